@@ -1,0 +1,51 @@
+"""The moves that a player can make."""
+
+import operator
+from enum import IntEnum
+from typing import SupportsIndex
+
+from bj_env.errors import InvalidActionError
+from bj_env.text.safe import quoted
+
+
+class Action(IntEnum):
+    STAND = 0
+    HIT = 1
+    DOUBLE = 2
+    SPLIT = 3
+    SURRENDER = 4
+    INSURE = 5
+    DECLINE = 6
+
+    def __repr__(self) -> str:
+        return f"Action.{self.name}"
+
+    @property
+    def word(self) -> str:
+        return self.name.lower()
+
+
+# Plain numbers, for compiled code and array indices.
+STAND, HIT, DOUBLE, SPLIT, SURRENDER, INSURE, DECLINE = map(int, Action)
+MOVES = len(Action)
+BY_WORD = {action.word: action for action in Action}
+
+
+def action_number(value: SupportsIndex, count: int = MOVES) -> int:
+    """`value` as a plain number below `count`."""
+    try:
+        number = operator.index(value)
+    except TypeError:
+        number = -1
+    if not 0 <= number < count:
+        raise InvalidActionError(
+            f"{quoted(value)} is not an action. Give an Action, or a number from 0 to {count - 1}."
+        )
+    return number
+
+
+def as_action(value: SupportsIndex | str) -> Action:
+    """The action with this number or name."""
+    if isinstance(value, str) and value.strip().lower() in BY_WORD:
+        return BY_WORD[value.strip().lower()]
+    return Action(action_number(value))  # type: ignore[arg-type]

@@ -1,0 +1,26 @@
+"""The largest inputs that we accept. docs/formats.md lists them for users."""
+
+MEGABYTE = 2**20
+
+SEATS = 7
+DECKS = 8
+HANDS_PER_SEAT = 4
+STACKED_CARDS = 52 * DECKS
+CHIPS = 10**12
+BET = 10**9
+BET_SIZES = 32
+SEED = 2**128 - 1
+COUNT = 50  # counts beyond plus or minus this are played and bet as this
+
+ENVS = 1_000_000
+WORKERS = 1_024
+ROUNDS = 10**13
+TRIPS = 1_000_000
+TRIP_ROUNDS = 1_000_000
+SWEEP_ROWS = 1_000
+AGENTS = 100
+
+SETTINGS_BYTES = MEGABYTE  # rules, charts and counting systems
+TRAINED_BYTES = 256 * MEGABYTE
+RECORDING_BYTES = 256 * MEGABYTE
+LOG_BYTES = 1_024 * MEGABYTE

@@ -1,0 +1,148 @@
+"""What each rule may be. Python values, files and flags all pass through these parsers."""
+
+import math
+import re
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+
+from bj_env import limits
+from bj_env.errors import InputError
+from bj_env.text.safe import quoted
+from bj_env.text.values import parse_choice, parse_number, parse_switch, parse_whole, tidy
+
+_NOTHING = {"", "none", "no", "false", "off", "{}"}
+
+
+class DrawChances(Mapping[int, float]):
+    """A mapping that cannot change, so that `Rules` can be hashed."""
+
+    def __init__(self, chances: Mapping[int, float]) -> None:
+        self._chances = dict(sorted(chances.items()))
+
+    def __getitem__(self, total: int) -> float:
+        return self._chances[total]
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._chances)
+
+    def __len__(self) -> int:
+        return len(self._chances)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self._chances.items()))
+
+    def __repr__(self) -> str:
+        return repr(self._chances)
+
+
+def _decks(value: object, key: str) -> float:
+    if tidy(str(value)) in {"inf", "+inf", "infinite", "infinity", "∞"}:
+        return math.inf
+    try:
+        return parse_whole(value, key, 1, limits.DECKS)
+    except InputError:
+        raise InputError(
+            f"decks must be 1 to {limits.DECKS} or inf, not {quoted(value)}."
+        ) from None
+
+
+def _dealer_draws(value: object, key: str) -> DrawChances:
+    pairs: list[tuple[object, object]]
+    if isinstance(value, Mapping):
+        pairs = list(value.items())
+    elif tidy(str(value)) in _NOTHING:
+        pairs = []
+    else:
+        # A comma starts a new entry only before "total:", so 16:0,2,17:0,2 has two entries.
+        text = tidy(str(value)).strip("{},; ").replace("=", ":")
+        entries = re.split(r"[,; ] ?(?=[0-9]{1,9} ?:)", text)
+        if not all(":" in entry for entry in entries):
+            raise InputError(f"{key} must look like 16:0.2,17:0.2, not {quoted(value)}.")
+        pairs = [entry.partition(":")[::2] for entry in entries]
+    chances = {
+        parse_whole(total, f"A total in {key}", 16, 20): parse_number(
+            chance, f"A chance in {key}", 0, 1
+        )
+        for total, chance in pairs
+    }
+    if len(chances) < len(pairs):
+        raise InputError(f"{key} gives a total twice. Keep one chance for each.")
+    return DrawChances(chances)
+
+
+def _payout(value: object, key: str) -> float:
+    odds = re.sub(":| to ", "/", tidy(value)) if isinstance(value, str) else value
+    try:
+        payout = parse_number(odds, key, 1, 3)
+    except InputError:
+        raise InputError(
+            f"{key} must be from 1 to 3, such as 1.5 or 3:2, not {quoted(value)}."
+        ) from None
+    if abs(payout - round(payout, 2)) > 1e-6:
+        raise InputError(
+            f"{key} must be in whole hundredths, so that chips stay exact. "
+            f"For {quoted(value)}, try {payout:.2f}."
+        )
+    return round(payout, 2)
+
+
+def _penetration(value: object, key: str) -> float | tuple[float, float]:
+    ends = _range_ends(value) if isinstance(value, str) else value
+    if not isinstance(ends, list | tuple):
+        ends = [ends]
+    if len(ends) not in (1, 2):
+        raise InputError(f"{key} must be one share, or a range like 0.5-0.8, not {quoted(value)}.")
+    shares = [parse_number(end, f"{key} (such as 0.75 or 75%)", 0, 1) for end in ends]
+    if shares[0] > shares[-1]:
+        raise InputError(f"The range of {key} is reversed: write {shares[1]:g}-{shares[0]:g}.")
+    return shares[0] if len(shares) == 1 else (shares[0], shares[1])
+
+
+def _range_ends(value: str) -> list[str]:
+    text = tidy(value).strip("()[] ")
+    if text == "0,1":
+        raise InputError("penetration '0,1' is ambiguous. Write 0.1, or 0-1 for the range.")
+    if "." in text or text.count("%") > 1:  # then a comma cannot be a decimal comma
+        text = text.replace("%,", "% ") if "." not in text else text.replace(",", " ")
+    ends = re.split(r" ?(?:(?<=[0-9% ])-|\.\.|to|;|:|, ) ?|(?<=[0-9%]) +(?=[0-9.])", text)
+    if len(ends) == 2 and ends[1].endswith("%") and "%" not in ends[0] and "." not in ends[0]:
+        ends[0] += "%"  # 50-80%
+    return ends
+
+
+def _max_bet(value: object, key: str) -> int | None:
+    return None if tidy(str(value)) in _NOTHING else parse_whole(value, key, 1, limits.BET)
+
+
+def _one_of(*choices: str, **aliases: str) -> Callable[[object, str], str]:
+    def parse(value: object, key: str) -> str:
+        word = tidy(str(value))
+        if "none" in choices and word in _NOTHING - {""}:
+            return "none"
+        return aliases.get(word) or parse_choice(value, f"value of {key}", choices)
+
+    return parse
+
+
+PARSERS: dict[str, Callable[[object, str], object]] = {
+    "decks": _decks,
+    "hit_soft_17": parse_switch,
+    "dealer_draws": _dealer_draws,
+    "dealer_peeks": parse_switch,
+    "dealer_wins_blackjack_tie": parse_switch,
+    "reveal_hole_card": parse_switch,
+    "blackjack_payout": _payout,
+    "double_on": _one_of("any", "9-11", "10-11", "none"),
+    "double_after_split": parse_switch,
+    "max_hands": partial(parse_whole, low=1, high=limits.HANDS_PER_SEAT),
+    "resplit_aces": parse_switch,
+    "hit_split_aces": parse_switch,
+    "surrender": _one_of("none", "late", yes="late", true="late"),
+    "insurance": parse_switch,
+    "penetration": _penetration,
+    "burn_cards": partial(parse_whole, low=0, high=52),
+    "shuffle": _one_of("random", "riffle_perfect", "riffle_clumpy", python="random"),
+    "new_cards_every": partial(parse_whole, low=1, high=10_000),
+    "min_bet": partial(parse_whole, low=1, high=limits.BET),
+    "max_bet": _max_bet,
+}

@@ -1,0 +1,65 @@
+"""Rules by name or from a file, and as a file."""
+
+import json
+import os
+
+from bj_env.errors import InputError, RulesError
+from bj_env.rules.fields import PARSERS
+from bj_env.rules.rules import PRESETS, Rules
+from bj_env.text.files import StrPath, exists
+from bj_env.text.safe import quoted
+from bj_env.text.settings import by_known_key, read_settings
+from bj_env.text.values import did_you_mean, name_key
+
+VERSION = 1
+RulesLike = Rules | StrPath
+
+_HINTS = {
+    "decks": '1 to 8, or "inf"',
+    "dealer_draws": 'chance of a draw on 16 to 20, such as "16:0.2,17:0.2"',
+    "blackjack_payout": '1 to 3, or odds such as "6:5"',
+    "double_on": '"any", "9-11", "10-11" or "none"',
+    "max_hands": "1 (no splitting) to 4",
+    "surrender": '"none" or "late"',
+    "penetration": "share dealt before a shuffle, or [low, high]",
+    "shuffle": '"random", "riffle_perfect" or "riffle_clumpy"',
+    "new_cards_every": "shoes",
+}
+
+
+def load_rules(source: RulesLike) -> Rules:
+    """The rules of a preset's name or a file's path. A `Rules` is returned as it is."""
+    if isinstance(source, Rules):
+        return source
+    if not isinstance(source, str | os.PathLike):
+        raise RulesError(f"Rules should be a preset, a path or a Rules, not {quoted(source)}.")
+    if isinstance(source, str) and name_key(source) in map(name_key, PRESETS):
+        return Rules.preset(source)
+    if not exists(source):
+        raise RulesError(
+            f"{quoted(source)} is neither a preset nor a rules file. "
+            f"{did_you_mean(source, PRESETS)}"
+        )
+    return _read(source)
+
+
+def rules_as_toml(rules: Rules) -> str:
+    lines = [f"version = {VERSION}"]
+    for key, value in rules.as_dict().items():
+        hint = f"  # {_HINTS[key]}" if key in _HINTS else ""
+        lines.append(f"{key} = {json.dumps(value)}{hint}")
+    return "\n".join(lines) + "\n"
+
+
+def _read(path: StrPath) -> Rules:
+    pairs = []
+    for key, value in read_settings(path, version=VERSION).items():
+        is_heading = name_key(key) == "rules" and isinstance(value, dict)
+        pairs += value.items() if is_heading else [(key, value)]
+    if not pairs:
+        raise RulesError(f"{path} holds no rules. `bj rules six-deck` prints a file to edit.")
+    try:
+        settings = by_known_key(pairs, "rule", ["preset", *PARSERS])
+        return Rules.preset(settings.pop("preset", "six-deck"), **settings)
+    except InputError as error:
+        raise RulesError(f"{path}: {error}") from None

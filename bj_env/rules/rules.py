@@ -1,0 +1,167 @@
+"""`Rules` and its presets. docs/rules.md explains each field."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from bj_env.errors import InputError, RulesError
+from bj_env.rules.fields import PARSERS
+from bj_env.text.settings import by_known_key
+from bj_env.text.values import parse_choice
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "six-deck": {},
+    "no-hole-card": {
+        "dealer_peeks": False,
+        "reveal_hole_card": False,
+        "max_hands": 2,
+        "double_after_split": False,
+        "resplit_aces": False,
+        "hit_split_aces": True,
+        "penetration": (0.5, 0.8),
+    },
+    "wild-dealer": {
+        "decks": 1,
+        "penetration": 0,
+        "burn_cards": 0,
+        "double_on": "none",
+        "max_hands": 1,
+        "dealer_draws": {16: 0.2, 17: 0.2, 18: 0.1, 19: 0.1},
+        "blackjack_payout": 1,
+        "dealer_wins_blackjack_tie": True,
+    },
+    "hit-stand": {
+        "decks": math.inf,
+        "double_on": "none",
+        "max_hands": 1,
+        "hit_soft_17": True,
+        "dealer_wins_blackjack_tie": True,
+    },
+    "vegas": {"hit_soft_17": True, "surrender": "late", "insurance": True},
+    "double-deck": {
+        "decks": 2,
+        "hit_soft_17": True,
+        "resplit_aces": False,
+        "insurance": True,
+        "penetration": 0.65,
+    },
+    "single-deck": {
+        "decks": 1,
+        "hit_soft_17": True,
+        "double_after_split": False,
+        "resplit_aces": False,
+        "insurance": True,
+        "penetration": 0.6,
+    },
+}
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Rules:
+    """The rules of one game. The defaults are the `six-deck` preset."""
+
+    decks: float = 6
+    hit_soft_17: bool = False
+    dealer_draws: Mapping[int, float] = field(default_factory=dict)
+    dealer_peeks: bool = True
+    dealer_wins_blackjack_tie: bool = False
+    reveal_hole_card: bool = True
+    blackjack_payout: float = 1.5
+    double_on: str = "any"
+    double_after_split: bool = True
+    max_hands: int = 4
+    resplit_aces: bool = True
+    hit_split_aces: bool = False
+    surrender: str = "none"
+    insurance: bool = False
+    penetration: float | tuple[float, float] = 237 / 312
+    burn_cards: int = 1
+    shuffle: str = "random"
+    new_cards_every: int = 96
+    min_bet: int = 1
+    max_bet: int | None = None
+
+    def __post_init__(self) -> None:
+        try:
+            for key, parse in PARSERS.items():
+                object.__setattr__(self, key, parse(getattr(self, key), key))
+        except InputError as error:
+            raise RulesError(str(error)) from None
+        if self.max_bet is not None and self.max_bet < self.min_bet:
+            raise RulesError(
+                f"The bet range is reversed: min_bet {self.min_bet} is above "
+                f"max_bet {self.max_bet}."
+            )
+        if self.shuffle != "random" and self.decks != 6:
+            raise RulesError(
+                f"The {self.shuffle} shuffle needs six decks. Set decks=6, or shuffle=random."
+            )
+
+    @classmethod
+    def preset(cls, name: str, /, **changes: object) -> Self:
+        """The named preset, with any rules changed."""
+        try:
+            return cls(**PRESETS[parse_choice(name, "preset", PRESETS)]).replace(**changes)
+        except InputError as error:
+            raise RulesError(str(error)) from None
+
+    def replace(self, /, **changes: object) -> Self:
+        """These rules with some changed."""
+        try:
+            return dataclasses.replace(self, **by_known_key(changes.items(), "rule", PARSERS))
+        except InputError as error:
+            raise RulesError(str(error)) from None
+
+    @property
+    def is_infinite(self) -> bool:
+        return self.decks == math.inf
+
+    @property
+    def cut_range(self) -> tuple[int, int]:
+        """The fewest and the most cards in front of the cut card."""
+        size = 0 if self.is_infinite else 52 * self.decks
+        share = self.penetration
+        low, high = share if isinstance(share, tuple) else (share, share)
+        return round(low * size), round(high * size)
+
+    @property
+    def has_cut_card(self) -> bool:
+        """False where every round is dealt from a fresh shoe."""
+        return self.cut_range[1] > 0
+
+    def as_dict(self) -> dict[str, Any]:
+        """Every rule as a JSON value. `Rules(**rules.as_dict())` gives these rules again."""
+        plain = {key: getattr(self, key) for key in PARSERS}
+        plain["decks"] = "inf" if self.is_infinite else self.decks
+        plain["dealer_draws"] = ",".join(f"{t}:{p}" for t, p in self.dealer_draws.items()) or "none"
+        plain["max_bet"] = self.max_bet or "none"
+        if isinstance(self.penetration, tuple):
+            plain["penetration"] = list(self.penetration)
+        return plain
+
+    def differences(self, other: "Rules") -> list[str]:
+        """`key=value` for each of these rules that `other` does not share."""
+        theirs = other.as_dict()
+        return [
+            f"{key}={_as_flag(value)}"
+            for key, value in self.as_dict().items()
+            if value != theirs[key]
+        ]
+
+    def __str__(self) -> str:
+        """The nearest preset and what differs from it, such as "vegas, decks=2"."""
+        descriptions = ([name, *self.differences(Rules.preset(name))] for name in PRESETS)
+        return ", ".join(min(descriptions, key=len))
+
+    def __repr__(self) -> str:
+        defaults = Rules()
+        changed = (key for key in PARSERS if getattr(self, key) != getattr(defaults, key))
+        return f"Rules({', '.join(f'{key}={getattr(self, key)!r}' for key in changed)})"
+
+
+def _as_flag(value: object) -> str:
+    if isinstance(value, list):
+        return "-".join(map(_as_flag, value))
+    return f"{value:g}" if isinstance(value, float) else str(value).lower()

@@ -1,0 +1,1 @@
+"""Reading what people type and save, and writing what is safe to show and to keep."""

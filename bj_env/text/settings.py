@@ -1,0 +1,78 @@
+"""Reads TOML as people type it: `payout = 3:2` and `peek = yes` need no quotes."""
+
+import json
+import re
+import tomllib
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from bj_env import limits
+from bj_env.errors import FileError, InputError
+from bj_env.text.files import StrPath, read_text
+from bj_env.text.safe import quoted
+from bj_env.text.values import parse_choice, parse_whole
+
+_ASSIGNMENT = re.compile(r"""("[^"]*"|'[^']*'|[\w+-][\w+ -]{0,80})\s{0,80}[=:](.*)""")
+_TYPOGRAPHY = str.maketrans("“”„‘’\u00a0−", '"""\'\' -')
+
+
+def read_settings(path: StrPath, *, version: int) -> dict[str, Any]:
+    """The file's keys and values, once its `version`, if it has one, is known to be readable."""
+    text = read_text(path, limits.SETTINGS_BYTES)
+    settings = _valid_toml(text)
+    if settings is None:
+        mended = "\n".join(map(_as_toml, text.translate(_TYPOGRAPHY).split("\n")))
+        try:
+            settings = tomllib.loads(mended)
+        except (ValueError, RecursionError) as error:
+            reason = str(error).replace("Cannot overwrite a value", "A key is given twice")
+            raise FileError(f"{path}: {reason}. Write one `key = value` on a line.") from None
+    for key in [key for key in settings if key.lower() == "version"]:
+        check_version(settings.pop(key), version, path)
+    return settings
+
+
+def check_version(found: object, newest: int, path: StrPath) -> None:
+    if parse_whole(found, f"{path}: the format version", 1, 10**6) > newest:
+        raise FileError(
+            f"{path} has format version {found}, and this bj-env reads up to {newest}. "
+            "Upgrade bj-env."
+        )
+
+
+def by_known_key(
+    pairs: Iterable[tuple[str, object]], what: str, known: Collection[str]
+) -> dict[str, Any]:
+    """`pairs` under the proper spelling of their keys, each of which may appear once."""
+    settings: dict[str, object] = {}
+    for spelling, value in pairs:
+        key = parse_choice(spelling, what, known)
+        if key in settings:
+            raise InputError(f"The {what} '{key}' is given twice. Keep one.")
+        settings[key] = value
+    return settings
+
+
+def split_assignment(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not equals or not key.strip():
+        raise InputError(f"{quoted(text)} should be KEY=VALUE, such as decks=2.")
+    return key.strip(), value.strip()
+
+
+def _valid_toml(text: str) -> dict[str, Any] | None:
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _as_toml(line: str) -> str:
+    assignment = _ASSIGNMENT.fullmatch(line.strip())
+    if not assignment:
+        return "" if line.lstrip().startswith((";", "//")) else line
+    key, value = assignment[1].strip().strip("\"'"), assignment[2].strip()
+    continues_below = value.startswith("[") and "]" not in value
+    if not continues_below and _valid_toml(f"key = {value}") is None:
+        value = json.dumps(value.partition("#")[0].strip(" \t;,\"'"), ensure_ascii=False)
+    return f"{json.dumps(key, ensure_ascii=False)} = {value}"
