@@ -1,0 +1,154 @@
+"""Plays whole shoes with a `Strategy`, and keeps their accounts.
+
+The player being studied holds the last seat. Any others play `company`, a table of moves.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bj_env.compiling import compiled, entry_point, inlined
+from bj_env.kernel.choices import choose_move, count_index, placeable_bet, situation
+from bj_env.kernel.round import DEAL, act, advance, deal, is_blackjack, play_on
+from bj_env.kernel.shoe import shuffle_is_due
+from bj_env.kernel.state import CHIP, NONE, Record, Records, record_type
+from bj_env.situations import Moves
+from bj_env.strategy import Strategy
+
+Totals = NDArray[np.float64]
+
+# Columns of the totals kept for each shoe. NET is in hundredths of a chip, WAGERED in chips, and
+# FLAT_NET in bets made.
+ROUNDS, PLAYED, NET, NET_SQUARED, WAGERED, FLAT_NET, WON, LOST = range(8)
+SHOE_COLUMNS = 8
+# Columns of the totals kept for each count.
+COUNT_ROUNDS, COUNT_PLAYED, COUNT_FLAT_NET, COUNT_FLAT_SQUARED = range(4)
+COUNT_COLUMNS = 4
+
+FINAL_HAND = record_type(
+    shoe="i8",
+    round="i8",  # in its shoe, from 0
+    stake="i8",
+    bet="i8",  # of the seat, in whole chips
+    net="i8",  # a seat's first hand also carries the result of its insurance
+    hand_net="i8",
+    count="i8",
+    first="u1",
+    second="u1",
+    first_move="u1",
+    is_split="?",
+    is_blackjack="?",
+    opens_seat="?",  # the seat's first hand in its round
+    up="u1",
+    dealer_total="u1",
+    dealer_cards="u1",
+    dealer_blackjack="?",
+)
+
+
+@entry_point
+def play_shoes(
+    tables: Records,
+    strategy: Strategy,
+    company: Moves,
+    most_rounds: int,
+    shoes: Totals,
+    by_count: Totals,
+    hands: Records,
+    chips: Totals,
+) -> int:
+    """Play a shoe for each row of `shoes`, but stop after `most_rounds` or when broke.
+
+    If `hands` has room, the final hands are logged there, and their number returned. If `chips`
+    has room, it gets the stack after each round. Given two tables, the second leads: the player
+    starts each round from a copy of it, and it moves on by playing `company` in his seat.
+    """
+    table, leader = tables[0], tables[len(tables) - 1]
+    rules = table.rules
+    shoe = rounds = logged = np.int64(0)
+    while shoe < len(shoes) and rounds < most_rounds and table.chips[0] >= rules.min_bet * CHIP:
+        if len(tables) == 2:
+            tables[0] = leader
+            _play_as_company(leader, company)
+
+        count = count_index(strategy, rules, table.shoe.unseen)
+        place_bets(table, placeable_bet(rules, strategy.bets[count], table.chips[0]))
+        deal(table)
+        while play_on(table):
+            is_ours = table.seats[table.hands[table.active].seat].player == 0
+            move = choose_move(table, strategy) if is_ours else company[situation(table)]
+            act(table, np.int64(move))
+
+        add_round(table, shoes[shoe], by_count[count])
+        if len(hands) and took_part(table):
+            logged = log_hands(table, table.seat_count - 1, count, hands, logged)
+        if len(chips):
+            chips[rounds] = table.chips[0] / CHIP
+        rounds += 1
+        shoe += shuffle_is_due(leader)
+    return logged
+
+
+@inlined
+def place_bets(table: Record, bet: int) -> None:
+    """Put `bet` on the last seat. If that sits out alone, a stand-in keeps the cards coming."""
+    for seat in range(table.seat_count):
+        table.seats[seat].bet = table.rules.min_bet
+    ours = table.seats[np.uint32(table.seat_count - 1)]
+    ours.player = not bet
+    if bet or table.seat_count > 1:
+        ours.bet = bet
+
+
+@inlined
+def took_part(table: Record) -> bool:
+    return table.seats[np.uint32(table.seat_count - 1)].player == 0
+
+
+@inlined
+def _play_as_company(table: Record, company: Moves) -> None:
+    place_bets(table, table.rules.min_bet)
+    advance(table, np.int64(DEAL))
+    while table.legal:
+        advance(table, np.int64(company[situation(table)]))
+
+
+@inlined
+def add_round(table: Record, shoe: Totals, at_count: Totals) -> None:
+    seat = table.seats[np.uint32(table.seat_count - 1)]
+    shoe[ROUNDS] += 1
+    at_count[COUNT_ROUNDS] += 1
+    if took_part(table):
+        net, flat_net = float(seat.net), seat.net * (1 / (CHIP * seat.bet))
+        shoe[PLAYED] += 1
+        shoe[NET] += net
+        shoe[NET_SQUARED] += net * net
+        shoe[WAGERED] += seat.bet
+        shoe[FLAT_NET] += flat_net
+        shoe[WON] += seat.net > 0
+        shoe[LOST] += seat.net < 0
+        at_count[COUNT_PLAYED] += 1
+        at_count[COUNT_FLAT_NET] += flat_net
+        at_count[COUNT_FLAT_SQUARED] += flat_net * flat_net
+
+
+@compiled
+def log_hands(table: Record, seat_number: int, count: int, hands: Records, logged: int) -> int:
+    """Write the seat's final hands into `hands` from `logged` on, and return where they end."""
+    seat, dealer, start = table.seats[seat_number], table.dealer, logged
+    slot = np.uint32(0)
+    while slot != NONE:
+        hand = table.hands[slot]
+        slot = hand.next
+        if hand.seat != seat_number:
+            continue
+        row = hands[logged]
+        row.shoe, row.round, row.count = table.shoe.number, table.shoe.rounds - 1, count
+        row.opens_seat = logged == start
+        row.stake, row.bet, row.hand_net = hand.stake, seat.bet, hand.net
+        row.net = hand.net + seat.insurance_net * row.opens_seat
+        row.first, row.second, row.first_move = hand.first, hand.second, hand.first_move
+        row.is_split, row.is_blackjack = hand.is_split, is_blackjack(hand)
+        row.up, row.dealer_total, row.dealer_cards = dealer.first, dealer.total, dealer.cards
+        row.dealer_blackjack = is_blackjack(dealer)
+        logged += 1
+    return logged

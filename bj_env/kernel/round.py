@@ -1,0 +1,272 @@
+"""A round of blackjack, from the deal to the payout.
+
+Set the seats' bets, and drive it like this, with legal bets and moves only:
+
+    deal(table)
+    while play_on(table):
+        act(table, one of the moves in table.legal)
+"""
+
+import numpy as np
+
+from bj_env.actions import DOUBLE, HIT, INSURE, SPLIT, STAND
+from bj_env.cards import ACE
+from bj_env.compiling import compiled, inlined
+from bj_env.kernel.legality import INSURANCE_OFFER, can_afford, legal_moves
+from bj_env.kernel.rng import uniform
+from bj_env.kernel.shoe import draw, forget_seen_cards, show, shuffle, shuffle_is_due
+from bj_env.kernel.state import CHIP, DEALER, DOUBLED, NONE, PLAYING, STOOD, SURRENDERED, Record
+
+DEAL = -1
+
+# [has an ace, hard total]. A lookup, because a branch on each card would often be mispredicted.
+_TOTALS = np.array([[hard + 10 * (ace and hard <= 11) for hard in range(32)] for ace in (0, 1)])
+
+
+@inlined
+def deal(table: Record) -> None:
+    if shuffle_is_due(table):
+        shuffle(table)
+    _take_bets(table)
+
+    dealer = table.dealer
+    for slot in range(table.hand_count):
+        table.hands[slot].first = _deal_to(table, table.hands[slot], slot)
+    dealer.first = _deal_to(table, dealer, DEALER)
+    for slot in range(table.hand_count):
+        table.hands[slot].second = _deal_to(table, table.hands[slot], slot)
+    dealer.second = draw(table, DEALER)  # face down
+    _add_card(dealer, dealer.second)
+
+    table.active = 0
+    if not (table.rules.insurance and dealer.first == ACE and _offer_insurance(table)):
+        _peek(table)
+
+
+@inlined
+def act(table: Record, action: int) -> None:
+    hand = table.hands[table.active]
+    if table.legal == INSURANCE_OFFER:
+        _answer_insurance(table, hand, action)
+        return
+
+    hand.first_move = action if hand.cards == 2 else hand.first_move
+    if action == STAND:
+        hand.status = STOOD
+    elif action in (HIT, DOUBLE):
+        _deal_to(table, hand, table.active)
+        if action == DOUBLE:
+            hand.stake += _stake(table, hand, hand.stake)
+            hand.status = DOUBLED
+    elif action == SPLIT:
+        _split(table, hand)
+    else:
+        hand.status = SURRENDERED
+
+
+@inlined
+def play_on(table: Record) -> bool:
+    """Run the game to the next hand that has a choice. False if the round ends first."""
+    while table.legal != INSURANCE_OFFER:
+        hand = table.hands[table.active]
+        if hand.cards == 1:  # a split hand gets its second card when its turn comes
+            hand.second = _deal_to(table, hand, table.active)
+        table.legal = legal_moves(table, hand)
+        if table.legal:
+            break
+        if hand.next == NONE:
+            _finish(table)
+            return False
+        table.active = hand.next
+    return True
+
+
+@compiled
+def advance(table: Record, action: int) -> None:
+    """DEAL or make a move, then play on: the same round, for callers that need not inline it."""
+    if action == DEAL:
+        deal(table)
+    else:
+        act(table, action)
+    play_on(table)
+
+
+@inlined
+def is_blackjack(hand: Record) -> bool:
+    return (hand.total == 21) & (hand.cards == 2) & (not hand.is_split)
+
+
+# Before the players' turns
+
+
+@inlined
+def _take_bets(table: Record) -> None:
+    table.shoe.round_start = table.shoe.dealt
+    table.shoe.rounds += 1
+    table.hole_shown = False
+    table.hand_count = table.legal = 0
+    _empty(table.dealer)
+    for number in range(table.seat_count):
+        seat = table.seats[number]
+        seat.hands = seat.insurance = seat.insurance_net = seat.net = 0
+        if seat.bet:
+            _open_hand(table, number).next = table.hand_count
+    table.hands[table.hand_count - 1].next = NONE
+
+
+@compiled
+def _offer_insurance(table: Record) -> bool:
+    """Offer it to the next hand that can afford it. False if there is none."""
+    while table.active < table.hand_count:
+        hand = table.hands[table.active]
+        if can_afford(table, hand, hand.stake // 2):
+            table.legal = INSURANCE_OFFER
+            return True
+        table.active += 1
+    table.active = table.legal = 0
+    return False
+
+
+@compiled
+def _answer_insurance(table: Record, hand: Record, action: int) -> None:
+    if action == INSURE:
+        table.seats[hand.seat].insurance = _stake(table, hand, hand.stake // 2)
+    table.active += 1
+    if not _offer_insurance(table):
+        _peek(table)
+
+
+@inlined
+def _peek(table: Record) -> None:
+    if table.rules.dealer_peeks and is_blackjack(table.dealer):
+        for slot in range(table.hand_count):
+            table.hands[slot].status = STOOD
+
+
+# The players' turns
+
+
+@compiled
+def _split(table: Record, hand: Record) -> None:
+    slot = table.hand_count
+    twin = _open_hand(table, hand.seat)
+    twin.next, hand.next = hand.next, slot
+    twin.first = hand.first
+    for half in (hand, twin):
+        _empty(half)
+        _add_card(half, hand.first)
+        half.is_split = True
+    second_card = table.shoe.dealt - 1
+    while table.shoe.holders[second_card] != table.active:
+        second_card -= 1
+    table.shoe.holders[second_card] = slot
+
+
+# The dealer's turn
+
+
+@inlined
+def _finish(table: Record) -> None:
+    dealer = table.dealer
+    any_live = any_to_compare = False
+    for slot in range(table.hand_count):
+        hand = table.hands[slot]
+        stands = (hand.total <= 21) & (hand.status != SURRENDERED)
+        any_to_compare |= stands
+        any_live |= stands & (not is_blackjack(hand))
+        if is_blackjack(dealer):  # he must show it to take a whole surrender, or to pay insurance
+            any_to_compare |= hand.status == SURRENDERED or table.seats[hand.seat].insurance > 0
+
+    if table.rules.reveal_hole_card or any_to_compare:
+        table.hole_shown = True
+        show(table, dealer.second)
+    while any_live and _dealer_draws(table):
+        _deal_to(table, dealer, DEALER)
+    _settle(table)
+    if shuffle_is_due(table):  # so the next bet is made on the shoe that it will be dealt from
+        forget_seen_cards(table)
+
+
+@inlined
+def _dealer_draws(table: Record) -> bool:
+    dealer, rules = table.dealer, table.rules
+    if rules.dealer_draws_by_chance and 16 <= dealer.total <= 20:
+        chance = rules.dealer_draws[dealer.total - 16]
+        if chance >= 0:
+            return uniform(table.shoe.chance_rng) < chance
+    is_soft_17 = (dealer.total == 17) & (dealer.hard_total == 7)
+    return (dealer.total < 17) | (is_soft_17 & rules.hit_soft_17)
+
+
+@inlined
+def _settle(table: Record) -> None:
+    for slot in range(table.hand_count):
+        hand = table.hands[slot]
+        seat = table.seats[hand.seat]
+        hand.net = _winnings(table, hand)
+        seat.net += hand.net
+        table.chips[seat.player] += hand.stake + hand.net
+        if seat.insurance and not seat.insurance_net:  # once for a seat, however it was split
+            seat.insurance_net = seat.insurance * (2 if is_blackjack(table.dealer) else -1)
+            seat.net += seat.insurance_net
+            table.chips[seat.player] += seat.insurance + seat.insurance_net
+
+
+@inlined
+def _winnings(table: Record, hand: Record) -> int:
+    dealer, rules = table.dealer, table.rules
+    if is_blackjack(dealer):
+        return 0 if is_blackjack(hand) and not rules.dealer_wins_blackjack_tie else -hand.stake
+    if is_blackjack(hand):
+        return table.seats[hand.seat].bet * rules.blackjack_payout
+    if hand.status == SURRENDERED:
+        return -hand.stake // 2
+    # A bust hand ranks below even a bust dealer.
+    mine = -1 if hand.total > 21 else np.int64(hand.total)
+    to_beat = 0 if dealer.total > 21 else np.int64(dealer.total)
+    return hand.stake * (np.int64(mine > to_beat) - np.int64(mine < to_beat))
+
+
+# Cards and chips
+
+
+@inlined
+def _open_hand(table: Record, seat: int) -> Record:
+    hand = table.hands[table.hand_count]
+    table.hand_count += 1
+    table.seats[seat].hands += 1
+    _empty(hand)
+    hand.seat = seat
+    hand.stake = _stake(table, hand, table.seats[seat].bet * CHIP)
+    return hand
+
+
+@inlined
+def _empty(hand: Record) -> None:
+    hand.total = hand.hard_total = hand.cards = hand.net = 0
+    hand.has_ace = hand.is_split = False
+    hand.status = PLAYING
+    hand.first_move = NONE
+
+
+@inlined
+def _stake(table: Record, hand: Record, amount: int) -> int:
+    table.chips[table.seats[hand.seat].player] -= amount
+    return amount
+
+
+@inlined
+def _deal_to(table: Record, hand: Record, holder: int) -> int:
+    """Deal a card face up, and return its value."""
+    value = draw(table, holder)
+    show(table, value)
+    _add_card(hand, value)
+    return value
+
+
+@inlined
+def _add_card(hand: Record, value: int) -> None:
+    hard_total, has_ace = np.uint32(hand.hard_total + value), hand.has_ace | np.uint32(value == ACE)
+    hand.total = _TOTALS[has_ace, hard_total]
+    hand.hard_total, hand.has_ace = hard_total, has_ace
+    hand.cards += 1

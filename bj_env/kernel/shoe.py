@@ -1,0 +1,147 @@
+"""Shuffling and drawing. `state.SHOE` shows how the cards lie."""
+
+import numpy as np
+
+from bj_env import limits
+from bj_env.cards import BY_CODE, NEW_DECK
+from bj_env.compiling import compiled, inlined
+from bj_env.kernel.hand_shuffle import shuffle_by_hand, swap, wash
+from bj_env.kernel.rng import below, derive, two_below
+from bj_env.kernel.state import MOST_CARDS, RANDOM, RIFFLE_CLUMPY, Record
+
+_NEW_CARDS = np.array([card.code for card in NEW_DECK] * limits.DECKS, np.uint8)
+_VALUES = np.array([BY_CODE[code].value if code in BY_CODE else 0 for code in range(64)], np.uint32)
+_LOOK_AHEAD = 6  # cards shuffled beyond the cut card at a time: about one round's worth
+
+
+@inlined
+def value_of(card: int) -> int:
+    return _VALUES[card]
+
+
+@inlined
+def shuffle_is_due(table: Record) -> bool:
+    return table.shoe.dealt >= table.shoe.cut and table.shoe.rounds > 0
+
+
+@inlined
+def forget_seen_cards(table: Record) -> None:
+    for i in range(10):
+        table.shoe.unseen[i] = table.rules.full_shoe[i]
+
+
+@inlined
+def draw(table: Record, holder: int) -> int:
+    """Deal the top card to `holder`, and return its value."""
+    shoe = table.shoe
+    if shoe.dealt == shoe.ready:
+        _ready_more_cards(table)
+    position = shoe.dealt
+    shoe.dealt = position + 1
+    shoe.holders[position] = holder
+    return value_of(shoe.cards[position])
+
+
+@inlined
+def show(table: Record, value: int) -> None:
+    table.shoe.unseen[np.uint32(value - 1)] -= table.shoe.depletes
+
+
+@compiled
+def shuffle(table: Record) -> None:
+    """Open the next shoe. Its order depends on the seed and its number, never on earlier play."""
+    shoe, rules = table.shoe, table.rules
+    shoe.number += 1
+    for i in range(4):
+        shoe.shuffling_rng[i] = derive(shoe.key[i], shoe.number)
+        shoe.chance_rng[i] = derive(shoe.key[4 + i], shoe.number)
+
+    are_new = rules.shuffle == RANDOM or shoe.number % rules.new_cards_every == 0
+    if are_new:
+        for i in range(len(_NEW_CARDS)):
+            shoe.cards[i] = _NEW_CARDS[i]
+    shoe.burnt = min(rules.burn_cards, rules.shoe_size)
+    shoe.ready = 0
+    if rules.shuffle == RANDOM:
+        _shuffle_up_to(table, np.int64(shoe.burnt))
+    else:
+        if are_new:
+            wash(shoe.cards, shoe.shuffling_rng)
+        # Between rounds nobody holds a card, so `holders` is free to serve as scratch space.
+        clumpy = rules.shuffle == RIFFLE_CLUMPY
+        shuffle_by_hand(shoe.cards, shoe.holders, clumpy, shoe.shuffling_rng)
+
+    shoe.cut = rules.lowest_cut
+    if rules.highest_cut > rules.lowest_cut:
+        shoe.cut += below(shoe.shuffling_rng, rules.highest_cut - rules.lowest_cut + 1)
+    shoe.dealt = shoe.ready = shoe.round_start = shoe.burnt
+    shoe.rounds = 0
+    shoe.ran_dry = False
+    shoe.depletes = rules.shoe_size > 0
+    forget_seen_cards(table)
+
+
+@compiled
+def _ready_more_cards(table: Record) -> None:
+    """Fix the order of the next cards. Doing so in batches keeps `draw` short and fast."""
+    shoe, size = table.shoe, table.rules.shoe_size
+    if shoe.dealt == size and shoe.round_start > 0:
+        _bring_back_discards(table)
+    if shoe.dealt >= size:  # an infinite deck, or every card is on the table
+        shoe.depletes = 0
+    if shoe.stack_dealt < shoe.stack_size:
+        _ready_stacked_card(table)
+    elif not shoe.depletes:
+        shoe.ready = min(shoe.dealt + _LOOK_AHEAD, MOST_CARDS)
+        for position in range(shoe.dealt, shoe.ready):
+            shoe.cards[position] = _NEW_CARDS[below(shoe.shuffling_rng, np.int64(52))]
+    elif table.rules.shuffle == RANDOM or shoe.ran_dry:
+        _shuffle_up_to(table, min(max(shoe.cut, shoe.dealt) + _LOOK_AHEAD, size))
+    else:
+        shoe.ready = size
+
+
+@compiled
+def _shuffle_up_to(table: Record, end: int) -> None:
+    """Carry a Fisher-Yates shuffle on as far as `end`: cards behind the cut need no order."""
+    shoe, size = table.shoe, table.rules.shoe_size
+    position = np.int64(shoe.ready)
+    while position < min(end, size - 1):
+        one, other = two_below(shoe.shuffling_rng, size - position, size - position - 1)
+        swap(shoe.cards, position, position + one)
+        swap(shoe.cards, position + 1, position + 1 + other)
+        position += 2
+    shoe.ready = max(position, end)
+
+
+@inlined
+def _ready_stacked_card(table: Record) -> None:
+    shoe = table.shoe
+    wanted = shoe.stack[shoe.stack_dealt]
+    if shoe.depletes:
+        found = np.int64(shoe.dealt)
+        while shoe.cards[found] != wanted:  # past the last card, look among the burnt ones
+            found = (found + 1) % table.rules.shoe_size
+        shoe.cards[found] = shoe.cards[shoe.dealt]
+    shoe.cards[shoe.dealt] = wanted
+    shoe.stack_dealt += 1
+    shoe.ready = shoe.dealt + 1
+
+
+@inlined
+def _bring_back_discards(table: Record) -> None:
+    """The shoe ran dry in a round: all that is not on the table goes back in."""
+    shoe = table.shoe
+    on_table = np.int64(shoe.dealt) - np.int64(shoe.round_start)
+    for position in range(on_table):
+        swap(shoe.cards, position, shoe.round_start + position)
+        shoe.holders[position] = shoe.holders[shoe.round_start + position]
+    for i in range(10):
+        shoe.unseen[i] = 0
+    for position in range(on_table, np.int64(table.rules.shoe_size)):
+        shoe.unseen[value_of(shoe.cards[position]) - 1] += 1
+    if table.dealer.cards >= 2 and not table.hole_shown:
+        shoe.unseen[table.dealer.second - 1] += 1
+    shoe.dealt = shoe.ready = on_table
+    shoe.round_start = shoe.burnt = shoe.cut = 0
+    shoe.ran_dry = True

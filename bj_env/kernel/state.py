@@ -1,0 +1,208 @@
+"""The record that holds all of a table: its rules, shoe, seats and round."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bj_env import limits
+from bj_env.cards import full_shoe
+from bj_env.rules import Rules
+
+Record: TypeAlias = Any  # one element of a structured array, as compiled code sees it
+Records: TypeAlias = NDArray[Any]
+
+CHIP = 100  # the ledger is kept in hundredths of a chip
+BOTTOMLESS = 2**62  # a stack that no run can exhaust
+
+MOST_HANDS = limits.SEATS * limits.HANDS_PER_SEAT
+MOST_CARDS = 640  # more than eight decks, and than 28 hands and the dealer can hold
+DEALER = 255  # in `shoe.holders`
+NONE = 255  # no next hand, or no first move
+
+RANDOM, RIFFLE_PERFECT, RIFFLE_CLUMPY = range(3)
+ROUND_EPISODE, SHOE_EPISODE, BANKROLL_EPISODE = range(3)
+PLAYING, STOOD, DOUBLED, SURRENDERED = range(4)
+
+
+def record_type(**fields: Any) -> np.dtype[np.void]:
+    return np.dtype(list(fields.items()), align=True)
+
+
+RULES = record_type(
+    full_shoe=("i4", 10),  # cards of each value, A to T
+    shoe_size="u2",  # 0 for an infinite deck
+    lowest_cut="u2",
+    highest_cut="u2",
+    new_cards_every="u2",
+    burn_cards="u1",
+    shuffle="u1",
+    hit_soft_17="?",
+    dealer_draws_by_chance="?",
+    dealer_peeks="?",
+    dealer_wins_blackjack_tie="?",
+    reveal_hole_card="?",
+    double_after_split="?",
+    resplit_aces="?",
+    hit_split_aces="?",
+    surrender="?",
+    insurance="?",
+    max_hands="u1",
+    lowest_double="u1",
+    highest_double="u1",
+    blackjack_payout="u2",  # hundredths for each chip bet
+    min_bet="i8",  # whole chips
+    max_bet="i8",
+    dealer_draws=("f8", 5),  # the chance of a draw on 16 to 20; negative for the usual rule
+)
+
+# Fields that change with every card are 32 bits wide: processors reread those far faster than bytes.
+HAND = record_type(
+    stake="i8",
+    net="i8",
+    total="u4",
+    hard_total="u4",  # with every ace as 1
+    has_ace="u4",
+    cards="u4",
+    first="u4",  # the values of the first two cards: for the dealer, the up and hole cards
+    second="u4",
+    status="u4",
+    is_split="u4",
+    first_move="u4",
+    seat="u4",
+    next="u4",  # the hand that plays after this one
+)
+
+SEAT = record_type(
+    bet="i8",  # whole chips; 0 sits the round out
+    insurance="i8",
+    insurance_net="i8",
+    net="i8",
+    player="u4",
+    hands="u4",
+)
+
+# cards:  | burnt | discards | on the table | shuffled | not shuffled yet |
+#         0    burnt    round_start       dealt      ready          shoe_size
+SHOE = record_type(
+    dealt="u4",
+    ready="u4",
+    round_start="u4",
+    cut="u4",
+    burnt="u4",
+    rounds="u4",  # dealt from this shoe
+    unseen=("i4", 10),  # by value, A to T: in the shoe, burnt or face down
+    depletes="u1",  # 0 while cards are drawn independently
+    ran_dry="?",
+    stack_size="u2",
+    stack_dealt="u2",
+    number="i8",  # with `key`, this fixes the shoe's order
+    key=("u8", 8),
+    shuffling_rng=("u8", 4),
+    chance_rng=("u8", 4),  # for all but the order of the cards, which so cannot depend on play
+    cards=("u1", MOST_CARDS),
+    holders=("u1", MOST_CARDS),  # for each card on the table, its hand or DEALER
+    stack=("u1", limits.STACKED_CARDS),  # cards that a user wants dealt first
+)
+
+# What an env observes. The Round env uses `situation` alone.
+SIGHT = record_type(
+    situation="i8",
+    chips="i8",
+    bet="i8",
+    rounds_left="i8",
+    unseen=("i4", 10),
+)
+
+EPISODE = record_type(
+    kind="u1",
+    over="?",
+    log_reward="?",
+    auto_play="?",
+    exploring_starts="f8",  # the share of Round episodes
+    start_chips="i8",
+    goal="i8",
+    round_limit="i8",
+    rounds="i8",
+    bet_count="i8",
+    bets=("i4", limits.BET_SIZES),  # whole chips, rising
+    sight=SIGHT,
+)
+
+TABLE = record_type(
+    legal="u4",  # a bit for each legal action; none between rounds
+    active="u4",  # the hand whose turn it is, or that played last
+    hand_count="u4",
+    seat_count="u4",
+    hole_shown="?",
+    dealer=HAND,
+    chips=("i8", limits.SEATS),  # by player, not counting what is staked
+    rules=RULES,
+    seats=(SEAT, limits.SEATS),
+    hands=(HAND, MOST_HANDS),  # in the order in which they were opened
+    shoe=SHOE,
+    episode=EPISODE,
+)
+
+_SHUFFLES = {"random": RANDOM, "riffle_perfect": RIFFLE_PERFECT, "riffle_clumpy": RIFFLE_CLUMPY}
+_DOUBLING_TOTALS = {"any": (0, 21), "9-11": (9, 11), "10-11": (10, 11), "none": (0, 0)}
+
+
+def new_tables(rules: Rules, count: int = 1, players: Sequence[int] = (0,)) -> Records:
+    """Empty tables with a seat for each of `players`. Seed them before use."""
+    tables = np.zeros(count, TABLE)
+    tables["rules"] = rules_record(rules)
+    tables["seat_count"] = len(players)
+    tables["seats"]["player"][:, : len(players)] = players
+    tables["chips"] = BOTTOMLESS
+    return tables
+
+
+def seed_table(tables: Records, index: int, seed: int, first_shoe: int = 0) -> None:
+    """Fix the order of all the table's shoes. The next round opens shoe number `first_shoe`."""
+    shoes = tables["shoe"]
+    shoes["key"][index] = np.random.SeedSequence(seed).generate_state(8, np.uint64)
+    shoes["number"][index] = first_shoe - 1
+    shoes["stack_size"][index] = shoes["stack_dealt"][index] = 0
+    call_for_shuffle(tables, index)
+
+
+def stack_cards(tables: Records, index: int, codes: Sequence[int]) -> None:
+    """Have the next round open a new shoe, with these cards on top."""
+    shoes = tables["shoe"]
+    shoes["stack"][index, : len(codes)] = codes
+    shoes["stack_size"][index] = len(codes)
+    shoes["stack_dealt"][index] = 0
+    call_for_shuffle(tables, index)
+
+
+def call_for_shuffle(tables: Records, index: int) -> None:
+    shoes = tables["shoe"]
+    shoes["cut"][index] = 0
+    shoes["rounds"][index] = 1
+    shoes["unseen"][index] = tables["rules"]["full_shoe"][index]
+
+
+@lru_cache(maxsize=64)
+def rules_record(rules: Rules) -> Records:
+    (lowest_cut, highest_cut), doubling = rules.cut_range, _DOUBLING_TOTALS[rules.double_on]
+    encoded = {
+        "full_shoe": full_shoe(rules.decks),
+        "shoe_size": 0 if rules.is_infinite else 52 * rules.decks,
+        "lowest_cut": lowest_cut,
+        "highest_cut": highest_cut,
+        "shuffle": _SHUFFLES[rules.shuffle],
+        "dealer_draws_by_chance": bool(rules.dealer_draws),
+        "dealer_draws": [rules.dealer_draws.get(total, -1) for total in range(16, 21)],
+        "surrender": rules.surrender == "late",
+        "lowest_double": doubling[0],
+        "highest_double": doubling[1],
+        "blackjack_payout": round(rules.blackjack_payout * CHIP),
+        "max_bet": rules.max_bet or limits.BET,
+    }
+    record = np.zeros(1, RULES)
+    for name in RULES.names or ():
+        record[name] = encoded[name] if name in encoded else getattr(rules, name)
+    return record

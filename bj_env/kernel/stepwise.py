@@ -1,0 +1,74 @@
+"""The kernel one step at a time, for players who decide in Python."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bj_env.actions import DOUBLE, HIT, SPLIT
+from bj_env.compiling import entry_point
+from bj_env.kernel import bulk, choices, legality
+from bj_env.kernel.round import advance
+from bj_env.kernel.shoe import shuffle_is_due
+from bj_env.kernel.state import Records
+from bj_env.strategy import Strategy
+
+Unseen = NDArray[np.int32]
+
+
+@entry_point
+def step(tables: Records, action: int) -> None:
+    """DEAL, or make a legal move."""
+    advance(tables[0], action)
+
+
+@entry_point
+def status(tables: Records, index: int) -> tuple[int, bool]:
+    """The table's situation, and whether its next round needs a shuffle."""
+    return choices.situation(tables[index]), shuffle_is_due(tables[index])
+
+
+@entry_point
+def why_not(tables: Records, index: int, action: int) -> int:
+    table = tables[index]
+    hand = table.hands[table.active]
+    if action == HIT:
+        return legality.why_not_hit(table, hand)
+    if action == DOUBLE:
+        return legality.why_not_double(table, hand)
+    if action == SPLIT:
+        return legality.why_not_split(table, hand)
+    return legality.why_not_surrender(table, hand)
+
+
+@entry_point
+def move_for_shoe(strategy: Strategy, situation: int, rules: Records, unseen: Unseen) -> int:
+    return choices.move_for_shoe(strategy, situation, rules[0], unseen)
+
+
+@entry_point
+def counts(strategy: Strategy, rules: Records, unseen: Unseen) -> tuple[float, int, int]:
+    """The running count, the count that decides, and the index of that in `COUNTS`."""
+    return (
+        choices.running_count(strategy, rules[0], unseen),
+        choices.count(strategy, rules[0], unseen),
+        choices.count_index(strategy, rules[0], unseen),
+    )
+
+
+@entry_point
+def placeable_bet(rules: Records, units: int, chips: int) -> int:
+    return choices.placeable_bet(rules[0], units, chips)
+
+
+@entry_point
+def place_bets(tables: Records, bet: int) -> None:
+    bulk.place_bets(tables[0], bet)
+
+
+@entry_point
+def add_round(tables: Records, shoe: bulk.Totals, at_count: bulk.Totals) -> None:
+    bulk.add_round(tables[0], shoe, at_count)
+
+
+@entry_point
+def log_hands(tables: Records, seat: int, count: int, hands: Records, logged: int) -> int:
+    return bulk.log_hands(tables[0], seat, count, hands, logged)
