@@ -1,0 +1,90 @@
+"""A chart: one code for each hand and up card."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from bj_env.actions import DOUBLE, HIT, SPLIT, STAND, SURRENDER
+from bj_env.cards import VALUES, value_name
+from bj_env.errors import InputError
+from bj_env.rules import Rules
+from bj_env.situations import (
+    BUST_ROW,
+    CELL,
+    FALLBACK,
+    MASKS,
+    PAIR_ROW,
+    ROW_NAMES,
+    SITUATIONS,
+    Moves,
+)
+from bj_env.text.safe import csv_text
+
+# The moves that each code asks for, in order of preference.
+CODES = {
+    "S": (STAND,),
+    "H": (HIT,),
+    "P": (SPLIT,),
+    "Dh": (DOUBLE, HIT),
+    "Ds": (DOUBLE, STAND),
+    "Rh": (SURRENDER, HIT),
+    "Rs": (SURRENDER, STAND),
+    "Rp": (SURRENDER, SPLIT),
+}
+SPLIT_IF_DOUBLING_AFTER = "Ph"
+
+CHART_ROWS = range(BUST_ROW)
+# The order in which people print rows and columns: aces last.
+PRINTED_ROWS = (*range(PAIR_ROW + 1), *range(PAIR_ROW + 2, BUST_ROW), PAIR_ROW + 1)
+PRINTED_UPS = (*range(2, 11), 1)
+
+
+@dataclass(frozen=True, repr=False)
+class Chart:
+    """`chart["soft_18", 9]` is the code for that hand against a 9. An ace is 1."""
+
+    codes: tuple[str, ...]  # ten for each row of `situations.ROW_NAMES`, aces first
+
+    def __post_init__(self) -> None:
+        known = {*CODES, SPLIT_IF_DOUBLING_AFTER}
+        if len(self.codes) != BUST_ROW * 10 or not known.issuperset(self.codes):
+            raise InputError(f"A chart has {BUST_ROW * 10} cells, each one of {sorted(known)}.")
+
+    @classmethod
+    def of(cls, code_at: Callable[[int, int], str]) -> "Chart":
+        """The chart with `code_at(row, up)` in each cell."""
+        return cls(tuple(code_at(row, up) for row in CHART_ROWS for up in VALUES))
+
+    def __getitem__(self, cell: tuple[str | int, int]) -> str:
+        hand, up = cell
+        row = ROW_NAMES.index(hand) if isinstance(hand, str) else hand
+        return self.codes[row * 10 + VALUES.index(up)]
+
+    def moves(self, rules: Rules) -> Moves:
+        """The legal move that the chart makes in each situation. It never insures."""
+        conditional = "P" if rules.double_after_split else "H"
+        numbers = {code: number for number, code in enumerate(CODES)}
+        numbers[SPLIT_IF_DOUBLING_AFTER] = numbers[conditional]
+        by_cell = np.array([numbers[code] for code in self.codes] + [numbers["S"]] * 10)
+        moves: Moves = moves_by_code()[by_cell[CELL], np.arange(SITUATIONS)]
+        return moves
+
+    def as_csv(self) -> str:
+        header = ["hand", *map(value_name, PRINTED_UPS)]
+        rows = ([ROW_NAMES[row], *(self[row, up] for up in PRINTED_UPS)] for row in PRINTED_ROWS)
+        return csv_text([header, *rows])
+
+    def __repr__(self) -> str:
+        return f"<Chart\n{self.as_csv()}>"
+
+
+@cache
+def moves_by_code() -> Moves:
+    """[code, situation]: the first legal move that the code asks for."""
+    moves = np.tile(FALLBACK, (len(CODES), 1))
+    for number, wishes in enumerate(CODES.values()):
+        for wish in reversed(wishes):
+            moves[number, MASKS[:, wish] > 0] = wish
+    return moves

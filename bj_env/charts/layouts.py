@@ -1,0 +1,145 @@
+"""Finds a chart's cells in a sheet: a grid either way round, or one cell to a line."""
+
+from collections.abc import Callable, Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from bj_env.cards import TEN, VALUES
+from bj_env.charts.codes import read_code
+from bj_env.charts.labels import PAIR, SOFT, clean, hand_rows, heading_kind, up_card
+from bj_env.errors import FileError
+from bj_env.text.safe import quoted
+
+
+class Cell(NamedTuple):
+    text: str
+    row: int
+    column: int
+
+    @property
+    def place(self) -> str:
+        return f"row {self.row}, column {self.column}"
+
+
+class Entry(NamedTuple):
+    rows: list[int]  # of the chart
+    up: int
+    cell: Cell
+
+
+class _Block(NamedTuple):
+    """The columns of one table. Several may stand side by side."""
+
+    labels: range
+    ups: dict[int, int]  # by column
+
+
+Sheet = list[list[Cell]]  # every line has the same length
+
+_FEWEST_LISTED_CELLS = 50
+_FLAG_COLUMNS = {"soft": SOFT, "ace": SOFT, "pair": PAIR, "split": PAIR}
+
+
+def find_entries(sheet: Sheet) -> list[Entry]:
+    for lines in (sheet, [list(line) for line in zip(*sheet, strict=True)]):
+        if entries := list(_grid_entries(lines)):
+            return entries
+    if entries := list(_listed_entries(sheet)):
+        return entries
+    raise FileError(
+        "found no labels for the dealer's cards. A chart needs a header with 2 to 10 and A, and a "
+        "label for each hand. `bj chart --csv` prints one to edit."
+    )
+
+
+def _grid_entries(sheet: Sheet) -> Iterator[Entry]:
+    blocks: list[_Block] = []
+    kinds: dict[int, str | None] = {}  # the heading in force, by block
+    for line in sheet:
+        headed = _blocks_of_header(line)
+        blocks = headed or blocks
+        for number, block in enumerate(blocks or [_Block(range(len(line)), {})]):
+            cells = {column: line[column] for column in block.ups}
+            is_data = not headed and sum(bool(cell.text) for cell in cells.values()) > 2
+            labels = [line[column] for column in block.labels if line[column].text]
+            for cell in labels if is_data else [*labels, *cells.values()]:
+                kinds[number] = heading_kind(cell.text) or kinds.get(number)
+            if headed or not any(cell.text for cell in cells.values()):
+                continue
+            labels = [cell for cell in labels if not heading_kind(cell.text)]
+            rows = hand_rows(labels[-1].text, kinds.get(number)) if labels else None
+            if rows is not None:
+                yield from (Entry(rows, block.ups[column], cells[column]) for column in cells)
+            elif sum(read_code(cell.text) is not None for cell in cells.values()) > len(cells) / 2:
+                raise _unclear_hand(labels[-1] if labels else line[0])
+
+
+def _blocks_of_header(line: list[Cell]) -> list[_Block]:
+    blocks, start = [], 0
+    ups = [up_card(cell.text) for cell in line]
+    for is_up, group in groupby(range(len(line)), lambda column: ups[column] is not None):
+        run = {column: ups[column] or 0 for column in group}
+        if not is_up or set(run.values()) != set(VALUES):
+            continue
+        first, end = min(run), max(run) + 1
+        repeats = len([up for up in run.values() if up != TEN]) > len(VALUES) - 1
+        counts_on = end < len(line) and clean(line[end].text) == "12"  # these are hard totals
+        if repeats or counts_on:
+            continue
+        if first == 0:  # a header without a corner cell: the labels push the rest to the right
+            if end == len(line) or line[end].text:
+                continue
+            run, first, end = {column + 1: up for column, up in run.items()}, 1, end + 1
+        blocks.append(_Block(range(start, first), run))
+        start = end
+    return blocks
+
+
+def _listed_entries(sheet: Sheet) -> Iterator[Entry]:
+    lines = [line for line in sheet if sum(bool(cell.text) for cell in line) >= 3]
+    if len(lines) < _FEWEST_LISTED_CELLS:
+        return
+    free = list(range(len(lines[0])))
+
+    def take_column(fits: Callable[[str], bool], least_variety: int) -> int | None:
+        for column in free:
+            texts = [line[column].text for line in lines]
+            if sum(map(fits, texts)) > 0.9 * len(texts) and len(set(texts)) >= least_variety:
+                free.remove(column)
+                return column
+        return None
+
+    up = take_column(lambda text: up_card(text) is not None, len(VALUES))
+    hand = take_column(lambda text: any(hand_rows(text, k) is not None for k in (None, PAIR)), 12)
+    kind = take_column(lambda text: heading_kind(text) is not None, 2)
+    flags = {
+        column: flagged
+        for column in free
+        for word, flagged in _FLAG_COLUMNS.items()
+        if word in clean(lines[0][column].text).split() and read_code(lines[0][column].text) is None
+    }
+    free = [column for column in free if column not in flags]
+    move = take_column(lambda text: read_code(text) is not None, 1)
+    if up is None or hand is None or move is None:
+        return
+
+    for line in lines:
+        line_kind = None if kind is None else heading_kind(line[kind].text)
+        for column, flagged in flags.items():
+            if clean(line[column].text) in ("1", "true", "yes", "y") and line_kind != PAIR:
+                line_kind = flagged
+        rows, value = hand_rows(line[hand].text, line_kind), up_card(line[up].text)
+        if rows is not None and value is not None:
+            yield Entry(rows, value, line[move])
+        elif read_code(line[move].text) and rows is None:
+            raise _unclear_hand(line[hand])
+        elif read_code(line[move].text):
+            raise FileError(f"{line[up].place}: {quoted(line[up].text)} is not a dealer's card.")
+
+
+def _unclear_hand(label: Cell) -> FileError:
+    problem = f"{quoted(label.text)} is not a hand" if label.text else "the hand has no label"
+    return FileError(
+        f"{label.place}: {problem}. Write 16, 13-16, soft 18, A7, pair 8 or 8,8. "
+        "(Spreadsheets turn labels like 2-2 into dates.)"
+    )

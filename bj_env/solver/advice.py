@@ -1,0 +1,182 @@
+"""Exact values for one hand, in a fresh or part-dealt shoe."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from bj_env.actions import Action
+from bj_env.cards import (
+    ACE,
+    TEN,
+    VALUES,
+    Card,
+    Cards,
+    full_shoe,
+    hand_total,
+    parse_values,
+    value_name,
+)
+from bj_env.errors import CardError, InputError, TooFewCardsError
+from bj_env.rules import Rules, RulesLike, load_rules
+from bj_env.solver.dealer import BLACKJACK, LOWEST_TOTAL, highest_drawing_total, outcome_chances
+from bj_env.solver.hands import Hands
+from bj_env.solver.multisets import Floats
+from bj_env.solver.splits import Split
+from bj_env.text.values import parse_whole
+
+UpCard = Card | str | int
+
+
+def move_values(
+    hand: Cards,
+    dealer: UpCard,
+    rules: RulesLike = "six-deck",
+    *,
+    seen: Cards = (),
+    unseen: Sequence[int | str] | None = None,
+) -> dict[Action, float]:
+    """The EV of each legal move of an unsplit hand, in bets.
+
+    Give either the other cards `seen` since the shuffle, or the number `unseen` of each value
+    (A, 2 ... 9, T), the hole card among them. Where the dealer peeks, he has no blackjack.
+    """
+    rules, cards, up = load_rules(rules), tuple(parse_values(hand)), _up_value(dealer)
+    total = hand_total(cards)[0]
+    if len(cards) < 2:
+        raise CardError("A hand has at least two cards.")
+    if total > 21:
+        raise CardError(f"This hand is bust with {total}, so it has no move to make.")
+    shoe = _shoe_left(rules, (*cards, up), seen, unseen)
+    if total == 21 and len(cards) == 2:
+        return {Action.STAND: _blackjack_value(rules, up, shoe)}
+    return values_of(rules, cards, up, shoe)
+
+
+def insurance_value(
+    hand: Cards,
+    rules: RulesLike = "six-deck",
+    *,
+    seen: Cards = (),
+    unseen: Sequence[int | str] | None = None,
+) -> float:
+    """What insuring against an ace adds to the round's EV, in bets."""
+    return insurance_of(_shoe_left(load_rules(rules), (*parse_values(hand), ACE), seen, unseen))
+
+
+def dealer_probabilities(
+    dealer: UpCard,
+    rules: RulesLike = "six-deck",
+    *,
+    seen: Cards = (),
+    unseen: Sequence[int | str] | None = None,
+    given_no_blackjack: bool = False,
+) -> dict[int | str, float]:
+    """The chance of each final total from 16 to 21, of "blackjack" and of "bust"."""
+    rules, up = load_rules(rules), _up_value(dealer)
+    shoe = _shoe_left(rules, (up,), seen, unseen)
+    _check_enough(rules, shoe, highest_drawing_total(rules) - up)
+    chances = outcome_chances(rules, up, shoe, 1)[:, 0]
+    chances = np.append(chances, max(1 - chances.sum(), 0))
+    if given_no_blackjack:
+        chances /= _check_played(1 - chances[BLACKJACK])
+        chances[BLACKJACK] = 0
+    outcomes: list[int | str] = [*range(LOWEST_TOTAL, 22), "blackjack", "bust"]
+    return dict(zip(outcomes, chances.tolist(), strict=True))
+
+
+def values_of(
+    rules: Rules,
+    cards: tuple[int, ...],
+    up: int,
+    shoe: Floats,
+    legal: Collection[Action] | None = None,
+    hands_held: int = 1,
+) -> dict[Action, float]:
+    """The EV of each of the `legal` moves, which by default are those of an unsplit hand."""
+    dealer_needs = highest_drawing_total(rules) - up
+    _check_enough(rules, shoe, max(21 + dealer_needs, 30 * (sum(cards) < 21)) - sum(cards))
+    hands = Hands(rules, up, cards, shoe)
+    values, played = hands.values()[0], _check_played(hands.played[0])
+    if legal is None:
+        legal = _unsplit_moves(rules, cards, hands)
+    if Action.SPLIT in legal:
+        pair = cards[0]
+        split = Split(rules, up, pair, shoe)
+        most_hands = max(split.most_hands - hands_held + 1, 2)
+        each_needs = 30 - pair if split.may_hit.any() else TEN
+        _check_enough(rules, shoe, min(most_hands, 2 + shoe[pair - 1]) * each_needs + dealer_needs)
+        values[Action.SPLIT] = split.optimal_value(most_hands)
+    return {action: float(values[action] / played) for action in sorted(legal)}
+
+
+def insurance_of(shoe: Floats) -> float:
+    if not shoe.sum():
+        raise TooFewCardsError("No card is unseen, not even the hole card.")
+    return float(1.5 * shoe[TEN - 1] / shoe.sum() - 0.5)
+
+
+def _unsplit_moves(rules: Rules, cards: tuple[int, ...], hands: Hands) -> list[Action]:
+    is_open = hands.total[0] < 21
+    is_first = is_open and len(cards) == 2
+    allowed = {
+        Action.STAND: True,
+        Action.HIT: is_open,
+        Action.DOUBLE: is_first and hands.total_may_double(np.array([0]))[0],
+        Action.SPLIT: is_first and cards[0] == cards[1] and rules.max_hands > 1,
+        Action.SURRENDER: is_first and rules.surrender == "late",
+    }
+    return [action for action, is_allowed in allowed.items() if is_allowed]
+
+
+def _blackjack_value(rules: Rules, up: int, shoe: Floats) -> float:
+    _check_enough(rules, shoe, 0)
+    tie = 0.0 if rules.dealer_peeks else outcome_chances(rules, up, shoe, 1)[BLACKJACK, 0]
+    return float(rules.blackjack_payout * (1 - tie) - rules.dealer_wins_blackjack_tie * tie)
+
+
+def _up_value(dealer: UpCard) -> int:
+    values = parse_values([dealer] if isinstance(dealer, Card | int | np.integer) else dealer)
+    if len(values) != 1:
+        raise CardError(f"The dealer shows one card, not {len(values)}.")
+    return values[0]
+
+
+def _shoe_left(
+    rules: Rules, on_table: tuple[int, ...], seen: Cards, unseen: Sequence[int | str] | None
+) -> Floats:
+    full, gone = np.array(full_shoe(rules.decks), np.float64), parse_values(seen)
+    if unseen is not None and gone:
+        raise InputError("Give the cards seen or the cards unseen, not both.")
+    if rules.is_infinite:
+        if unseen is not None:
+            raise CardError("An infinite deck has no count of unseen cards. Set decks.")
+        return full
+    used = np.bincount([*on_table, *gone], minlength=11)[1:]
+    if unseen is None:
+        left, named = full - used, used
+    elif len(unseen) == 10:
+        counts = [parse_whole(count, "A count of unseen cards", 0, 10**6) for count in unseen]
+        left, named = np.array(counts, np.float64), used + counts
+    else:
+        raise CardError(f"Unseen cards are ten counts (A, 2 ... 9, T), not {len(unseen)}.")
+    for value in VALUES:
+        if named[value - 1] > full[value - 1]:
+            raise CardError(
+                f"That makes {named[value - 1]} cards of value {value_name(value)}, but a shoe of "
+                f"{rules.decks} deck(s) holds {full[value - 1]:.0f}. Check the cards, or set decks."
+            )
+    return left
+
+
+def _check_enough(rules: Rules, shoe: Floats, points: float) -> None:
+    """A round can use cards worth `points` and still want another."""
+    if not rules.is_infinite and shoe @ np.array(VALUES) <= points:
+        raise TooFewCardsError(
+            f"Too few cards: the {shoe.sum():.0f} unseen could run out before the round ends."
+        )
+
+
+def _check_played(chance: float) -> float:
+    if chance < 1e-12:
+        raise CardError("With these unseen cards the dealer must have a blackjack.")
+    return chance

@@ -1,0 +1,96 @@
+"""Derives basic strategy: the chart that looks only at a hand's total, or its pair.
+
+This is policy iteration. Weigh the value of each move by how often the chart so far leads to each
+hand, give every cell the code that is then worth most, and repeat until nothing changes.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bj_env.actions import HIT, SPLIT, STAND
+from bj_env.charts.chart import CODES, Chart, moves_by_code
+from bj_env.rules import Rules
+from bj_env.situations import CELL, CELLS, ROW_PAIR, ROW_UNPAIRED, SITUATIONS, Moves
+from bj_env.solver.deals import STARTS, Deals
+from bj_env.solver.hands import PLAYS, Hands
+from bj_env.solver.multisets import SIZE, Floats, Ints
+from bj_env.solver.splits import SECOND_CARDS
+
+_MOST_SWEEPS = 12
+_RARELY = (
+    1e-10  # the weight of a hand that the chart never meets, so that its cell still makes sense
+)
+
+
+def derive_chart(rules: Rules, all_deals: Sequence[Deals]) -> Chart:
+    by_code, everywhere = moves_by_code(), np.arange(SITUATIONS)
+    codes, moves = None, None
+    for _ in range(_MOST_SWEEPS):
+        worth = np.zeros((SITUATIONS, PLAYS))
+        for deals in all_deals:
+            _weigh_deals(deals, moves, worth)
+        by_situation = worth[everywhere, np.minimum(by_code, PLAYS - 1)]
+        scores = np.array([np.bincount(CELL, score, CELLS) for score in by_situation])
+        earlier, codes = codes, scores.argmax(axis=0)
+        if earlier is not None and (codes == earlier).all():
+            break
+        moves = by_code[codes[CELL], everywhere]
+    assert codes is not None
+    names = np.array(list(CODES))[codes].reshape(-1, 10)
+    if rules.max_hands == 1:
+        names[ROW_PAIR > 0] = names[ROW_UNPAIRED[ROW_PAIR > 0]]
+    return Chart.of(lambda row, up: str(names[row, up - 1]))
+
+
+def _weigh_deals(deals: Deals, moves: Moves | None, worth: Floats) -> None:
+    """Add each move's weighted value to `worth`. With no chart yet, later play is the best."""
+    values = _weigh_later(
+        deals.hands, STARTS, deals.start_chances, deals.first, deals.later, moves, worth
+    )
+    for start, split_deals in deals.splits.items():
+        split = split_deals.split
+        if moves is None:
+            values[start, SPLIT] = split.optimal_value()
+            continue
+        values[start, SPLIT] = split_deals.value(moves, always_resplit=True)
+        if moves[deals.first[start]] == SPLIT:
+            # Near enough for weighing: two hands, and two more for each resplit.
+            chances = 2 * deals.start_chances[start] * split.second_card_chances()
+            if split.most_hands > 2:
+                resplit_chance = split.second_card_chances()[split.pair - 1]
+                chances *= 1 + 2 * resplit_chance
+                chances[split.pair - 1] *= resplit_chance
+            first, later = split_deals.first, split_deals.later
+            split_values = _weigh_later(
+                split.hands, SECOND_CARDS, chances, first, later, moves, worth
+            )
+            np.add.at(worth, first, chances[:, None] * split_values)
+
+    np.add.at(worth, deals.first, deals.start_chances[:, None] * values)
+    has_choice = _RARELY * (deals.start_chances[:, None] > 0)
+    np.add.at(worth, deals.first_as_totals, has_choice * values)
+    np.add.at(worth, CELL[deals.first], has_choice * values)  # with only stand, hit and split
+
+
+def _weigh_later(
+    hands: Hands,
+    starts: Ints,
+    start_chances: Floats,
+    first: Ints,
+    later: Ints,
+    moves: Moves | None,
+    worth: Floats,
+) -> Floats:
+    """Weigh the hands that have drawn a card, and return the values of the `starts`."""
+    values = hands.values(None if moves is None else moves[later] == HIT)
+    hits = values[:, HIT] > values[:, STAND] if moves is None else moves[later] == HIT
+    if moves is not None:
+        hits[starts] = moves[first] == HIT
+    chances = np.zeros(len(values))
+    chances[starts] = start_chances
+    hands.spread(chances, hits)
+    is_later = (SIZE[: len(values)] > SIZE[starts[0]]) & (hands.total < 21)
+    for move in (STAND, HIT):
+        worth[:, move] += np.bincount(later, is_later * chances * values[:, move], SITUATIONS)
+    return values[starts]

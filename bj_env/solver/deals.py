@@ -1,0 +1,130 @@
+"""All the rounds that begin with one up card, under optimal play or under a given policy."""
+
+from functools import cached_property
+
+import numpy as np
+
+from bj_env.actions import HIT, INSURE, SPLIT
+from bj_env.rules import Rules
+from bj_env.situations import (
+    DOUBLING,
+    INSURANCE,
+    MASKS,
+    NO_HIT,
+    PAIR_ROW,
+    SURRENDERING,
+    Moves,
+    situation_number,
+)
+from bj_env.solver.hands import PLAYS, Flags, Hands
+from bj_env.solver.multisets import COUNTS, SIZE, WITH_CARD, Floats, Ints
+from bj_env.solver.splits import SECOND_CARDS, Split
+
+_LOW, _HIGH = np.triu_indices(10)  # the 55 starting hands, as values less 1
+STARTS = WITH_CARD[WITH_CARD[0, _LOW], _HIGH]
+_PAIR_STARTS = np.flatnonzero(_LOW == _HIGH)
+_IS_BLACKJACK = (_LOW == 0) & (_HIGH == 9)
+
+
+def situations(rows: Ints, up: int, in_split: bool, menus: Ints | int) -> Ints:
+    return situation_number(rows, up, in_split, menus)  # type: ignore[arg-type, return-value]
+
+
+class SplitDeals:
+    """A split, with the situations in which its hands ask a policy for a move."""
+
+    def __init__(self, split: Split, up: int) -> None:
+        self.split = split
+        rows = split.hands.rows
+        menus = np.where(split.may_hit, DOUBLING * split.may_double, NO_HIT)
+        self.later = situations(rows, up, True, 0)
+        self.first = situations(rows[SECOND_CARDS], up, True, menus)
+        self.resplit = situation_number(PAIR_ROW + split.pair, up, True, menus[split.pair - 1])
+
+    def value(self, moves: Moves, *, always_resplit: bool = False) -> float:
+        split = self.split
+        first_moves, most_hands = moves[self.first].astype(np.int64), split.most_hands
+        if most_hands > 2 and moves[self.resplit] != SPLIT and not always_resplit:
+            first_moves[split.pair - 1], most_hands = moves[self.resplit], 2
+        return split.value(first_moves, moves[self.later] == HIT, most_hands)
+
+
+class Deals:
+    """`shoe` still holds the up card. Values are per round, given that up card."""
+
+    def __init__(self, rules: Rules, up: int, shoe: Floats) -> None:
+        self._rules, self._up = rules, up
+        depletion = not rules.is_infinite
+        self._unseen = unseen = shoe - depletion * (np.arange(10) == up - 1)
+        self.hands = Hands(rules, up, (), unseen)
+
+        orders = np.where(_LOW == _HIGH, unseen[_HIGH] - depletion, 2 * unseen[_HIGH])
+        chances = unseen[_LOW] * orders / (unseen.sum() * (unseen.sum() - depletion))
+        self._chances = chances
+        self.start_chances: Floats = np.where(_IS_BLACKJACK, 0, chances)  # of those with a choice
+
+        rows = self.hands.rows
+        menus = DOUBLING * self.hands.total_may_double(STARTS)
+        menus += SURRENDERING * (rules.surrender == "late")
+        self.later = situations(rows, up, False, 0)
+        self.first_as_totals = situations(rows[STARTS], up, False, menus)
+        may_split = (_LOW == _HIGH) & (rules.max_hands > 1)
+        self.first = situations(
+            np.where(may_split, PAIR_ROW + 1 + _LOW, rows[STARTS]), up, 0, menus
+        )
+        self._insurance = situations(rows[STARTS], up, False, INSURANCE)
+        self._offers_insurance = rules.insurance and up == 1
+
+    @cached_property
+    def splits(self) -> dict[int, SplitDeals]:
+        """By the pair's place among the starting hands."""
+        rules, up, splits = self._rules, self._up, {}
+        for pair, start in enumerate(_PAIR_STARTS, 1):
+            if rules.max_hands > 1 and self._chances[start] > 0:
+                unseen = self._unseen - COUNTS[STARTS[start]] * (not rules.is_infinite)
+                splits[int(start)] = SplitDeals(Split(rules, up, pair, unseen), up)
+        return splits
+
+    def optimal_value(self) -> float:
+        values = self.hands.values()[STARTS]
+        for start, deals in self.splits.items():
+            values[start, SPLIT] = deals.split.optimal_value()
+        best = np.where(MASKS[self.first, :PLAYS], values, -np.inf).max(axis=1)
+        return float(self.start_chances @ best) + self._value_without_a_choice
+
+    def value(self, moves: Moves) -> float:
+        """Under a policy whose moves are all legal."""
+        values, first_moves = self.hands.values(moves[self.later] == HIT)[STARTS], moves[self.first]
+        for start in np.flatnonzero((first_moves == SPLIT) & (self.start_chances > 0)):
+            values[start, SPLIT] = self.splits[int(start)].value(moves)
+        value = self.start_chances @ values[np.arange(len(STARTS)), first_moves]
+        if self._offers_insurance:
+            insured = self._chances * (moves[self._insurance] == INSURE)
+            value += insured @ (1.5 * self.hands.dealer_blackjack[STARTS] - 0.5)
+        return float(value) + self._value_without_a_choice
+
+    def decisions(self) -> Ints:
+        """The situations in which some line of play needs a choice."""
+        asked = [self.first[self.start_chances > 0], self.later[_has_later_choice(self.hands, 3)]]
+        if self._offers_insurance:
+            asked.append(self._insurance)
+        for deals in self.splits.values():
+            split = deals.split
+            asked.append(deals.first[split.may_hit])
+            if split.may_hit.any():
+                asked.append(deals.later[_has_later_choice(split.hands, 2)])
+            if split.most_hands > 2:
+                asked.append(np.array([deals.resplit]))
+        return np.unique(np.concatenate(asked))
+
+    @cached_property
+    def _value_without_a_choice(self) -> float:
+        """What the players' blackjacks win, less what a peek takes from the other hands."""
+        rules, both = self._rules, self.hands.dealer_blackjack[STARTS]
+        blackjack = rules.blackjack_payout * (1 - both) - rules.dealer_wins_blackjack_tie * both
+        peeked = self.hands.played[STARTS] - 1
+        return float(self._chances @ np.where(_IS_BLACKJACK, blackjack, peeked))
+
+
+def _has_later_choice(hands: Hands, cards_drawn: int) -> Flags:
+    return (SIZE[: len(hands.total)] >= cards_drawn) & (hands.total < 21)

@@ -1,0 +1,45 @@
+"""Every multiset of card values that adds up to 21 or less, in order of that sum.
+
+So the cards that a hand of hard total t can still draw without busting are the first
+`UP_TO[21 - t]` of them, and one more card always leads to a later one.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+
+_CARD_VALUES = np.arange(1, 11)
+_DIGITS = 23 ** np.arange(10)  # a multiset as one number, with a digit for each value
+
+
+def _enumerate() -> Ints:
+    counts = np.zeros((1, 10), np.int64)
+    for value in range(10, 0, -1):
+        one = _CARD_VALUES == value
+        counts = np.concatenate([counts + copies * one for copies in range(21 // value + 1)])
+        counts = counts[counts @ _CARD_VALUES <= 21]
+    return counts[np.argsort(counts @ _CARD_VALUES, kind="stable")]
+
+
+def _links() -> Ints:
+    keys = COUNTS @ _DIGITS
+    order = np.argsort(keys)
+    places = np.searchsorted(keys[order], keys[:, None] + _DIGITS).clip(max=len(keys) - 1)
+    return np.where(HARD[:, None] + _CARD_VALUES <= 21, order[places], -1)
+
+
+COUNTS = _enumerate()  # [multiset, value - 1]
+HARD = COUNTS @ _CARD_VALUES
+SIZE = COUNTS.sum(axis=1)
+UP_TO = np.searchsorted(HARD, np.arange(22), side="right")
+WITH_CARD = _links()  # [multiset, value - 1]; -1 past 21
+
+
+def totals(first_cards: tuple[int, ...]) -> tuple[Ints, NDArray[np.bool_]]:
+    """The total and softness of these cards with each multiset that does not bust them."""
+    count = UP_TO[21 - sum(first_cards)]
+    hard = HARD[:count] + sum(first_cards)
+    soft = ((COUNTS[:count, 0] > 0) | (1 in first_cards)) & (hard <= 11)
+    return hard + 10 * soft, soft
