@@ -1,0 +1,74 @@
+"""A full-rules blackjack environment with an answer key. Importing it registers the envs."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+import gymnasium
+
+from bj_env.actions import Action
+from bj_env.cards import Card
+from bj_env.charts import Chart, read_chart
+from bj_env.errors import BlackjackError, IllegalActionError, IllegalBetError, InputError
+from bj_env.rules import Rules, load_rules
+
+if TYPE_CHECKING:
+    from bj_env.envs import decode_observation, describe_observation
+    from bj_env.evaluation import evaluate
+    from bj_env.simulation import simulate
+    from bj_env.solver import move_values, solve
+    from bj_env.table import Table, View
+
+__all__ = [
+    "Action",
+    "BlackjackError",
+    "Card",
+    "Chart",
+    "IllegalActionError",
+    "IllegalBetError",
+    "InputError",
+    "Rules",
+    "Table",
+    "View",
+    "decode_observation",
+    "describe_observation",
+    "evaluate",
+    "load_rules",
+    "move_values",
+    "read_chart",
+    "simulate",
+    "solve",
+]
+
+# These load Numba, so they are imported on first use.
+_LAZY = {
+    "Table": "table",
+    "View": "table",
+    "decode_observation": "envs",
+    "describe_observation": "envs",
+    "evaluate": "evaluation",
+    "move_values": "solver",
+    "simulate": "simulation",
+    "solve": "solver",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'bj_env' has no attribute '{name}'")
+    return getattr(import_module(f"bj_env.{_LAZY[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+for _name in ("Round", "Shoe", "Bankroll"):
+    # The envs enforce the order of calls themselves and the tests run the checkers, so
+    # gym.make returns them unwrapped: faster, and with action_masks() in reach.
+    gymnasium.register(
+        f"Blackjack/{_name}-v0",
+        entry_point=f"bj_env.envs:{_name}Env",
+        vector_entry_point=f"bj_env.envs:{_name}VectorEnv",
+        order_enforce=False,
+        disable_env_checker=True,
+    )

@@ -1,0 +1,138 @@
+"""Counting systems from TOML files, ours and users'. docs/counting.md gives the format."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+from bj_env import limits
+from bj_env.actions import BY_WORD, Action
+from bj_env.cards import ACE, VALUES, value_name
+from bj_env.charts.labels import hand_rows, up_card
+from bj_env.counting.system import CountingSystem, Index, Ramp
+from bj_env.errors import FileError, InputError
+from bj_env.situations import ROW_NAMES, ROW_PAIR
+from bj_env.text.files import StrPath, exists
+from bj_env.text.safe import printable, quoted
+from bj_env.text.settings import by_known_key, read_settings
+from bj_env.text.values import did_you_mean, name_key, parse_choice, parse_number, parse_whole, tidy
+
+VERSION = 1
+SYSTEMS = ("hi-lo", "ko", "hi-opt-ii", "zen")
+
+_INDEX_KEYS = ("hand", "up", "index", "at_or_above", "below")
+_MOST_INDICES = 1_000
+
+
+def load_system(source: StrPath) -> CountingSystem:
+    """One of `SYSTEMS` by name, or the system in a file."""
+    for name in SYSTEMS:
+        if name_key(source) == name_key(name):
+            return _shipped(name)
+    if not exists(source):
+        raise InputError(
+            f"{quoted(source)} is neither a counting system nor a file. "
+            f"{did_you_mean(source, SYSTEMS)}"
+        )
+    return _read(Path(source))
+
+
+def parse_ramp(ramp: object) -> Ramp:
+    """Bets by count: a mapping, text like "0:1,2:4", or "1,2,4" for the counts from 0 up."""
+    if isinstance(ramp, str):
+        ramp = re.findall(r"[^,; ]+", re.sub(" ?[:=] ?", ":", tidy(ramp)))
+        if all(":" in step for step in ramp):
+            steps = [step.partition(":")[::2] for step in ramp]
+        else:
+            steps = list(enumerate(ramp))  # type: ignore[arg-type]
+    elif isinstance(ramp, Mapping):
+        steps = list(ramp.items())
+    else:
+        steps = list(enumerate(ramp)) if isinstance(ramp, list) else []  # type: ignore[arg-type]
+    bets = {
+        parse_count(count): parse_whole(bet, "A bet in the ramp", 0, 10_000) for count, bet in steps
+    }
+    if not any(bets.values()):
+        raise InputError("The ramp has no bet. Give one for each count, such as 0:1,1:2,2:4.")
+    if len(bets) < len(steps):
+        raise InputError("The ramp gives a count twice. Keep one bet for each.")
+    return tuple(sorted(bets.items()))
+
+
+def parse_count(count: object) -> int:
+    return parse_whole(count, "A count", -limits.COUNT, limits.COUNT)
+
+
+@cache
+def _shipped(name: str) -> CountingSystem:
+    return _read(Path(__file__).parent / "systems" / f"{name}.toml")
+
+
+def _read(path: Path) -> CountingSystem:
+    written = read_settings(path, version=VERSION)
+    try:
+        keys = ("name", "tags", "ramp", "indices", "start_count")
+        settings = by_known_key(written.items(), "key of a counting system", keys)
+        start = settings.get("start_count")
+        return CountingSystem(
+            name=printable(str(settings.get("name", path.stem))),
+            tags=_tags(settings.get("tags")),
+            ramp=parse_ramp(settings.get("ramp", [1])),
+            indices=_indices(settings.get("indices", [])),
+            start_count=None if start is None else parse_number(start, "start_count", -999, 999),
+        )
+    except InputError as error:
+        raise FileError(f"{path}: {error}") from None
+
+
+def _tags(written: object) -> tuple[float, ...]:
+    if not isinstance(written, dict):
+        # A bare list is refused because books differ on whether the ace comes first or last.
+        raise InputError("It needs a [tags] table with a line for each card, such as A = -1.")
+    tags: dict[int, float] = {}
+    for cards, written_tag in written.items():
+        tag = parse_number(written_tag, f"The tag of {quoted(cards)}", -100, 100)
+        ends = [up_card(end) for end in tidy(cards).split("-", 1)]
+        low, high = ends[0], ends[-1]
+        if low is None or high is None or low > high:
+            raise InputError(f"{quoted(cards)} in [tags] is not a card, or a range such as 2-6.")
+        for value in range(low, high + 1):
+            if tags.setdefault(value, tag) != tag:
+                raise InputError(f"[tags] gives {value_name(value)} two different tags.")
+    if missing := [value_name(value) for value in VALUES if value not in tags]:
+        raise InputError(f"[tags] lacks {', '.join(missing)}. Give 0 to cards that do not count.")
+    return tuple(tags[value] for value in VALUES)
+
+
+def _indices(written: object) -> tuple[Index, ...]:
+    if not isinstance(written, list) or len(written) > _MOST_INDICES:
+        raise InputError(f"indices should be a list of at most {_MOST_INDICES:,} plays.")
+    found: dict[tuple[str, int, int], Index] = {}
+    for number, entry in enumerate(written, 1):
+        try:
+            index = _index(entry)
+            if found.setdefault((index.hand, index.up, index.stage), index) != index:
+                raise InputError("An earlier index decides the same thing. Keep one.")
+        except InputError as error:
+            raise InputError(f"index {number}: {error}") from None
+    return tuple(found.values())
+
+
+def _index(entry: object) -> Index:
+    fields = by_known_key(entry.items(), "key", _INDEX_KEYS) if isinstance(entry, dict) else {}
+    if len(fields) < len(_INDEX_KEYS):
+        raise InputError(f"It needs all of {', '.join(_INDEX_KEYS)}.")
+    moves = [BY_WORD[parse_choice(fields[key], "move", BY_WORD)] for key in _INDEX_KEYS[3:]]
+    up, rows = up_card(str(fields["up"])), hand_rows(str(fields["hand"]))
+    if up is None:
+        raise InputError(f"{quoted(fields['up'])} is not a dealer's card.")
+    if name_key(fields["hand"]) == "insurance":
+        hand, fits = "insurance", up == ACE and min(moves) >= Action.INSURE
+    elif rows and len(rows) == 1:
+        hand = ROW_NAMES[rows[0]]
+        fits = max(moves) < Action.INSURE and (ROW_PAIR[rows[0]] or Action.SPLIT not in moves)
+    else:
+        raise InputError(f"{quoted(fields['hand'])} is not one hand, such as hard_16 or pair_T.")
+    if not fits:
+        raise InputError(f"{moves[0].word} or {moves[1].word} is never a choice for {hand}.")
+    return Index(hand, up, parse_count(fields["index"]), *moves)

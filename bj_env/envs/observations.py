@@ -1,0 +1,106 @@
+"""The layout of observations, and how to read one back. docs/environments.md has the table."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from bj_env.actions import DOUBLE, HIT, INSURE, MOVES, SURRENDER
+from bj_env.cards import VALUES, value_name
+from bj_env.errors import InputError
+from bj_env.situations import (
+    BETTING,
+    DOUBLING,
+    IN_SPLIT,
+    INSURANCE,
+    MASKS,
+    NO_HIT,
+    PAIR_ROW,
+    ROW,
+    ROW_IS_SOFT,
+    ROW_PAIR,
+    ROW_TOTAL,
+    SITUATIONS,
+    SURRENDERING,
+    UP,
+    Situation,
+    situation_number,
+    situation_numbered,
+    total_row,
+)
+
+OBSERVATIONS = ("one-hot", "discrete")
+
+# Where each part of a one-hot observation starts.
+TOTAL, SOFT, PAIR, UP_CARD, SPLIT_HAND, LEGAL = 0, 19, 20, 30, 40, 41
+HAND_FEATURES = LEGAL + MOVES
+# The Shoe and Bankroll envs go on with these, then the true count if asked, then chips and rounds.
+IS_BETTING, BET, UNSEEN = HAND_FEATURES, HAND_FEATURES + 1, HAND_FEATURES + 2
+SHOE_LEFT = UNSEEN + 10
+SHOE_FEATURES = SHOE_LEFT + 1
+
+COUNT_SCALE = 10  # a one-hot observation holds the true count over this
+HIGHEST_COUNT = 10  # a discrete one holds it floored, from minus this to this
+COUNT_BUCKETS = 2 * HIGHEST_COUNT + 1
+
+
+def _one_hot() -> NDArray[np.float32]:
+    features, each = np.zeros((SITUATIONS + 1, HAND_FEATURES), np.float32), np.arange(SITUATIONS)
+    features[each, TOTAL + ROW_TOTAL[ROW] - 4] = 1
+    features[each, SOFT] = ROW_IS_SOFT[ROW]
+    features[each, PAIR:UP_CARD] = ROW_PAIR[ROW, None] == np.array(VALUES)
+    features[each, UP_CARD + UP - 1] = 1
+    features[each, SPLIT_HAND] = IN_SPLIT
+    features[each, LEGAL:] = MASKS
+    return features
+
+
+ONE_HOT = _one_hot()  # [situation, feature]; all zero for BETTING
+
+
+def decode_observation(observation: ArrayLike) -> Situation | None:
+    """The hand in one observation of any of our envs. None if a bet is due."""
+    number = _situation_in(np.asarray(observation))
+    return None if number == BETTING else situation_numbered(number)
+
+
+def describe_observation(observation: ArrayLike) -> str:
+    """One observation in words, such as "soft 18 v 9: stand, hit, double"."""
+    features = np.asarray(observation)
+    parts = [str(decode_observation(features) or "place a bet")]
+    if features.size == 1:
+        bucket = int(features.item()) // (BETTING + 1)
+        count = (bucket + HIGHEST_COUNT) % COUNT_BUCKETS - HIGHEST_COUNT
+        parts += [f"true count {count:+d}"] if count else []
+    elif features.size >= SHOE_FEATURES:
+        unseen = (f"{value_name(v)} {features[UNSEEN + v - 1]:.0%}" for v in VALUES)
+        parts.append(f"unseen: {', '.join(unseen)}")
+        extra = features[SHOE_FEATURES:].tolist()
+        if len(extra) % 2:
+            parts.append(f"true count {extra.pop(0) * COUNT_SCALE:+.1f}")
+        if extra:
+            parts.append(f"{extra[0]:.0%} of the first chips; {extra[1]:.0%} of the rounds left")
+    return "; ".join(parts)
+
+
+def _situation_in(features: NDArray[np.generic]) -> int:
+    if features.size == 1 and features.dtype.kind in "iu":
+        if 0 <= features.item() < COUNT_BUCKETS * (BETTING + 1):  # type: ignore[operator]
+            return int(features.item()) % (BETTING + 1)
+    elif features.ndim == 1 and features.dtype.kind in "fiu" and features.size >= HAND_FEATURES:
+        if features.size >= SHOE_FEATURES and features[IS_BETTING] == 1:
+            return BETTING
+        number = _nearest_situation(features[:HAND_FEATURES] > 0)  # type: ignore[operator]
+        if 0 <= number < SITUATIONS and (ONE_HOT[number] == features[:HAND_FEATURES]).all():
+            return number
+    raise InputError("That is not one observation from a Blackjack env.")
+
+
+def _nearest_situation(is_set: NDArray[np.bool_]) -> int:
+    legal, pair = is_set[LEGAL:], is_set[PAIR:UP_CARD]
+    row = total_row(4 + int(is_set[TOTAL:SOFT].argmax()), bool(is_set[SOFT]))
+    if pair.any():
+        row = PAIR_ROW + 1 + int(pair.argmax())
+    menu = DOUBLING * int(legal[DOUBLE]) + SURRENDERING * int(legal[SURRENDER])
+    if not legal[HIT]:
+        menu = INSURANCE if legal[INSURE] else NO_HIT
+    up = 1 + int(is_set[UP_CARD:SPLIT_HAND].argmax())
+    return situation_number(row, up, int(is_set[SPLIT_HAND]), menu)

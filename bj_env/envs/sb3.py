@@ -1,0 +1,89 @@
+"""Our vector envs as a Stable-Baselines3 VecEnv. Importing this module loads torch."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from numpy.typing import NDArray
+
+from bj_env.envs.vector import TableVectorEnv
+from bj_env.errors import InputError, require_extra
+
+require_extra("train", "stable_baselines3")
+
+from stable_baselines3.common.vec_env.base_vec_env import (  # noqa: E402
+    VecEnv,
+    VecEnvIndices,
+    VecEnvStepReturn,
+)
+
+__all__ = ["BlackjackVecEnv"]
+
+
+class BlackjackVecEnv(VecEnv):
+    """`BlackjackVecEnv("Blackjack/Round-v0", 1024, rules="vegas")` takes the env's settings."""
+
+    def __init__(
+        self, env_id: str = "Blackjack/Round-v0", num_envs: int = 1024, **settings: Any
+    ) -> None:
+        envs = gym.make_vec(env_id, num_envs, autoreset_mode="same_step", **settings)
+        if not isinstance(envs, TableVectorEnv):
+            raise InputError(f"{env_id} is not one of the Blackjack/ envs.")
+        self._envs = envs
+        self._actions = np.zeros(0, np.int64)
+        super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
+
+    def reset(self) -> NDArray[Any]:
+        options = self._options[0]
+        if any(other != options for other in self._options):
+            raise InputError("Give the same reset options to every table.")
+        observations, _ = self._envs.reset(seed=self._seeds, options=options)
+        self._reset_seeds()
+        self._reset_options()
+        return observations
+
+    def step_async(self, actions: NDArray[Any]) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, ended, _, info = self._envs.step(self._actions)
+        infos: list[dict[str, Any]] = [
+            {"illegal_action": illegal} for illegal in info["illegal_action"].tolist()
+        ]
+        finals = zip(np.flatnonzero(ended).tolist(), info["final_obs"][ended], strict=True)
+        for index, final in finals:
+            infos[index]["terminal_observation"] = final
+        for key in ("regret", "action_values"):
+            for each, value in zip(infos, info.get(key, ()), strict=False):
+                each[key] = value
+        return observations, rewards.astype(np.float32), ended, infos
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        return self._envs.action_masks()
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        chosen = self._get_indices(indices)
+        if method_name == "action_masks":
+            masks = self.action_masks()
+            return list(masks if indices is None else masks[list(chosen)])
+        if method_name == "view":
+            return [self._envs.view(index) for index in chosen]
+        raise AttributeError(f"The tables offer action_masks and view, but not {method_name}.")
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self._envs, attr_name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        raise AttributeError("The tables' settings are fixed when the env is made.")
+
+    def env_is_wrapped(self, wrapper_class: type[Any], indices: VecEnvIndices = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
+
+    def get_images(self) -> Sequence[NDArray[Any] | None]:
+        return self._envs.render() or []
+
+    def close(self) -> None:
+        self._envs.close()

@@ -1,0 +1,188 @@
+"""Many tables as a Gymnasium vector env, with one kernel call a step."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike, NDArray
+
+from bj_env import limits
+from bj_env.envs.frames import METADATA, checked_mode, frame
+from bj_env.envs.tasks import BankrollTask, ShoeTask, Task, regret_of
+from bj_env.errors import InputError, InvalidActionError
+from bj_env.kernel import episodes
+from bj_env.kernel.episodes import Flags
+from bj_env.kernel.state import SIGHT, seed_table, stack_cards
+from bj_env.rules import Rules, RulesLike
+from bj_env.table.views import View, view_of
+from bj_env.text.values import parse_choice, parse_seed, parse_whole
+
+Array = NDArray[Any]
+Info = dict[str, Any]
+
+_AUTORESETS = {
+    AutoresetMode.SAME_STEP: episodes.RESET_AT_ONCE,
+    AutoresetMode.NEXT_STEP: episodes.RESET_NEXT_STEP,
+    AutoresetMode.DISABLED: episodes.STAY_OVER,
+}
+
+
+class TableVectorEnv(VectorEnv[Array, Array, Array]):
+    """Table i plays exactly as a single env that is reset with the seed plus i."""
+
+    metadata = METADATA | {"autoreset_mode": AutoresetMode.SAME_STEP}
+    task_type: ClassVar[type[Task]]
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        rules: RulesLike = "six-deck",
+        *,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
+        render_mode: str | None = None,
+        **settings: Any,
+    ) -> None:
+        self.num_envs = parse_whole(num_envs, "num_envs", 1, limits.ENVS)
+        self._task = self.task_type(rules, **settings)
+        mode = _autoreset_mode(autoreset_mode)
+        self._autoreset = _AUTORESETS[mode]
+        self.metadata = METADATA | {"autoreset_mode": mode}
+        self.render_mode = checked_mode(render_mode)
+        self.single_observation_space = self._task.observation_space()
+        self.single_action_space = spaces.Discrete(self._task.action_count)
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+
+        self._tables = self._task.new_tables(self.num_envs)
+        self._sights = np.zeros(self.num_envs, SIGHT)
+        self._final_sights = np.zeros(self.num_envs, SIGHT)
+        self._values = np.zeros((self.num_envs, self._task.action_count))
+        self._is_seeded = False
+
+    @property
+    def rules(self) -> Rules:
+        return self._task.rules
+
+    def view(self, index: int) -> View:
+        """What a player at one of the tables sees, for an Agent to act on."""
+        return view_of(self._tables, self.rules, range(self.num_envs)[index])
+
+    def action_masks(self) -> Flags:
+        if not self._is_seeded:
+            raise ResetNeeded("Call reset() before action_masks().")
+        return self._task.masks(self._sights).view(bool)
+
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
+    ) -> tuple[Array, Info]:
+        options = dict(options or {})
+        chosen = np.asarray(options.pop("reset_mask", np.ones(self.num_envs, bool)))
+        if chosen.shape != (self.num_envs,) or chosen.dtype != bool:
+            raise InputError(f"reset_mask must hold {self.num_envs} booleans.")
+        if not self._is_seeded and not chosen.all():
+            raise ResetNeeded("Reset all the tables once before using reset_mask.")
+        command, cards = self._task.read_options(options)
+        seeds = self._seeds(seed)
+        for index in np.flatnonzero(chosen).tolist():
+            if seeds[index] is not None or not self._is_seeded:
+                seed_table(self._tables, index, parse_seed(seeds[index]))
+            if cards is not None:
+                stack_cards(self._tables, index, cards)
+        self._is_seeded = True
+        self._run(np.where(chosen, command, episodes.WAIT))
+        return self._task.observe(self._sights), self._info({})
+
+    def step(self, actions: ArrayLike) -> tuple[Array, Array, Array, Array, Info]:
+        task, numbers = self._task, self._checked(actions)
+        regret = regret_of(self._values, numbers) if task.answer_key else None
+        rewards, ended, illegal = self._run(numbers)
+        results: Info = {"illegal_action": illegal}
+        if regret is not None:
+            results["regret"] = regret
+        info = self._info(results)
+        if self._autoreset == episodes.RESET_AT_ONCE:
+            final_info = _flagged(results | {"action_mask": task.masks(self._final_sights)}, ended)
+            finals = {"final_obs": task.observe(self._final_sights), "final_info": final_info}
+            info |= _flagged(finals, ended)
+        return task.observe(self._sights), rewards, ended, np.zeros(self.num_envs, bool), info
+
+    def render(self) -> tuple[Any, ...] | None:
+        frames = tuple(frame(self.view(i), self.render_mode) for i in range(self.num_envs))
+        return None if self.render_mode in (None, "human") else frames
+
+    def _run(self, actions: NDArray[np.int64]) -> tuple[Array, Flags, Flags]:
+        count = self.num_envs
+        results = np.zeros(count), np.zeros(count, bool), np.zeros(count, bool)
+        sights = self._sights, self._final_sights
+        moves = self._task.auto_moves
+        episodes.step_all(self._tables, moves, actions, self._autoreset, *results, *sights)
+        if self.render_mode == "human":
+            self.render()
+        return results
+
+    def _info(self, results: Info) -> Info:
+        masks = self._task.masks(self._sights)
+        info = {"action_mask": masks, **results}
+        if self._task.answer_key:
+            for index, mask in enumerate(masks):
+                self._values[index] = self._task.action_values(self._tables, index, mask)
+            info["action_values"] = self._values.copy()
+        return _flagged(info, np.ones(self.num_envs, bool))
+
+    def _seeds(self, seed: int | Sequence[int | None] | None) -> Sequence[int | None]:
+        if seed is None:
+            return [None] * self.num_envs
+        if isinstance(seed, int | np.integer):
+            first = parse_seed(seed)
+            super().reset(seed=first)
+            return range(first, first + self.num_envs)
+        if len(seed) != self.num_envs:
+            raise InputError(f"Give one seed, or one for each of the {self.num_envs} tables.")
+        return [None if each is None else parse_seed(each) for each in seed]
+
+    def _checked(self, actions: ArrayLike) -> NDArray[np.int64]:
+        """The actions as the kernel takes them. A refusal leaves every table as it was."""
+        if not self._is_seeded:
+            raise ResetNeeded("Call reset() before step().")
+        given, count = np.asarray(actions), self._task.action_count
+        is_valid = given.shape == (self.num_envs,) and given.dtype.kind in "iub"
+        numbers = given.astype(np.int64) if is_valid else given
+        if not is_valid or numbers.view(np.uint64).max() >= count:  # negative ones wrap round
+            raise InvalidActionError(
+                f"Give {self.num_envs} actions, each a whole number from 0 to {count - 1}."
+            )
+        if self._autoreset == episodes.STAY_OVER and self._tables["episode"]["over"].any():
+            raise ResetNeeded("An episode is over. Reset it: options={'reset_mask': terminated}.")
+        if self._task.strict:
+            is_legal = self.action_masks()[np.arange(self.num_envs), numbers]
+            for index in np.flatnonzero(~is_legal & ~self._tables["episode"]["over"]).tolist():
+                self._task.refuse(self._tables, index, int(numbers[index]))
+        return numbers
+
+
+def _flagged(info: Info, present: Flags) -> Info:
+    """With Gymnasium's `_key` entries, which say for which tables each key holds."""
+    return info | {f"_{key}": present.copy() for key in info}
+
+
+def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
+    if mode in list(AutoresetMode) or mode in [each.value for each in AutoresetMode]:
+        return AutoresetMode(mode)
+    names = [each.name.lower() for each in AutoresetMode]
+    return AutoresetMode[parse_choice(mode, "autoreset_mode", names).upper()]
+
+
+class RoundVectorEnv(TableVectorEnv):
+    task_type = Task
+
+
+class ShoeVectorEnv(TableVectorEnv):
+    task_type = ShoeTask
+
+
+class BankrollVectorEnv(TableVectorEnv):
+    task_type = BankrollTask

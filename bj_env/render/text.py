@@ -1,0 +1,42 @@
+"""A table as a few lines of text."""
+
+import math
+
+from bj_env.table.views import HandView, View, format_chips
+
+
+def outcome_word(hand: HandView) -> str:
+    """How a settled hand ended."""
+    if hand.is_surrendered:
+        return "surrendered"
+    return "push" if not hand.net else "won" if hand.net > 0 else "lost"
+
+
+def hand_caption(hand: HandView) -> str:
+    caption = f"{hand.label}; bet {format_chips(hand.stake)}"
+    if hand.net is None:
+        return caption
+    return f"{caption}; {outcome_word(hand)} {format_chips(hand.net, signed=True)}"
+
+
+def footer(view: View) -> str:
+    moves = ", ".join(action.word for action in sorted(view.legal_actions))
+    chips = "" if view.chips == math.inf else f" Chips: {format_chips(view.chips)}."
+    waiting = "The round is over." if view.dealer.cards else "Place a bet."
+    return (f"Moves: {moves}." if moves else waiting) + chips
+
+
+def render_text(view: View) -> str:
+    lines = []
+    if view.dealer.cards:
+        cards = [*map(str, view.dealer.cards), *["??"] * view.hole_card_hidden]
+        lines.append(f"  Dealer: {' '.join(cards)}  ({view.dealer.label})")
+    for seat in view.seats:
+        for hand in seat.hands:
+            marker = ">" if view.legal_actions and hand is view.hand else " "
+            lines.append(
+                f"{marker} Player: {' '.join(map(str, hand.cards))}  ({hand_caption(hand)})"
+            )
+        if seat.insurance:
+            lines.append(f"  Insurance: {format_chips(seat.insurance)}")
+    return "\n".join([*lines, footer(view)]) + "\n"

@@ -1,0 +1,33 @@
+"""The friendly face of the kernel."""
+
+from bj_env.table.agent import Agent, StrategyAgent, play_round
+from bj_env.table.events import (
+    CardDealt,
+    Event,
+    HandSettled,
+    HoleCardShown,
+    InsuranceSettled,
+    MoveMade,
+    Shuffled,
+)
+from bj_env.table.table import Table
+from bj_env.table.values import view_values
+from bj_env.table.views import HandView, SeatView, View
+
+__all__ = [
+    "Agent",
+    "CardDealt",
+    "Event",
+    "HandSettled",
+    "HandView",
+    "HoleCardShown",
+    "InsuranceSettled",
+    "MoveMade",
+    "SeatView",
+    "Shuffled",
+    "StrategyAgent",
+    "Table",
+    "View",
+    "play_round",
+    "view_values",
+]

@@ -1,0 +1,123 @@
+"""`Table`: one table, played a move at a time."""
+
+import copy
+import math
+from collections.abc import Iterable, Sequence
+from typing import SupportsIndex
+
+from bj_env import limits
+from bj_env.actions import Action, as_action
+from bj_env.cards import Cards, take_from_shoe
+from bj_env.errors import IllegalBetError, InputError
+from bj_env.kernel import stepwise
+from bj_env.kernel.round import DEAL
+from bj_env.kernel.state import BOTTOMLESS, CHIP, new_tables, seed_table, stack_cards
+from bj_env.rules import RulesLike, load_rules
+from bj_env.table.events import Event, MoveMade, Shuffled, events_since
+from bj_env.table.refusals import check_action, checked_bet
+from bj_env.table.views import View, actions_in, cards_on_table, in_chips, view_of
+from bj_env.text.values import parse_number, parse_seed, parse_whole
+
+
+class Table:
+    """A table, its shoe and its players' chips.
+
+    `seats` is how many seats one player holds, or the player at each seat: `[0, 0, 1]` gives
+    player 0 two seats and player 1 the third. `chips` is each player's stack, or one for each;
+    `math.inf` never runs out. `cards` are dealt first, and are taken out of the shoe.
+    """
+
+    def __init__(
+        self,
+        rules: RulesLike = "six-deck",
+        *,
+        seed: int | None = None,
+        chips: float | Sequence[float] = 1000,
+        cards: Cards | None = None,
+        seats: int | Sequence[int] = 1,
+    ) -> None:
+        self.rules = load_rules(rules)
+        self._players = _players_at(seats)
+        self._tables = new_tables(self.rules, players=self._players)
+        player_count = max(self._players) + 1
+        is_listed = isinstance(chips, Iterable) and not isinstance(chips, str)
+        stacks = list(chips) if is_listed else [chips] * player_count  # type: ignore[arg-type]
+        if len(stacks) != player_count:
+            raise InputError(f"Give one stack of chips, or one for each of {player_count} players.")
+        self._tables["chips"][0, :player_count] = [in_hundredths(stack) for stack in stacks]
+        seed_table(self._tables, 0, parse_seed(seed))
+        if cards is not None:
+            stacked = take_from_shoe(cards, self.rules.decks)
+            stack_cards(self._tables, 0, [card.code for card in stacked])
+
+    @property
+    def chips(self) -> float:
+        """The first player's chips, not counting what is staked."""
+        return self.stacks[0]
+
+    @property
+    def stacks(self) -> tuple[float, ...]:
+        """Each player's chips, not counting what is staked."""
+        return tuple(map(in_chips, self._tables["chips"][0, : max(self._players) + 1].tolist()))
+
+    @property
+    def legal_actions(self) -> frozenset[Action]:
+        """Empty between rounds."""
+        return actions_in(int(self._tables["legal"][0]))
+
+    def view(self, player: int | None = None) -> View:
+        """What `player` sees: by default the one whose turn it is, or else the first."""
+        if player is not None:
+            player = parse_whole(player, "player", 0, max(self._players))
+        return view_of(self._tables, self.rules, player=player)
+
+    def bet(self, *bets: int) -> tuple[Event, ...]:
+        """Deal a round. Give one bet for every seat alike, or one for each; 0 sits out."""
+        if self.legal_actions:
+            raise IllegalBetError("Cannot bet: the round is not over.")
+        if len(bets) not in (1, len(self._players)):
+            raise IllegalBetError(f"Give one bet, or one for each of {len(self._players)} seats.")
+        stacks, amounts = list(self.stacks), []
+        for seat, player in enumerate(self._players):
+            amounts.append(checked_bet(bets[seat % len(bets)], self.rules, stacks[player]))
+            stacks[player] -= amounts[-1]
+        if not any(amounts):
+            raise IllegalBetError(f"The minimum bet is {self.rules.min_bet:,}.")
+        self._tables["seats"]["bet"][0, : len(amounts)] = amounts
+        return self._step(DEAL, [Shuffled()] if stepwise.status(self._tables, 0)[1] else [], 0)
+
+    def act(self, action: SupportsIndex | str) -> tuple[Event, ...]:
+        """Make a move for the hand whose turn it is."""
+        move = as_action(action)
+        check_action(self._tables, self.rules, move)
+        seat = int(self._tables["hands"]["seat"][0, self._tables["active"][0]])
+        return self._step(move, [MoveMade(seat, move)], len(cards_on_table(self._tables)))
+
+    def _step(self, action: int, events: list[Event], cards_before: int) -> tuple[Event, ...]:
+        was_dry = action != DEAL and self._tables["shoe"]["ran_dry"][0]
+        stepwise.step(self._tables, int(action))
+        if self._tables["shoe"]["ran_dry"][0] and not was_dry:
+            events.append(Shuffled(discards_only=True))
+        return (*events, *events_since(self._tables, self.view(), cards_before))
+
+    def __copy__(self) -> "Table":
+        return copy.deepcopy(self)
+
+    def __repr__(self) -> str:
+        return f"<Table ({self.rules}){repr(self.view()).removeprefix('<View')}"
+
+
+def in_hundredths(chips: object) -> int:
+    if chips == math.inf:
+        return BOTTOMLESS
+    amount = parse_number(chips, "chips", 0, limits.CHIPS)
+    if amount != round(amount, 2):
+        raise InputError(f"Chips are kept in hundredths, so {amount} is too fine.")
+    return round(amount * CHIP)
+
+
+def _players_at(seats: int | Sequence[int]) -> tuple[int, ...]:
+    if isinstance(seats, str) or not isinstance(seats, Sequence):
+        return (0,) * parse_whole(seats, "The number of seats", 1, limits.SEATS)
+    parse_whole(len(seats), "The number of seats", 1, limits.SEATS)
+    return tuple(parse_whole(player, "A player's number", 0, limits.SEATS - 1) for player in seats)
