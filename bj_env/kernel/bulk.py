@@ -27,11 +27,10 @@ COUNT_COLUMNS = 4
 FINAL_HAND = record_type(
     shoe="i8",
     round="i8",  # in its shoe, from 0
-    stake="i8",
     bet="i8",  # of the seat, in whole chips
     net="i8",  # a seat's first hand also carries the result of its insurance
     hand_net="i8",
-    count="i8",
+    count="i8",  # its place in `strategy.COUNTS`, when the bet was made
     first="u1",
     second="u1",
     first_move="u1",
@@ -50,6 +49,7 @@ def play_shoes(
     tables: Records,
     strategy: Strategy,
     company: Moves,
+    logged_count: Strategy,
     most_rounds: int,
     shoes: Totals,
     by_count: Totals,
@@ -71,6 +71,7 @@ def play_shoes(
             _play_as_company(leader, company)
 
         count = count_index(strategy, rules, table.shoe.unseen)
+        true_count = count_index(logged_count, rules, table.shoe.unseen) if len(hands) else 0
         place_bets(table, placeable_bet(rules, strategy.bets[count], table.chips[0]))
         deal(table)
         while play_on(table):
@@ -80,7 +81,7 @@ def play_shoes(
 
         add_round(table, shoes[shoe], by_count[count])
         if len(hands) and took_part(table):
-            logged = log_hands(table, table.seat_count - 1, count, hands, logged)
+            logged = log_hands(table, table.seat_count - 1, true_count, hands, logged)
         if len(chips):
             chips[rounds] = table.chips[0] / CHIP
         rounds += 1
@@ -144,7 +145,7 @@ def log_hands(table: Record, seat_number: int, count: int, hands: Records, logge
         row = hands[logged]
         row.shoe, row.round, row.count = table.shoe.number, table.shoe.rounds - 1, count
         row.opens_seat = logged == start
-        row.stake, row.bet, row.hand_net = hand.stake, seat.bet, hand.net
+        row.bet, row.hand_net = seat.bet, hand.net
         row.net = hand.net + seat.insurance_net * row.opens_seat
         row.first, row.second, row.first_move = hand.first, hand.second, hand.first_move
         row.is_split, row.is_blackjack = hand.is_split, is_blackjack(hand)

@@ -126,7 +126,6 @@ EPISODE = record_type(
     goal="i8",
     round_limit="i8",
     rounds="i8",
-    bet_count="i8",
     bets=("i4", limits.BET_SIZES),  # whole chips, rising
     sight=SIGHT,
 )

@@ -164,4 +164,4 @@ class Rules:
 def _as_flag(value: object) -> str:
     if isinstance(value, list):
         return "-".join(map(_as_flag, value))
-    return f"{value:g}" if isinstance(value, float) else str(value).lower()
+    return str(value).lower().removesuffix(".0")

@@ -1,0 +1,69 @@
+"""The best bet for each count, from a run's frequencies and edges."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from bj_env import limits
+from bj_env.errors import InputError
+from bj_env.simulation.result import CountRow
+from bj_env.text.values import parse_number, parse_whole
+
+_BEND = 0.002  # how far an edge is expected to lie from a straight line through all the counts
+_FEW_ROUNDS = 1_000
+
+
+@dataclass(frozen=True, slots=True)
+class FittedRamp:
+    """`ramp` holds (count, bet from that count up). The figures are per round, as fitted."""
+
+    ramp: tuple[tuple[int, int], ...]
+    ev: float
+    sd: float
+
+    @property
+    def score(self) -> float:
+        return 1e6 * self.ev * abs(self.ev) / self.sd**2
+
+    def __str__(self) -> str:
+        return ",".join(f"{count}:{bet}" for count, bet in self.ramp)
+
+
+def best_ramp(
+    by_count: Sequence[CountRow], spread: int, bankroll: float | None = None
+) -> FittedRamp:
+    """Whole bets from 1 to `spread`, in proportion to each count's edge over its variance.
+
+    With a `bankroll`, in minimum bets, they are Kelly bets: those that make it grow fastest.
+    Without one, they are scaled for the highest SCORE. Counts that were sat out stay so.
+    """
+    spread = parse_whole(spread, "The spread", 1, 10_000)
+    rows = [row for row in by_count if row.played]
+    if not rows:
+        raise InputError("No rounds were played by count, so there is no ramp to fit.")
+    counts, played, frequency, edge, square = np.array(
+        [(row.count, row.played, row.frequency, row.edge, row.mean_square) for row in rows]
+    ).T
+    # Rare counts have noisy figures, so each leans on the others as far as it needs to.
+    overall = max(np.average(square, weights=played), 1e-9)
+    square = (played * square + _FEW_ROUNDS * overall) / (played + _FEW_ROUNDS)
+    line = np.polyval(np.polyfit(counts, edge, min(len(rows) - 1, 1), w=np.sqrt(played)), counts)
+    edge = line + (edge - line) * _BEND**2 / (_BEND**2 + square / played)
+
+    def fitted(scale: float) -> FittedRamp:
+        bets = np.maximum.accumulate(np.rint(scale * edge / square).clip(1, spread))
+        ev = float(frequency @ (bets * edge))
+        steps = [(int(c), int(b)) for c, b in zip(counts, bets, strict=True)]
+        rises = np.flatnonzero(np.diff(bets)) + 1
+        start = steps[0] if not len(rises) else (steps[rises[0]][0] - 1, steps[0][1])
+        ramp = (start, *(steps[rise] for rise in rises))
+        if by_count[0].count < rows[0].count and by_count[0].rounds > 0 == by_count[0].played:
+            ramp = ((steps[0][0] - 1, 0), steps[0], *ramp[1:])
+        return FittedRamp(
+            ramp, ev, float(np.sqrt(max(frequency @ (bets**2 * square) - ev**2, 1e-12)))
+        )
+
+    if bankroll is not None:
+        return fitted(parse_number(bankroll, "The bankroll", 0, limits.CHIPS))
+    return max(map(fitted, np.geomspace(10, 1e4 * spread, 400)), key=lambda each: each.score)

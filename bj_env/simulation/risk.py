@@ -1,0 +1,126 @@
+"""Risk of ruin, by formula and by simulated trips. Money is in minimum bets."""
+
+import math
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from bj_env import limits
+from bj_env.charts import Chart
+from bj_env.kernel.bulk import ROUNDS, SHOE_COLUMNS, Totals
+from bj_env.kernel.state import CHIP
+from bj_env.rules import RulesLike, load_rules
+from bj_env.simulation.jobs import NO_HANDS, Job, make_job, open_tables, play
+from bj_env.simulation.runner import Progress
+from bj_env.simulation.tally import Tally
+from bj_env.simulation.workers import open_pool, worker_count
+from bj_env.table.agent import Agent
+from bj_env.text.values import parse_number, parse_seed, parse_whole
+
+_KEPT_PATHS, _PATH_POINTS = 1_000, 200
+_ROUNDS_PER_BATCH = 500_000
+_FIRST_TRIP_SHOE = 2**50  # trips use shoes that no other run reaches
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trips:
+    trips: int
+    rounds: int  # in each, unless ruin comes first
+    bankroll: float
+    ruined: int
+    interrupted: bool
+    path_rounds: Totals = field(repr=False)
+    paths: Totals = field(repr=False)  # [trip, point]: the bankroll, for the first 1,000 trips
+
+    @property
+    def risk(self) -> float | None:
+        return self.ruined / self.trips if self.trips else None
+
+    @property
+    def risk_se(self) -> float | None:
+        risk = self.risk
+        return None if risk is None else math.sqrt(risk * (1 - risk) / self.trips)
+
+
+def risk_of_ruin(ev: float, sd: float, bankroll: float, rounds: int | None = None) -> float:
+    """The chance of losing `bankroll`, ever or within `rounds`, if the bets never change.
+
+    This is the diffusion formula, which holds where the bankroll is many times the largest bet.
+    """
+    exponent = -2 * ev * parse_number(bankroll, "The bankroll", 0, limits.CHIPS) / sd**2
+    if rounds is None:
+        return math.exp(exponent) if ev > 0 else 1.0
+    spread = sd * math.sqrt(2 * parse_whole(rounds, "rounds", 1, limits.ROUNDS))
+    ends_below = math.erfc((bankroll + ev * rounds) / spread) / 2
+    mirrored = math.erfc((bankroll - ev * rounds) / spread) / 2
+    recovers = math.exp(exponent + math.log(mirrored)) if mirrored else 0.0
+    return min(ends_below + recovers, 1.0)
+
+
+def bankroll_for_risk(ev: float, sd: float, risk: float) -> float | None:
+    """The bankroll whose chance of ever being lost is `risk`. None if the game cannot be beaten."""
+    risk = parse_number(risk, "The risk (such as 0.05 or 5%)", 1e-12, 1)
+    return sd**2 * math.log(1 / risk) / (2 * ev) if ev > 0 else None
+
+
+def simulate_trips(
+    agent: Agent | Chart,
+    rules: RulesLike = "six-deck",
+    *,
+    bankroll: float,
+    rounds: int,
+    trips: int,
+    seed: int | None = None,
+    others: int = 0,
+    workers: int | None = None,
+    progress: Progress | None = None,
+) -> Trips:
+    """A trip is ruined as soon as it cannot cover the minimum bet. Short stacks bet what they can."""
+    job = make_job(agent, load_rules(rules), parse_seed(seed), others)
+    bankroll = parse_number(bankroll, "The bankroll, in minimum bets,", 1, limits.CHIPS)
+    rounds = parse_whole(rounds, "The rounds in a trip", 1, limits.TRIP_ROUNDS)
+    trips = parse_whole(trips, "trips", 1, limits.TRIPS)
+    points = np.unique(np.linspace(0, rounds, _PATH_POINTS + 1).astype(np.int64))
+    size = min(max(_ROUNDS_PER_BATCH // rounds, 1), _KEPT_PATHS) if job.runs_in_kernel else 1
+    batches = [range(start, min(start + size, trips)) for start in range(0, trips, size)]
+    workers = worker_count(workers) if job.runs_in_kernel else 1
+
+    done = ruined = 0
+    kept, interrupted = np.zeros((0, len(points))), False
+    try:
+        with open_pool(workers, None, needs_gil=False) as pool:
+            for start in range(0, len(batches), pool.in_flight):
+                wave = batches[start : start + pool.in_flight]
+                for paths in pool.executor.map(partial(_play_trips, job, bankroll, points), wave):
+                    kept = np.concatenate([kept, paths[: _KEPT_PATHS - len(kept)]])
+                    done, ruined = done + len(paths), ruined + int((paths[:, -1] < 1).sum())
+                if progress is not None:
+                    progress(done / trips)
+    except KeyboardInterrupt:
+        interrupted = True
+    return Trips(
+        trips=done,
+        rounds=rounds,
+        bankroll=bankroll,
+        ruined=ruined,
+        interrupted=interrupted,
+        path_rounds=points.astype(np.float64),
+        paths=kept,
+    )
+
+
+def _play_trips(job: Job, bankroll: float, points: Totals, numbers: range) -> Totals:
+    rules, rounds, paths = job.rules, int(points[-1]), []
+    chips = np.full(rounds + 1, bankroll * rules.min_bet)
+    for number in numbers:
+        first_shoe = (
+            _FIRST_TRIP_SHOE // rules.new_cards_every + number * rounds
+        ) * rules.new_cards_every
+        tables, shoes = open_tables(job, first_shoe), np.zeros((rounds, SHOE_COLUMNS))
+        tables["chips"][0, 0] = round(chips[0] * CHIP)
+        if play(job, tables, rounds, shoes, Tally().by_count, NO_HANDS, chips[1:])[1]:
+            raise KeyboardInterrupt
+        played = int(shoes[:, ROUNDS].sum())
+        paths.append(chips[np.minimum(points, played)] / rules.min_bet)
+    return np.array(paths)

@@ -1,0 +1,77 @@
+"""One player under many rules, and which of the differences are real."""
+
+import itertools
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from bj_env import limits
+from bj_env.errors import InputError
+from bj_env.rules import Rules, RulesLike, load_rules
+from bj_env.simulation.result import Result
+from bj_env.simulation.runner import Progress, simulate
+from bj_env.table.agent import Agent
+from bj_env.text.values import parse_seed
+
+_FALSE_ALARMS = 0.05  # the chance of calling any difference real when none is
+
+
+@dataclass(frozen=True, slots=True)
+class SweepRow:
+    changes: dict[str, object]
+    result: Result
+    differs_from: tuple[int, ...]  # the rows, from 0, whose EV is really another
+
+
+def sweep(
+    make_agent: Callable[[Rules], Agent],
+    rules: RulesLike,
+    vary: Mapping[str, Sequence[object]],
+    *,
+    seed: int | None = None,
+    progress: Progress | None = None,
+    **settings: Any,
+) -> list[SweepRow]:
+    """Simulate every combination in `vary`, each on its own cards. `settings` go to `simulate`."""
+    if not 1 <= math.prod(map(len, vary.values())) <= limits.SWEEP_ROWS:
+        raise InputError(f"A sweep has from 1 to {limits.SWEEP_ROWS:,} rows.")
+    changes = [dict(zip(vary, values, strict=True)) for values in itertools.product(*vary.values())]
+    games = [load_rules(rules).replace(**change) for change in changes]
+    seed = parse_seed(seed)
+    results: list[Result] = []
+
+    def report(share: float) -> None:
+        if progress is not None:
+            progress((len(results) + share) / len(games))
+
+    try:
+        for number, game in enumerate(games):
+            own_seed = (seed + number) % (limits.SEED + 1)
+            results.append(
+                simulate(make_agent(game), game, seed=own_seed, progress=report, **settings)
+            )
+            if results[-1].interrupted:
+                break
+    except KeyboardInterrupt:
+        pass  # between two rows; the caller sees that some are missing
+    real = _real_differences(results)
+    return [
+        SweepRow(changes[i], result, tuple(j for j in range(len(results)) if {i, j} in real))
+        for i, result in enumerate(results)
+    ]
+
+
+def _real_differences(results: Sequence[Result]) -> set[frozenset[int]]:
+    """Two-sided z tests of every pair, with Holm's correction for their number."""
+    p_values = {}
+    for (i, one), (j, other) in itertools.combinations(enumerate(results), 2):
+        if one.ev is not None and other.ev is not None and one.ev_se and other.ev_se:
+            z = abs(one.ev - other.ev) / math.hypot(one.ev_se, other.ev_se)
+            p_values[frozenset((i, j))] = math.erfc(z / math.sqrt(2))
+    real: set[frozenset[int]] = set()
+    for pair in sorted(p_values, key=p_values.__getitem__):
+        if p_values[pair] > _FALSE_ALARMS / (len(p_values) - len(real)):
+            break
+        real.add(pair)
+    return real

@@ -1,0 +1,107 @@
+"""Where chunks run: here, on threads, in processes or on a Dask cluster."""
+
+import multiprocessing
+import os
+import signal
+from collections.abc import Callable, Iterator
+from concurrent.futures import (
+    BrokenExecutor,
+    CancelledError,
+    Executor,
+    Future,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+)
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any, NamedTuple
+
+from bj_env import limits
+from bj_env.errors import AgentError, ClusterError, require_extra
+from bj_env.text.safe import quoted
+from bj_env.text.values import parse_whole
+
+_CONNECT_SECONDS = 4
+_WORKER_WAIT_SECONDS = 5
+
+
+class Pool(NamedTuple):
+    executor: Executor
+    in_flight: int  # how many chunks to hand out ahead
+
+
+class _Here(Executor):
+    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        future: Future[Any] = Future()
+        future.set_result(function(*args, **kwargs))
+        return future
+
+
+def worker_count(workers: int | None) -> int:
+    """`workers` checked, or else one for each core that we may use."""
+    if workers is not None:
+        return parse_whole(workers, "workers", 1, limits.WORKERS)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def open_pool(
+    workers: int, scheduler: str | None, *, needs_gil: bool
+) -> AbstractContextManager[Pool]:
+    if scheduler is not None:
+        return _cluster(scheduler)
+    if workers == 1:
+        return nullcontext(Pool(_Here(), 1))
+    return _processes(workers) if needs_gil else _threads(workers)
+
+
+@contextmanager
+def _threads(workers: int) -> Iterator[Pool]:
+    executor = ThreadPoolExecutor(workers)
+    try:
+        yield Pool(executor, 2 * workers)
+    finally:
+        executor.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _processes(workers: int) -> Iterator[Pool]:
+    workers = min(workers, 2 * worker_count(None))  # more would only cost memory
+    not_ours = set(multiprocessing.active_children())
+    ignore_ctrl_c = (signal.SIGINT, signal.SIG_IGN)
+    executor = ProcessPoolExecutor(workers, initializer=signal.signal, initargs=ignore_ctrl_c)
+    try:
+        yield Pool(executor, 2 * workers)
+    except BrokenExecutor as error:
+        raise AgentError("A worker process died. Try one worker, to see why.") from error
+    finally:
+        for process in set(multiprocessing.active_children()) - not_ours:
+            process.terminate()  # a slow player could keep us waiting for minutes
+        executor.shutdown()
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[Pool]:
+    require_extra("cluster", "distributed")
+    from distributed import Client, KilledWorker
+
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except Exception as error:  # Dask raises many kinds for addresses that it cannot parse
+        raise ClusterError(
+            f"Cannot reach a Dask scheduler at {quoted(address)}. Check the address (such as "
+            "tcp://127.0.0.1:8786) and that `dask scheduler` is running."
+        ) from error
+    try:
+        try:
+            client.wait_for_workers(1, timeout=_WORKER_WAIT_SECONDS)
+        except TimeoutError:
+            raise ClusterError(
+                f"The scheduler at {address} has no workers. Start one: dask worker {address}"
+            ) from None
+        yield Pool(client.get_executor(pure=False), 3 * sum(client.nthreads().values()))
+    except (CancelledError, KilledWorker, ModuleNotFoundError) as error:
+        raise ClusterError(
+            f"The cluster at {address} could not finish the run ({type(error).__name__}). Check "
+            "that it is up, and that its workers have bj-env and the agent's module installed."
+        ) from error
+    finally:
+        client.close(timeout=_CONNECT_SECONDS)
