@@ -1,0 +1,27 @@
+"""Players: scripted, trained, human, and your own. `load_agent` finds any of them by name."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from agents.human import Human
+    from agents.loading import load_agent
+    from agents.perfect import Perfect
+    from bj_env.table import Agent, play_round
+
+__all__ = ["Agent", "Human", "Perfect", "load_agent", "play_round"]
+
+# These load Numba, so they are imported on first use.
+_LAZY = {
+    "Agent": "bj_env.table",
+    "Human": "agents.human",
+    "Perfect": "agents.perfect",
+    "load_agent": "agents.loading",
+    "play_round": "bj_env.table",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'agents' has no attribute '{name}'")
+    return getattr(import_module(_LAZY[name]), name)

@@ -1,0 +1,98 @@
+"""Finds the player that a name, a file or `module:object` stands for."""
+
+import re
+from pathlib import Path
+
+from agents import scripted
+from agents.human import Human
+from agents.own import load_own
+from agents.perfect import Perfect
+from agents.recording import looks_recorded
+from agents.sb3_zip import load_sb3_zip
+from agents.trained import load_trained
+from agents.trained_file import looks_trained
+from bj_env.charts import read_chart
+from bj_env.counting import SYSTEMS, load_system
+from bj_env.errors import AgentError
+from bj_env.rules import Rules, RulesLike, load_rules
+from bj_env.table import Agent
+from bj_env.text.files import StrPath, exists, explained
+from bj_env.text.safe import quoted
+from bj_env.text.values import did_you_mean, name_key
+
+SHIPPED = ("tabular", "ppo", "dqn", "counter")
+NAMES = ("random", "dealer", "basic", *SYSTEMS, "perfect", "human", *SHIPPED)
+
+
+def load_agent(
+    spec: StrPath,
+    rules: RulesLike = "six-deck",
+    *,
+    seed: int | None = None,
+    ramp: object = None,
+    sit_out_below: int | None = None,
+    allow_code_execution: bool = False,
+) -> Agent:
+    """One of `NAMES`, a chart, counting or trained file, or `module:object`.
+
+    `ramp` and `sit_out_below` change a counter's bets. `seed` is for `random`. An SB3 zip is
+    loaded only with `allow_code_execution`.
+    """
+    rules, kind = load_rules(rules), kind_of(spec)
+    if kind in NAMES:
+        agent = _named(kind, rules, seed)
+    elif kind == "own":
+        agent = load_own(str(spec), rules)
+    elif kind == "zip":
+        agent = load_sb3_zip(Path(spec), rules, allow_code=allow_code_execution)
+    elif kind == "trained":
+        agent = load_trained(spec, rules, str(spec))
+    elif kind == "system":
+        agent = scripted.counting_player(load_system(spec), rules)
+    elif kind == "chart":
+        agent = scripted.chart_player(read_chart(spec, rules), rules)
+    else:
+        raise AgentError(
+            f"{spec} is a recorded game, which cannot play on. Give it to bj benchmark."
+        )
+    return scripted.with_bets(agent, ramp, sit_out_below)
+
+
+def kind_of(spec: StrPath) -> str:
+    """One of `NAMES`, or "own", "zip", "trained", "recording", "system" or "chart"."""
+    for name in NAMES:
+        if isinstance(spec, str) and name_key(spec) == name_key(name):
+            return name
+    if not exists(spec):
+        if re.fullmatch(r"(.+\.py|[\w.]+):[\w.]+", str(spec)):
+            return "own"
+        raise AgentError(
+            f"{quoted(spec)} is not a player's name, a file or module:object. "
+            f"{did_you_mean(spec, NAMES)}"
+        )
+    path, start = Path(spec), b""
+    if path.is_file():  # a pipe can be read only once
+        with explained("read", path), path.open("rb") as file:
+            start = file.read(64)
+    suffix = path.suffix.lower()
+    if suffix == ".py":
+        raise AgentError(f"Say which object in {path} is the player, as in {path}:MyAgent.")
+    if suffix == ".safetensors" or looks_trained(start):
+        return "trained"
+    if suffix == ".jsonl" or looks_recorded(start):
+        return "recording"
+    return {".zip": "zip", ".toml": "system"}.get(suffix, "chart")
+
+
+def _named(name: str, rules: Rules, seed: int | None) -> Agent:
+    if name in SHIPPED:
+        return load_trained(Path(__file__).parent / "shipped" / f"{name}.safetensors", rules, name)
+    if name in SYSTEMS:
+        return scripted.counting_player(load_system(name), rules)
+    if name == "random":
+        return scripted.random_player(seed)
+    if name == "human":
+        return Human()
+    if name == "perfect":
+        return Perfect(rules)
+    return scripted.dealer_player(rules) if name == "dealer" else scripted.basic_player(rules)

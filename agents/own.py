@@ -1,0 +1,71 @@
+"""The user's own player, named as `module:object`."""
+
+import importlib
+import inspect
+import sys
+from collections.abc import Callable
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from agents.sb3_zip import model_agent
+from agents.scripted import chart_player
+from bj_env.actions import Action
+from bj_env.charts import Chart
+from bj_env.envs.observations import ONE_HOT
+from bj_env.errors import AgentError
+from bj_env.rules import Rules
+from bj_env.situations import MASKS
+from bj_env.table import Agent, View
+
+
+class _Function:
+    """A function of the view, or of the Round env's observation and mask."""
+
+    def __init__(self, function: Callable[..., Action]) -> None:
+        self._function = function
+        self._takes_view = len(_required(function)) < 2
+        self.counts_cards = getattr(function, "counts_cards", False)
+
+    def act(self, view: View) -> Action:
+        if self._takes_view:
+            return self._function(view)
+        return self._function(ONE_HOT[view.situation].copy(), MASKS[view.situation].copy())
+
+
+def load_own(spec: str, rules: Rules) -> Agent:
+    """An agent, its class (made with no argument, or the rules), a function, a model or a chart."""
+    module, _, name = spec.rpartition(":")
+    folder = Path.cwd()
+    if module.endswith(".py"):
+        folder, module = Path(module).resolve().parent, Path(module).stem
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+    try:
+        found = reduce(getattr, name.split("."), importlib.import_module(module))
+        if inspect.isclass(found):
+            found = found(rules) if _required(found) else found()
+    except Exception as error:  # it is the user's code that runs here
+        raise AgentError(f"Cannot load {spec}: {type(error).__name__}: {error}") from error
+    return _as_agent(found, spec, rules)
+
+
+def _as_agent(found: Any, spec: str, rules: Rules) -> Agent:
+    if isinstance(found, Agent):
+        return found
+    if isinstance(found, Chart):
+        return chart_player(found, rules)
+    if hasattr(found, "predict"):
+        return model_agent(found, rules)
+    if callable(found):
+        return _Function(found)
+    raise AgentError(f"{spec} is not an agent. It needs a method act(view), or to be a function.")
+
+
+def _required(function: Callable[..., Any]) -> list[str]:
+    try:
+        parameters = inspect.signature(function).parameters.values()
+    except ValueError:  # some built-ins have no signature
+        return []
+    named = (p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD))
+    return [parameter.name for parameter in named if parameter.default is parameter.empty]

@@ -1,0 +1,105 @@
+"""Plays rounds for the Monte Carlo learners, and sums up what each decision returned."""
+
+import numpy as np
+
+from bj_env.actions import INSURE
+from bj_env.compiling import entry_point, inlined
+from bj_env.kernel.bulk import Totals, add_round, place_bets
+from bj_env.kernel.choices import choose_move, count_index, random_move, situation
+from bj_env.kernel.episodes import stack_exploring_start
+from bj_env.kernel.legality import INSURANCE_OFFER
+from bj_env.kernel.rng import uniform
+from bj_env.kernel.round import DEAL, advance
+from bj_env.kernel.shoe import shuffle, shuffle_is_due
+from bj_env.kernel.state import CHIP, Record, Records, record_type
+from bj_env.strategy import VALUE_SLOT, VALUE_SLOTS, Strategy
+
+ROUND_SLOT = VALUE_SLOTS  # after the moves' slots: what the whole round returns
+MOST_DECISIONS = 128
+
+DECISION = record_type(
+    slot="i8",
+    hand="i8",  # it is credited with this hand and those split from it later,
+    end="i8",  # which all play before this one
+    features=("f8", 10),
+)
+
+
+@entry_point
+def gather(
+    tables: Records,
+    strategy: Strategy,
+    rounds: int,
+    exploring: float,
+    sums: Totals,
+    shoe_totals: Totals,
+    by_count: Totals,
+    trail: Records,
+) -> None:
+    """Add to `sums[slot]`, the normal equations [X'X | X'y] of the return on the features.
+
+    With one feature, a constant, each round opens a shoe with an exploring start. With ten they are
+    the unseen cards' shares. In the share `exploring` of rounds the first move is random; the other
+    rounds also show what the strategy returns, in ROUND_SLOT and `by_count`.
+    """
+    table, is_tabular = tables[0], sums.shape[1] == 1
+    for _ in range(rounds):
+        if is_tabular:
+            stack_exploring_start(table)
+        elif shuffle_is_due(table):
+            shuffle(table)
+        explores = is_exploring = uniform(table.shoe.chance_rng) < exploring
+        count = count_index(strategy, table.rules, table.shoe.unseen)
+        _note_features(table, trail[0], is_tabular)
+        place_bets(table, np.int64(1))
+        advance(table, np.int64(DEAL))
+
+        steps = 1
+        while table.legal:
+            move = random_move(table) if explores else choose_move(table, strategy)
+            explores &= table.legal == INSURANCE_OFFER
+            decision = trail[steps]
+            decision.slot = VALUE_SLOT[situation(table), move]
+            decision.hand, decision.end = table.active, table.hands[table.active].next
+            _note_features(table, decision, is_tabular)
+            steps += 1
+            advance(table, move)
+
+        for step in range(1, steps):
+            _add_sample(sums[trail[step].slot], trail[step], _return_of(table, trail[step]))
+        if not is_exploring:
+            _add_sample(sums[ROUND_SLOT], trail[0], table.seats[0].net / CHIP)
+            add_round(table, shoe_totals, by_count[count])
+
+
+@inlined
+def _note_features(table: Record, decision: Record, is_tabular: bool) -> None:
+    if is_tabular:
+        decision.features[0] = 1
+        return
+    cards = 0
+    for i in range(10):
+        cards += table.shoe.unseen[i]
+    for i in range(10):
+        decision.features[i] = table.shoe.unseen[i] * (1 / max(cards, 1))
+
+
+@inlined
+def _return_of(table: Record, decision: Record) -> float:
+    if decision.slot in (INSURE, INSURE + 1):  # the slots of taking and declining insurance
+        return table.seats[0].insurance_net / CHIP
+    net, hand = 0, decision.hand
+    while hand != decision.end:
+        net += table.hands[hand].net
+        hand = np.int64(table.hands[hand].next)
+    return net / CHIP
+
+
+@inlined
+def _add_sample(equations: Totals, decision: Record, value: float) -> None:
+    size = len(equations)
+    for i in range(size):
+        feature = decision.features[i]
+        for j in range(i + 1):  # X'X is symmetric, so its lower half is enough
+            equations[i, j] += feature * decision.features[j]
+        equations[i, size] += feature * value

@@ -1,0 +1,64 @@
+"""How good a learner is. Nothing here goes back into its learning."""
+
+import math
+
+import gymnasium as gym
+import numpy as np
+
+from agents.trained import BettingPolicy, trained_agent
+from agents.trained_file import TrainedFile
+from bj_env.cards import ONE_DECK
+from bj_env.evaluation import Evaluation, evaluate
+from bj_env.simulation import simulate
+from bj_env.strategy import VALUE_SLOT, Strategy, best_moves
+from bj_env.table import StrategyAgent
+
+_MOST_TEST_ROUNDS = 100_000_000
+_TEST_TABLES = 4_096
+
+
+def fresh_shoe_play(trained: TrainedFile) -> Evaluation:
+    """The exact value of how it plays when the unseen cards are those of a full shoe."""
+    agent = trained_agent(trained, trained.rules)
+    if isinstance(agent, BettingPolicy):
+        moves = agent.fresh_shoe_moves()
+    elif agent.counts_cards:
+        moves = best_moves((agent.strategy.weights @ ONE_DECK)[VALUE_SLOT])
+    else:
+        moves = agent.strategy.moves
+    return evaluate(StrategyAgent(Strategy(moves)), trained.rules)
+
+
+def measured_figures(trained: TrainedFile) -> dict[str, float | None]:
+    """For learners that bet, whose worth has no exact value: a test on cards that they never saw."""
+    agent, steps = trained_agent(trained, trained.rules), trained.settings["steps"]
+    if isinstance(agent, BettingPolicy):
+        return _episode_returns(agent, trained, max(steps // 1_000_000, 1))
+    if not agent.counts_cards:
+        return {}
+    result = simulate(agent, trained.rules, rounds=min(steps, _MOST_TEST_ROUNDS), seed=trained.seed)
+    return {key: getattr(result, key) for key in ("rounds", "ev", "ev_se", "score", "score_se")}
+
+
+def _episode_returns(
+    agent: BettingPolicy, trained: TrainedFile, batches: int
+) -> dict[str, float | None]:
+    settings = dict(trained.observation)
+    name = settings.pop("env")
+    envs = gym.make_vec(
+        f"Blackjack/{name.title()}-v0", _TEST_TABLES, rules=trained.rules, **settings
+    )
+    returns = np.zeros((min(batches, 25) if name == "shoe" else 1, _TEST_TABLES))
+    for batch, totals in enumerate(returns):
+        observations, info = envs.reset(seed=trained.seed % 2**64 + batch * _TEST_TABLES)
+        is_running = np.ones(_TEST_TABLES, bool)
+        while is_running.any():
+            actions = agent.policy(observations, info["action_mask"])
+            observations, rewards, ended, _, info = envs.step(actions)
+            totals += is_running * rewards
+            is_running &= ~ended
+    return {
+        "episodes": returns.size,
+        "episode_return": float(returns.mean()),
+        "episode_return_se": float(returns.std(ddof=1)) / math.sqrt(returns.size),
+    }

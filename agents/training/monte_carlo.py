@@ -1,0 +1,108 @@
+"""Monte Carlo control: `tabular` with a value for each move, and `counter` with a linear model.
+
+Each stage plays by the values so far, and then fits them again to all the returns. A stage's
+returns are weighted by its number, so those of the early, poor strategies fade away.
+"""
+
+import numpy as np
+
+from agents.trained import linear_strategy
+from agents.trained_file import Tensors
+from agents.training.experience import DECISION, MOST_DECISIONS, ROUND_SLOT, gather
+from agents.training.settings import Settings
+from bj_env.actions import DECLINE, MOVES
+from bj_env.cards import ONE_DECK
+from bj_env.counting.system import bets_by_count
+from bj_env.errors import RulesError
+from bj_env.kernel.bulk import COUNT_PLAYED, SHOE_COLUMNS, Totals
+from bj_env.kernel.state import new_tables, seed_table
+from bj_env.rules import Rules
+from bj_env.simulation import best_ramp
+from bj_env.simulation.result import count_rows
+from bj_env.simulation.tally import Tally
+from bj_env.situations import ROWS
+from bj_env.strategy import COUNTS
+
+_UNTRIED = -1000.0  # the value of a move that was never legal, so that other rules do not tempt it
+_EDGE_PER_COUNT = 0.001
+_ROUNDS_PER_CALL = 1_000_000  # Ctrl-C is noticed between calls
+_FIRST_SHOE = 2**56  # training uses shoes that no simulation reaches, whatever its seed
+
+
+class MonteCarlo:
+    features = 1
+
+    def __init__(self, rules: Rules, settings: Settings, seed: int) -> None:
+        self._rules = rules.replace(min_bet=1, max_bet=None)
+        self._settings, self._seed = settings, seed
+        self._sums = np.zeros((ROUND_SLOT + 1, self.features, self.features + 1))
+        self._by_count = Tally().by_count
+        self.steps = 0
+
+    def learn(self, stage: int, until: int) -> None:
+        tables, every = new_tables(self._rules), self._rules.new_cards_every
+        seed_table(tables, 0, self._seed, (_FIRST_SHOE // every + self.steps) * every)
+        strategy, exploring = linear_strategy(self.tensors()), self._settings.get("exploring", 1.0)
+        sums, by_count = np.zeros_like(self._sums), np.zeros_like(self._by_count)
+        spare = np.zeros(SHOE_COLUMNS), by_count, np.zeros(MOST_DECISIONS, DECISION)
+        for start in range(self.steps, until, _ROUNDS_PER_CALL):
+            gather(tables, strategy, min(until - start, _ROUNDS_PER_CALL), exploring, sums, *spare)
+        kept = stage / (stage + 1)
+        self._sums, self._by_count = kept * self._sums + sums, kept * self._by_count + by_count
+        self.steps = until
+
+    def tensors(self) -> Tensors:
+        visits, returns = self._sums[:ROUND_SLOT, 0].T
+        values = np.where(visits > 0, returns / np.maximum(visits, 1e-9), _UNTRIED)
+        values[DECLINE] = 0
+        return {"values": values.reshape(ROWS, 10, MOVES).astype(np.float32)}
+
+    def state(self) -> Tensors:
+        return {"sums": self._sums, "by_count": self._by_count}
+
+    def restore(self, state: Tensors, steps: int) -> None:
+        self._sums[:], self._by_count[:], self.steps = state["sums"], state["by_count"], steps
+
+
+class Tabular(MonteCarlo):
+    def __init__(self, rules: Rules, settings: Settings, seed: int) -> None:
+        super().__init__(
+            rules.replace(penetration=0, burn_cards=0, shuffle="random"), settings, seed
+        )
+
+
+class Counter(MonteCarlo):
+    """Each move's value, and the round's, is linear in the shares of the unseen cards."""
+
+    features = 10
+
+    def __init__(self, rules: Rules, settings: Settings, seed: int) -> None:
+        if not rules.has_cut_card:
+            raise RulesError(
+                "These rules shuffle before every round, so there is nothing to count."
+            )
+        super().__init__(rules, settings, seed)
+
+    def tensors(self) -> Tensors:
+        weights = self._fitted_weights()
+        # The round's weights, less the edge of a fresh shoe, are the tags of a balanced count.
+        edge = weights[ROUND_SLOT] - np.average(weights[ROUND_SLOT], weights=ONE_DECK)
+        bets = np.ones(len(COUNTS), np.int64)
+        if self._by_count[:, COUNT_PLAYED].sum() >= 1:
+            rows = count_rows(Tally(by_count=self._by_count))
+            bets = bets_by_count(best_ramp(rows, self._settings["spread"]).ramp)
+        return {
+            "weights": weights[:ROUND_SLOT].reshape(ROWS, 10, MOVES, 10).astype(np.float32),
+            "tags": -edge / (52 * _EDGE_PER_COUNT),
+            "bets": bets,
+        }
+
+    def _fitted_weights(self) -> Totals:
+        """Ridge regression. The shares add up to 1, so it shrinks towards equal weights."""
+        lower, targets = self._sums[..., :10], self._sums[..., 10:]
+        squares = lower + np.tril(lower, -1).transpose(0, 2, 1)
+        penalty = self._settings["ridge"] * (np.eye(10) - 0.1) + 1e-9 * np.eye(10)
+        weights = np.linalg.solve(squares + penalty, targets)[..., 0]
+        weights[~lower.any(axis=(1, 2))] = _UNTRIED
+        weights[DECLINE] = 0
+        return weights

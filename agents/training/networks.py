@@ -1,0 +1,155 @@
+"""MaskablePPO and DQN from Stable-Baselines3, on the native VecEnv."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from sb3_contrib import MaskablePPO
+from stable_baselines3 import DQN
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.vec_env import VecEnvWrapper
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvStepReturn
+from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
+
+from agents.trained_file import Tensors
+from agents.training.settings import Settings
+from bj_env.envs.observations import HAND_FEATURES, LEGAL
+from bj_env.envs.sb3 import BlackjackVecEnv
+from bj_env.rules import Rules
+
+_ILLEGAL_PENALTY = 1e4
+
+
+class _ScaledRewards(VecEnvWrapper):
+    def __init__(self, envs: VecEnv, scale: float) -> None:
+        super().__init__(envs)
+        self._scale = scale
+
+    def reset(self) -> Any:
+        return self.venv.reset()
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, ended, infos = self.venv.step_wait()
+        return observations, rewards * self._scale, ended, infos
+
+
+class _MaskedQNetwork(QNetwork):
+    """SB3's DQN knows nothing of masks, but the observation holds the legal moves."""
+
+    def forward(self, obs: Any) -> torch.Tensor:
+        penalty: torch.Tensor = _ILLEGAL_PENALTY * (1 - obs[:, LEGAL:HAND_FEATURES])
+        return super().forward(obs) - penalty
+
+
+class _MaskedDQNPolicy(DQNPolicy):
+    def make_q_net(self) -> QNetwork:
+        return _MaskedQNetwork(**self._update_features_extractor(self.net_args)).to(self.device)
+
+
+class _MaskedDQN(DQN):
+    def predict(self, observation: Any, *_: Any, **__: Any) -> tuple[NDArray[Any], None]:
+        """Each table explores by itself, and among its legal moves."""
+        noise = torch.rand(len(observation), HAND_FEATURES - LEGAL + 1).numpy()
+        at_random = (noise[:, 1:] + observation[:, LEGAL:HAND_FEATURES]).argmax(axis=1)
+        greedy, _state = self.policy.predict(observation, deterministic=True)
+        return np.where(noise[:, 0] < self.exploration_rate, at_random, greedy), None
+
+
+class Network:
+    def __init__(
+        self, learner: str, env: Settings, rules: Rules, settings: Settings, seed: int
+    ) -> None:
+        torch.set_num_threads(1)  # more only wait for each other on a network this small
+        torch.distributions.Distribution.set_default_validate_args(False)
+        self._settings, self._seed = settings, seed
+        self.steps = 0
+
+        options = {key: value for key, value in env.items() if key != "env"}
+        if "exploring_starts" in settings:  # regret is that of a fresh shoe, so deal from one
+            options["exploring_starts"] = settings["exploring_starts"]
+            rules = rules.replace(penetration=0, shuffle="random")
+        env_id = f"Blackjack/{env['env'].title()}-v0"
+        envs = BlackjackVecEnv(env_id, settings["envs"], rules=rules, **options)
+        shared: dict[str, Any] = {
+            "env": _ScaledRewards(envs, settings["reward_scale"]),
+            "learning_rate": lambda _: settings["learning_rate"] * self._share_left(),
+            "batch_size": settings["batch"],
+            "gamma": settings["gamma"],
+            "policy_kwargs": {"net_arch": [settings["width"]] * 2, "activation_fn": torch.nn.ReLU},
+            "seed": self._seed_at(0),
+            "device": "cpu",
+        }
+        self._model: Any = None
+        self._model = self._ppo(shared) if learner == "ppo" else self._dqn(shared)
+        self._model.set_logger(Logger(None, []))
+
+    def _ppo(self, shared: dict[str, Any]) -> MaskablePPO:
+        return MaskablePPO(
+            "MlpPolicy",
+            n_steps=self._settings["rollout"],
+            n_epochs=self._settings["epochs"],
+            ent_coef=self._settings["entropy"],
+            gae_lambda=self._settings["gae_lambda"],
+            **shared,
+        )
+
+    def _dqn(self, shared: dict[str, Any]) -> DQN:
+        return _MaskedDQN(
+            _MaskedDQNPolicy,
+            buffer_size=self._settings["buffer"],
+            replay_buffer_kwargs={"handle_timeout_termination": False},
+            learning_starts=0,
+            train_freq=1,
+            target_update_interval=self._settings["target_every"],
+            exploration_initial_eps=self._settings["epsilon"],
+            exploration_final_eps=self._settings["epsilon"],
+            **shared,
+        )
+
+    def learn(self, stage: int, until: int) -> None:
+        self._model.learn(until - self.steps, reset_num_timesteps=False, log_interval=None)
+        self.steps = self._model.num_timesteps
+
+    def tensors(self) -> Tensors:
+        policy = self._model.policy
+        if isinstance(policy, DQNPolicy):
+            modules = list(policy.q_net.q_net)
+        else:
+            modules = [*policy.mlp_extractor.policy_net, policy.action_net]
+        layers = [module for module in modules if isinstance(module, torch.nn.Linear)]
+        return {
+            f"layer{number}.{name}": parameter.detach().numpy().copy()
+            for number, layer in enumerate(layers)
+            for name, parameter in layer.named_parameters()
+        }
+
+    def state(self) -> Tensors:
+        """The networks and the optimiser. DQN's replay buffer is left out, and fills again."""
+        policy = self._model.policy
+        state = {f"policy/{name}": value.numpy() for name, value in policy.state_dict().items()}
+        for number, moments in policy.optimizer.state_dict()["state"].items():
+            state |= {f"adam/{number}/{name}": value.numpy() for name, value in moments.items()}
+        return state
+
+    def restore(self, state: Tensors, steps: int) -> None:
+        policy = self._model.policy
+        weights, optimiser = {}, policy.optimizer.state_dict()
+        for key, value in state.items():
+            part, *names = key.split("/")
+            if part == "policy":
+                weights[names[0]] = torch.tensor(value)
+            else:
+                optimiser["state"].setdefault(int(names[0]), {})[names[1]] = torch.tensor(value)
+        policy.load_state_dict(weights)
+        policy.optimizer.load_state_dict(optimiser)
+        self.steps = self._model.num_timesteps = steps
+        self._model.set_random_seed(self._seed_at(steps))
+
+    def _share_left(self) -> float:
+        done = self._model.num_timesteps if self._model else 0
+        return float(max(1 - done / self._settings["steps"], 0))
+
+    def _seed_at(self, steps: int) -> int:
+        """Far from other runs' seeds, because table i is seeded with this plus i."""
+        return int(np.random.SeedSequence([self._seed, steps]).generate_state(1)[0])

@@ -1,0 +1,201 @@
+"""A training run: its stages, checkpoints, logs and pictures."""
+
+import dataclasses
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Protocol
+
+from agents.trained_file import Tensors, TrainedFile, read_trained
+from agents.training.grading import fresh_shoe_play, measured_figures
+from agents.training.monte_carlo import Counter, Tabular
+from agents.training.settings import checked_names, observation_for, settings_for
+from bj_env.errors import FileError, InputError, require_extra
+from bj_env.evaluation import Evaluation
+from bj_env.render import plots
+from bj_env.render.chart import chart_picture
+from bj_env.rules import RulesLike, load_rules
+from bj_env.solver import solve
+from bj_env.text.files import StrPath, check_writable, explained, write_atomically
+from bj_env.text.values import parse_seed
+
+_STAGES = 50  # each ends with a grade and a checkpoint
+_CHECKPOINT = "checkpoint.safetensors"
+
+
+class Learner(Protocol):
+    steps: int
+
+    def learn(self, stage: int, until: int) -> None:
+        """Go on until at least this many steps are done."""
+
+    def tensors(self) -> Tensors:
+        """What is needed to play."""
+
+    def state(self) -> Tensors:
+        """What is needed to go on learning."""
+
+    def restore(self, state: Tensors, steps: int) -> None: ...
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Outcome:
+    trained: TrainedFile
+    play: Evaluation  # from a fresh shoe
+    figures: dict[str, float | None]  # measured, for learners that bet
+    folder: Path  # with the logs and pictures
+
+    @property
+    def regret(self) -> float | None:
+        """None for a learner that counts cards."""
+        return None if self.figures else self.play.regret
+
+
+def run_folder(out: StrPath) -> Path:
+    return Path(f"{str(out).removesuffix('.safetensors')}-training")
+
+
+def train(
+    learner: str,
+    out: StrPath,
+    rules: RulesLike = "six-deck",
+    *,
+    env: str = "round",
+    seed: int | None = None,
+    settings: Mapping[str, object] | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    progress: Callable[[float, float], None] | None = None,
+) -> Outcome:
+    """Train, and write the player to `out`. `progress` gets the share done and the regret."""
+    learner, env = checked_names(learner, env)
+    chosen = settings_for(learner, env, (settings or {}).items())
+    plan = TrainedFile(
+        learner=learner,
+        rules=load_rules(rules),
+        observation=observation_for(learner, env, chosen),
+        settings=chosen,
+        seed=parse_seed(seed),
+        command="",
+        curve=[],
+        tensors={},
+    )
+    plan = dataclasses.replace(plan, command=_command(plan, env))
+    folder = run_folder(out)
+    check_writable(out, overwrite=overwrite)
+    if resume:
+        plan = _resumed(plan, folder / _CHECKPOINT, seed, settings or {})
+    elif (folder / _CHECKPOINT).exists() and not overwrite:
+        raise FileError(
+            f"{folder} holds an unfinished run. Go on with --resume, or start again: --force."
+        )
+    elif not overwrite:
+        for picture in folder.glob("*.png"):
+            check_writable(picture, overwrite=False)
+
+    trained = _learn(plan, _learner_for(plan), folder, progress)
+    trained.write(out, overwrite=overwrite)
+    (folder / _CHECKPOINT).unlink(missing_ok=True)
+    play = fresh_shoe_play(trained)
+    _draw(trained, play, folder)
+    return Outcome(trained=trained, play=play, figures=measured_figures(trained), folder=folder)
+
+
+def _learn(
+    plan: TrainedFile,
+    learner: Learner,
+    folder: Path,
+    progress: Callable[[float, float], None] | None,
+) -> TrainedFile:
+    curve, total = list(plan.curve), plan.settings["steps"]
+    if curve:
+        learner.restore(plan.tensors, int(curve[-1][0]))
+    with explained("write", folder):
+        folder.mkdir(exist_ok=True)
+    with _tensorboard(folder) as log:
+        for stage in range(_STAGES):
+            if learner.steps >= (until := total * (stage + 1) // _STAGES):
+                continue
+            learner.learn(stage, until)
+            regret = fresh_shoe_play(dataclasses.replace(plan, tensors=learner.tensors())).regret
+            curve.append([learner.steps, regret])
+            checkpoint = dataclasses.replace(plan, curve=curve, tensors=learner.state())
+            checkpoint.write(folder / _CHECKPOINT, overwrite=True)
+            log("regret", regret, learner.steps)
+            if progress is not None:
+                progress(learner.steps / total, regret)
+    return dataclasses.replace(plan, curve=curve, tensors=learner.tensors())
+
+
+def _learner_for(plan: TrainedFile) -> Learner:
+    if plan.learner in ("tabular", "counter"):
+        kind = Tabular if plan.learner == "tabular" else Counter
+        return kind(plan.rules, plan.settings, plan.seed)
+    require_extra("train", "stable_baselines3", "sb3_contrib")
+    from agents.training.networks import Network
+
+    return Network(plan.learner, plan.observation, plan.rules, plan.settings, plan.seed)
+
+
+def _resumed(
+    plan: TrainedFile, checkpoint: Path, seed: int | None, asked: Mapping[str, object]
+) -> TrainedFile:
+    """The checkpoint's run. A seed and settings that are not given again are taken from it."""
+    if not checkpoint.exists():
+        raise FileError(f"There is no {checkpoint} to resume from. Start without --resume.")
+    saved = read_trained(checkpoint)
+    clashes = {
+        "learner": saved.learner != plan.learner
+        or saved.observation["env"] != plan.observation["env"],
+        "rules": saved.rules != plan.rules,
+        "seed": seed is not None and saved.seed != plan.seed,
+        "settings": bool(asked) and saved.settings != plan.settings,
+    }
+    if any(clashes.values()):
+        raise InputError(
+            f"The checkpoint differs in its {' and '.join(key for key in clashes if clashes[key])}. "
+            f"It was started as: {saved.command}"
+        )
+    return saved
+
+
+def _command(plan: TrainedFile, env: str) -> str:
+    """The command that makes the same file, but for --out."""
+    preset, *changes = str(plan.rules).split(", ")
+    defaults = settings_for(plan.learner, env, ())
+    words = [f"bj train {plan.learner} --seed {plan.seed}"]
+    words += [f"--env {env}"] * (env != "round") + [f"--rules {preset}"] * (preset != "six-deck")
+    words += [f"--set {change}" for change in changes]
+    words += [f"--option {k}={v}" for k, v in plan.settings.items() if v != defaults[k]]
+    return " ".join(words)
+
+
+@contextmanager
+def _tensorboard(folder: Path) -> Iterator[Callable[[str, float, int], None]]:
+    if find_spec("tensorboard") is None:
+        yield lambda *_: None
+        return
+    from tensorboard.summary import Writer
+
+    writer = Writer(str(folder / "tensorboard"))
+
+    def log(name: str, value: float, step: int) -> None:
+        writer.add_scalar(name, value, step)
+        writer.flush()
+
+    try:
+        yield log
+    finally:
+        writer.close()
+
+
+def _draw(trained: TrainedFile, play: Evaluation, folder: Path) -> None:
+    title = f"{trained.learner} on {trained.rules}: regret {play.regret:.4%} from a fresh shoe"
+    picture = chart_picture(play.chart, title, play.differences)
+    write_atomically(folder / "chart.png", picture, overwrite=True)
+    if find_spec("matplotlib") is not None:
+        solution = solve(trained.rules)
+        steps, regrets = zip(*trained.curve, strict=True)
+        curve = plots.learning_curve(steps, regrets, solution.optimal_ev - solution.basic_ev, title)
+        plots.save(curve, folder / "curve.png", overwrite=True)

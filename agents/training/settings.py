@@ -1,0 +1,96 @@
+"""Each learner's settings. docs/training.md explains them."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from bj_env import limits
+from bj_env.errors import InputError
+from bj_env.text.settings import by_known_key
+from bj_env.text.values import parse_choice, parse_number, parse_switch, parse_whole
+
+Settings = dict[str, Any]
+
+_NETWORK = {"envs": 1024, "width": 64, "batch": 1024, "gamma": 1.0, "exploring_starts": 0.5}
+DEFAULTS: dict[str, Settings] = {
+    "tabular": {"steps": 150_000_000},
+    "counter": {"steps": 1_200_000_000, "spread": 12, "exploring": 0.6, "ridge": 1.0},
+    "ppo": {
+        "steps": 30_000_000,
+        **_NETWORK,
+        "learning_rate": 3e-3,
+        "rollout": 16,
+        "epochs": 1,
+        "entropy": 0.03,
+        "gae_lambda": 1.0,
+        "reward_scale": 1.0,
+    },
+    "dqn": {
+        "steps": 16_000_000,
+        **_NETWORK,
+        "envs": 512,
+        "learning_rate": 1e-3,
+        "epsilon": 0.5,
+        "target_every": 20_000,
+        "buffer": 500_000,
+        "reward_scale": 0.125,  # keeps errors inside the quadratic part of the Huber loss
+    },
+}
+# Rounds are almost independent, so a short horizon loses little and removes much noise.
+_BETTING_ENVS = {
+    "steps": 20_000_000,
+    "envs": 256,
+    "rollout": 64,
+    "gamma": 0.9,
+    "gae_lambda": 0.9,
+    "reward_scale": 0.25,
+    "true_count": True,
+    "auto_play": False,
+}
+_RANGES = {
+    "steps": (1, limits.ROUNDS),
+    "envs": (1, 100_000),
+    "width": (1, 4_096),
+    "batch": (2, 1_000_000),
+    "rollout": (2, 10_000),
+    "epochs": (1, 100),
+    "target_every": (1, 10**9),
+    "buffer": (1_000, 20_000_000),
+    "spread": (1, 10_000),
+    "ridge": (1e-6, 1e6),
+    "reward_scale": (1e-6, 1e3),
+}  # every other number lies between 0 and 1
+_LARGEST_ROLLOUT = 10_000_000
+
+
+def settings_for(learner: str, env: str, overrides: Iterable[tuple[str, object]]) -> Settings:
+    settings = dict(DEFAULTS[learner])
+    if env != "round":
+        if learner != "ppo":
+            raise InputError(f"Only ppo trains in the {env} env. Leave out --env for {learner}.")
+        del settings["exploring_starts"]
+        settings |= _BETTING_ENVS
+    for key, value in by_known_key(overrides, f"setting of {learner}", settings).items():
+        low, high = _RANGES.get(key, (0, 1))
+        if isinstance(settings[key], bool):
+            settings[key] = parse_switch(value, key)
+        elif isinstance(settings[key], int):
+            settings[key] = parse_whole(value, key, int(low), int(high))
+        else:
+            settings[key] = parse_number(value, key, low, high)
+    if settings.get("envs", 1) * settings.get("rollout", 1) > _LARGEST_ROLLOUT:
+        raise InputError(f"envs times rollout may be {_LARGEST_ROLLOUT:,} at most.")
+    return settings
+
+
+def observation_for(learner: str, env: str, settings: Settings) -> Settings:
+    """What the learner sees: the env, and those settings that the env takes."""
+    if learner in ("tabular", "counter"):
+        return {"env": "round" if learner == "tabular" else "shoe"}
+    return {"env": env} | {
+        key: settings[key] for key in ("true_count", "auto_play") if key in settings
+    }
+
+
+def checked_names(learner: str, env: str) -> tuple[str, str]:
+    envs = ("round", "shoe", "bankroll")
+    return parse_choice(learner, "learner", DEFAULTS), parse_choice(env, "env", envs)
