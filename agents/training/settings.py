@@ -12,10 +12,10 @@ Settings = dict[str, Any]
 
 _NETWORK = {"envs": 1024, "width": 64, "batch": 1024, "gamma": 1.0, "exploring_starts": 0.5}
 DEFAULTS: dict[str, Settings] = {
-    "tabular": {"steps": 150_000_000},
-    "counter": {"steps": 1_200_000_000, "spread": 12, "exploring": 0.6, "ridge": 1.0},
+    "tabular": {"steps": 60_000_000},
+    "counter": {"steps": 800_000_000, "spread": 12, "exploring": 0.6, "ridge": 1.0},
     "ppo": {
-        "steps": 30_000_000,
+        "steps": 20_000_000,
         **_NETWORK,
         "learning_rate": 3e-3,
         "rollout": 16,

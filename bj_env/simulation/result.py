@@ -10,8 +10,6 @@ from bj_env.rules import Rules
 from bj_env.simulation.tally import BASIC_NET, BASIC_ROUNDS, GIVEN_UP, Tally
 from bj_env.strategy import COUNTS
 
-Z95 = 1.959964  # standard errors each side of a 95% interval
-
 
 @dataclass(frozen=True, slots=True)
 class CountRow:

@@ -17,7 +17,7 @@ _DIGITS = 23 ** np.arange(10)  # a multiset as one number, with a digit for each
 def _enumerate() -> Ints:
     counts = np.zeros((1, 10), np.int64)
     for value in range(10, 0, -1):
-        one = _CARD_VALUES == value
+        one = value == _CARD_VALUES
         counts = np.concatenate([counts + copies * one for copies in range(21 // value + 1)])
         counts = counts[counts @ _CARD_VALUES <= 21]
     return counts[np.argsort(counts @ _CARD_VALUES, kind="stable")]

@@ -2,16 +2,17 @@
 
 import copy
 import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import SupportsIndex
 
 from bj_env import limits
 from bj_env.actions import Action, as_action
-from bj_env.cards import Cards, take_from_shoe
+from bj_env.cards import BY_CODE, Card, Cards, take_from_shoe
 from bj_env.errors import IllegalBetError, InputError
 from bj_env.kernel import stepwise
 from bj_env.kernel.round import DEAL
-from bj_env.kernel.state import BOTTOMLESS, CHIP, new_tables, seed_table, stack_cards
+from bj_env.kernel.state import BOTTOMLESS, CHIP, Records, new_tables, seed_table, stack_cards
 from bj_env.rules import RulesLike, load_rules
 from bj_env.table.events import Event, MoveMade, Shuffled, events_since
 from bj_env.table.refusals import check_action, checked_bet
@@ -93,6 +94,10 @@ class Table:
         seat = int(self._tables["hands"]["seat"][0, self._tables["active"][0]])
         return self._step(move, [MoveMade(seat, move)], len(cards_on_table(self._tables)))
 
+    def check(self, action: SupportsIndex | str) -> None:
+        """Raise the error that `act` would raise, if any, without making the move."""
+        check_action(self._tables, self.rules, as_action(action))
+
     def _step(self, action: int, events: list[Event], cards_before: int) -> tuple[Event, ...]:
         was_dry = action != DEAL and self._tables["shoe"]["ran_dry"][0]
         stepwise.step(self._tables, int(action))
@@ -105,6 +110,21 @@ class Table:
 
     def __repr__(self) -> str:
         return f"<Table ({self.rules}){repr(self.view()).removeprefix('<View')}"
+
+
+def records_of(table: Table) -> Records:
+    """The kernel's record, for our own logs and checks. Unlike a view, it hides nothing."""
+    return table._tables
+
+
+def inventory(table: Table) -> Counter[Card]:
+    """Every card of a finite shoe, wherever it lies."""
+    tables = records_of(table).copy()
+    if not tables["hand_count"][0]:
+        stepwise.place_bets(tables, table.rules.min_bet)
+        stepwise.step(tables, DEAL)
+    codes = tables["shoe"]["cards"][0, : 52 * int(table.rules.decks)]
+    return Counter(BY_CODE[code] for code in codes.tolist())
 
 
 def in_hundredths(chips: object) -> int:

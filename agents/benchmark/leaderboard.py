@@ -1,0 +1,98 @@
+"""The result of a benchmark, and its order."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from bj_env.render import plots
+from bj_env.rules import Rules
+from bj_env.text.safe import csv_text, printable
+from bj_env.text.values import Z95
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+COLUMNS = ["name", "bets_flat", "rounds", "ev", "ev_se", "vs_basic", "vs_basic_se", "regret", "regret_se", "score", "score_se", "average_bet", "won", "pushed", "lost", "net", "note"]  # fmt: skip
+
+
+@dataclass(frozen=True, kw_only=True)
+class Standing:
+    """Figures are per round, in minimum bets; on recorded rounds, in the bets then made."""
+
+    name: str
+    bets_flat: bool = True
+    rounds: int = 0
+    ev: float | None = None
+    ev_se: float | None = None
+    vs_basic: float | None = None
+    vs_basic_se: float | None = None
+    regret: float | None = None  # None for a player who counts cards
+    regret_se: float | None = None  # 0 where the regret is exact
+    score: float | None = None
+    score_se: float | None = None
+    average_bet: float | None = None
+    won: float | None = None
+    pushed: float | None = None
+    lost: float | None = None
+    net: float | None = None  # in chips, on recorded rounds
+    note: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Leaderboard:
+    rules: Rules
+    seed: int
+    standings: tuple[Standing, ...]  # in the order named
+    is_recorded: bool = False
+    interrupted: bool = False
+
+    @property
+    def flat_bettors(self) -> list[Standing]:
+        """By regret, which luck does not touch. One who has none goes by its lead over basic."""
+
+        def shortfall(standing: Standing) -> float:
+            if standing.regret is not None:
+                return standing.regret
+            return float("inf") if standing.vs_basic is None else -standing.vs_basic
+
+        return sorted((each for each in self.standings if each.bets_flat), key=shortfall)
+
+    @property
+    def spread_bettors(self) -> list[Standing]:
+        """By SCORE, which larger bets alone do not raise."""
+        spread = (each for each in self.standings if not each.bets_flat)
+        return sorted(spread, key=lambda each: float("inf") if each.score is None else -each.score)
+
+    def as_dict(self) -> dict[str, Any]:
+        agents = [{key: getattr(each, key) for key in COLUMNS} for each in self.standings]
+        about = {"rules": self.rules.as_dict(), "seed": self.seed, "interrupted": self.interrupted}
+        return {"agents": agents, **about}
+
+    def as_csv(self) -> str:
+        ranked = [*self.flat_bettors, *self.spread_bettors]
+        return csv_text([COLUMNS, *([getattr(each, key) for key in COLUMNS] for each in ranked)])
+
+    def plot(self) -> "Figure":
+        flat = [each for each in self.flat_bettors if each.regret is not None]
+        panels = [
+            (self.flat_bettors, "ev", 100, "Flat bets: EV, % of a bet"),
+            (flat, "regret", 100, "Flat bets: regret, % of a bet (logarithmic above 0.01)"),
+            (self.spread_bettors, "score", 1, "Spread bets: SCORE"),
+        ]
+        panels = [panel for panel in panels if panel[0]]
+        figure: Figure
+        height = sum(0.9 + 0.35 * len(panel[0]) for panel in panels) + 0.8
+        with plots.drawing(8, height, rows=len(panels)) as (figure, all_axes):
+            figure.suptitle(f"{self.rules}: 95% intervals")
+            for axes, (standings, key, scale, label) in zip(all_axes, panels, strict=True):
+                known = [each for each in standings if getattr(each, key) is not None]
+                values = [scale * getattr(each, key) for each in known]
+                margins = [scale * Z95 * (getattr(each, f"{key}_se") or 0) for each in known]
+                plots.draw_intervals(
+                    axes, [printable(s.name)[-30:] for s in known], values, margins
+                )
+                axes.set_xlabel(label)
+                if key == "regret":
+                    axes.set_xscale("symlog", linthresh=0.01)
+                    axes.set_xlim(left=0)
+                    axes.xaxis.set_major_formatter(lambda value, _: f"{value:g}")
+        return figure

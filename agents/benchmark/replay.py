@@ -1,0 +1,192 @@
+"""Ranks people by their recorded rounds, and lets agents play the same cards."""
+
+import dataclasses
+import itertools
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from agents.benchmark.leaderboard import Leaderboard, Standing
+from agents.benchmark.run import counts_cards, exact_regret
+from agents.recording import RecordedRound, RecordedSeat
+from agents.scripted import basic_player
+from bj_env.actions import Action
+from bj_env.cards import ACE, TEN, Card, full_shoe
+from bj_env.errors import FileError, InputError
+from bj_env.rules import Rules
+from bj_env.table import Agent, Table, View, view_values
+from bj_env.table.agent import ask_move
+from bj_env.table.values import given_up
+
+_SPARE_CARDS = 30  # for an agent that draws more than the person did
+_MOST_TRIES = 2_000
+
+
+class _Outcome(NamedTuple):
+    bet: int
+    net: float
+    given_up: float
+
+
+@dataclasses.dataclass(frozen=True)
+class _Deal:
+    """One seat's round, which can be played again, alone at the table."""
+
+    recorded: RecordedRound
+    seat: RecordedSeat
+    cards: list[Card]
+    luck: int  # seeds a dealer who draws by chance
+
+    def views(self, table: Table) -> Iterator[View]:
+        """Each decision, as it looked in the recorded shoe."""
+        rules = self.recorded.rules
+        while table.legal_actions:
+            view, unseen = table.view(), np.array(self.recorded.unseen)
+            shown = [*view.dealer.cards, *(c for hand in view.seats[0].hands for c in hand.cards)]
+            if not rules.is_infinite:
+                unseen = (unseen - np.bincount([c.value for c in shown], minlength=11)[1:]).clip(0)
+            left = (
+                math.inf if rules.is_infinite else max(int(unseen.sum()) - 1 - rules.burn_cards, 0)
+            )
+            yield dataclasses.replace(
+                view, rules=rules, unseen=tuple(unseen.tolist()), cards_left=left
+            )
+
+    def open(self) -> Table:
+        rules = self.recorded.rules.replace(decks=math.inf, shuffle="random")
+        table = Table(rules, seed=self.luck, chips=self.seat.chips, cards=self.cards)
+        table.bet(self.seat.bet)
+        return table
+
+
+def rank_recordings(
+    entrants: Mapping[str, Agent | Sequence[RecordedRound]], rules: Rules, seed: int
+) -> Leaderboard:
+    """Each person in a recording gets a row. Agents play every recorded seat, at its bet."""
+    recordings = {name: each for name, each in entrants.items() if isinstance(each, Sequence)}
+    rng, basic = np.random.default_rng(seed), basic_player(rules)
+    played = {name: list(_replays(name, rounds, rng)) for name, rounds in recordings.items()}
+    deals = [deal for replays in played.values() for deal, _ in replays]
+
+    standings = []
+    for name, entrant in entrants.items():
+        if isinstance(entrant, Sequence):
+            people = list(dict.fromkeys(deal.seat.player for deal, _ in played[name]))
+            for person in people:
+                own = [each for each in played[name] if each[0].seat.player == person]
+                label = name if len(people) == 1 else f"{name} ({person})"
+                standing = _standing(label, [o for _, o in own], [_play(d, basic) for d, _ in own])
+                choices = [choice for deal, _ in own for choice in deal.seat.choices]
+                if hinted := sum(choice.hinted for choice in choices):
+                    note = f"had a hint for {hinted} of {len(choices)} decisions"
+                    standing = dataclasses.replace(standing, note=note)
+                standings.append(standing)
+            continue
+        outcomes = [_play(deal, entrant) for deal in deals]
+        standing = _standing(name, outcomes, [_play(deal, basic) for deal in deals])
+        if (regret := exact_regret(entrant, rules)) is not None or counts_cards(entrant):
+            se = None if regret is None else 0.0
+            standing = dataclasses.replace(standing, regret=regret, regret_se=se)
+        standings.append(standing)
+    return Leaderboard(rules=rules, seed=seed, standings=tuple(standings), is_recorded=True)
+
+
+def _replays(
+    name: str, rounds: Sequence[RecordedRound], rng: np.random.Generator
+) -> Iterator[tuple[_Deal, _Outcome]]:
+    """What the record does not hold (an unseen hole card, a dealer's luck) is drawn until it fits."""
+    for number, recorded in enumerate(rounds):
+        rest_of_shoe = itertools.takewhile(
+            lambda r: not r.new_shoe, rounds[number + 1 : number + 9]
+        )
+        following = [card for r in rest_of_shoe for card in _dealing_order(r.seats[0], r.dealer)]
+        is_certain = len(recorded.dealer) > 1 and not recorded.rules.dealer_draws
+        for seat in recorded.seats:
+            for _ in range(1 if is_certain else _MOST_TRIES):
+                deal = _dealt_again(recorded, seat, following, rng)
+                if (outcome := _as_played(deal)) is not None:
+                    yield deal, outcome
+                    break
+            else:
+                raise FileError(
+                    f"{name}, round {number + 1}: its cards, moves and result do not fit together."
+                )
+
+
+def _dealing_order(seat: RecordedSeat, dealer: Sequence[Card]) -> list[Card]:
+    return [seat.cards[0], dealer[0], seat.cards[1], *dealer[1:2], *seat.cards[2:], *dealer[2:]]
+
+
+def _dealt_again(
+    recorded: RecordedRound, seat: RecordedSeat, following: list[Card], rng: np.random.Generator
+) -> _Deal:
+    known = [*_dealing_order(seat, recorded.dealer), *following[:_SPARE_CARDS]]
+    left = Counter(dict(enumerate(recorded.unseen, ACE))) - Counter(card.value for card in known)
+    if recorded.rules.is_infinite or not left:
+        spare = rng.choice(np.arange(ACE, TEN + 1), _SPARE_CARDS, p=np.array(full_shoe(1)) / 52)
+    else:
+        spare = rng.permutation(list(left.elements()))[:_SPARE_CARDS]
+    drawn = [Card(int(value), 0) for value in spare]
+    if len(recorded.dealer) == 1:
+        known.insert(3, drawn.pop())
+    return _Deal(recorded, seat, known + drawn, int(rng.integers(2**32)))
+
+
+def _as_played(deal: _Deal) -> _Outcome | None:
+    """The person's round, or None if it does not come out as recorded."""
+    choices, cost = list(deal.seat.choices), 0.0
+    try:
+        table = deal.open()
+        for view in deal.views(table):
+            # With several seats on one stack, insurance may have been just out of reach, or just in.
+            was_offered = bool(choices) and choices[0].played >= Action.INSURE
+            if Action.INSURE in view.legal_actions and not was_offered:
+                table.act(Action.DECLINE)
+                continue
+            if was_offered and Action.INSURE not in view.legal_actions:
+                choices.pop(0)
+            choice = choices.pop(0)
+            cost += given_up(view_values(view), choice.first)
+            table.act(choice.played)
+    except (InputError, LookupError):
+        return None
+    view, dealer = table.view(), deal.recorded.dealer
+    had_to_draw = any(
+        not (h.is_bust or h.is_surrendered or h.is_blackjack) for h in view.seats[0].hands
+    )
+    fits = not choices and view.seats[0].net == deal.seat.net
+    return (
+        _Outcome(deal.seat.bet, deal.seat.net, cost)
+        if fits and (view.dealer.cards == dealer or not had_to_draw)
+        else None
+    )
+
+
+def _play(deal: _Deal, agent: Agent) -> _Outcome:
+    table, cost = deal.open(), 0.0
+    for view in deal.views(table):
+        move = ask_move(agent, view)
+        cost += given_up(view_values(view), move)
+        table.act(move)
+    return _Outcome(deal.seat.bet, table.view().seats[0].net or 0, cost)
+
+
+def _standing(name: str, outcomes: Sequence[_Outcome], basic: Sequence[_Outcome]) -> Standing:
+    bets, nets, costs = np.array(outcomes).T
+    series = {
+        "ev": nets / bets,
+        "vs_basic": (nets - [o.net for o in basic]) / bets,
+        "regret": costs,
+    }
+    figures: dict[str, float | None] = {}
+    for key, values in series.items():
+        figures[key] = float(values.mean())
+        figures[f"{key}_se"] = (
+            float(values.std(ddof=1)) / math.sqrt(len(values)) if len(values) > 1 else None
+        )
+    won, pushed, lost = (float(np.mean(np.sign(nets) == sign)) for sign in (1, 0, -1))
+    standing = Standing(name=name, rounds=len(nets), won=won, pushed=pushed, lost=lost)
+    return dataclasses.replace(standing, net=round(float(nets.sum()), 2), **figures)  # type: ignore[arg-type]

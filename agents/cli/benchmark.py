@@ -1,0 +1,236 @@
+import contextlib
+import sys
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from agents.cli.chart import say_differences
+from agents.cli.options import (
+    AllowCode,
+    Changes,
+    Force,
+    Json,
+    RulesName,
+    Seed,
+    Text,
+    Texts,
+    Workers,
+    chosen_rules,
+    count,
+    maybe_count,
+    option,
+)
+from agents.cli.output import (
+    INTERRUPTED,
+    interval,
+    progress_bar,
+    say,
+    say_json,
+    say_table,
+    say_wrapped,
+    short_count,
+)
+from agents.cli.play import coach_for
+from bj_env import limits
+from bj_env.errors import InputError
+from bj_env.rules import Rules
+from bj_env.text.files import check_writable, write_atomically
+from bj_env.text.values import parse_number, parse_seed
+
+if TYPE_CHECKING:
+    from agents.benchmark import Leaderboard, Standing
+    from agents.recording import RecordedRound
+
+_EVERYONE = ["random", "dealer", "basic", "tabular", "ppo", "dqn", "hi-lo", "counter"]
+
+
+def benchmark(
+    names: Annotated[
+        Texts,
+        typer.Argument(
+            metavar="[AGENT]...",
+            help="random, dealer, basic, tabular, ppo, dqn, hi-lo, ko, hi-opt-ii, zen, counter, "
+            "perfect, human, a chart, counting, trained or recorded file, or module:object.",
+        ),
+    ] = None,
+    rounds: Annotated[Text, option("--rounds", "N", "For each player.  [default: 1e7]")] = None,
+    slow_rounds: Annotated[
+        str, option("--slow-rounds", "N", "At most, for one in Python.")
+    ] = "50000",
+    slow_seconds: Annotated[
+        str, option("--slow-seconds", "N", "At most, for one in Python.")
+    ] = "20",
+    csv: Annotated[Text, option("--csv", "FILE", "Save the leaderboard.")] = None,
+    plot: Annotated[Text, option("--plot", "FILE", "Draw it, with intervals.")] = None,
+    rules_name: RulesName = None,
+    changes: Changes = None,
+    seed: Seed = None,
+    workers: Workers = None,
+    allow_code: AllowCode = False,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Give players the same cards, and rank them.
+
+    \b
+    Examples:
+      bj benchmark basic tabular mine.csv my_module:MyAgent --rounds 1e8
+      bj benchmark me.jsonl basic
+    """
+    rules, chosen_seed = chosen_rules(rules_name, changes), parse_seed(seed)
+    names = names or _EVERYONE
+    count(str(len(names)), "The number of players", limits.AGENTS)
+    budget: dict[str, Any] = {
+        "rounds": count(rounds or "1e7", "--rounds"),
+        "slow_rounds": count(slow_rounds, "--slow-rounds"),
+        "slow_seconds": parse_number(slow_seconds, "--slow-seconds", 0, 1e9),
+        "workers": maybe_count(workers, "--workers", limits.WORKERS),
+    }
+    from agents import benchmark as benchmarks
+    from agents.benchmark.replay import rank_recordings
+    from agents.loading import kind_of, load_agent
+    from agents.recording import read_recording
+    from bj_env.evaluation import evaluate
+    from bj_env.render import plots
+
+    if csv is not None:
+        check_writable(csv, overwrite=force)
+    if plot is not None:
+        plots.check_plot_path(plot, overwrite=force)
+
+    specs = _labelled(names)
+    kinds = {label: kind_of(spec) for label, spec in specs.items()}
+    people = {label: read_recording(specs[label]) for label in specs if kinds[label] == "recording"}
+    if people:
+        rules = chosen_rules(rules_name, changes, default=next(iter(people.values()))[0].rules)
+        _check_same_rules(people, rules)
+    agents = {
+        label: load_agent(spec, rules, seed=chosen_seed, allow_code_execution=allow_code)
+        for label, spec in specs.items()
+        if kinds[label] not in ("recording", "human")
+    }
+    for label in (label for label in specs if kinds[label] == "human"):
+        with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
+            people[label] = _play_live(rules, chosen_seed, maybe_count(rounds, "--rounds"))
+
+    if people:
+        entrants = {label: people.get(label) or agents[label] for label in specs}
+        board = rank_recordings(entrants, rules, chosen_seed if seed else 0)
+    else:
+        with progress_bar("starting") as show:
+            board = benchmarks.benchmark(
+                agents,
+                rules,
+                seed=chosen_seed,
+                progress=lambda name, share: show(share, name),
+                **budget,
+            )
+
+    if as_json:
+        say_json(board.as_dict())
+    else:
+        _say_leaderboard(board)
+        for label in (label for label in specs if kinds[label] == "chart"):
+            say("")
+            say_differences(label, evaluate(agents[label], rules).differences)
+    if csv is not None:
+        write_atomically(csv, board.as_csv(), overwrite=force)
+    if plot is not None:
+        plots.save(board.plot(), plot, overwrite=force)
+    if board.interrupted:
+        raise typer.Exit(INTERRUPTED)
+
+
+def _labelled(names: list[str]) -> dict[str, str]:
+    """By a label of its own, so that a player may be named twice."""
+    specs: dict[str, str] = {}
+    for name in names:
+        earlier = list(specs.values()).count(name)
+        specs[f"{name} #{earlier + 1}" if earlier else name] = name
+    return specs
+
+
+def _check_same_rules(people: dict[str, list["RecordedRound"]], rules: Rules) -> None:
+    for name, rounds in people.items():
+        if rounds[0].rules != rules:
+            raise InputError(
+                f"{name} was recorded under other rules ({rounds[0].rules}), and is ranked under "
+                "those. Leave out --rules and --set, and name recordings of one game."
+            )
+
+
+def _play_live(rules: Rules, seed: int, rounds: int | None) -> list["RecordedRound"]:
+    from agents.terminal.game import Game, Setup
+
+    played: list[RecordedRound] = []
+    chips = max(1000, 200 * rules.min_bet)
+    coach, bet = coach_for("basic", "off", rules, seed), rules.min_bet
+    Game(
+        Setup(
+            rules=rules,
+            coach=coach,
+            seed=seed,
+            chips=chips,
+            bet=bet,
+            rounds=rounds,
+            on_round=played.append,
+        )
+    ).play()
+    if not played:
+        raise InputError("No round was finished, so there is nobody to rank.")
+    say("")
+    return played
+
+
+def _say_leaderboard(board: "Leaderboard") -> None:
+    def outcomes(each: "Standing") -> str:
+        shares = (each.won, each.pushed, each.lost)
+        return "/".join("-" if share is None else f"{100 * share:.1f}" for share in shares)
+
+    def flat_row(each: "Standing") -> list[str]:
+        digits = 0 if board.is_recorded else 2
+        regret_digits = 2 if each.regret_se or board.is_recorded else 3
+        return [
+            interval(each.ev, each.ev_se, digits, 100),
+            interval(
+                each.vs_basic,
+                each.vs_basic_se,
+                3 if 0 < (each.vs_basic_se or 0) < 2e-4 else digits,
+                100,
+            ),
+            ""
+            if each.regret is None
+            else interval(each.regret, each.regret_se, regret_digits, 100, ""),
+            *([interval(each.net, None, 1)] if board.is_recorded else []),
+        ]
+
+    def spread_row(each: "Standing") -> list[str]:
+        return [
+            interval(each.ev, each.ev_se, 2, 100),
+            interval(each.vs_basic, each.vs_basic_se, 2, 100),
+            interval(each.score, each.score_se, 1, sign=""),
+        ]
+
+    say(
+        f"{board.rules}; "
+        + ("on the recorded cards" if board.is_recorded else f"seed {board.seed}")
+    )
+    groups = (
+        ("Flat bets", board.flat_bettors, flat_row, ["Regret", *["Chips"] * board.is_recorded]),
+        ("Spread bets", board.spread_bettors, spread_row, ["SCORE"]),
+    )
+    for title, standings, row_of, measures in groups:
+        if standings:
+            say("")
+            header = ["Player" if board.is_recorded else title, "EV", "Less basic", *measures]
+            rows = (
+                [f"{rank} {each.name}", *row_of(each), outcomes(each), short_count(each.rounds)]
+                for rank, each in enumerate(standings, 1)
+            )
+            say_table([*header, "Won/push/lost", "Rounds"], rows)
+    say("")
+    say_wrapped(
+        "EV and regret are in % of a minimum bet per round; ± is a 95% interval. A regret without "
+        "one is exact.".replace("minimum " * board.is_recorded, ""),
+        *(f"{each.name} {each.note}." for each in board.standings if each.note),
+    )

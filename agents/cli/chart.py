@@ -1,0 +1,116 @@
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from agents.cli.options import Changes, Force, Json, RulesName, Text, chosen_rules, flag, option
+from agents.cli.output import remark, say, say_json, say_table
+from bj_env import limits
+from bj_env.actions import INSURE
+from bj_env.charts import Chart, read_chart
+from bj_env.counting import load_system
+from bj_env.counting.files import parse_count
+from bj_env.errors import FileError, InputError
+from bj_env.rules import Rules
+from bj_env.text.files import check_writable, write_atomically
+from bj_env.text.safe import printable
+
+if TYPE_CHECKING:
+    from bj_env.solver.solution import Difference
+
+
+def chart(
+    file: Annotated[
+        Text, typer.Argument(metavar="[FILE]", help="A chart, or a trained or scripted player.")
+    ] = None,
+    true_count: Annotated[
+        Text, option("--true-count", "N", "Show the plays of --system at this count.")
+    ] = None,
+    system: Annotated[str, option("--system", "NAME|FILE", "A counting system.")] = "hi-lo",
+    as_csv: Annotated[bool, flag("--csv", "Print the chart as CSV.")] = False,
+    out: Annotated[Text, option("--out", "FILE", "Save it as .csv or .png.")] = None,
+    rules_name: RulesName = None,
+    changes: Changes = None,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Show basic strategy, or a chart as it was understood and what its differences cost.
+
+    \b
+    Examples:
+      bj chart --rules vegas --out vegas.png
+      bj chart mine.csv
+    """
+    rules = chosen_rules(rules_name, changes)
+    if file is not None and true_count is not None:
+        raise InputError("Give a FILE or --true-count, not both.")
+    if out is not None:
+        if Path(out).suffix.lower() not in (".csv", ".png"):
+            raise FileError(f"Cannot save a chart as {out}: end its name in .csv or .png.")
+        check_writable(out, overwrite=force)
+    from rich.console import Console
+
+    from bj_env.evaluation import evaluate
+    from bj_env.render.chart import chart_picture, chart_text
+
+    shown, title = _chosen_chart(file, true_count, system, rules)
+    value = evaluate(shown, rules)
+    if out is not None:
+        is_csv = Path(out).suffix.lower() == ".csv"
+        marked = value.differences if true_count is None else []
+        content = shown.as_csv() if is_csv else chart_picture(shown, printable(title), marked)
+        write_atomically(out, content, overwrite=force)
+        remark(f"saved {out}")
+    if as_json:
+        differences = [
+            {"cell": d.cell, "move": d.move.word, "cost": d.cost} for d in value.differences
+        ]
+        header, *rows = (line.split(",") for line in shown.as_csv().splitlines())
+        cells = {row[0]: dict(zip(header[1:], row[1:], strict=True)) for row in rows}
+        say_json(
+            {"chart": cells, "ev": value.ev, "regret": value.regret, "differences": differences}
+        )
+    elif as_csv:
+        say(*shown.as_csv().splitlines())
+    else:
+        say(title, "")
+        Console().print(chart_text(shown, value.differences))
+        if true_count is not None:
+            say("* differs from basic strategy")
+            return
+        say("", f"Exact EV {value.ev:+.4%} of a bet; regret {value.regret:z.4%}.")
+        if file is not None:
+            say_differences(file, value.differences)
+
+
+def say_differences(name: str, differences: Sequence["Difference"]) -> None:
+    if not differences:
+        say(f"{name} plays basic strategy in every cell.")
+        return
+    say(f"{name} differs from basic strategy in {len(differences)} cell(s):")
+    rows = (
+        [f"  {d.cell}", d.move.word, d.basic_move.word, f"{100 * d.cost:z.5f}"] for d in differences
+    )
+    say_table(["  Cell", "Plays", "Basic", "Exact cost, % of a bet"], rows, left=(0, 1, 2))
+
+
+def _chosen_chart(file: Text, true_count: Text, system: str, rules: Rules) -> tuple[Chart, str]:
+    from agents.loading import kind_of, load_agent
+    from bj_env.evaluation import evaluate
+    from bj_env.solver import solve
+
+    solution = solve(rules)
+    if true_count is not None:
+        count, counting = parse_count(true_count), load_system(system)
+        moves = counting.moves_by_count(solution.basic_moves)[count + limits.COUNT]
+        insurance = f"; {'take' if INSURE in moves else 'decline'} insurance" * rules.insurance
+        return solution.chart_of(
+            moves
+        ), f"{counting.name} at a count of {count:+d} ({rules}){insurance}"
+    if file is None:
+        return solution.chart, f"Basic strategy ({rules})"
+    is_file = kind_of(file) == "chart"
+    return read_chart(file, rules) if is_file else evaluate(
+        load_agent(file, rules), rules
+    ).chart, f"{file} ({rules})"

@@ -1,0 +1,53 @@
+"""Options that several commands share. Numbers arrive as text, so that 1e8 and 75% work."""
+
+from typing import Annotated, Any
+
+import typer
+
+from bj_env import limits
+from bj_env.rules import Rules, load_rules
+from bj_env.rules.fields import PARSERS
+from bj_env.text.settings import by_known_key, split_assignment
+from bj_env.text.values import parse_whole
+
+
+def option(name: str, metavar: str, help_text: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=help_text)
+
+
+def flag(name: str, help_text: str) -> Any:
+    return typer.Option(name, help=help_text)
+
+
+Text = str | None
+Texts = list[str] | None
+
+RulesName = Annotated[Text, option("--rules", "PRESET|FILE", "The game.  [default: six-deck]")]
+Changes = Annotated[Texts, option("--set", "KEY=VALUE", "Change one rule. Repeatable.")]
+Seed = Annotated[Text, option("--seed", "N", "The same seed deals the same cards.")]
+Workers = Annotated[Text, option("--workers", "N", "Cores to use.  [default: all]")]
+Json = Annotated[bool, flag("--json", "Print one JSON object.")]
+Force = Annotated[bool, flag("--force", "Replace output files that exist.")]
+Log = Annotated[Text, option("--log", "DIR", "Write hand_data.csv and shoe_data.csv there.")]
+Append = Annotated[bool, flag("--append", "Add to logs that exist.")]
+AllowCode = Annotated[
+    bool,
+    flag("--allow-code-execution", "Load SB3 .zip files, although loading one can run any code."),
+]
+
+
+def chosen_rules(name: Text, changes: Texts, default: Rules | None = None) -> Rules:
+    rules = (default or Rules()) if name is None else load_rules(name)
+    # As with any repeated flag, the last word on a rule holds.
+    settings = [
+        by_known_key([split_assignment(change)], "rule", PARSERS) for change in changes or ()
+    ]
+    return rules.replace(**{key: value for each in settings for key, value in each.items()})
+
+
+def count(text: str, name: str, most: int = limits.ROUNDS) -> int:
+    return parse_whole(text, name, 1, most)
+
+
+def maybe_count(text: Text, name: str, most: int = limits.ROUNDS) -> int | None:
+    return None if text is None else count(text, name, most)

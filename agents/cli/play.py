@@ -1,0 +1,128 @@
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from agents.cli.options import (
+    Append,
+    Changes,
+    Log,
+    RulesName,
+    Seed,
+    Text,
+    Texts,
+    chosen_rules,
+    count,
+    flag,
+    maybe_count,
+    option,
+)
+from bj_env import limits
+from bj_env.counting import load_system
+from bj_env.errors import InputError
+from bj_env.rules import Rules
+from bj_env.text.safe import printable
+from bj_env.text.values import parse_choice, parse_number, parse_seed
+
+if TYPE_CHECKING:
+    from agents.terminal.coach import Coach
+    from bj_env.table import Agent
+
+Advisor = Annotated[str, option("--advisor", "AGENT", "Whose advice the coach and hints give.")]
+
+
+def play(
+    bet: Annotated[Text, option("--bet", "N", "Always bet this, without asking.")] = None,
+    chips: Annotated[str, option("--chips", "N", "Each player's stack.")] = "1000",
+    coach: Annotated[str, option("--coach", "warn|comment|off", "When a move is wrong.")] = "warn",
+    advisor: Advisor = "basic",
+    hands: Annotated[str, option("--hands", "N", "Hands for each person.")] = "1",
+    players: Annotated[Texts, option("--players", "NAME...", "People at the keyboard.")] = None,
+    company: Annotated[Texts, option("--with", "AGENT...", "Agents at the table.")] = None,
+    shoes: Annotated[Text, option("--shoes", "N", "Stop after this many shoes.")] = None,
+    rounds: Annotated[Text, option("--rounds", "N", "Stop after this many rounds.")] = None,
+    counting: Annotated[str, option("--count", "off|show|quiz", "Show or quiz the count.")] = "off",
+    system: Annotated[str, option("--system", "NAME|FILE", "The counting system.")] = "hi-lo",
+    cards: Annotated[Text, option("--cards", "CARDS", "Deal these first.")] = None,
+    check_deck: Annotated[
+        bool, flag("--check-deck", "First show the deck and check the shoe.")
+    ] = False,
+    record: Annotated[
+        Text, option("--record", "FILE", "Append each round, for bj benchmark.")
+    ] = None,
+    log: Log = None,
+    append: Append = False,
+    rules_name: RulesName = None,
+    changes: Changes = None,
+    seed: Seed = None,
+) -> None:
+    """Play at a table in the terminal, with a coach.
+
+    \b
+    Examples:
+      bj play --rules vegas --bet 10 --record me.jsonl
+      bj play --players Ann Bob --with basic hi-lo --count show
+    """
+    rules, chosen_seed = chosen_rules(rules_name, changes), parse_seed(seed)
+    counting = parse_choice(counting, "--count", ("off", "show", "quiz"))
+    from agents.recording import Recorder
+    from agents.terminal.game import Game, Setup
+    from agents.terminal.journal import GameLog
+    from bj_env.simulation import LogWriter
+    from bj_env.situations import FALLBACK
+
+    setup = Setup(
+        rules=rules,
+        coach=coach_for(advisor, coach, rules, chosen_seed),
+        seed=chosen_seed,
+        cards=cards,
+        chips=parse_number(chips, "--chips", rules.min_bet, limits.CHIPS),
+        bet=maybe_count(bet, "--bet", limits.BET),
+        people=[printable(name) for name in players or ["You"]],
+        hands=count(hands, "--hands", limits.SEATS),
+        company=[(printable(name), _computer(name, rules, chosen_seed)) for name in company or ()],
+        shoes=maybe_count(shoes, "--shoes"),
+        rounds=maybe_count(rounds, "--rounds"),
+        count=None if counting == "off" else load_system(system).counting(rules, FALLBACK),
+        quiz=counting == "quiz",
+        check_deck=check_deck,
+        on_round=None if record is None else Recorder(record, rules).write,
+        log=None if log is None else GameLog(LogWriter(log, append=append), rules),
+    )
+    Game(setup).play()
+
+
+def drill(
+    kind: Annotated[str, typer.Argument(metavar="[hard|soft|pairs|all]")] = "all",
+    hands: Annotated[Text, option("--hands", "N", "Stop after this many.")] = None,
+    advisor: Advisor = "basic",
+    rules_name: RulesName = None,
+    changes: Changes = None,
+    seed: Seed = None,
+) -> None:
+    """Practise basic strategy. Cells that you miss come back more often.
+
+    \b
+    Example:
+      bj drill soft --rules vegas --hands 50
+    """
+    rules, chosen_seed = chosen_rules(rules_name, changes), parse_seed(seed)
+    from agents.terminal.drill import KINDS, Drill
+
+    kind = parse_choice("pairs" if kind == "pair" else kind, "kind of hand", KINDS)
+    coach = coach_for(advisor, "off", rules, chosen_seed)
+    Drill(rules, kind, coach, chosen_seed).play(maybe_count(hands, "--hands"))
+
+
+def coach_for(advisor: str, mode: str, rules: Rules, seed: int) -> "Coach":
+    from agents.terminal.coach import MODES, Coach
+
+    name = "Basic strategy" if advisor == "basic" else printable(advisor)[-24:]
+    return Coach(_computer(advisor, rules, seed), name, parse_choice(mode, "--coach", MODES))
+
+
+def _computer(name: str, rules: Rules, seed: int) -> "Agent":
+    from agents.loading import kind_of, load_agent
+
+    if kind_of(name) == "human":
+        raise InputError("People join with --players NAME..., and cannot be the advisor.")
+    return load_agent(name, rules, seed=seed)

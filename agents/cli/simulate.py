@@ -1,0 +1,181 @@
+from typing import Annotated, Any
+
+import typer
+
+from agents.cli import simulate_report as report
+from agents.cli.options import (
+    AllowCode,
+    Append,
+    Changes,
+    Force,
+    Json,
+    Log,
+    RulesName,
+    Seed,
+    Text,
+    Texts,
+    Workers,
+    chosen_rules,
+    count,
+    flag,
+    maybe_count,
+    option,
+)
+from agents.cli.output import INTERRUPTED, progress_bar, remark, say_json
+from bj_env import limits
+from bj_env.counting.files import parse_count
+from bj_env.errors import InputError
+from bj_env.rules import Rules
+from bj_env.rules.fields import PARSERS
+from bj_env.text.files import check_writable, write_atomically
+from bj_env.text.safe import csv_text
+from bj_env.text.settings import by_known_key, split_assignment
+from bj_env.text.values import parse_number, parse_seed, parse_whole
+
+
+def simulate(
+    agent: Annotated[
+        str, option("--agent", "AGENT", "The player; see bj benchmark --help.")
+    ] = "basic",
+    rounds: Annotated[Text, option("--rounds", "N", "[default: 1e7]")] = None,
+    shoes: Annotated[Text, option("--shoes", "N", "Play whole shoes instead.")] = None,
+    others: Annotated[str, option("--others", "N", "Basic players in the earlier seats.")] = "0",
+    ramp: Annotated[
+        Text, option("--ramp", "COUNT:BET,...", "A counter's bets: 0:1,2:4,4:8.")
+    ] = None,
+    sit_out: Annotated[Text, option("--sit-out-below", "COUNT", "Watch the worse counts.")] = None,
+    by_count: Annotated[bool, flag("--by-count", "Add frequency and edge by count.")] = False,
+    spread: Annotated[Text, option("--spread", "N", "Fit the best ramp from 1 to N.")] = None,
+    bankroll: Annotated[Text, option("--bankroll", "CHIPS", "Add its risk of ruin.")] = None,
+    risk: Annotated[str, option("--risk", "SHARE", "Give the bankroll for this risk.")] = "5%",
+    trips: Annotated[str, option("--trips", "N", "Simulated with --bankroll.")] = "1000",
+    trip_rounds: Annotated[str, option("--trip-rounds", "N", "Rounds in a trip.")] = "10000",
+    plot_edge: Annotated[Text, option("--plot-edge", "FILE", "Draw the edge by count.")] = None,
+    plot_bankroll: Annotated[Text, option("--plot-bankroll", "FILE", "Draw the trips.")] = None,
+    vary: Annotated[Texts, option("--vary", "KEY=A,B,...", "Sweep a rule. Repeatable.")] = None,
+    csv: Annotated[Text, option("--csv", "FILE", "Save the figures, a row for each game.")] = None,
+    log: Log = None,
+    append: Append = False,
+    rules_name: RulesName = None,
+    changes: Changes = None,
+    seed: Seed = None,
+    workers: Workers = None,
+    scheduler: Annotated[Text, option("--scheduler", "URL", "Run on a Dask cluster.")] = None,
+    allow_code: AllowCode = False,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Run one player on all cores: its EV, SCORE, best bets and risk.
+
+    \b
+    Examples:
+      bj simulate --agent hi-lo --rounds 1e8 --spread 12 --bankroll 1000
+      bj simulate --agent hi-lo --vary decks=2,4,6 --vary penetration=0.5,0.75
+      bj simulate --agent basic --shoes 1000 --log logs
+    """
+    rules = chosen_rules(rules_name, changes)
+    if rounds is not None and shoes is not None:
+        raise InputError("Give --rounds or --shoes, not both.")
+    if vary and (log or bankroll or spread or by_count or plot_edge):
+        raise InputError(
+            "A sweep gives one table. Ask for logs, counts and risk one game at a time."
+        )
+    if plot_bankroll and bankroll is None:
+        raise InputError("--plot-bankroll needs --bankroll.")
+    table: dict[str, Any] = {
+        "seed": parse_seed(seed),
+        "others": parse_whole(others, "--others", 0, limits.SEATS - 1),
+        "workers": maybe_count(workers, "--workers", limits.WORKERS),
+    }
+    run = table | {
+        "rounds": maybe_count(rounds or (None if shoes else "1e7"), "--rounds"),
+        "shoes": maybe_count(shoes, "--shoes"),
+        "scheduler": scheduler,
+    }
+    top_bet, chosen_risk = (
+        maybe_count(spread, "--spread", 10_000),
+        parse_number(risk, "--risk", 1e-12, 1),
+    )
+    units = (
+        None
+        if bankroll is None
+        else parse_number(bankroll, "--bankroll", rules.min_bet, limits.CHIPS) / rules.min_bet
+    )
+    trip_count, trip_length = (
+        count(trips, "--trips", limits.TRIPS),
+        count(trip_rounds, "--trip-rounds", limits.TRIP_ROUNDS),
+    )
+    from agents.loading import kind_of, load_agent
+    from bj_env import simulation
+    from bj_env.render import plots
+
+    for path in filter(None, (plot_edge, plot_bankroll)):
+        plots.check_plot_path(path, overwrite=force)
+    if csv is not None:
+        check_writable(csv, overwrite=force)
+    if kind_of(agent) == "human":
+        raise InputError("A person cannot be simulated. Try: bj benchmark human basic")
+
+    def player_for(game: Rules) -> Any:
+        lowest = None if sit_out is None else parse_count(sit_out)
+        return load_agent(
+            agent, game, ramp=ramp, sit_out_below=lowest, allow_code_execution=allow_code
+        )
+
+    if vary:
+        varied = by_known_key(map(_listed, vary), "rule", PARSERS)
+        with progress_bar(agent) as show:
+            swept = simulation.sweep(player_for, rules, varied, progress=show, **run)
+        rows = report.sweep_rows(swept)
+        figures, interrupted = {"rows": rows}, not swept or swept[-1].result.interrupted
+        if not as_json:
+            report.say_sweep(agent, swept, table["seed"])
+    else:
+        player, writer = (
+            player_for(rules),
+            None if log is None else simulation.LogWriter(log, append=append),
+        )
+        counted = bool(by_count or spread or plot_edge)
+        with progress_bar(agent) as show:
+            result = simulation.simulate(
+                player, rules, by_count=counted, log=writer, progress=show, **run
+            )
+            went = None
+            if units is not None and not result.interrupted:
+                went = simulation.simulate_trips(
+                    player,
+                    rules,
+                    bankroll=units,
+                    rounds=trip_length,
+                    trips=trip_count,
+                    progress=lambda share: show(share, "trips"),
+                    **table,
+                )
+        figures = report.answers(result, counted, top_bet, units, chosen_risk, went)
+        rows, interrupted = (
+            [report.flat_figures(result)],
+            result.interrupted or bool(went and went.interrupted),
+        )
+        if not as_json:
+            report.say_answers(agent, result, figures)
+        report.draw(agent, result, went, plot_edge, plot_bankroll, overwrite=force)
+
+    if as_json:
+        say_json(figures)
+    if csv is not None and rows:
+        write_atomically(
+            csv, csv_text([list(rows[0]), *(list(row.values()) for row in rows)]), overwrite=force
+        )
+    if interrupted:
+        remark(
+            "stopped early; this is what was gathered." + " The logged rows are whole." * bool(log)
+        )
+        raise typer.Exit(INTERRUPTED)
+
+
+def _listed(text: str) -> tuple[str, list[str]]:
+    """Values are parted by commas, or by semicolons if they hold commas themselves."""
+    key, values = split_assignment(text)
+    return key, [
+        value.strip() for value in values.split(";" if ";" in values else ",") if value.strip()
+    ]

@@ -1,0 +1,90 @@
+import time
+from typing import Annotated
+
+import typer
+
+from agents.cli.options import (
+    Changes,
+    Force,
+    Json,
+    RulesName,
+    Seed,
+    Text,
+    Texts,
+    chosen_rules,
+    flag,
+    option,
+)
+from agents.cli.output import INTERRUPTED, interval, progress_bar, remark, say, say_json
+from bj_env.text.settings import split_assignment
+from bj_env.text.values import name_key, parse_seed
+
+_LISTED_MISTAKES = 5
+
+
+def train(
+    learner: Annotated[str, typer.Argument(metavar="tabular|ppo|dqn|counter")],
+    out: Annotated[Text, option("--out", "FILE", "[default: LEARNER.safetensors]")] = None,
+    env: Annotated[str, option("--env", "round|shoe|bankroll", "For ppo.")] = "round",
+    steps: Annotated[
+        Text, option("--steps", "N", "Env steps; rounds for tabular and counter.")
+    ] = None,
+    options: Annotated[
+        Texts, option("--option", "KEY=VALUE", "Change a setting. Repeatable.")
+    ] = None,
+    resume: Annotated[bool, flag("--resume", "Go on from the last checkpoint.")] = False,
+    rules_name: RulesName = None,
+    changes: Changes = None,
+    seed: Seed = None,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Train a player from rewards alone, and grade it exactly.
+
+    \b
+    Example:
+      bj train tabular --rules vegas --seed 1 --out vegas.safetensors
+    """
+    rules, out = chosen_rules(rules_name, changes), out or f"{name_key(learner)}.safetensors"
+    settings = dict(map(split_assignment, options or ())) | (
+        {} if steps is None else {"steps": steps}
+    )
+    from agents import training
+
+    try:
+        with progress_bar(f"{learner}: starting") as show:
+            outcome = training.train(
+                learner,
+                out,
+                rules,
+                env=env,
+                seed=None if seed is None else parse_seed(seed),
+                settings=settings,
+                resume=resume,
+                overwrite=force,
+                progress=lambda share, regret: show(share, f"{learner}: exact regret {regret:.4%}"),
+            )
+    except KeyboardInterrupt:
+        remark("stopped. To go on from the last checkpoint, run the same command with --resume.")
+        raise typer.Exit(INTERRUPTED) from None
+
+    figures, play = outcome.figures, outcome.play
+    if as_json:
+        about = {
+            "file": out,
+            "command": outcome.trained.command,
+            "cpu_seconds": time.process_time(),
+        }
+        say_json({"regret": outcome.regret, "fresh_shoe_regret": play.regret, **figures, **about})
+        return
+    say(f"From a fresh shoe: exact EV {play.ev:+.4%} of a bet, regret {play.regret:.4%}.")
+    say(*(f"  {mistake}" for mistake in play.mistakes[:_LISTED_MISTAKES]))
+    if "score" in figures:
+        score, ev = (
+            interval(figures[k], figures[f"{k}_se"], d) for k, d in (("score", 1), ("ev", 4))
+        )
+        say(f"On {figures['rounds']:,} fresh rounds: SCORE {score}, {ev} minimum bets a round.")
+    if "episodes" in figures:
+        mean = interval(figures["episode_return"], figures["episode_return_se"], 3)
+        say(f"On {figures['episodes']:,} fresh episodes: mean return {mean}.")
+    say(f"Saved {out}. Its pictures and logs are in {outcome.folder}.")

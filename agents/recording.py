@@ -1,0 +1,187 @@
+"""Recorded games: a line of JSON for each finished round. docs/formats.md describes them."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bj_env import limits
+from bj_env.actions import BY_WORD, Action
+from bj_env.cards import Card, full_shoe, take_from_shoe
+from bj_env.errors import FileError, InputError
+from bj_env.rules import Rules
+from bj_env.text.files import StrPath, append_together, check_writable, explained, read_text
+from bj_env.text.settings import check_version
+from bj_env.text.values import parse_choice, parse_number, parse_switch, parse_whole
+
+VERSION = 1
+_FORMAT = "bj-env round"
+_LINE_START = json.dumps({"format": _FORMAT})[:-1]
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    first: Action  # before any warning; this is the one scored
+    played: Action
+    hinted: bool
+
+
+@dataclass(frozen=True, slots=True)
+class RecordedSeat:
+    player: str
+    bet: int
+    chips: float  # that this seat could draw on, with its bet
+    cards: tuple[Card, ...]  # in the order dealt
+    choices: tuple[Choice, ...]
+    net: float
+
+
+@dataclass(frozen=True, slots=True)
+class RecordedRound:
+    rules: Rules
+    new_shoe: bool
+    unseen: tuple[int, ...]  # before the deal
+    dealer: tuple[Card, ...]  # without a hole card that was never shown
+    seats: tuple[RecordedSeat, ...]  # those of people
+
+    def as_line(self) -> str:
+        def text(cards: Iterable[Card]) -> str:
+            return " ".join(card.ascii for card in cards)
+
+        seats = [
+            {
+                "player": seat.player,
+                "bet": seat.bet,
+                "chips": seat.chips,
+                "cards": text(seat.cards),
+                "choices": [
+                    {"first": c.first.word, "played": c.played.word, "hinted": c.hinted}
+                    for c in seat.choices
+                ],
+                "net": seat.net,
+            }
+            for seat in self.seats
+        ]
+        shoe = {"new_shoe": self.new_shoe, "unseen": self.unseen}
+        played = {"seats": seats, "dealer": text(self.dealer), **shoe}
+        return (
+            json.dumps(
+                {"format": _FORMAT, "version": VERSION, **played, "rules": self.rules.as_dict()}
+            )
+            + "\n"
+        )
+
+
+def looks_recorded(start: bytes) -> bool:
+    return _LINE_START.encode() in start
+
+
+def read_recording(path: StrPath) -> list[RecordedRound]:
+    """Its rounds, which share one set of rules. A torn last line is left out."""
+    rounds = list(_rounds_in(path))
+    if not rounds:
+        raise FileError(f"{path} holds no finished round.")
+    return rounds
+
+
+class Recorder:
+    """Appends rounds to a new file, or to a recording with the same rules."""
+
+    def __init__(self, path: StrPath, rules: Rules) -> None:
+        check_writable(path, overwrite=True)
+        self._path = Path(path)
+        if not self._path.exists():
+            return
+        earlier = list(_rounds_in(path))
+        if earlier and earlier[0].rules != rules:
+            raise FileError(
+                f"{path} was recorded under other rules ({earlier[0].rules}). Use another file."
+            )
+        with explained("write", path), self._path.open("r+b") as file:
+            content = file.read()
+            if b"\0" in content:
+                raise FileError(f"{path} is not in UTF-8, so it cannot be added to.")
+            last_line = content.rpartition(b"\n")[2]
+            if _is_torn(last_line.decode(errors="replace")):
+                file.truncate(len(content) - len(last_line))
+            elif last_line:
+                file.write(b"\n")
+
+    def write(self, played: RecordedRound) -> None:
+        append_together({self._path: played.as_line().encode()})
+
+
+def _is_torn(line: str) -> bool:
+    """Whether this is the start of one of our lines, and no more."""
+    if not line or os.path.commonprefix([line, _LINE_START]) not in (line, _LINE_START):
+        return False
+    try:
+        json.loads(line)
+    except (ValueError, RecursionError):
+        return True
+    return False
+
+
+def _rounds_in(path: StrPath) -> Iterator[RecordedRound]:
+    lines = read_text(path, limits.RECORDING_BYTES).rstrip().split("\n")
+    known: tuple[object, Rules] | None = None  # the first round's rules, as written and as read
+    for number, line in enumerate(lines, 1):
+        if not line.strip() or (number == len(lines) and _is_torn(line)):
+            continue
+        try:
+            written = json.loads(line)
+            if written["format"] != _FORMAT:
+                raise InputError("It is not a round from `bj play --record`.")
+            check_version(written["version"], VERSION, "It")
+            known = known or (written["rules"], Rules(**written["rules"]))
+            if written["rules"] != known[0] and Rules(**written["rules"]) != known[1]:
+                raise InputError(
+                    "Its rules differ from the first round's. Keep one game to a file."
+                )
+            yield _round(written, known[1])
+        except InputError as error:
+            raise FileError(f"{path}, line {number}: {error}") from None
+        except (ValueError, LookupError, TypeError, RecursionError):
+            raise FileError(
+                f"{path}, line {number}: it is damaged, or not a round from `bj play --record`."
+            ) from None
+
+
+def _round(written: dict[str, Any], rules: Rules) -> RecordedRound:
+    unseen = zip(written["unseen"], full_shoe(rules.decks), strict=True)
+    if not 1 <= len(written["seats"]) <= limits.SEATS:
+        raise InputError(f"A round has 1 to {limits.SEATS} seats.")
+    return RecordedRound(
+        rules,
+        parse_switch(written["new_shoe"], "new_shoe"),
+        tuple(parse_whole(count, "A count of unseen cards", 0, most) for count, most in unseen),
+        _cards(written["dealer"], 1),
+        tuple(map(_seat, written["seats"])),
+    )
+
+
+def _seat(written: dict[str, Any]) -> RecordedSeat:
+    def move(word: object) -> Action:
+        return BY_WORD[parse_choice(word, "move", BY_WORD)]
+
+    bet = parse_whole(written["bet"], "The bet", 1, limits.BET)
+    return RecordedSeat(
+        str(written["player"]),
+        bet,
+        round(parse_number(written["chips"], "chips", bet, limits.CHIPS), 2),
+        _cards(written["cards"], 2),
+        tuple(
+            Choice(move(c["first"]), move(c["played"]), parse_switch(c["hinted"], "hinted"))
+            for c in written["choices"]
+        ),
+        parse_number(written["net"], "net", -limits.CHIPS, limits.CHIPS),
+    )
+
+
+def _cards(text: str, fewest: int) -> tuple[Card, ...]:
+    cards = tuple(take_from_shoe(text, float("inf")))
+    if not fewest <= len(cards) <= 100:
+        raise InputError("A seat or the dealer holds an impossible number of cards.")
+    return cards

@@ -1,0 +1,1 @@
+"""The table in a terminal: its screen, keyboard, coach and games."""

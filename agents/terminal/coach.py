@@ -1,0 +1,50 @@
+"""Advice on a move, and what a mistake costs."""
+
+from dataclasses import dataclass
+
+from bj_env.actions import Action
+from bj_env.situations import Situation, situation_numbered
+from bj_env.table import Agent, View, view_values
+from bj_env.table.agent import ask_move
+from bj_env.table.views import format_chips
+
+MODES = ("warn", "comment", "off")
+
+
+@dataclass(frozen=True)
+class Advice:
+    view: View
+    adviser: str
+    move: Action
+    values: dict[Action, float]
+
+    @property
+    def hand(self) -> str:
+        """Such as "hard 16 v T"."""
+        situation: Situation = situation_numbered(self.view.situation)
+        return str(situation).partition(":")[0].removesuffix(" after a split")
+
+    @property
+    def hint(self) -> str:
+        ranked = sorted(self.values, key=lambda move: -self.values[move])
+        values = ", ".join(f"{move.word} {self.values[move]:+.3f}" for move in ranked)
+        return f"{self.adviser} says {self.move.word}. EV in bets: {values}."
+
+    def objection(self, move: Action) -> str:
+        cost = self.values[self.move] - self.values[move]
+        advice = f"{self.adviser} says {self.move.word} on {self.hand}."
+        if cost <= 0:
+            return f"{advice} With these exact cards, though, to {move.word} is no worse."
+        chips = format_chips(cost * self.view.seats[self.view.seat].bet)
+        return f"{advice} To {move.word} costs {100 * cost:.3g}% of the bet ({chips} chips)."
+
+
+@dataclass(frozen=True)
+class Coach:
+    advisor: Agent
+    name: str = "Basic strategy"
+    mode: str = "warn"
+
+    def advise(self, view: View) -> Advice:
+        values = view_values(view, counting=getattr(self.advisor, "counts_cards", False))
+        return Advice(view, self.name, ask_move(self.advisor, view), values)

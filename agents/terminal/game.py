@@ -1,0 +1,261 @@
+"""A sitting at the terminal table: rounds, shoes, and the reckoning at the end."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from rich.text import Text
+
+from agents.human import Human
+from agents.recording import RecordedRound
+from agents.terminal.art import draw_cards
+from agents.terminal.coach import Coach
+from agents.terminal.journal import GameLog, recorded_round
+from agents.terminal.scorecard import Scorecard
+from agents.terminal.screen import WIDTH, Screen
+from agents.terminal.terminal import Terminal
+from bj_env import limits
+from bj_env.cards import NEW_DECK
+from bj_env.errors import InputError
+from bj_env.rules import Rules
+from bj_env.solver import solve
+from bj_env.strategy import Strategy
+from bj_env.table import Agent, HandView, SeatView, Shuffled, Table, View
+from bj_env.table.agent import ask_bet, ask_move, counts
+from bj_env.table.refusals import checked_bet
+from bj_env.table.table import inventory
+from bj_env.table.views import format_chips
+from bj_env.text.safe import quoted
+from bj_env.text.values import parse_number, parse_whole
+
+MOST_CHIPS = 999_999
+_ROUNDS_PER_QUIZ = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    rules: Rules
+    coach: Coach
+    seed: int | None = None
+    cards: str | None = None
+    chips: float = 1000
+    bet: int | None = None
+    people: Sequence[str] = ("You",)
+    hands: int = 1  # for each person
+    company: Sequence[tuple[str, Agent]] = ()
+    shoes: int | None = None
+    rounds: int | None = None
+    count: Strategy | None = None
+    quiz: bool = False  # ask for the count instead of showing it
+    check_deck: bool = False
+    on_round: Callable[[RecordedRound], None] | None = None
+    log: GameLog | None = None
+
+
+class Game:
+    def __init__(self, setup: Setup) -> None:
+        self._setup, rules = setup, setup.rules
+        names = [*setup.people, *(name for name, _ in setup.company)]
+        own_seats = [player for player in range(len(setup.people)) for _ in range(setup.hands)]
+        players = [*own_seats, *range(len(setup.people), len(names))]
+        parse_whole(len(players), "The number of seats in all", 1, limits.SEATS)
+        if len(set(setup.people)) < len(setup.people):
+            raise InputError("Give each person a name of their own.")
+        chips = parse_number(setup.chips, "chips", rules.min_bet, limits.CHIPS)
+        if setup.bet is not None:
+            checked_bet(setup.bet, rules, chips)
+        self._table = Table(rules, seed=setup.seed, chips=chips, cards=setup.cards, seats=players)
+        self._terminal = Terminal()
+        self._screen = Screen(self._terminal, names, None if setup.quiz else setup.count)
+        self._people = [
+            Human(
+                self._screen,
+                setup.coach,
+                name=name,
+                fixed_bet=setup.bet,
+                check_move=self._table.check,
+            )
+            for name in setup.people
+        ]
+        self._agents: list[Agent] = [*self._people, *(agent for _, agent in setup.company)]
+        self._own_seats = {seat: self._people[player] for seat, player in enumerate(own_seats)}
+        self._scores = [Scorecard() for _ in names]
+        self._shoe_score = Scorecard()
+        self._rounds = self._shoes = self._quizzes = self._right_counts = 0
+
+    def play(self) -> None:
+        try:
+            with self._terminal.taken_over():
+                if self._setup.check_deck:
+                    self._check_deck()
+                while (reason := self._next_round()) is None:
+                    pass
+        except KeyboardInterrupt:
+            unfinished = " The unfinished round is called off." if self._table.legal_actions else ""
+            reason = f"You left the table.{unfinished}"
+        if self._setup.log is not None:
+            self._setup.log.end_shoe()
+        for line in ["", reason, *self._reckoning()]:
+            self._terminal.console.print(line, soft_wrap=True)
+
+    def _next_round(self) -> str | None:
+        """Play a round, and return the reason if the game ends with it."""
+        table, screen = self._table, self._screen
+        before, stacks = table.view(), table.stacks
+        events = list(table.bet(*self._ask_bets()))
+        if Shuffled() in events and self._rounds and self._setup.rules.has_cut_card:
+            screen.notice = "The cards are shuffled: this is a new shoe."
+        while table.legal_actions:
+            view = table.view()
+            events += table.act(ask_move(self._agents[view.seats[view.seat].player], view))
+
+        after = table.view()
+        if self._setup.on_round is not None:
+            self._setup.on_round(recorded_round(before, after, events, self._own_seats, stacks))
+        if self._setup.log is not None:
+            self._setup.log.add_round(table, before, list(self._own_seats))
+        self._score(after)
+        if Shuffled(discards_only=True) in events:
+            screen.notice = f"The shoe ran dry, so the discards were shuffled in. {screen.notice}"
+        screen.stacks = table.stacks
+        self._pause(after)
+        return self._reason_to_stop(after) or self._between_rounds(after)
+
+    def _ask_bets(self) -> list[int]:
+        table, bets = self._table, []
+        self._screen.stacks = stacks = list(table.stacks)
+        for number, seat in enumerate(table.view().seats):
+            view = dataclasses.replace(_cleared(table.view()), chips=round(stacks[seat.player], 2))
+            self._screen.focus = number
+            bets.append(ask_bet(self._agents[seat.player], view))
+            stacks[seat.player] -= bets[-1]
+        self._screen.focus = next(seat for seat in self._own_seats if bets[seat])
+        return bets
+
+    def _score(self, view: View) -> None:
+        self._rounds += 1
+        self._shoes += view.shuffle_due
+        for number, seat in enumerate(view.seats):
+            made = self._own_seats[number].decisions if number in self._own_seats else []
+            if seat.hands:
+                self._scores[seat.player].add(
+                    seat, [d for d in made if d.advice.view.seat == number]
+                )
+                if number in self._own_seats:
+                    self._shoe_score.add(seat)
+        for person in self._people:
+            person.decisions.clear()
+
+    def _pause(self, view: View) -> None:
+        if not self._terminal.reads_keys:
+            self._screen.show(view, "")
+            return
+        self._screen.show(view, Text("Enter or space to go on, q to quit ", "bold"))
+        while self._terminal.read_key():
+            pass
+
+    def _reason_to_stop(self, view: View) -> str | None:
+        setup, stacks = self._setup, self._table.stacks[: len(self._people)]
+        needed = setup.bet or setup.rules.min_bet
+        if max(stacks) > MOST_CHIPS:
+            return (
+                f"{format_chips(max(stacks))} chips: past {MOST_CHIPS:,}, you have broken the bank."
+            )
+        if max(stacks) < needed:
+            return f"Out of chips: {format_chips(max(stacks))} cannot cover a bet of {needed:,}."
+        if self._shoes == setup.shoes:
+            return f"{self._shoe_summary()}\nThat was the last of {setup.shoes} shoe(s)."
+        if self._rounds == setup.rounds:
+            return f"That was the last of {setup.rounds} round(s)."
+        return None
+
+    def _between_rounds(self, view: View) -> str | None:
+        if view.shuffle_due and self._setup.rules.has_cut_card:
+            summary, self._shoe_score = self._shoe_summary(), Scorecard()
+            answer, retry = None, ""
+            while answer not in ("", "y", "yes", "n", "no"):
+                self._screen.show(
+                    view, Text("Another shoe? [y] yes  [n] no ", "bold"), summary + retry
+                )
+                answer, retry = self._terminal.read_key(), " Answer y or n."
+            return f"{summary}\nYou stopped at the cut card." if answer in ("n", "no") else None
+        if self._setup.quiz and not view.shuffle_due and self._rounds % _ROUNDS_PER_QUIZ == 0:
+            self._quiz(view)
+        return None
+
+    def _shoe_summary(self) -> str:
+        score = self._shoe_score
+        return (
+            f"The cut card is out. This shoe: {score.rounds} rounds, {score.outcomes}; "
+            f"net {format_chips(score.net, signed=True)}."
+        )
+
+    def _quiz(self, view: View) -> None:
+        assert self._setup.count is not None
+        running, problem = counts(self._setup.count, view)[0], ""
+
+        def redraw(typed: str) -> None:
+            self._screen.show(view, f"What is the running count? {typed}", problem, "yellow")
+
+        while True:
+            answer = self._terminal.read_entry(redraw)
+            try:
+                is_right = abs(parse_number(answer, "count", -1e6, 1e6) - running) < 0.005
+                break
+            except InputError:
+                problem = f"{quoted(answer)} is not a number. Type one such as 3 or -2."
+        self._quizzes, self._right_counts = self._quizzes + 1, self._right_counts + is_right
+        self._screen.notice = (
+            f"{'Right' if is_right else 'No'}: the running count was {running:+zg}."
+        )
+
+    def _check_deck(self) -> None:
+        rules, lines = self._setup.rules, [Text(" A deck in new-deck order", "bold")]
+        for start in range(0, 52, 13):
+            suit = draw_cards(NEW_DECK[start : start + 13], WIDTH - 1, 4, self._screen.glyphs)
+            lines += [Text(" ") + line for line in suit]
+        if rules.is_infinite:
+            verdict = (
+                "The shoe is complete: it is endless, and each of these cards is always in it."
+            )
+        elif inventory(self._table) == Counter(NEW_DECK * int(rules.decks)):
+            verdict = f"The shoe is complete: {52 * rules.decks} cards, each of these {rules.decks} time(s)."
+        else:
+            raise AssertionError("the shoe does not hold whole decks")
+        prompt = Text(" Enter or space to play " if self._terminal.reads_keys else "", "bold")
+        self._terminal.show(lines, [Text(f" {verdict}", "green")], prompt)
+        while self._terminal.reads_keys and self._terminal.read_key():
+            pass
+
+    def _reckoning(self) -> list[str]:
+        names, lines = self._screen.names, []
+        for player, score in enumerate(self._scores[: len(self._people)]):
+            lines += ["", *[names[player]] * (len(self._people) > 1)]
+            lines += score.report(solve(self._setup.rules).optimal_ev)
+            lines.append(f"Chips            {format_chips(float(self._setup.chips) + score.net)}")
+        if self._quizzes:
+            lines.append(f"Count quiz       {self._right_counts} of {self._quizzes} right")
+        if len(names) > 1:
+            lines += ["", "Standings"]
+            ranked = sorted(zip(names, self._scores, strict=True), key=lambda each: -each[1].net)
+            for place, (name, score) in enumerate(ranked, 1):
+                net, per_chip = (
+                    format_chips(score.net, signed=True),
+                    score.net / max(score.wagered, 1),
+                )
+                lines.append(
+                    f"{place:>2}. {name:<14}{net:>10} chips {per_chip:+8.1%} of bets; {score.outcomes}"
+                )
+        return lines
+
+
+def _cleared(view: View) -> View:
+    """The table once the last round's cards are swept away."""
+    return dataclasses.replace(
+        view,
+        seats=tuple(SeatView(seat.player, 0, (), 0, None, None) for seat in view.seats),
+        dealer=HandView((), 0, False),
+        hole_card_hidden=False,
+        cards_left=52 * view.rules.decks if view.shuffle_due else view.cards_left,
+    )

@@ -1,0 +1,89 @@
+"""How a player has done, and how much of it was skill."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from agents.human import Decision
+from bj_env.table import SeatView
+from bj_env.table.values import given_up
+from bj_env.table.views import format_chips
+
+_LISTED_MISTAKES = 3
+
+
+@dataclass
+class Scorecard:
+    """A round counts once for each seat played. Decisions are judged by their first choice."""
+
+    rounds: int = 0
+    won: int = 0
+    lost: int = 0
+    blackjacks: int = 0
+    wagered: int = 0
+    net: float = 0
+    decisions: int = 0
+    right: int = 0
+    hinted: int = 0
+    given_up: float = 0  # in bets
+    cost_of_play: float = 0  # in chips, of the moves really played
+    mistake_costs: dict[str, float] = field(default_factory=dict)
+    mistake_counts: Counter[str] = field(default_factory=Counter)
+
+    def add(self, seat: SeatView, decisions: Iterable[Decision] = ()) -> None:
+        net = seat.net or 0
+        self.rounds, self.won, self.lost = (
+            self.rounds + 1,
+            self.won + (net > 0),
+            self.lost + (net < 0),
+        )
+        self.blackjacks += seat.hands[0].is_blackjack
+        self.wagered, self.net = self.wagered + seat.bet, self.net + net
+        for decision in decisions:
+            advice, first = decision.advice, decision.choice.first
+            cost = given_up(advice.values, first)
+            self.decisions += 1
+            self.hinted += decision.choice.hinted
+            self.given_up += cost
+            self.cost_of_play += seat.bet * given_up(advice.values, decision.choice.played)
+            if first == advice.move or not cost:
+                self.right += 1
+                continue
+            best = max(advice.values, key=advice.values.__getitem__)
+            mistake = f"{advice.hand}: {first.word} instead of {best.word}"
+            self.mistake_costs[mistake] = self.mistake_costs.get(mistake, 0) + cost
+            self.mistake_counts[mistake] += 1
+
+    @property
+    def outcomes(self) -> str:
+        return f"won {self.won}, pushed {self.rounds - self.won - self.lost}, lost {self.lost}"
+
+    def report(self, optimal_ev: float) -> list[str]:
+        lines = [
+            f"Rounds           {self.rounds}: {self.outcomes}",
+            f"Blackjacks       {self.blackjacks}",
+            f"Net              {format_chips(self.net, signed=True)} chips",
+        ]
+        if self.decisions:
+            hints = f"; {self.hinted} after a hint" if self.hinted else ""
+            lines += [
+                f"Right decisions  {self.right} of {self.decisions} "
+                f"({self.right / self.decisions:.0%}){hints}",
+                f"EV given up      {self.given_up / self.rounds:.2%} of a bet a round",
+            ]
+        if self.rounds:
+            game = optimal_ev * self.wagered
+            luck, game_part, play_part = (
+                format_chips(part, signed=True)
+                for part in (self.net - game + self.cost_of_play, game, -self.cost_of_play)
+            )
+            lines.append(
+                f"Luck             {luck} chips (the game's edge {game_part}, your play {play_part})"
+            )
+        costliest = sorted(self.mistake_costs.items(), key=lambda item: -item[1])[:_LISTED_MISTAKES]
+        lines += ["Costliest mistakes"] * bool(costliest)
+        lines += [
+            f"  {mistake} ({self.mistake_counts[mistake]}x, {cost:.3f} bets)"
+            for mistake, cost in costliest
+        ]
+        return lines

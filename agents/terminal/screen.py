@@ -1,0 +1,186 @@
+"""Lays the table out in 80 by 24."""
+
+import math
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from rich.text import Text
+
+from agents.terminal.art import ASCII, UNICODE, Glyphs, card_names, draw_cards
+from agents.terminal.terminal import Terminal
+from bj_env.cards import Card
+from bj_env.render.text import outcome_word
+from bj_env.rules import Rules
+from bj_env.strategy import Strategy
+from bj_env.table import HandView, SeatView, View
+from bj_env.table.agent import counts
+from bj_env.table.views import format_chips
+
+WIDTH = 79  # the last column is left alone, so that no terminal wraps
+_FRAME_HEIGHT = 21  # below it come two lines of message and the prompt
+_SHOE_BAR = 16
+_STYLES = {"won": "bold green", "lost": "bold red", "surrendered": "red", "push": "yellow"}
+
+
+@dataclass
+class Screen:
+    terminal: Terminal
+    names: Sequence[str] = ("You",)  # by player
+    shown_count: Strategy | None = None
+    status: str | None = None  # in place of the chips
+    notice: str = ""  # for the message bar, when it is next free
+    focus: int = 0  # the seat whose cards are drawn
+    stacks: Sequence[float] = field(default_factory=tuple)  # by player, if there are several
+
+    @property
+    def glyphs(self) -> Glyphs:
+        return ASCII if self.terminal.is_ascii else UNICODE
+
+    def show(self, view: View, prompt: Text | str, message: str = "", style: str = "") -> None:
+        message, self.notice = message or self.notice, ""
+        lines = [Text(f" {line}", style or "cyan") for line in textwrap.wrap(message, WIDTH - 1)]
+        frame = self._frame(view)
+        if self.terminal.reads_keys:
+            frame[-2:-2] = [Text()] * (_FRAME_HEIGHT - len(frame))
+            lines = lines[:2]
+        else:
+            frame = [line for line in frame if line.plain.strip()]
+        self.terminal.show(frame, lines, Text.assemble(" ", prompt))
+
+    def _frame(self, view: View) -> list[Text]:
+        if view.legal_actions:
+            self.focus = view.seat
+        height = 5 if len(view.seats) <= 3 else 4
+        rule = Text(self.glyphs.across * WIDTH, "dim")
+        lines = [self._header(view), rule, *self._dealer(view, height), *self._hands(view, height)]
+        lines += self._seat_lines(view, room=_FRAME_HEIGHT - len(lines) - 2)
+        return [*lines, self._status(view), rule]
+
+    def _header(self, view: View) -> Text:
+        if view.cards_left == math.inf:
+            shoe = Text("Endless shoe")
+        else:
+            filled = round(_SHOE_BAR * view.cards_left / (52 * view.rules.decks))
+            full, empty = self.glyphs.bar
+            bar = full * filled + empty * (_SHOE_BAR - filled)
+            shoe = Text.assemble("Shoe ", (bar, "green"), f" {view.cards_left:>3} cards")
+        return _justified(Text.assemble((" BLACKJACK", "bold"), (f"  {view.rules}", "dim")), shoe)
+
+    def _dealer(self, view: View, height: int) -> list[Text]:
+        cards: list[Card | None] = [*view.dealer.cards, *[None] * view.hole_card_hidden]
+        if not cards:
+            felt = [Text(line.center(WIDTH), "green") for line in ("", *_printed_rules(view.rules))]
+            return [Text(" Dealer", "bold"), *felt, *[Text()] * (height - len(felt))]
+        verb = " shows " if view.hole_card_hidden else ": "
+        shown = "an ace" if view.hole_card_hidden and view.dealer.is_soft else view.dealer.label
+        drawn = draw_cards(cards, WIDTH - 1, height, self.glyphs)
+        return [Text(f" Dealer{verb}{shown}", "bold"), *(Text(" ") + line for line in drawn)]
+
+    def _hands(self, view: View, height: int) -> list[Text]:
+        seat = view.seats[self.focus]
+        if not seat.hands:
+            return [Text(f" {self._seat_name(view, self.focus)}", "bold"), *[Text()] * height]
+        width = WIDTH // len(seat.hands)
+        lines = [Text(" ") for _ in range(height + 2)]
+        for number, hand in enumerate(seat.hands, 1):
+            name = self._seat_name(view, self.focus)
+            title = Text(f"Hand {number}" if len(seat.hands) > 1 else name, "bold")
+            title.append(f": {hand.label}")
+            if view.legal_actions and hand is view.hand:
+                opening, closing = self.glyphs.chevrons
+                title = Text(f"{opening}{title.plain}{closing}", "bold yellow")
+            stake = f"Bet {format_chips(hand.stake)}{' (x2)' * hand.is_doubled}"
+            if seat.insurance and len(seat.hands) == 1:
+                stake += f", insurance {format_chips(seat.insurance)}"
+            drawn = draw_cards(hand.cards, width - 1, height, self.glyphs)
+            for line, part in zip(lines, [title, *drawn, Text(stake)], strict=True):
+                if number < len(seat.hands):
+                    part.truncate(width, overflow="crop", pad=True)
+                line.append_text(part)
+        return lines
+
+    def _seat_lines(self, view: View, room: int) -> list[Text]:
+        """Results, and the other seats' cards: a line for each hand if there is room."""
+        shown = [(n, seat) for n, seat in enumerate(view.seats) if seat.hands]
+        if len(view.seats) == 1 and view.legal_actions:
+            return []
+        lines = [line for number, seat in shown for line in self._hand_lines(view, number, seat)]
+        if len(lines) > room:
+            others = [(n, seat) for n, seat in shown if len(shown) <= room or n != self.focus]
+            lines = [self._brief_line(view, number, seat) for number, seat in others]
+        return lines
+
+    def _hand_lines(self, view: View, number: int, seat: SeatView) -> list[Text]:
+        lines = []
+        for place, hand in enumerate(seat.hands, 1):
+            name = f"{self._seat_name(view, number):<14}" if len(view.seats) > 1 else ""
+            line = Text(f" {name}" + (f"Hand {place}: " if len(seat.hands) > 1 else ""))
+            if len(view.seats) > 1 and len(hand.cards) <= 6:
+                line += card_names(hand.cards, self.glyphs) + "  "
+            lines.append(line + _result(hand, view.dealer if len(view.seats) == 1 else None))
+        if seat.insurance_net:
+            word = "won" if seat.insurance_net > 0 else "lost"
+            amount = format_chips(seat.insurance_net, signed=True)
+            lines[-1].append(f"  Insurance {word} {amount}", _STYLES[word])
+        return lines
+
+    def _brief_line(self, view: View, number: int, seat: SeatView) -> Text:
+        if len(seat.hands) == 1:
+            return self._hand_lines(view, number, seat)[0]
+        totals = Text(" | ").join(
+            Text(f"{hand.total}" + ("" if hand.net is None else f" {outcome_word(hand)}"))
+            for hand in seat.hands
+        )
+        net = "" if seat.net is None else f"  {format_chips(seat.net, signed=True)}"
+        return Text(f" {self._seat_name(view, number):<14}") + totals + net
+
+    def _status(self, view: View) -> Text:
+        player = view.seats[self.focus].player
+        chips = self.stacks[player] if self.stacks and not view.legal_actions else view.chips
+        owner = f"{self.names[player]}: " if self.names[player] != "You" else ""
+        left = Text(f" {self.status or f'{owner}Chips {format_chips(chips)}'}", "bold")
+        if self.shown_count is None:
+            return left
+        running, count, _ = counts(self.shown_count, view)
+        true = f", true count {count:+d}" if self.shown_count.per_deck else ""
+        return _justified(left, Text(f"Running count {running:+zg}{true}", "magenta"))
+
+    def _seat_name(self, view: View, number: int) -> str:
+        player = view.seats[number].player
+        own = [n for n, seat in enumerate(view.seats) if seat.player == player]
+        name = self.names[player][:10]
+        return f"{name} #{own.index(number) + 1}" if len(own) > 1 else name
+
+
+def _result(hand: HandView, dealer: HandView | None) -> Text:
+    if hand.net is None:
+        return Text(f"{hand.label}, bet {format_chips(hand.stake)}")
+    word = outcome_word(hand)
+    is_compared = dealer is not None and not hand.is_bust and not hand.is_surrendered
+    against = f" against {dealer.label}" if dealer is not None and is_compared else ""
+    amount = f" {format_chips(hand.net, signed=True)}" if hand.net else ""
+    return Text.assemble(f"{hand.label}{against}: ", (word + amount, _STYLES[word]))
+
+
+def _printed_rules(rules: Rules) -> list[str]:
+    """What a casino prints on the felt."""
+    odds = Fraction(rules.blackjack_payout).limit_denominator(100)
+    dealer = f"Dealer {'hits soft 17' if rules.hit_soft_17 else 'stands on all 17s'}"
+    extras = {
+        "Insurance pays 2 to 1": rules.insurance,
+        "Late surrender": rules.surrender == "late",
+        "No peek": not rules.dealer_peeks,
+        "Dealer wins a blackjack tie": rules.dealer_wins_blackjack_tie,
+    }
+    return [
+        f"BLACKJACK PAYS {odds.numerator} TO {odds.denominator}",
+        "Dealer may draw by chance" if rules.dealer_draws else dealer,
+        ". ".join(text for text, holds in extras.items() if holds)[:WIDTH],
+    ]
+
+
+def _justified(left: Text, right: Text) -> Text:
+    left.truncate(WIDTH - right.cell_len - 2, overflow="crop", pad=True)
+    return left + "  " + right

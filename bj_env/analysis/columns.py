@@ -1,0 +1,112 @@
+"""The columns of the two logs that a report uses, and how each is read."""
+
+import re
+from collections.abc import Callable
+
+from bj_env import limits
+from bj_env.actions import BY_WORD
+from bj_env.charts.labels import hand_rows, up_card
+from bj_env.errors import InputError
+from bj_env.text.safe import printable, quoted
+from bj_env.text.values import parse_choice, parse_number, parse_switch, parse_whole, tidy
+
+Parser = Callable[[str, str], object]
+
+NO_HAND = NO_MOVE = -1
+_LONGEST_NAME = 40
+_MOST = 100 * limits.CHIPS
+_TRUTHS = {"wahr": "1", "vrai": "1", "verdadero": "1", "falsch": "0", "faux": "0", "falso": "0"}
+
+
+def _count(text: str, column: str) -> int:
+    return parse_whole(text, column, 0, _MOST)
+
+
+def _bet(text: str, column: str) -> int:
+    return parse_whole(text, column, 1, _MOST)
+
+
+def _money(text: str, column: str) -> float:
+    """Chips have two decimals at most, so a separator before three digits groups thousands."""
+    plain = tidy(text)
+    if re.fullmatch(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{2}0", plain):
+        raise InputError(f"{quoted(text)} is ambiguous. Save {column} without thousands marks.")
+    plain = (
+        re.sub(r"(?<=[0-9])[,.' ](?=[0-9]{3}([,.' ]|$))", "", plain) if plain[:2] != "0." else plain
+    )
+    return parse_number(re.sub(r"^\((.*)\)$|^(.*[0-9])-$", r"-\1\2", plain), column, -_MOST, _MOST)
+
+
+def _truth(text: str, column: str) -> bool:
+    return parse_switch(_TRUTHS.get(tidy(text), text), column)
+
+
+def _name(text: str, column: str) -> str:
+    return printable(tidy(text))[:_LONGEST_NAME] or "unnamed"
+
+
+def _up(text: str, column: str) -> int:
+    if (value := up_card(text)) is None:
+        raise InputError(f"{quoted(text)} is not a card.")
+    return value
+
+
+def _hand(text: str, column: str) -> int:
+    rows = hand_rows(text)
+    if not rows or len(rows) > 1:
+        raise InputError(f"{quoted(text)} is not a hand such as 16, soft 18 or pair 8.")
+    return rows[0]
+
+
+def _split_pair(text: str, column: str) -> int:
+    return NO_HAND if re.fullmatch(r"(0([.,]0+)?)?", text) else _hand(text, column)
+
+
+def _move(text: str, column: str) -> int:
+    if not text:
+        return NO_MOVE
+    return int(BY_WORD[tidy(text)]) if tidy(text) in BY_WORD else parse_whole(text, column, 0, 4)
+
+
+def _one_of(*choices: str) -> Parser:
+    return lambda text, column: parse_choice(text, column, choices)
+
+
+HAND_PARSERS: dict[str, Parser] = {
+    "dealer_up": _up,
+    "player": _hand,
+    "outcome": _one_of("win", "loss", "push"),
+    "index": _count,
+    "move": _move,
+    "dealer_outcome": _one_of("stand", "draw", "bust"),
+    "is_split": _truth,
+    "orig_hand": _split_pair,
+    "shuffle": _name,
+    "shoe": _count,
+    "round": _count,
+    "bet": _bet,
+    "net": _money,
+}
+# Shares are worked out again from the counts, so their rounding and format never matter.
+SHOE_PARSERS: dict[str, Parser] = {
+    "player_win": _count,
+    "player_loss": _count,
+    "push": _count,
+    "total_hands": _count,
+    "doubles_won": _count,
+    "player_bj": _count,
+    "dealer_bj": _count,
+    "dealer_high_card": _count,
+    "dealer_bust": _count,
+    "dealer_draw": _count,
+    "dealer_ten_up": _count,
+    "dealer_drew_21": _count,
+    "shuffle_method": _name,
+    "wagered": _count,
+    "net": _money,
+}
+PARSERS = {"hand": HAND_PARSERS, "shoe": SHOE_PARSERS}
+REQUIRED = {
+    "hand": ("dealer_up", "player", "outcome"),
+    "shoe": ("player_win", "player_loss", "push"),
+}

@@ -1,0 +1,48 @@
+"""The whole report, as figures, sentences and a page."""
+
+import base64
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from bj_env.analysis.hands import first_cards, predictions
+from bj_env.analysis.reader import read_logs
+from bj_env.analysis.section import Section
+from bj_env.analysis.shoes import distributions, what_makes_a_good_shoe, wins_and_money
+from bj_env.analysis.shuffles import compare_shuffles
+from bj_env.text.files import StrPath
+from bj_env.text.safe import printable
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    sources: tuple[str, ...]
+    sections: tuple[Section, ...]
+
+    @property
+    def figures(self) -> dict[str, Any]:
+        return {key: value for section in self.sections for key, value in section.figures.items()}
+
+    def as_html(self) -> str:
+        """One page that needs no other file, no script and no network."""
+        templates = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+        templates.filters["base64"] = lambda data: base64.b64encode(data).decode()
+        page = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
+        return templates.from_string(page).render(report=self)
+
+
+def analyze(*paths: StrPath) -> Report:
+    """Report on logs: folders, or hand and shoe files."""
+    logs = read_logs(*paths)
+    sections = [
+        distributions(logs.shoes),
+        compare_shuffles(logs.shoes),
+        what_makes_a_good_shoe(logs.shoes),
+        first_cards(logs.hands),
+        *([] if logs.hands is None else [predictions(logs.hands)]),
+        wins_and_money(logs.shoes, logs.hands),
+    ]
+    sources = (printable(str(Path(*file.parts[-2:]))) for file in logs.files)
+    return Report(tuple(sources), tuple(sections))
