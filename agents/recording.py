@@ -1,7 +1,6 @@
 """Recorded games: a line of JSON for each finished round. docs/formats.md describes them."""
 
 import json
-import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -115,7 +114,7 @@ class Recorder:
 
 def _is_torn(line: str) -> bool:
     """Whether this is the start of one of our lines, and no more."""
-    if not line or os.path.commonprefix([line, _LINE_START]) not in (line, _LINE_START):
+    if not line or not _LINE_START.startswith(line[: len(_LINE_START)]):
         return False
     try:
         json.loads(line)

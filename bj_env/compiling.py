@@ -9,9 +9,13 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Casts to one integer type. Numba compiles a function again for each literal and width it is given.
+wide = cast(Callable[[Any], int], np.int64)
 
 _PACKAGE = Path(__file__).parent
 _COMPILED_IN = (

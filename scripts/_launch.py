@@ -11,7 +11,8 @@ _NEEDED = ("gymnasium", "numba", "numpy", "PIL", "rich", "safetensors", "typer")
 def prepare() -> None:
     if missing := [name for name in _NEEDED if find_spec(name) is None]:
         print(
-            f"bj-env is not set up for this Python ({', '.join(missing)} missing). In {_ROOT}, run:\n"
+            f"bj-env is not set up for this Python ({', '.join(missing)} missing).\n"
+            f"In {_ROOT}, run:\n"
             "  python3 -m venv .venv && . .venv/bin/activate && pip install -e .",
             file=sys.stderr,
         )

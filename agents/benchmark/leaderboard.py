@@ -11,7 +11,25 @@ from bj_env.text.values import Z95
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-COLUMNS = ["name", "bets_flat", "rounds", "ev", "ev_se", "vs_basic", "vs_basic_se", "regret", "regret_se", "score", "score_se", "average_bet", "won", "pushed", "lost", "net", "note"]  # fmt: skip
+COLUMNS = [
+    "name",
+    "bets_flat",
+    "rounds",
+    "ev",
+    "ev_se",
+    "vs_basic",
+    "vs_basic_se",
+    "regret",
+    "regret_se",
+    "score",
+    "score_se",
+    "average_bet",
+    "won",
+    "pushed",
+    "lost",
+    "net",
+    "note",
+]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,7 +97,6 @@ class Leaderboard:
             (self.spread_bettors, "score", 1, "Spread bets: SCORE"),
         ]
         panels = [panel for panel in panels if panel[0]]
-        figure: Figure
         height = sum(0.9 + 0.35 * len(panel[0]) for panel in panels) + 0.8
         with plots.drawing(8, height, rows=len(panels)) as (figure, all_axes):
             figure.suptitle(f"{self.rules}: 95% intervals")

@@ -97,7 +97,7 @@ def rank_recordings(
 def _replays(
     name: str, rounds: Sequence[RecordedRound], rng: np.random.Generator
 ) -> Iterator[tuple[_Deal, _Outcome]]:
-    """What the record does not hold (an unseen hole card, a dealer's luck) is drawn until it fits."""
+    """What a record lacks (an unseen hole card, a dealer's luck) is drawn until it fits."""
     for number, recorded in enumerate(rounds):
         rest_of_shoe = itertools.takewhile(
             lambda r: not r.new_shoe, rounds[number + 1 : number + 9]
@@ -141,7 +141,7 @@ def _as_played(deal: _Deal) -> _Outcome | None:
     try:
         table = deal.open()
         for view in deal.views(table):
-            # With several seats on one stack, insurance may have been just out of reach, or just in.
+            # With several seats on one stack, insurance may have been just out of reach, or in.
             was_offered = bool(choices) and choices[0].played >= Action.INSURE
             if Action.INSURE in view.legal_actions and not was_offered:
                 table.act(Action.DECLINE)

@@ -101,7 +101,8 @@ def _run_in_python(
 
 
 def _standing(name: str, agent: Agent, result: Result, rounds: int) -> Standing:
-    regret, regret_se = exact_regret(agent, result.rules), 0.0
+    regret = exact_regret(agent, result.rules)
+    regret_se: float | None = 0.0
     if regret is None:
         regret, regret_se = (
             (result.given_up, result.given_up_se) if result.bets_flat else (None, None)

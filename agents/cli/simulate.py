@@ -87,7 +87,7 @@ def simulate(
         "others": parse_whole(others, "--others", 0, limits.SEATS - 1),
         "workers": maybe_count(workers, "--workers", limits.WORKERS),
     }
-    run = table | {
+    run: dict[str, Any] = table | {
         "rounds": maybe_count(rounds or (None if shoes else "1e7"), "--rounds"),
         "shoes": maybe_count(shoes, "--shoes"),
         "scheduler": scheduler,

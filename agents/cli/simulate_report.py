@@ -105,11 +105,11 @@ def say_answers(agent: str, result: "Result", figures: Figures) -> None:
     for name, fit in figures.get("ramps", {}).items():
         aim = "the highest SCORE" if name == "best_score" else "the fastest growth of this bankroll"
         needs = fit["bankroll_needed"]
-        bankroll = "" if needs is None else f", {needs:,.0f} chips for a {figures['risk']:.3g} risk"
-        say("", f"For {aim}: --ramp={fit['ramp']}")
-        say(
-            f"  as fitted: EV {fit['ev']:+.4f}, SD {fit['sd']:.2f}, SCORE {fit['score']:.1f}{bankroll}"
+        bankroll = (
+            "" if needs is None else f", {needs:,.0f} chips for {100 * figures['risk']:.3g}% risk"
         )
+        say("", f"For {aim}: --ramp={fit['ramp']}")
+        say("  as fitted: EV {ev:+.4f}, SD {sd:.2f}, SCORE {score:.1f}".format(**fit) + bankroll)
     if ruin := figures.get("ruin"):
         say("", f"Risk of ruin with {ruin['bankroll']:,.0f} chips, in %")
         trip = f"  in {ruin['trip_rounds']:,} rounds"

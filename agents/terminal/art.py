@@ -63,7 +63,7 @@ def _card(card: Card | None, width: int, height: int, glyphs: Glyphs, ten: str) 
         style = _RED if card.is_red else _BLACK
         if height > 4:
             rows[1] = f"{suit}{suit:>{inside - 1}}"
-    left, right, low_left, low_right = glyphs.corners
+    left, right, low_left, low_right = tuple(glyphs.corners)
     return [
         Text(left + glyphs.across * inside + right),
         *(Text.assemble(glyphs.down, (row, style), glyphs.down) for row in rows),

@@ -220,7 +220,7 @@ class Game:
                 "The shoe is complete: it is endless, and each of these cards is always in it."
             )
         elif inventory(self._table) == Counter(NEW_DECK * int(rules.decks)):
-            verdict = f"The shoe is complete: {52 * rules.decks} cards, each of these {rules.decks} time(s)."
+            verdict = f"The shoe is complete: {52 * rules.decks} cards, {rules.decks} of each."
         else:
             raise AssertionError("the shoe does not hold whole decks")
         prompt = Text(" Enter or space to play " if self._terminal.reads_keys else "", "bold")
@@ -245,7 +245,8 @@ class Game:
                     score.net / max(score.wagered, 1),
                 )
                 lines.append(
-                    f"{place:>2}. {name:<14}{net:>10} chips {per_chip:+8.1%} of bets; {score.outcomes}"
+                    f"{place:>2}. {name:<14}{net:>10} chips {per_chip:+8.1%} of bets; "
+                    + score.outcomes
                 )
         return lines
 

@@ -78,7 +78,7 @@ class Scorecard:
                 for part in (self.net - game + self.cost_of_play, game, -self.cost_of_play)
             )
             lines.append(
-                f"Luck             {luck} chips (the game's edge {game_part}, your play {play_part})"
+                f"Luck             {luck} chips (house edge {game_part}, your play {play_part})"
             )
         costliest = sorted(self.mistake_costs.items(), key=lambda item: -item[1])[:_LISTED_MISTAKES]
         lines += ["Costliest mistakes"] * bool(costliest)

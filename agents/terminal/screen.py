@@ -63,7 +63,7 @@ class Screen:
             shoe = Text("Endless shoe")
         else:
             filled = round(_SHOE_BAR * view.cards_left / (52 * view.rules.decks))
-            full, empty = self.glyphs.bar
+            full, empty = tuple(self.glyphs.bar)
             bar = full * filled + empty * (_SHOE_BAR - filled)
             shoe = Text.assemble("Shoe ", (bar, "green"), f" {view.cards_left:>3} cards")
         return _justified(Text.assemble((" BLACKJACK", "bold"), (f"  {view.rules}", "dim")), shoe)
@@ -89,7 +89,7 @@ class Screen:
             title = Text(f"Hand {number}" if len(seat.hands) > 1 else name, "bold")
             title.append(f": {hand.label}")
             if view.legal_actions and hand is view.hand:
-                opening, closing = self.glyphs.chevrons
+                opening, closing = tuple(self.glyphs.chevrons)
                 title = Text(f"{opening}{title.plain}{closing}", "bold yellow")
             stake = f"Bet {format_chips(hand.stake)}{' (x2)' * hand.is_doubled}"
             if seat.insurance and len(seat.hands) == 1:

@@ -1,9 +1,8 @@
 """Plays rounds for the Monte Carlo learners, and sums up what each decision returned."""
 
-import numpy as np
 
 from bj_env.actions import INSURE
-from bj_env.compiling import entry_point, inlined
+from bj_env.compiling import entry_point, inlined, wide
 from bj_env.kernel.bulk import Totals, add_round, place_bets
 from bj_env.kernel.choices import choose_move, count_index, random_move, situation
 from bj_env.kernel.episodes import stack_exploring_start
@@ -51,8 +50,8 @@ def gather(
         explores = is_exploring = uniform(table.shoe.chance_rng) < exploring
         count = count_index(strategy, table.rules, table.shoe.unseen)
         _note_features(table, trail[0], is_tabular)
-        place_bets(table, np.int64(1))
-        advance(table, np.int64(DEAL))
+        place_bets(table, wide(1))
+        advance(table, wide(DEAL))
 
         steps = 1
         while table.legal:
@@ -87,11 +86,11 @@ def _note_features(table: Record, decision: Record, is_tabular: bool) -> None:
 @inlined
 def _return_of(table: Record, decision: Record) -> float:
     if decision.slot in (INSURE, INSURE + 1):  # the slots of taking and declining insurance
-        return table.seats[0].insurance_net / CHIP
+        return wide(table.seats[0].insurance_net) / CHIP
     net, hand = 0, decision.hand
     while hand != decision.end:
         net += table.hands[hand].net
-        hand = np.int64(table.hands[hand].next)
+        hand = wide(table.hands[hand].next)
     return net / CHIP
 
 

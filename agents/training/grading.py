@@ -30,7 +30,7 @@ def fresh_shoe_play(trained: TrainedFile) -> Evaluation:
 
 
 def measured_figures(trained: TrainedFile) -> dict[str, float | None]:
-    """For learners that bet, whose worth has no exact value: a test on cards that they never saw."""
+    """A learner that bets has no exact value, so it is tested on cards that it never saw."""
     agent, steps = trained_agent(trained, trained.rules), trained.settings["steps"]
     if isinstance(agent, BettingPolicy):
         return _episode_returns(agent, trained, max(steps // 1_000_000, 1))

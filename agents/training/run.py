@@ -154,7 +154,7 @@ def _resumed(
     }
     if any(clashes.values()):
         raise InputError(
-            f"The checkpoint differs in its {' and '.join(key for key in clashes if clashes[key])}. "
+            f"The checkpoint differs in its {' and '.join(filter(clashes.get, clashes))}. "
             f"It was started as: {saved.command}"
         )
     return saved

@@ -20,7 +20,7 @@ DEFAULTS: dict[str, Settings] = {
         "learning_rate": 3e-3,
         "rollout": 16,
         "epochs": 1,
-        "entropy": 0.03,
+        "entropy": 0.05,
         "gae_lambda": 1.0,
         "reward_scale": 1.0,
     },

@@ -109,7 +109,8 @@ def what_makes_a_good_shoe(shoes: pd.DataFrame) -> Section:
     }
     section.sentences = [
         f"The share won or pushed goes most closely with {NAMES[strongest]} (correlation "
-        f"{correlations[strongest]:+.2f}). Together these counts explain {explained:.0%} of how it varies.",
+        f"{correlations[strongest]:+.2f})."
+        f" Together these counts explain {explained:.0%} of how it varies.",
         "They describe a shoe after the fact, and predict nothing about the next. "
         + _next_shoe_sentence(fitted, target),
     ]
@@ -157,7 +158,8 @@ def wins_and_money(shoes: pd.DataFrame, hands: pd.DataFrame | None) -> Section:
     if hands is not None and "opens_seat" in hands and {"win", "loss"} <= set(hands["outcome"]):
         sizes = (hands["net"] / hands["bet"]).groupby(hands["outcome"]).mean()
         section.sentences.append(
-            f"The average win pays {sizes['win']:.2f} bets, and the average loss costs {-sizes['loss']:.2f}."
+            f"The average win pays {sizes['win']:.2f} bets, "
+            f"and the average loss costs {-sizes['loss']:.2f}."
         )
     section.sentences.append(
         "A house edge of 0.5% does not mean winning 49.5% of the hands. The edge measures money: "

@@ -50,7 +50,8 @@ def compare_shuffles(shoes: pd.DataFrame) -> Section:
         )
         if p_value < _FALSE_ALARMS:
             real.append(
-                f"{one} differs from {other} by {100 * gap:+.2f} points in {name} (p = {p_value:.2g})."
+                f"{one} differs from {other} by {100 * gap:+.2f} points in {name} "
+                f"(p = {p_value:.2g})."
             )
 
     sizes = ", or ".join(f"{100 * size:.2f} points in {name}" for name, size in visible.items())
@@ -60,7 +61,7 @@ def compare_shuffles(shoes: pd.DataFrame) -> Section:
     }
     section.sentences = [
         *(real or [f"There is no detectable difference between {', '.join(shuffles)}."]),
-        f"With this many shoes, a true difference of {sizes}, would be found {_POWER:.0%} of the time.",
+        f"With this many shoes, {_POWER:.0%} of studies would find a true difference of {sizes}.",
     ]
     caption = f"Welch's t tests over shoes, with Bonferroni's correction for {tests} test(s)"
     section.grids = [Grid(caption, ["Measure", "Shuffles", "Points (95%)", "p"], rows)]

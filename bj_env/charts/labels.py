@@ -32,7 +32,7 @@ def clean(label: str) -> str:
 
 
 def up_card(label: str) -> int | None:
-    """The value of the dealer's card that a label names, such as "A", "11", "vs 6" or "10/J/Q/K"."""
+    """The value of a dealer's card labelled, for instance, "A", "11", "vs 6" or "10/J/Q/K"."""
     text = re.sub(r"^(dealer|vs?\.?|up)( |(?=[0-9]))", "", clean(label))
     if len(text) > _LONGEST_LABEL:
         return None

@@ -39,16 +39,15 @@ def load_system(source: StrPath) -> CountingSystem:
 
 def parse_ramp(ramp: object) -> Ramp:
     """Bets by count: a mapping, text like "0:1,2:4", or "1,2,4" for the counts from 0 up."""
+    steps: list[tuple[object, object]] = []
     if isinstance(ramp, str):
-        ramp = re.findall(r"[^,; ]+", re.sub(" ?[:=] ?", ":", tidy(ramp)))
-        if all(":" in step for step in ramp):
-            steps = [step.partition(":")[::2] for step in ramp]
-        else:
-            steps = list(enumerate(ramp))  # type: ignore[arg-type]
+        words = re.findall(r"[^,; ]+", re.sub(" ?[:=] ?", ":", tidy(ramp)))
+        has_counts = all(":" in word for word in words)
+        steps += [word.partition(":")[::2] for word in words] if has_counts else enumerate(words)
     elif isinstance(ramp, Mapping):
-        steps = list(ramp.items())
-    else:
-        steps = list(enumerate(ramp)) if isinstance(ramp, list) else []  # type: ignore[arg-type]
+        steps += ramp.items()
+    elif isinstance(ramp, list | tuple):
+        steps += [s if isinstance(s, tuple) else (count, s) for count, s in enumerate(ramp)]
     bets = {
         parse_count(count): parse_whole(bet, "A bet in the ramp", 0, 10_000) for count, bet in steps
     }

@@ -83,7 +83,7 @@ def describe_observation(observation: ArrayLike) -> str:
 
 def _situation_in(features: NDArray[np.generic]) -> int:
     if features.size == 1 and features.dtype.kind in "iu":
-        if 0 <= features.item() < COUNT_BUCKETS * (BETTING + 1):  # type: ignore[operator]
+        if 0 <= features.item() < COUNT_BUCKETS * (BETTING + 1):
             return int(features.item()) % (BETTING + 1)
     elif features.ndim == 1 and features.dtype.kind in "fiu" and features.size >= HAND_FEATURES:
         if features.size >= SHOE_FEATURES and features[IS_BETTING] == 1:

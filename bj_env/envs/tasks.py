@@ -153,7 +153,7 @@ class _BettingTask(Task):
             )
         if sizes[-1] * self.rules.min_bet > (self.rules.max_bet or limits.BET):
             raise InputError(f"A bet of {sizes[-1]} minimums is above max_bet. Give smaller bets.")
-        return np.array(sizes) * self.rules.min_bet
+        return np.array([size * self.rules.min_bet for size in sizes])
 
     def observation_space(self) -> spaces.Space[Any]:
         if self.is_discrete:
@@ -167,7 +167,7 @@ class _BettingTask(Task):
         if self.is_discrete:
             count = np.floor(self._true_counts(sights)).astype(np.int64)
             count = count.clip(-layout.HIGHEST_COUNT, layout.HIGHEST_COUNT)
-            return situations + (BETTING + 1) * (count % layout.COUNT_BUCKETS)
+            return np.asarray(situations + (BETTING + 1) * (count % layout.COUNT_BUCKETS))
         extras = self._extras(sights)
         features = np.empty((len(sights), layout.SHOE_FEATURES + len(extras)), np.float32)
         features[:, : layout.HAND_FEATURES] = layout.ONE_HOT.take(situations, axis=0)

@@ -6,7 +6,7 @@ The player being studied holds the last seat. Any others play `company`, a table
 import numpy as np
 from numpy.typing import NDArray
 
-from bj_env.compiling import compiled, entry_point, inlined
+from bj_env.compiling import compiled, entry_point, inlined, wide
 from bj_env.kernel.choices import choose_move, count_index, placeable_bet, situation
 from bj_env.kernel.round import DEAL, act, advance, deal, is_blackjack, play_on
 from bj_env.kernel.shoe import shuffle_is_due
@@ -64,7 +64,7 @@ def play_shoes(
     """
     table, leader = tables[0], tables[len(tables) - 1]
     rules = table.rules
-    shoe = rounds = logged = np.int64(0)
+    shoe = rounds = logged = wide(0)
     while shoe < len(shoes) and rounds < most_rounds and table.chips[0] >= rules.min_bet * CHIP:
         if len(tables) == 2:
             tables[0] = leader
@@ -77,7 +77,7 @@ def play_shoes(
         while play_on(table):
             is_ours = table.seats[table.hands[table.active].seat].player == 0
             move = choose_move(table, strategy) if is_ours else company[situation(table)]
-            act(table, np.int64(move))
+            act(table, wide(move))
 
         add_round(table, shoes[shoe], by_count[count])
         if len(hands) and took_part(table):
@@ -102,15 +102,15 @@ def place_bets(table: Record, bet: int) -> None:
 
 @inlined
 def took_part(table: Record) -> bool:
-    return table.seats[np.uint32(table.seat_count - 1)].player == 0
+    return not table.seats[np.uint32(table.seat_count - 1)].player
 
 
 @inlined
 def _play_as_company(table: Record, company: Moves) -> None:
     place_bets(table, table.rules.min_bet)
-    advance(table, np.int64(DEAL))
+    advance(table, wide(DEAL))
     while table.legal:
-        advance(table, np.int64(company[situation(table)]))
+        advance(table, wide(company[situation(table)]))
 
 
 @inlined

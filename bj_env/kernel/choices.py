@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from bj_env import limits
 from bj_env.actions import DOUBLE, HIT, INSURE, MOVES, SPLIT, SURRENDER
 from bj_env.cards import ACE, hand_total
-from bj_env.compiling import compiled, inlined
+from bj_env.compiling import compiled, inlined, wide
 from bj_env.kernel.rng import derive
 from bj_env.kernel.state import CHIP, Record
 from bj_env.situations import (
@@ -55,9 +55,9 @@ def situation(table: Record) -> int:
 @inlined
 def choose_move(table: Record, strategy: Strategy) -> int:
     number = situation(table)
-    move = np.int64(strategy.moves[number])
+    move = wide(strategy.moves[number])
     if move < MOVES:
-        return move  # type: ignore[return-value]
+        return move
     if move == AT_RANDOM:
         return random_move(table)
     return move_for_shoe(strategy, number, table.rules, table.shoe.unseen)
@@ -67,10 +67,10 @@ def choose_move(table: Record, strategy: Strategy) -> int:
 def random_move(table: Record) -> int:
     """A function of the point in the game, so that it draws on no stream that other players use."""
     shoe = table.shoe
-    point = np.int64(shoe.rounds) << 24 | np.int64(shoe.dealt) << 8 | np.int64(table.legal)
+    point = wide(shoe.rounds) << 24 | wide(shoe.dealt) << 8 | wide(table.legal)
     word = derive(derive(~shoe.key[0], shoe.number), point)
     while True:
-        move = np.int64(word >> np.uint64(61))
+        move = wide(word >> np.uint64(61))
         if table.legal >> move & 1:
             return move
         word = derive(word, point)
@@ -80,7 +80,7 @@ def random_move(table: Record) -> int:
 def move_for_shoe(strategy: Strategy, number: int, rules: Record, unseen: Unseen) -> int:
     """The move in a situation where it depends on the unseen cards."""
     if strategy.moves[number] == BY_COUNT:
-        return np.int64(strategy.moves_by_count[count_index(strategy, rules, unseen), number])
+        return wide(strategy.moves_by_count[count_index(strategy, rules, unseen), number])
     best_move, best_value = 0, -math.inf
     for move in range(MOVES):
         if MASKS[number, move]:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from bj_env.actions import DECLINE, MOVES, STAND
 from bj_env.cards import TEN
-from bj_env.compiling import compiled, entry_point, inlined
+from bj_env.compiling import compiled, entry_point, inlined, wide
 from bj_env.kernel.choices import situation
 from bj_env.kernel.legality import INSURANCE_OFFER
 from bj_env.kernel.rng import below, uniform
@@ -87,7 +87,7 @@ def _begin(table: Record, exploring: bool) -> None:
     if exploring:
         stack_exploring_start(table)
     table.seats[0].bet = table.rules.min_bet
-    advance(table, np.int64(DEAL))
+    advance(table, wide(DEAL))
 
 
 @compiled
@@ -96,7 +96,7 @@ def stack_exploring_start(table: Record) -> None:
     shuffle(table)
     shoe = table.shoe
     for i in range(3):
-        rank = 1 + below(shoe.chance_rng, np.int64(TEN))
+        rank = 1 + below(shoe.chance_rng, wide(TEN))
         shoe.stack[i] = i << 4 | rank  # three suits, so that one deck holds them all
     shoe.stack_size, shoe.stack_dealt = 3, 0
 
@@ -114,20 +114,20 @@ def _step(table: Record, basic: Moves, action: int) -> tuple[float, bool]:
     else:
         illegal = action < MOVES or episode.bets[action - MOVES] * CHIP > table.chips[0]
         table.seats[0].bet = episode.bets[0 if illegal else action - MOVES]
-        advance(table, np.int64(DEAL))
+        advance(table, wide(DEAL))
         while episode.auto_play and table.legal:
-            advance(table, np.int64(basic[situation(table)]))
+            advance(table, wide(basic[situation(table)]))
     return (0.0 if table.legal else _close_round(table)), illegal
 
 
 @inlined
 def _close_round(table: Record) -> float:
     """Decide whether the episode is over, and return the round's reward."""
-    episode, net, chips = table.episode, table.seats[0].net, table.chips[0]
+    episode, net, chips = table.episode, wide(table.seats[0].net), table.chips[0]
     episode.rounds += 1
     if episode.kind != BANKROLL_EPISODE:
         episode.over = episode.kind != SHOE_EPISODE or shuffle_is_due(table)
-        return net / (table.rules.min_bet * CHIP)
+        return net / wide(table.rules.min_bet * CHIP)
     is_ruined = chips < episode.bets[0] * CHIP
     episode.over = is_ruined or chips >= episode.goal or episode.rounds == episode.round_limit
     # An empty stack counts as the ledger's smallest amount, to keep the logarithm finite.

@@ -86,4 +86,4 @@ def why_not_surrender(table: Record, hand: Record) -> int:
 
 @inlined
 def can_afford(table: Record, hand: Record, amount: int) -> bool:
-    return table.chips[table.seats[hand.seat].player] >= amount
+    return bool(table.chips[table.seats[hand.seat].player] >= amount)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bj_env.compiling import inlined
+from bj_env.compiling import inlined, wide
 
 Words = NDArray[np.uint64]
 Word = Any  # a 64-bit unsigned integer
@@ -49,12 +49,12 @@ def two_below(state: Words, bound: int, other_bound: int) -> tuple[int, int]:
         second = (first & _LOW_HALF) * _U(other_bound)
         remainder = second & _LOW_HALF
         if remainder >= outcomes or remainder >= _U(2**32) % outcomes:
-            return np.int64(first >> _U(32)), np.int64(second >> _U(32))
+            return wide(first >> _U(32)), wide(second >> _U(32))
 
 
 @inlined
 def below(state: Words, bound: int) -> int:
-    return two_below(state, bound, np.int64(1))[0]
+    return two_below(state, bound, wide(1))[0]
 
 
 @inlined

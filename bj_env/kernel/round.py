@@ -11,7 +11,7 @@ import numpy as np
 
 from bj_env.actions import DOUBLE, HIT, INSURE, SPLIT, STAND
 from bj_env.cards import ACE
-from bj_env.compiling import compiled, inlined
+from bj_env.compiling import compiled, inlined, wide
 from bj_env.kernel.legality import INSURANCE_OFFER, can_afford, legal_moves
 from bj_env.kernel.rng import uniform
 from bj_env.kernel.shoe import draw, forget_seen_cards, show, shuffle, shuffle_is_due
@@ -93,7 +93,7 @@ def advance(table: Record, action: int) -> None:
 
 @inlined
 def is_blackjack(hand: Record) -> bool:
-    return (hand.total == 21) & (hand.cards == 2) & (not hand.is_split)
+    return bool((hand.total == 21) & (hand.cards == 2) & (not hand.is_split))
 
 
 # Before the players' turns
@@ -193,9 +193,9 @@ def _dealer_draws(table: Record) -> bool:
     if rules.dealer_draws_by_chance and 16 <= dealer.total <= 20:
         chance = rules.dealer_draws[dealer.total - 16]
         if chance >= 0:
-            return uniform(table.shoe.chance_rng) < chance
-    is_soft_17 = (dealer.total == 17) & (dealer.hard_total == 7)
-    return (dealer.total < 17) | (is_soft_17 & rules.hit_soft_17)
+            return uniform(table.shoe.chance_rng) < float(chance)
+    hits_soft_17 = rules.hit_soft_17 & (dealer.hard_total == 7)
+    return bool(dealer.total < 17 + hits_soft_17)
 
 
 @inlined
@@ -214,17 +214,17 @@ def _settle(table: Record) -> None:
 
 @inlined
 def _winnings(table: Record, hand: Record) -> int:
-    dealer, rules = table.dealer, table.rules
+    dealer, rules, stake = table.dealer, table.rules, wide(hand.stake)
     if is_blackjack(dealer):
-        return 0 if is_blackjack(hand) and not rules.dealer_wins_blackjack_tie else -hand.stake
+        return 0 if is_blackjack(hand) and not rules.dealer_wins_blackjack_tie else -stake
     if is_blackjack(hand):
-        return table.seats[hand.seat].bet * rules.blackjack_payout
+        return wide(table.seats[hand.seat].bet * rules.blackjack_payout)
     if hand.status == SURRENDERED:
-        return -hand.stake // 2
+        return -stake // 2
     # A bust hand ranks below even a bust dealer.
-    mine = -1 if hand.total > 21 else np.int64(hand.total)
-    to_beat = 0 if dealer.total > 21 else np.int64(dealer.total)
-    return hand.stake * (np.int64(mine > to_beat) - np.int64(mine < to_beat))
+    mine = -1 if hand.total > 21 else wide(hand.total)
+    to_beat = 0 if dealer.total > 21 else wide(dealer.total)
+    return stake * (wide(mine > to_beat) - wide(mine < to_beat))
 
 
 # Cards and chips

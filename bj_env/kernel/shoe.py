@@ -4,7 +4,7 @@ import numpy as np
 
 from bj_env import limits
 from bj_env.cards import BY_CODE, NEW_DECK
-from bj_env.compiling import compiled, inlined
+from bj_env.compiling import compiled, inlined, wide
 from bj_env.kernel.hand_shuffle import shuffle_by_hand, swap, wash
 from bj_env.kernel.rng import below, derive, two_below
 from bj_env.kernel.state import MOST_CARDS, RANDOM, RIFFLE_CLUMPY, Record
@@ -16,12 +16,12 @@ _LOOK_AHEAD = 6  # cards shuffled beyond the cut card at a time: about one round
 
 @inlined
 def value_of(card: int) -> int:
-    return _VALUES[card]
+    return int(_VALUES[card])
 
 
 @inlined
 def shuffle_is_due(table: Record) -> bool:
-    return table.shoe.dealt >= table.shoe.cut and table.shoe.rounds > 0
+    return bool(table.shoe.dealt >= table.shoe.cut and table.shoe.rounds > 0)
 
 
 @inlined
@@ -63,7 +63,7 @@ def shuffle(table: Record) -> None:
     shoe.burnt = min(rules.burn_cards, rules.shoe_size)
     shoe.ready = 0
     if rules.shuffle == RANDOM:
-        _shuffle_up_to(table, np.int64(shoe.burnt))
+        _shuffle_up_to(table, wide(shoe.burnt))
     else:
         if are_new:
             wash(shoe.cards, shoe.shuffling_rng)
@@ -94,7 +94,7 @@ def _ready_more_cards(table: Record) -> None:
     elif not shoe.depletes:
         shoe.ready = min(shoe.dealt + _LOOK_AHEAD, MOST_CARDS)
         for position in range(shoe.dealt, shoe.ready):
-            shoe.cards[position] = _NEW_CARDS[below(shoe.shuffling_rng, np.int64(52))]
+            shoe.cards[position] = _NEW_CARDS[below(shoe.shuffling_rng, wide(52))]
     elif table.rules.shuffle == RANDOM or shoe.ran_dry:
         _shuffle_up_to(table, min(max(shoe.cut, shoe.dealt) + _LOOK_AHEAD, size))
     else:
@@ -105,7 +105,7 @@ def _ready_more_cards(table: Record) -> None:
 def _shuffle_up_to(table: Record, end: int) -> None:
     """Carry a Fisher-Yates shuffle on as far as `end`: cards behind the cut need no order."""
     shoe, size = table.shoe, table.rules.shoe_size
-    position = np.int64(shoe.ready)
+    position = wide(shoe.ready)
     while position < min(end, size - 1):
         one, other = two_below(shoe.shuffling_rng, size - position, size - position - 1)
         swap(shoe.cards, position, position + one)
@@ -119,7 +119,7 @@ def _ready_stacked_card(table: Record) -> None:
     shoe = table.shoe
     wanted = shoe.stack[shoe.stack_dealt]
     if shoe.depletes:
-        found = np.int64(shoe.dealt)
+        found = wide(shoe.dealt)
         while shoe.cards[found] != wanted:  # past the last card, look among the burnt ones
             found = (found + 1) % table.rules.shoe_size
         shoe.cards[found] = shoe.cards[shoe.dealt]
@@ -132,13 +132,13 @@ def _ready_stacked_card(table: Record) -> None:
 def _bring_back_discards(table: Record) -> None:
     """The shoe ran dry in a round: all that is not on the table goes back in."""
     shoe = table.shoe
-    on_table = np.int64(shoe.dealt) - np.int64(shoe.round_start)
+    on_table = wide(shoe.dealt) - wide(shoe.round_start)
     for position in range(on_table):
         swap(shoe.cards, position, shoe.round_start + position)
         shoe.holders[position] = shoe.holders[shoe.round_start + position]
     for i in range(10):
         shoe.unseen[i] = 0
-    for position in range(on_table, np.int64(table.rules.shoe_size)):
+    for position in range(on_table, wide(table.rules.shoe_size)):
         shoe.unseen[value_of(shoe.cards[position]) - 1] += 1
     if table.dealer.cards >= 2 and not table.hole_shown:
         shoe.unseen[table.dealer.second - 1] += 1

@@ -58,7 +58,7 @@ RULES = record_type(
     dealer_draws=("f8", 5),  # the chance of a draw on 16 to 20; negative for the usual rule
 )
 
-# Fields that change with every card are 32 bits wide: processors reread those far faster than bytes.
+# Fields that change with each card are 32 bits wide: processors reread those faster than bytes.
 HAND = record_type(
     stake="i8",
     net="i8",

@@ -37,7 +37,9 @@ def as_bytes(figure: "Figure", kind: str = "png") -> bytes:
 
 
 @contextmanager
-def drawing(width: float, height: float, rows: int = 1, columns: int = 1) -> Iterator[Any]:
+def drawing(
+    width: float, height: float, rows: int = 1, columns: int = 1
+) -> Iterator[tuple["Figure", list[Any]]]:
     """A figure and its flat list of axes, on which users' labels are never read as formulas."""
     require_extra("analysis", "matplotlib")
     from matplotlib import rc_context
@@ -60,7 +62,6 @@ def draw_intervals(axes: Any, names: Sequence[str], values: ArrayLike, margins: 
 def edge_by_count(
     counts: ArrayLike, edges: ArrayLike, margins: ArrayLike, frequencies: ArrayLike, title: str
 ) -> "Figure":
-    figure: Figure
     with drawing(8, 6, rows=2) as (figure, (top, bottom)):
         percent = 100 * np.array([edges, margins, frequencies])
         top.errorbar(counts, percent[0], yerr=percent[1], fmt="o-", color=BLUE, capsize=3)
@@ -74,7 +75,6 @@ def edge_by_count(
 
 
 def bankroll_fan(rounds: ArrayLike, paths: ArrayLike, title: str) -> "Figure":
-    figure: Figure
     with drawing(8, 5) as (figure, (axes,)):
         for low, shade in ((5, 0.15), (25, 0.3)):
             band = np.percentile(np.asarray(paths), [low, 100 - low], axis=0)
@@ -88,7 +88,6 @@ def bankroll_fan(rounds: ArrayLike, paths: ArrayLike, title: str) -> "Figure":
 
 
 def learning_curve(steps: ArrayLike, regrets: ArrayLike, basic: float, title: str) -> "Figure":
-    figure: Figure
     with drawing(8, 5) as (figure, (axes,)):
         millions, percent = np.asarray(steps) / 1e6, 100 * np.maximum(np.asarray(regrets), 1e-7)
         axes.semilogy(millions, percent, "o-", color=BLUE, markersize=3, label="learner")

@@ -52,7 +52,7 @@ def rules_as_toml(rules: Rules) -> str:
 
 
 def _read(path: StrPath) -> Rules:
-    pairs = []
+    pairs: list[tuple[str, object]] = []
     for key, value in read_settings(path, version=VERSION).items():
         is_heading = name_key(key) == "rules" and isinstance(value, dict)
         pairs += value.items() if is_heading else [(key, value)]

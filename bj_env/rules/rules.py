@@ -152,8 +152,8 @@ class Rules:
 
     def __str__(self) -> str:
         """The nearest preset and what differs from it, such as "vegas, decks=2"."""
-        descriptions = ([name, *self.differences(Rules.preset(name))] for name in PRESETS)
-        return ", ".join(min(descriptions, key=len))
+        nearest = min(PRESETS, key=lambda name: len(self.differences(Rules.preset(name))))
+        return ", ".join([nearest, *self.differences(Rules.preset(nearest))])
 
     def __repr__(self) -> str:
         defaults = Rules()

@@ -79,7 +79,7 @@ def shoe_rows(hands: Records, rules: Rules, first_shoe: int) -> str:
         return np.add.reduceat(values, starts, dtype=np.int64)
 
     def share(part: NDArray[Any], whole: NDArray[Any]) -> NDArray[np.float64]:
-        return np.round(part / np.where(whole, whole, np.nan), 6)
+        return np.asarray(part / np.where(whole, whole, np.nan)).round(6)
 
     won, lost, doubled = hands["hand_net"] > 0, hands["hand_net"] < 0, hands["first_move"] == DOUBLE
     count, wins, losses = np.diff(starts, append=len(hands)), total(won), total(lost)

@@ -120,9 +120,12 @@ def count_rows(tally: Tally) -> tuple[CountRow, ...]:
     rows, all_rounds = [], tally.by_count[:, 0].sum()
     for count, sums in zip(COUNTS.tolist(), tally.by_count.tolist(), strict=True):
         rounds, played, net, squares = sums
-        edge, square, se = (net / played, squares / played, None) if played else (None, None, None)
-        if edge is not None and square is not None and played > 1:
-            se = math.sqrt(max(square - edge**2, 0) / (played - 1))
+        edge, square = (net / played, squares / played) if played else (None, None)
+        se = (
+            math.sqrt(max(squares - net**2 / played, 0) / (played - 1) / played)
+            if played > 1
+            else None
+        )
         if rounds:
             share = float(rounds / all_rounds)
             rows.append(CountRow(count, round(rounds), round(played), share, edge, se, square))

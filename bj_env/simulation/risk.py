@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bj_env import limits
 from bj_env.charts import Chart
@@ -76,7 +77,7 @@ def simulate_trips(
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> Trips:
-    """A trip is ruined as soon as it cannot cover the minimum bet. Short stacks bet what they can."""
+    """A trip is ruined once it cannot cover the minimum bet. A short stack bets what it can."""
     job = make_job(agent, load_rules(rules), parse_seed(seed), others)
     bankroll = parse_number(bankroll, "The bankroll, in minimum bets,", 1, limits.CHIPS)
     rounds = parse_whole(rounds, "The rounds in a trip", 1, limits.TRIP_ROUNDS)
@@ -110,7 +111,7 @@ def simulate_trips(
     )
 
 
-def _play_trips(job: Job, bankroll: float, points: Totals, numbers: range) -> Totals:
+def _play_trips(job: Job, bankroll: float, points: NDArray[np.int64], numbers: range) -> Totals:
     rules, rounds, paths = job.rules, int(points[-1]), []
     chips = np.full(rounds + 1, bankroll * rules.min_bet)
     for number in numbers:

@@ -25,7 +25,7 @@ _RARELY = (
 
 def derive_chart(rules: Rules, all_deals: Sequence[Deals]) -> Chart:
     by_code, everywhere = moves_by_code(), np.arange(SITUATIONS)
-    codes, moves = None, None
+    codes, moves = np.full(CELLS, -1), None
     for _ in range(_MOST_SWEEPS):
         worth = np.zeros((SITUATIONS, PLAYS))
         for deals in all_deals:
@@ -33,10 +33,9 @@ def derive_chart(rules: Rules, all_deals: Sequence[Deals]) -> Chart:
         by_situation = worth[everywhere, np.minimum(by_code, PLAYS - 1)]
         scores = np.array([np.bincount(CELL, score, CELLS) for score in by_situation])
         earlier, codes = codes, scores.argmax(axis=0)
-        if earlier is not None and (codes == earlier).all():
+        if (codes == earlier).all():
             break
         moves = by_code[codes[CELL], everywhere]
-    assert codes is not None
     names = np.array(list(CODES))[codes].reshape(-1, 10)
     if rules.max_hands == 1:
         names[ROW_PAIR > 0] = names[ROW_UNPAIRED[ROW_PAIR > 0]]

@@ -70,7 +70,7 @@ class Deals:
         self.first_as_totals = situations(rows[STARTS], up, False, menus)
         may_split = (_LOW == _HIGH) & (rules.max_hands > 1)
         self.first = situations(
-            np.where(may_split, PAIR_ROW + 1 + _LOW, rows[STARTS]), up, 0, menus
+            np.where(may_split, PAIR_ROW + 1 + _LOW, rows[STARTS]), up, False, menus
         )
         self._insurance = situations(rows[STARTS], up, False, INSURANCE)
         self._offers_insurance = rules.insurance and up == 1
@@ -127,4 +127,4 @@ class Deals:
 
 
 def _has_later_choice(hands: Hands, cards_drawn: int) -> Flags:
-    return (SIZE[: len(hands.total)] >= cards_drawn) & (hands.total < 21)
+    return np.asarray((SIZE[: len(hands.total)] >= cards_drawn) & (hands.total < 21))
