@@ -49,8 +49,8 @@ class Card:
 
     @property
     def code(self) -> int:
-        """The suit in the high four bits and the rank in the low four, as the kernel keeps it."""
-        return self.suit << 4 | self.rank
+        """As the kernel keeps it: two bits of suit, two to tell T, J, Q and K apart, the value."""
+        return self.suit << 6 | (self.rank - self.value) << 4 | self.value
 
     @property
     def ascii(self) -> str:

@@ -50,6 +50,15 @@ def entry_point(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
+def specialised(function: Function, *example: object) -> Function:
+    """An entry point for arguments of exactly the types of `example`, which it does not check.
+
+    Working out the type of a record array costs more than a whole step of the game.
+    """
+    dispatcher: Any = function
+    return cast(Function, dispatcher.compile(tuple(map(numba.typeof, example))))
+
+
 class _SourceKeyedCache(FunctionCache):  # type: ignore[misc]
     """Numba's own cache watches the function's file alone, and goes stale when a callee changes."""
 

@@ -1,6 +1,5 @@
 """Plays rounds for the Monte Carlo learners, and sums up what each decision returned."""
 
-
 from bj_env.actions import INSURE
 from bj_env.compiling import entry_point, inlined, wide
 from bj_env.kernel.bulk import Totals, add_round, place_bets

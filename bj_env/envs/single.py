@@ -1,5 +1,7 @@
 """One table as a Gymnasium env."""
 
+from collections.abc import Callable
+from functools import cache
 from typing import Any, ClassVar
 
 import gymnasium as gym
@@ -8,14 +10,22 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from bj_env.actions import action_number
+from bj_env.compiling import specialised
 from bj_env.envs.frames import METADATA, checked_mode, frame
 from bj_env.envs.observations import ONE_HOT
 from bj_env.envs.tasks import BankrollTask, Masks, ShoeTask, Task, regret_of
 from bj_env.kernel.episodes import RESET, step_one
-from bj_env.kernel.state import seed_table, stack_cards
+from bj_env.kernel.state import TABLE, Records, seed_table, stack_cards
 from bj_env.rules import Rules, RulesLike
-from bj_env.situations import MASKS
+from bj_env.situations import FALLBACK, MASKS, Moves
 from bj_env.table.views import View, view_of
+
+_ONE_HOT_ROWS, _MASK_ROWS = list(ONE_HOT), list(MASKS)
+
+
+@cache
+def _stepper() -> Callable[[Records, Moves, int], tuple[int, float, bool, bool]]:
+    return specialised(step_one, np.zeros(1, TABLE), FALLBACK, 0)
 
 
 class TableEnv(gym.Env[Any, int]):
@@ -58,7 +68,7 @@ class TableEnv(gym.Env[Any, int]):
             )
         if cards is not None:
             stack_cards(self._tables, 0, cards)
-        self._situation = step_one(self._tables, self._task.auto_moves, command)[0]
+        self._situation = _stepper()(self._tables, self._task.auto_moves, command)[0]
         self._in_episode = True
         observation, mask = self._observe(self._situation)
         info: dict[str, Any] = {"action_mask": mask}
@@ -70,10 +80,11 @@ class TableEnv(gym.Env[Any, int]):
         task = self._task
         if not self._in_episode:
             raise ResetNeeded("No episode is under way. Call reset() before step().")
-        action = action_number(action, task.action_count)
+        if type(action) is not int or not 0 <= action < task.action_count:
+            action = action_number(action, task.action_count)
         if task.strict and not self.action_masks()[action]:
             task.refuse(self._tables, 0, action)
-        self._situation, reward, ended, illegal = step_one(self._tables, task.auto_moves, action)
+        self._situation, reward, ended, illegal = _stepper()(self._tables, task.auto_moves, action)
         self._in_episode = not ended
         observation, mask = self._observe(self._situation)
         info = {"action_mask": mask, "illegal_action": illegal}
@@ -105,8 +116,10 @@ class RoundEnv(TableEnv):
 
     def _observe(self, situation: int) -> tuple[Any, Masks]:
         # The same as the task gives, without NumPy's cost for batches of one.
-        observation = np.int64(situation) if self._task.is_discrete else ONE_HOT[situation].copy()
-        return observation, MASKS[situation].copy()
+        observation = (
+            np.int64(situation) if self._task.is_discrete else _ONE_HOT_ROWS[situation].copy()
+        )
+        return observation, _MASK_ROWS[situation].copy()
 
 
 class ShoeEnv(TableEnv):

@@ -31,6 +31,10 @@ from bj_env.text.values import parse_choice, parse_number, parse_switch, parse_w
 
 Masks = NDArray[np.int8]
 
+_PADDED_MASKS = np.pad(
+    MASKS, ((0, 0), (0, 1))
+)  # NumPy gathers rows of 8 bytes far faster than of 7
+
 
 class Task:
     """The Round env's task, and what the others share with it."""
@@ -70,7 +74,7 @@ class Task:
         return situations.copy() if self.is_discrete else layout.ONE_HOT.take(situations, axis=0)
 
     def masks(self, sights: Records) -> Masks:
-        return MASKS.take(sights["situation"], axis=0)
+        return _PADDED_MASKS.take(sights["situation"], axis=0)[:, :MOVES]
 
     def new_tables(self, count: int) -> Records:
         tables = state.new_tables(self.rules, count)

@@ -1,6 +1,7 @@
 """Many tables as a Gymnasium vector env, with one kernel call a step."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,13 +12,15 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from bj_env import limits
+from bj_env.compiling import specialised
 from bj_env.envs.frames import METADATA, checked_mode, frame
 from bj_env.envs.tasks import BankrollTask, ShoeTask, Task, regret_of
 from bj_env.errors import InputError, InvalidActionError
 from bj_env.kernel import episodes
 from bj_env.kernel.episodes import Flags
-from bj_env.kernel.state import SIGHT, seed_table, stack_cards
+from bj_env.kernel.state import SIGHT, TABLE, seed_table, stack_cards
 from bj_env.rules import Rules, RulesLike
+from bj_env.situations import FALLBACK
 from bj_env.table.views import View, view_of
 from bj_env.text.values import parse_choice, parse_seed, parse_whole
 
@@ -29,6 +32,13 @@ _AUTORESETS = {
     AutoresetMode.NEXT_STEP: episodes.RESET_NEXT_STEP,
     AutoresetMode.DISABLED: episodes.STAY_OVER,
 }
+
+
+@cache
+def _stepper() -> Callable[..., None]:
+    tables, sights, flags = np.zeros(1, TABLE), np.zeros(1, SIGHT), np.zeros(1, bool)
+    outputs = (np.zeros(1), flags, flags, sights, sights)
+    return specialised(episodes.step_all, tables, FALLBACK, np.zeros(1, np.int64), 0, *outputs)
 
 
 class TableVectorEnv(VectorEnv[Array, Array, Array]):
@@ -61,6 +71,7 @@ class TableVectorEnv(VectorEnv[Array, Array, Array]):
         self._sights = np.zeros(self.num_envs, SIGHT)
         self._final_sights = np.zeros(self.num_envs, SIGHT)
         self._values = np.zeros((self.num_envs, self._task.action_count))
+        self._everywhere = np.ones(self.num_envs, bool)
         self._is_seeded = False
 
     @property
@@ -80,7 +91,7 @@ class TableVectorEnv(VectorEnv[Array, Array, Array]):
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
     ) -> tuple[Array, Info]:
         options = dict(options or {})
-        chosen = np.asarray(options.pop("reset_mask", np.ones(self.num_envs, bool)))
+        chosen = np.asarray(options.pop("reset_mask", self._everywhere))
         if chosen.shape != (self.num_envs,) or chosen.dtype != bool:
             raise InputError(f"reset_mask must hold {self.num_envs} booleans.")
         if not self._is_seeded and not chosen.all():
@@ -93,7 +104,7 @@ class TableVectorEnv(VectorEnv[Array, Array, Array]):
             if cards is not None:
                 stack_cards(self._tables, index, cards)
         self._is_seeded = True
-        self._run(np.where(chosen, command, episodes.WAIT))
+        self._run(np.where(chosen, command, episodes.WAIT).astype(np.int64))
         return self._task.observe(self._sights), self._info({})
 
     def step(self, actions: ArrayLike) -> tuple[Array, Array, Array, Array, Info]:
@@ -105,9 +116,12 @@ class TableVectorEnv(VectorEnv[Array, Array, Array]):
             results["regret"] = regret
         info = self._info(results)
         if self._autoreset == episodes.RESET_AT_ONCE:
-            final_info = _flagged(results | {"action_mask": task.masks(self._final_sights)}, ended)
+            present = ended.copy()
+            final_info = _flagged(
+                results | {"action_mask": task.masks(self._final_sights)}, present
+            )
             finals = {"final_obs": task.observe(self._final_sights), "final_info": final_info}
-            info |= _flagged(finals, ended)
+            info |= _flagged(finals, present)
         return task.observe(self._sights), rewards, ended, np.zeros(self.num_envs, bool), info
 
     def render(self) -> tuple[Any, ...] | None:
@@ -119,7 +133,7 @@ class TableVectorEnv(VectorEnv[Array, Array, Array]):
         results = np.zeros(count), np.zeros(count, bool), np.zeros(count, bool)
         sights = self._sights, self._final_sights
         moves = self._task.auto_moves
-        episodes.step_all(self._tables, moves, actions, self._autoreset, *results, *sights)
+        _stepper()(self._tables, moves, actions, self._autoreset, *results, *sights)
         if self.render_mode == "human":
             self.render()
         return results
@@ -131,7 +145,7 @@ class TableVectorEnv(VectorEnv[Array, Array, Array]):
             for index, mask in enumerate(masks):
                 self._values[index] = self._task.action_values(self._tables, index, mask)
             info["action_values"] = self._values.copy()
-        return _flagged(info, np.ones(self.num_envs, bool))
+        return _flagged(info, self._everywhere.copy())
 
     def _seeds(self, seed: int | Sequence[int | None] | None) -> Sequence[int | None]:
         if seed is None:
@@ -166,7 +180,7 @@ class TableVectorEnv(VectorEnv[Array, Array, Array]):
 
 def _flagged(info: Info, present: Flags) -> Info:
     """With Gymnasium's `_key` entries, which say for which tables each key holds."""
-    return info | {f"_{key}": present.copy() for key in info}
+    return info | dict.fromkeys(["_" + key for key in info], present)
 
 
 def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:

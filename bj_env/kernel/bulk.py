@@ -1,6 +1,7 @@
 """Plays whole shoes with a `Strategy`, and keeps their accounts.
 
-The player being studied holds the last seat. Any others play `company`, a table of moves.
+The player being studied holds the last seat. Any others keep their bets, and play `company`, a
+table of moves.
 """
 
 import numpy as np
@@ -92,12 +93,9 @@ def play_shoes(
 @inlined
 def place_bets(table: Record, bet: int) -> None:
     """Put `bet` on the last seat. If that sits out alone, a stand-in keeps the cards coming."""
-    for seat in range(table.seat_count):
-        table.seats[seat].bet = table.rules.min_bet
     ours = table.seats[np.uint32(table.seat_count - 1)]
     ours.player = not bet
-    if bet or table.seat_count > 1:
-        ours.bet = bet
+    ours.bet = bet if bet or table.seat_count > 1 else table.rules.min_bet
 
 
 @inlined

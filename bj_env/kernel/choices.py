@@ -123,4 +123,5 @@ def count_index(strategy: Strategy, rules: Record, unseen: Unseen) -> int:
 @inlined
 def placeable_bet(rules: Record, units: int, chips: int) -> int:
     """`units` minimum bets in chips, or as much of that as the table and the stack allow."""
-    return min(units * rules.min_bet, rules.max_bet, chips // CHIP)
+    bet: int = min(units * rules.min_bet, rules.max_bet)
+    return bet if bet * CHIP <= chips else chips // CHIP

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bj_env.actions import DECLINE, MOVES, STAND
-from bj_env.cards import TEN
+from bj_env.cards import TEN, VALUES, Card
 from bj_env.compiling import compiled, entry_point, inlined, wide
 from bj_env.kernel.choices import situation
 from bj_env.kernel.legality import INSURANCE_OFFER
@@ -27,6 +27,8 @@ from bj_env.situations import BETTING, Moves
 RESET, RESET_EXPLORING, WAIT = -1, -2, -3
 # What a step does with an episode that has ended.
 STAY_OVER, RESET_AT_ONCE, RESET_NEXT_STEP = range(3)
+
+_CODES = np.array([[Card(value, suit).code for value in VALUES] for suit in range(3)], np.uint8)
 
 Flags = NDArray[np.bool_]
 
@@ -63,8 +65,8 @@ def step_all(
         if action >= 0:
             rewards[i], illegal[i] = _step(table, basic, action)
             ended[i] = table.episode.over
-            _look(table, final_sights[i])
             if ended[i] and autoreset == RESET_AT_ONCE:
+                _look(table, final_sights[i])
                 action = RESET
         if action in (RESET, RESET_EXPLORING):
             _begin(table, action == RESET_EXPLORING)
@@ -96,8 +98,8 @@ def stack_exploring_start(table: Record) -> None:
     shuffle(table)
     shoe = table.shoe
     for i in range(3):
-        rank = 1 + below(shoe.chance_rng, wide(TEN))
-        shoe.stack[i] = i << 4 | rank  # three suits, so that one deck holds them all
+        # A suit for each, so that one deck holds them all.
+        shoe.stack[i] = _CODES[i, below(shoe.chance_rng, wide(TEN))]
     shoe.stack_size, shoe.stack_dealt = 3, 0
 
 

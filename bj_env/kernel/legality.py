@@ -26,8 +26,9 @@ def legal_moves(table: Record, hand: Record) -> int:
     """A bit for each move. None if the hand is over, as it is when it could only stand."""
     if hand.status != PLAYING or hand.total >= 21:
         return 0
-    moves = (why_not_hit(table, hand) == ALLOWED) << HIT
+    moves = 1 << HIT
     if hand.cards == 2:
+        moves = (why_not_hit(table, hand) == ALLOWED) << HIT
         moves |= (why_not_double(table, hand) == ALLOWED) << DOUBLE
         moves |= (why_not_split(table, hand) == ALLOWED) << SPLIT
         moves |= (why_not_surrender(table, hand) == ALLOWED) << SURRENDER

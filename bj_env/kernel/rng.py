@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 from bj_env.compiling import inlined, wide
 
 Words = NDArray[np.uint64]
+Four = tuple[int, int, int, int]
 Word = Any  # a 64-bit unsigned integer
 
 _U = np.uint64
 _GOLDEN_RATIO = _U(0x9E3779B97F4A7C15)
-_LOW_HALF = _U(0xFFFFFFFF)
+_POINT, _ONE, _FRACTION = _U(54), _U(2**54), _U(2**54 - 1)
 
 
 @inlined
@@ -38,23 +39,26 @@ def next_word(state: Words) -> Word:
 
 
 @inlined
-def two_below(state: Words, bound: int, other_bound: int) -> tuple[int, int]:
-    """Two independent whole numbers, each from 0 to its bound less 1, without bias.
-
-    This is Lemire's method, batched as by Brackett-Rozinsky and Lemire.
-    """
-    outcomes = _U(bound * other_bound)
-    while True:
-        first = (next_word(state) >> _U(32)) * _U(bound)
-        second = (first & _LOW_HALF) * _U(other_bound)
-        remainder = second & _LOW_HALF
-        if remainder >= outcomes or remainder >= _U(2**32) % outcomes:
-            return wide(first >> _U(32)), wide(second >> _U(32))
+def below(state: Words, bound: int) -> int:
+    """A whole number from 0 to `bound` - 1, without bias."""
+    return four_below(state, (wide(bound), wide(1), wide(1), wide(1)))[0]
 
 
 @inlined
-def below(state: Words, bound: int) -> int:
-    return two_below(state, bound, wide(1))[0]
+def four_below(state: Words, bounds: Four) -> Four:
+    """Four independent draws from one word, for bounds up to 1,000.
+
+    This is Lemire's method, batched as by Brackett-Rozinsky and Lemire. The word is a fraction of
+    54 bits. Each product's whole part is a draw, and its fraction goes on to the next.
+    """
+    outcomes = _U(bounds[0] * bounds[1] * bounds[2] * bounds[3])
+    while True:
+        a = (next_word(state) & _FRACTION) * _U(bounds[0])
+        b = (a & _FRACTION) * _U(bounds[1])
+        c = (b & _FRACTION) * _U(bounds[2])
+        d = (c & _FRACTION) * _U(bounds[3])
+        if d & _FRACTION >= outcomes or d & _FRACTION >= _ONE % outcomes:
+            return wide(a >> _POINT), wide(b >> _POINT), wide(c >> _POINT), wide(d >> _POINT)
 
 
 @inlined

@@ -111,7 +111,7 @@ def _take_bets(table: Record) -> None:
         seat.hands = seat.insurance = seat.insurance_net = seat.net = 0
         if seat.bet:
             _open_hand(table, number).next = table.hand_count
-    table.hands[table.hand_count - 1].next = NONE
+    table.hands[np.uint32(table.hand_count - 1)].next = NONE
 
 
 @compiled
@@ -139,8 +139,13 @@ def _answer_insurance(table: Record, hand: Record, action: int) -> None:
 @inlined
 def _peek(table: Record) -> None:
     if table.rules.dealer_peeks and is_blackjack(table.dealer):
-        for slot in range(table.hand_count):
-            table.hands[slot].status = STOOD
+        _end_every_hand(table)
+
+
+@compiled
+def _end_every_hand(table: Record) -> None:
+    for slot in range(table.hand_count):
+        table.hands[slot].status = STOOD
 
 
 # The players' turns
@@ -168,16 +173,8 @@ def _split(table: Record, hand: Record) -> None:
 @inlined
 def _finish(table: Record) -> None:
     dealer = table.dealer
-    any_live = any_to_compare = False
-    for slot in range(table.hand_count):
-        hand = table.hands[slot]
-        stands = (hand.total <= 21) & (hand.status != SURRENDERED)
-        any_to_compare |= stands
-        any_live |= stands & (not is_blackjack(hand))
-        if is_blackjack(dealer):  # he must show it to take a whole surrender, or to pay insurance
-            any_to_compare |= hand.status == SURRENDERED or table.seats[hand.seat].insurance > 0
-
-    if table.rules.reveal_hole_card or any_to_compare:
+    any_live = _any_hand_is_live(table)
+    if table.rules.reveal_hole_card or any_live or _must_show(table):
         table.hole_shown = True
         show(table, dealer.second)
     while any_live and _dealer_draws(table):
@@ -185,6 +182,27 @@ def _finish(table: Record) -> None:
     _settle(table)
     if shuffle_is_due(table):  # so the next bet is made on the shoe that it will be dealt from
         forget_seen_cards(table)
+
+
+@inlined
+def _any_hand_is_live(table: Record) -> bool:
+    hand = table.hands[0]
+    while hand.total > 21 or hand.status == SURRENDERED or is_blackjack(hand):
+        if hand.next == NONE:
+            return False
+        hand = table.hands[hand.next]
+    return True
+
+
+@compiled
+def _must_show(table: Record) -> bool:
+    """With no live hand, whether the hole card still decides a bet."""
+    for slot in range(table.hand_count):
+        hand = table.hands[slot]
+        is_at_stake = hand.status == SURRENDERED or table.seats[hand.seat].insurance > 0
+        if is_blackjack(hand) or (is_at_stake and is_blackjack(table.dealer)):
+            return True
+    return False
 
 
 @inlined
@@ -200,12 +218,14 @@ def _dealer_draws(table: Record) -> bool:
 
 @inlined
 def _settle(table: Record) -> None:
-    for slot in range(table.hand_count):
+    slot = np.uint32(0)
+    while slot != NONE:
         hand = table.hands[slot]
+        slot = hand.next
         seat = table.seats[hand.seat]
-        hand.net = _winnings(table, hand)
-        seat.net += hand.net
-        table.chips[seat.player] += hand.stake + hand.net
+        net = hand.net = _winnings(table, hand)
+        seat.net += net
+        table.chips[seat.player] += hand.stake + net
         if seat.insurance and not seat.insurance_net:  # once for a seat, however it was split
             seat.insurance_net = seat.insurance * (2 if is_blackjack(table.dealer) else -1)
             seat.net += seat.insurance_net

@@ -3,20 +3,19 @@
 import numpy as np
 
 from bj_env import limits
-from bj_env.cards import BY_CODE, NEW_DECK
+from bj_env.cards import NEW_DECK
 from bj_env.compiling import compiled, inlined, wide
 from bj_env.kernel.hand_shuffle import shuffle_by_hand, swap, wash
-from bj_env.kernel.rng import below, derive, two_below
+from bj_env.kernel.rng import below, derive, four_below
 from bj_env.kernel.state import MOST_CARDS, RANDOM, RIFFLE_CLUMPY, Record
 
 _NEW_CARDS = np.array([card.code for card in NEW_DECK] * limits.DECKS, np.uint8)
-_VALUES = np.array([BY_CODE[code].value if code in BY_CODE else 0 for code in range(64)], np.uint32)
 _LOOK_AHEAD = 6  # cards shuffled beyond the cut card at a time: about one round's worth
 
 
 @inlined
 def value_of(card: int) -> int:
-    return int(_VALUES[card])
+    return card & 15
 
 
 @inlined
@@ -106,12 +105,13 @@ def _shuffle_up_to(table: Record, end: int) -> None:
     """Carry a Fisher-Yates shuffle on as far as `end`: cards behind the cut need no order."""
     shoe, size = table.shoe, table.rules.shoe_size
     position = wide(shoe.ready)
-    while position < min(end, size - 1):
-        one, other = two_below(shoe.shuffling_rng, size - position, size - position - 1)
-        swap(shoe.cards, position, position + one)
-        swap(shoe.cards, position + 1, position + 1 + other)
-        position += 2
-    shoe.ready = max(position, end)
+    while position < end:
+        left = size - position
+        bounds = (left, max(left - 1, 1), max(left - 2, 1), max(left - 3, 1))
+        for offset in four_below(shoe.shuffling_rng, bounds):
+            swap(shoe.cards, position, position + offset)
+            position += 1
+    shoe.ready = min(position, size)
 
 
 @inlined

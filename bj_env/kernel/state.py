@@ -93,8 +93,7 @@ SHOE = record_type(
     cut="u4",
     burnt="u4",
     rounds="u4",  # dealt from this shoe
-    unseen=("i4", 10),  # by value, A to T: in the shoe, burnt or face down
-    depletes="u1",  # 0 while cards are drawn independently
+    depletes="u4",  # 0 while cards are drawn independently
     ran_dry="?",
     stack_size="u2",
     stack_dealt="u2",
@@ -102,6 +101,7 @@ SHOE = record_type(
     key=("u8", 8),
     shuffling_rng=("u8", 4),
     chance_rng=("u8", 4),  # for all but the order of the cards, which so cannot depend on play
+    unseen=("i4", 10),  # by value, A to T: in the shoe, burnt or face down
     cards=("u1", MOST_CARDS),
     holders=("u1", MOST_CARDS),  # for each card on the table, its hand or DEALER
     stack=("u1", limits.STACKED_CARDS),  # cards that a user wants dealt first
@@ -130,6 +130,7 @@ EPISODE = record_type(
     sight=SIGHT,
 )
 
+# Arrays come last: the compiler then knows that writing to them leaves the other fields alone.
 TABLE = record_type(
     legal="u4",  # a bit for each legal action; none between rounds
     active="u4",  # the hand whose turn it is, or that played last
@@ -137,11 +138,11 @@ TABLE = record_type(
     seat_count="u4",
     hole_shown="?",
     dealer=HAND,
-    chips=("i8", limits.SEATS),  # by player, not counting what is staked
     rules=RULES,
+    shoe=SHOE,
+    chips=("i8", limits.SEATS),  # by player, not counting what is staked
     seats=(SEAT, limits.SEATS),
     hands=(HAND, MOST_HANDS),  # in the order in which they were opened
-    shoe=SHOE,
     episode=EPISODE,
 )
 

@@ -99,6 +99,7 @@ def hi_lo_count(rules: Rules, moves: Moves = FALLBACK) -> Strategy:
 
 def open_tables(job: Job, first_shoe: int, count: int = 1) -> Records:
     tables = new_tables(job.rules, count, players=[1] * job.others + [0])
+    tables["seats"]["bet"] = job.rules.min_bet
     for index in range(count):
         seed_table(tables, index, job.seed, first_shoe)
     return tables

@@ -121,7 +121,7 @@ def inventory(table: Table) -> Counter[Card]:
     """Every card of a finite shoe, wherever it lies."""
     tables = records_of(table).copy()
     if not tables["hand_count"][0]:
-        stepwise.place_bets(tables, table.rules.min_bet)
+        tables["seats"]["bet"] = table.rules.min_bet
         stepwise.step(tables, DEAL)
     codes = tables["shoe"]["cards"][0, : 52 * int(table.rules.decks)]
     return Counter(BY_CODE[code] for code in codes.tolist())

@@ -1,0 +1,130 @@
+"""What measure_speed.py times. Every env is given the same random hits and stands."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+
+import bj_env
+from agents import load_agent
+from bj_env.simulation import LogWriter
+from bj_env.solver import dealer, solution
+
+_FIRST_STEP = (
+    "import bj_env, gymnasium as g; e = g.make('Blackjack/Round-v0'); e.reset(); e.step(0)"
+)
+_TABLES = "import bj_env, gymnasium as g; e = g.make_vec('Blackjack/Round-v0', {}); e.reset(seed=0)"
+
+
+def _rate(work: Callable[[], float], clock: Callable[[], float] = time.process_time) -> float:
+    start = clock()
+    return work() / (clock() - start)
+
+
+def single_env(env_id: str, rounds: int) -> float:
+    env, actions = (
+        gym.make(env_id),
+        iter(np.random.default_rng(0).integers(0, 2, 3 * rounds).tolist()),
+    )
+    env.reset(seed=0)
+
+    def play() -> int:
+        for _ in range(rounds):
+            env.reset()
+            while not env.step(next(actions))[2]:
+                pass
+        return rounds
+
+    return _rate(play)
+
+
+def vector_env(tables: int, steps: int) -> float:
+    envs = gym.make_vec("Blackjack/Round-v0", tables)
+    all_actions = np.random.default_rng(0).integers(0, 2, (steps, tables))
+    envs.reset(seed=0)
+    return _rate(lambda: sum(int(np.count_nonzero(envs.step(a)[2])) for a in all_actions))
+
+
+def simulator(name: str, rounds: int, workers: int = 1, wall: bool = False) -> float:
+    agent, clock = load_agent(name), time.perf_counter if wall else time.process_time
+    return _rate(lambda: bj_env.simulate(agent, rounds=rounds, workers=workers).rounds, clock)
+
+
+def logged_hands(shoes: int) -> float:
+    agent = load_agent("basic")
+    with tempfile.TemporaryDirectory() as folder:
+        rate = _rate(
+            lambda: bj_env.simulate(agent, shoes=shoes, workers=1, log=LogWriter(folder)).shoes
+        )
+        with Path(folder, "hand_data.csv").open() as log:
+            return rate * (sum(1 for _ in log) - 1) / shoes
+
+
+def solves() -> float:
+    solution._solved.cache_clear()
+    dealer._tree.cache_clear()
+    return _rate(lambda: bool(bj_env.solve("six-deck").optimal_ev))
+
+
+def queries() -> float:
+    hands = [(f"{a} {b}", up) for a in (2, 5, 10) for b in (1, 3, 6) for up in range(1, 11)]
+    return _rate(lambda: len([bj_env.move_values(*hand, seen="2 5 5 9 T T K A") for hand in hands]))
+
+
+RATES: dict[str, Callable[[], float]] = {
+    "gymnasium": lambda: single_env("Blackjack-v1", 10_000),
+    "single": lambda: single_env("Blackjack/Round-v0", 150_000),
+    "vector": lambda: vector_env(1024, 4_000),
+    "many tables": lambda: vector_env(100_000, 20),
+    "one worker": lambda: simulator("basic", 30_000_000, wall=True),
+    "two workers": lambda: simulator("basic", 60_000_000, workers=2, wall=True),
+    "long run": lambda: simulator("basic", 100_000_000),
+    "logged hands": lambda: logged_hands(10_000),
+    "queries": queries,
+    "solves": solves,
+    "hi-lo": lambda: simulator("hi-lo", 10_000_000),
+    "basic": lambda: simulator("basic", 10_000_000),
+}
+
+
+def warm_up() -> None:
+    single_env("Blackjack/Round-v0", 100)
+    vector_env(8, 10)
+    simulator("basic", 100)
+
+
+def fresh_processes(*, cold: bool) -> Iterator[tuple[str, tuple[float, float]]]:
+    bj = ["-m", "agents.cli"]
+    yield "bj --help", _run([*bj, "--help"], times=5)
+    yield "Start to first step", _run(["-c", _FIRST_STEP], times=5)
+    if cold:
+        with tempfile.TemporaryDirectory() as empty:
+            yield "Start to first step, compiling", _run(["-c", _FIRST_STEP], NUMBA_CACHE_DIR=empty)
+    yield "bj solve --json", _run([*bj, "solve", "--json"])
+    for rounds in ("1e7", "1e9"):
+        yield f"bj simulate --rounds {rounds}", _run([*bj, "simulate", "--rounds", rounds])
+    for tables in (1_000, 10_000, 100_000):
+        yield f"Make and reset {tables:,} tables", _run(["-c", _TABLES.format(tables)])
+
+
+def _run(arguments: list[str], times: int = 1, **environment: str) -> tuple[float, float]:
+    """The median wall time, and the peak memory in MB."""
+    # A small go-between starts it, or the peak that it inherits would be this process's.
+    go_between = (
+        "import resource, subprocess, sys, time; start = time.perf_counter();"
+        "subprocess.run(sys.argv[1:], check=True, capture_output=True);"
+        "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    command = [sys.executable, "-c", go_between, sys.executable, *arguments]
+    runs = [
+        subprocess.check_output(command, env=os.environ | environment).split() for _ in range(times)
+    ]
+    unit = 2**20 if sys.platform == "darwin" else 2**10
+    return statistics.median(float(run[0]) for run in runs), int(runs[0][1]) / unit
