@@ -59,9 +59,8 @@ def main() -> None:
     for name, other, label in COMPARISONS:
         if other in workloads:
             ratios = [turn[name] / turn[other] for turn in turns]
-            print(
-                f"  {label:<46}{statistics.median(ratios):>14,.2f} ({min(ratios):,.2f} to {max(ratios):,.2f})"
-            )
+            spread = f"({min(ratios):,.2f} to {max(ratios):,.2f})"
+            print(f"  {label:<46}{statistics.median(ratios):>14,.2f} {spread}")
     if arguments.baseline:
         rounds = statistics.median(turn["baseline"] / turn["solves"] for turn in turns)
         print(f"  {'Solving six-deck, in baseline rounds':<46}{rounds:>14,.0f}")

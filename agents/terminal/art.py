@@ -36,8 +36,8 @@ def card_names(cards: Sequence[Card | None], glyphs: Glyphs) -> Text:
 
 def draw_cards(cards: Sequence[Card | None], width: int, height: int, glyphs: Glyphs) -> list[Text]:
     """A hand in `width` by `height`. The longer it is, the more its cards overlap."""
-    whole = 7 if height > 4 else 5
-    for step in (whole + 1, 4, 3, 2):
+    widest = 7 if height > 4 else 5
+    for whole, step in ((widest, widest + 1), (widest, 4), (widest, 3), (5, 3), (5, 2)):
         if step * (len(cards) - 1) + whole <= width:
             break
     else:  # too many even so: list them

@@ -1,10 +1,12 @@
 """Advice on a move, and what a mistake costs."""
 
+import math
 from dataclasses import dataclass
 
 from bj_env.actions import Action
-from bj_env.situations import Situation, situation_numbered
-from bj_env.table import Agent, View, view_values
+from bj_env.rules import Rules
+from bj_env.situations import situation_numbered
+from bj_env.table import Agent, Table, View, view_values
 from bj_env.table.agent import ask_move
 from bj_env.table.views import format_chips
 
@@ -21,7 +23,7 @@ class Advice:
     @property
     def hand(self) -> str:
         """Such as "hard 16 v T"."""
-        situation: Situation = situation_numbered(self.view.situation)
+        situation = situation_numbered(self.view.situation)
         return str(situation).partition(":")[0].removesuffix(" after a split")
 
     @property
@@ -37,6 +39,13 @@ class Advice:
             return f"{advice} With these exact cards, though, to {move.word} is no worse."
         chips = format_chips(cost * self.view.seats[self.view.seat].bet)
         return f"{advice} To {move.word} costs {100 * cost:.3g}% of the bet ({chips} chips)."
+
+
+def rehearse(rules: Rules) -> None:
+    """Deal a throwaway hand, so that any compiling is done before the screen is taken over."""
+    table = Table(rules, chips=math.inf, cards="T 6 6 T")
+    table.bet(rules.min_bet)
+    view_values(table.view())
 
 
 @dataclass(frozen=True)

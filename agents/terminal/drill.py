@@ -5,7 +5,7 @@ import random
 from collections import Counter
 
 from agents.human import Human
-from agents.terminal.coach import Coach
+from agents.terminal.coach import Coach, rehearse
 from agents.terminal.screen import Screen
 from agents.terminal.terminal import Terminal
 from bj_env.cards import ACE, TEN, VALUES, hand_total
@@ -38,6 +38,7 @@ class Drill:
     def play(self, hands: int | None) -> None:
         terminal, cell = self._screen.terminal, None
         try:
+            rehearse(self._rules)
             with terminal.taken_over():
                 while self._asked != hands:
                     cell = self._next_cell(cell)

@@ -10,7 +10,7 @@ from rich.text import Text
 from agents.human import Human
 from agents.recording import RecordedRound
 from agents.terminal.art import draw_cards
-from agents.terminal.coach import Coach
+from agents.terminal.coach import Coach, rehearse
 from agents.terminal.journal import GameLog, recorded_round
 from agents.terminal.scorecard import Scorecard
 from agents.terminal.screen import WIDTH, Screen
@@ -86,6 +86,7 @@ class Game:
 
     def play(self) -> None:
         try:
+            rehearse(self._setup.rules)
             with self._terminal.taken_over():
                 if self._setup.check_deck:
                     self._check_deck()
@@ -232,8 +233,7 @@ class Game:
         names, lines = self._screen.names, []
         for player, score in enumerate(self._scores[: len(self._people)]):
             lines += ["", *[names[player]] * (len(self._people) > 1)]
-            lines += score.report(solve(self._setup.rules).optimal_ev)
-            lines.append(f"Chips            {format_chips(float(self._setup.chips) + score.net)}")
+            lines += score.report(self._setup.chips, solve(self._setup.rules).optimal_ev)
         if self._quizzes:
             lines.append(f"Count quiz       {self._right_counts} of {self._quizzes} right")
         if len(names) > 1:

@@ -58,11 +58,12 @@ class Scorecard:
     def outcomes(self) -> str:
         return f"won {self.won}, pushed {self.rounds - self.won - self.lost}, lost {self.lost}"
 
-    def report(self, optimal_ev: float) -> list[str]:
+    def report(self, first_chips: float, optimal_ev: float) -> list[str]:
         lines = [
             f"Rounds           {self.rounds}: {self.outcomes}",
             f"Blackjacks       {self.blackjacks}",
             f"Net              {format_chips(self.net, signed=True)} chips",
+            f"Chips            {format_chips(first_chips + self.net)}",
         ]
         if self.decisions:
             hints = f"; {self.hinted} after a hint" if self.hinted else ""

@@ -159,7 +159,9 @@ def _result(hand: HandView, dealer: HandView | None) -> Text:
         return Text(f"{hand.label}, bet {format_chips(hand.stake)}")
     word = outcome_word(hand)
     is_compared = dealer is not None and not hand.is_bust and not hand.is_surrendered
-    against = f" against {dealer.label}" if dealer is not None and is_compared else ""
+    against = ""
+    if dealer is not None and is_compared:
+        against = f" against {'a bust' if dealer.is_bust else dealer.label}"
     amount = f" {format_chips(hand.net, signed=True)}" if hand.net else ""
     return Text.assemble(f"{hand.label}{against}: ", (word + amount, _STYLES[word]))
 

@@ -12,7 +12,7 @@ Settings = dict[str, Any]
 
 _NETWORK = {"envs": 1024, "width": 64, "batch": 1024, "gamma": 1.0, "exploring_starts": 0.5}
 DEFAULTS: dict[str, Settings] = {
-    "tabular": {"steps": 60_000_000},
+    "tabular": {"steps": 120_000_000},
     "counter": {"steps": 800_000_000, "spread": 12, "exploring": 0.6, "ridge": 1.0},
     "ppo": {
         "steps": 20_000_000,

@@ -31,9 +31,7 @@ from bj_env.text.values import parse_choice, parse_number, parse_switch, parse_w
 
 Masks = NDArray[np.int8]
 
-_PADDED_MASKS = np.pad(
-    MASKS, ((0, 0), (0, 1))
-)  # NumPy gathers rows of 8 bytes far faster than of 7
+_PADDED_MASKS = np.pad(MASKS, ((0, 0), (0, 1)))  # NumPy gathers rows of 8 bytes faster than of 7
 
 
 class Task:

@@ -5,7 +5,7 @@ import numpy as np
 from bj_env import limits
 from bj_env.cards import NEW_DECK
 from bj_env.compiling import compiled, inlined, wide
-from bj_env.kernel.hand_shuffle import shuffle_by_hand, swap, wash
+from bj_env.kernel.hand_shuffle import Pile, shuffle_by_hand, swap, wash
 from bj_env.kernel.rng import below, derive, four_below
 from bj_env.kernel.state import MOST_CARDS, RANDOM, RIFFLE_CLUMPY, Record
 
@@ -119,13 +119,20 @@ def _ready_stacked_card(table: Record) -> None:
     shoe = table.shoe
     wanted = shoe.stack[shoe.stack_dealt]
     if shoe.depletes:
-        found = wide(shoe.dealt)
-        while shoe.cards[found] != wanted:  # past the last card, look among the burnt ones
-            found = (found + 1) % table.rules.shoe_size
+        found = _find(shoe.cards, wanted, wide(shoe.dealt), wide(table.rules.shoe_size))
+        if found == table.rules.shoe_size:
+            found = _find(shoe.cards, wanted, wide(0), wide(shoe.burnt))
         shoe.cards[found] = shoe.cards[shoe.dealt]
     shoe.cards[shoe.dealt] = wanted
     shoe.stack_dealt += 1
     shoe.ready = shoe.dealt + 1
+
+
+@inlined
+def _find(cards: Pile, wanted: int, start: int, end: int) -> int:
+    while start < end and cards[np.uint32(start)] != wanted:
+        start += 1
+    return start
 
 
 @inlined

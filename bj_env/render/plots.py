@@ -57,6 +57,7 @@ def draw_intervals(axes: Any, names: Sequence[str], values: ArrayLike, margins: 
     axes.set_yticks(places, names)
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.grid(axis="x", alpha=0.3)
+    axes.locator_params(axis="x", nbins=6)
 
 
 def edge_by_count(

@@ -1,0 +1,57 @@
+import io
+import json
+import os
+import sys
+from typing import NamedTuple
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from agents.cli import main
+
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests run side by side
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=100,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+class Run(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out, parse_constant=pytest.fail)
+
+    @property
+    def refusal(self):
+        """The one plain message of a user's mistake."""
+        lines = [line for line in self.err.splitlines() if "compiling" not in line]
+        assert (self.status, len(lines)) == (2, 1), self.err
+        return lines[0]
+
+
+@pytest.fixture
+def bj(capsys, monkeypatch, tmp_path):
+    """Runs a command in an empty folder. Each word of `keys` is a line of input; _ is empty."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+    def run(command, *more, keys=""):
+        lines = "".join(f"{key.replace('_', '')}\n" for key in keys.split())
+        monkeypatch.setattr(sys, "stdin", io.StringIO(lines))
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([*command.split(), *map(str, more)])
+        return Run(stop.value.code, *capsys.readouterr())
+
+    return run

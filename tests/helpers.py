@@ -1,0 +1,45 @@
+import csv
+from pathlib import Path
+
+from hypothesis import strategies as st
+
+from bj_env import Action, Rules
+
+ROOT = Path(__file__).parent.parent
+DATA = ROOT / "tests" / "data"
+
+
+def reference(name):
+    with (DATA / "reference" / name).open() as file:
+        return list(csv.DictReader(file))
+
+
+def rules_of(row):
+    changes = dict(change.split("=") for change in row["rules"].split())
+    return Rules.preset(row.get("preset", "six-deck"), **changes)
+
+
+def actions(words):
+    return [Action[word.upper()] for word in words.split()]
+
+
+@st.composite
+def any_rules(draw):
+    switches = (
+        "hit_soft_17 dealer_peeks dealer_wins_blackjack_tie reveal_hole_card double_after_split "
+        "resplit_aces hit_split_aces insurance"
+    )
+    decks = draw(st.sampled_from([1, 1, 2, 6, 8, "inf"]))
+    shuffles = ["random", *["riffle_perfect", "riffle_clumpy"] * (decks == 6)]
+    return Rules(
+        decks=decks,
+        dealer_draws=draw(st.dictionaries(st.integers(16, 20), st.floats(0, 1), max_size=2)),
+        blackjack_payout=draw(st.integers(100, 300)) / 100,
+        double_on=draw(st.sampled_from(["any", "9-11", "10-11", "none"])),
+        max_hands=draw(st.integers(1, 4)),
+        surrender=draw(st.sampled_from(["none", "late"])),
+        penetration=draw(st.sampled_from([0, 0.3, 0.75, 1, (0.5, 1.0)])),
+        burn_cards=draw(st.sampled_from([0, 1, 5, 52])),
+        shuffle=draw(st.sampled_from(shuffles)),
+        **{name: draw(st.booleans()) for name in switches.split()},
+    )

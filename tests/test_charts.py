@@ -1,0 +1,205 @@
+import csv
+import io
+
+import pytest
+from helpers import DATA
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bj_env import Action, Chart, Rules, evaluate, read_chart
+from bj_env.errors import FileError
+from bj_env.situations import ROW_PAIR
+
+REFERENCE = DATA / "reference" / "chart_six_deck.csv"
+HEADER, *ROWS = list(csv.reader(REFERENCE.read_text().splitlines()))
+ROWS = [row for row in ROWS if row[0] not in ("soft_12", "soft_21")]
+
+
+def plays_as_the_reference(chart):
+    return {
+        line.split(",")[0]
+        for line in set(chart.as_csv().splitlines()) ^ set(REFERENCE.read_text().splitlines())
+    } <= {"soft_12"}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(rows, separator=",", line_end="\n", encoding="utf-8", rules=None):
+        text = io.StringIO()
+        csv.writer(text, delimiter=separator, lineterminator=line_end).writerows(rows)
+        (tmp_path / "mine.csv").write_bytes(text.getvalue().encode(encoding))
+        return read_chart(tmp_path / "mine.csv", rules)
+
+    return read
+
+
+def relabelled(hard="{n}", soft="A{other}", pair="{card},{card}", ace="A", ten="10"):
+    for label, *codes in ROWS:
+        kind, n = label.split("_")
+        card, other = {"A": ace, "T": ten}.get(n, n), int(n) - 11 if kind == "soft" else 0
+        pattern = {"hard": hard, "soft": soft, "pair": pair}[kind]
+        yield [pattern.format(n=n, card=card, other=other, low=other + 1), *codes]
+
+
+def recoded(**codes):
+    return [HEADER, *([row[0], *(codes.get(code, code) for code in row[1:])] for row in ROWS)]
+
+
+def edited(label, column, code):
+    return [HEADER, *([*r[:column], code, *r[column + 1 :]] if r[0] == label else r for r in ROWS)]
+
+
+@pytest.mark.parametrize(
+    "name", ["one_cell_a_line", "semicolons_words", "spreadsheet_export", "transposed"]
+)
+def test_sample_layouts(name):
+    assert plays_as_the_reference(read_chart(DATA / "charts" / f"{name}.csv"))
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("missing_row", "missing a row or cell for hard 14"),
+        ("no_labels", "no labels"),
+        ("unknown_code", "row 24, column 3: unknown code 'B'"),
+    ],
+)
+def test_sample_faults(name, message):
+    with pytest.raises(FileError, match=f"refuse_{name}.csv.*{message}"):
+        read_chart(DATA / "charts" / f"refuse_{name}.csv")
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        {"hard": "H{n}", "soft": "S{n}", "pair": "P{card}"},
+        {"hard": "{n}h", "soft": "{n}s", "pair": "{card}p", "ace": "11"},
+        {"hard": "Hard {n}", "soft": "Soft {n}", "pair": "Pair of {card}s", "ace": "Ace"},
+        {"hard": "{n} (hard)", "soft": "soft-{n}", "pair": "pair {card}", "ace": "1"},
+        {"soft": "[{low}, {n}]", "pair": "[{card}, {card}]", "ace": "ace"},
+        {"soft": "{other},A", "pair": "{card}{card}", "ace": "11"},
+        {"soft": "11-{other}", "pair": "{card}-{card}", "ace": "11"},
+        {"soft": "1/{other}", "pair": "{card}/{card}", "ace": "1", "ten": "T"},
+        {"hard": "{n}.0", "soft": "Ace {other}", "pair": "{card}'s"},
+    ],
+    ids=str,
+)
+def test_ways_to_label_hands(read, labels):
+    assert plays_as_the_reference(read([HEADER, *relabelled(**labels)]))
+
+
+@pytest.mark.parametrize(
+    "codes",
+    [
+        {"H": "1", "S": "0", "Dh": "2", "Ds": "2", "P": "3"},
+        {"H": "hit", "S": "STAND", "Dh": "D/H", "Ds": "Double or stand", "P": "SP"},
+        {"Dh": "D", "Ds": "D", "P": "Y"},
+    ],
+    ids=str,
+)
+def test_ways_to_write_moves(read, codes):
+    assert plays_as_the_reference(read(recoded(**codes)))
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        ("\t", "\r", "utf-16"),
+        (";", "\r\n", "utf-8-sig"),
+        ("|", "\n", "cp1252"),
+        (" ", "\n", "utf-8"),
+    ],
+)
+def test_ways_to_save(read, saved):
+    assert plays_as_the_reference(read([["Café chart"], [], HEADER, *ROWS], *saved))
+
+
+def test_ways_to_label_the_dealers_cards(read):
+    ace_first = [[row[0], row[10], *row[1:10]] for row in ROWS]
+    words = ["ace", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+    assert plays_as_the_reference(read([["", *range(1, 11)], *ace_first]))
+    assert plays_as_the_reference(read([["", *words], *ace_first]))
+    assert plays_as_the_reference(read([HEADER[1:], *ROWS]))
+    faces = [["", *words, "Jack", "Q", "k"], *(row + row[-1:] * 3 for row in ace_first)]
+    assert plays_as_the_reference(read(faces))
+    faces[10][-1] = "S"
+    with pytest.raises(FileError, match="conflicts"):
+        read(faces)
+
+
+def test_sections_ranges_and_tables_side_by_side(read):
+    bare = list(relabelled(soft="{n}", pair="{card}"))
+    hard = [
+        ["5-8", *bare[1][1:]],
+        *bare[5:9],
+        ["13 – 16", *bare[9][1:]],
+        ["17 or more", *bare[13][1:]],
+    ]
+    tables = [
+        [[title, *HEADER[1:]], *rows]
+        for title, rows in (("Hard totals", hard), ("Soft", bare[18:26]), ("Pairs", bare[26:]))
+    ]
+    assert plays_as_the_reference(read([row for table in tables for row in table]))
+    padded = [table + [[""] * 11] * 11 for table in tables]
+    assert plays_as_the_reference(
+        read([[*a, "", *b, "", *c] for a, b, c in zip(*padded, strict=False)])
+    )
+
+
+def test_one_cell_a_line_with_a_column_for_the_kind(read):
+    lines = [
+        [code, up, *row[0].split("_")]
+        for row in ROWS
+        for up, code in zip(HEADER[1:], row[1:], strict=True)
+    ]
+    assert plays_as_the_reference(read([["move", "dealer", "kind", "total"], *lines]))
+
+
+def test_surrender_and_conditional_splits(read):
+    assert [
+        read(edited("hard_16", 9, code))["hard_16", 10] for code in ("R", "Sr", "Uh", "Rs")
+    ] == ["Rh", "Rh", "Rh", "Rs"]
+    assert (
+        read(edited("hard_17", 10, "R"))["hard_17", 1],
+        read(edited("pair_8", 10, "R"))["pair_8", 1],
+    ) == ("Rs", "Rp")
+    chart = read(edited("pair_4", 4, "Ph"))
+    assert not evaluate(chart).differences
+    left = {
+        (d.hand, d.up, d.move) for d in evaluate(chart, Rules(double_after_split=False)).differences
+    }
+    assert ("pair_4", 6, Action.SPLIT) in left
+    assert ("pair_4", 5, Action.SPLIT) not in left
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([HEADER, *ROWS, ["12", *"S" * 10]], "conflicts with its duplicate"),
+        (edited("hard_12", 3, ""), "row 10, column 4: the cell is empty"),
+        (edited("hard_12", 3, "P"), "not a pair"),
+        (edited("pair_2", 0, "2-Feb"), "dates"),
+        (edited("hard_12", 0, "10,2"), "not a hand"),
+        ([HEADER, *ROWS[:-10]], "missing a row or cell for pair"),
+        (recoded(H="0", S="1", Dh="2", Ds="2", P="3"), "digits make no sense"),
+        (recoded(H="1", S="0", Dh="3", Ds="3", P="2"), "not a pair"),
+        (recoded(S="St", P="S"), "stand or split"),
+        ([], "empty"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_guesses_are_refused(read, rows, message):
+    with pytest.raises(FileError, match=message):
+        read(rows)
+
+
+def test_pairs_are_not_needed_where_nothing_splits(read):
+    assert read([HEADER, *ROWS[:-10]], rules=Rules.preset("hit-stand"))["pair_8", 10] == "H"
+
+
+@given(st.randoms(use_true_random=False))
+def test_a_written_chart_reads_back_the_same(tmp_path, rng):
+    plain = ["H", "S", "Dh", "Ds", "Rh", "Rs"]
+    chart = Chart.of(lambda row, up: rng.choice(plain + ["P", "Rp", "Ph"] * bool(ROW_PAIR[row])))
+    (tmp_path / "chart.csv").write_text(chart.as_csv())
+    assert read_chart(tmp_path / "chart.csv") == chart

@@ -1,0 +1,100 @@
+"""Stored files keep opening, and no bytes at all can crash a reader."""
+
+import contextlib
+
+import pytest
+from helpers import DATA
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from agents import load_agent
+from agents.benchmark.replay import rank_recordings
+from agents.recording import read_recording
+from agents.trained_file import read_trained
+from bj_env import BlackjackError, Rules, evaluate, load_rules, read_chart, simulate
+from bj_env.analysis import read_logs
+from bj_env.cards import take_from_shoe
+from bj_env.counting import load_system
+
+FORMATS = DATA / "formats"
+
+
+def ranked(path):
+    rounds = read_recording(path)
+    return rank_recordings({"game": rounds}, rounds[0].rules, seed=0).standings[0]
+
+
+READERS = {
+    FORMATS / "rules_v1.toml": lambda path: load_rules(path).cut_range,
+    FORMATS / "system_v1.toml": lambda path: load_agent(path).strategy.moves,
+    FORMATS / "game_v1.jsonl": ranked,
+    FORMATS / "network_v1.safetensors": load_agent,
+    FORMATS / "hand_data.csv": read_logs,
+    FORMATS / "shoe_data.csv": read_logs,
+    **{
+        path: lambda path: read_chart(path).moves(Rules())
+        for path in sorted((DATA / "charts").glob("[os]*"))
+    },
+}
+TRICKY = [
+    b'"',
+    b",",
+    b"\n",
+    b"\0",
+    b"-",
+    b"[",
+    b"{",
+    b"=",
+    b"nan",
+    b"1e999",
+    b"9" * 30,
+    b"null",
+    b"\xff",
+    "²".encode(),
+]
+EDITS = st.lists(
+    st.tuples(
+        st.integers(0, 10**6), st.integers(0, 6), st.sampled_from(TRICKY) | st.binary(max_size=2)
+    ),
+    min_size=1,
+    max_size=3,
+)
+
+
+@pytest.mark.parametrize("sample", READERS, ids=lambda path: path.name)
+@settings(max_examples=200)
+@given(change=EDITS | st.binary(max_size=200))
+def test_any_bytes_give_a_value_or_our_own_error(sample, tmp_path, change):
+    content = bytearray(change if isinstance(change, bytes) else sample.read_bytes())
+    for place, length, inserted in [] if isinstance(change, bytes) else change:
+        start = place * 7919 % len(content)
+        content[start : start + length] = inserted
+    (tmp_path / sample.name).write_bytes(content)
+    with contextlib.suppress(BlackjackError):
+        assert READERS[sample](tmp_path / sample.name) is not None
+
+
+@given(st.text("aT10kq♠hsd ,;x", max_size=12) | st.text())
+def test_any_text_gives_cards_or_our_own_error(text):
+    with contextlib.suppress(BlackjackError):
+        cards = take_from_shoe(text, 1)
+        assert take_from_shoe(" ".join(map(str, cards)), 1) == cards
+
+
+def test_version_1_files_open_whole(tmp_path):
+    assert load_rules(FORMATS / "rules_v1.toml") == Rules.preset(
+        "no-hole-card", dealer_draws="17:0.5"
+    )
+    assert load_system(FORMATS / "system_v1.toml") == load_system("hi-lo")
+    game = ranked(FORMATS / "game_v1.jsonl")
+    assert (game.rounds, game.net) == (3, 35)
+    assert read_logs(FORMATS).shoes["total_hands"].sum() == len(read_logs(FORMATS).hands) > 80
+    for name in ("tabular", "network", "counter"):
+        path = FORMATS / f"{name}_v1.safetensors"
+        trained = read_trained(path)
+        if name == "counter":
+            assert simulate(load_agent(path), rounds=1000, seed=1).average_bet > 1
+        else:
+            assert evaluate(load_agent(path)).regret == pytest.approx(trained.curve[-1][1])
+        trained.write(tmp_path / name, overwrite=False)
+        assert read_trained(tmp_path / name).curve == trained.curve

@@ -1,0 +1,87 @@
+"""The built wheel, in a clean environment without extras, and the compiler's cache."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+from helpers import ROOT
+
+FIRST_STEP = (
+    "import bj_env, gymnasium; env = gymnasium.make('Blackjack/Round-v0');"
+    "env.reset(options={'cards': 'T 9 T T'}); print(env.step(0)[1])"
+)
+
+
+def run(*command, **settings):
+    return subprocess.run(command, capture_output=True, text=True, check=False, **settings)
+
+
+def test_the_wheel_works_alone_where_its_folder_cannot_be_written(tmp_path):
+    source, bin_folder = tmp_path / "source", tmp_path / "venv" / "bin"
+    shutil.copytree(
+        ROOT,
+        source,
+        ignore=shutil.ignore_patterns(".*", "__pycache__", "build", "*.egg-info", "tests"),
+    )
+    subprocess.run([sys.executable, "-m", "build", "--wheel", "-o", tmp_path, source], check=True)
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", bin_folder.parent], check=True)
+    pip = [sys.executable, "-m", "pip", "--python", bin_folder / "python"]
+    subprocess.run(
+        [*pip, "install", "--quiet", "--no-compile", *tmp_path.glob("*.whl")], check=True
+    )
+    (packages,) = tmp_path.glob("venv/lib/*/site-packages")
+    for package in ("bj_env", "agents"):
+        assert (packages / package / "py.typed").exists()
+        for module in list((packages / package).rglob("__init__.py")):
+            module.with_name("__pycache__").touch()  # unlike permissions, this stops root too
+
+    environment = {
+        k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "NUMBA_CACHE_DIR")
+    }
+    here = {"cwd": tmp_path, "env": environment | {"XDG_CACHE_HOME": str(tmp_path / "cache")}}
+    names = ["basic", "hi-lo", "tabular", "ppo", "dqn", "counter"]
+    board = run(bin_folder / "bj", "benchmark", *names, "--rounds", "1000", "--json", **here)
+    assert [agent["rounds"] for agent in json.loads(board.stdout)["agents"]] == [1000] * 6
+    assert "compiling" in board.stderr
+    assert (
+        "compiling"
+        not in run(bin_folder / "bj", "benchmark", "basic", "--rounds", "9", **here).stderr
+    )
+    assert (
+        "won +10"
+        in run(bin_folder / "bj", "play", "--cards", "T 9 T T", input="10\ns\n", **here).stdout
+    )
+    assert run(bin_folder / "python", "-c", FIRST_STEP, **here).stdout == "1.0\n"
+    for command, extra in (
+        ("train ppo", "train"),
+        ("analyze .", "analysis"),
+        ("simulate --scheduler 127.0.0.1:1", "cluster"),
+    ):
+        assert (
+            f'pip install ".[{extra}]"' in run(bin_folder / "bj", *command.split(), **here).stderr
+        )
+
+
+def test_the_cache_notices_a_changed_callee_and_survives_damage(tmp_path):
+    shutil.copytree(
+        ROOT / "bj_env", tmp_path / "bj_env", ignore=shutil.ignore_patterns("__pycache__")
+    )
+    program = (
+        "from bj_env import Rules; from bj_env.kernel import state, stepwise;"
+        "print(stepwise.placeable_bet(state.rules_record(Rules()), 4, 10**6))"
+    )
+
+    def bet():
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+        done = run(sys.executable, "-c", program, cwd=tmp_path, env=environment)
+        return done.stdout.strip(), "compiling" in done.stderr
+
+    assert [bet(), bet()] == [("4", True), ("4", False)]
+    callee = tmp_path / "bj_env" / "kernel" / "choices.py"
+    callee.write_text(callee.read_text().replace("units * rules.min_bet", "2 * units"))
+    assert bet() == ("8", True)
+    for file in (tmp_path / "cache").rglob("*.nb?"):
+        file.write_bytes(b"damaged")
+    assert [bet(), bet()] == [("8", True), ("8", False)]

@@ -1,0 +1,95 @@
+"""The game on a real pseudo-terminal of 80 by 24, read through a terminal emulator."""
+
+import fcntl
+import os
+import pty
+import select
+import struct
+import subprocess
+import sys
+import termios
+import time
+
+import pyte
+import pytest
+from helpers import ROOT
+
+
+class Session:
+    def __init__(self, *arguments, **environment):
+        self.keyboard, self.device = pty.openpty()
+        fcntl.ioctl(self.device, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
+        self.mode = termios.tcgetattr(self.device)
+        self.screen, self.raw = pyte.Screen(80, 24), b""
+        self._stream = pyte.ByteStream(self.screen)
+        plain = {k: v for k, v in os.environ.items() if k not in ("NO_COLOR", "COLUMNS", "LINES")}
+        self.process = subprocess.Popen(
+            [sys.executable, ROOT / "scripts" / "play_human.py", "--seed", "1", *arguments],
+            env=plain | {"TERM": "xterm-256color", "PYTHONIOENCODING": "utf-8"} | environment,
+            **dict.fromkeys(("stdin", "stdout", "stderr"), self.device),
+        )
+
+    def press(self, keys, until):
+        os.write(self.keyboard, keys.encode())
+        give_up = time.monotonic() + 300
+        while until not in (text := "\n".join(self.screen.display)) or self._has_output(0.1):
+            assert time.monotonic() < give_up, text
+            if self._has_output(0.1):
+                self.raw += (data := os.read(self.keyboard, 65536))
+                self._stream.feed(data)
+            else:
+                assert self.process.poll() is None, text
+        return text
+
+    def _has_output(self, seconds):
+        return bool(select.select([self.keyboard], [], [], seconds)[0])
+
+
+@pytest.fixture
+def start():
+    sessions = []
+    yield (
+        lambda *arguments, **environment: (
+            sessions.append(Session(*arguments, **environment)) or sessions[-1]
+        )
+    )
+    for session in sessions:
+        session.process.kill()
+        session.process.wait()
+        os.close(session.keyboard)
+        os.close(session.device)
+
+
+@pytest.mark.parametrize("leave", ["q", "\x03", "\x04"])
+def test_single_keys_play_and_leaving_restores_the_terminal(start, leave):
+    game = start("--cards", "Th 6s 9d Tc 7s")
+    game.press("", "Your bet")
+    game.press("15\x7f0\r", "»You: 19«")
+    assert "red" in {cell.fg for row in game.screen.buffer.values() for cell in row.values()}
+    game.press("\x1b[A", "is not a move")
+    game.press("s", "won +10")
+    assert "won +10" in game.press("h", "Enter or space")
+    assert "won +10" not in game.press(" ", "Enter for 10")
+    game.press(leave, "Net              +10 chips")
+    assert game.process.wait() == 0
+    assert termios.tcgetattr(game.device) == game.mode
+    assert game.raw.count(b"\x1b[?1049h") == game.raw.count(b"\x1b[?1049l") == 1
+
+
+@pytest.mark.parametrize("company", [[], ["--with", *["dealer"] * 6]])
+def test_four_hands_a_long_one_and_a_huge_stack_fit_in_plain_ascii(start, company):
+    others = "T " * (len(company) - 1)
+    cards = f"2 {others} 6 2 {others} T 2 2  A A A A A A 4 A A A A 4  T T T  T"
+    flags = ["--cards", cards, "--chips", "999999", "--bet", "200000", "--coach", "off", *company]
+    game = start(*flags, NO_COLOR="1", PYTHONIOENCODING="ascii")
+    game.press("", ">You: 4<")
+    game.press("ppp" + "h" * 11 + "s", ">Hand 2: 12<")
+    shown = game.press("sss", "Enter or space")
+    assert game.screen.display[0].startswith(" BLACKJACK")
+    assert "Hand 4: 12" in shown
+    assert "Chips 1,799,999" in shown
+    assert shown.count("won +200,000") == (0 if company else 4)
+    assert game.raw.isascii()
+    assert {(c.fg, c.bg) for row in game.screen.buffer.values() for c in row.values()} == {
+        ("default", "default")
+    }

@@ -1,0 +1,163 @@
+import dataclasses
+
+import gymnasium as gym
+import numpy as np
+import pytest
+import safetensors.numpy
+from helpers import ROOT
+
+from agents import load_agent
+from agents.trained import OtherRulesWarning
+from agents.trained_file import read_trained
+from agents.training import train
+from bj_env import Rules, evaluate, simulate
+from bj_env.errors import FileError
+
+SMALL = {"envs": 128, "batch": 256}
+
+
+@pytest.mark.parametrize(
+    ("learner", "settings", "regret"),
+    [
+        ("tabular", {"steps": 4e6}, 0.002),
+        ("counter", {"steps": 5e6}, 0.004),
+        ("ppo", {"steps": 2e5, **SMALL}, 0.03),
+        ("dqn", {"steps": 1.5e5, "target_every": 2000, **SMALL}, 0.03),
+    ],
+)
+def test_regret_really_falls(tmp_path, learner, settings, regret):
+    outcome = train(learner, tmp_path / "out", "vegas", seed=1, settings=settings)
+    curve = [regret for _, regret in outcome.trained.curve]
+    assert curve[-1] == outcome.play.regret < min(regret, curve[0] / 3)
+    assert {file.name for file in outcome.folder.iterdir()} == {
+        "chart.png",
+        "curve.png",
+        "tensorboard",
+    }
+    assert list(outcome.folder.glob("tensorboard/events.*"))
+    if learner != "counter":
+        assert evaluate(load_agent(tmp_path / "out", "vegas"), "vegas").regret == outcome.regret
+
+
+@pytest.mark.parametrize("learner", ["tabular", "counter"])
+def test_no_learner_is_fed_by_the_solver(tmp_path, learner, monkeypatch):
+    from agents.training import run
+
+    honest = train(learner, tmp_path / "a", seed=1, settings={"steps": 1e5})
+    monkeypatch.setattr(
+        run, "fresh_shoe_play", lambda _: dataclasses.replace(honest.play, regret=1)
+    )
+    misgraded = train(learner, tmp_path / "b", seed=1, settings={"steps": 1e5})
+    np.testing.assert_equal(misgraded.trained.tensors, honest.trained.tensors)
+
+
+@pytest.mark.parametrize(
+    ("learner", "settings"),
+    [
+        ("tabular", {"steps": 1e5}),
+        ("ppo", {"steps": 12_000, **SMALL}),
+        ("dqn", {"steps": 1_000, **SMALL}),
+    ],
+)
+def test_runs_repeat_and_resume(tmp_path, learner, settings):
+    def stop_half_way(share, regret):
+        if share >= 0.5:
+            raise KeyboardInterrupt
+
+    whole = train(learner, tmp_path / "whole", seed=1, settings=settings).trained
+    with pytest.raises(KeyboardInterrupt):
+        train(learner, tmp_path / "out", seed=1, settings=settings, progress=stop_half_way)
+    half = read_trained(tmp_path / "out-training" / "checkpoint.safetensors")
+    assert half.curve == whole.curve[: len(half.curve)]
+    with pytest.raises(FileError, match="--resume"):
+        train(learner, tmp_path / "out", seed=1, settings=settings)
+    resumed = train(learner, tmp_path / "out", resume=True).trained
+    assert [steps for steps, _ in resumed.curve] == [steps for steps, _ in whole.curve]
+    assert resumed.curve[: len(half.curve)] == half.curve
+    if learner == "tabular":
+        assert (tmp_path / "out").read_bytes() == (tmp_path / "whole").read_bytes()
+
+
+@pytest.mark.parametrize("env", ["shoe", "bankroll"])
+def test_ppo_trains_in_the_betting_envs(bj, env):
+    found = bj(
+        f"train ppo --env {env} --steps 4096 --option envs=32 --rules single-deck --seed 1 --json"
+    ).json
+    assert (found["regret"], found["episodes"]) == (None, 4096)
+    assert (
+        bj("benchmark ppo.safetensors --rules single-deck --rounds 100 --json").json["agents"][0][
+            "rounds"
+        ]
+        == 100
+    )
+
+
+def test_the_stored_command_makes_the_same_file(bj, tmp_path):
+    command = bj(
+        "train tabular --rules vegas --set penetration=0.5-0.7 --steps 1e4 --out a --json"
+    ).json["command"]
+    bj(command.removeprefix("bj "), "--out", "b")
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+
+
+@pytest.mark.parametrize(("name", "most"), [("tabular", 0.0002), ("ppo", 0.0012), ("dqn", 0.0025)])
+def test_the_shipped_players_have_their_documented_regret(name, most):
+    regret = evaluate(load_agent(name)).regret
+    assert regret <= most
+    assert f"{regret:.4%}" in (ROOT / "docs" / "training.md").read_text()
+    assert (
+        read_trained(ROOT / "agents" / "shipped" / f"{name}.safetensors").command
+        == f"bj train {name} --seed 1"
+    )
+
+
+def test_the_shipped_counter_beats_the_house():
+    result = simulate(load_agent("counter"), rounds=80_000_000, seed=7)
+    assert result.score > 32 - 2 * result.score_se
+    assert set(load_agent("counter").strategy.bets) <= set(range(1, 13))
+
+
+def test_other_rules_get_a_warning_and_no_untried_moves(bj):
+    with pytest.warns(OtherRulesWarning, match="surrender=none"):
+        agent = load_agent("tabular", "vegas")
+    assert evaluate(agent, "vegas").regret < 0.002
+    with pytest.warns(OtherRulesWarning):
+        load_agent("ppo", Rules(decks=2))
+
+
+def test_damaged_and_mismatched_files(tmp_path):
+    shipped, path = ROOT / "agents" / "shipped" / "ppo.safetensors", tmp_path / "x.safetensors"
+    content, trained = shipped.read_bytes(), read_trained(shipped)
+    faults = [
+        (content[:-9], "damaged"),
+        (content[:-1] + bytes([content[-1] ^ 1]), "checksum"),
+        (content.replace(b'version\\": 1', b'version\\": 2'), "Upgrade"),
+        (safetensors.numpy.save({"x": np.ones(2)}), "did not make it"),
+    ]
+    for faulty, message in faults:
+        path.write_bytes(faulty)
+        with pytest.raises(FileError, match=message):
+            load_agent(path)
+    for change in ({"learner": "tabular"}, {"observation": {"env": "shoe"}}, {"tensors": {}}):
+        dataclasses.replace(trained, **change).write(path, overwrite=True)
+        with pytest.raises(FileError, match="does not fit"):
+            load_agent(path)
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "observation"),
+    [("MaskablePPO", "one-hot"), ("DQN", "one-hot"), ("A2C", "discrete")],
+)
+def test_an_sb3_zip_loads_only_behind_the_flag(bj, algorithm, observation):
+    import sb3_contrib
+    import stable_baselines3
+
+    kind = getattr(sb3_contrib, algorithm, None) or getattr(stable_baselines3, algorithm)
+    model = kind("MlpPolicy", gym.make("Blackjack/Round-v0", observation=observation), seed=0)
+    model.save("mine.zip")
+    assert "can run any code" in bj("benchmark mine.zip").refusal
+    (agent,) = bj("benchmark mine.zip --allow-code-execution --rounds 1e5 --seed 1 --json").json[
+        "agents"
+    ]
+    assert agent["regret"] == evaluate(model).regret
+    assert abs(agent["ev"] - evaluate(model).ev) < 4 * agent["ev_se"]
