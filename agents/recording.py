@@ -53,13 +53,13 @@ class RecordedRound:
             {
                 "player": seat.player,
                 "bet": seat.bet,
-                "chips": seat.chips,
+                "chips": float(seat.chips),
                 "cards": text(seat.cards),
                 "choices": [
                     {"first": c.first.word, "played": c.played.word, "hinted": c.hinted}
                     for c in seat.choices
                 ],
-                "net": seat.net,
+                "net": float(seat.net),
             }
             for seat in self.seats
         ]

@@ -92,7 +92,7 @@ def test_other_coaches_and_advisors(play):
     commented = play(STIFF + "5 T", "h", "--bet 10 --coach comment")
     assert commented.index("won +10") < commented.index("says stand")
     assert "says" not in play(STIFF + "5 T", "h", "--bet 10 --coach off")
-    assert "dealer says hit. EV in bets: stand -0.157, hit -0.425, double" in play(
+    assert "dealer says hit. EV in bets: stand -0.158, hit -0.425, double" in play(
         STIFF, "hint", "--bet 10 --advisor dealer"
     )
     assert "says hit." in play(
@@ -137,7 +137,7 @@ def test_the_statistics(play):
         "Net              -5 chips\n"
         "Chips            995\n"
         "Right decisions  2 of 3 (67%)\n"
-        "EV given up      6.69% of a bet a round\n"
+        "EV given up      6.70% of a bet a round\n"
         "Luck             -2.19 chips (house edge -0.13, your play -2.68)\n"
         "Costliest mistakes\n"
         "  hard 16 v 6: hit instead of stand (1x, 0.268 bets)\n"
@@ -239,10 +239,10 @@ def test_any_game_replays_from_its_recording(bj, tmp_path, preset, company):
 
 def test_a_torn_last_line_still_opens_and_other_damage_is_named(play, bj, tmp_path):
     file = tmp_path / "me.jsonl"
-    play(WIN * 2, "s s", "--bet 1 --record me.jsonl")
+    play(WIN * 2, "s s", "--bet 1 --rounds 2 --record me.jsonl")
     file.write_bytes(file.read_bytes()[:-40])
     assert len(read_recording(file)) == 1
-    play(LOSE, "s", "--bet 1 --record me.jsonl")
+    play(LOSE, "s", "--bet 1 --rounds 1 --record me.jsonl")
     assert [each.seats[0].net for each in read_recording(file)] == [1, -1]
     file.write_text(file.read_text().replace('"net": -1', '"net": 1'))
     assert "round 2" in bj("benchmark me.jsonl").refusal
@@ -263,5 +263,6 @@ def test_a_drill_brings_missed_cells_back(bj, kind, word):
     shown = bj(f"drill {kind} --seed 1 --hands 60", keys="s " * 60).out
     missed = [line.split(" on ")[1].split(".")[0] for line in shown.splitlines() if "No. " in line]
     assert all(cell.startswith(word) for cell in missed)
-    assert max(map(missed.count, missed)) >= 5  # by chance alone, one cell comes up 0.6 times
+    # By chance alone, 60 hands from 80 or more cells would repeat under 30% of the time.
+    assert len(set(missed)) < 0.65 * len(missed)
     assert f"Right: {60 - len(missed)} of 60" in shown

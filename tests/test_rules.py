@@ -41,7 +41,7 @@ from bj_env.rules import PRESETS, rules_as_toml
             ["16:0.2,17:0.5", "16:0,2,17:0,5", "17: 50%; 16: 20%"],
             {16: 0.2, 17: 0.5},
         ),
-        ("double_on", ["9-11", "9_11", "9–11"], "9-11"),
+        ("double_on", ["9-11", "9 - 11", "9–11"], "9-11"),
         ("shuffle", ["python", "Random"], "random"),
         ("shuffle", ["Riffle-Clumpy"], "riffle_clumpy"),
         ("max_bet", ["1,000", "1e3", "1 000"], 1000),
@@ -89,7 +89,7 @@ def test_only_true_contradictions_are_refused():
 
 def test_rules_are_frozen_values_with_readable_names():
     rules = Rules.preset("Wild_Dealer", dealer_draws="17:1")
-    assert (rules.dealer_draws, str(rules)) == ({17: 1}, "wild-dealer, dealer_draws=17:1.0")
+    assert (rules.dealer_draws, str(rules)) == ({17: 1}, "wild-dealer, dealer_draws=17:1")
     assert len({rules, Rules.preset("wild-dealer", dealer_draws={17: 1})}) == 1
     assert repr(Rules(decks=2)) == "Rules(decks=2)"
     with pytest.raises(dataclasses.FrozenInstanceError):

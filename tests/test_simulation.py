@@ -25,6 +25,13 @@ from bj_env.simulation import (
 )
 
 
+# A program started in the background inherits an ignored Ctrl-C.
+MAIN = (
+    "import signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
+    "from agents.cli import main; main()"
+)
+
+
 class InPython:
     """Hides a player's tables, so that it is asked for each move."""
 
@@ -277,8 +284,8 @@ def test_logs_are_appended_to_only_on_request_and_if_they_match(tmp_path):
 @pytest.mark.parametrize("ending", ["full disk", "Ctrl-C"])
 def test_a_run_that_is_cut_short_leaves_whole_rows(tmp_path, ending):
     limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (8_000_000,) * 2);"
-    program = limit * (ending == "full disk") + "from agents.cli import main; main()"
-    command = [sys.executable, "-c", program, "simulate", "--shoes", "1e9", "--log", tmp_path]
+    program = limit * (ending == "full disk") + MAIN
+    command = [sys.executable, "-c", program, "simulate", "--shoes", "1e5", "--log", tmp_path]
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as run:

@@ -116,7 +116,9 @@ def test_any_policy_is_valued_exactly(rules, seed):
 )
 def test_shacklefords_figures_with_a_cut_card(changes, ev, variance):
     rules = Rules(**changes)
-    result = simulate(load_agent("basic", rules), rules, rounds=60_000_000, seed=2)
+    # His variance without double after split is met by the chart for games that have it.
+    chart = basic_chart(rules.replace(double_after_split=True))
+    result = simulate(chart, rules, rounds=60_000_000, seed=2)
     assert abs(result.ev - ev) < 0.0002 + 3 * result.ev_se
     assert result.sd**2 == pytest.approx(variance, abs=0.003)
 

@@ -91,6 +91,9 @@ def _cells(text: str, separator: str, header_row: int, width: int, path: Path) -
     except ValueError as error:
         reason = str(error).rpartition("error: ")[2].strip()
         raise FileError(f"{path}: {reason}. Check that row's separators and quotes.") from None
+    if not isinstance(cells.index, pd.RangeIndex):  # pandas took a first long row's cells for one
+        raise FileError(f"{path}: the header cannot be split into columns. Check its quotes.")
+    cells = cells.apply(lambda column: column.cat.rename_categories(str))
     cells.index += header_row
     if (too_long := ~cells[width].isin(_blanks(cells[width]))).any():
         raise FileError(f"{path}, row {too_long.idxmax()}: it has more cells than the header.")

@@ -110,7 +110,8 @@ def _take_bets(table: Record) -> None:
         seat = table.seats[number]
         seat.hands = seat.insurance = seat.insurance_net = seat.net = 0
         if seat.bet:
-            _open_hand(table, number).next = table.hand_count
+            hand = _open_hand(table, number)
+            hand.next = table.hand_count
     table.hands[np.uint32(table.hand_count - 1)].next = NONE
 
 

@@ -135,7 +135,9 @@ class Rules:
         """Every rule as a JSON value. `Rules(**rules.as_dict())` gives these rules again."""
         plain = {key: getattr(self, key) for key in PARSERS}
         plain["decks"] = "inf" if self.is_infinite else self.decks
-        plain["dealer_draws"] = ",".join(f"{t}:{p}" for t, p in self.dealer_draws.items()) or "none"
+        plain["dealer_draws"] = (
+            ",".join(f"{t}:{_as_flag(p)}" for t, p in self.dealer_draws.items()) or "none"
+        )
         plain["max_bet"] = self.max_bet or "none"
         if isinstance(self.penetration, tuple):
             plain["penetration"] = list(self.penetration)

@@ -23,7 +23,7 @@ def read_settings(path: StrPath, *, version: int) -> dict[str, Any]:
     if settings is None:
         mended = "\n".join(map(_as_toml, text.translate(_TYPOGRAPHY).split("\n")))
         try:
-            settings = tomllib.loads(mended)
+            settings = tomllib.loads(mended, parse_float=str)
         except (ValueError, RecursionError) as error:
             reason = str(error).replace("Cannot overwrite a value", "A key is given twice")
             raise FileError(f"{path}: {reason}. Write one `key = value` on a line.") from None
@@ -62,7 +62,7 @@ def split_assignment(text: str) -> tuple[str, str]:
 
 def _valid_toml(text: str) -> dict[str, Any] | None:
     try:
-        return tomllib.loads(text)
+        return tomllib.loads(text, parse_float=str)  # so that 1.000 is checked like any text
     except (ValueError, RecursionError):
         return None
 
