@@ -19,6 +19,8 @@ from bj_env.solver.solution import Difference, solve
 from bj_env.table.agent import strategy_of
 from bj_env.text.values import parse_choice
 
+__all__ = ["Evaluation", "evaluate"]
+
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:

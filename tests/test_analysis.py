@@ -101,6 +101,7 @@ SAVED_AGAIN = {
         "My study, day 1\n\n" + f.to_csv(index=False).replace("\n1", "\n,,,\n\n1") + "The end\n"
     ),
     "capitals": shouting,
+    "a row of totals": lambda f: f.to_csv(index=False) + "Total" + ",9" * (f.shape[1] - 1),
     "other columns": lambda f: f[f.columns[::-1]].assign(note="a, b").to_csv(),
     "a repeated header": lambda f: f[:9].to_csv(index=False) + "\ufeff" + f[9:].to_csv(index=False),
 }
@@ -136,6 +137,8 @@ def test_a_log_with_only_the_common_columns(tmp_path):
         ("20,20,5,45,1,5", "more cells"),
         ('20,20,5,45,"1,500"', "ambiguous"),
         ("20,20,5,45,1\nplayer_win,push,player_loss,total_hands,net", "other columns"),
+        ('20,20,5,45,"1\n20,20,5,45,1"', "row 2: a stray quote"),
+        ("20,20,5,45,1\n400,400,100,900,1", "row 3: no shoe holds"),
         ("", "no rows"),
     ],
 )

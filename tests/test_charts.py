@@ -92,7 +92,7 @@ def test_ways_to_label_hands(read, labels):
     "codes",
     [
         {"H": "1", "S": "0", "Dh": "2", "Ds": "2", "P": "3"},
-        {"H": "hit", "S": "STAND", "Dh": "D/H", "Ds": "Double or stand", "P": "SP"},
+        {"H": "hit", "S": "STAND.", "Dh": "D/H", "Ds": "Double or stand", "P": "SP"},
         {"Dh": "D", "Ds": "D", "P": "Y"},
     ],
     ids=str,

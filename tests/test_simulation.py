@@ -24,7 +24,6 @@ from bj_env.simulation import (
     sweep,
 )
 
-
 # A program started in the background inherits an ignored Ctrl-C.
 MAIN = (
     "import signal; signal.signal(signal.SIGINT, signal.default_int_handler);"

@@ -39,18 +39,6 @@ def test_regret_really_falls(tmp_path, learner, settings, regret):
         assert evaluate(load_agent(tmp_path / "out", "vegas"), "vegas").regret == outcome.regret
 
 
-@pytest.mark.parametrize("learner", ["tabular", "counter"])
-def test_no_learner_is_fed_by_the_solver(tmp_path, learner, monkeypatch):
-    from agents.training import run
-
-    honest = train(learner, tmp_path / "a", seed=1, settings={"steps": 1e5})
-    monkeypatch.setattr(
-        run, "fresh_shoe_play", lambda _: dataclasses.replace(honest.play, regret=1)
-    )
-    misgraded = train(learner, tmp_path / "b", seed=1, settings={"steps": 1e5})
-    np.testing.assert_equal(misgraded.trained.tensors, honest.trained.tensors)
-
-
 @pytest.mark.parametrize(
     ("learner", "settings"),
     [

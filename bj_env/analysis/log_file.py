@@ -16,6 +16,7 @@ from bj_env.text.values import name_key
 
 _LATEST_HEADER_ROW = 100
 _MOST_COLUMNS = 1_000
+_SUMMARIES = {"total", "total:", "totals", "grand_total", "sum", "average", "mean"}
 
 
 class NotALogError(FileError):
@@ -40,10 +41,11 @@ def read_log_file(path: Path) -> tuple[str, pd.DataFrame]:
             raise FileError(
                 f"{path}, row {row}: this header has other columns. Split the file here."
             )
-    # Empty rows and notes have none of the required cells, or just the first cell of the row.
+    # An empty row or a note has nothing but, perhaps, words in its first cell.
     is_filled = pd.DataFrame({c: ~cells[c].isin(_blanks(cells[c])) for c in cells})
     is_note = ~is_filled.iloc[:, 1:].any(axis=1) & ~cells[0].isin(_digits(cells[0]))
-    frame = frame[~is_header & ~is_note]
+    is_summary = cells[0].isin([t for t in cells[0].cat.categories if name_key(t) in _SUMMARIES])
+    frame = frame[~is_header & ~is_note & ~is_summary]
     if frame.empty:
         raise FileError(f"{path} has a header but no rows.")
     return kind, pd.DataFrame({name: _parsed(frame[name], name, kind, path) for name in known})
@@ -95,6 +97,10 @@ def _cells(text: str, separator: str, header_row: int, width: int, path: Path) -
         raise FileError(f"{path}: the header cannot be split into columns. Check its quotes.")
     cells = cells.apply(lambda column: column.cat.rename_categories(str))
     cells.index += header_row
+    for _, column in cells.items():
+        if merged := [t for t in column.cat.categories if "\n" in t and t.count(separator) > 2]:
+            row = column.isin(merged).idxmax()
+            raise FileError(f"{path}, row {row}: a stray quote joins it to the next. Remove it.")
     if (too_long := ~cells[width].isin(_blanks(cells[width]))).any():
         raise FileError(f"{path}, row {too_long.idxmax()}: it has more cells than the header.")
     return cells.iloc[1:, :width]

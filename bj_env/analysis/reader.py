@@ -15,6 +15,7 @@ from bj_env.situations import ROW_TOTAL
 from bj_env.text.files import StrPath, explained
 
 _MOST_SHUFFLES = 20
+_MOST_HANDS = 250  # eight decks, at two cards a hand
 _USUAL_NAMES = {"hand": "hand_data.csv", "shoe": "shoe_data.csv"}
 
 
@@ -86,6 +87,11 @@ def _checked_shoes(shoes: pd.DataFrame, file: Path) -> pd.DataFrame:
         raise FileError(
             f"{file}, row {is_wrong.idxmax()}: wins, losses and pushes must add up to "
             "total_hands, which must be 1 or more."
+        )
+    if (is_too_long := hands > _MOST_HANDS).any():
+        raise FileError(
+            f"{file}, row {is_too_long.idxmax()}: no shoe holds that many hands. "
+            "If it is a row of totals, remove it."
         )
     return shoes.assign(total_hands=hands, shuffle_method=shoes.get("shuffle_method", "unnamed"))
 

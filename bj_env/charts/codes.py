@@ -29,7 +29,7 @@ _FILLERS = {"or", "else", "otherwise", "if", "allowed", "possible", "down"}
 
 def read_code(cell: str) -> str | None:
     """Our code for a cell such as "h", "Double" or "R/H". A bare D or R has no fallback yet."""
-    words = [word for word in re.split(r"[ /,-]+", clean(cell)) if word not in _FILLERS]
+    words = [word for word in re.split(r"[ /,-]+", clean(cell).rstrip(".")) if word not in _FILLERS]
     if not 1 <= len(words) <= 2 or not all(word in _MEANINGS for word in words):
         return None
     if len(words) == 1:

@@ -120,8 +120,9 @@ def _listed_entries(sheet: Sheet) -> Iterator[Entry]:
     }
     free = [column for column in free if column not in flags]
     move = take_column(lambda text: read_code(text) is not None, 1)
-    if up is None or hand is None or move is None:
+    if up is None or hand is None or not (free or move is not None):
         return
+    move = free[-1] if move is None else move  # its unknown codes are reported later
 
     for line in lines:
         line_kind = None if kind is None else heading_kind(line[kind].text)

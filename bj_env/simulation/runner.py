@@ -76,8 +76,8 @@ def run(
     most_shoes = limits.ROUNDS if shoes is None else parse_whole(shoes, "shoes", 1, limits.ROUNDS)
     total, interrupted, workers = Tally(), False, worker_count(workers)
     try:
-        if scheduler is None and job.runs_in_kernel:
-            play_chunk(job, 0, 1, 1)  # compile here, where Ctrl-C can stop it
+        if scheduler is None and isinstance(job.player, Strategy | bytes):
+            play_chunk(job, 0, 1, 1)  # compile here: once, and where Ctrl-C can stop it
         with open_pool(workers, scheduler, needs_gil=not job.runs_in_kernel) as pool:
             for chunk in _chunks(job, pool, most_rounds, most_shoes):
                 if log is not None:

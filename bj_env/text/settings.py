@@ -70,7 +70,7 @@ def _valid_toml(text: str) -> dict[str, Any] | None:
 def _as_toml(line: str) -> str:
     assignment = _ASSIGNMENT.fullmatch(line.strip())
     if not assignment:
-        return "" if line.lstrip().startswith((";", "//")) else line
+        return "" if line.lstrip().startswith((";", "//", "```")) else line
     key, value = assignment[1].strip().strip("\"'"), assignment[2].strip()
     continues_below = value.startswith("[") and "]" not in value
     if not continues_below and _valid_toml(f"key = {value}") is None:

@@ -4,6 +4,7 @@ import difflib
 import math
 import numbers
 import re
+import unicodedata
 from collections.abc import Collection, Iterable
 from decimal import Decimal
 
@@ -20,12 +21,12 @@ _NO = {"false", "no", "n", "off", "0"}
 _DECIMAL = re.compile(r"[+-]?([0-9]{1,40}([.,][0-9]{0,40})?|[.,][0-9]{1,40})(e[+-]?[0-9]{1,3})?")
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}([,_' ][0-9]{3}){1,12}")
 _LOOKS_GROUPED_BY_POINTS = re.compile(r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}")
-_LOOKALIKES = str.maketrans("−–—\u00a0\u202f", "---  ")
+_DASHES = str.maketrans("−–—", "---")
 
 
 def tidy(text: str) -> str:
-    """Lower case, with plain dashes and single spaces."""
-    return " ".join(text.translate(_LOOKALIKES).lower().split())
+    """Lower case, with plain letters, digits and dashes, and single spaces."""
+    return " ".join(unicodedata.normalize("NFKC", text).translate(_DASHES).lower().split())
 
 
 def name_key(name: object) -> str:
