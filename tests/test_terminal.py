@@ -88,7 +88,7 @@ def test_four_hands_a_long_one_and_a_huge_stack_fit_in_plain_ascii(start, compan
     assert game.screen.display[0].startswith(" BLACKJACK")
     assert "Hand 4: 12" in shown
     assert "Chips 1,799,999" in shown
-    assert shown.count("won +200,000") == (0 if company else 4)
+    assert shown.count("won +200,000") == 4
     assert game.raw.isascii()
     assert {(c.fg, c.bg) for row in game.screen.buffer.values() for c in row.values()} == {
         ("default", "default")

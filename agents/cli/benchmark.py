@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from agents.cli.chart import say_differences
+from agents.cli.leaderboard import say_leaderboard
 from agents.cli.options import (
     AllowCode,
     Changes,
@@ -22,13 +23,9 @@ from agents.cli.options import (
 )
 from agents.cli.output import (
     INTERRUPTED,
-    interval,
     progress_bar,
     say,
     say_json,
-    say_table,
-    say_wrapped,
-    short_count,
 )
 from agents.cli.play import coach_for
 from bj_env import limits
@@ -38,7 +35,6 @@ from bj_env.text.files import check_writable, write_atomically
 from bj_env.text.values import parse_number, parse_seed
 
 if TYPE_CHECKING:
-    from agents.benchmark import Leaderboard, Standing
     from agents.recording import RecordedRound
 
 _EVERYONE = ["random", "dealer", "basic", "tabular", "ppo", "dqn", "hi-lo", "counter"]
@@ -129,7 +125,7 @@ def benchmark(
     if as_json:
         say_json(board.as_dict())
     else:
-        _say_leaderboard(board)
+        say_leaderboard(board)
         for label in (label for label in specs if kinds[label] == "chart"):
             say("")
             say_differences(label, evaluate(agents[label], rules).differences)
@@ -180,57 +176,3 @@ def _play_live(rules: Rules, seed: int, rounds: int | None) -> list["RecordedRou
         raise InputError("No round was finished, so there is nobody to rank.")
     say("")
     return played
-
-
-def _say_leaderboard(board: "Leaderboard") -> None:
-    def outcomes(each: "Standing") -> str:
-        shares = (each.won, each.pushed, each.lost)
-        return "/".join("-" if share is None else f"{100 * share:.1f}" for share in shares)
-
-    def flat_row(each: "Standing") -> list[str]:
-        digits = 0 if board.is_recorded else 2
-        regret_digits = 2 if each.regret_se or board.is_recorded else 3
-        return [
-            interval(each.ev, each.ev_se, digits, 100),
-            interval(
-                each.vs_basic,
-                each.vs_basic_se,
-                3 if 0 < (each.vs_basic_se or 0) < 2e-4 else digits,
-                100,
-            ),
-            ""
-            if each.regret is None
-            else interval(each.regret, each.regret_se, regret_digits, 100, ""),
-            *([interval(each.net, None, 1)] if board.is_recorded else []),
-        ]
-
-    def spread_row(each: "Standing") -> list[str]:
-        return [
-            interval(each.ev, each.ev_se, 2, 100),
-            interval(each.vs_basic, each.vs_basic_se, 2, 100),
-            interval(each.score, each.score_se, 1, sign=""),
-        ]
-
-    say(
-        f"{board.rules}; "
-        + ("on the recorded cards" if board.is_recorded else f"seed {board.seed}")
-    )
-    groups = (
-        ("Flat bets", board.flat_bettors, flat_row, ["Regret", *["Chips"] * board.is_recorded]),
-        ("Spread bets", board.spread_bettors, spread_row, ["SCORE"]),
-    )
-    for title, standings, row_of, measures in groups:
-        if standings:
-            say("")
-            header = ["Player" if board.is_recorded else title, "EV", "Less basic", *measures]
-            rows = (
-                [f"{rank} {each.name}", *row_of(each), outcomes(each), short_count(each.rounds)]
-                for rank, each in enumerate(standings, 1)
-            )
-            say_table([*header, "Won/push/lost", "Rounds"], rows)
-    say("")
-    say_wrapped(
-        "EV and regret are in % of a minimum bet per round; ± is a 95% interval. A regret without "
-        "one is exact.".replace("minimum " * board.is_recorded, ""),
-        *(f"{each.name} {each.note}." for each in board.standings if each.note),
-    )

@@ -70,7 +70,7 @@ class Drill:
         if move == advice.move:
             self._screen.notice = "That took a hint, so it will come back."
             return
-        terminal = self._screen.terminal
+        terminal, self._screen.status = self._screen.terminal, self._score()
         prompt = "Enter or space to go on " if terminal.reads_keys else ""
         self._screen.show(table.view(), prompt, f"No. {advice.objection(move)}", "bold yellow")
         while terminal.reads_keys and terminal.read_key():

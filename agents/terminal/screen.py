@@ -91,11 +91,13 @@ class Screen:
             if view.legal_actions and hand is view.hand:
                 opening, closing = tuple(self.glyphs.chevrons)
                 title = Text(f"{opening}{title.plain}{closing}", "bold yellow")
-            stake = f"Bet {format_chips(hand.stake)}{' (x2)' * hand.is_doubled}"
+            stake = Text(f"Bet {format_chips(hand.stake)}{' (x2)' * hand.is_doubled}")
+            if hand.net is not None and len(view.seats) > 1:  # a full table has no line to spare
+                stake = _outcome(hand)
             if seat.insurance and len(seat.hands) == 1:
                 stake += f", insurance {format_chips(seat.insurance)}"
             drawn = draw_cards(hand.cards, width - 1, height, self.glyphs)
-            for line, part in zip(lines, [title, *drawn, Text(stake)], strict=True):
+            for line, part in zip(lines, [title, *drawn, stake], strict=True):
                 if number < len(seat.hands):
                     part.truncate(width, overflow="crop", pad=True)
                 line.append_text(part)
@@ -157,13 +159,17 @@ class Screen:
 def _result(hand: HandView, dealer: HandView | None) -> Text:
     if hand.net is None:
         return Text(f"{hand.label}, bet {format_chips(hand.stake)}")
-    word = outcome_word(hand)
     is_compared = dealer is not None and not hand.is_bust and not hand.is_surrendered
     against = ""
     if dealer is not None and is_compared:
         against = f" against {'a bust' if dealer.is_bust else dealer.label}"
+    return Text(f"{hand.label}{against}: ") + _outcome(hand)
+
+
+def _outcome(hand: HandView) -> Text:
+    word = outcome_word(hand)
     amount = f" {format_chips(hand.net, signed=True)}" if hand.net else ""
-    return Text.assemble(f"{hand.label}{against}: ", (word + amount, _STYLES[word]))
+    return Text.assemble((word + amount, _STYLES[word]))
 
 
 def _printed_rules(rules: Rules) -> list[str]:
