@@ -91,7 +91,10 @@ def moves_of(policy: Any, rules: Rules, observation: str | None = None) -> Moves
 
 
 def predict(model: Any, observations: NDArray[Any], masks: NDArray[np.int8]) -> NDArray[Any]:
-    """A batch of greedy actions from an SB3 model, masked if it takes masks."""
+    """A batch of greedy actions from an SB3 model, masked and normalised as in its training."""
+    normaliser = getattr(model, "get_vec_normalize_env", lambda: None)()
+    if normaliser is not None:
+        observations = normaliser.normalize_obs(observations)
     takes_masks = "action_masks" in inspect.signature(model.predict).parameters
     masking = {"action_masks": masks.astype(bool)} if takes_masks else {}
     return np.ravel(model.predict(observations, deterministic=True, **masking)[0])

@@ -178,12 +178,15 @@ def test_surrender_and_conditional_splits(read):
         ([HEADER, *ROWS, ["12", *"S" * 10]], "conflicts with its duplicate"),
         (edited("hard_12", 3, ""), "row 10, column 4: the cell is empty"),
         (edited("hard_12", 3, "P"), "not a pair"),
+        ([HEADER, *ROWS[:8], [*ROWS[8], "H"], *ROWS[9:]], "more moves than the header"),
+        ([HEADER, *ROWS, ["16/3", "", "R"]], "not a hand"),
         (edited("pair_2", 0, "2-Feb"), "dates"),
         (edited("hard_12", 0, "10,2"), "not a hand"),
         ([HEADER, *ROWS[:-10]], "missing a row or cell for pair"),
         (recoded(H="0", S="1", Dh="2", Ds="2", P="3"), "digits make no sense"),
         (recoded(H="1", S="0", Dh="3", Ds="3", P="2"), "not a pair"),
         (recoded(S="St", P="S"), "stand or split"),
+        (recoded(P="S"), "stand or split"),
         ([], "empty"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -191,6 +194,36 @@ def test_surrender_and_conditional_splits(read):
 def test_guesses_are_refused(read, rows, message):
     with pytest.raises(FileError, match=message):
         read(rows)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        [
+            ["Surrender", *HEADER[1:]],
+            [16, *[""] * 7, "SUR", "SUR", "SUR"],
+            [15, *"-" * 8, "R", "-"],
+        ],
+        [["Late surrender"], HEADER, [16, *"NNNNNNNYYY"], [15, *"NNNNNNNNYN"]],
+        [["Surrender", 9, 10, "A"], [16, "R", "R", "R"], [15, "", "R"]],
+    ],
+)
+def test_a_table_of_surrenders_is_laid_over_the_rest(read, table):
+    plain = read([HEADER, *ROWS])
+    chart = read([HEADER, *ROWS[:-10], ["Pairs"], *ROWS[-10:], [], *table])
+    changed = [code for code, old in zip(chart.codes, plain.codes, strict=True) if code != old]
+    cells = [chart["hard_16", 9], chart["hard_16", 10], chart["hard_16", 1], chart["hard_15", 10]]
+    assert changed == cells == ["Rh"] * 4
+
+
+def test_charts_typed_by_hand(read, tmp_path):
+    legend = [["H", "Hit"], ["P", "Split"], ["R", "Surrender"]]
+    headed = [["Hard totals", *HEADER[1:]], *relabelled(soft="A-{other}")]
+    assert plays_as_the_reference(read([*legend, *headed, *legend]))
+    wordy = [headed[0], *relabelled("hard {n}", "soft {n}", "pair {card}")]
+    for separator, rows in ((" ", wordy), (",", [HEADER, *relabelled(soft="A,{other}")])):
+        (tmp_path / "typed.txt").write_text("\n".join(separator.join(row) for row in rows))
+        assert plays_as_the_reference(read_chart(tmp_path / "typed.txt"))
 
 
 def test_pairs_are_not_needed_where_nothing_splits(read):

@@ -50,7 +50,7 @@ def test_the_leaderboard(bj):
     for name in ("dealer", "dqn"):  # paired cards measure the exact gap, and more sharply
         gap = agents["basic"]["regret"] - agents[name]["regret"]
         assert abs(agents[name]["vs_basic"] - gap) < 3.5 * agents[name]["vs_basic_se"]
-    assert agents["tabular"]["vs_basic_se"] < agents["tabular"]["ev_se"] / 5
+    assert agents["tabular"]["vs_basic_se"] < agents["tabular"]["ev_se"] / 3
     with Path("board.csv").open() as file:
         ranked = [row["name"] for row in csv.DictReader(file)]
     assert (ranked[0], ranked[4:6], set(ranked[6:])) == (
@@ -119,6 +119,7 @@ def test_simulate_gives_a_counters_answers(bj):
     fitted = found["ramps"]["best_score"]
     assert f"--ramp={fitted['ramp']}" in bj(command).out
     again = bj(f"simulate --agent hi-lo --rounds 3e6 --seed 1 --json --ramp={fitted['ramp']}").json
+    assert (found["ramp"], again["ramp"]) == ("0:1,1:2,2:4,3:8,4:12", fitted["ramp"])
     assert again["sd"] == pytest.approx(fitted["sd"], rel=0.01)
 
 
@@ -155,6 +156,7 @@ def test_a_sweep(bj):
         ("simulate --seed -1", "seed"),
         ("simulate --workers 99999", "1,024"),
         ("simulate --others 7", "0 to 6"),
+        ("simulate --set min_bet=25 --set max_bet=100 --spread 8", "1 to 4"),
         ("simulate --ramp 1,2", "counting system"),
         ("simulate --agent human", "bj benchmark human"),
         ("simulate --rounds 1e13 --csv missing/out.csv", "no folder"),

@@ -313,6 +313,7 @@ def test_bankroll_masks_what_cannot_be_afforded_and_observes_chips_and_rounds():
         (ROUND, {"rules": "vegs"}, "vegas"),
         (ROUND, {"observation": "discret"}, "discrete"),
         (SHOE, {"bets": (2, 1)}, "rising"),
+        (SHOE, {"decks": 2}, "rules=Rules"),
         (SHOE, {"rules": Rules(max_bet=10)}, "max_bet"),
         (BANKROLL, {"goal": 100}, "goal"),
         (BANKROLL, {"chips": math.nan}, "chips"),

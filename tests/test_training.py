@@ -113,6 +113,19 @@ def test_other_rules_get_a_warning_and_no_untried_moves(bj):
         load_agent("ppo", Rules(decks=2))
 
 
+def test_a_model_is_graded_on_observations_normalised_as_in_training():
+    from stable_baselines3 import A2C
+    from stable_baselines3.common.vec_env import VecNormalize
+
+    from bj_env.envs.sb3 import BlackjackVecEnv
+
+    envs = VecNormalize(BlackjackVecEnv(num_envs=64))
+    model = A2C("MlpPolicy", envs, seed=0).learn(2_000)
+    by_hand = evaluate(lambda obs, _: model.predict(envs.normalize_obs(obs), deterministic=True)[0])
+    raw = evaluate(lambda obs, _: model.predict(obs, deterministic=True)[0])
+    assert evaluate(model).ev == by_hand.ev != raw.ev
+
+
 def test_damaged_and_mismatched_files(tmp_path):
     shipped, path = ROOT / "agents" / "shipped" / "ppo.safetensors", tmp_path / "x.safetensors"
     content, trained = shipped.read_bytes(), read_trained(shipped)

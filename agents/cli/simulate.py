@@ -92,19 +92,16 @@ def simulate(
         "shoes": maybe_count(shoes, "--shoes"),
         "scheduler": scheduler,
     }
-    top_bet, chosen_risk = (
-        maybe_count(spread, "--spread", 10_000),
-        parse_number(risk, "--risk", 1e-12, 1),
-    )
-    units = (
-        None
-        if bankroll is None
-        else parse_number(bankroll, "--bankroll", rules.min_bet, limits.CHIPS) / rules.min_bet
-    )
-    trip_count, trip_length = (
-        count(trips, "--trips", limits.TRIPS),
-        count(trip_rounds, "--trip-rounds", limits.TRIP_ROUNDS),
-    )
+    trip: dict[str, Any] = table | {
+        "trips": count(trips, "--trips", limits.TRIPS),
+        "rounds": count(trip_rounds, "--trip-rounds", limits.TRIP_ROUNDS),
+    }
+    if bankroll is not None:
+        chips = parse_number(bankroll, "--bankroll", rules.min_bet, limits.CHIPS)
+        trip["bankroll"] = chips / rules.min_bet
+    widest = min((rules.max_bet or limits.BET) // rules.min_bet, 10_000)
+    top_bet = maybe_count(spread, "--spread, within the table's limits,", widest)
+    chosen_risk = parse_number(risk, "--risk", 1e-12, 1)
     from agents.loading import kind_of, load_agent
     from bj_env import simulation
     from bj_env.render import plots
@@ -131,31 +128,16 @@ def simulate(
         if not as_json:
             report.say_sweep(agent, swept, table["seed"])
     else:
-        player, writer = (
-            player_for(rules),
-            None if log is None else simulation.LogWriter(log, append=append),
-        )
-        counted = bool(by_count or spread or plot_edge)
+        player, counted, went = player_for(rules), bool(by_count or spread or plot_edge), None
+        run["log"] = None if log is None else simulation.LogWriter(log, append=append)
         with progress_bar(agent) as show:
-            result = simulation.simulate(
-                player, rules, by_count=counted, log=writer, progress=show, **run
-            )
-            went = None
-            if units is not None and not result.interrupted:
-                went = simulation.simulate_trips(
-                    player,
-                    rules,
-                    bankroll=units,
-                    rounds=trip_length,
-                    trips=trip_count,
-                    progress=lambda share: show(share, "trips"),
-                    **table,
-                )
-        figures = report.answers(result, counted, top_bet, units, chosen_risk, went)
-        rows, interrupted = (
-            [report.flat_figures(result)],
-            result.interrupted or bool(went and went.interrupted),
-        )
+            result = simulation.simulate(player, rules, by_count=counted, progress=show, **run)
+        if bankroll is not None and not result.interrupted:
+            with progress_bar("trips") as show:
+                went = simulation.simulate_trips(player, rules, progress=show, **trip)
+        figures = report.answers(player, result, counted, top_bet, chosen_risk, went)
+        rows = [report.flat_figures(result)]
+        interrupted = result.interrupted or bool(went and went.interrupted)
         if not as_json:
             report.say_answers(agent, result, figures)
         report.draw(agent, result, went, plot_edge, plot_bankroll, overwrite=force)

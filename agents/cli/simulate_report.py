@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from agents.cli.output import interval, say, say_table, say_wrapped, short_count
+from bj_env.counting.system import ramp_of, ramp_text
 from bj_env.text.safe import printable
 from bj_env.text.values import Z95
 
 if TYPE_CHECKING:
     from bj_env.simulation import Result, SweepRow, Trips
+    from bj_env.table import Agent
 
 Figures = dict[str, Any]
 
@@ -21,17 +23,21 @@ def flat_figures(result: "Result") -> Figures:
 
 
 def answers(
+    player: "Agent",
     result: "Result",
     counted: bool,
     spread: int | None,
-    bankroll: float | None,
     risk: float,
     trips: "Trips | None",
 ) -> Figures:
-    """`bankroll` is in minimum bets. Bankrolls in the answers are in chips."""
+    """Bankrolls in the answers are in chips."""
     from bj_env.simulation import bankroll_for_risk, best_ramp, risk_of_ruin
+    from bj_env.table.agent import strategy_of
 
     figures, min_bet = result.as_dict(), result.rules.min_bet
+    bankroll, strategy = None if trips is None else trips.bankroll, strategy_of(player)
+    if strategy is not None and strategy.spreads_bets:
+        figures["ramp"] = ramp_text(ramp_of(strategy.bets))
 
     def needed(ev: float, sd: float) -> float | None:
         units = bankroll_for_risk(ev, sd, risk)
@@ -63,6 +69,7 @@ def answers(
             "trip_rounds": trips.rounds,
             "in_a_trip": risk_of_ruin(result.ev, result.sd, bankroll, trips.rounds),
             "trips": trips.trips,
+            "ruined": trips.ruined,
             "simulated": trips.risk,
             "simulated_se": trips.risk_se,
         }
@@ -77,6 +84,8 @@ def say_answers(agent: str, result: "Result", figures: Figures) -> None:
 
     sat_out = f", {result.played:,} played" * (result.played < result.rounds)
     say(f"{agent} on {result.rules}; seed {result.seed}")
+    if "ramp" in figures:
+        say(f"Its bets, as count:minimum bets: {figures['ramp']}")
     say(f"{result.rounds:,} rounds{sat_out}, {result.shoes:,} shoes; ± is a 95% interval", "")
     shares = "/".join(interval(figures[key], None, 1, 100, "") for key in ("won", "pushed", "lost"))
     rows = [
@@ -108,16 +117,16 @@ def say_answers(agent: str, result: "Result", figures: Figures) -> None:
         bankroll = (
             "" if needs is None else f", {needs:,.0f} chips for {100 * figures['risk']:.3g}% risk"
         )
-        say("", f"For {aim}: --ramp={fit['ramp']}")
+        say("", f"Instead, for {aim}: --ramp={fit['ramp']}")
         say("  as fitted: EV {ev:+.4f}, SD {sd:.2f}, SCORE {score:.1f}".format(**fit) + bankroll)
     if ruin := figures.get("ruin"):
-        say("", f"Risk of ruin with {ruin['bankroll']:,.0f} chips, in %")
+        say("", f"Risk of ruin with {ruin['bankroll']:,.0f} chips and the bets simulated, in %")
         trip = f"  in {ruin['trip_rounds']:,} rounds"
         rows = [
             ["  ever, by formula", f"{100 * ruin['ever']:.2f}"],
             [f"{trip}, by formula", f"{100 * ruin['in_a_trip']:.2f}"],
             [
-                f"{trip}, over {ruin['trips']:,} trips",
+                f"{trip}, {ruin['ruined']:,} of {ruin['trips']:,} trips",
                 interval(ruin["simulated"], ruin["simulated_se"], 2, 100, ""),
             ],
         ]

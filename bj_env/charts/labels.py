@@ -7,14 +7,14 @@ from bj_env.cards import ACE, TEN, value_named
 from bj_env.situations import PAIR_ROW, total_row
 from bj_env.text.values import tidy
 
-HARD, SOFT, PAIR = "hard", "soft", "pair"
+HARD, SOFT, PAIR, SURRENDER = "hard", "soft", "pair", "surrender"
 
 _LONGEST_LABEL = 40
 _KINDS = {"h": HARD, "s": SOFT, "p": PAIR}
 _RANGES = {HARD: range(2, 22), SOFT: range(12, 22), PAIR: range(1, 11)}
 _CARD = r"10|11|[1-9atjqk]|[a-z]{3,5}"
 _HEADING = re.compile(
-    r"(?:player'?s? |your )?(hard|soft|pair|split)(?:s|ting)?"
+    r"(?:player'?s? |your |late )?(hard|soft|pair|split|surrender)(?:s|ting)?"
     r"(?: (?:totals?|hands?|splitting|pairs|table|strategy))?:?"
 )
 _OR_MORE = re.compile(r"(?:>=|≥) ?(.+)|(.+?) ?(?:\+|(?:or |and |& )?(?:more|up|above|higher|over))")
@@ -48,7 +48,7 @@ def heading_kind(label: str) -> str | None:
 
 def hand_rows(label: str, kind: str | None = None) -> list[int] | None:
     """The chart rows that a label stands for, under a heading of this `kind`. None if unclear."""
-    text = clean(label)
+    text, kind = clean(label), None if kind == SURRENDER else kind
     hands = _hands(text, kind) if len(text) <= _LONGEST_LABEL else None
     if hands is None:
         return None
@@ -135,7 +135,8 @@ def _two_cards(text: str, kind: str | None) -> _Hand | None:
         return _Hand(SOFT, 12) if first == ACE and kind == SOFT else _Hand(PAIR, first)
     is_one_number = text.isdigit() and not text.startswith("11")
     is_range = cards[2] == "-" and cards[3] == "11"
-    if ACE not in (first, second) or is_one_number or is_range or kind in (HARD, PAIR):
+    could_be_totals = "a" not in text and kind in (HARD, PAIR)
+    if ACE not in (first, second) or is_one_number or is_range or could_be_totals:
         return None
     return _Hand(SOFT, first + second + 10)
 

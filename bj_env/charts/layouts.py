@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from bj_env.cards import TEN, VALUES
 from bj_env.charts.codes import read_code
-from bj_env.charts.labels import PAIR, SOFT, clean, hand_rows, heading_kind, up_card
+from bj_env.charts.labels import PAIR, SOFT, SURRENDER, clean, hand_rows, heading_kind, up_card
 from bj_env.errors import FileError
 from bj_env.text.safe import quoted
 
@@ -25,6 +25,7 @@ class Entry(NamedTuple):
     rows: list[int]  # of the chart
     up: int
     cell: Cell
+    adds_surrender: bool = False  # from a table of its own, which the other tables back up
 
 
 class _Block(NamedTuple):
@@ -56,35 +57,52 @@ def _grid_entries(sheet: Sheet) -> Iterator[Entry]:
     blocks: list[_Block] = []
     kinds: dict[int, str | None] = {}  # the heading in force, by block
     for line in sheet:
-        headed = _blocks_of_header(line)
+        is_surrender = SURRENDER in {kinds.get(0), heading_kind(line[0].text)}
+        headed = _blocks_of_header(line, may_be_partial=is_surrender)
         blocks = headed or blocks
         for number, block in enumerate(blocks or [_Block(range(len(line)), {})]):
-            cells = {column: line[column] for column in block.ups}
-            is_data = not headed and sum(bool(cell.text) for cell in cells.values()) > 2
+            filled = [line[column] for column in block.ups if line[column].text]
             labels = [line[column] for column in block.labels if line[column].text]
-            for cell in labels if is_data else [*labels, *cells.values()]:
+            is_title = len(filled) <= 2 and not any(hand_rows(cell.text) for cell in labels)
+            opening = next((cell.text for cell in labels + filled), "")
+            is_legend = is_title and len(opening) <= 3 and read_code(opening) is not None
+            for cell in [] if is_legend else labels + filled * is_title:
                 kinds[number] = heading_kind(cell.text) or kinds.get(number)
-            if headed or not any(cell.text for cell in cells.values()):
-                continue
-            labels = [cell for cell in labels if not heading_kind(cell.text)]
-            rows = hand_rows(labels[-1].text, kinds.get(number)) if labels else None
-            if rows is not None:
-                yield from (Entry(rows, block.ups[column], cells[column]) for column in cells)
-            elif sum(read_code(cell.text) is not None for cell in cells.values()) > len(cells) / 2:
-                raise _unclear_hand(labels[-1] if labels else line[0])
+            if filled and not headed and not is_legend:
+                is_last = block is blocks[-1]
+                yield from _row_entries(line, block, kinds.get(number), is_last=is_last)
 
 
-def _blocks_of_header(line: list[Cell]) -> list[_Block]:
+def _row_entries(
+    line: list[Cell], block: _Block, kind: str | None, *, is_last: bool
+) -> Iterator[Entry]:
+    labels = [line[i] for i in block.labels if line[i].text and not heading_kind(line[i].text)]
+    texts = [cell.text for cell in labels]
+    rows = hand_rows(" ".join(texts), kind) or (hand_rows(texts[-1], kind) if texts else None)
+    codes = sum(read_code(line[column].text) is not None for column in block.ups)
+    if rows is None:
+        is_hand_like = texts and len(texts[-1]) <= 8 and any(map(str.isdigit, texts[-1]))
+        if codes > len(block.ups) / 2 or (codes and is_hand_like):
+            raise _unclear_hand(labels[-1] if labels else line[0])
+        return  # a title or a note
+    for beyond in line[max(block.ups) + 1 :][:1] if is_last else ():
+        if read_code(beyond.text):
+            raise FileError(f"{beyond.place}: this row has more moves than the header has cards.")
+    for column, up in block.ups.items():
+        yield Entry(rows, up, line[column], adds_surrender=kind == SURRENDER)
+
+
+def _blocks_of_header(line: list[Cell], *, may_be_partial: bool) -> list[_Block]:
+    """A table of surrenders often lists only the dealer's high cards."""
     blocks, start = [], 0
     ups = [up_card(cell.text) for cell in line]
     for is_up, group in groupby(range(len(line)), lambda column: ups[column] is not None):
         run = {column: ups[column] or 0 for column in group}
-        if not is_up or set(run.values()) != set(VALUES):
-            continue
-        first, end = min(run), max(run) + 1
-        repeats = len([up for up in run.values() if up != TEN]) > len(VALUES) - 1
+        first, end, values = min(run), max(run) + 1, set(run.values())
+        is_enough = values == set(VALUES) or (may_be_partial and first > 0 and TEN in values)
+        repeats = len([up for up in run.values() if up != TEN]) > len(values - {TEN})
         counts_on = end < len(line) and clean(line[end].text) == "12"  # these are hard totals
-        if repeats or counts_on:
+        if not is_up or not is_enough or repeats or counts_on:
             continue
         if first == 0:  # a header without a corner cell: the labels push the rest to the right
             if end == len(line) or line[end].text:
@@ -131,7 +149,7 @@ def _listed_entries(sheet: Sheet) -> Iterator[Entry]:
                 line_kind = flagged
         rows, value = hand_rows(line[hand].text, line_kind), up_card(line[up].text)
         if rows is not None and value is not None:
-            yield Entry(rows, value, line[move])
+            yield Entry(rows, value, line[move], adds_surrender=line_kind == SURRENDER)
         elif read_code(line[move].text) and rows is None:
             raise _unclear_hand(line[hand])
         elif read_code(line[move].text):

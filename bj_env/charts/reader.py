@@ -4,7 +4,7 @@ from bj_env import limits
 from bj_env.cards import VALUES
 from bj_env.charts.chart import CHART_ROWS, Chart
 from bj_env.charts.codes import DIGITS, NO_SPLIT, is_for_pairs, read_code, with_fallback
-from bj_env.charts.labels import clean
+from bj_env.charts.labels import clean, up_card
 from bj_env.charts.layouts import Cell, Entry, Sheet, find_entries
 from bj_env.errors import FileError
 from bj_env.rules import Rules
@@ -31,32 +31,54 @@ def read_chart(path: StrPath, rules: Rules | None = None) -> Chart:
     sheet = _sheet(read_text(path, limits.SETTINGS_BYTES), path)
     try:
         entries = find_entries(sheet)
+        surrenders = [entry for entry in entries if entry.adds_surrender]
+        entries = [entry for entry in entries if not entry.adds_surrender]
         _check_letters(entries)
         codes = _codes(entries)
         if any(clean(entry.cell.text) in DIGITS for entry in entries):
             _check_digits(codes)
-        return _completed(codes, needs_pairs=rules is None or rules.max_hands > 1)
+        _complete(codes, needs_pairs=rules is None or rules.max_hands > 1)
+        _add_surrenders(codes, surrenders)
     except FileError as error:
         raise FileError(f"{path}: {error}") from None
+    return Chart.of(lambda row, up: _code_at(codes, row, up))
 
 
 def _sheet(text: str, path: StrPath) -> Sheet:
-    rows = [row for row in numbered_rows(text, find_separator(text), path) if any(row[1])]
+    separator, rows = find_separator(text), {}
+    for number, cells in numbered_rows(text, separator, path):
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            rows[number] = _rejoined(cells) if separator == "," else cells
     if not rows:
         raise FileError(f"{path} is empty.")
-    width = max(max(i for i, cell in enumerate(cells, 1) if cell) for _, cells in rows)
+    width = max(map(len, rows.values()))
     if len(rows) * width > _MOST_CELLS:
         raise FileError(f"{path} has more than {_MOST_CELLS:,} cells, so it is not a chart.")
-    return [
-        [Cell(cells[i] if i < len(cells) else "", number, i + 1) for i in range(width)]
-        for number, cells in rows
-    ]
+    sheet = []
+    for number, cells in rows.items():
+        # Where spaces part the cells, labels differ in their number of words: line up the ends.
+        first = 1 + (len(cells) - width) * (separator == " ")
+        texts = dict(enumerate(cells, 1))
+        sheet.append(
+            [Cell(texts.get(i, ""), number, max(i, 1)) for i in range(first, first + width)]
+        )
+    return sheet
+
+
+def _rejoined(cells: list[str]) -> list[str]:
+    """Mends a row whose label, such as A,7 or 8,8, was typed without quotes."""
+    if len(cells) != len(VALUES) + 2 or not all(map(read_code, cells[2:])):
+        return cells
+    is_two_cards = up_card(cells[1]) and cells[0].upper() in ("A", cells[1].upper())
+    return [f"{cells[0]},{cells[1]}", *cells[2:]] if is_two_cards else cells
 
 
 def _codes(entries: list[Entry]) -> Codes:
     codes: Codes = {}
     sources: dict[tuple[int, int], Cell] = {}
-    for rows, up, cell in entries:
+    for rows, up, cell, _ in entries:
         written = read_code(cell.text)
         if written is None:
             problem = f"unknown code {quoted(cell.text)}" if cell.text else "the cell is empty"
@@ -78,15 +100,19 @@ def _codes(entries: list[Entry]) -> Codes:
 
 
 def _check_letters(entries: list[Entry]) -> None:
-    """Some charts write S for split, and then something else for stand."""
-    written = {clean(entry.cell.text) for entry in entries}
-    letter_s = [entry for entry in entries if clean(entry.cell.text) == "s"]
-    only_for_pairs = all(ROW_PAIR[row] for entry in letter_s for row in entry.rows)
-    if letter_s and only_for_pairs and not written & {"p", "sp", "split", "y"}:
-        raise FileError(
-            f"{letter_s[0].cell.place}: S could mean stand or split here. "
-            "Write S for stand and P for split."
-        )
+    """Some charts write S for split. Nobody means to stand on two aces."""
+    splits = any(read_code(entry.cell.text) == "P" for entry in entries)
+    stands_low = any(
+        clean(e.cell.text) == "s" and e.rows[:1] == [total_row(9, False)] for e in entries
+    )
+    if splits or stands_low:  # the second is a chart that stands on everything, and means it
+        return
+    for rows, _, cell, _ in entries:
+        if clean(cell.text) == "s" and rows == [ROW_NAMES.index("pair_A")]:
+            raise FileError(
+                f"{cell.place}: S could mean stand or split here. "
+                "Write P for split, or Stand in full."
+            )
 
 
 def _check_digits(codes: Codes) -> None:
@@ -105,7 +131,7 @@ def _check_digits(codes: Codes) -> None:
             )
 
 
-def _completed(codes: Codes, *, needs_pairs: bool) -> Chart:
+def _complete(codes: Codes, *, needs_pairs: bool) -> None:
     given_rows = {row for row, _ in codes}
     missing = []
     for row in CHART_ROWS:
@@ -119,6 +145,18 @@ def _completed(codes: Codes, *, needs_pairs: bool) -> Chart:
     if missing:
         others = f" and {len(missing) - 6} more" if len(missing) > 6 else ""
         raise FileError(f"missing a row or cell for {', '.join(missing[:6])}{others}. Add it.")
-    return Chart.of(
-        lambda row, up: codes[int(ROW_UNPAIRED[row]) if codes[row, up] == NO_SPLIT else row, up]
-    )
+
+
+def _add_surrenders(codes: Codes, entries: list[Entry]) -> None:
+    for rows, up, cell, _ in entries:
+        written = read_code(cell.text) if cell.text.strip("-–—. ") else NO_SPLIT
+        is_yes = clean(cell.text) in ("y", "yes") or (written or "").startswith("R")
+        if not is_yes and written not in (NO_SPLIT, "H", "S"):
+            raise FileError(f"{cell.place}: in a table of surrenders, write R or leave it empty.")
+        for row in rows if is_yes else ():
+            otherwise = _code_at(codes, row, up)
+            codes[row, up] = "Rp" if otherwise[0] == "P" else f"R{otherwise[-1].lower()}"
+
+
+def _code_at(codes: Codes, row: int, up: int) -> str:
+    return codes[int(ROW_UNPAIRED[row]) if codes[row, up] == NO_SPLIT else row, up]

@@ -94,6 +94,17 @@ def bets_by_count(ramp: Ramp) -> NDArray[np.int64]:
     return bets
 
 
+def ramp_of(bets: NDArray[np.int64], counts: NDArray[np.int64] = COUNTS) -> Ramp:
+    """The shortest ramp that makes these bets at these counts."""
+    changes = np.flatnonzero(np.diff(bets)) + 1
+    first = int(counts[changes[0]]) - 1 if len(changes) else 0
+    return ((first, int(bets[0])), *((int(counts[i]), int(bets[i])) for i in changes))
+
+
+def ramp_text(ramp: Ramp) -> str:
+    return ",".join(f"{count}:{bet}" for count, bet in ramp)
+
+
 def _situations_of(index: Index) -> list[int]:
     """Where an index applies: in its cell, if both of its moves are legal."""
     applies = (MASKS[:, index.at_or_above] & MASKS[:, index.below] > 0) & (index.up == UP)

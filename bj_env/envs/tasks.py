@@ -20,12 +20,14 @@ from bj_env.kernel import state
 from bj_env.kernel.episodes import RESET, RESET_EXPLORING
 from bj_env.kernel.state import CHIP, Records
 from bj_env.rules import RulesLike, load_rules
+from bj_env.rules.fields import PARSERS
 from bj_env.situations import BETTING, FALLBACK, MASKS, SITUATIONS
 from bj_env.solver.solution import basic_moves
 from bj_env.table.refusals import check_action, checked_bet
 from bj_env.table.table import in_hundredths
 from bj_env.table.values import view_values
 from bj_env.table.views import view_of
+from bj_env.text.safe import quoted
 from bj_env.text.settings import by_known_key
 from bj_env.text.values import parse_choice, parse_number, parse_switch, parse_whole
 
@@ -48,7 +50,15 @@ class Task:
         strict: bool = False,
         answer_key: bool = False,
         exploring_starts: float = 0.0,
+        **unknown: object,
     ) -> None:
+        for name in unknown:
+            hint = (
+                f"Rules go inside rules=Rules({name}=...)."
+                if name in PARSERS
+                else "Check its spelling."
+            )
+            raise InputError(f"This env has no setting {quoted(name)}. {hint}")
         self.rules = load_rules(rules)
         self.is_discrete = (
             parse_choice(observation, "observation", layout.OBSERVATIONS) == "discrete"
@@ -130,11 +140,11 @@ class _BettingTask(Task):
         bets: Iterable[int] = (1, 2, 4, 8, 12),
         true_count: bool = False,
         auto_play: bool = False,
-        observation: str = "one-hot",
-        strict: bool = False,
-        answer_key: bool = False,
+        **settings: Any,
     ) -> None:
-        super().__init__(rules, observation=observation, strict=strict, answer_key=answer_key)
+        super().__init__(rules, **settings)
+        if self.episode["exploring_starts"][0]:
+            raise InputError("Only Blackjack/Round-v0 has exploring starts.")
         self.bets = self._checked_bets(bets)
         self.true_count = parse_switch(true_count, "true_count")
         self.action_count = MOVES + len(self.bets)

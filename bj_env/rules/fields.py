@@ -132,7 +132,7 @@ PARSERS: dict[str, Callable[[object, str], object]] = {
     "dealer_wins_blackjack_tie": parse_switch,
     "reveal_hole_card": parse_switch,
     "blackjack_payout": _payout,
-    "double_on": _one_of("any", "9-11", "10-11", "none"),
+    "double_on": _one_of("any", "9-11", "10-11", "none", **{"9,10,11": "9-11", "10,11": "10-11"}),
     "double_after_split": parse_switch,
     "max_hands": partial(parse_whole, low=1, high=limits.HANDS_PER_SEAT),
     "resplit_aces": parse_switch,

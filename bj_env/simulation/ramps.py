@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bj_env import limits
+from bj_env.counting.system import Ramp, ramp_of, ramp_text
 from bj_env.errors import InputError
 from bj_env.simulation.result import CountRow
 from bj_env.text.values import parse_number, parse_whole
@@ -18,7 +19,7 @@ _FEW_ROUNDS = 1_000
 class FittedRamp:
     """`ramp` holds (count, bet from that count up). The figures are per round, as fitted."""
 
-    ramp: tuple[tuple[int, int], ...]
+    ramp: Ramp
     ev: float
     sd: float
 
@@ -27,7 +28,7 @@ class FittedRamp:
         return 1e6 * self.ev * abs(self.ev) / self.sd**2
 
     def __str__(self) -> str:
-        return ",".join(f"{count}:{bet}" for count, bet in self.ramp)
+        return ramp_text(self.ramp)
 
 
 def best_ramp(
@@ -54,15 +55,10 @@ def best_ramp(
     def fitted(scale: float) -> FittedRamp:
         bets = np.maximum.accumulate(np.rint(scale * edge / square).clip(1, spread))
         ev = float(frequency @ (bets * edge))
-        steps = [(int(c), int(b)) for c, b in zip(counts, bets, strict=True)]
-        rises = np.flatnonzero(np.diff(bets)) + 1
-        start = steps[0] if not len(rises) else (steps[rises[0]][0] - 1, steps[0][1])
-        ramp = (start, *(steps[rise] for rise in rises))
-        if by_count[0].count < rows[0].count and by_count[0].rounds > 0 == by_count[0].played:
-            ramp = ((steps[0][0] - 1, 0), steps[0], *ramp[1:])
-        return FittedRamp(
-            ramp, ev, float(np.sqrt(max(frequency @ (bets**2 * square) - ev**2, 1e-12)))
-        )
+        variance = max(frequency @ (bets**2 * square) - ev**2, 1e-12)
+        sat_out = [0] * (by_count[0].played == 0)  # a bet of 0 below the lowest count played
+        ramp = ramp_of(np.append(sat_out, bets), np.append([counts[0] - 1] * len(sat_out), counts))
+        return FittedRamp(ramp, ev, float(np.sqrt(variance)))
 
     if bankroll is not None:
         return fitted(parse_number(bankroll, "The bankroll", 0, limits.CHIPS))
