@@ -31,7 +31,7 @@ from bj_env.text.safe import quoted
 from bj_env.text.values import parse_whole
 
 # Rounds in a chunk: enough to dwarf the cost of handing it out, and few enough to stop soon.
-_KERNEL_CHUNK, _LOGGING_CHUNK, _PYTHON_CHUNK = 1_000_000, 50_000, 1_000
+_KERNEL_CHUNK, _LOGGING_CHUNK, _PYTHON_CHUNK = 300_000, 50_000, 1_000
 _MOST_SHOES = 100_000
 _CARDS_PER_HAND = 2.7
 
