@@ -179,8 +179,10 @@ class TableVectorEnv(VectorEnv[Array, Array, Array]):
 
 
 def _flagged(info: Info, present: Flags) -> Info:
-    """With Gymnasium's `_key` entries, which say for which tables each key holds."""
-    return info | dict.fromkeys(["_" + key for key in info], present)
+    """Adds Gymnasium's `_key` entries, which say for which tables each key holds."""
+    for key in tuple(info):
+        info["_" + key] = present
+    return info
 
 
 def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:

@@ -11,7 +11,7 @@ from bj_env.compiling import compiled, entry_point, inlined, wide
 from bj_env.kernel.choices import situation
 from bj_env.kernel.legality import INSURANCE_OFFER
 from bj_env.kernel.rng import below, uniform
-from bj_env.kernel.round import DEAL, advance
+from bj_env.kernel.round import act, deal, play_on
 from bj_env.kernel.shoe import shuffle, shuffle_is_due
 from bj_env.kernel.state import (
     BANKROLL_EPISODE,
@@ -89,7 +89,8 @@ def _begin(table: Record, exploring: bool) -> None:
     if exploring:
         stack_exploring_start(table)
     table.seats[0].bet = table.rules.min_bet
-    advance(table, wide(DEAL))
+    deal(table)
+    play_on(table)
 
 
 @compiled
@@ -110,16 +111,18 @@ def _step(table: Record, basic: Moves, action: int) -> tuple[float, bool]:
         illegal = action >= MOVES or not table.legal >> action & 1
         if illegal:
             action = DECLINE if table.legal == INSURANCE_OFFER else STAND
-        advance(table, action)
+        act(table, action)
     elif episode.kind == ROUND_EPISODE:  # the round needed no decision, and is settled already
-        illegal = action != STAND
+        return _close_round(table), action != STAND
     else:
         illegal = action < MOVES or episode.bets[action - MOVES] * CHIP > table.chips[0]
         table.seats[0].bet = episode.bets[0 if illegal else action - MOVES]
-        advance(table, wide(DEAL))
-        while episode.auto_play and table.legal:
-            advance(table, wide(basic[situation(table)]))
-    return (0.0 if table.legal else _close_round(table)), illegal
+        deal(table)
+    while play_on(table):
+        if not episode.auto_play:
+            return 0.0, illegal
+        act(table, wide(basic[situation(table)]))
+    return _close_round(table), illegal
 
 
 @inlined

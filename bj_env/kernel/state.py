@@ -95,13 +95,13 @@ SHOE = record_type(
     rounds="u4",  # dealt from this shoe
     depletes="u4",  # 0 while cards are drawn independently
     ran_dry="?",
+    unseen=("i4", 10),  # by value, A to T: in the shoe, burnt or face down
     stack_size="u2",
     stack_dealt="u2",
     number="i8",  # with `key`, this fixes the shoe's order
     key=("u8", 8),
     shuffling_rng=("u8", 4),
     chance_rng=("u8", 4),  # for all but the order of the cards, which so cannot depend on play
-    unseen=("i4", 10),  # by value, A to T: in the shoe, burnt or face down
     cards=("u1", MOST_CARDS),
     holders=("u1", MOST_CARDS),  # for each card on the table, its hand or DEALER
     stack=("u1", limits.STACKED_CARDS),  # cards that a user wants dealt first
@@ -109,11 +109,11 @@ SHOE = record_type(
 
 # What an env observes. The Round env uses `situation` alone.
 SIGHT = record_type(
-    situation="i8",
     chips="i8",
-    bet="i8",
-    rounds_left="i8",
-    unseen=("i4", 10),
+    situation="i8",
+    bet="i4",
+    rounds_left="i4",
+    unseen=("u1", 10),
 )
 
 EPISODE = record_type(
