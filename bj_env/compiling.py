@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -68,7 +69,9 @@ class _SourceKeyedCache(FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: object, context: object) -> object:
         try:
-            overload = super().load_overload(signature, context)
+            # Numba's own method first imports its whole compiler, which takes a third of a second.
+            rtsys.initialize(context)
+            overload = self._load_overload(signature, context)
         except Exception:  # a damaged file can fail in any way: start this cache again
             overload = None
             with contextlib.suppress(OSError):
