@@ -18,7 +18,7 @@ def say(*lines: str) -> None:
     """Print lines as plain text: a user's names can hold no markup or escape code."""
     is_ascii = not (sys.stdout.encoding or "utf").lower().startswith("utf")
     for line in lines:
-        print(printable(line.replace(" ± ", " +-") if is_ascii else line).rstrip())
+        print(printable(line.replace("±", "+-") if is_ascii else line).rstrip())
 
 
 def say_wrapped(*paragraphs: str, indent: str = "") -> None:
