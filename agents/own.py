@@ -1,13 +1,11 @@
 """The user's own player, named as `module:object`."""
 
-import importlib
 import inspect
-import sys
 from collections.abc import Callable
 from functools import reduce
-from pathlib import Path
 from typing import Any
 
+from agents.importing import import_own
 from agents.sb3_zip import model_agent
 from agents.scripted import chart_player
 from bj_env.actions import Action
@@ -36,13 +34,8 @@ class _Function:
 def load_own(spec: str, rules: Rules) -> Agent:
     """An agent, its class (made with no argument, or the rules), a function, a model or a chart."""
     module, _, name = spec.rpartition(":")
-    folder = Path.cwd()
-    if module.endswith(".py"):
-        folder, module = Path(module).resolve().parent, Path(module).stem
-    if str(folder) not in sys.path:
-        sys.path.append(str(folder))
     try:
-        found = reduce(getattr, name.split("."), importlib.import_module(module))
+        found = reduce(getattr, name.split("."), import_own(module))
         if inspect.isclass(found):
             found = found(rules) if _required(found) else found()
     except Exception as error:  # it is the user's code that runs here

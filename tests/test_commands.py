@@ -74,6 +74,25 @@ def test_own_agents(bj, tmp_path):
     assert "no attribute 'Nobody'" in bj("benchmark my_agents:Nobody").refusal
 
 
+def test_own_agents_with_the_same_file_names_stay_apart(bj, tmp_path):
+    bot = "from tuning import LIMIT\ndef play(view): return int(view.hand.total < LIMIT)"
+    for folder, limit in (("ann", 0), ("bob", 17)):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "bot.py").write_text(bot)
+        (tmp_path / folder / "tuning.py").write_text(f"LIMIT = {limit}")
+    names = ["ann/bot.py:play", "bob/bot.py:play", "ann/bot.py:play"]
+    command = "benchmark --rules hit-stand --rounds 300 --seed 1 --json"
+    ann, bob, ann_again = (each["regret"] for each in bj(command, *names).json["agents"])
+    assert ann == ann_again > 2 * bob
+
+
+@pytest.mark.parametrize("module", ["agents.py", "agents", "test", "random.py", "bot.v2.py"])
+def test_own_agents_in_files_named_like_installed_modules(bj, tmp_path, module):
+    (tmp_path / f"{module.removesuffix('.py')}.py").write_text(OWN_AGENTS)
+    command = f"simulate --agent {module}:Stander --rounds 2000 --workers 2 --seed 1 --json"
+    assert bj(command).json["ev"] < -0.05
+
+
 def test_a_changed_chart_lists_its_cells_and_costs(bj, tmp_path):
     chart = bj("chart --csv").out.replace(
         "hard_12,H,H,S,S,S,H,H,H,H,H", "hard_12,H,H,S,S,S,H,H,H,S,H"
