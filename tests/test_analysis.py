@@ -136,6 +136,8 @@ def test_a_log_with_only_the_common_columns(tmp_path):
         ("20,20,5,44,1", "row 2: wins, losses and pushes"),
         ("20,20,5,45,1,5", "more cells"),
         ('20,20,5,45,"1,500"', "ambiguous"),
+        ('20,20,5,45,"(1,500)"', "ambiguous"),
+        ('20,20,5,45,"1,234,5"', "column net"),
         ("20,20,5,45,1\nplayer_win,push,player_loss,total_hands,net", "other columns"),
         ('20,20,5,45,"1\n20,20,5,45,1"', "row 2: a stray quote"),
         ("20,20,5,45,1\n400,400,100,900,1", "row 3: no shoe holds"),
@@ -146,6 +148,24 @@ def test_faulty_logs_are_refused_by_place(tmp_path, rows, message):
     (tmp_path / "log.csv").write_text(f"player_win,player_loss,push,total_hands,net\n{rows}\n")
     with pytest.raises(FileError, match=message):
         read_logs(tmp_path / "log.csv")
+
+
+@pytest.mark.parametrize(
+    ("written", "net"),
+    [
+        ("-0.500", -0.5),
+        ("0,500", 0.5),
+        ("1234.500", 1234.5),
+        ("1,234.500", 1234.5),
+        ("-1.234,5", -1234.5),
+        ("1 234 000", 1234000),
+        ("(1,234)", -1234),
+        ("2,5-", -2.5),
+    ],
+)
+def test_money_as_spreadsheets_format_it(tmp_path, written, net):
+    (tmp_path / "log.csv").write_text(f'player_win,player_loss,push,net\n20,20,5,"{written}"\n')
+    assert read_logs(tmp_path / "log.csv").shoes["net"].tolist() == [net]
 
 
 def test_text_from_a_log_stays_text(shoes, bj, tmp_path):

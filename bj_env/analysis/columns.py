@@ -17,6 +17,12 @@ _LONGEST_NAME = 40
 _MOST = 100 * limits.CHIPS
 _TRUTHS = {"wahr": "1", "vrai": "1", "verdadero": "1", "falsch": "0", "faux": "0", "falso": "0"}
 
+_ACCOUNTANTS_MINUS = re.compile(r"^\((.*)\)$|^(.*[0-9])-$")
+_GROUPED_OR_PADDED = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{2}0")  # 1,500 may be 1.5
+_GROUPED = re.compile(
+    r"[+-]?[1-9][0-9]{0,2}(?P<mark>[,.' ])[0-9]{3}((?P=mark)[0-9]{3})*((?!(?P=mark))[.,][0-9]+)?"
+)
+
 
 def _count(text: str, column: str) -> int:
     return parse_whole(text, column, 0, _MOST)
@@ -28,13 +34,14 @@ def _bet(text: str, column: str) -> int:
 
 def _money(text: str, column: str) -> float:
     """Chips have two decimals at most, so a separator before three digits groups thousands."""
-    plain = tidy(text)
-    if re.fullmatch(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{2}0", plain):
-        raise InputError(f"{quoted(text)} is ambiguous. Save {column} without thousands marks.")
-    plain = (
-        re.sub(r"(?<=[0-9])[,.' ](?=[0-9]{3}([,.' ]|$))", "", plain) if plain[:2] != "0." else plain
-    )
-    return parse_number(re.sub(r"^\((.*)\)$|^(.*[0-9])-$", r"-\1\2", plain), column, -_MOST, _MOST)
+    plain = _ACCOUNTANTS_MINUS.sub(r"-\1\2", tidy(text))
+    if _GROUPED_OR_PADDED.fullmatch(plain):
+        raise InputError(
+            f"{quoted(text)} is ambiguous. Save {column} with two decimals and no thousands marks."
+        )
+    if grouped := _GROUPED.fullmatch(plain):
+        plain = plain.replace(grouped["mark"], "")
+    return parse_number(plain, column, -_MOST, _MOST)
 
 
 def _truth(text: str, column: str) -> bool:
