@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from bj_env import limits
 from bj_env.errors import CardError
 from bj_env.text.safe import quoted
+from bj_env.text.wording import counted
 
 ACE, TEN = 1, 10
 VALUES = range(ACE, TEN + 1)
@@ -117,7 +118,7 @@ def take_from_shoe(cards: Cards, decks: float) -> list[Card]:
         spare = next((card for card in candidates if taken[card] < decks), None)
         if spare is None:
             raise CardError(
-                f"Too many cards of rank {RANKS[rank - 1]} for a shoe of {decks} deck(s)."
+                f"Too many cards of rank {RANKS[rank - 1]} for a shoe of {counted(decks, 'deck')}."
             )
         taken[spare] += 1
         chosen.append(spare)

@@ -225,7 +225,7 @@ def test_human_mode_prints_each_step(capsys):
     env.step(Action.STAND)
     printed = capsys.readouterr().out
     assert "6♦ ??" in printed
-    assert "won +1" in printed
+    assert "won 1" in printed
 
 
 @every_env

@@ -50,14 +50,14 @@ def test_the_table_shows_cards_totals_and_legal_moves_only(play):
 )
 def test_a_bad_bet_gets_a_message_and_another_try(play, answer, message):
     shown = play(BLACKJACK, f"{answer} 10")
-    assert shown.index(message) < shown.index("won +15")
+    assert shown.index(message) < shown.index("won 15")
 
 
 @pytest.mark.parametrize("keys", ["p d s", "3 2 0", "SPLIT double Stand"])
 def test_keys_digits_and_words_and_a_line_for_each_split_hand(play, keys):
     shown = play("8 6 8 T 3 9 T 4", keys, "--bet 10")
     assert "»Hand 2: 18«" in shown
-    assert " Hand 1: 20 against 20: push\n Hand 2: 18 against 20: lost -10\n" in shown
+    assert " Hand 1: 20 against 20: push\n Hand 2: 18 against 20: lost 10\n" in shown
 
 
 def test_wrong_keys_and_unaffordable_moves_say_why(play):
@@ -73,7 +73,7 @@ def test_wrong_keys_and_unaffordable_moves_say_why(play):
 
 
 def test_yes_and_no(play):
-    assert "Insurance won +10" in play("T A 9 K", "y y", "--bet 10 --rules vegas")
+    assert "Insurance won 10" in play("T A 9 K", "y y", "--bet 10 --rules vegas")
     assert "Insurance for 5?  [y] yes  [n] no" in play("T A 9 7", "n s", "--bet 10 --rules vegas")
     shown = play("T T 2 T 8", "y n", "--bet 10 --rules hit-stand")
     assert ("Hit?  [y] yes" in shown, "20 against 20: push" in shown) == (True, True)
@@ -90,7 +90,7 @@ def test_the_coach_warns_and_the_same_key_plays_it_anyway(play):
 
 def test_other_coaches_and_advisors(play):
     commented = play(STIFF + "5 T", "h", "--bet 10 --coach comment")
-    assert commented.index("won +10") < commented.index("says stand")
+    assert commented.index("won 10") < commented.index("says stand")
     assert "says" not in play(STIFF + "5 T", "h", "--bet 10 --coach off")
     assert "dealer says hit. EV in bets: stand -0.158, hit -0.425, double" in play(
         STIFF, "hint", "--bet 10 --advisor dealer"
@@ -112,13 +112,13 @@ def test_other_coaches_and_advisors(play):
             WIN,
             "s n",
             "--bet 1 --set penetration=0.01",
-            "This shoe: 1 rounds, won 1, pushed 0, lost 0; net +1.\nYou stopped",
+            "This shoe: 1 round, won 1, pushed 0, lost 0; net +1.\nYou stopped",
         ),
         (
             WIN * 2,
             "s what y s",
             "--bet 1 --set penetration=0.01 --shoes 2",
-            "the last of 2 shoe(s)",
+            "2 shoes, and that was the last",
         ),
     ],
 )

@@ -50,7 +50,7 @@ def test_the_wheel_works_alone_where_its_folder_cannot_be_written(tmp_path):
         not in run(bin_folder / "bj", "benchmark", "basic", "--rounds", "9", **here).stderr
     )
     assert (
-        "won +10"
+        "won 10"
         in run(bin_folder / "bj", "play", "--cards", "T 9 T T", input="10\ns\n", **here).stdout
     )
     assert run(bin_folder / "python", "-c", FIRST_STEP, **here).stdout == "1.0\n"

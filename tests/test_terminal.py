@@ -67,9 +67,9 @@ def test_single_keys_play_and_leaving_restores_the_terminal(start, leave):
     game.press("15\x7f0\r", "»You: 19«")
     assert "red" in {cell.fg for row in game.screen.buffer.values() for cell in row.values()}
     game.press("\x1b[A", "is not a move")
-    game.press("s", "won +10")
-    assert "won +10" in game.press("h", "Enter or space")
-    assert "won +10" not in game.press(" ", "Enter for 10")
+    game.press("s", "won 10")
+    assert "won 10" in game.press("h", "Enter or space")
+    assert "won 10" not in game.press(" ", "Enter for 10")
     game.press(leave, "Net              +10 chips")
     assert game.process.wait() == 0
     assert termios.tcgetattr(game.device) == game.mode
@@ -88,7 +88,7 @@ def test_four_hands_a_long_one_and_a_huge_stack_fit_in_plain_ascii(start, compan
     assert game.screen.display[0].startswith(" BLACKJACK")
     assert "Hand 4: 12" in shown
     assert "Chips 1,799,999" in shown
-    assert shown.count("won +200,000") == 4
+    assert shown.count("won 200,000") == 4
     assert game.raw.isascii()
     assert {(c.fg, c.bg) for row in game.screen.buffer.values() for c in row.values()} == {
         ("default", "default")

@@ -15,6 +15,7 @@ from bj_env.errors import FileError, InputError
 from bj_env.rules import Rules
 from bj_env.text.files import check_writable, write_atomically
 from bj_env.text.safe import printable
+from bj_env.text.wording import counted
 
 if TYPE_CHECKING:
     from bj_env.solver.solution import Difference
@@ -88,7 +89,7 @@ def say_differences(name: str, differences: Sequence["Difference"]) -> None:
     if not differences:
         say(f"{name} plays basic strategy in every cell.")
         return
-    say(f"{name} differs from basic strategy in {len(differences)} cell(s):")
+    say(f"{name} differs from basic strategy in {counted(len(differences), 'cell')}:")
     rows = (
         [f"  {d.cell}", d.move.word, d.basic_move.word, f"{100 * d.cost:z.5f}"] for d in differences
     )

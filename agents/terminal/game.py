@@ -28,6 +28,7 @@ from bj_env.table.table import inventory
 from bj_env.table.views import format_chips
 from bj_env.text.safe import quoted
 from bj_env.text.values import parse_number, parse_whole
+from bj_env.text.wording import counted
 
 MOST_CHIPS = 999_999
 _ROUNDS_PER_QUIZ = 3
@@ -166,9 +167,10 @@ class Game:
         if max(stacks) < needed:
             return f"Out of chips: {format_chips(max(stacks))} cannot cover a bet of {needed:,}."
         if self._shoes == setup.shoes:
-            return f"{self._shoe_summary()}\nThat was the last of {setup.shoes} shoe(s)."
+            shoes = counted(self._shoes, "shoe")
+            return f"{self._shoe_summary()}\nYou asked for {shoes}, and that was the last."
         if self._rounds == setup.rounds:
-            return f"That was the last of {setup.rounds} round(s)."
+            return f"You asked for {counted(self._rounds, 'round')}, and that was the last."
         return None
 
     def _between_rounds(self, view: View) -> str | None:
@@ -188,7 +190,7 @@ class Game:
     def _shoe_summary(self) -> str:
         score = self._shoe_score
         return (
-            f"The cut card is out. This shoe: {score.rounds} rounds, {score.outcomes}; "
+            f"The cut card is out. This shoe: {counted(score.rounds, 'round')}, {score.outcomes}; "
             f"net {format_chips(score.net, signed=True)}."
         )
 

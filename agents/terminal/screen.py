@@ -11,7 +11,7 @@ from rich.text import Text
 from agents.terminal.art import ASCII, UNICODE, Glyphs, card_names, draw_cards
 from agents.terminal.terminal import Terminal
 from bj_env.cards import Card
-from bj_env.render.text import outcome_word
+from bj_env.render.text import outcome, outcome_word
 from bj_env.rules import Rules
 from bj_env.strategy import Strategy
 from bj_env.table import HandView, SeatView, View
@@ -124,7 +124,7 @@ class Screen:
             lines.append(line + _result(hand, view.dealer if len(view.seats) == 1 else None))
         if seat.insurance_net:
             word = "won" if seat.insurance_net > 0 else "lost"
-            amount = format_chips(seat.insurance_net, signed=True)
+            amount = format_chips(abs(seat.insurance_net))
             lines[-1].append(f"  Insurance {word} {amount}", _STYLES[word])
         return lines
 
@@ -159,17 +159,14 @@ class Screen:
 def _result(hand: HandView, dealer: HandView | None) -> Text:
     if hand.net is None:
         return Text(f"{hand.label}, bet {format_chips(hand.stake)}")
-    is_compared = dealer is not None and not hand.is_bust and not hand.is_surrendered
     against = ""
-    if dealer is not None and is_compared:
+    if dealer is not None and not hand.is_bust and not hand.is_surrendered:
         against = f" against {'a bust' if dealer.is_bust else dealer.label}"
     return Text(f"{hand.label}{against}: ") + _outcome(hand)
 
 
 def _outcome(hand: HandView) -> Text:
-    word = outcome_word(hand)
-    amount = f" {format_chips(hand.net, signed=True)}" if hand.net else ""
-    return Text.assemble((word + amount, _STYLES[word]))
+    return Text.assemble((outcome(hand), _STYLES[outcome_word(hand)]))
 
 
 def _printed_rules(rules: Rules) -> list[str]:

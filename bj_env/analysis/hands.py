@@ -13,6 +13,7 @@ from bj_env.cards import ACE, value_name
 from bj_env.charts.chart import PRINTED_ROWS, PRINTED_UPS
 from bj_env.render import plots
 from bj_env.situations import ROW_IS_SOFT, ROW_NAMES, ROW_PAIR, ROW_TOTAL, ROWS
+from bj_env.text.wording import counted
 
 _OUTCOMES = ["win", "push", "loss"]
 _HELD_OUT = 0.25
@@ -29,23 +30,22 @@ def first_cards(hands: pd.DataFrame | None) -> Section:
     maps = [("Hands won, %", 100 * win_rate, (0, 100))]
     section.sentences = ["Split hands are counted under the pair that they came from."]
     if "opens_seat" in hands:
-        ev = (hands["net"] / hands["bet"]).groupby(cells).sum() / hands["opens_seat"].groupby(
-            cells
-        ).sum()
+        rounds = hands["opens_seat"].groupby(cells).sum()
+        ev = (hands["net"] / hands["bet"]).groupby(cells).sum() / rounds
         maps.append(("EV, % of a bet", 100 * ev, (-100, 100)))
     else:
         section.sentences.append(
             "The log has no bets and results in chips, so there is no map of EV."
         )
+    sizes = hands.groupby(cells).size()
     section.sentences.append(
-        f"The median cell holds {hands.groupby(cells).size().median():,.0f} hand(s)."
+        f"The median cell holds {counted(sizes.median(), 'hand')} and the rarest {sizes.min():,}. "
+        "A rare cell is noisy: for exact values, use bj advise."
     )
 
     rows = [row for row in PRINTED_ROWS if row in win_rate.index.get_level_values(0)]
-    with plots.drawing(5 * len(maps), 1.2 + 0.23 * len(rows), columns=len(maps)) as (
-        figure,
-        all_axes,
-    ):
+    width, height = 5 * len(maps), 1.2 + 0.23 * len(rows)
+    with plots.drawing(width, height, columns=len(maps)) as (figure, all_axes):
         for axes, (title, values, scale) in zip(all_axes, maps, strict=True):
             grid = values.unstack().reindex(index=rows, columns=PRINTED_UPS).to_numpy(float)
             _draw_map(axes, title, grid, rows, scale)
@@ -59,9 +59,8 @@ def _draw_map(
 ) -> None:
     axes.imshow(grid, cmap="RdBu", vmin=scale[0], vmax=scale[1], aspect="auto", alpha=0.7)
     axes.set_xticks(range(len(PRINTED_UPS)), map(value_name, PRINTED_UPS))
-    axes.set_yticks(
-        range(len(rows)), [ROW_NAMES[row].replace("_", " ") for row in rows], fontsize=8
-    )
+    labels = [ROW_NAMES[row].replace("soft_21", "blackjack").replace("_", " ") for row in rows]
+    axes.set_yticks(range(len(rows)), labels, fontsize=8)
     axes.set(title=title, xlabel="Dealer's card")
     for y, x in zip(*np.nonzero(np.isfinite(grid)), strict=True):
         axes.text(x, y, f"{grid[y, x]:z.0f}", ha="center", va="center", fontsize=7)

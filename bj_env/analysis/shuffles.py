@@ -8,6 +8,7 @@ from scipy import stats
 
 from bj_env.analysis.section import Grid, Picture, Section
 from bj_env.render import plots
+from bj_env.text.wording import counted
 
 _FALSE_ALARMS, _POWER = 0.05, 0.8
 _FEWEST_SHOES = 5
@@ -63,7 +64,7 @@ def compare_shuffles(shoes: pd.DataFrame) -> Section:
         *(real or [f"There is no detectable difference between {', '.join(shuffles)}."]),
         f"With this many shoes, {_POWER:.0%} of studies would find a true difference of {sizes}.",
     ]
-    caption = f"Welch's t tests over shoes, with Bonferroni's correction for {tests} test(s)"
+    caption = f"Welch's t over shoes, with Bonferroni's correction for {counted(tests, 'test')}"
     section.grids = [Grid(caption, ["Measure", "Shuffles", "Points (95%)", "p"], rows)]
     with plots.drawing(10, 1 + 0.45 * len(shuffles), columns=len(measures)) as (figure, all_axes):
         for axes, (name, summary) in zip(all_axes, summaries.items(), strict=True):

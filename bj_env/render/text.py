@@ -12,11 +12,14 @@ def outcome_word(hand: HandView) -> str:
     return "push" if not hand.net else "won" if hand.net > 0 else "lost"
 
 
+def outcome(hand: HandView) -> str:
+    """Such as "won 15", "lost 10" or "push"."""
+    return outcome_word(hand) + (f" {format_chips(abs(hand.net))}" if hand.net else "")
+
+
 def hand_caption(hand: HandView) -> str:
     caption = f"{hand.label}; bet {format_chips(hand.stake)}"
-    if hand.net is None:
-        return caption
-    return f"{caption}; {outcome_word(hand)} {format_chips(hand.net, signed=True)}"
+    return caption if hand.net is None else f"{caption}; {outcome(hand)}"
 
 
 def footer(view: View) -> str:

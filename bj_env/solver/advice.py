@@ -23,6 +23,7 @@ from bj_env.solver.hands import Hands
 from bj_env.solver.multisets import Floats
 from bj_env.solver.splits import Split
 from bj_env.text.values import parse_whole
+from bj_env.text.wording import counted
 
 UpCard = Card | str | int
 
@@ -163,7 +164,8 @@ def _shoe_left(
         if named[value - 1] > full[value - 1]:
             raise CardError(
                 f"That makes {named[value - 1]} cards of value {value_name(value)}, but a shoe of "
-                f"{rules.decks} deck(s) holds {full[value - 1]:.0f}. Check the cards, or set decks."
+                f"{counted(rules.decks, 'deck')} holds {full[value - 1]:.0f}. "
+                "Check the cards, or set decks."
             )
     return left
 
