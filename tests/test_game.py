@@ -251,6 +251,13 @@ def test_a_torn_last_line_still_opens_and_other_damage_is_named(play, bj, tmp_pa
     assert file.read_text() == "my notes"
 
 
+def test_faultless_rounds_do_not_pass_for_an_exact_regret(play, bj):
+    play(WIN * 2, "s s", "--bet 1 --rounds 2 --record me.jsonl")
+    me, basic = bj("benchmark me.jsonl basic --json").json["agents"]
+    assert (me["regret"], me["regret_se"], basic["regret_se"]) == (0, None, 0)
+    assert "0.00 ± ?" in bj("benchmark me.jsonl basic").out
+
+
 def test_a_live_benchmark(bj):
     run = bj("benchmark human basic --rounds 5 --seed 1 --json", keys="s " * 9)
     human, basic = json.loads(run.out)["agents"]

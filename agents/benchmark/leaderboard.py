@@ -44,7 +44,7 @@ class Standing:
     vs_basic: float | None = None
     vs_basic_se: float | None = None
     regret: float | None = None  # None for a player who counts cards
-    regret_se: float | None = None  # 0 where the regret is exact
+    regret_se: float | None = None  # 0 where the regret is exact; None for too little to go on
     score: float | None = None
     score_se: float | None = None
     average_bet: float | None = None

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agents.benchmark.leaderboard import Leaderboard, Standing
 from agents.benchmark.run import counts_cards, exact_regret
@@ -153,16 +154,14 @@ def _as_played(deal: _Deal) -> _Outcome | None:
             table.act(choice.played)
     except (InputError, LookupError):
         return None
-    view, dealer = table.view(), deal.recorded.dealer
-    had_to_draw = any(
-        not (h.is_bust or h.is_surrendered or h.is_blackjack) for h in view.seats[0].hands
-    )
-    fits = not choices and view.seats[0].net == deal.seat.net
-    return (
-        _Outcome(deal.seat.bet, deal.seat.net, cost)
-        if fits and (view.dealer.cards == dealer or not had_to_draw)
-        else None
-    )
+    view = table.view()
+    seat = view.seats[0]
+    # With no live hand here, the recorded dealer may have drawn for another seat.
+    is_decided = all(h.is_bust or h.is_surrendered or h.is_blackjack for h in seat.hands)
+    dealer_fits = is_decided or view.dealer.cards == deal.recorded.dealer
+    if choices or seat.net != deal.seat.net or not dealer_fits:
+        return None
+    return _Outcome(deal.seat.bet, deal.seat.net, cost)
 
 
 def _play(deal: _Deal, agent: Agent) -> _Outcome:
@@ -176,17 +175,22 @@ def _play(deal: _Deal, agent: Agent) -> _Outcome:
 
 def _standing(name: str, outcomes: Sequence[_Outcome], basic: Sequence[_Outcome]) -> Standing:
     bets, nets, costs = np.array(outcomes).T
-    series = {
-        "ev": nets / bets,
-        "vs_basic": (nets - [o.net for o in basic]) / bets,
-        "regret": costs,
-    }
-    figures: dict[str, float | None] = {}
-    for key, values in series.items():
-        figures[key] = float(values.mean())
-        figures[f"{key}_se"] = (
-            float(values.std(ddof=1)) / math.sqrt(len(values)) if len(values) > 1 else None
-        )
-    won, pushed, lost = (float(np.mean(np.sign(nets) == sign)) for sign in (1, 0, -1))
-    standing = Standing(name=name, rounds=len(nets), won=won, pushed=pushed, lost=lost)
-    return dataclasses.replace(standing, net=round(float(nets.sum()), 2), **figures)  # type: ignore[arg-type]
+    returns, leads = nets / bets, (nets - [outcome.net for outcome in basic]) / bets
+    return Standing(
+        name=name,
+        rounds=len(nets),
+        ev=float(returns.mean()),
+        ev_se=_standard_error(returns),
+        vs_basic=float(leads.mean()),
+        vs_basic_se=_standard_error(leads),
+        regret=float(costs.mean()),
+        regret_se=_standard_error(costs) or None,  # a few faultless rounds are no exact answer
+        won=float(np.mean(nets > 0)),
+        pushed=float(np.mean(nets == 0)),
+        lost=float(np.mean(nets < 0)),
+        net=round(float(nets.sum()), 2),
+    )
+
+
+def _standard_error(values: NDArray[np.float64]) -> float | None:
+    return float(values.std(ddof=1)) / math.sqrt(len(values)) if len(values) > 1 else None

@@ -103,10 +103,9 @@ def _run_in_python(
 def _standing(name: str, agent: Agent, result: Result, rounds: int) -> Standing:
     regret = exact_regret(agent, result.rules)
     regret_se: float | None = 0.0
-    if regret is None:
-        regret, regret_se = (
-            (result.given_up, result.given_up_se) if result.bets_flat else (None, None)
-        )
+    if regret is None:  # an estimate, which must not pass for exact if every round cost the same
+        estimate = result.given_up, result.given_up_se or None
+        regret, regret_se = estimate if result.bets_flat else (None, None)
     note = ""
     if result.interrupted:
         note = f"stopped after {result.rounds:,} rounds"

@@ -52,4 +52,6 @@ def _measure(standing: "Standing", measure: str) -> str:
         return interval(standing.net, None, 2).rstrip("0").rstrip(".")
     if standing.regret is None:
         return ""
+    if standing.regret_se is None:
+        return f"{interval(standing.regret, None, 2, 100, '')} ± ?"
     return interval(standing.regret, standing.regret_se, 2 if standing.regret_se else 3, 100, "")
