@@ -7,12 +7,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bj_env import Action, Chart, Rules, evaluate, read_chart
-from bj_env.errors import FileError
+from bj_env.errors import FileError, InputError
 from bj_env.situations import ROW_PAIR
 
 REFERENCE = DATA / "reference" / "chart_six_deck.csv"
 HEADER, *ROWS = list(csv.reader(REFERENCE.read_text().splitlines()))
 ROWS = [row for row in ROWS if row[0] not in ("soft_12", "soft_21")]
+LISTED = [
+    [*row[0].split("_"), up, code]
+    for row in ROWS
+    for up, code in zip(HEADER[1:], row[1:], strict=True)
+]
 
 
 def plays_as_the_reference(chart):
@@ -147,12 +152,58 @@ def test_sections_ranges_and_tables_side_by_side(read):
 
 
 def test_one_cell_a_line_with_a_column_for_the_kind(read):
-    lines = [
-        [code, up, *row[0].split("_")]
-        for row in ROWS
-        for up, code in zip(HEADER[1:], row[1:], strict=True)
-    ]
+    lines = [[code, up, kind, n] for kind, n, up, code in LISTED]
     assert plays_as_the_reference(read([["move", "dealer", "kind", "total"], *lines]))
+
+
+def test_the_header_says_which_of_two_columns_holds_the_moves(read):
+    lines = [[f"{kind} {n}", up, code[-1].upper(), 1, code] for kind, n, up, code in LISTED]
+    assert plays_as_the_reference(read([["hand", "up", "fallback", "decks", "action"], *lines]))
+    with pytest.raises(FileError, match="columns 3 and 5 could each hold the moves"):
+        read([["hand", "up", "book", "decks", "mine"], *lines])
+
+
+def test_one_cell_a_line_with_flags_and_pairs_as_totals(read):
+    totals = {"A": 12, "T": 20, **{str(n): 2 * n for n in range(2, 10)}}
+    lines = [
+        [totals[n] if kind == "pair" else n, up, kind == "soft" or n == "A", kind == "pair", code]
+        for kind, n, up, code in LISTED
+    ]
+    assert plays_as_the_reference(read([["total", "up", "is_soft", "is_pair", "move"], *lines]))
+
+
+def sections(*titles):
+    bare = list(relabelled(soft="{n}", pair="{card}"))
+    parts = (bare[:18], bare[18:26], bare[26:])
+    return [[[title, *HEADER[1:]], *rows] for title, rows in zip(titles, parts, strict=True)]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [row for table in sections("Hard (no ace)", "## Soft", "PAIRS (DAS)") for row in table],
+        [row for table in sections("Hard", "Soft", "Pairs") for row in zip(*table, strict=True)],
+        [["", *HEADER], *([number, *row] for number, row in enumerate(ROWS))],
+        [["Hit", "H"], ["Surrender", "R"], HEADER, *ROWS],
+        [["Decks", 6], ["Surrender", "Late"], HEADER, *ROWS, ["H17", "No"]],
+        [HEADER, *ROWS, ["Insurance", *"N" * 10], ["Key:", "H", "Hit", "S", "Stand", "D", "Dbl"]],
+    ],
+    ids=["headings", "turned sections", "numbered", "a key", "rules", "insurance"],
+)
+def test_what_stands_around_the_tables(read, rows):
+    assert plays_as_the_reference(read(rows))
+
+
+def test_a_cell_is_looked_up_as_it_is_written():
+    chart = read_chart(REFERENCE)
+    assert [chart[16, 10], chart[11, 6], chart["A7", "K"], chart["8,8", "A"]] == [
+        "H",
+        "Dh",
+        "H",
+        "P",
+    ]
+    with pytest.raises(InputError, match="not a cell"):
+        chart["hard 30", 2]
 
 
 def test_surrender_and_conditional_splits(read):
@@ -187,6 +238,10 @@ def test_surrender_and_conditional_splits(read):
         (recoded(H="1", S="0", Dh="3", Ds="3", P="2"), "not a pair"),
         (recoded(S="St", P="S"), "stand or split"),
         (recoded(P="S"), "stand or split"),
+        ([HEADER, *ROWS, ["Surrender"], [16, 9, 10, "A"]], "cannot be read from a list"),
+        ([HEADER, *ROWS, ["Surrender"], ["15 vs 10"]], "cannot be read from a list"),
+        ([HEADER, *ROWS, ["Insurance", *"N" * 9, "Y"]], "cannot take insurance"),
+        ([["Pairs", *HEADER[1:]], ["16", *"H" * 10]], "under a 'pair' heading"),
         ([], "empty"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -204,7 +259,7 @@ def test_guesses_are_refused(read, rows, message):
             [16, *[""] * 7, "SUR", "SUR", "SUR"],
             [15, *"-" * 8, "R", "-"],
         ],
-        [["Late surrender"], HEADER, [16, *"NNNNNNNYYY"], [15, *"NNNNNNNNYN"]],
+        [["When to surrender?"], HEADER, [16, *"NNNNNNNYYY"], [15, *"NNNNNNNNYN"]],
         [["Surrender", 9, 10, "A"], [16, "R", "R", "R"], [15, "", "R"]],
     ],
 )
@@ -214,6 +269,7 @@ def test_a_table_of_surrenders_is_laid_over_the_rest(read, table):
     changed = [code for code, old in zip(chart.codes, plain.codes, strict=True) if code != old]
     cells = [chart["hard_16", 9], chart["hard_16", 10], chart["hard_16", 1], chart["hard_15", 10]]
     assert changed == cells == ["Rh"] * 4
+    assert read([*table, [], HEADER, *ROWS]) == chart
 
 
 def test_charts_typed_by_hand(read, tmp_path):

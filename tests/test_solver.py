@@ -218,7 +218,7 @@ def test_evaluate_applies_the_envs_fallback_and_refuses_non_actions():
 
 def test_a_changed_cell_costs_exactly_what_it_loses():
     basic = read_chart(DATA / "reference" / "chart_six_deck.csv")
-    changed = Chart.of(lambda row, up: "S" if (row, up) == (8, 10) else basic[row, up])
+    changed = Chart.of(lambda row, up: "S" if (row, up) == (8, 10) else basic.code_at(row, up))
     (difference,) = evaluate(changed).differences
     assert (difference.hand, difference.up, difference.move) == ("hard_12", 10, Action.STAND)
     assert difference.cost == pytest.approx(solve().basic_ev - evaluate(changed).ev, abs=1e-15)

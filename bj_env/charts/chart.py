@@ -8,6 +8,7 @@ import numpy as np
 
 from bj_env.actions import DOUBLE, HIT, SPLIT, STAND, SURRENDER
 from bj_env.cards import VALUES, value_name
+from bj_env.charts.labels import hand_rows, up_card
 from bj_env.errors import InputError
 from bj_env.rules import Rules
 from bj_env.situations import (
@@ -20,7 +21,7 @@ from bj_env.situations import (
     SITUATIONS,
     Moves,
 )
-from bj_env.text.safe import csv_text
+from bj_env.text.safe import csv_text, quoted
 
 # The moves that each code asks for, in order of preference.
 CODES = {
@@ -43,7 +44,7 @@ PRINTED_UPS = (*range(2, 11), 1)
 
 @dataclass(frozen=True, repr=False)
 class Chart:
-    """`chart["soft_18", 9]` is the code for that hand against a 9. An ace is 1."""
+    """`chart["soft 18", 9]` is the code for that hand against a 9. A bare 16 is hard."""
 
     codes: tuple[str, ...]  # ten for each row of `situations.ROW_NAMES`, aces first
 
@@ -57,10 +58,16 @@ class Chart:
         """The chart with `code_at(row, up)` in each cell."""
         return cls(tuple(code_at(row, up) for row in CHART_ROWS for up in VALUES))
 
-    def __getitem__(self, cell: tuple[str | int, int]) -> str:
-        hand, up = cell
-        row = ROW_NAMES.index(hand) if isinstance(hand, str) else hand
-        return self.codes[row * 10 + VALUES.index(up)]
+    def __getitem__(self, cell: tuple[str | int, str | int]) -> str:
+        hand, dealer = cell
+        rows, up = hand_rows(str(hand)) or [], up_card(str(dealer))
+        if len(rows) != 1 or up is None:
+            raise InputError(f'{quoted(cell)} is not a cell, such as chart["soft 18", 9].')
+        return self.code_at(rows[0], up)
+
+    def code_at(self, row: int, up: int) -> str:
+        """By the row's place in `situations.ROW_NAMES`, and the up card's value."""
+        return self.codes[row * 10 + up - 1]
 
     def moves(self, rules: Rules) -> Moves:
         """The legal move that the chart makes in each situation. It never insures."""
@@ -73,7 +80,7 @@ class Chart:
 
     def as_csv(self) -> str:
         header = ["hand", *map(value_name, PRINTED_UPS)]
-        rows = ([ROW_NAMES[row], *(self[row, up] for up in PRINTED_UPS)] for row in PRINTED_ROWS)
+        rows = ([ROW_NAMES[r], *(self.code_at(r, up) for up in PRINTED_UPS)] for r in PRINTED_ROWS)
         return csv_text([header, *rows])
 
     def __repr__(self) -> str:

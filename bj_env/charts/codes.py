@@ -20,7 +20,7 @@ _SPELLINGS = {
     "Ds": "ds",
     "Rh": "rh uh srh suh",
     "Rs": "rs us srs sus",
-    "Rp": "rp up srp sup rsp",
+    "Rp": "rp up srp sup rsp usp",
     SPLIT_IF_DOUBLING_AFTER: "ph sph",
 }
 _MEANINGS = {word: code for code, words in _SPELLINGS.items() for word in words.split()} | DIGITS

@@ -14,8 +14,8 @@ _KINDS = {"h": HARD, "s": SOFT, "p": PAIR}
 _RANGES = {HARD: range(2, 22), SOFT: range(12, 22), PAIR: range(1, 11)}
 _CARD = r"10|11|[1-9atjqk]|[a-z]{3,5}"
 _HEADING = re.compile(
-    r"(?:player'?s? |your |late )?(hard|soft|pair|split|surrender)(?:s|ting)?"
-    r"(?: (?:totals?|hands?|splitting|pairs|table|strategy))?:?"
+    r"(?:player'?s? |your |late |when to )?(hard|soft|pair|split|surrender)(?:s|ting)?"
+    r"(?: (?:totals?|hands?|splitting|pairs|table|strategy))?[:?]?"
 )
 _OR_MORE = re.compile(r"(?:>=|≥) ?(.+)|(.+?) ?(?:\+|(?:or |and |& )?(?:more|up|above|higher|over))")
 _OR_LESS = re.compile(r"(?:<=|≤) ?(.+)|(.+?) ?(?:-|(?:or |and |& )?(?:less|under|below|lower))")
@@ -41,8 +41,9 @@ def up_card(label: str) -> int | None:
 
 
 def heading_kind(label: str) -> str | None:
-    """The kind of hand that a heading such as "Soft totals" announces."""
-    heading = _HEADING.fullmatch(clean(label))
+    """The kind of hand that a heading such as "Soft totals" or "## Pairs (DAS)" announces."""
+    title, _, aside = clean(label.lstrip("#")).partition("(")
+    heading = None if aside and hand_rows(label) else _HEADING.fullmatch(title.strip())
     return heading and heading[1].replace("split", PAIR)
 
 

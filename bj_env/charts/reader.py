@@ -2,10 +2,12 @@
 
 from bj_env import limits
 from bj_env.cards import VALUES
+from bj_env.charts.cells import Cell, Entry, Sheet
 from bj_env.charts.chart import CHART_ROWS, Chart
 from bj_env.charts.codes import DIGITS, NO_SPLIT, is_for_pairs, read_code, with_fallback
+from bj_env.charts.grids import grid_entries
 from bj_env.charts.labels import clean, up_card
-from bj_env.charts.layouts import Cell, Entry, Sheet, find_entries
+from bj_env.charts.lists import listed_entries
 from bj_env.errors import FileError
 from bj_env.rules import Rules
 from bj_env.situations import ROW_NAMES, ROW_PAIR, ROW_UNPAIRED, cell_name, total_row
@@ -30,7 +32,7 @@ def read_chart(path: StrPath, rules: Rules | None = None) -> Chart:
     """The chart in a CSV file. Under `rules` without splitting, it needs no rows for pairs."""
     sheet = _sheet(read_text(path, limits.SETTINGS_BYTES), path)
     try:
-        entries = find_entries(sheet)
+        entries = _entries(_unnumbered(sheet))
         surrenders = [entry for entry in entries if entry.adds_surrender]
         entries = [entry for entry in entries if not entry.adds_surrender]
         _check_letters(entries)
@@ -73,6 +75,23 @@ def _rejoined(cells: list[str]) -> list[str]:
         return cells
     is_two_cards = up_card(cells[1]) and cells[0].upper() in ("A", cells[1].upper())
     return [f"{cells[0]},{cells[1]}", *cells[2:]] if is_two_cards else cells
+
+
+def _unnumbered(sheet: Sheet) -> Sheet:
+    """Without a first column that only counts the lines, as pandas writes one."""
+    numbers = [line[0].text for line in sheet if line[0].text.isdecimal()]
+    counts = ([str(start + n) for n in range(len(numbers))] for start in (0, 1))
+    is_counter = len(numbers) > 21 and numbers in counts  # it runs past the highest total
+    return [line[1:] for line in sheet] if is_counter and len(sheet[0]) > 1 else sheet
+
+
+def _entries(sheet: Sheet) -> list[Entry]:
+    if entries := list(grid_entries(sheet)) or list(listed_entries(sheet)):
+        return entries
+    raise FileError(
+        "found no labels for the dealer's cards. A chart needs a header with 2 to 10 and A, and a "
+        "label for each hand. `bj chart --csv` prints one to edit."
+    )
 
 
 def _codes(entries: list[Entry]) -> Codes:

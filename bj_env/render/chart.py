@@ -34,7 +34,7 @@ def chart_text(chart: Chart, marked: Iterable[Difference] = ()) -> Group:
         for row in _SECTIONS[kind]:
             text.append(f"\n{ROW_NAMES[row][5:]:>4} ")
             for up in PRINTED_UPS:
-                code = chart[row, up]
+                code = chart.code_at(row, up)
                 star = "*" if (ROW_NAMES[row], up) in stars else " "
                 text.append(f"{star}{code:<2}", f"not bold black on {_COLOURS[code[0]]}")
         return text
@@ -59,7 +59,7 @@ def chart_picture(chart: Chart, title: str, marked: Iterable[Difference] = ()) -
             y = top + line * _CELL_HEIGHT
             _draw_cell(pen, left, y, ROW_NAMES[row][5:], "white")
             for column, up in enumerate(PRINTED_UPS, 1):
-                code, cost = chart[row, up], costs.get((ROW_NAMES[row], up))
+                code, cost = chart.code_at(row, up), costs.get((ROW_NAMES[row], up))
                 _draw_cell(pen, left + column * _CELL_WIDTH, y, code, _COLOURS[code[0]], cost)
     note = "\n\nA red frame marks a cell that differs from basic strategy.\nIts number is "
     note += "the cost per round, in millionths of a bet."

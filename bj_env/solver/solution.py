@@ -132,7 +132,7 @@ class Solution:
             cell = row * 10 + up - 1
             situations = decisions[CELL[decisions] == cell]
             if not len(situations):
-                return self.chart[row, up]
+                return self.chart.code_at(row, up)
             first = int(moves[_plainest(situations)])
             others = [move for move in moves[situations].tolist() if move != first]
             wishes = [(first,), *((first, move) for move in others), (first, Action.HIT)]

@@ -1,0 +1,115 @@
+"""Finds a chart's cells in a sheet that has one grid or several, either way round."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from bj_env.cards import TEN, VALUES
+from bj_env.charts.cells import Cell, Entry, Sheet, unclear_hand
+from bj_env.charts.codes import NO_SPLIT, read_code
+from bj_env.charts.labels import SURRENDER, clean, hand_rows, heading_kind, up_card
+from bj_env.errors import FileError
+from bj_env.situations import ROW_IS_SOFT, ROW_TOTAL
+
+_SURRENDER_IN_WORDS = re.compile(r"(hard )?(1[4-7]|8[,-]? ?8)\b.*\b(9|10|t|a|ace)\b")
+# Notes that could pass for a hand and its moves.
+_NOTE = re.compile(r"[hs]17 (yes|no|y|n|true|false)|(key|legend)\b\D*")
+
+
+class _Block(NamedTuple):
+    """The columns of one table. Several may stand side by side."""
+
+    labels: range
+    ups: dict[int, int]  # by column
+
+
+def grid_entries(sheet: Sheet) -> Iterator[Entry]:
+    # A table of pairs has 2 to A on both sides, so all the tables vote on the way round.
+    turned = [list(line) for line in zip(*sheet, strict=True)]
+    lines = max(sheet, turned, key=lambda way: sum(len(_blocks_of_header(line)) for line in way))
+    for _, found in groupby(_entries_by_header(lines), lambda each: each[0]):
+        table = [entry for _, entry in found]
+        # "Surrender" may have been only a word in a key or a note above an ordinary table.
+        is_ordinary = any(entry.adds_surrender and _is_plain_play(entry) for entry in table)
+        yield from (e._replace(adds_surrender=False) if is_ordinary else e for e in table)
+
+
+def _is_plain_play(entry: Entry) -> bool:
+    """Whether it is a move for a hand that no table of surrenders would list."""
+    is_move = read_code(entry.cell.text) not in (None, NO_SPLIT)
+    return is_move and any(ROW_IS_SOFT[row] or 9 <= ROW_TOTAL[row] <= 11 for row in entry.rows)
+
+
+def _entries_by_header(sheet: Sheet) -> Iterator[tuple[int, Entry]]:
+    blocks: list[_Block] = []
+    kinds: dict[int, str | None] = {}  # the heading in force, by block
+    headers = 0
+    for line in sheet:
+        words = clean(" ".join(cell.text for cell in line))
+        if _NOTE.fullmatch(words):
+            continue
+        is_surrender = SURRENDER in {kinds.get(0), heading_kind(line[0].text)}
+        has_moves = any(read_code(cell.text) for cell in line)
+        if is_surrender and not has_moves and _SURRENDER_IN_WORDS.match(words):
+            raise FileError(
+                f"{line[0].place}: surrenders cannot be read from a list. "
+                "Write R in their cells of the grid."
+            )
+        if headed := _blocks_of_header(line, may_be_partial=is_surrender):
+            blocks, headers = headed, headers + 1
+        for number, block in enumerate(blocks or [_Block(range(len(line)), {})]):
+            filled = [line[column] for column in block.ups if line[column].text]
+            labels = [line[column] for column in block.labels if line[column].text]
+            is_title = len(filled) <= 2 and not any(hand_rows(cell.text) for cell in labels)
+            opening = next((cell.text for cell in labels + filled), "")
+            is_legend = is_title and len(opening) <= 3 and read_code(opening) is not None
+            for cell in [] if is_legend else labels + filled * is_title:
+                kinds[number] = heading_kind(cell.text) or kinds.get(number)
+            if filled and not headed and not is_legend:
+                entries = _row_entries(line, block, kinds.get(number), is_last=block is blocks[-1])
+                yield from ((headers, entry) for entry in entries)
+
+
+def _row_entries(
+    line: list[Cell], block: _Block, kind: str | None, *, is_last: bool
+) -> Iterator[Entry]:
+    labels = [line[i] for i in block.labels if line[i].text and not heading_kind(line[i].text)]
+    texts = [cell.text for cell in labels]
+    rows = hand_rows(" ".join(texts), kind) or (hand_rows(texts[-1], kind) if texts else None)
+    codes = [code for column in block.ups if (code := read_code(line[column].text))]
+    if texts and clean(texts[-1]) == "insurance":
+        if set(codes) - {NO_SPLIT}:
+            raise FileError(f"{labels[-1].place}: a chart cannot take insurance. Remove this row.")
+        return
+    if rows is None:
+        is_hand_like = texts and len(texts[-1]) <= 8 and any(map(str.isdigit, texts[-1]))
+        if len(codes) > len(block.ups) / 2 or (codes and is_hand_like):
+            raise unclear_hand(labels[-1] if labels else line[0], kind)
+        return  # a title or a note
+    for beyond in line[max(block.ups) + 1 :][:1] if is_last else ():
+        if read_code(beyond.text):
+            raise FileError(f"{beyond.place}: this row has more moves than the header has cards.")
+    for column, up in block.ups.items():
+        yield Entry(rows, up, line[column], adds_surrender=kind == SURRENDER)
+
+
+def _blocks_of_header(line: list[Cell], *, may_be_partial: bool = False) -> list[_Block]:
+    """A table of surrenders often lists only the dealer's high cards."""
+    blocks, start = [], 0
+    ups = [up_card(cell.text) for cell in line]
+    for is_up, group in groupby(range(len(line)), lambda column: ups[column] is not None):
+        run = {column: ups[column] or 0 for column in group}
+        first, end, values = min(run), max(run) + 1, set(run.values())
+        is_enough = values == set(VALUES) or (may_be_partial and first > 0 and TEN in values)
+        repeats = len([up for up in run.values() if up != TEN]) > len(values - {TEN})
+        counts_on = end < len(line) and clean(line[end].text) == "12"  # these are hard totals
+        if not is_up or not is_enough or repeats or counts_on:
+            continue
+        if first == 0:  # a header without a corner cell: the labels push the rest to the right
+            if end == len(line) or line[end].text:
+                continue
+            run, first, end = {column + 1: up for column, up in run.items()}, 1, end + 1
+        blocks.append(_Block(range(start, first), run))
+        start = end
+    return blocks
