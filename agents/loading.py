@@ -15,7 +15,7 @@ from bj_env.charts import read_chart
 from bj_env.counting import SYSTEMS, load_system
 from bj_env.errors import AgentError
 from bj_env.rules import Rules, RulesLike, load_rules
-from bj_env.table import Agent
+from bj_env.table import Agent, StrategyAgent
 from bj_env.text.files import StrPath, exists, explained
 from bj_env.text.safe import quoted
 from bj_env.text.values import did_you_mean, name_key
@@ -55,7 +55,10 @@ def load_agent(
         raise AgentError(
             f"{spec} is a recorded game, which cannot play on. Give it to bj benchmark."
         )
-    return scripted.with_bets(agent, ramp, sit_out_below)
+    agent = scripted.with_bets(agent, ramp, sit_out_below)
+    if isinstance(agent, StrategyAgent) and kind not in ("own", "random"):
+        agent.rules = rules
+    return agent
 
 
 def kind_of(spec: StrPath) -> str:

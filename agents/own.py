@@ -22,13 +22,16 @@ class _Function:
 
     def __init__(self, function: Callable[..., Action]) -> None:
         self._function = function
-        self._takes_view = len(_required(function)) < 2
+        names = _required(function)
+        self._takes_view = len(names) < 2 and not any(name.startswith("obs") for name in names)
+        self._takes_mask = len(_parameters(function)) >= 2
         self.counts_cards = getattr(function, "counts_cards", False)
 
     def act(self, view: View) -> Action:
         if self._takes_view:
             return self._function(view)
-        return self._function(ONE_HOT[view.situation].copy(), MASKS[view.situation].copy())
+        masks = [MASKS[view.situation].copy()] * self._takes_mask
+        return self._function(ONE_HOT[view.situation].copy(), *masks)
 
 
 def load_own(spec: str, rules: Rules) -> Agent:
@@ -49,16 +52,19 @@ def _as_agent(found: Any, spec: str, rules: Rules) -> Agent:
     if isinstance(found, Chart):
         return chart_player(found, rules)
     if hasattr(found, "predict"):
-        return model_agent(found, rules)
+        return model_agent(found, rules, spec)
     if callable(found):
         return _Function(found)
     raise AgentError(f"{spec} is not an agent. It needs a method act(view), or to be a function.")
 
 
-def _required(function: Callable[..., Any]) -> list[str]:
+def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
     try:
         parameters = inspect.signature(function).parameters.values()
     except ValueError:  # some built-ins have no signature
         return []
-    named = (p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD))
-    return [parameter.name for parameter in named if parameter.default is parameter.empty]
+    return [each for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
+
+
+def _required(function: Callable[..., Any]) -> list[str]:
+    return [each.name for each in _parameters(function) if each.default is each.empty]

@@ -6,11 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from agents.trained import BettingPolicy
+from agents.trained import BettingPolicy, warn_of_other_rules
 from bj_env import limits
-from bj_env.envs.observations import SHOE_FEATURES
-from bj_env.envs.tasks import BankrollTask, ShoeTask
-from bj_env.errors import FileError, InputError, require_extra
+from bj_env.envs.tasks import TASKS, made_with
+from bj_env.errors import FileError, require_extra
 from bj_env.evaluation import evaluate, predict
 from bj_env.rules import Rules
 from bj_env.strategy import Strategy
@@ -32,19 +31,17 @@ def load_sb3_zip(path: Path, rules: Rules, *, allow_code: bool) -> Agent:
         raise FileError(
             f"{path} is not a model that Stable-Baselines3 can load: {error}"
         ) from error
-    return model_agent(model, rules)
+    return model_agent(model, rules, str(path))
 
 
-def model_agent(model: Any, rules: Rules) -> Agent:
-    """A model of the Round env, or of the Shoe or Bankroll env with its default bets."""
-    shape = getattr(getattr(model, "observation_space", None), "shape", None)
-    extras = shape[0] - SHOE_FEATURES if shape else -1
-    if not 0 <= extras <= 3:
+def model_agent(model: Any, rules: Rules, name: str) -> Agent:
+    """A model of any of our envs, which plays with the settings that it was trained with."""
+    settings = made_with(model)
+    if "rules" in settings:
+        warn_of_other_rules(name, Rules(**settings.pop("rules")), rules)
+    if (env := settings.pop("env", "round")) == "round":
         return StrategyAgent(Strategy(evaluate(model, rules).moves))
-    task = (BankrollTask if extras >= 2 else ShoeTask)(rules, true_count=extras % 2 == 1)
-    if model.action_space.n != task.action_count:
-        raise InputError("This model has other bet sizes than the default ones. Run it in its env.")
-    return BettingPolicy(partial(predict, model), task)
+    return BettingPolicy(partial(predict, model), TASKS[env](rules, **settings))
 
 
 def _algorithm_of(path: Path) -> Any:

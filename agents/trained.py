@@ -1,6 +1,5 @@
 """Plays trained files, with NumPy alone."""
 
-import math
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -14,9 +13,10 @@ from bj_env.actions import MOVES, Action
 from bj_env.cards import full_shoe
 from bj_env.envs.observations import ONE_HOT
 from bj_env.envs.tasks import TASKS, Masks, Task
-from bj_env.errors import FileError
+from bj_env.errors import FileError, OtherRulesWarning
 from bj_env.kernel.state import CHIP, SIGHT, Records
 from bj_env.rules import Rules
+from bj_env.simulation.jobs import DEEP_STACK
 from bj_env.situations import BETTING, FALLBACK, MASKS, SITUATIONS, Moves
 from bj_env.strategy import BY_WEIGHTS, COUNTS, VALUE_SLOT, VALUE_SLOTS, Strategy, best_moves
 from bj_env.table import Agent, StrategyAgent, View
@@ -25,14 +25,11 @@ from bj_env.text.files import StrPath
 Policy = Callable[[NDArray[Any], Masks], NDArray[Any]]  # batches of observations and masks
 
 
-class OtherRulesWarning(UserWarning):
-    """A trained player is used under rules that it was not trained for."""
-
-
 class BettingPolicy:
     """A policy over the observations of the Shoe or Bankroll env, as an Agent.
 
-    At a table there is no limit of rounds, so it is always shown a full one.
+    At a table there is no limit of rounds, so it is always shown a full one. Where the stack is
+    too deep to matter, it is shown the chips that its episodes start with.
     """
 
     counts_cards = True
@@ -62,7 +59,7 @@ class BettingPolicy:
     def _choose(self, view: View, situation: int, bet: int) -> int:
         sights = self._sights(1)
         sights["situation"], sights["bet"], sights["unseen"] = situation, bet, view.unseen
-        if view.chips != math.inf:
+        if view.chips < DEEP_STACK / 2:
             sights["chips"] = round(view.chips * CHIP)
         return int(self._ask(sights)[0])
 
@@ -83,10 +80,14 @@ def load_trained(path: StrPath, rules: Rules, name: str) -> Agent:
         agent = trained_agent(trained, rules)
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
         raise FileError(f"{path} does not fit its learner or these rules: {error}") from error
-    if differences := trained.rules.differences(rules):
-        message = f"{name} was trained for other rules ({', '.join(differences)})."
-        warnings.warn(message, OtherRulesWarning, stacklevel=3)
+    warn_of_other_rules(name, trained.rules, rules)
     return agent
+
+
+def warn_of_other_rules(name: str, trained_for: Rules, rules: Rules) -> None:
+    if differences := trained_for.differences(rules):
+        message = f"{name} was trained for other rules ({', '.join(differences)})."
+        warnings.warn(message, OtherRulesWarning, stacklevel=4)
 
 
 def trained_agent(trained: TrainedFile, rules: Rules) -> StrategyAgent | BettingPolicy:

@@ -51,6 +51,10 @@ class MissingExtraError(BlackjackError, ImportError):
     """An optional dependency that is not installed."""
 
 
+class OtherRulesWarning(UserWarning):
+    """A player is used under rules that it was not made for."""
+
+
 def require_extra(extra: str, *modules: str) -> None:
     """Give an install hint unless all of `modules` can be imported."""
     for module in modules:

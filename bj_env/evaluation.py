@@ -95,9 +95,21 @@ def predict(model: Any, observations: NDArray[Any], masks: NDArray[np.int8]) -> 
     normaliser = getattr(model, "get_vec_normalize_env", lambda: None)()
     if normaliser is not None:
         observations = normaliser.normalize_obs(observations)
+    elif _learnt_from_normalised(model):
+        raise InputError(
+            "This model learnt from normalised observations, and is loaded without its "
+            "VecNormalize. In Python, load it with env=VecNormalize.load(...)."
+        )
     takes_masks = "action_masks" in inspect.signature(model.predict).parameters
     masking = {"action_masks": masks.astype(bool)} if takes_masks else {}
     return np.ravel(model.predict(observations, deterministic=True, **masking)[0])
+
+
+def _learnt_from_normalised(model: Any) -> bool:
+    """SB3 saves the last batch that a model saw. The hand's own features are never negative."""
+    last = getattr(model, "_last_obs", None)
+    is_batch = isinstance(last, np.ndarray) and last.ndim == 2
+    return is_batch and bool((np.asarray(last)[:, :HAND_FEATURES] < 0).any())
 
 
 def _is_discrete(policy: Any, observation: str | None) -> bool:
@@ -107,6 +119,6 @@ def _is_discrete(policy: Any, observation: str | None) -> bool:
     if space != spaces.Discrete(SITUATIONS) and space.shape != (HAND_FEATURES,):
         raise InputError(
             "This model's observations are not those of Blackjack/Round-v0, so it has no exact "
-            "value. Simulate it instead."
+            "value. One of the Shoe or Bankroll env can be given to `bj simulate`."
         )
     return isinstance(space, spaces.Discrete)

@@ -31,6 +31,17 @@ def by_view(view):
 def by_observation(obs, mask):
     return 0
 
+def by_optional_mask(obs, mask=None):
+    return int(mask.argmax() + obs[:19].sum() - 1)
+
+class Martingale(Stander):
+    stake, chips = 1, 0
+
+    def bet(self, view):
+        self.stake = 2 if view.chips < self.chips else 1
+        self.chips = view.chips
+        return self.stake
+
 def broken(view):
     return 1 / 0
 """
@@ -64,12 +75,15 @@ def test_the_leaderboard(bj):
 
 def test_own_agents(bj, tmp_path):
     (tmp_path / "my_agents.py").write_text(OWN_AGENTS)
-    names = [f"my_agents:{name}" for name in ("Stander", "by_view", "by_observation", "Counter")]
+    objects = ("Stander", "by_view", "by_observation", "by_optional_mask", "Counter")
+    names = [f"my_agents:{name}" for name in objects]
     *alike, counter = bj("benchmark --rounds 300 --seed 1 --json", *names).json["agents"]
     assert len({(agent["ev"], agent["regret"]) for agent in alike}) == 1
     assert counter["regret"] is None
     shown = bj("benchmark basic my_agents.py:Slow --rounds 1e5 --slow-seconds 0.1").out
     assert "Slow is slow, so it played fewer rounds" in shown
+    doubled = bj("simulate --agent my_agents:Martingale --rounds 500 --seed 1 --json").json
+    assert doubled["average_bet"] == pytest.approx(1 + doubled["lost"], abs=1.1 / 500)
     assert "ZeroDivisionError" in bj("benchmark my_agents:broken").refusal
     assert "no attribute 'Nobody'" in bj("benchmark my_agents:Nobody").refusal
 

@@ -363,3 +363,13 @@ def test_the_sb3_vec_env_equals_a_dummy_one(env_id):
             assert np.array_equal(
                 info.get("terminal_observation"), their_info.get("terminal_observation")
             )
+
+
+def test_the_sb3_vec_env_renders_as_text(capsys):
+    from bj_env.envs.sb3 import BlackjackVecEnv
+
+    envs = BlackjackVecEnv(num_envs=2, render_mode="human")
+    envs.reset()
+    capsys.readouterr()
+    envs.render()
+    assert capsys.readouterr().out.count("Dealer:") == 2

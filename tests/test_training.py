@@ -7,11 +7,10 @@ import safetensors.numpy
 from helpers import ROOT
 
 from agents import load_agent
-from agents.trained import OtherRulesWarning
 from agents.trained_file import read_trained
 from agents.training import train
 from bj_env import Rules, evaluate, simulate
-from bj_env.errors import FileError
+from bj_env.errors import FileError, InputError, OtherRulesWarning
 
 SMALL = {"envs": 128, "batch": 256}
 
@@ -113,7 +112,7 @@ def test_other_rules_get_a_warning_and_no_untried_moves(bj):
         load_agent("ppo", Rules(decks=2))
 
 
-def test_a_model_is_graded_on_observations_normalised_as_in_training():
+def test_a_model_is_graded_on_observations_normalised_as_in_training(tmp_path):
     from stable_baselines3 import A2C
     from stable_baselines3.common.vec_env import VecNormalize
 
@@ -124,6 +123,10 @@ def test_a_model_is_graded_on_observations_normalised_as_in_training():
     by_hand = evaluate(lambda obs, _: model.predict(envs.normalize_obs(obs), deterministic=True)[0])
     raw = evaluate(lambda obs, _: model.predict(obs, deterministic=True)[0])
     assert evaluate(model).ev == by_hand.ev != raw.ev
+    model.save(tmp_path / "model.zip")
+    with pytest.raises(InputError, match="without its VecNormalize"):
+        evaluate(A2C.load(tmp_path / "model.zip"))
+    assert evaluate(A2C.load(tmp_path / "model.zip", env=envs)).ev == by_hand.ev
 
 
 def test_damaged_and_mismatched_files(tmp_path):
@@ -162,3 +165,29 @@ def test_an_sb3_zip_loads_only_behind_the_flag(bj, algorithm, observation):
     ]
     assert agent["regret"] == evaluate(model).regret
     assert abs(agent["ev"] - evaluate(model).ev) < 4 * agent["ev_se"]
+
+
+@pytest.mark.parametrize(("env", "observation"), [("Shoe", "discrete"), ("Bankroll", "one-hot")])
+def test_a_zip_of_a_betting_env_plays_with_its_own_settings(bj, env, observation):
+    from sb3_contrib import MaskablePPO
+
+    settings = {"bets": [3], "auto_play": True, "observation": observation}
+    MaskablePPO("MlpPolicy", gym.make(f"Blackjack/{env}-v0", **settings), seed=0).save("mine.zip")
+    command = "simulate --rounds 300 --seed 1 --workers 1 --allow-code-execution --json --agent"
+    mine, basic = bj(command, "mine.zip").json, bj(command, "basic").json
+    assert (mine["average_bet"], mine["ev"]) == (3, pytest.approx(3 * basic["ev"]))
+    assert "trained for other rules" in bj(command, "mine.zip", "--rules", "vegas").err
+
+
+def test_betting_envs_train_within_the_tables_limits(bj):
+    limits = "--set min_bet=500 --set max_bet=1500"
+    assert bj(f"train ppo --env bankroll --steps 1 --option envs=4 --seed 1 {limits}").status == 0
+    seen = read_trained("ppo.safetensors").observation
+    assert (seen["bets"], seen["chips"]) == ([1, 2, 3], 100_000)
+
+
+def test_an_agent_loaded_for_another_game_gets_a_warning(recwarn):
+    simulate(load_agent("ko"), Rules(penetration=0.5), rounds=10)
+    assert not recwarn
+    with pytest.warns(OtherRulesWarning, match="loaded for six-deck, but the game is single-deck"):
+        simulate(load_agent("ko"), "single-deck", rounds=10)

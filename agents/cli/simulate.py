@@ -99,7 +99,7 @@ def simulate(
     if bankroll is not None:
         chips = parse_number(bankroll, "--bankroll", rules.min_bet, limits.CHIPS)
         trip["bankroll"] = chips / rules.min_bet
-    widest = min((rules.max_bet or limits.BET) // rules.min_bet, 10_000)
+    widest = min(rules.widest_spread, 10_000)
     top_bet = maybe_count(spread, "--spread, within the table's limits,", widest)
     chosen_risk = parse_number(risk, "--risk", 1e-12, 1)
     from agents.loading import kind_of, load_agent

@@ -70,11 +70,11 @@ def train(
 ) -> Outcome:
     """Train, and write the player to `out`. `progress` gets the share done and the regret."""
     learner, env = checked_names(learner, env)
-    chosen = settings_for(learner, env, (settings or {}).items())
+    rules, chosen = load_rules(rules), settings_for(learner, env, (settings or {}).items())
     plan = TrainedFile(
         learner=learner,
-        rules=load_rules(rules),
-        observation=observation_for(learner, env, chosen),
+        rules=rules,
+        observation=observation_for(learner, env, chosen, rules),
         settings=chosen,
         seed=parse_seed(seed),
         command="",

@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from bj_env import limits
+from bj_env.envs.tasks import DEFAULT_BETS, DEFAULT_CHIPS, TASKS
 from bj_env.errors import InputError
+from bj_env.rules import Rules
 from bj_env.text.settings import by_known_key
 from bj_env.text.values import parse_choice, parse_number, parse_switch, parse_whole
 
@@ -82,15 +84,19 @@ def settings_for(learner: str, env: str, overrides: Iterable[tuple[str, object]]
     return settings
 
 
-def observation_for(learner: str, env: str, settings: Settings) -> Settings:
-    """What the learner sees: the env, and those settings that the env takes."""
-    if learner in ("tabular", "counter"):
-        return {"env": "round" if learner == "tabular" else "shoe"}
-    return {"env": env} | {
-        key: settings[key] for key in ("true_count", "auto_play") if key in settings
-    }
+def observation_for(learner: str, env: str, settings: Settings, rules: Rules) -> Settings:
+    """What the learner sees: the env, and its settings, fitted to the table's limits."""
+    if learner == "counter":
+        return {"env": "shoe"}
+    if env == "round":
+        return {"env": env}
+    seen = {"env": env, "true_count": settings["true_count"], "auto_play": settings["auto_play"]}
+    if rules.widest_spread < DEFAULT_BETS[-1]:
+        seen["bets"] = sorted({min(bet, rules.widest_spread) for bet in DEFAULT_BETS})
+    if env == "bankroll" and rules.min_bet > 1:
+        seen["chips"] = DEFAULT_CHIPS * rules.min_bet
+    return seen
 
 
 def checked_names(learner: str, env: str) -> tuple[str, str]:
-    envs = ("round", "shoe", "bankroll")
-    return parse_choice(learner, "learner", DEFAULTS), parse_choice(env, "env", envs)
+    return parse_choice(learner, "learner", DEFAULTS), parse_choice(env, "env", TASKS)

@@ -7,6 +7,7 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
+from bj_env.envs.frames import frame
 from bj_env.envs.vector import TableVectorEnv
 from bj_env.errors import InputError, require_extra
 
@@ -71,7 +72,9 @@ class BlackjackVecEnv(VecEnv):
             return list(masks if indices is None else masks[list(chosen)])
         if method_name == "view":
             return [self._envs.view(index) for index in chosen]
-        raise AttributeError(f"The tables offer action_masks and view, but not {method_name}.")
+        if method_name == "render":
+            return [frame(self._envs.view(index), self.render_mode) for index in chosen]
+        raise AttributeError(f"The tables offer action_masks, view and render, not {method_name}.")
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         return [getattr(self._envs, attr_name) for _ in self._get_indices(indices)]

@@ -39,7 +39,7 @@ class TableEnv(gym.Env[Any, int]):
         self._tables = self._task.new_tables(1)
         self.render_mode = checked_mode(render_mode)
         self.observation_space = self._task.observation_space()
-        self.action_space = gym.spaces.Discrete(self._task.action_count)  # type: ignore[assignment]
+        self.action_space = self._task.action_space()
         self._situation: int | None = None  # until the first reset
         self._in_episode = False
         self._values = np.zeros((1, self._task.action_count))

@@ -4,7 +4,7 @@ The single, vector and SB3 envs all run on a task.
 """
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from gymnasium import spaces
@@ -33,12 +33,15 @@ from bj_env.text.values import parse_choice, parse_number, parse_switch, parse_w
 
 Masks = NDArray[np.int8]
 
+DEFAULT_BETS, DEFAULT_CHIPS = (1, 2, 4, 8, 12), 200
+
 _PADDED_MASKS = np.pad(MASKS, ((0, 0), (0, 1)))  # NumPy gathers rows of 8 bytes faster than of 7
 
 
 class Task:
     """The Round env's task, and what the others share with it."""
 
+    name = "round"
     reset_options: tuple[str, ...] = ("cards", "exploring_start")
     sees_the_shoe = False
 
@@ -60,9 +63,10 @@ class Task:
             )
             raise InputError(f"This env has no setting {quoted(name)}. {hint}")
         self.rules = load_rules(rules)
-        self.is_discrete = (
-            parse_choice(observation, "observation", layout.OBSERVATIONS) == "discrete"
-        )
+        observation = parse_choice(observation, "observation", layout.OBSERVATIONS)
+        self.is_discrete = observation == "discrete"
+        # The settings that give observations and actions their meaning.
+        self._meaning: dict[str, Any] = {"observation": observation}
         self.strict = parse_switch(strict, "strict")
         self.answer_key = parse_switch(answer_key, "answer_key")
         self.action_count = MOVES
@@ -71,6 +75,12 @@ class Task:
         self.episode["kind"] = state.ROUND_EPISODE
         self.episode["start_chips"] = state.BOTTOMLESS
         self.episode["exploring_starts"] = parse_number(exploring_starts, "exploring_starts", 0, 1)
+
+    def action_space(self) -> spaces.Space[Any]:
+        """With a note on the env, for `made_with`: SB3 saves a model's spaces, but not its env."""
+        space: Any = spaces.Discrete(self.action_count)
+        space.bj_env = {"env": self.name, "rules": self.rules.as_dict(), **self._meaning}
+        return cast(spaces.Space[Any], space)
 
     def observation_space(self) -> spaces.Space[Any]:
         if self.is_discrete:
@@ -121,6 +131,11 @@ class Task:
         return values
 
 
+def made_with(model: object) -> dict[str, Any]:
+    """The name (`env`), `rules` and settings of the env that a model was made for, if ours."""
+    return dict(getattr(getattr(model, "action_space", None), "bj_env", {}))
+
+
 def regret_of(values: NDArray[np.float64], actions: NDArray[np.int64]) -> NDArray[np.float64]:
     """[table]: the EV that each action, or the fallback in its place, gives up."""
     each = np.arange(len(values))
@@ -137,7 +152,7 @@ class _BettingTask(Task):
         self,
         rules: RulesLike = "six-deck",
         *,
-        bets: Iterable[int] = (1, 2, 4, 8, 12),
+        bets: Iterable[int] = DEFAULT_BETS,
         true_count: bool = False,
         auto_play: bool = False,
         **settings: Any,
@@ -149,8 +164,10 @@ class _BettingTask(Task):
         self.true_count = parse_switch(true_count, "true_count")
         self.action_count = MOVES + len(self.bets)
         self.episode["bets"][0, : len(self.bets)] = self.bets
-        if parse_switch(auto_play, "auto_play"):
+        if auto_play := parse_switch(auto_play, "auto_play"):
             self.episode["auto_play"], self.auto_moves = True, basic_moves(self.rules)
+        sizes = (self.bets // self.rules.min_bet).tolist()
+        self._meaning |= {"bets": sizes, "true_count": self.true_count, "auto_play": auto_play}
         self._full_shoe = np.array(full_shoe(self.rules.decks))
         self._tags = np.array(load_system("hi-lo").tags)
         self._move_masks = np.zeros((BETTING + 1, self.action_count), np.int8)
@@ -163,7 +180,7 @@ class _BettingTask(Task):
             raise InputError(
                 f"bets must be 1 to {limits.BET_SIZES} rising sizes, such as (1, 2, 4)."
             )
-        if sizes[-1] * self.rules.min_bet > (self.rules.max_bet or limits.BET):
+        if sizes[-1] > self.rules.widest_spread:
             raise InputError(f"A bet of {sizes[-1]} minimums is above max_bet. Give smaller bets.")
         return np.array([size * self.rules.min_bet for size in sizes])
 
@@ -223,6 +240,8 @@ class _BettingTask(Task):
 
 
 class ShoeTask(_BettingTask):
+    name = "shoe"
+
     def __init__(self, rules: RulesLike = "six-deck", **settings: Any) -> None:
         super().__init__(rules, **settings)
         if not self.rules.has_cut_card:
@@ -234,11 +253,13 @@ class ShoeTask(_BettingTask):
 
 
 class BankrollTask(_BettingTask):
+    name = "bankroll"
+
     def __init__(
         self,
         rules: RulesLike = "six-deck",
         *,
-        chips: float = 200,
+        chips: float = DEFAULT_CHIPS,
         goal: float | None = None,
         max_rounds: int = 1000,
         reward: str = "chips",
@@ -247,6 +268,7 @@ class BankrollTask(_BettingTask):
         super().__init__(rules, **settings)
         self._chips = in_hundredths(parse_number(chips, "chips", self.bets[0], limits.CHIPS))
         self._max_rounds = parse_whole(max_rounds, "max_rounds", 1, limits.TRIP_ROUNDS)
+        self._meaning |= {"chips": self._chips / CHIP, "max_rounds": self._max_rounds}
         self.episode["kind"] = state.BANKROLL_EPISODE
         self.episode["start_chips"] = self._chips
         self.episode["round_limit"] = self._max_rounds
@@ -265,4 +287,4 @@ class BankrollTask(_BettingTask):
         return [*super()._extra_bounds(), (0, richest), (0, 1)]
 
 
-TASKS: dict[str, type[Task]] = {"round": Task, "shoe": ShoeTask, "bankroll": BankrollTask}
+TASKS: dict[str, type[Task]] = {task.name: task for task in (Task, ShoeTask, BankrollTask)}

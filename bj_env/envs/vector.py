@@ -5,7 +5,6 @@ from functools import cache
 from typing import Any, ClassVar
 
 import numpy as np
-from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
@@ -63,7 +62,7 @@ class TableVectorEnv(VectorEnv[Array, Array, Array]):
         self.metadata = METADATA | {"autoreset_mode": mode}
         self.render_mode = checked_mode(render_mode)
         self.single_observation_space = self._task.observation_space()
-        self.single_action_space = spaces.Discrete(self._task.action_count)
+        self.single_action_space = self._task.action_space()
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 

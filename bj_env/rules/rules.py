@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from bj_env import limits
 from bj_env.errors import InputError, RulesError
 from bj_env.rules.fields import PARSERS
 from bj_env.text.settings import by_known_key
@@ -130,6 +131,11 @@ class Rules:
     def has_cut_card(self) -> bool:
         """False where every round is dealt from a fresh shoe."""
         return self.cut_range[1] > 0
+
+    @property
+    def widest_spread(self) -> int:
+        """The largest bet that the table takes, in whole minimum bets."""
+        return (self.max_bet or limits.BET) // self.min_bet
 
     def as_dict(self) -> dict[str, Any]:
         """Every rule as a JSON value. `Rules(**rules.as_dict())` gives these rules again."""

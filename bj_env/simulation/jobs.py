@@ -4,6 +4,7 @@ import math
 import pickle
 import random
 import time
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ import numpy as np
 from bj_env import limits
 from bj_env.charts import Chart
 from bj_env.counting import load_system
-from bj_env.errors import AgentError
+from bj_env.errors import AgentError, OtherRulesWarning
 from bj_env.kernel import bulk, stepwise
 from bj_env.kernel.bulk import FINAL_HAND, NET, ROUNDS, SHOE_COLUMNS, Totals
 from bj_env.kernel.round import DEAL
@@ -22,9 +23,9 @@ from bj_env.kernel.state import CHIP, Records, new_tables, seed_table
 from bj_env.rules import Rules
 from bj_env.simulation.tally import BASIC_NET, BASIC_ROUNDS, COLUMNS, GIVEN_UP, Tally
 from bj_env.situations import FALLBACK, Moves
-from bj_env.solver.solution import basic_moves
+from bj_env.solver.solution import basic_moves, without_moot_rules
 from bj_env.strategy import Strategy
-from bj_env.table.agent import Agent, ask_bet, ask_move, counts, strategy_of
+from bj_env.table.agent import Agent, StrategyAgent, ask_bet, ask_move, counts, strategy_of
 from bj_env.table.values import given_up, view_values
 from bj_env.table.views import view_of
 from bj_env.text.safe import quoted
@@ -34,6 +35,9 @@ from bj_env.text.values import parse_whole
 _KERNEL_CHUNK, _LOGGING_CHUNK, _PYTHON_CHUNK = 300_000, 50_000, 1_000
 _MOST_SHOES = 100_000
 _CARDS_PER_HAND = 2.7
+
+# What a player in Python holds. It never runs out, but unlike infinity it shows wins and losses.
+DEEP_STACK = limits.CHIPS // 10
 
 NO_HANDS = np.zeros(0, FINAL_HAND)
 NO_CHIPS = np.zeros(0)
@@ -88,9 +92,18 @@ def make_job(agent: Agent | Chart, rules: Rules, seed: int, others: int, **flags
             f"{quoted(agent)} is not an agent: it has no act(view). "
             "For a name or a file, use agents.load_agent."
         )
+    _warn_of_another_game(agent, rules)
     is_alone = isinstance(player, Strategy) and player.bets.all() and not others
     company = FALLBACK if is_alone and not flags.get("paired") else basic_moves(rules)
     return Job(rules=rules, player=player, seed=seed, others=others, company=company, **flags)
+
+
+def _warn_of_another_game(agent: Agent | Chart, rules: Rules) -> None:
+    if not isinstance(agent, StrategyAgent) or agent.rules is None:
+        return
+    if without_moot_rules(agent.rules) != without_moot_rules(rules):
+        message = f"This agent was loaded for {agent.rules}, but the game is {rules}."
+        warnings.warn(f"{message} Give load_agent the same rules.", OtherRulesWarning, stacklevel=4)
 
 
 def hi_lo_count(rules: Rules, moves: Moves = FALLBACK) -> Strategy:
@@ -100,6 +113,8 @@ def hi_lo_count(rules: Rules, moves: Moves = FALLBACK) -> Strategy:
 def open_tables(job: Job, first_shoe: int, count: int = 1) -> Records:
     tables = new_tables(job.rules, count, players=[1] * job.others + [0])
     tables["seats"]["bet"] = job.rules.min_bet
+    if not job.runs_in_kernel:
+        tables["chips"][:, 0] = DEEP_STACK * CHIP
     for index in range(count):
         seed_table(tables, index, job.seed, first_shoe)
     return tables

@@ -146,8 +146,12 @@ def _plainest(situations: Ints) -> int:
     return int(min(situations, key=lambda number: (IN_SPLIT[number], -MENU[number])))
 
 
+def without_moot_rules(rules: Rules) -> Rules:
+    return rules.replace(**_MOOT)
+
+
 def solve(rules: RulesLike = "six-deck") -> Solution:
-    return _solved(load_rules(rules).replace(**_MOOT))
+    return _solved(without_moot_rules(load_rules(rules)))
 
 
 @lru_cache(maxsize=8)
@@ -169,7 +173,7 @@ def effects_of_removal(rules: RulesLike = "six-deck") -> dict[int, float]:
     rules = load_rules(rules)
     if rules.is_infinite:
         return dict.fromkeys(VALUES, 0.0)
-    return dict(zip(VALUES, _effects_of_removal(rules.replace(**_MOOT)), strict=True))
+    return dict(zip(VALUES, _effects_of_removal(without_moot_rules(rules)), strict=True))
 
 
 @lru_cache(maxsize=8)
@@ -180,7 +184,7 @@ def _effects_of_removal(rules: Rules) -> list[float]:
 
 def rule_effects(rules: RulesLike = "six-deck") -> Iterator[tuple[str, float]]:
     """Each change of one rule, as `key=value`, and what it adds to the optimal EV."""
-    rules = load_rules(rules).replace(**_MOOT)
+    rules = without_moot_rules(load_rules(rules))
     as_it_is = solve(rules).optimal_ev
     for key, values in _ALTERNATIVES.items():
         for changed in (rules.replace(**{key: value}) for value in values):

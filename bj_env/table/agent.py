@@ -10,6 +10,7 @@ from bj_env.actions import MOVES, Action, as_action
 from bj_env.errors import AgentError, BlackjackError, InputError
 from bj_env.kernel import stepwise
 from bj_env.kernel.state import Records, rules_record
+from bj_env.rules import Rules
 from bj_env.strategy import AT_RANDOM, Strategy
 from bj_env.table.events import Event
 from bj_env.table.refusals import checked_bet
@@ -35,6 +36,7 @@ class StrategyAgent:
 
     def __init__(self, strategy: Strategy, seed: int | None = None) -> None:
         self.strategy = strategy
+        self.rules: Rules | None = None  # those that it was made for, where that is known
         self._rng = np.random.default_rng(seed)
 
     @property
