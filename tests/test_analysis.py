@@ -118,6 +118,22 @@ def test_logs_as_spreadsheets_save_them(logs, tmp_path, way, kind, encoding):
     )
 
 
+@pytest.mark.parametrize("order", ["outcome", "dealer_up", "index", "dealer_bj"])
+def test_a_sorted_log_is_not_cut_into_invented_shoes(logs, tmp_path, order):
+    hands = pd.read_csv(logs / "hand_data.csv").sort_values(order, kind="stable")
+    hands.to_csv(tmp_path / "numbered.csv", index=False)
+    whole, numbered = read_logs(logs / "hand_data.csv"), read_logs(tmp_path / "numbered.csv")
+    pd.testing.assert_frame_equal(numbered.shoes, whole.shoes)
+    figures = report_on(hands.drop(columns="shoe"), tmp_path).figures
+    assert (figures["shoes"], figures["hands"]) == (None, len(hands))
+    assert figures["win_pct"] == pytest.approx((hands["outcome"] == "win").mean())
+
+
+def test_a_few_deleted_rows_leave_the_shoes_known(logs, tmp_path):
+    hands = pd.read_csv(logs / "hand_data.csv").drop(index=[5, 900], columns="shoe")
+    assert report_on(hands, tmp_path).figures["shoes"] == 600
+
+
 def test_a_log_with_only_the_common_columns(tmp_path):
     (tmp_path / "hands.csv").write_text(
         ",dealer_up,player,move,outcome,is_split,orig_hand\n"

@@ -16,6 +16,7 @@ from bj_env.text.files import StrPath, explained
 
 _MOST_SHUFFLES = 20
 _MOST_HANDS = 250  # eight decks, at two cards a hand
+_LEAST_IN_ORDER = 0.99  # of the rows: a few may have been deleted
 _USUAL_NAMES = {"hand": "hand_data.csv", "shoe": "shoe_data.csv"}
 
 
@@ -26,6 +27,7 @@ class Logs:
     shoes: pd.DataFrame
     hands: pd.DataFrame | None
     files: tuple[Path, ...]
+    knows_shoes: bool  # if not, a row of `shoes` may hold a whole file's hands
 
 
 def read_logs(*paths: StrPath) -> Logs:
@@ -34,17 +36,21 @@ def read_logs(*paths: StrPath) -> Logs:
     if not found:
         raise FileError("Name a log, or a folder with hand_data.csv or shoe_data.csv.")
     has_shoe_log = {real.parent for real, (_, kind, _) in found.items() if kind == "shoe"}
-    all_shoes, all_hands, shoes_so_far = [], [], 0
+    all_shoes, all_hands, shoes_so_far, knows_shoes = [], [], 0, True
     for real, (file, kind, frame) in found.items():
         if kind == "shoe":
             all_shoes.append(_checked_shoes(frame, file))
             continue
-        hands = _numbered(frame)
+        numbers = _shoe_numbers(frame)
+        if numbers is None:  # then its rounds cannot be told apart either
+            frame = frame.drop(columns="round", errors="ignore")
+        hands = _with_starts(frame.assign(shoe=0 if numbers is None else numbers))
         hands["shoe"] += shoes_so_far
         shoes_so_far = hands["shoe"].max() + 1
         all_hands.append(hands)
         if real.parent not in has_shoe_log:
             all_shoes.append(_shoes_of(hands))
+            knows_shoes &= numbers is not None
 
     shoes = pd.concat(all_shoes, join="inner", ignore_index=True)
     if shoes["shuffle_method"].nunique() > _MOST_SHUFFLES:
@@ -52,7 +58,7 @@ def read_logs(*paths: StrPath) -> Logs:
     shoes["win_pct"] = shoes["player_win"] / shoes["total_hands"]
     shoes["win_push_pct"] = 1 - shoes["player_loss"] / shoes["total_hands"]
     hands = pd.concat(all_hands, join="inner", ignore_index=True) if all_hands else None
-    return Logs(shoes, hands, tuple(file for file, _, _ in found.values()))
+    return Logs(shoes, hands, tuple(file for file, _, _ in found.values()), knows_shoes)
 
 
 def _logs_at(path: Path) -> Iterator[tuple[Path, tuple[str, pd.DataFrame]]]:
@@ -96,17 +102,24 @@ def _checked_shoes(shoes: pd.DataFrame, file: Path) -> pd.DataFrame:
     return shoes.assign(total_hands=hands, shuffle_method=shoes.get("shuffle_method", "unnamed"))
 
 
-def _numbered(hands: pd.DataFrame) -> pd.DataFrame:
-    """With shoes numbered from 0, and each split hand's `start` the pair that it came from."""
+def _shoe_numbers(hands: pd.DataFrame) -> pd.Series | None:
+    """From 0. None if nothing shows where a shoe begins, as when the rows were sorted."""
+    # The index comes first, because logs that were joined repeat their shoe numbers.
     if "index" in hands:
-        steps = hands["index"].diff()
-        is_in_order = ((steps == 1) | (hands["index"] == 0)).iloc[1:].all()
-    if "index" in hands and (is_in_order or "shoe" not in hands):
-        shoe = (steps <= 0).cumsum()  # joined logs repeat their shoe numbers
-    else:
-        shoe = pd.factorize(hands["shoe"], sort=True)[0] if "shoe" in hands else 0
+        index = hands["index"]
+        is_in_order = (index.diff() == 1) | (index == index.min())
+        numbers = (index.diff() <= 0).cumsum()
+        least_in_order = 1 if "shoe" in hands else _LEAST_IN_ORDER
+        is_whole = (~is_in_order.iloc[1:]).sum() <= (1 - least_in_order) * len(hands)
+        if is_whole and numbers.value_counts().max() <= _MOST_HANDS:
+            return numbers
+    return hands["shoe"].rank(method="dense").astype(int) - 1 if "shoe" in hands else None
+
+
+def _with_starts(hands: pd.DataFrame) -> pd.DataFrame:
+    """With each split hand's `start` the pair that it came from."""
     pair = hands.get("orig_hand", pd.Series(NO_HAND, hands.index))
-    hands = hands.assign(shoe=shoe, start=pair.where(pair != NO_HAND, hands["player"]))
+    hands = hands.assign(start=pair.where(pair != NO_HAND, hands["player"]))
     hands["is_split"] = hands.get("is_split", pair != NO_HAND)
     if {"round", "bet", "net"} <= set(hands):
         hands["opens_seat"] = ~(

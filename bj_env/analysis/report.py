@@ -10,7 +10,12 @@ import jinja2
 from bj_env.analysis.hands import first_cards, predictions
 from bj_env.analysis.reader import read_logs
 from bj_env.analysis.section import Section
-from bj_env.analysis.shoes import distributions, what_makes_a_good_shoe, wins_and_money
+from bj_env.analysis.shoes import (
+    distributions,
+    what_makes_a_good_shoe,
+    wins_and_money,
+    without_shoes,
+)
 from bj_env.analysis.shuffles import compare_shuffles
 from bj_env.text.files import StrPath
 from bj_env.text.safe import printable
@@ -36,10 +41,9 @@ class Report:
 def analyze(*paths: StrPath) -> Report:
     """Report on logs: folders, or hand and shoe files."""
     logs = read_logs(*paths)
+    by_shoe = (distributions, compare_shuffles, what_makes_a_good_shoe)
     sections = [
-        distributions(logs.shoes),
-        compare_shuffles(logs.shoes),
-        what_makes_a_good_shoe(logs.shoes),
+        *(section(logs.shoes) for section in (by_shoe if logs.knows_shoes else [without_shoes])),
         first_cards(logs.hands),
         *([] if logs.hands is None else [predictions(logs.hands)]),
         wins_and_money(logs.shoes, logs.hands),

@@ -8,6 +8,7 @@ from scipy import stats
 
 from bj_env.analysis.section import Grid, Picture, Section
 from bj_env.render import plots
+from bj_env.text.wording import counted
 
 NAMES = {
     "win_pct": "share of hands won",
@@ -48,8 +49,8 @@ def distributions(shoes: pd.DataFrame) -> Section:
         "good_shoes": good / count,
     }
     section.sentences = [
-        f"{count:,} shoes hold {hands:,} hands, {hands / count:.1f} to a shoe. In the average shoe "
-        f"{won:.2%} are won, and {kept:.2%} won or pushed.",
+        f"{counted(hands, 'hand')} in {counted(count, 'shoe')}: {hands / count:.1f} to a shoe. "
+        f"In the average shoe {won:.2%} are won, and {kept:.2%} won or pushed.",
         f"{good / count:.1%} of the shoes are good, with more wins than losses "
         f"(95% interval {low:.1%} to {high:.1%}).",
     ]
@@ -71,6 +72,20 @@ def distributions(shoes: pd.DataFrame) -> Section:
         section.pictures = [
             Picture("Histograms of each statistic over shoes", plots.as_bytes(figure))
         ]
+    return section
+
+
+def without_shoes(totals: pd.DataFrame) -> Section:
+    """In place of all that is said by shoe, for hand logs that do not tell their shoes apart."""
+    hands = int(totals["total_hands"].sum())
+    won, lost = (float(totals[name].sum() / hands) for name in ("player_win", "player_loss"))
+    section = Section("The hands")
+    section.figures = {"shoes": None, "hands": hands, "win_pct": won, "win_push_pct": 1 - lost}
+    section.sentences = [
+        f"Of {counted(hands, 'hand')}, {won:.2%} are won, and {1 - lost:.2%} won or pushed.",
+        "Nothing shows where each shoe begins, so there are no figures by shoe. They need a shoe "
+        "log, a shoe column, or an index column with the rows in their first order.",
+    ]
     return section
 
 
