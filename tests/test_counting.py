@@ -160,6 +160,16 @@ def test_a_users_system_as_typed(tmp_path):
     assert table.chips == 1001.5
 
 
+def test_a_system_as_books_print_it(tmp_path):
+    (tmp_path / "book.toml").write_text(
+        'ramp = [[0, 1], [2, 4]]\nindices = [{hand = 16, up = 10, index = 0, at_or_above = "S", '
+        'below = "H"}]\n[tags]\n2-6 = +1\n7-9 = 0\n10-A = -1'
+    )
+    book = load_system(tmp_path / "book.toml")
+    assert (book.tags, book.ramp) == (load_system("hi-lo").tags, ((0, 1), (2, 4)))
+    assert book.indices[0] in load_system("hi-lo").indices
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -167,6 +177,7 @@ def test_a_users_system_as_typed(tmp_path):
         ("[tags]\n2-6 = 1", "lacks A, 7"),
         ("[tags]\nA-T = 0\nK = 1", "two different tags"),
         ("rmap = 1\n[tags]\nA-T = 0", "Did you mean 'ramp'"),
+        ("[tags]\nA-T = 0\nramp = 1", "Move that line above"),
         ("[tags]\nA-T = nan", "must be a number"),
         (
             'indices = [{hand = "16", up = 9, index = 1, '

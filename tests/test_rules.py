@@ -41,7 +41,7 @@ from bj_env.rules import PRESETS, rules_as_toml
             ["16:0.2,17:0.5", "16:0,2,17:0,5", "17: 50%; 16: 20%"],
             {16: 0.2, 17: 0.5},
         ),
-        ("double_on", ["9-11", "9 - 11", "9–11"], "9-11"),
+        ("double_on", ["9-11", "9 - 11", "9–11", "9, 10, 11"], "9-11"),
         ("shuffle", ["python", "Random"], "random"),
         ("shuffle", ["Riffle-Clumpy"], "riffle_clumpy"),
         ("max_bet", ["1,000", "1e3", "1 000"], 1000),

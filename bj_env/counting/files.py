@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bj_env import limits
 from bj_env.actions import BY_WORD, Action
-from bj_env.cards import ACE, VALUES, value_name
+from bj_env.cards import ACE, TEN, VALUES, value_name
 from bj_env.charts.labels import hand_rows, up_card
 from bj_env.counting.system import CountingSystem, Index, Ramp
 from bj_env.errors import FileError, InputError
@@ -20,7 +20,9 @@ from bj_env.text.values import did_you_mean, name_key, parse_choice, parse_numbe
 VERSION = 1
 SYSTEMS = ("hi-lo", "ko", "hi-opt-ii", "zen")
 
+_KEYS = ("name", "tags", "ramp", "indices", "start_count")
 _INDEX_KEYS = ("hand", "up", "index", "at_or_above", "below")
+_LETTERS = {"s": "stand", "h": "hit", "d": "double", "p": "split", "r": "surrender"}
 _MOST_INDICES = 1_000
 
 
@@ -38,7 +40,7 @@ def load_system(source: StrPath) -> CountingSystem:
 
 
 def parse_ramp(ramp: object) -> Ramp:
-    """Bets by count: a mapping, text like "0:1,2:4", or "1,2,4" for the counts from 0 up."""
+    """Bets by count: a mapping, pairs, text like "0:1,2:4", or "1,2,4" for the counts from 0 up."""
     steps: list[tuple[object, object]] = []
     if isinstance(ramp, str):
         words = re.findall(r"[^,; ]+", re.sub(" ?[:=] ?", ":", tidy(ramp)))
@@ -47,7 +49,8 @@ def parse_ramp(ramp: object) -> Ramp:
     elif isinstance(ramp, Mapping):
         steps += ramp.items()
     elif isinstance(ramp, list | tuple):
-        steps += [s if isinstance(s, tuple) else (count, s) for count, s in enumerate(ramp)]
+        are_pairs = all(isinstance(step, list | tuple) and len(step) == 2 for step in ramp)
+        steps += ramp if are_pairs else enumerate(ramp)
     bets = {
         parse_count(count): parse_whole(bet, "A bet in the ramp", 0, 10_000) for count, bet in steps
     }
@@ -70,8 +73,7 @@ def _shipped(name: str) -> CountingSystem:
 def _read(path: Path) -> CountingSystem:
     written = read_settings(path, version=VERSION)
     try:
-        keys = ("name", "tags", "ramp", "indices", "start_count")
-        settings = by_known_key(written.items(), "key of a counting system", keys)
+        settings = by_known_key(written.items(), "key of a counting system", _KEYS)
         start = settings.get("start_count")
         return CountingSystem(
             name=printable(str(settings.get("name", path.stem))),
@@ -90,12 +92,16 @@ def _tags(written: object) -> tuple[float, ...]:
         raise InputError("It needs a [tags] table with a line for each card, such as A = -1.")
     tags: dict[int, float] = {}
     for cards, written_tag in written.items():
+        if name_key(cards) in _KEYS:
+            raise InputError(f"{quoted(cards)} is not a card. Move that line above [tags].")
         tag = parse_number(written_tag, f"The tag of {quoted(cards)}", -100, 100)
         ends = [up_card(end) for end in tidy(cards).split("-", 1)]
         low, high = ends[0], ends[-1]
+        if low is not None and low > ACE and high == ACE:  # as in 10-A
+            high = TEN + 1
         if low is None or high is None or low > high:
             raise InputError(f"{quoted(cards)} in [tags] is not a card, or a range such as 2-6.")
-        for value in range(low, high + 1):
+        for value in (ACE if number > TEN else number for number in range(low, high + 1)):
             if tags.setdefault(value, tag) != tag:
                 raise InputError(f"[tags] gives {value_name(value)} two different tags.")
     if missing := [value_name(value) for value in VALUES if value not in tags]:
@@ -121,7 +127,7 @@ def _index(entry: object) -> Index:
     fields = by_known_key(entry.items(), "key", _INDEX_KEYS) if isinstance(entry, dict) else {}
     if len(fields) < len(_INDEX_KEYS):
         raise InputError(f"It needs all of {', '.join(_INDEX_KEYS)}.")
-    moves = [BY_WORD[parse_choice(fields[key], "move", BY_WORD)] for key in _INDEX_KEYS[3:]]
+    moves = [_move(fields["at_or_above"]), _move(fields["below"])]
     up, rows = up_card(str(fields["up"])), hand_rows(str(fields["hand"]))
     if up is None:
         raise InputError(f"{quoted(fields['up'])} is not a dealer's card.")
@@ -135,3 +141,7 @@ def _index(entry: object) -> Index:
     if not fits:
         raise InputError(f"{moves[0].word} or {moves[1].word} is never a choice for {hand}.")
     return Index(hand, up, parse_count(fields["index"]), *moves)
+
+
+def _move(written: object) -> Action:
+    return BY_WORD[_LETTERS.get(name_key(written)) or parse_choice(written, "move", BY_WORD)]

@@ -119,7 +119,7 @@ def _one_of(*choices: str, **aliases: str) -> Callable[[object, str], str]:
         word = tidy(str(value))
         if "none" in choices and word in _NOTHING - {""}:
             return "none"
-        return aliases.get(word) or parse_choice(value, f"value of {key}", choices)
+        return aliases.get(word.replace(" ", "")) or parse_choice(value, f"value of {key}", choices)
 
     return parse
 
