@@ -156,6 +156,20 @@ def test_simulate_gives_a_counters_answers(bj):
     assert again["sd"] == pytest.approx(fitted["sd"], rel=0.01)
 
 
+def test_a_ramp_that_does_not_suit_the_game_is_pointed_out(bj):
+    command = "simulate --rounds 10 --json --agent"
+    capped = bj(f"{command} hi-lo --set min_bet=25 --set max_bet=100").json
+    assert capped["ramp"] == "0:1,1:2,2:4"
+    assert capped["ramp_notes"] == ["Its top bet of 12 minimums is cut to 4 by max_bet."]
+    assert "on a fresh shoe" in bj("simulate --rounds 10 --agent ko --rules single-deck").out
+    assert not bj(f"{command} ko").json["ramp_notes"]
+
+
+def test_seen_cards_add_up(bj):
+    command = "advise --hand 5,5 --dealer 6 --rules single-deck --json"
+    assert bj(f"{command} --seen 5 --seen 4,4").json == bj(f"{command} --seen 5,4,4").json
+
+
 def test_a_sweep(bj):
     shown = bj(
         "simulate --rounds 3e5 --seed 1 --csv sweep.csv "
@@ -201,6 +215,7 @@ def test_a_sweep(bj):
         ("train ppo --option entrpy=1", "Did you mean 'entropy'"),
         ("train dqn --env shoe", "Only ppo"),
         ("train counter --rules hit-stand", "nothing to count"),
+        ("simulate --rounds 1e13 --csv x.png --plot-edge ./x.png", "same name"),
         ("analyze nowhere", "No such file"),
         ("analyze kept.csv", "not a log"),
         ("advise --hand T,T,5 --dealer 5", "bust"),

@@ -1,7 +1,7 @@
 import re
 from typing import Annotated, Any
 
-from agents.cli.options import Changes, Json, RulesName, Text, chosen_rules, option
+from agents.cli.options import Changes, Json, RulesName, Text, Texts, chosen_rules, option
 from agents.cli.output import say, say_json, say_table
 from bj_env.cards import ACE, hand_total, parse_values, value_name
 
@@ -9,7 +9,7 @@ from bj_env.cards import ACE, hand_total, parse_values, value_name
 def advise(
     hand: Annotated[str, option("--hand", "CARDS", 'Your cards, such as "T 6".')],
     dealer: Annotated[str, option("--dealer", "CARD", "The dealer's up card.")],
-    seen: Annotated[Text, option("--seen", "CARDS", "Other cards seen since the shuffle.")] = None,
+    seen: Annotated[Texts, option("--seen", "CARDS", "Others seen since the shuffle.")] = None,
     unseen: Annotated[
         Text, option("--unseen", "N1,...,N10", "Unseen A, 2 ... 9, T, with the hole card.")
     ] = None,
@@ -27,7 +27,7 @@ def advise(
     from bj_env import solver
 
     counts = None if unseen is None else re.findall(r"[^,;\s]+", unseen)
-    shoe: dict[str, Any] = {"seen": seen or (), "unseen": counts}
+    shoe: dict[str, Any] = {"seen": " ".join(seen or ()), "unseen": counts}
     values = {move.word: ev for move, ev in solver.move_values(hand, dealer, rules, **shoe).items()}
     best, *others = sorted(values, key=lambda move: -values[move])
     is_offered = rules.insurance and up == [ACE] and len(cards) == 2

@@ -16,6 +16,7 @@ from agents.cli.options import (
     Text,
     Texts,
     Workers,
+    check_distinct,
     chosen_rules,
     count,
     maybe_count,
@@ -89,6 +90,7 @@ def benchmark(
     from bj_env.evaluation import evaluate
     from bj_env.render import plots
 
+    check_distinct(csv, plot)
     if csv is not None:
         check_writable(csv, overwrite=force)
     if plot is not None:

@@ -1,10 +1,12 @@
 """Options that several commands share. Numbers arrive as text, so that 1e8 and 75% work."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from bj_env import limits
+from bj_env.errors import InputError
 from bj_env.rules import Rules, load_rules
 from bj_env.rules.fields import PARSERS
 from bj_env.text.settings import by_known_key, split_assignment
@@ -43,6 +45,12 @@ def chosen_rules(name: Text, changes: Texts, default: Rules | None = None) -> Ru
         by_known_key([split_assignment(change)], "rule", PARSERS) for change in changes or ()
     ]
     return rules.replace(**{key: value for each in settings for key, value in each.items()})
+
+
+def check_distinct(*outputs: Text) -> None:
+    paths = [Path(output).resolve() for output in outputs if output]
+    if len(set(paths)) < len(paths):
+        raise InputError("Two outputs have the same name. Give each a file of its own.")
 
 
 def count(text: str, name: str, most: int = limits.ROUNDS) -> int:

@@ -15,6 +15,7 @@ from agents.cli.options import (
     Text,
     Texts,
     Workers,
+    check_distinct,
     chosen_rules,
     count,
     flag,
@@ -106,6 +107,7 @@ def simulate(
     from bj_env import simulation
     from bj_env.render import plots
 
+    check_distinct(csv, plot_edge, plot_bankroll)
     for path in filter(None, (plot_edge, plot_bankroll)):
         plots.check_plot_path(path, overwrite=force)
     if csv is not None:

@@ -1,16 +1,18 @@
 """What `bj simulate` works out from a run, and how it says it."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from agents.cli.output import interval, say, say_table, say_wrapped, short_count
 from bj_env.counting.system import ramp_of, ramp_text
+from bj_env.rules import Rules
 from bj_env.text.safe import printable
 from bj_env.text.values import Z95
 
 if TYPE_CHECKING:
     from bj_env.simulation import Result, SweepRow, Trips
+    from bj_env.strategy import Strategy
     from bj_env.table import Agent
 
 Figures = dict[str, Any]
@@ -37,7 +39,8 @@ def answers(
     figures, min_bet = result.as_dict(), result.rules.min_bet
     bankroll, strategy = None if trips is None else trips.bankroll, strategy_of(player)
     if strategy is not None and strategy.spreads_bets:
-        figures["ramp"] = ramp_text(ramp_of(strategy.bets))
+        figures["ramp"] = ramp_text(ramp_of(strategy.bets.clip(max=result.rules.widest_spread)))
+        figures["ramp_notes"] = list(_ramp_notes(strategy, result.rules))
 
     def needed(ev: float, sd: float) -> float | None:
         units = bankroll_for_risk(ev, sd, risk)
@@ -76,6 +79,19 @@ def answers(
     return figures
 
 
+def _ramp_notes(strategy: "Strategy", rules: Rules) -> Iterator[str]:
+    """Signs that the bets were meant for another game."""
+    from bj_env.table import Table
+    from bj_env.table.agent import counts
+
+    bets, widest = strategy.bets, rules.widest_spread
+    if bets.max() > widest:
+        yield f"Its top bet of {bets.max():,} minimums is cut to {widest:,} by max_bet."
+    first = bets[counts(strategy, Table(rules).view())[2]]
+    if first > bets[bets > 0].min(initial=first):
+        yield f"It bets {first:,} on a fresh shoe. To fit a ramp to this game, add --spread."
+
+
 def say_answers(agent: str, result: "Result", figures: Figures) -> None:
     def line(
         label: str, key: str, digits: int, unit: str, scale: float = 1, sign: str = "+"
@@ -85,7 +101,7 @@ def say_answers(agent: str, result: "Result", figures: Figures) -> None:
     sat_out = f", {result.played:,} played" * (result.played < result.rounds)
     say(f"{agent} on {result.rules}; seed {result.seed}")
     if "ramp" in figures:
-        say(f"Its bets, as count:minimum bets: {figures['ramp']}")
+        say(f"Its bets, as count:minimum bets: {figures['ramp']}", *figures["ramp_notes"])
     say(f"{result.rounds:,} rounds{sat_out}, {result.shoes:,} shoes; ± is a 95% interval", "")
     shares = "/".join(interval(figures[key], None, 1, 100, "") for key in ("won", "pushed", "lost"))
     rows = [
