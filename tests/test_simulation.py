@@ -141,7 +141,8 @@ def test_the_best_ramp():
 
 
 def test_simulated_ruin_agrees_with_the_formula():
-    rules, agent = Rules(blackjack_payout=2, penetration=0), load_agent("basic")
+    rules = Rules(blackjack_payout=2, penetration=0)
+    agent = load_agent("basic", rules)
     result = simulate(agent, rules, rounds=20_000_000, seed=1)
     for rounds in (2_000, 20_000):
         trips = simulate_trips(agent, rules, bankroll=60, rounds=rounds, trips=1_500, seed=1)
