@@ -24,7 +24,8 @@ class _Function:
         self._function = function
         names = _required(function)
         self._takes_view = len(names) < 2 and not any(name.startswith("obs") for name in names)
-        self._takes_mask = len(_parameters(function)) >= 2
+        second = _parameters(function)[1:2]
+        self._takes_mask = len(names) >= 2 or any("mask" in each.name for each in second)
         self.counts_cards = getattr(function, "counts_cards", False)
 
     def act(self, view: View) -> Action:

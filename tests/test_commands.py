@@ -34,6 +34,9 @@ def by_observation(obs, mask):
 def by_optional_mask(obs, mask=None):
     return int(mask.argmax() + obs[:19].sum() - 1)
 
+def by_observation_alone(obs, move=0):
+    return move
+
 class Martingale(Stander):
     stake, chips = 1, 0
 
@@ -75,7 +78,8 @@ def test_the_leaderboard(bj):
 
 def test_own_agents(bj, tmp_path):
     (tmp_path / "my_agents.py").write_text(OWN_AGENTS)
-    objects = ("Stander", "by_view", "by_observation", "by_optional_mask", "Counter")
+    functions = ("by_view", "by_observation", "by_optional_mask", "by_observation_alone")
+    objects = ("Stander", *functions, "Counter")
     names = [f"my_agents:{name}" for name in objects]
     *alike, counter = bj("benchmark --rounds 300 --seed 1 --json", *names).json["agents"]
     assert len({(agent["ev"], agent["regret"]) for agent in alike}) == 1
