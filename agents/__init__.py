@@ -4,9 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from agents.human import Human
     from agents.loading import load_agent
-    from agents.perfect import Perfect
+    from agents.players.perfect import Perfect
+    from agents.terminal.human import Human
     from bj_env.table import Agent, play_round
 
 __all__ = ["Agent", "Human", "Perfect", "load_agent", "play_round"]
@@ -14,8 +14,8 @@ __all__ = ["Agent", "Human", "Perfect", "load_agent", "play_round"]
 # These load Numba, so they are imported on first use.
 _LAZY = {
     "Agent": "bj_env.table",
-    "Human": "agents.human",
-    "Perfect": "agents.perfect",
+    "Human": "agents.terminal.human",
+    "Perfect": "agents.players.perfect",
     "load_agent": "agents.loading",
     "play_round": "bj_env.table",
 }

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
-from bj_env.actions import Action
+from bj_env.actions import Action, Phase
 from bj_env.cards import Card
 from bj_env.charts import Chart, read_chart
 from bj_env.errors import BlackjackError, IllegalActionError, IllegalBetError, InputError
@@ -17,6 +17,10 @@ if TYPE_CHECKING:
     from bj_env.simulation import simulate
     from bj_env.solver import move_values, solve
     from bj_env.table import Table, View
+    from bj_env.table.players import as_agent
+    from bj_env.table.policies import encode_observation
+
+__version__ = "1.1.0"
 
 __all__ = [
     "Action",
@@ -26,11 +30,14 @@ __all__ = [
     "IllegalActionError",
     "IllegalBetError",
     "InputError",
+    "Phase",
     "Rules",
     "Table",
     "View",
+    "as_agent",
     "decode_observation",
     "describe_observation",
+    "encode_observation",
     "evaluate",
     "load_rules",
     "move_values",
@@ -43,8 +50,10 @@ __all__ = [
 _LAZY = {
     "Table": "table",
     "View": "table",
+    "as_agent": "table.players",
     "decode_observation": "envs",
     "describe_observation": "envs",
+    "encode_observation": "table.policies",
     "evaluate": "evaluation",
     "move_values": "solver",
     "simulate": "simulation",

@@ -1,4 +1,4 @@
-"""The moves that a player can make."""
+"""The moves that a player can make, and the phases of a round."""
 
 import operator
 from enum import IntEnum
@@ -9,6 +9,8 @@ from bj_env.text.safe import quoted
 
 
 class Action(IntEnum):
+    """A move. Its number is the envs' action."""
+
     STAND = 0
     HIT = 1
     DOUBLE = 2
@@ -25,8 +27,17 @@ class Action(IntEnum):
         return self.name.lower()
 
 
+class Phase(IntEnum):
+    """What a table is waiting for."""
+
+    BETTING = 0
+    INSURING = 1
+    PLAYING = 2
+
+
 # Plain numbers, for compiled code and array indices.
 STAND, HIT, DOUBLE, SPLIT, SURRENDER, INSURE, DECLINE = map(int, Action)
+BETTING, INSURING, PLAYING = map(int, Phase)
 MOVES = len(Action)
 BY_WORD = {action.word: action for action in Action}
 

@@ -1,36 +1,34 @@
-"""Numba decorators, with a disk cache that notices a change to any file compiled in."""
+"""Numba decorators. With NUMBA_DISABLE_JIT=1 they leave the rules as Python, for a debugger."""
 
-import contextlib
-import hashlib
-import sys
+import functools
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+
+from bj_env.code_cache import cached_on_disk
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Casts to one integer type. Numba compiles a function again for each literal and width it is given.
-wide = cast(Callable[[Any], int], np.int64)
+IS_COMPILED = not numba.config.DISABLE_JIT
 
-_PACKAGE = Path(__file__).parent
-_COMPILED_IN = (
-    "kernel/*.py",
-    "actions.py",
-    "cards.py",
-    "compiling.py",
-    "limits.py",
-    "situations.py",
-    "strategy.py",
-)
+# Casts to one integer type. Numba compiles a function again for each literal and width it is given.
+int64 = cast(Callable[[Any], int], np.int64)
+
+
+def _if_known(**options: bool) -> dict[str, bool]:
+    """Those of Numba's private options that this Numba has. Each only saves time."""
+    try:
+        from numba.core.cpu import CPUTargetOptions
+    except ImportError:
+        return {}
+    return {name: value for name, value in options.items() if hasattr(CPUTargetOptions, name)}
+
+
 # Compiled code here never allocates, so it needs no reference counting (`_nrt`).
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
-_HELPER_OPTIONS = {**_OPTIONS, "no_cpython_wrapper": True}
+_OPTIONS = {"error_model": "numpy", **_if_known(no_cfunc_wrapper=True, _nrt=False)}
+_HELPER_OPTIONS = {**_OPTIONS, **_if_known(no_cpython_wrapper=True)}
 
 
 def inlined(function: Function) -> Function:
@@ -45,52 +43,32 @@ def compiled(function: Function) -> Function:
 
 def entry_point(function: Function) -> Function:
     """Compiled code that Python calls: cached on disk, and run without the GIL."""
-    dispatcher = numba.njit(function, nogil=True, **_OPTIONS)
-    with contextlib.suppress(RuntimeError):  # with no writable folder, each process compiles
-        dispatcher._cache = _SourceKeyedCache(function)
-    return cast(Function, dispatcher)
+    if not IS_COMPILED:
+        return np.errstate(over="ignore")(function)  # the random numbers wrap round on purpose
+    return cast(Function, cached_on_disk(function, nogil=True, **_OPTIONS))
 
 
-def specialised(function: Function, *example: object) -> Function:
-    """An entry point for arguments of exactly the types of `example`, which it does not check.
+def always_compiled(function: Function) -> Function:
+    """An entry point that is never left as Python, in which the solver would take minutes."""
+    if IS_COMPILED:
+        return entry_point(function)
+    from unittest.mock import patch
+
+    with_jit = patch.object(numba.config, "DISABLE_JIT", False)
+    dispatcher = with_jit(cached_on_disk)(function, nogil=True, **_OPTIONS)
+    return cast(Function, with_jit(lambda *arguments: dispatcher(*arguments)))
+
+
+def specialised(function: Function, *example: object) -> Callable[[], Function]:
+    """Gives an entry point for exactly the types of `example`, which it does not check.
 
     Working out the type of a record array costs more than a whole step of the game.
     """
-    dispatcher: Any = function
-    return cast(Function, dispatcher.compile(tuple(map(numba.typeof, example))))
 
+    @functools.cache
+    def compiled_for_example() -> Function:
+        dispatcher: Any = function
+        direct = dispatcher.compile(tuple(map(numba.typeof, example))) if IS_COMPILED else None
+        return cast(Function, direct) if callable(direct) else function
 
-class _SourceKeyedCache(FunctionCache):  # type: ignore[misc]
-    """Numba's own cache watches the function's file alone, and goes stale when a callee changes."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        self._cache_file._source_stamp = (self._cache_file._source_stamp, _sources_digest())
-
-    def load_overload(self, signature: object, context: object) -> object:
-        try:
-            # Numba's own method first imports its whole compiler, which takes a third of a second.
-            rtsys.initialize(context)
-            overload = self._load_overload(signature, context)
-        except Exception:  # a damaged file can fail in any way: start this cache again
-            overload = None
-            with contextlib.suppress(OSError):
-                self.flush()
-        if overload is None:
-            _announce_compiling()
-        return overload
-
-    def save_overload(self, signature: object, overload: object) -> None:
-        with contextlib.suppress(Exception):  # a full disk must not stop the game
-            super().save_overload(signature, overload)
-
-
-@cache
-def _sources_digest() -> str:
-    paths = sorted(path for pattern in _COMPILED_IN for path in _PACKAGE.glob(pattern))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
-
-
-@cache
-def _announce_compiling() -> None:
-    print("bj-env: compiling for this machine (some seconds, first use only)...", file=sys.stderr)
+    return compiled_for_example

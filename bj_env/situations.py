@@ -1,16 +1,18 @@
-"""Numbers every decision that a player can face, so that a policy is one small array.
+"""Numbers the situations that a hand can be in. `decisions.py` builds on them.
 
 A situation is a chart cell (a hand's row and the up card), whether the hand comes from a split,
-and the menu of legal moves. It is the Round env's discrete observation.
+and the offer: which moves are legal.
 """
 
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bj_env.actions import DECLINE, DOUBLE, HIT, INSURE, MOVES, SPLIT, STAND, SURRENDER, Action
+from bj_env.arrays import read_only
 from bj_env.cards import ACE, VALUES, value_name
 
 # Rows: hard 4 to 21, soft 12 to 21, pairs of A to T, bust. A pair's row is used only while it
@@ -20,17 +22,18 @@ BUST_ROW = 38
 ROWS = 39
 CELLS = ROWS * 10
 
-# Menus: stand and hit, with DOUBLING and SURRENDERING added as bits; no hit; insurance.
+# Offers: stand and hit, with DOUBLING and SURRENDERING added as bits; no hit; insurance.
 DOUBLING, SURRENDERING, NO_HIT, INSURANCE = 1, 2, 4, 5
-MENUS = 6
-SITUATIONS = MENUS * 2 * CELLS
-BETTING = SITUATIONS  # stands in for a situation between rounds
+OFFERS = 6
+SITUATIONS = OFFERS * 2 * CELLS
+NO_HAND = SITUATIONS  # stands in for a situation between rounds
 
-Moves = NDArray[np.uint8]  # one action for each situation
+Moves = NDArray[np.uint8]  # a table of actions: `decisions.py` gives its layout
 
 
-def situation_number(row: int, up: int, in_split: int, menu: int) -> int:
-    return (menu * 2 + in_split) * CELLS + row * 10 + up - 1
+def situation_number(row: Any, up: Any, in_split: Any, offer: Any) -> Any:
+    """Of numbers, or of arrays of them."""
+    return (offer * 2 + in_split) * CELLS + row * 10 + up - 1
 
 
 def total_row(total: int, soft: bool) -> int:
@@ -51,30 +54,38 @@ ROW_PAIR = np.array([row - PAIR_ROW if row - PAIR_ROW in VALUES else 0 for row i
 ROW_UNPAIRED = np.array([total_row(*hand) for hand in zip(ROW_TOTAL, ROW_IS_SOFT, strict=True)])
 
 # The parts of each situation.
-MENU, IN_SPLIT, ROW, UP = np.indices((MENUS, 2, ROWS, 10)).reshape(4, SITUATIONS)
+OFFER, IN_SPLIT, ROW, UP = np.indices((OFFERS, 2, ROWS, 10)).reshape(4, SITUATIONS)
 UP += ACE
 CELL = np.arange(SITUATIONS) % CELLS
 
 
 def _masks() -> NDArray[np.int8]:
     masks = np.zeros((SITUATIONS, MOVES), np.int8)
-    playing, may_hit = MENU != INSURANCE, MENU < NO_HIT
+    playing, may_hit = OFFER != INSURANCE, OFFER < NO_HIT
     masks[:, STAND] = playing
     masks[:, HIT] = may_hit
-    masks[:, DOUBLE] = may_hit & (MENU & DOUBLING > 0)
+    masks[:, DOUBLE] = may_hit & (OFFER & DOUBLING > 0)
     masks[:, SPLIT] = playing & (ROW_PAIR[ROW] > 0)
-    masks[:, SURRENDER] = may_hit & (MENU & SURRENDERING > 0)
+    masks[:, SURRENDER] = may_hit & (OFFER & SURRENDERING > 0)
     masks[:, INSURE] = masks[:, DECLINE] = ~playing
     return masks
 
 
-MASKS = _masks()
-FALLBACK: Moves = np.where(MENU == INSURANCE, DECLINE, STAND).astype(np.uint8)
+MASKS = read_only(_masks())
+# What stands in for an illegal move.
+FALLBACK: Moves = read_only(np.where(OFFER == INSURANCE, DECLINE, STAND).astype(np.uint8))
+
+
+def are_legal(moves: NDArray[np.integer]) -> NDArray[np.bool_]:
+    """For each entry of a table of moves."""
+    situations = np.arange(moves.shape[-1]) % SITUATIONS
+    is_action = (moves >= 0) & (moves < MOVES)
+    return np.asarray(is_action & (MASKS[situations, np.where(is_action, moves, 0)] > 0))
 
 
 def made_legal(moves: NDArray[np.integer]) -> Moves:
-    """`moves`, one for each situation, with the fallback in place of each illegal one."""
-    return np.where(MASKS[np.arange(SITUATIONS), moves], moves, FALLBACK).astype(np.uint8)
+    """A table of moves, with the fallback in place of each illegal one."""
+    return np.where(are_legal(moves), moves, np.resize(FALLBACK, len(moves))).astype(np.uint8)
 
 
 def cell_name(row: int, up: int) -> str:
@@ -92,13 +103,16 @@ class Situation:
     in_split: bool
     legal_actions: frozenset[Action]
 
+    @property
+    def cell(self) -> str:
+        """Such as "hard 16 v T"."""
+        row = PAIR_ROW + self.pair if self.pair else total_row(self.total, self.soft)
+        return cell_name(row, self.up)
+
     def __str__(self) -> str:
-        hand = "bust" if self.total > 21 else f"{'soft' if self.soft else 'hard'} {self.total}"
-        if self.pair:
-            hand = f"pair {value_name(self.pair)}"
         origin = " after a split" if self.in_split else ""
         moves = ", ".join(action.word for action in sorted(self.legal_actions))
-        return f"{hand} v {value_name(self.up)}{origin}: {moves}"
+        return f"{self.cell}{origin}: {moves}"
 
 
 @cache

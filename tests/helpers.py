@@ -30,7 +30,7 @@ def any_rules(draw):
         "resplit_aces hit_split_aces insurance"
     )
     decks = draw(st.sampled_from([1, 1, 2, 6, 8, "inf"]))
-    shuffles = ["random", *["riffle_perfect", "riffle_clumpy"] * (decks == 6)]
+    shuffles = ["random", "riffle_perfect", "riffle_clumpy"] if decks == 6 else ["random"]
     return Rules(
         decks=decks,
         dealer_draws=draw(st.dictionaries(st.integers(16, 20), st.floats(0, 1), max_size=2)),

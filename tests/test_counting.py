@@ -8,7 +8,7 @@ from bj_env import Action, InputError, Rules, Table
 from bj_env.counting import SYSTEMS, load_system, parse_ramp
 from bj_env.situations import FALLBACK
 from bj_env.table import Shuffled
-from bj_env.table.agent import counts
+from bj_env.toolkit import counts
 
 TWO_CARDS = {
     "hard_9": "5 4",

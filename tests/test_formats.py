@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from agents import load_agent
 from agents.benchmark.replay import rank_recordings
-from agents.recording import read_recording
-from agents.trained_file import read_trained
+from agents.files.recording import read_recording
+from agents.files.trained import read_trained
 from bj_env import BlackjackError, Rules, evaluate, load_rules, read_chart, simulate
 from bj_env.analysis import read_logs
 from bj_env.cards import take_from_shoe

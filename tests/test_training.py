@@ -7,7 +7,7 @@ import safetensors.numpy
 from helpers import ROOT
 
 from agents import load_agent
-from agents.trained_file import read_trained
+from agents.files.trained import read_trained
 from agents.training import train
 from bj_env import Rules, evaluate, simulate
 from bj_env.errors import FileError, InputError, OtherRulesWarning

@@ -29,12 +29,13 @@ COLUMNS = [
     "lost",
     "net",
     "note",
+    "illegal_choices",
 ]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Standing:
-    """Figures are per round, in minimum bets; on recorded rounds, in the bets then made."""
+    """One player's figures: per round, in minimum bets, or if recorded, in the bets then made."""
 
     name: str
     bets_flat: bool = True
@@ -53,10 +54,13 @@ class Standing:
     lost: float | None = None
     net: float | None = None  # in chips, on recorded rounds
     note: str = ""
+    illegal_choices: int = 0  # answers for which the env's fallback stood in
 
 
 @dataclass(frozen=True, kw_only=True)
 class Leaderboard:
+    """The standings of a benchmark."""
+
     rules: Rules
     seed: int
     standings: tuple[Standing, ...]  # in the order named

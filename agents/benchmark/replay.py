@@ -11,16 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.benchmark.leaderboard import Leaderboard, Standing
-from agents.benchmark.run import counts_cards, exact_regret
-from agents.recording import RecordedRound, RecordedSeat
-from agents.scripted import basic_player
-from bj_env.actions import Action
+from agents.benchmark.run import exact_regret
+from agents.files.recording import RecordedRound, RecordedSeat
+from agents.players.scripted import basic_player
+from bj_env.actions import Action, Phase
 from bj_env.cards import ACE, TEN, Card, full_shoe
-from bj_env.errors import FileError, InputError
+from bj_env.errors import BlackjackError, FileError
 from bj_env.rules import Rules
 from bj_env.table import Agent, Table, View, view_values
-from bj_env.table.agent import ask_move
-from bj_env.table.values import given_up
+from bj_env.toolkit import ask_move, counts_cards, given_up, illegal_choices, move_steps
 
 _SPARE_CARDS = 30  # for an agent that draws more than the person did
 _MOST_TRIES = 2_000
@@ -39,28 +38,57 @@ class _Deal:
     recorded: RecordedRound
     seat: RecordedSeat
     cards: list[Card]
-    luck: int  # seeds a dealer who draws by chance
+    dealer_seed: int  # for one who draws by chance
 
-    def views(self, table: Table) -> Iterator[View]:
-        """Each decision, as it looked in the recorded shoe."""
-        rules = self.recorded.rules
-        while table.legal_actions:
-            view, unseen = table.view(), np.array(self.recorded.unseen)
-            shown = [*view.dealer.cards, *(c for hand in view.seats[0].hands for c in hand.cards)]
-            if not rules.is_infinite:
-                unseen = (unseen - np.bincount([c.value for c in shown], minlength=11)[1:]).clip(0)
-            left = (
-                math.inf if rules.is_infinite else max(int(unseen.sum()) - 1 - rules.burn_cards, 0)
-            )
-            yield dataclasses.replace(
-                view, rules=rules, unseen=tuple(unseen.tolist()), cards_left=left
-            )
 
-    def open(self) -> Table:
-        rules = self.recorded.rules.replace(decks=math.inf, shuffle="random")
-        table = Table(rules, seed=self.luck, chips=self.seat.chips, cards=self.cards)
-        table.bet(self.seat.bet)
-        return table
+class _ReplayTable(Table):
+    """Deals a recorded round's cards, and shows each decision as it looked in the recorded shoe."""
+
+    def __init__(self, deal: _Deal) -> None:
+        endless = deal.recorded.rules.replace(decks=math.inf, shuffle="random")
+        super().__init__(endless, seed=deal.dealer_seed, chips=deal.seat.chips, cards=deal.cards)
+        self._recorded = deal.recorded
+        self.bet(deal.seat.bet)
+
+    def view(self, player: int | None = None) -> View:
+        view, rules = super().view(player), self._recorded.rules
+        if rules.is_infinite:
+            return dataclasses.replace(view, rules=rules)
+        shown = [*view.dealer.cards, *(card for hand in view.seats[0].hands for card in hand.cards)]
+        gone = np.bincount([card.value for card in shown], minlength=11)[1:]
+        unseen = (self._recorded.unseen - gone).clip(0).tolist()
+        left = max(sum(unseen) - 1 - rules.burn_cards, 0)
+        return dataclasses.replace(view, rules=rules, unseen=tuple(unseen), cards_left=left)
+
+
+class _Graded:
+    """An agent, and the EV that its moves have given up."""
+
+    def __init__(self, agent: Agent) -> None:
+        self._agent, self.cost = agent, 0.0
+
+    def act(self, view: View) -> Action:
+        move = ask_move(self._agent, view)
+        self.cost += given_up(view_values(view), move)
+        return move
+
+
+class _Recorded:
+    """Makes a person's moves again, and grades their first choices."""
+
+    def __init__(self, seat: RecordedSeat) -> None:
+        self.choices, self.cost = list(seat.choices), 0.0
+
+    def act(self, view: View) -> Action:
+        # With several seats on one stack, insurance may have been just out of reach, or in.
+        was_offered = bool(self.choices) and self.choices[0].played >= Action.INSURE
+        if view.phase == Phase.INSURING and not was_offered:
+            return Action.DECLINE
+        if view.phase != Phase.INSURING and was_offered:
+            self.choices.pop(0)
+        choice = self.choices.pop(0)
+        self.cost += given_up(view_values(view), choice.first)
+        return choice.played
 
 
 def rank_recordings(
@@ -88,6 +116,7 @@ def rank_recordings(
             continue
         outcomes = [_play(deal, entrant) for deal in deals]
         standing = _standing(name, outcomes, [_play(deal, basic) for deal in deals])
+        standing = dataclasses.replace(standing, illegal_choices=illegal_choices(entrant))
         if (regret := exact_regret(entrant, rules)) is not None or counts_cards(entrant):
             se = None if regret is None else 0.0
             standing = dataclasses.replace(standing, regret=regret, regret_se=se)
@@ -138,39 +167,26 @@ def _dealt_again(
 
 def _as_played(deal: _Deal) -> _Outcome | None:
     """The person's round, or None if it does not come out as recorded."""
-    choices, cost = list(deal.seat.choices), 0.0
+    person = _Recorded(deal.seat)
     try:
-        table = deal.open()
-        for view in deal.views(table):
-            # With several seats on one stack, insurance may have been just out of reach, or in.
-            was_offered = bool(choices) and choices[0].played >= Action.INSURE
-            if Action.INSURE in view.legal_actions and not was_offered:
-                table.act(Action.DECLINE)
-                continue
-            if was_offered and Action.INSURE not in view.legal_actions:
-                choices.pop(0)
-            choice = choices.pop(0)
-            cost += given_up(view_values(view), choice.first)
-            table.act(choice.played)
-    except (InputError, LookupError):
+        table = _ReplayTable(deal)
+        list(move_steps(table, [person]))
+    except BlackjackError:
         return None
     view = table.view()
     seat = view.seats[0]
     # With no live hand here, the recorded dealer may have drawn for another seat.
     is_decided = all(h.is_bust or h.is_surrendered or h.is_blackjack for h in seat.hands)
     dealer_fits = is_decided or view.dealer.cards == deal.recorded.dealer
-    if choices or seat.net != deal.seat.net or not dealer_fits:
+    if person.choices or seat.net != deal.seat.net or not dealer_fits:
         return None
-    return _Outcome(deal.seat.bet, deal.seat.net, cost)
+    return _Outcome(deal.seat.bet, deal.seat.net, person.cost)
 
 
 def _play(deal: _Deal, agent: Agent) -> _Outcome:
-    table, cost = deal.open(), 0.0
-    for view in deal.views(table):
-        move = ask_move(agent, view)
-        cost += given_up(view_values(view), move)
-        table.act(move)
-    return _Outcome(deal.seat.bet, table.view().seats[0].net or 0, cost)
+    table, graded = _ReplayTable(deal), _Graded(agent)
+    list(move_steps(table, [graded]))
+    return _Outcome(deal.seat.bet, table.view().seats[0].net or 0, graded.cost)
 
 
 def _standing(name: str, outcomes: Sequence[_Outcome], basic: Sequence[_Outcome]) -> Standing:

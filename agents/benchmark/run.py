@@ -5,21 +5,19 @@ import time
 from collections.abc import Callable, Mapping
 
 from agents.benchmark.leaderboard import COLUMNS, Leaderboard, Standing
-from bj_env import limits
+from bj_env import as_agent, limits
 from bj_env.evaluation import evaluate
 from bj_env.rules import Rules, RulesLike, load_rules
 from bj_env.simulation import Result
-from bj_env.simulation.jobs import make_job
-from bj_env.simulation.runner import Progress, run
 from bj_env.table import Agent
-from bj_env.table.agent import strategy_of
 from bj_env.text.values import parse_number, parse_seed, parse_whole
+from bj_env.toolkit import Player, Progress, counts_cards, make_job, run, strategy_of
 
 _GRADED_ROUNDS = 5_000  # for a player in the kernel that is no fixed table
 
 
 def benchmark(
-    agents: Mapping[str, Agent],
+    agents: Mapping[str, Player],
     rules: RulesLike = "six-deck",
     *,
     rounds: int = 10_000_000,
@@ -28,9 +26,11 @@ def benchmark(
     seed: int | None = None,
     workers: int | None = None,
     progress: Callable[[str, float], None] | None = None,
+    fallback: bool = False,
 ) -> Leaderboard:
-    """A player that decides in Python gets `slow_rounds` and `slow_seconds` at most.
+    """Rank players on the same cards. `agents` and `fallback` are as for `bj_env.as_agent`.
 
+    A player that decides in Python gets `slow_rounds` and `slow_seconds` at most.
     Ctrl-C ends it early, with what was gathered. `progress` gets a name and the share done.
     """
     rules, seed = load_rules(rules), parse_seed(seed)
@@ -38,6 +38,7 @@ def benchmark(
     rounds = parse_whole(rounds, "rounds", 1, limits.ROUNDS)
     slow_rounds = min(rounds, parse_whole(slow_rounds, "slow_rounds", 1, limits.ROUNDS))
     slow_seconds = parse_number(slow_seconds, "slow_seconds", 0, 1e9)
+    agents = {name: as_agent(each, rules, fallback=fallback) for name, each in agents.items()}
     standings = {name: Standing(name=name, note="did not play") for name in agents}
     interrupted = False
     try:
@@ -60,10 +61,6 @@ def benchmark(
     return Leaderboard(
         rules=rules, seed=seed, standings=tuple(standings.values()), interrupted=interrupted
     )
-
-
-def counts_cards(agent: Agent) -> bool:
-    return bool(getattr(agent, "counts_cards", False))
 
 
 def exact_regret(agent: Agent, rules: Rules) -> float | None:

@@ -72,7 +72,7 @@ def study(
     from agents.loading import load_agent
     from bj_env import analysis  # noqa: F401  (a missing extra should be found before the run)
     from bj_env.simulation import LogWriter, simulate
-    from bj_env.simulation.logs import HAND_FILE, SHOE_FILE
+    from bj_env.toolkit import HAND_FILE, SHOE_FILE
 
     if any(exists(Path(folder, name)) for name in (HAND_FILE, SHOE_FILE, page.name)):
         raise FileError(f"{folder} already holds logs or a report. Choose another folder.")

@@ -5,12 +5,13 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
 from agents.cli import advise, analyze, benchmark, chart, play, rules, simulate, solve, train
-from agents.cli.output import INTERRUPTED, remark
+from agents.cli.output import INTERRUPTED, remark, say
+from bj_env import __version__
 from bj_env.errors import BlackjackError
 
 _USER_MISTAKE = 2
@@ -25,6 +26,23 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        say(f"bj-env {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version)
+    ] = False,
+) -> None:
+    pass
+
+
 for _command in (
     play.play,
     play.drill,
@@ -42,6 +60,7 @@ for _command in (
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    """Run the `bj` command, by default on the program's arguments, and exit."""
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

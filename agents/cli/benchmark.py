@@ -9,6 +9,7 @@ from agents.cli.leaderboard import say_leaderboard
 from agents.cli.options import (
     AllowCode,
     Changes,
+    Fallback,
     Force,
     Json,
     RulesName,
@@ -36,7 +37,7 @@ from bj_env.text.files import check_writable, write_atomically
 from bj_env.text.values import parse_number, parse_seed
 
 if TYPE_CHECKING:
-    from agents.recording import RecordedRound
+    from agents.files.recording import RecordedRound
 
 _EVERYONE = ["random", "dealer", "basic", "tabular", "ppo", "dqn", "hi-lo", "counter"]
 
@@ -64,6 +65,7 @@ def benchmark(
     seed: Seed = None,
     workers: Workers = None,
     allow_code: AllowCode = False,
+    fallback: Fallback = False,
     force: Force = False,
     as_json: Json = False,
 ) -> None:
@@ -85,8 +87,8 @@ def benchmark(
     }
     from agents import benchmark as benchmarks
     from agents.benchmark.replay import rank_recordings
+    from agents.files.recording import read_recording
     from agents.loading import kind_of, load_agent
-    from agents.recording import read_recording
     from bj_env.evaluation import evaluate
     from bj_env.render import plots
 
@@ -103,7 +105,9 @@ def benchmark(
         rules = chosen_rules(rules_name, changes, default=next(iter(people.values()))[0].rules)
         _check_same_rules(people, rules)
     agents = {
-        label: load_agent(spec, rules, seed=chosen_seed, allow_code_execution=allow_code)
+        label: load_agent(
+            spec, rules, seed=chosen_seed, allow_code_execution=allow_code, fallback=fallback
+        )
         for label, spec in specs.items()
         if kinds[label] not in ("recording", "human")
     }

@@ -10,7 +10,7 @@ from bj_env import limits
 from bj_env.actions import INSURE
 from bj_env.charts import Chart, read_chart
 from bj_env.counting import load_system
-from bj_env.counting.files import parse_count
+from bj_env.counting.ramps import parse_count
 from bj_env.errors import FileError, InputError
 from bj_env.rules import Rules
 from bj_env.text.files import check_writable, write_atomically
@@ -18,7 +18,7 @@ from bj_env.text.safe import printable
 from bj_env.text.wording import counted
 
 if TYPE_CHECKING:
-    from bj_env.solver.solution import Difference
+    from bj_env.solver import Difference
 
 
 def chart(
@@ -67,10 +67,13 @@ def chart(
         differences = [
             {"cell": d.cell, "move": d.move.word, "cost": d.cost} for d in value.differences
         ]
-        header, *rows = (line.split(",") for line in shown.as_csv().splitlines())
-        cells = {row[0]: dict(zip(header[1:], row[1:], strict=True)) for row in rows}
         say_json(
-            {"chart": cells, "ev": value.ev, "regret": value.regret, "differences": differences}
+            {
+                "chart": shown.as_dict(),
+                "ev": value.ev,
+                "regret": value.regret,
+                "differences": differences,
+            }
         )
     elif as_csv:
         say(*shown.as_csv().splitlines())
@@ -105,13 +108,12 @@ def _chosen_chart(file: Text, true_count: Text, system: str, rules: Rules) -> tu
     if true_count is not None:
         count, counting = parse_count(true_count), load_system(system)
         moves = counting.moves_by_count(solution.basic_moves)[count + limits.COUNT]
-        insurance = f"; {'take' if INSURE in moves else 'decline'} insurance" * rules.insurance
-        return solution.chart_of(
-            moves
-        ), f"{counting.name} at a count of {count:+d} ({rules}){insurance}"
+        title = f"{counting.name} at a count of {count:+d} ({rules})"
+        if rules.insurance:
+            title += "; take insurance" if INSURE in moves else "; decline insurance"
+        return solution.chart_of(moves), title
     if file is None:
         return solution.chart, f"Basic strategy ({rules})"
-    is_file = kind_of(file) == "chart"
-    return read_chart(file, rules) if is_file else evaluate(
-        load_agent(file, rules), rules
-    ).chart, f"{file} ({rules})"
+    if kind_of(file) == "chart":
+        return read_chart(file, rules), f"{file} ({rules})"
+    return evaluate(load_agent(file, rules), rules).chart, f"{file} ({rules})"

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from agents.cli.output import interval, say, say_table, say_wrapped, short_count
+from agents.cli.output import illegal_note, interval, say, say_table, say_wrapped, short_count
 
 if TYPE_CHECKING:
     from agents.benchmark import Leaderboard, Standing
@@ -22,6 +22,11 @@ def say_leaderboard(board: "Leaderboard") -> None:
         f"EV and regret are in % of {unit} per round; ± is a 95% interval. "
         "A regret without one is exact.",
         *(f"{each.name} {each.note}." for each in board.standings if each.note),
+        *(
+            f"{each.name} {illegal_note(each.illegal_choices)}."
+            for each in board.standings
+            if each.illegal_choices
+        ),
     )
 
 

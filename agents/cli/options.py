@@ -32,6 +32,9 @@ Json = Annotated[bool, flag("--json", "Print one JSON object.")]
 Force = Annotated[bool, flag("--force", "Replace output files that exist.")]
 Log = Annotated[Text, option("--log", "DIR", "Write hand_data.csv and shoe_data.csv there.")]
 Append = Annotated[bool, flag("--append", "Add to logs that exist.")]
+Fallback = Annotated[
+    bool, flag("--fallback", "Where an agent's move is illegal, stand or decline, and count it.")
+]
 AllowCode = Annotated[
     bool,
     flag("--allow-code-execution", "Load SB3 .zip files, although loading one can run any code."),

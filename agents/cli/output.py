@@ -1,5 +1,6 @@
 """Results go to standard output; progress, warnings and errors to standard error."""
 
+import io
 import json
 import sys
 import textwrap
@@ -8,17 +9,18 @@ from contextlib import contextmanager
 
 from bj_env.text.safe import printable
 from bj_env.text.values import Z95
+from bj_env.text.wording import counted
 
 INTERRUPTED = 130
 
 _TEXT_WIDTH = 80
+_WIDEST_TABLE = 100_000  # so that Rich never folds a cell
 
 
 def say(*lines: str) -> None:
     """Print lines as plain text: a user's names can hold no markup or escape code."""
-    is_ascii = not (sys.stdout.encoding or "utf").lower().startswith("utf")
     for line in lines:
-        print(printable(line.replace("±", "+-") if is_ascii else line).rstrip())
+        print(printable(_encodable(line)).rstrip())
 
 
 def say_wrapped(*paragraphs: str, indent: str = "") -> None:
@@ -34,15 +36,27 @@ def say_table(
     header: Sequence[str], rows: Iterable[Sequence[str]], left: Sequence[int] = (0,)
 ) -> None:
     """Columns are flush right, but for those in `left`."""
-    lines = [[printable(cell) for cell in row] for row in (*([header] if header else []), *rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        cells = enumerate(zip(line, widths, strict=True))
-        say(
-            "  ".join(
-                cell.ljust(width) if i in left else cell.rjust(width) for i, (cell, width) in cells
-            )
-        )
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table.grid(padding=(0, 2))
+    for row in [header, *rows] if header else rows:
+        table.add_row(*(Text(_encodable(printable(cell))) for cell in row))
+    for number, column in enumerate(table.columns):
+        column.justify = "left" if number in left else "right"
+    console = Console(file=io.StringIO(), width=_WIDEST_TABLE)
+    lines = console.render_lines(table, pad=False)
+    say(*("".join(part.text for part in line) for line in lines))
+
+
+def _encodable(text: str) -> str:
+    is_unicode = (sys.stdout.encoding or "utf").lower().startswith("utf")
+    return text if is_unicode else text.replace("±", "+-")
+
+
+def illegal_note(count: int) -> str:
+    return f"gave {counted(count, 'illegal answer')}, which got the env's fallback"
 
 
 def remark(message: str) -> None:

@@ -5,6 +5,7 @@ import typer
 from agents.cli.options import (
     Append,
     Changes,
+    Fallback,
     Log,
     RulesName,
     Seed,
@@ -51,6 +52,7 @@ def play(
     ] = None,
     log: Log = None,
     append: Append = False,
+    fallback: Fallback = False,
     rules_name: RulesName = None,
     changes: Changes = None,
     seed: Seed = None,
@@ -64,22 +66,25 @@ def play(
     """
     rules, chosen_seed = chosen_rules(rules_name, changes), parse_seed(seed)
     counting = parse_choice(counting, "--count", ("off", "show", "quiz"))
-    from agents.recording import Recorder
+    from agents.files.recording import Recorder
     from agents.terminal.game import Game, Setup
-    from agents.terminal.journal import GameLog
     from bj_env.simulation import LogWriter
     from bj_env.situations import FALLBACK
+    from bj_env.toolkit import GameLog
 
     setup = Setup(
         rules=rules,
-        coach=coach_for(advisor, coach, rules, chosen_seed),
+        coach=coach_for(advisor, coach, rules, chosen_seed, fallback),
         seed=chosen_seed,
         cards=cards,
         chips=parse_number(chips, "--chips", rules.min_bet, limits.CHIPS),
         bet=maybe_count(bet, "--bet", limits.BET),
         people=[printable(name) for name in players or ["You"]],
         hands=count(hands, "--hands", limits.SEATS),
-        company=[(printable(name), _computer(name, rules, chosen_seed)) for name in company or ()],
+        company=[
+            (printable(name), _computer(name, rules, chosen_seed, fallback))
+            for name in company or ()
+        ],
         shoes=maybe_count(shoes, "--shoes"),
         rounds=maybe_count(rounds, "--rounds"),
         count=None if counting == "off" else load_system(system).counting(rules, FALLBACK),
@@ -95,6 +100,7 @@ def drill(
     kind: Annotated[str, typer.Argument(metavar="[hard|soft|pairs|all]")] = "all",
     hands: Annotated[Text, option("--hands", "N", "Stop after this many.")] = None,
     advisor: Advisor = "basic",
+    fallback: Fallback = False,
     rules_name: RulesName = None,
     changes: Changes = None,
     seed: Seed = None,
@@ -109,20 +115,22 @@ def drill(
     from agents.terminal.drill import KINDS, Drill
 
     kind = parse_choice("pairs" if kind == "pair" else kind, "kind of hand", KINDS)
-    coach = coach_for(advisor, "off", rules, chosen_seed)
+    coach = coach_for(advisor, "off", rules, chosen_seed, fallback)
     Drill(rules, kind, coach, chosen_seed).play(maybe_count(hands, "--hands"))
 
 
-def coach_for(advisor: str, mode: str, rules: Rules, seed: int) -> "Coach":
+def coach_for(advisor: str, mode: str, rules: Rules, seed: int, fallback: bool = False) -> "Coach":
     from agents.terminal.coach import MODES, Coach
 
     name = "Basic strategy" if advisor == "basic" else printable(advisor)[-24:]
-    return Coach(_computer(advisor, rules, seed), name, parse_choice(mode, "--coach", MODES))
+    return Coach(
+        _computer(advisor, rules, seed, fallback), name, parse_choice(mode, "--coach", MODES)
+    )
 
 
-def _computer(name: str, rules: Rules, seed: int) -> "Agent":
+def _computer(name: str, rules: Rules, seed: int, fallback: bool) -> "Agent":
     from agents.loading import kind_of, load_agent
 
     if kind_of(name) == "human":
         raise InputError("People join with --players NAME..., and cannot be the advisor.")
-    return load_agent(name, rules, seed=seed)
+    return load_agent(name, rules, seed=seed, fallback=fallback)

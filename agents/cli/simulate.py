@@ -7,6 +7,7 @@ from agents.cli.options import (
     AllowCode,
     Append,
     Changes,
+    Fallback,
     Force,
     Json,
     Log,
@@ -24,7 +25,7 @@ from agents.cli.options import (
 )
 from agents.cli.output import INTERRUPTED, progress_bar, remark, say_json
 from bj_env import limits
-from bj_env.counting.files import parse_count
+from bj_env.counting.ramps import parse_count
 from bj_env.errors import InputError
 from bj_env.rules import Rules
 from bj_env.rules.fields import PARSERS
@@ -63,6 +64,7 @@ def simulate(
     workers: Workers = None,
     scheduler: Annotated[Text, option("--scheduler", "URL", "Run on a Dask cluster.")] = None,
     allow_code: AllowCode = False,
+    fallback: Fallback = False,
     force: Force = False,
     as_json: Json = False,
 ) -> None:
@@ -118,7 +120,12 @@ def simulate(
     def player_for(game: Rules) -> Any:
         lowest = None if sit_out is None else parse_count(sit_out)
         return load_agent(
-            agent, game, ramp=ramp, sit_out_below=lowest, allow_code_execution=allow_code
+            agent,
+            game,
+            ramp=ramp,
+            sit_out_below=lowest,
+            allow_code_execution=allow_code,
+            fallback=fallback,
         )
 
     if vary:
@@ -151,9 +158,8 @@ def simulate(
             csv, csv_text([list(rows[0]), *(list(row.values()) for row in rows)]), overwrite=force
         )
     if interrupted:
-        remark(
-            "stopped early; this is what was gathered." + " The logged rows are whole." * bool(log)
-        )
+        about_logs = " The logged rows are whole." if log else ""
+        remark(f"stopped early; this is what was gathered.{about_logs}")
         raise typer.Exit(INTERRUPTED)
 
 

@@ -4,8 +4,8 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from agents.cli.output import interval, say, say_table, say_wrapped, short_count
-from bj_env.counting.system import ramp_of, ramp_text
+from agents.cli.output import illegal_note, interval, say, say_table, say_wrapped, short_count
+from bj_env.counting.ramps import ramp_of, ramp_text
 from bj_env.rules import Rules
 from bj_env.text.safe import printable
 from bj_env.text.values import Z95
@@ -34,7 +34,7 @@ def answers(
 ) -> Figures:
     """Bankrolls in the answers are in chips."""
     from bj_env.simulation import bankroll_for_risk, best_ramp, risk_of_ruin
-    from bj_env.table.agent import strategy_of
+    from bj_env.toolkit import strategy_of
 
     figures, min_bet = result.as_dict(), result.rules.min_bet
     bankroll, strategy = None if trips is None else trips.bankroll, strategy_of(player)
@@ -82,7 +82,7 @@ def answers(
 def _ramp_notes(strategy: "Strategy", rules: Rules) -> Iterator[str]:
     """Signs that the bets were meant for another game."""
     from bj_env.table import Table
-    from bj_env.table.agent import counts
+    from bj_env.toolkit import counts
 
     bets, widest = strategy.bets, rules.widest_spread
     if bets.max() > widest:
@@ -98,7 +98,7 @@ def say_answers(agent: str, result: "Result", figures: Figures) -> None:
     ) -> list[str]:
         return [label, interval(figures[key], figures.get(f"{key}_se"), digits, scale, sign), unit]
 
-    sat_out = f", {result.played:,} played" * (result.played < result.rounds)
+    sat_out = f", {result.played:,} played" if result.played < result.rounds else ""
     say(f"{agent} on {result.rules}; seed {result.seed}")
     if "ramp" in figures:
         say(f"Its bets, as count:minimum bets: {figures['ramp']}", *figures["ramp_notes"])
@@ -112,10 +112,12 @@ def say_answers(agent: str, result: "Result", figures: Figures) -> None:
         line("Average bet", "average_bet", 2, "minimum bets", sign=""),
         line("SD per round", "sd", 3, "minimum bets", sign=""),
         line("SCORE", "score", 1, "", sign=""),
-        line("N0", "n0", 0, "rounds" * (result.n0 is not None), sign=""),
+        line("N0", "n0", 0, "" if result.n0 is None else "rounds", sign=""),
         ["Won/pushed/lost", shares, "%"],
     ]
     say_table([], rows, left=(0, 2))
+    if result.illegal_choices:
+        say("", f"It {illegal_note(result.illegal_choices)}.")
     if result.ev is not None and result.ev_se:
         say("")
         _say_verdict(result.ev, Z95 * result.ev_se, figures)

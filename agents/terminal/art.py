@@ -29,7 +29,9 @@ def card_names(cards: Sequence[Card | None], glyphs: Glyphs) -> Text:
     return Text(" ").join(
         Text("??", _BACK)
         if card is None
-        else Text(RANKS[card.rank - 1] + glyphs.suits[card.suit], "bright_red" * card.is_red)
+        else Text(
+            RANKS[card.rank - 1] + glyphs.suits[card.suit], "bright_red" if card.is_red else ""
+        )
         for card in cards
     )
 

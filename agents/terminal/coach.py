@@ -7,8 +7,7 @@ from bj_env.actions import Action
 from bj_env.rules import Rules
 from bj_env.situations import situation_numbered
 from bj_env.table import Agent, Table, View, view_values
-from bj_env.table.agent import ask_move
-from bj_env.table.views import format_chips
+from bj_env.toolkit import ask_move, counts_cards, format_chips
 
 MODES = ("warn", "comment", "off")
 
@@ -23,8 +22,7 @@ class Advice:
     @property
     def hand(self) -> str:
         """Such as "hard 16 v T"."""
-        situation = situation_numbered(self.view.situation)
-        return str(situation).partition(":")[0].removesuffix(" after a split")
+        return situation_numbered(self.view.situation).cell
 
     @property
     def hint(self) -> str:
@@ -55,5 +53,5 @@ class Coach:
     mode: str = "warn"
 
     def advise(self, view: View) -> Advice:
-        values = view_values(view, counting=getattr(self.advisor, "counts_cards", False))
+        values = view_values(view, counting=counts_cards(self.advisor))
         return Advice(view, self.name, ask_move(self.advisor, view), values)

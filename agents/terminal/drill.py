@@ -4,8 +4,8 @@ import math
 import random
 from collections import Counter
 
-from agents.human import Human
 from agents.terminal.coach import Coach, rehearse
+from agents.terminal.human import Human
 from agents.terminal.screen import Screen
 from agents.terminal.terminal import Terminal
 from bj_env.cards import ACE, TEN, VALUES, hand_total
@@ -27,7 +27,8 @@ class Drill:
             raise InputError("These rules allow no splitting, so there are no pairs to drill.")
         self._rules, self._coach = rules.replace(insurance=False), coach
         self._random = random.Random(seed)
-        kinds = ["hard", "soft", *["pairs"] * (rules.max_hands > 1)] if kind == "all" else [kind]
+        possible = ["hard", "soft", "pairs"] if rules.max_hands > 1 else ["hard", "soft"]
+        kinds = possible if kind == "all" else [kind]
         numbers = {"hard": range(8, 18), "soft": range(13, 21), "pairs": VALUES}
         self._cells = [(k, number, up) for k in kinds for number in numbers[k] for up in VALUES]
         self._screen = Screen(Terminal())
@@ -45,7 +46,9 @@ class Drill:
                     self._ask(cell)
         except KeyboardInterrupt:
             pass
-        lines = [self._screen.notice, self._score(), *["To practise"] * bool(self._misses)]
+        lines = [self._screen.notice, self._score()]
+        if self._misses:
+            lines.append("To practise")
         lines += [f"  {cell} (missed {times}x)" for cell, times in self._misses.most_common(10)]
         terminal.console.print("\n".join(lines), soft_wrap=True)
 

@@ -1,17 +1,16 @@
 """A sitting at the terminal table: rounds, shoes, and the reckoning at the end."""
 
-import dataclasses
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from rich.text import Text
 
-from agents.human import Human
-from agents.recording import RecordedRound
+from agents.files.recording import RecordedRound
 from agents.terminal.art import draw_cards
 from agents.terminal.coach import Coach, rehearse
-from agents.terminal.journal import GameLog, recorded_round
+from agents.terminal.human import Human
+from agents.terminal.journal import recorded_round
 from agents.terminal.scorecard import Scorecard
 from agents.terminal.screen import WIDTH, Screen
 from agents.terminal.terminal import Terminal
@@ -21,14 +20,11 @@ from bj_env.errors import InputError
 from bj_env.rules import Rules
 from bj_env.solver import solve
 from bj_env.strategy import Strategy
-from bj_env.table import Agent, HandView, SeatView, Shuffled, Table, View
-from bj_env.table.agent import ask_bet, ask_move, counts
-from bj_env.table.refusals import checked_bet
-from bj_env.table.table import inventory
-from bj_env.table.views import format_chips
+from bj_env.table import Agent, Shuffled, Table, View
 from bj_env.text.safe import quoted
 from bj_env.text.values import parse_number, parse_whole
 from bj_env.text.wording import counted
+from bj_env.toolkit import GameLog, checked_bet, counts, format_chips, inventory, round_steps
 
 MOST_CHIPS = 999_999
 _ROUNDS_PER_QUIZ = 3
@@ -105,12 +101,12 @@ class Game:
         """Play a round, and return the reason if the game ends with it."""
         table, screen = self._table, self._screen
         before, stacks = table.view(), table.stacks
-        events = list(table.bet(*self._ask_bets()))
+        steps = round_steps(table, self._agents)
+        events = list(next(steps))
+        screen.focus = next(seat for seat in self._own_seats if table.view().seats[seat].bet)
         if Shuffled() in events and self._rounds and self._setup.rules.has_cut_card:
             screen.notice = "The cards are shuffled: this is a new shoe."
-        while table.legal_actions:
-            view = table.view()
-            events += table.act(ask_move(self._agents[view.seats[view.seat].player], view))
+        events += (event for step in steps for event in step)
 
         after = table.view()
         if self._setup.on_round is not None:
@@ -123,17 +119,6 @@ class Game:
         screen.stacks = table.stacks
         self._pause(after)
         return self._reason_to_stop(after) or self._between_rounds(after)
-
-    def _ask_bets(self) -> list[int]:
-        table, bets = self._table, []
-        self._screen.stacks = stacks = list(table.stacks)
-        for number, seat in enumerate(table.view().seats):
-            view = dataclasses.replace(_cleared(table.view()), chips=round(stacks[seat.player], 2))
-            self._screen.focus = number
-            bets.append(ask_bet(self._agents[seat.player], view))
-            stacks[seat.player] -= bets[-1]
-        self._screen.focus = next(seat for seat in self._own_seats if bets[seat])
-        return bets
 
     def _score(self, view: View) -> None:
         self._rounds += 1
@@ -234,7 +219,7 @@ class Game:
     def _reckoning(self) -> list[str]:
         names, lines = self._screen.names, []
         for player, score in enumerate(self._scores[: len(self._people)]):
-            lines += ["", *[names[player]] * (len(self._people) > 1)]
+            lines += ["", names[player]] if len(self._people) > 1 else [""]
             lines += score.report(self._setup.chips, solve(self._setup.rules).optimal_ev)
         if self._quizzes:
             lines.append(f"Count quiz       {self._right_counts} of {self._quizzes} right")
@@ -251,14 +236,3 @@ class Game:
                     + score.outcomes
                 )
         return lines
-
-
-def _cleared(view: View) -> View:
-    """The table once the last round's cards are swept away."""
-    return dataclasses.replace(
-        view,
-        seats=tuple(SeatView(seat.player, 0, (), 0, None, None) for seat in view.seats),
-        dealer=HandView((), 0, False),
-        hole_card_hidden=False,
-        cards_left=52 * view.rules.decks if view.shuffle_due else view.cards_left,
-    )

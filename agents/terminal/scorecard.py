@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from agents.human import Decision
+from agents.terminal.human import Decision
 from bj_env.table import SeatView
-from bj_env.table.values import given_up
-from bj_env.table.views import format_chips
+from bj_env.toolkit import format_chips, given_up
 
 _LISTED_MISTAKES = 3
 
@@ -82,7 +81,8 @@ class Scorecard:
                 f"Luck             {luck} chips (house edge {game_part}, your play {play_part})"
             )
         costliest = sorted(self.mistake_costs.items(), key=lambda item: -item[1])[:_LISTED_MISTAKES]
-        lines += ["Costliest mistakes"] * bool(costliest)
+        if costliest:
+            lines.append("Costliest mistakes")
         lines += [
             f"  {mistake} ({self.mistake_counts[mistake]}x, {cost:.3f} bets)"
             for mistake, cost in costliest

@@ -10,13 +10,11 @@ from rich.text import Text
 
 from agents.terminal.art import ASCII, UNICODE, Glyphs, card_names, draw_cards
 from agents.terminal.terminal import Terminal
-from bj_env.cards import Card
-from bj_env.render.text import outcome, outcome_word
+from bj_env.render.text import dealer_cards, outcome, outcome_word
 from bj_env.rules import Rules
 from bj_env.strategy import Strategy
 from bj_env.table import HandView, SeatView, View
-from bj_env.table.agent import counts
-from bj_env.table.views import format_chips
+from bj_env.toolkit import counts, format_chips
 
 WIDTH = 79  # the last column is left alone, so that no terminal wraps
 _FRAME_HEIGHT = 21  # below it come two lines of message and the prompt
@@ -69,7 +67,7 @@ class Screen:
         return _justified(Text.assemble((" BLACKJACK", "bold"), (f"  {view.rules}", "dim")), shoe)
 
     def _dealer(self, view: View, height: int) -> list[Text]:
-        cards: list[Card | None] = [*view.dealer.cards, *[None] * view.hole_card_hidden]
+        cards = dealer_cards(view)
         if not cards:
             felt = [Text(line.center(WIDTH), "green") for line in ("", *_printed_rules(view.rules))]
             return [Text(" Dealer", "bold"), *felt, *[Text()] * (height - len(felt))]
@@ -91,7 +89,7 @@ class Screen:
             if view.legal_actions and hand is view.hand:
                 opening, closing = tuple(self.glyphs.chevrons)
                 title = Text(f"{opening}{title.plain}{closing}", "bold yellow")
-            stake = Text(f"Bet {format_chips(hand.stake)}{' (x2)' * hand.is_doubled}")
+            stake = Text(f"Bet {format_chips(hand.stake)}" + (" (x2)" if hand.is_doubled else ""))
             if hand.net is not None and len(view.seats) > 1:  # a full table has no line to spare
                 stake = _outcome(hand)
             if seat.insurance and len(seat.hands) == 1:

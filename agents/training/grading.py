@@ -5,13 +5,14 @@ import math
 import gymnasium as gym
 import numpy as np
 
-from agents.trained import BettingPolicy, trained_agent
-from agents.trained_file import TrainedFile
+from agents.files.trained import TrainedFile
+from agents.players.trained import trained_agent
 from bj_env.cards import ONE_DECK
 from bj_env.evaluation import Evaluation, evaluate
 from bj_env.simulation import simulate
+from bj_env.solver import solve
 from bj_env.strategy import VALUE_SLOT, Strategy, best_moves
-from bj_env.table import StrategyAgent
+from bj_env.toolkit import PolicyAgent
 
 _MOST_TEST_ROUNDS = 100_000_000
 _TEST_TABLES = 4_096
@@ -20,19 +21,19 @@ _TEST_TABLES = 4_096
 def fresh_shoe_play(trained: TrainedFile) -> Evaluation:
     """The exact value of how it plays when the unseen cards are those of a full shoe."""
     agent = trained_agent(trained, trained.rules)
-    if isinstance(agent, BettingPolicy):
-        moves = agent.fresh_shoe_moves()
+    if isinstance(agent, PolicyAgent):
+        moves = agent.table_of_moves(solve(trained.rules).decisions)
     elif agent.counts_cards:
         moves = best_moves((agent.strategy.weights @ ONE_DECK)[VALUE_SLOT])
     else:
         moves = agent.strategy.moves
-    return evaluate(StrategyAgent(Strategy(moves)), trained.rules)
+    return evaluate(Strategy(moves), trained.rules)
 
 
 def measured_figures(trained: TrainedFile) -> dict[str, float | None]:
     """A learner that bets has no exact value, so it is tested on cards that it never saw."""
     agent, steps = trained_agent(trained, trained.rules), trained.settings["steps"]
-    if isinstance(agent, BettingPolicy):
+    if isinstance(agent, PolicyAgent):
         return _episode_returns(agent, trained, max(steps // 1_000_000, 1))
     if not agent.counts_cards:
         return {}
@@ -41,7 +42,7 @@ def measured_figures(trained: TrainedFile) -> dict[str, float | None]:
 
 
 def _episode_returns(
-    agent: BettingPolicy, trained: TrainedFile, batches: int
+    agent: PolicyAgent, trained: TrainedFile, batches: int
 ) -> dict[str, float | None]:
     settings = dict(trained.observation)
     name = settings.pop("env")

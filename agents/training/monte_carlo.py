@@ -5,28 +5,23 @@ returns are weighted by its number, so those of the early, poor strategies fade 
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
-from agents.trained import linear_strategy
-from agents.trained_file import Tensors
-from agents.training.experience import DECISION, MOST_DECISIONS, ROUND_SLOT, gather
+from agents.files.trained import Tensors
+from agents.players.trained import linear_strategy
 from agents.training.settings import Settings
 from bj_env.actions import DECLINE, MOVES
 from bj_env.cards import ONE_DECK
-from bj_env.counting.system import bets_by_count
+from bj_env.counting.ramps import bets_by_count
 from bj_env.errors import RulesError
-from bj_env.kernel.bulk import COUNT_PLAYED, SHOE_COLUMNS, Totals
-from bj_env.kernel.state import new_tables, seed_table
 from bj_env.rules import Rules
 from bj_env.simulation import best_ramp
-from bj_env.simulation.result import count_rows
-from bj_env.simulation.tally import Tally
 from bj_env.situations import ROWS
 from bj_env.strategy import COUNTS
+from bj_env.toolkit import ROUND_SLOT, Tally, count_rows, gather_experience
 
 _UNTRIED = -1000.0  # the value of a move that was never legal, so that other rules do not tempt it
 _EDGE_PER_COUNT = 0.001
-_ROUNDS_PER_CALL = 1_000_000  # Ctrl-C is noticed between calls
-_FIRST_SHOE = 2**56  # training uses shoes that no simulation reaches, whatever its seed
 
 
 class MonteCarlo:
@@ -40,13 +35,10 @@ class MonteCarlo:
         self.steps = 0
 
     def learn(self, stage: int, until: int) -> None:
-        tables, every = new_tables(self._rules), self._rules.new_cards_every
-        seed_table(tables, 0, self._seed, (_FIRST_SHOE // every + self.steps) * every)
         strategy, exploring = linear_strategy(self.tensors()), self._settings.get("exploring", 1.0)
-        sums, by_count = np.zeros_like(self._sums), np.zeros_like(self._by_count)
-        spare = np.zeros(SHOE_COLUMNS), by_count, np.zeros(MOST_DECISIONS, DECISION)
-        for start in range(self.steps, until, _ROUNDS_PER_CALL):
-            gather(tables, strategy, min(until - start, _ROUNDS_PER_CALL), exploring, sums, *spare)
+        sums, by_count = gather_experience(
+            self._rules, strategy, self._seed, range(self.steps, until), exploring, self.features
+        )
         kept = stage / (stage + 1)
         self._sums, self._by_count = kept * self._sums + sums, kept * self._by_count + by_count
         self.steps = until
@@ -88,8 +80,8 @@ class Counter(MonteCarlo):
         # The round's weights, less the edge of a fresh shoe, are the tags of a balanced count.
         edge = weights[ROUND_SLOT] - np.average(weights[ROUND_SLOT], weights=ONE_DECK)
         bets = np.ones(len(COUNTS), np.int64)
-        if self._by_count[:, COUNT_PLAYED].sum() >= 1:
-            rows = count_rows(Tally(by_count=self._by_count))
+        rows = count_rows(Tally(by_count=self._by_count))
+        if any(row.played for row in rows):
             bets = bets_by_count(best_ramp(rows, self._settings["spread"]).ramp)
         return {
             "weights": weights[:ROUND_SLOT].reshape(ROWS, 10, MOVES, 10).astype(np.float32),
@@ -97,7 +89,7 @@ class Counter(MonteCarlo):
             "bets": bets,
         }
 
-    def _fitted_weights(self) -> Totals:
+    def _fitted_weights(self) -> NDArray[np.float64]:
         """Ridge regression. The shares add up to 1, so it shrinks towards equal weights."""
         lower, targets = self._sums[..., :10], self._sums[..., 10:]
         squares = lower + np.tril(lower, -1).transpose(0, 2, 1)

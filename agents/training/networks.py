@@ -12,11 +12,11 @@ from stable_baselines3.common.vec_env import VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvStepReturn
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 
-from agents.trained_file import Tensors
+from agents.files.trained import Tensors
 from agents.training.settings import Settings
-from bj_env.envs.observations import HAND_FEATURES, LEGAL
 from bj_env.envs.sb3 import BlackjackVecEnv
 from bj_env.rules import Rules
+from bj_env.toolkit import HAND_FEATURES, LEGAL
 
 _ILLEGAL_PENALTY = 1e4
 

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Protocol
 
-from agents.trained_file import Tensors, TrainedFile, read_trained
+from agents.files.trained import Tensors, TrainedFile, read_trained
 from agents.training.grading import fresh_shoe_play, measured_figures
 from agents.training.monte_carlo import Counter, Tabular
 from agents.training.settings import checked_names, observation_for, settings_for
@@ -15,7 +15,8 @@ from bj_env.errors import FileError, InputError, require_extra
 from bj_env.evaluation import Evaluation
 from bj_env.render import plots
 from bj_env.render.chart import chart_picture
-from bj_env.rules import RulesLike, load_rules
+from bj_env.rules import Rules, RulesLike, load_rules
+from bj_env.rules.rules import nearest_preset
 from bj_env.solver import solve
 from bj_env.text.files import StrPath, check_writable, explained, write_atomically
 from bj_env.text.values import parse_seed
@@ -41,6 +42,8 @@ class Learner(Protocol):
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Outcome:
+    """A trained player, and how good it is."""
+
     trained: TrainedFile
     play: Evaluation  # from a fresh shoe
     figures: dict[str, float | None]  # measured, for learners that bet
@@ -162,10 +165,14 @@ def _resumed(
 
 def _command(plan: TrainedFile, env: str) -> str:
     """The command that makes the same file, but for --out."""
-    preset, *changes = str(plan.rules).split(", ")
+    preset = nearest_preset(plan.rules)
+    changes = plan.rules.differences(Rules.preset(preset))
     defaults = settings_for(plan.learner, env, ())
     words = [f"bj train {plan.learner} --seed {plan.seed}"]
-    words += [f"--env {env}"] * (env != "round") + [f"--rules {preset}"] * (preset != "six-deck")
+    if env != "round":
+        words.append(f"--env {env}")
+    if preset != "six-deck":
+        words.append(f"--rules {preset}")
     words += [f"--set {change}" for change in changes]
     words += [f"--option {k}={v}" for k, v in plan.settings.items() if v != defaults[k]]
     return " ".join(words)

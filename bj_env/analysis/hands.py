@@ -102,7 +102,9 @@ def predictions(hands: pd.DataFrame) -> Section:
         is_right = test[key] == test["outcome"]
         gain = is_right.astype(int) - baseline
         by_shoe = (gain - gain.mean()).groupby(test["shoe"]).sum()
-        margin = f" ± {196 * by_shoe.sem() * len(by_shoe) / len(test):.1f}" * (len(by_shoe) > 1)
+        margin = ""
+        if len(by_shoe) > 1:
+            margin = f" ± {196 * by_shoe.sem() * len(by_shoe) / len(test):.1f}"
         section.figures["accuracy"][key] = float(is_right.mean())
         section.sentences.append(
             f"A {name} on the first two cards and the dealer's card is right {is_right.mean():.1%} "

@@ -23,6 +23,8 @@ from bj_env.text.safe import printable
 
 @dataclass(frozen=True, repr=False)
 class Report:
+    """What some logs show, in sections of words, figures and pictures."""
+
     sources: tuple[str, ...]
     sections: tuple[Section, ...]
 

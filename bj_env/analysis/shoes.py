@@ -65,7 +65,7 @@ def distributions(shoes: pd.DataFrame) -> Section:
                 np.arange(values.min() - 0.5, values.max() + 1) if is_count else 18,
                 color=plots.BLUE,
             )
-            axes.set(xlabel=NAMES[name] + ", %" * name.endswith("_pct"), yticks=[])
+            axes.set(xlabel=NAMES[name] + (", %" if name.endswith("_pct") else ""), yticks=[])
             axes.locator_params(axis="x", integer=True, nbins=5)
         for axes in all_axes[len(columns) :]:
             axes.remove()

@@ -19,11 +19,10 @@ def compare_shuffles(shoes: pd.DataFrame) -> Section:
     measures = {"won or pushed": shoes["win_push_pct"]}
     if {"net", "wagered"} <= set(shoes) and shoes["wagered"].all():
         measures["net per chip bet"] = shoes["net"] / shoes["wagered"]
+    values = {name: each.groupby(shoes["shuffle_method"]) for name, each in measures.items()}
     summaries = {
-        name: values.groupby(shoes["shuffle_method"])
-        .agg(["mean", "sem", "count"])
-        .query(f"count >= {_FEWEST_SHOES}")
-        for name, values in measures.items()
+        name: each.agg(["mean", "sem", "count"]).query(f"count >= {_FEWEST_SHOES}")
+        for name, each in values.items()
     }
     shuffles = list(summaries["won or pushed"].index)
     if len(shuffles) < 2:
@@ -36,10 +35,11 @@ def compare_shuffles(shoes: pd.DataFrame) -> Section:
     pairs = list(itertools.combinations(shuffles, 2))
     tests = len(pairs) * len(measures)
     rows, real, visible = [], [], dict.fromkeys(measures, 0.0)
-    for (name, summary), (one, other) in itertools.product(summaries.items(), pairs):
-        gap, se, freedom = _welch(summary.loc[one], summary.loc[other])
+    for name, (one, other) in itertools.product(measures, pairs):
+        samples = (values[name].get_group(each).dropna() for each in (one, other))
+        gap, se, freedom, p_value = _welch(*samples)
         critical = stats.t.isf(_FALSE_ALARMS / tests / 2, freedom)
-        p_value = min(2 * stats.t.sf(abs(gap) / se, freedom) * tests, 1)
+        p_value = min(p_value * tests, 1)
         visible[name] = max(visible[name], (critical + stats.t.ppf(_POWER, freedom)) * se)
         rows.append(
             [
@@ -75,10 +75,10 @@ def compare_shuffles(shoes: pd.DataFrame) -> Section:
     return section
 
 
-def _welch(one: pd.Series, other: pd.Series) -> tuple[float, float, float]:
-    """The difference of two means, its standard error, and its degrees of freedom."""
-    variances = [max(side["sem"], 1e-12) ** 2 for side in (one, other)]
-    spread = sum(
-        v**2 / (side["count"] - 1) for v, side in zip(variances, (one, other), strict=True)
-    )
-    return one["mean"] - other["mean"], math.sqrt(sum(variances)), sum(variances) ** 2 / spread
+def _welch(one: pd.Series, other: pd.Series) -> tuple[float, float, float, float]:
+    """The difference of two means, its standard error, its degrees of freedom, and its p value."""
+    gap, se = one.mean() - other.mean(), math.hypot(one.sem(), other.sem())
+    if se < 1e-12:  # neither varies, so the test is undefined
+        return gap, 0.0, 1.0, float(abs(gap) < 1e-12)
+    test = stats.ttest_ind(one, other, equal_var=False)
+    return gap, se, test.df, test.pvalue

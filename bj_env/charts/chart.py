@@ -78,10 +78,16 @@ class Chart:
         moves: Moves = moves_by_code()[by_cell[CELL], np.arange(SITUATIONS)]
         return moves
 
+    def as_dict(self) -> dict[str, dict[str, str]]:
+        """The code by hand and up card, in the order in which people print them."""
+        return {
+            ROW_NAMES[row]: {value_name(up): self.code_at(row, up) for up in PRINTED_UPS}
+            for row in PRINTED_ROWS
+        }
+
     def as_csv(self) -> str:
-        header = ["hand", *map(value_name, PRINTED_UPS)]
-        rows = ([ROW_NAMES[r], *(self.code_at(r, up) for up in PRINTED_UPS)] for r in PRINTED_ROWS)
-        return csv_text([header, *rows])
+        rows = ([hand, *codes.values()] for hand, codes in self.as_dict().items())
+        return csv_text([["hand", *map(value_name, PRINTED_UPS)], *rows])
 
     def __repr__(self) -> str:
         return f"<Chart\n{self.as_csv()}>"

@@ -1,6 +1,7 @@
 """Counting systems, as data."""
 
-from bj_env.counting.files import SYSTEMS, load_system, parse_ramp
+from bj_env.counting.files import SYSTEMS, load_system
+from bj_env.counting.ramps import parse_ramp
 from bj_env.counting.system import CountingSystem, Index
 
 __all__ = ["SYSTEMS", "CountingSystem", "Index", "load_system", "parse_ramp"]

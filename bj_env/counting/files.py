@@ -1,21 +1,19 @@
 """Counting systems from TOML files, ours and users'. docs/counting.md gives the format."""
 
-import re
-from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
-from bj_env import limits
 from bj_env.actions import BY_WORD, Action
 from bj_env.cards import ACE, TEN, VALUES, value_name
 from bj_env.charts.labels import hand_rows, up_card
-from bj_env.counting.system import CountingSystem, Index, Ramp
+from bj_env.counting.ramps import parse_count, parse_ramp
+from bj_env.counting.system import CountingSystem, Index
 from bj_env.errors import FileError, InputError
-from bj_env.situations import ROW_NAMES, ROW_PAIR
+from bj_env.situations import ROW_NAMES
 from bj_env.text.files import StrPath, exists
 from bj_env.text.safe import printable, quoted
 from bj_env.text.settings import by_known_key, read_settings
-from bj_env.text.values import did_you_mean, name_key, parse_choice, parse_number, parse_whole, tidy
+from bj_env.text.values import did_you_mean, name_key, parse_choice, parse_number, tidy
 
 VERSION = 1
 SYSTEMS = ("hi-lo", "ko", "hi-opt-ii", "zen")
@@ -39,32 +37,6 @@ def load_system(source: StrPath) -> CountingSystem:
     return _read(Path(source))
 
 
-def parse_ramp(ramp: object) -> Ramp:
-    """Bets by count: a mapping, pairs, text like "0:1,2:4", or "1,2,4" for the counts from 0 up."""
-    steps: list[tuple[object, object]] = []
-    if isinstance(ramp, str):
-        words = re.findall(r"[^,; ]+", re.sub(" ?[:=] ?", ":", tidy(ramp)))
-        has_counts = all(":" in word for word in words)
-        steps += [word.partition(":")[::2] for word in words] if has_counts else enumerate(words)
-    elif isinstance(ramp, Mapping):
-        steps += ramp.items()
-    elif isinstance(ramp, list | tuple):
-        are_pairs = all(isinstance(step, list | tuple) and len(step) == 2 for step in ramp)
-        steps += ramp if are_pairs else enumerate(ramp)
-    bets = {
-        parse_count(count): parse_whole(bet, "A bet in the ramp", 0, 10_000) for count, bet in steps
-    }
-    if not any(bets.values()):
-        raise InputError("The ramp has no bet. Give one for each count, such as 0:1,1:2,2:4.")
-    if len(bets) < len(steps):
-        raise InputError("The ramp gives a count twice. Keep one bet for each.")
-    return tuple(sorted(bets.items()))
-
-
-def parse_count(count: object) -> int:
-    return parse_whole(count, "A count", -limits.COUNT, limits.COUNT)
-
-
 @cache
 def _shipped(name: str) -> CountingSystem:
     return _read(Path(__file__).parent / "systems" / f"{name}.toml")
@@ -74,13 +46,12 @@ def _read(path: Path) -> CountingSystem:
     written = read_settings(path, version=VERSION)
     try:
         settings = by_known_key(written.items(), "key of a counting system", _KEYS)
-        start = settings.get("start_count")
         return CountingSystem(
             name=printable(str(settings.get("name", path.stem))),
             tags=_tags(settings.get("tags")),
             ramp=parse_ramp(settings.get("ramp", [1])),
             indices=_indices(settings.get("indices", [])),
-            start_count=None if start is None else parse_number(start, "start_count", -999, 999),
+            start_count=settings.get("start_count"),
         )
     except InputError as error:
         raise FileError(f"{path}: {error}") from None
@@ -112,15 +83,13 @@ def _tags(written: object) -> tuple[float, ...]:
 def _indices(written: object) -> tuple[Index, ...]:
     if not isinstance(written, list) or len(written) > _MOST_INDICES:
         raise InputError(f"indices should be a list of at most {_MOST_INDICES:,} plays.")
-    found: dict[tuple[str, int, int], Index] = {}
+    found = []
     for number, entry in enumerate(written, 1):
         try:
-            index = _index(entry)
-            if found.setdefault((index.hand, index.up, index.stage), index) != index:
-                raise InputError("An earlier index decides the same thing. Keep one.")
+            found.append(_index(entry))
         except InputError as error:
             raise InputError(f"index {number}: {error}") from None
-    return tuple(found.values())
+    return tuple(found)
 
 
 def _index(entry: object) -> Index:
@@ -132,14 +101,11 @@ def _index(entry: object) -> Index:
     if up is None:
         raise InputError(f"{quoted(fields['up'])} is not a dealer's card.")
     if name_key(fields["hand"]) == "insurance":
-        hand, fits = "insurance", up == ACE and min(moves) >= Action.INSURE
+        hand = "insurance"
     elif rows and len(rows) == 1:
         hand = ROW_NAMES[rows[0]]
-        fits = max(moves) < Action.INSURE and (ROW_PAIR[rows[0]] or Action.SPLIT not in moves)
     else:
         raise InputError(f"{quoted(fields['hand'])} is not one hand, such as hard_16 or pair_T.")
-    if not fits:
-        raise InputError(f"{moves[0].word} or {moves[1].word} is never a choice for {hand}.")
     return Index(hand, up, parse_count(fields["index"]), *moves)
 
 

@@ -1,18 +1,20 @@
 """A counting system, and the tables by which the kernel plays it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bj_env.actions import DOUBLE, SPLIT, SURRENDER, Action
-from bj_env.cards import ONE_DECK, full_shoe
+from bj_env.actions import DOUBLE, SPLIT, SURRENDER, Action, as_action
+from bj_env.cards import ACE, ONE_DECK, TEN, full_shoe
+from bj_env.counting.ramps import Ramp, bets_by_count, parse_count, parse_ramp
+from bj_env.errors import InputError
 from bj_env.rules import Rules
 from bj_env.situations import (
     IN_SPLIT,
     INSURANCE,
     MASKS,
-    MENU,
+    OFFER,
     ROW,
     ROW_NAMES,
     ROW_UNPAIRED,
@@ -23,8 +25,8 @@ from bj_env.situations import (
     situation_number,
 )
 from bj_env.strategy import BY_COUNT, COUNTS, Strategy
-
-Ramp = tuple[tuple[int, int], ...]  # (count, bet from that count up), rising; the first, below too
+from bj_env.text.safe import quoted
+from bj_env.text.values import parse_choice, parse_number, parse_whole
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +39,19 @@ class Index:
     at_or_above: Action
     below: Action
 
+    def __post_init__(self) -> None:
+        hand = parse_choice(self.hand, "hand", (*ROW_NAMES, "insurance"))
+        up = parse_whole(self.up, "An index's up card", ACE, TEN)
+        high, low = as_action(self.at_or_above), as_action(self.below)
+        if hand == "insurance":
+            fits = up == ACE and min(high, low) >= Action.INSURE
+        else:
+            may_split = hand.startswith("pair")
+            fits = max(high, low) < Action.INSURE and (may_split or SPLIT not in (high, low))
+        if not fits:
+            raise InputError(f"{high.word} or {low.word} is never a choice for {hand}.")
+        _set(self, hand=hand, up=up, index=parse_count(self.index), at_or_above=high, below=low)
+
     @property
     def stage(self) -> int:
         """A counter decides whether to split, then whether to surrender, then the rest."""
@@ -45,11 +60,22 @@ class Index:
 
 @dataclass(frozen=True, kw_only=True)
 class CountingSystem:
+    """Tags to count by, a ramp to bet by, and indices to play by."""
+
     name: str
     tags: tuple[float, ...]  # A, 2 ... 9, T
     ramp: Ramp = ((0, 1),)  # in minimum bets; 0 sits the round out
     indices: tuple[Index, ...] = ()
     start_count: float | None = None
+
+    def __post_init__(self) -> None:
+        listed = list(self.tags) if isinstance(self.tags, list | tuple | np.ndarray) else []
+        if len(listed) != TEN:
+            raise InputError("A counting system has ten tags: A, 2 ... 9, T.")
+        tags = tuple(parse_number(tag, "A tag", -100, 100) for tag in listed)
+        _set(self, tags=tags, ramp=parse_ramp(self.ramp), indices=_distinct(self.indices))
+        if self.start_count is not None:
+            _set(self, start_count=parse_number(self.start_count, "start_count", -999, 999))
 
     @property
     def imbalance(self) -> float:
@@ -66,13 +92,18 @@ class CountingSystem:
             start_count=float(start),
             per_deck=not self.imbalance,
             keeps_count=True,
-        )
+        ).checked()
 
     def strategy(self, rules: Rules, basic: Moves) -> Strategy:
+        """Bets by the ramp, and plays `basic` but for the indices."""
         by_count = self.moves_by_count(basic)
         moves = np.where((by_count == by_count[0]).all(axis=0), by_count[0], BY_COUNT)
-        return self.counting(rules, moves.astype(np.uint8))._replace(
-            moves_by_count=by_count, bets=bets_by_count(self.ramp)
+        return (
+            self.counting(rules, basic)
+            ._replace(
+                moves=moves.astype(np.uint8), moves_by_count=by_count, bets=bets_by_count(self.ramp)
+            )
+            .checked()
         )
 
     def moves_by_count(self, basic: Moves) -> Moves:
@@ -87,22 +118,19 @@ class CountingSystem:
         return moves
 
 
-def bets_by_count(ramp: Ramp) -> NDArray[np.int64]:
-    bets = np.full(len(COUNTS), ramp[0][1], np.int64)
-    for count, bet in ramp:
-        bets[count <= COUNTS] = bet
-    return bets
+def _set(frozen: object, **fields: object) -> None:
+    for name, value in fields.items():
+        object.__setattr__(frozen, name, value)
 
 
-def ramp_of(bets: NDArray[np.int64], counts: NDArray[np.int64] = COUNTS) -> Ramp:
-    """The shortest ramp that makes these bets at these counts."""
-    changes = np.flatnonzero(np.diff(bets)) + 1
-    first = int(counts[changes[0]]) - 1 if len(changes) else 0
-    return ((first, int(bets[0])), *((int(counts[i]), int(bets[i])) for i in changes))
-
-
-def ramp_text(ramp: Ramp) -> str:
-    return ",".join(f"{count}:{bet}" for count, bet in ramp)
+def _distinct(indices: Iterable[Index]) -> tuple[Index, ...]:
+    found: dict[tuple[str, int, int], Index] = {}
+    for number, index in enumerate(indices, 1):
+        if not isinstance(index, Index):
+            raise InputError(f"index {number}: {quoted(index)} is not an Index.")
+        if found.setdefault((index.hand, index.up, index.stage), index) != index:
+            raise InputError(f"index {number}: An earlier index decides the same thing. Keep one.")
+    return tuple(found.values())
 
 
 def _situations_of(index: Index) -> list[int]:
@@ -116,10 +144,10 @@ def _situations_of(index: Index) -> list[int]:
 
 def _decide(situation: int, by_stage: dict[int, Index], basic: Moves) -> Moves:
     """The move at each count. Later stages are filled in first, and earlier ones override them."""
-    row, menu = ROW[situation], MENU[situation]
-    if menu != INSURANCE and basic[situation] in (SPLIT, SURRENDER):
+    row, offer = ROW[situation], OFFER[situation]
+    if offer != INSURANCE and basic[situation] in (SPLIT, SURRENDER):
         plain = situation_number(
-            ROW_UNPAIRED[row], UP[situation], IN_SPLIT[situation], menu & ~SURRENDERING
+            ROW_UNPAIRED[row], UP[situation], IN_SPLIT[situation], offer & ~SURRENDERING
         )
         moves = np.full(len(COUNTS), basic[plain])
     else:

@@ -1,8 +1,9 @@
 """The Gymnasium envs. `bj_env.envs.sb3` adds a VecEnv for Stable-Baselines3."""
 
-from bj_env.envs.observations import decode_observation, describe_observation
-from bj_env.envs.single import BankrollEnv, RoundEnv, ShoeEnv
-from bj_env.envs.vector import BankrollVectorEnv, RoundVectorEnv, ShoeVectorEnv
+from bj_env.envs.bankroll import BankrollEnv, BankrollVectorEnv
+from bj_env.envs.round import RoundEnv, RoundVectorEnv
+from bj_env.envs.shoe import ShoeEnv, ShoeVectorEnv
+from bj_env.observations.layout import decode_observation, describe_observation
 
 __all__ = [
     "BankrollEnv",

@@ -1,7 +1,7 @@
 """Many tables as a Gymnasium vector env, with one kernel call a step."""
 
-from collections.abc import Callable, Sequence
-from functools import cache
+import inspect
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -13,14 +13,15 @@ from numpy.typing import ArrayLike, NDArray
 from bj_env import limits
 from bj_env.compiling import specialised
 from bj_env.envs.frames import METADATA, checked_mode, frame
-from bj_env.envs.tasks import BankrollTask, ShoeTask, Task, regret_of
+from bj_env.envs.tasks import Task, action_of, regret_of
 from bj_env.errors import InputError, InvalidActionError
 from bj_env.kernel import episodes
-from bj_env.kernel.episodes import Flags
-from bj_env.kernel.state import SIGHT, TABLE, seed_table, stack_cards
-from bj_env.rules import Rules, RulesLike
+from bj_env.kernel.episodes import ENV, VISIBLE, Flags
+from bj_env.kernel.state import Records, seed_table, stack_cards
+from bj_env.rules import Rules
 from bj_env.situations import FALLBACK
-from bj_env.table.views import View, view_of
+from bj_env.table.players import Player, as_agent
+from bj_env.table.views import View
 from bj_env.text.values import parse_choice, parse_seed, parse_whole
 
 Array = NDArray[Any]
@@ -33,43 +34,39 @@ _AUTORESETS = {
 }
 
 
-@cache
-def _stepper() -> Callable[..., None]:
-    tables, sights, flags = np.zeros(1, TABLE), np.zeros(1, SIGHT), np.zeros(1, bool)
-    outputs = (np.zeros(1), flags, flags, sights, sights)
-    return specialised(episodes.step_all, tables, FALLBACK, np.zeros(1, np.int64), 0, *outputs)
+_flags, _visible = np.zeros(1, bool), np.zeros(1, VISIBLE)
+_outputs = (np.zeros(1), _flags, _flags, _visible, _visible)
+_stepper = specialised(
+    episodes.step_all, np.zeros(1, ENV), FALLBACK, np.zeros(1, np.int64), 0, *_outputs
+)
 
 
 class TableVectorEnv(VectorEnv[Array, Array, Array]):
-    """Table i plays exactly as a single env that is reset with the seed plus i."""
-
     metadata = METADATA | {"autoreset_mode": AutoresetMode.SAME_STEP}
     task_type: ClassVar[type[Task]]
 
     def __init__(
         self,
-        num_envs: int = 1,
-        rules: RulesLike = "six-deck",
-        *,
-        autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
-        render_mode: str | None = None,
-        **settings: Any,
+        task: Task,
+        num_envs: int,
+        autoreset_mode: AutoresetMode | str,
+        render_mode: str | None,
     ) -> None:
         self.num_envs = parse_whole(num_envs, "num_envs", 1, limits.ENVS)
-        self._task = self.task_type(rules, **settings)
+        self._task, self._observer = task, task.observer
         mode = _autoreset_mode(autoreset_mode)
         self._autoreset = _AUTORESETS[mode]
         self.metadata = METADATA | {"autoreset_mode": mode}
         self.render_mode = checked_mode(render_mode)
-        self.single_observation_space = self._task.observation_space()
-        self.single_action_space = self._task.action_space()
+        self.single_observation_space = self._observer.observation_space()
+        self.single_action_space = self._observer.action_space()
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
-        self._tables = self._task.new_tables(self.num_envs)
-        self._sights = np.zeros(self.num_envs, SIGHT)
-        self._final_sights = np.zeros(self.num_envs, SIGHT)
-        self._values = np.zeros((self.num_envs, self._task.action_count))
+        self._envs = task.new_envs(self.num_envs)
+        self._visible = np.zeros(self.num_envs, VISIBLE)
+        self._visible_at_end = np.zeros(self.num_envs, VISIBLE)
+        self._values = np.zeros((self.num_envs, self._observer.action_count))
         self._everywhere = np.ones(self.num_envs, bool)
         self._is_seeded = False
 
@@ -79,12 +76,19 @@ class TableVectorEnv(VectorEnv[Array, Array, Array]):
 
     def view(self, index: int) -> View:
         """What a player at one of the tables sees, for an Agent to act on."""
-        return view_of(self._tables, self.rules, range(self.num_envs)[index])
+        return self._task.view(self._table(range(self.num_envs)[index]))
+
+    def action_of(self, agent: Player) -> NDArray[np.int64]:
+        """The agent's move or bet at each table, as for a single env."""
+        if not self._is_seeded:
+            raise ResetNeeded("Call reset() before action_of().")
+        agent = as_agent(agent, self.rules)
+        return np.array([action_of(agent, self.view(index)) for index in range(self.num_envs)])
 
     def action_masks(self) -> Flags:
         if not self._is_seeded:
             raise ResetNeeded("Call reset() before action_masks().")
-        return self._task.masks(self._sights).view(bool)
+        return self._observer.masks(self._visible).view(bool)
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
@@ -99,12 +103,12 @@ class TableVectorEnv(VectorEnv[Array, Array, Array]):
         seeds = self._seeds(seed)
         for index in np.flatnonzero(chosen).tolist():
             if seeds[index] is not None or not self._is_seeded:
-                seed_table(self._tables, index, parse_seed(seeds[index]))
+                seed_table(self._envs["table"], index, parse_seed(seeds[index]))
             if cards is not None:
-                stack_cards(self._tables, index, cards)
+                stack_cards(self._envs["table"], index, cards)
         self._is_seeded = True
         self._run(np.where(chosen, command, episodes.WAIT).astype(np.int64))
-        return self._task.observe(self._sights), self._info({})
+        return self._observer.observe(self._visible), self._info({})
 
     def step(self, actions: ArrayLike) -> tuple[Array, Array, Array, Array, Info]:
         task, numbers = self._task, self._checked(actions)
@@ -117,32 +121,44 @@ class TableVectorEnv(VectorEnv[Array, Array, Array]):
         if self._autoreset == episodes.RESET_AT_ONCE:
             present = ended.copy()
             final_info = _flagged(
-                results | {"action_mask": task.masks(self._final_sights)}, present
+                results | {"action_mask": self._observer.masks(self._visible_at_end)}, present
             )
-            finals = {"final_obs": task.observe(self._final_sights), "final_info": final_info}
+            finals = {
+                "final_obs": self._observer.observe(self._visible_at_end),
+                "final_info": final_info,
+            }
             info |= _flagged(finals, present)
-        return task.observe(self._sights), rewards, ended, np.zeros(self.num_envs, bool), info
+        return (
+            self._observer.observe(self._visible),
+            rewards,
+            ended,
+            np.zeros(self.num_envs, bool),
+            info,
+        )
 
     def render(self) -> tuple[Any, ...] | None:
         frames = tuple(frame(self.view(i), self.render_mode) for i in range(self.num_envs))
         return None if self.render_mode in (None, "human") else frames
 
+    def _table(self, index: int) -> Records:
+        return self._envs["table"][index : index + 1]
+
     def _run(self, actions: NDArray[np.int64]) -> tuple[Array, Flags, Flags]:
         count = self.num_envs
         results = np.zeros(count), np.zeros(count, bool), np.zeros(count, bool)
-        sights = self._sights, self._final_sights
+        visible = self._visible, self._visible_at_end
         moves = self._task.auto_moves
-        _stepper()(self._tables, moves, actions, self._autoreset, *results, *sights)
+        _stepper()(self._envs, moves, actions, self._autoreset, *results, *visible)
         if self.render_mode == "human":
             self.render()
         return results
 
     def _info(self, results: Info) -> Info:
-        masks = self._task.masks(self._sights)
+        masks = self._observer.masks(self._visible)
         info = {"action_mask": masks, **results}
         if self._task.answer_key:
             for index, mask in enumerate(masks):
-                self._values[index] = self._task.action_values(self._tables, index, mask)
+                self._values[index] = self._task.action_values(self._table(index), mask)
             info["action_values"] = self._values.copy()
         return _flagged(info, self._everywhere.copy())
 
@@ -161,19 +177,19 @@ class TableVectorEnv(VectorEnv[Array, Array, Array]):
         """The actions as the kernel takes them. A refusal leaves every table as it was."""
         if not self._is_seeded:
             raise ResetNeeded("Call reset() before step().")
-        given, count = np.asarray(actions), self._task.action_count
+        given, count = np.asarray(actions), self._observer.action_count
         is_valid = given.shape == (self.num_envs,) and given.dtype.kind in "iub"
         numbers = given.astype(np.int64) if is_valid else given
         if not is_valid or numbers.view(np.uint64).max() >= count:  # negative ones wrap round
             raise InvalidActionError(
                 f"Give {self.num_envs} actions, each a whole number from 0 to {count - 1}."
             )
-        if self._autoreset == episodes.STAY_OVER and self._tables["episode"]["over"].any():
+        if self._autoreset == episodes.STAY_OVER and self._envs["episode"]["over"].any():
             raise ResetNeeded("An episode is over. Reset it: options={'reset_mask': terminated}.")
         if self._task.strict:
             is_legal = self.action_masks()[np.arange(self.num_envs), numbers]
-            for index in np.flatnonzero(~is_legal & ~self._tables["episode"]["over"]).tolist():
-                self._task.refuse(self._tables, index, int(numbers[index]))
+            for index in np.flatnonzero(~is_legal & ~self._envs["episode"]["over"]).tolist():
+                self._task.refuse(self._table(index), int(numbers[index]))
         return numbers
 
 
@@ -191,13 +207,9 @@ def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
     return AutoresetMode[parse_choice(mode, "autoreset_mode", names).upper()]
 
 
-class RoundVectorEnv(TableVectorEnv):
-    task_type = Task
-
-
-class ShoeVectorEnv(TableVectorEnv):
-    task_type = ShoeTask
-
-
-class BankrollVectorEnv(TableVectorEnv):
-    task_type = BankrollTask
+def manual_of(single: type) -> str:
+    """The docstring of a vector env, from that of the single one."""
+    return (
+        f"Many tables at once, each of them a {single.__name__}. Table i plays exactly as one that "
+        f"is\nreset with the seed plus i.\n\n{inspect.getdoc(single)}"
+    )

@@ -1,26 +1,32 @@
 """Plays whole shoes with a `Strategy`, and keeps their accounts.
 
-The player being studied holds the last seat. Any others keep their bets, and play `company`, a
-table of moves.
+The player being studied holds the last seat. Any others keep their bets, and play `basic`, a table
+of moves.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bj_env.compiling import compiled, entry_point, inlined, wide
-from bj_env.kernel.choices import choose_move, count_index, placeable_bet, situation
+from bj_env.compiling import compiled, entry_point, inlined, int64
+from bj_env.kernel.choices import (
+    choose_move,
+    count_index,
+    fallback_move,
+    listed_move,
+    placeable_bet,
+)
 from bj_env.kernel.round import DEAL, act, advance, deal, is_blackjack, play_on
 from bj_env.kernel.shoe import shuffle_is_due
 from bj_env.kernel.state import CHIP, NONE, Record, Records, record_type
 from bj_env.situations import Moves
-from bj_env.strategy import Strategy
+from bj_env.strategy import FALL_BACK, Strategy
 
 Totals = NDArray[np.float64]
 
 # Columns of the totals kept for each shoe. NET is in hundredths of a chip, WAGERED in chips, and
-# FLAT_NET in bets made.
-ROUNDS, PLAYED, NET, NET_SQUARED, WAGERED, FLAT_NET, WON, LOST = range(8)
-SHOE_COLUMNS = 8
+# FLAT_NET in bets made. ILLEGAL counts the moves for which the fallback stood in.
+ROUNDS, PLAYED, NET, NET_SQUARED, WAGERED, FLAT_NET, WON, LOST, ILLEGAL = range(9)
+SHOE_COLUMNS = 9
 # Columns of the totals kept for each count.
 COUNT_ROUNDS, COUNT_PLAYED, COUNT_FLAT_NET, COUNT_FLAT_SQUARED = range(4)
 COUNT_COLUMNS = 4
@@ -49,7 +55,7 @@ FINAL_HAND = record_type(
 def play_shoes(
     tables: Records,
     strategy: Strategy,
-    company: Moves,
+    basic: Moves,
     logged_count: Strategy,
     most_rounds: int,
     shoes: Totals,
@@ -60,25 +66,26 @@ def play_shoes(
     """Play a shoe for each row of `shoes`, but stop after `most_rounds` or when broke.
 
     If `hands` has room, the final hands are logged there, and their number returned. If `chips`
-    has room, it gets the stack after each round. Given two tables, the second leads: the player
-    starts each round from a copy of it, and it moves on by playing `company` in his seat.
+    has room, it gets the stack after each round. Given two tables, basic strategy sits at the
+    second, and the player starts each round from a copy of that one.
     """
-    table, leader = tables[0], tables[len(tables) - 1]
+    table, basic_table = tables[0], tables[len(tables) - 1]
     rules = table.rules
-    shoe = rounds = logged = wide(0)
+    shoe = rounds = logged = int64(0)
     while shoe < len(shoes) and rounds < most_rounds and table.chips[0] >= rules.min_bet * CHIP:
         if len(tables) == 2:
-            tables[0] = leader
-            _play_as_company(leader, company)
+            follow_basic(tables, basic)
 
         count = count_index(strategy, rules, table.shoe.unseen)
         true_count = count_index(logged_count, rules, table.shoe.unseen) if len(hands) else 0
         place_bets(table, placeable_bet(rules, strategy.bets[count], table.chips[0]))
         deal(table)
         while play_on(table):
-            is_ours = table.seats[table.hands[table.active].seat].player == 0
-            move = choose_move(table, strategy) if is_ours else company[situation(table)]
-            act(table, wide(move))
+            move = choose_move(table, strategy) if is_our_turn(table) else listed_move(table, basic)
+            if move == FALL_BACK:
+                move = fallback_move(table)
+                shoes[shoe, ILLEGAL] += 1
+            act(table, move)
 
         add_round(table, shoes[shoe], by_count[count])
         if len(hands) and took_part(table):
@@ -86,7 +93,7 @@ def play_shoes(
         if len(chips):
             chips[rounds] = table.chips[0] / CHIP
         rounds += 1
-        shoe += shuffle_is_due(leader)
+        shoe += shuffle_is_due(basic_table)
     return logged
 
 
@@ -104,11 +111,18 @@ def took_part(table: Record) -> bool:
 
 
 @inlined
-def _play_as_company(table: Record, company: Moves) -> None:
+def is_our_turn(table: Record) -> bool:
+    return bool(table.seats[table.hands[table.active].seat].player == 0)
+
+
+@inlined
+def follow_basic(tables: Records, basic: Moves) -> None:
+    """Bring the first table to where the second is, which then plays its round by `basic`."""
+    tables[0] = table = tables[1]
     place_bets(table, table.rules.min_bet)
-    advance(table, wide(DEAL))
+    advance(table, int64(DEAL))
     while table.legal:
-        advance(table, wide(company[situation(table)]))
+        advance(table, listed_move(table, basic))
 
 
 @inlined

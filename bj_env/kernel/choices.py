@@ -8,25 +8,29 @@ from numpy.typing import NDArray
 from bj_env import limits
 from bj_env.actions import DOUBLE, HIT, INSURE, MOVES, SPLIT, SURRENDER
 from bj_env.cards import ACE, hand_total
-from bj_env.compiling import compiled, inlined, wide
+from bj_env.compiling import compiled, inlined, int64
+from bj_env.decisions import decision_number, entry_for
 from bj_env.kernel.rng import derive
 from bj_env.kernel.state import CHIP, Record
 from bj_env.situations import (
     DOUBLING,
+    FALLBACK,
     INSURANCE,
     MASKS,
     NO_HIT,
     PAIR_ROW,
+    SITUATIONS,
     SURRENDERING,
+    Moves,
     situation_number,
     total_row,
 )
-from bj_env.strategy import AT_RANDOM, BY_COUNT, VALUE_SLOT, Strategy
+from bj_env.strategy import AT_RANDOM, BY_COUNT, FALL_BACK, VALUE_SLOT, Strategy
 
 Unseen = NDArray[np.int32]
 
 
-def _menu_of(legal: int) -> int:
+def _offer_of(legal: int) -> int:
     if not legal >> HIT & 1:
         return INSURANCE if legal >> INSURE & 1 else NO_HIT
     return DOUBLING * (legal >> DOUBLE & 1) + SURRENDERING * (legal >> SURRENDER & 1)
@@ -38,9 +42,11 @@ def _row_of(may_split: int, has_ace: int, hard_total: int) -> int:
     return total_row(*hand_total([hard_total - 1, ACE] if has_ace else [hard_total]))
 
 
-_MENU = np.array([_menu_of(legal) for legal in range(1 << MOVES)], np.uint8)
+_OFFER = np.array([_offer_of(legal) for legal in range(1 << MOVES)], np.uint8)
 _ROW = np.fromfunction(np.vectorize(_row_of), (2, 2, 32), dtype=int).astype(np.uint8)
 _situation_number = inlined(situation_number)
+_decision_number = inlined(decision_number)
+_entry_for = inlined(entry_for)
 
 
 @inlined
@@ -48,29 +54,53 @@ def situation(table: Record) -> int:
     """The active hand's situation. Between rounds, that of the last hand, with only STAND."""
     hand = table.hands[table.active]
     row = _ROW[table.legal >> np.uint32(SPLIT) & np.uint32(1), hand.has_ace, hand.hard_total]
-    number = _situation_number(row, table.dealer.first, hand.is_split, _MENU[table.legal])
+    up, in_split, offer = (
+        int64(table.dealer.first),
+        int64(hand.is_split),
+        int64(_OFFER[table.legal]),
+    )
+    number = _situation_number(int64(row), up, in_split, offer)
     return np.uint16(number)  # type: ignore[return-value]
 
 
 @inlined
+def entry(table: Record, moves: Moves) -> int:
+    """Where a table of moves answers the active hand's decision."""
+    if len(moves) == SITUATIONS:  # the usual case, which the rest would only slow down
+        return int64(situation(table))
+    cards = int64(table.hands[table.active].cards)
+    return _entry_for(_decision_number(int64(situation(table)), cards), len(moves))
+
+
+@inlined
+def listed_move(table: Record, moves: Moves) -> int:
+    return int64(moves[np.uint32(entry(table, moves))])
+
+
+@inlined
 def choose_move(table: Record, strategy: Strategy) -> int:
-    number = situation(table)
-    move = wide(strategy.moves[number])
-    if move < MOVES:
+    """A legal move, or FALL_BACK."""
+    move = listed_move(table, strategy.moves)
+    if move < MOVES or move == FALL_BACK:
         return move
     if move == AT_RANDOM:
         return random_move(table)
-    return move_for_shoe(strategy, number, table.rules, table.shoe.unseen)
+    return move_for_shoe(strategy, entry(table, strategy.moves), table.rules, table.shoe.unseen)
+
+
+@inlined
+def fallback_move(table: Record) -> int:
+    return int64(FALLBACK[situation(table)])
 
 
 @compiled
 def random_move(table: Record) -> int:
     """A function of the point in the game, so that it draws on no stream that other players use."""
     shoe = table.shoe
-    point = wide(shoe.rounds) << 24 | wide(shoe.dealt) << 8 | wide(table.legal)
+    point = int64(shoe.rounds) << 24 | int64(shoe.dealt) << 8 | int64(table.legal)
     word = derive(derive(~shoe.key[0], shoe.number), point)
     while True:
-        move = wide(word >> np.uint64(61))
+        move = int64(word >> np.uint64(61))
         if table.legal >> move & 1:
             return move
         word = derive(word, point)
@@ -78,9 +108,10 @@ def random_move(table: Record) -> int:
 
 @inlined
 def move_for_shoe(strategy: Strategy, number: int, rules: Record, unseen: Unseen) -> int:
-    """The move in a situation where it depends on the unseen cards."""
+    """The move for an entry of `strategy.moves` that depends on the unseen cards."""
     if strategy.moves[number] == BY_COUNT:
-        return wide(strategy.moves_by_count[count_index(strategy, rules, unseen), number])
+        return int64(strategy.moves_by_count[count_index(strategy, rules, unseen), number])
+    number %= SITUATIONS
     best_move, best_value = 0, -math.inf
     for move in range(MOVES):
         if MASKS[number, move]:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from bj_env.compiling import compiled, inlined, wide
+from bj_env.compiling import compiled, inlined, int64
 from bj_env.kernel.rng import Words, below
 
 Pile = NDArray[np.uint8]  # top card first
@@ -81,5 +81,5 @@ def swap(cards: Pile, one: int, other: int) -> None:
 
 @inlined
 def _copy(source: Pile, target: Pile, count: int) -> None:
-    for i in range(wide(count)):
+    for i in range(int64(count)):
         target[i] = source[i]

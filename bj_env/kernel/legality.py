@@ -3,7 +3,7 @@
 from bj_env.actions import DECLINE, DOUBLE, HIT, INSURE, SPLIT, STAND, SURRENDER
 from bj_env.cards import ACE
 from bj_env.compiling import inlined
-from bj_env.kernel.state import PLAYING, Record
+from bj_env.kernel.state import OPEN, Record
 
 INSURANCE_OFFER = 1 << INSURE | 1 << DECLINE
 
@@ -24,7 +24,7 @@ INSURANCE_OFFER = 1 << INSURE | 1 << DECLINE
 @inlined
 def legal_moves(table: Record, hand: Record) -> int:
     """A bit for each move. None if the hand is over, as it is when it could only stand."""
-    if hand.status != PLAYING or hand.total >= 21:
+    if hand.status != OPEN or hand.total >= 21:
         return 0
     moves = 1 << HIT
     if hand.cards == 2:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bj_env.compiling import inlined, wide
+from bj_env.compiling import inlined, int64
 
 Words = NDArray[np.uint64]
 Four = tuple[int, int, int, int]
@@ -41,7 +41,7 @@ def next_word(state: Words) -> Word:
 @inlined
 def below(state: Words, bound: int) -> int:
     """A whole number from 0 to `bound` - 1, without bias."""
-    return four_below(state, (wide(bound), wide(1), wide(1), wide(1)))[0]
+    return four_below(state, (int64(bound), int64(1), int64(1), int64(1)))[0]
 
 
 @inlined
@@ -58,7 +58,7 @@ def four_below(state: Words, bounds: Four) -> Four:
         c = (b & _FRACTION) * _U(bounds[2])
         d = (c & _FRACTION) * _U(bounds[3])
         if d & _FRACTION >= outcomes or d & _FRACTION >= _ONE % outcomes:
-            return wide(a >> _POINT), wide(b >> _POINT), wide(c >> _POINT), wide(d >> _POINT)
+            return int64(a >> _POINT), int64(b >> _POINT), int64(c >> _POINT), int64(d >> _POINT)
 
 
 @inlined

@@ -9,13 +9,13 @@ Set the seats' bets, and drive it like this, with legal bets and moves only:
 
 import numpy as np
 
-from bj_env.actions import DOUBLE, HIT, INSURE, SPLIT, STAND
+from bj_env.actions import BETTING, DOUBLE, HIT, INSURE, INSURING, PLAYING, SPLIT, STAND
 from bj_env.cards import ACE
-from bj_env.compiling import compiled, inlined, wide
+from bj_env.compiling import compiled, inlined, int64
 from bj_env.kernel.legality import INSURANCE_OFFER, can_afford, legal_moves
 from bj_env.kernel.rng import uniform
 from bj_env.kernel.shoe import draw, forget_seen_cards, show, shuffle, shuffle_is_due
-from bj_env.kernel.state import CHIP, DEALER, DOUBLED, NONE, PLAYING, STOOD, SURRENDERED, Record
+from bj_env.kernel.state import CHIP, DEALER, DOUBLED, NONE, OPEN, STOOD, SURRENDERED, Record
 
 DEAL = -1
 
@@ -40,13 +40,13 @@ def deal(table: Record) -> None:
 
     table.active = 0
     if not (table.rules.insurance and dealer.first == ACE and _offer_insurance(table)):
-        _peek(table)
+        _begin_play(table)
 
 
 @inlined
 def act(table: Record, action: int) -> None:
     hand = table.hands[table.active]
-    if table.legal == INSURANCE_OFFER:
+    if table.phase == INSURING:
         _answer_insurance(table, hand, action)
         return
 
@@ -67,7 +67,7 @@ def act(table: Record, action: int) -> None:
 @inlined
 def play_on(table: Record) -> bool:
     """Run the game to the next hand that has a choice. False if the round ends first."""
-    while table.legal != INSURANCE_OFFER:
+    while table.phase == PLAYING:
         hand = table.hands[table.active]
         if hand.cards == 1:  # a split hand gets its second card when its turn comes
             hand.second = _deal_to(table, hand, table.active)
@@ -104,7 +104,7 @@ def _take_bets(table: Record) -> None:
     table.shoe.round_start = table.shoe.dealt
     table.shoe.rounds += 1
     table.hole_shown = False
-    table.hand_count = table.legal = 0
+    table.hand_count = 0
     _empty(table.dealer)
     for number in range(table.seat_count):
         seat = table.seats[number]
@@ -121,10 +121,9 @@ def _offer_insurance(table: Record) -> bool:
     while table.active < table.hand_count:
         hand = table.hands[table.active]
         if can_afford(table, hand, hand.stake // 2):
-            table.legal = INSURANCE_OFFER
+            table.phase, table.legal = INSURING, INSURANCE_OFFER
             return True
         table.active += 1
-    table.active = table.legal = 0
     return False
 
 
@@ -134,11 +133,12 @@ def _answer_insurance(table: Record, hand: Record, action: int) -> None:
         table.seats[hand.seat].insurance = _stake(table, hand, hand.stake // 2)
     table.active += 1
     if not _offer_insurance(table):
-        _peek(table)
+        _begin_play(table)
 
 
 @inlined
-def _peek(table: Record) -> None:
+def _begin_play(table: Record) -> None:
+    table.phase, table.active = PLAYING, 0
     if table.rules.dealer_peeks and is_blackjack(table.dealer):
         _end_every_hand(table)
 
@@ -181,6 +181,7 @@ def _finish(table: Record) -> None:
     while any_live and _dealer_draws(table):
         _deal_to(table, dealer, DEALER)
     _settle(table)
+    table.phase = BETTING
     if shuffle_is_due(table):  # so the next bet is made on the shoe that it will be dealt from
         forget_seen_cards(table)
 
@@ -235,17 +236,17 @@ def _settle(table: Record) -> None:
 
 @inlined
 def _winnings(table: Record, hand: Record) -> int:
-    dealer, rules, stake = table.dealer, table.rules, wide(hand.stake)
+    dealer, rules, stake = table.dealer, table.rules, int64(hand.stake)
     if is_blackjack(dealer):
         return 0 if is_blackjack(hand) and not rules.dealer_wins_blackjack_tie else -stake
     if is_blackjack(hand):
-        return wide(table.seats[hand.seat].bet * rules.blackjack_payout)
+        return int64(table.seats[hand.seat].bet * rules.blackjack_payout)
     if hand.status == SURRENDERED:
         return -stake // 2
     # A bust hand ranks below even a bust dealer.
-    mine = -1 if hand.total > 21 else wide(hand.total)
-    to_beat = 0 if dealer.total > 21 else wide(dealer.total)
-    return stake * (wide(mine > to_beat) - wide(mine < to_beat))
+    mine = -1 if hand.total > 21 else int64(hand.total)
+    to_beat = 0 if dealer.total > 21 else int64(dealer.total)
+    return stake * (int64(mine > to_beat) - int64(mine < to_beat))
 
 
 # Cards and chips
@@ -266,7 +267,7 @@ def _open_hand(table: Record, seat: int) -> Record:
 def _empty(hand: Record) -> None:
     hand.total = hand.hard_total = hand.cards = hand.net = 0
     hand.has_ace = hand.is_split = False
-    hand.status = PLAYING
+    hand.status = OPEN
     hand.first_move = NONE
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from bj_env import limits
 from bj_env.cards import NEW_DECK
-from bj_env.compiling import compiled, inlined, wide
+from bj_env.compiling import compiled, inlined, int64
 from bj_env.kernel.hand_shuffle import Pile, shuffle_by_hand, swap, wash
 from bj_env.kernel.rng import below, derive, four_below
 from bj_env.kernel.state import MOST_CARDS, RANDOM, RIFFLE_CLUMPY, Record
@@ -62,7 +62,7 @@ def shuffle(table: Record) -> None:
     shoe.burnt = min(rules.burn_cards, rules.shoe_size)
     shoe.ready = 0
     if rules.shuffle == RANDOM:
-        _shuffle_up_to(table, wide(shoe.burnt))
+        _shuffle_up_to(table, int64(shoe.burnt))
     else:
         if are_new:
             wash(shoe.cards, shoe.shuffling_rng)
@@ -93,7 +93,7 @@ def _ready_more_cards(table: Record) -> None:
     elif not shoe.depletes:
         shoe.ready = min(shoe.dealt + _LOOK_AHEAD, MOST_CARDS)
         for position in range(shoe.dealt, shoe.ready):
-            shoe.cards[position] = _NEW_CARDS[below(shoe.shuffling_rng, wide(52))]
+            shoe.cards[position] = _NEW_CARDS[below(shoe.shuffling_rng, int64(52))]
     elif table.rules.shuffle == RANDOM or shoe.ran_dry:
         _shuffle_up_to(table, min(max(shoe.cut, shoe.dealt) + _LOOK_AHEAD, size))
     else:
@@ -104,7 +104,7 @@ def _ready_more_cards(table: Record) -> None:
 def _shuffle_up_to(table: Record, end: int) -> None:
     """Carry a Fisher-Yates shuffle on as far as `end`: cards behind the cut need no order."""
     shoe, size = table.shoe, table.rules.shoe_size
-    position = wide(shoe.ready)
+    position = int64(shoe.ready)
     while position < end:
         left = size - position
         bounds = (left, max(left - 1, 1), max(left - 2, 1), max(left - 3, 1))
@@ -119,9 +119,9 @@ def _ready_stacked_card(table: Record) -> None:
     shoe = table.shoe
     wanted = shoe.stack[shoe.stack_dealt]
     if shoe.depletes:
-        found = _find(shoe.cards, wanted, wide(shoe.dealt), wide(table.rules.shoe_size))
+        found = _find(shoe.cards, wanted, int64(shoe.dealt), int64(table.rules.shoe_size))
         if found == table.rules.shoe_size:
-            found = _find(shoe.cards, wanted, wide(0), wide(shoe.burnt))
+            found = _find(shoe.cards, wanted, int64(0), int64(shoe.burnt))
         shoe.cards[found] = shoe.cards[shoe.dealt]
     shoe.cards[shoe.dealt] = wanted
     shoe.stack_dealt += 1
@@ -139,13 +139,13 @@ def _find(cards: Pile, wanted: int, start: int, end: int) -> int:
 def _bring_back_discards(table: Record) -> None:
     """The shoe ran dry in a round: all that is not on the table goes back in."""
     shoe = table.shoe
-    on_table = wide(shoe.dealt) - wide(shoe.round_start)
+    on_table = int64(shoe.dealt) - int64(shoe.round_start)
     for position in range(on_table):
         swap(shoe.cards, position, shoe.round_start + position)
         shoe.holders[position] = shoe.holders[shoe.round_start + position]
     for i in range(10):
         shoe.unseen[i] = 0
-    for position in range(on_table, wide(table.rules.shoe_size)):
+    for position in range(on_table, int64(table.rules.shoe_size)):
         shoe.unseen[value_of(shoe.cards[position]) - 1] += 1
     if table.dealer.cards >= 2 and not table.hole_shown:
         shoe.unseen[table.dealer.second - 1] += 1

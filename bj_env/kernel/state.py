@@ -1,5 +1,6 @@
 """The record that holds all of a table: its rules, shoe, seats and round."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, TypeAlias
@@ -8,14 +9,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bj_env import limits
+from bj_env.arrays import read_only
 from bj_env.cards import full_shoe
+from bj_env.compiling import IS_COMPILED
+from bj_env.errors import InputError
 from bj_env.rules import Rules
+from bj_env.text.values import parse_number
 
 Record: TypeAlias = Any  # one element of a structured array, as compiled code sees it
 Records: TypeAlias = NDArray[Any]
 
 CHIP = 100  # the ledger is kept in hundredths of a chip
 BOTTOMLESS = 2**62  # a stack that no run can exhaust
+# What a player in Python holds in a run. It never runs out, but unlike infinity it shows results.
+DEEP_STACK = limits.CHIPS // 10
 
 MOST_HANDS = limits.SEATS * limits.HANDS_PER_SEAT
 MOST_CARDS = 640  # more than eight decks, and than 28 hands and the dealer can hold
@@ -23,12 +30,13 @@ DEALER = 255  # in `shoe.holders`
 NONE = 255  # no next hand, or no first move
 
 RANDOM, RIFFLE_PERFECT, RIFFLE_CLUMPY = range(3)
-ROUND_EPISODE, SHOE_EPISODE, BANKROLL_EPISODE = range(3)
-PLAYING, STOOD, DOUBLED, SURRENDERED = range(4)
+OPEN, STOOD, DOUBLED, SURRENDERED = range(4)  # a hand's status
 
 
 def record_type(**fields: Any) -> np.dtype[np.void]:
-    return np.dtype(list(fields.items()), align=True)
+    layout = np.dtype(list(fields.items()), align=True)
+    # Compiled code reads any record's fields as attributes. Python needs NumPy's slower class.
+    return layout if IS_COMPILED else np.dtype((np.record, layout))
 
 
 RULES = record_type(
@@ -107,31 +115,9 @@ SHOE = record_type(
     stack=("u1", limits.STACKED_CARDS),  # cards that a user wants dealt first
 )
 
-# What an env observes. The Round env uses `situation` alone.
-SIGHT = record_type(
-    chips="i8",
-    situation="i8",
-    bet="i4",
-    rounds_left="i4",
-    unseen=("u1", 10),
-)
-
-EPISODE = record_type(
-    kind="u1",
-    over="?",
-    log_reward="?",
-    auto_play="?",
-    exploring_starts="f8",  # the share of Round episodes
-    start_chips="i8",
-    goal="i8",
-    round_limit="i8",
-    rounds="i8",
-    bets=("i4", limits.BET_SIZES),  # whole chips, rising
-    sight=SIGHT,
-)
-
 # Arrays come last: the compiler then knows that writing to them leaves the other fields alone.
 TABLE = record_type(
+    phase="u4",  # BETTING, INSURING or PLAYING
     legal="u4",  # a bit for each legal action; none between rounds
     active="u4",  # the hand whose turn it is, or that played last
     hand_count="u4",
@@ -143,7 +129,6 @@ TABLE = record_type(
     chips=("i8", limits.SEATS),  # by player, not counting what is staked
     seats=(SEAT, limits.SEATS),
     hands=(HAND, MOST_HANDS),  # in the order in which they were opened
-    episode=EPISODE,
 )
 
 _SHUFFLES = {"random": RANDOM, "riffle_perfect": RIFFLE_PERFECT, "riffle_clumpy": RIFFLE_CLUMPY}
@@ -153,11 +138,15 @@ _DOUBLING_TOTALS = {"any": (0, 21), "9-11": (9, 11), "10-11": (10, 11), "none": 
 def new_tables(rules: Rules, count: int = 1, players: Sequence[int] = (0,)) -> Records:
     """Empty tables with a seat for each of `players`. Seed them before use."""
     tables = np.zeros(count, TABLE)
+    set_tables(tables, rules, players)
+    return tables
+
+
+def set_tables(tables: Records, rules: Rules, players: Sequence[int] = (0,)) -> None:
     tables["rules"] = rules_record(rules)
     tables["seat_count"] = len(players)
     tables["seats"]["player"][:, : len(players)] = players
     tables["chips"] = BOTTOMLESS
-    return tables
 
 
 def seed_table(tables: Records, index: int, seed: int, first_shoe: int = 0) -> None:
@@ -185,6 +174,19 @@ def call_for_shuffle(tables: Records, index: int) -> None:
     shoes["unseen"][index] = tables["rules"]["full_shoe"][index]
 
 
+def in_hundredths(chips: object) -> int:
+    if chips == math.inf:
+        return BOTTOMLESS
+    amount = parse_number(chips, "chips", 0, limits.CHIPS)
+    if amount != round(amount, 2):
+        raise InputError(f"Chips are kept in hundredths, so {amount} is too fine.")
+    return round(amount * CHIP)
+
+
+def in_chips(hundredths: int) -> float:
+    return math.inf if hundredths > BOTTOMLESS // 2 else hundredths / CHIP
+
+
 @lru_cache(maxsize=64)
 def rules_record(rules: Rules) -> Records:
     (lowest_cut, highest_cut), doubling = rules.cut_range, _DOUBLING_TOTALS[rules.double_on]
@@ -205,4 +207,4 @@ def rules_record(rules: Rules) -> Records:
     record = np.zeros(1, RULES)
     for name in RULES.names or ():
         record[name] = encoded[name] if name in encoded else getattr(rules, name)
-    return record
+    return read_only(record)

@@ -1,14 +1,15 @@
-"""The kernel one step at a time, for players who decide in Python."""
+"""The kernel one step at a time, for players who decide in Python. `tables` holds one table."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bj_env.actions import DOUBLE, HIT, SPLIT
-from bj_env.compiling import entry_point
+from bj_env.compiling import entry_point, int64
 from bj_env.kernel import bulk, choices, legality
-from bj_env.kernel.round import advance
+from bj_env.kernel.round import DEAL, advance
 from bj_env.kernel.shoe import shuffle_is_due
 from bj_env.kernel.state import Records
+from bj_env.situations import Moves
 from bj_env.strategy import Strategy
 
 Unseen = NDArray[np.int32]
@@ -21,14 +22,30 @@ def step(tables: Records, action: int) -> None:
 
 
 @entry_point
-def status(tables: Records, index: int) -> tuple[int, bool]:
-    """The table's situation, and whether its next round needs a shuffle."""
-    return choices.situation(tables[index]), shuffle_is_due(tables[index])
+def step_among_others(tables: Records, action: int, bet: int, basic: Moves) -> None:
+    """DEAL at `bet`, or move, for the last seat. The others then play `basic` until its turn."""
+    table = tables[0]
+    if action == DEAL:
+        bulk.place_bets(table, bet)
+    advance(table, action)
+    while table.legal and not bulk.is_our_turn(table):
+        advance(table, choices.listed_move(table, basic))
 
 
 @entry_point
-def why_not(tables: Records, index: int, action: int) -> int:
-    table = tables[index]
+def follow_basic(two_tables: Records, basic: Moves) -> None:
+    bulk.follow_basic(two_tables, basic)
+
+
+@entry_point
+def status(tables: Records) -> tuple[int, bool]:
+    """The table's situation, and whether its next round needs a shuffle."""
+    return int(int64(choices.situation(tables[0]))), shuffle_is_due(tables[0])
+
+
+@entry_point
+def why_not(tables: Records, action: int) -> int:
+    table = tables[0]
     hand = table.hands[table.active]
     if action == HIT:
         return legality.why_not_hit(table, hand)
@@ -40,8 +57,8 @@ def why_not(tables: Records, index: int, action: int) -> int:
 
 
 @entry_point
-def move_for_shoe(strategy: Strategy, situation: int, rules: Records, unseen: Unseen) -> int:
-    return choices.move_for_shoe(strategy, situation, rules[0], unseen)
+def move_for_shoe(strategy: Strategy, entry: int, rules: Records, unseen: Unseen) -> int:
+    return choices.move_for_shoe(strategy, entry, rules[0], unseen)
 
 
 @entry_point
@@ -57,11 +74,6 @@ def counts(strategy: Strategy, rules: Records, unseen: Unseen) -> tuple[float, i
 @entry_point
 def placeable_bet(rules: Records, units: int, chips: int) -> int:
     return choices.placeable_bet(rules[0], units, chips)
-
-
-@entry_point
-def place_bets(tables: Records, bet: int) -> None:
-    bulk.place_bets(tables[0], bet)
 
 
 @entry_point

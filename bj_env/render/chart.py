@@ -63,7 +63,9 @@ def chart_picture(chart: Chart, title: str, marked: Iterable[Difference] = ()) -
                 _draw_cell(pen, left + column * _CELL_WIDTH, y, code, _COLOURS[code[0]], cost)
     note = "\n\nA red frame marks a cell that differs from basic strategy.\nIts number is "
     note += "the cost per round, in millionths of a bet."
-    pen.multiline_text((_MARGIN, 22 * _CELL_HEIGHT), _KEY + note * bool(costs), "black", font(15))
+    pen.multiline_text(
+        (_MARGIN, 22 * _CELL_HEIGHT), _KEY + (note if costs else ""), "black", font(15)
+    )
     png = io.BytesIO()
     image.save(png, "PNG")
     return png.getvalue()

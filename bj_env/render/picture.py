@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from bj_env.cards import RANKS, SUITS, Card
-from bj_env.render.text import footer, hand_caption
+from bj_env.render.text import dealer_cards, footer, hand_caption
 from bj_env.table.views import View
 
 WIDTH, HEIGHT = 640, 400
@@ -25,7 +25,7 @@ def render_picture(view: View) -> NDArray[np.uint8]:
     image = Image.new("RGB", (WIDTH, HEIGHT), _FELT)
     pen = ImageDraw.Draw(image)
     if view.dealer.cards:
-        _draw_fan(pen, [*view.dealer.cards, *[None] * view.hole_card_hidden], WIDTH / 2, 44, WIDTH)
+        _draw_fan(pen, dealer_cards(view), WIDTH / 2, 44, WIDTH)
         pen.text((WIDTH / 2, 24), f"Dealer: {view.dealer.label}", _CHALK, font(18), "mm")
     hands = [hand for seat in view.seats for hand in seat.hands]
     for number, hand in enumerate(hands):

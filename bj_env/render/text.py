@@ -2,7 +2,13 @@
 
 import math
 
+from bj_env.cards import Card
 from bj_env.table.views import HandView, View, format_chips
+
+
+def dealer_cards(view: View) -> list[Card | None]:
+    """With None for a hole card that lies face down."""
+    return [*view.dealer.cards, None] if view.hole_card_hidden else [*view.dealer.cards]
 
 
 def outcome_word(hand: HandView) -> str:
@@ -32,7 +38,7 @@ def footer(view: View) -> str:
 def render_text(view: View) -> str:
     lines = []
     if view.dealer.cards:
-        cards = [*map(str, view.dealer.cards), *["??"] * view.hole_card_hidden]
+        cards = [str(card or "??") for card in dealer_cards(view)]
         lines.append(f"  Dealer: {' '.join(cards)}  ({view.dealer.label})")
     for seat in view.seats:
         for hand in seat.hands:

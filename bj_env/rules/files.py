@@ -44,6 +44,7 @@ def load_rules(source: RulesLike) -> Rules:
 
 
 def rules_as_toml(rules: Rules) -> str:
+    """The text of a rules file, with hints."""
     lines = [f"version = {VERSION}"]
     for key, value in rules.as_dict().items():
         hint = f"  # {_HINTS[key]}" if key in _HINTS else ""

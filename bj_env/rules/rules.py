@@ -160,13 +160,17 @@ class Rules:
 
     def __str__(self) -> str:
         """The nearest preset and what differs from it, such as "vegas, decks=2"."""
-        nearest = min(PRESETS, key=lambda name: len(self.differences(Rules.preset(name))))
+        nearest = nearest_preset(self)
         return ", ".join([nearest, *self.differences(Rules.preset(nearest))])
 
     def __repr__(self) -> str:
         defaults = Rules()
         changed = (key for key in PARSERS if getattr(self, key) != getattr(defaults, key))
         return f"Rules({', '.join(f'{key}={getattr(self, key)!r}' for key in changed)})"
+
+
+def nearest_preset(rules: Rules) -> str:
+    return min(PRESETS, key=lambda name: len(rules.differences(Rules.preset(name))))
 
 
 def _as_flag(value: object) -> str:

@@ -31,7 +31,9 @@ def _card_name(value: int) -> str:
 
 def _hand_name(first: int, second: int) -> str:
     total, soft = hand_total([first, second])
-    return f"pair {_card_name(first)}" if first == second else f"{'soft ' * soft}{total}"
+    if first == second:
+        return f"pair {_card_name(first)}"
+    return f"soft {total}" if soft else str(total)
 
 
 _VALUES = range(TEN + 1)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bj_env import limits
-from bj_env.counting.system import Ramp, ramp_of, ramp_text
+from bj_env.counting.ramps import Ramp, ramp_of, ramp_text
 from bj_env.errors import InputError
 from bj_env.simulation.result import CountRow
 from bj_env.text.values import parse_number, parse_whole
@@ -56,7 +56,7 @@ def best_ramp(
         bets = np.maximum.accumulate(np.rint(scale * edge / square).clip(1, spread))
         ev = float(frequency @ (bets * edge))
         variance = max(frequency @ (bets**2 * square) - ev**2, 1e-12)
-        sat_out = [0] * (by_count[0].played == 0)  # a bet of 0 below the lowest count played
+        sat_out = [] if by_count[0].played else [0]  # a bet of 0 below the lowest count played
         ramp = ramp_of(np.append(sat_out, bets), np.append([counts[0] - 1] * len(sat_out), counts))
         return FittedRamp(ramp, ev, float(np.sqrt(variance)))
 

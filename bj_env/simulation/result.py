@@ -4,7 +4,17 @@ import math
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from bj_env.kernel.bulk import FLAT_NET, LOST, NET, NET_SQUARED, PLAYED, ROUNDS, WAGERED, WON
+from bj_env.kernel.bulk import (
+    FLAT_NET,
+    ILLEGAL,
+    LOST,
+    NET,
+    NET_SQUARED,
+    PLAYED,
+    ROUNDS,
+    WAGERED,
+    WON,
+)
 from bj_env.kernel.state import CHIP
 from bj_env.rules import Rules
 from bj_env.simulation.tally import BASIC_NET, BASIC_ROUNDS, GIVEN_UP, Tally
@@ -26,7 +36,7 @@ class CountRow:
 
 @dataclass(frozen=True, kw_only=True)
 class Result:
-    """A figure that the run leaves undefined is None."""
+    """What a run found, in minimum bets. A figure that it leaves undefined is None."""
 
     rules: Rules
     seed: int
@@ -56,6 +66,7 @@ class Result:
     vs_basic_se: float | None = None
     given_up: float | None = None  # per round, in a graded run
     given_up_se: float | None = None
+    illegal_choices: int = 0  # answers for which the env's fallback stood in
     by_count: tuple[CountRow, ...] = field(default=(), repr=False)
 
     @property
@@ -74,6 +85,7 @@ def figures_of(tally: Tally, rules: Rules, *, graded: bool, counted: bool) -> di
     sums, unit = tally.sums.tolist(), CHIP * rules.min_bet
     rounds, played = tally.rounds, int(sums[PLAYED])
     figures: dict[str, Any] = {"rounds": rounds, "played": played, "shoes": tally.shoes}
+    figures["illegal_choices"] = int(sums[ILLEGAL])
 
     def report(name: str, value: float, gradient: dict[int, float]) -> None:
         figures[name], figures[f"{name}_se"] = value, tally.standard_error(gradient)

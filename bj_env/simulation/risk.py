@@ -8,15 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bj_env import limits
-from bj_env.charts import Chart
 from bj_env.kernel.bulk import ROUNDS, SHOE_COLUMNS, Totals
 from bj_env.kernel.state import CHIP
 from bj_env.rules import RulesLike, load_rules
-from bj_env.simulation.jobs import NO_HANDS, Job, make_job, open_tables, play
+from bj_env.simulation.jobs import Job, make_job, open_tables, play
 from bj_env.simulation.runner import Progress
-from bj_env.simulation.tally import Tally
+from bj_env.simulation.tally import Accounts, Tally
 from bj_env.simulation.workers import open_pool, worker_count
-from bj_env.table.agent import Agent
+from bj_env.table.players import Player
 from bj_env.text.values import parse_number, parse_seed, parse_whole
 
 _KEPT_PATHS, _PATH_POINTS = 1_000, 200
@@ -26,6 +25,8 @@ _FIRST_TRIP_SHOE = 2**50  # trips use shoes that no other run reaches
 
 @dataclass(frozen=True, kw_only=True)
 class Trips:
+    """How many simulated trips ended in ruin, and the paths that they took."""
+
     trips: int
     rounds: int  # in each, unless ruin comes first
     bankroll: float
@@ -66,7 +67,7 @@ def bankroll_for_risk(ev: float, sd: float, risk: float) -> float | None:
 
 
 def simulate_trips(
-    agent: Agent | Chart,
+    agent: Player,
     rules: RulesLike = "six-deck",
     *,
     bankroll: float,
@@ -120,7 +121,7 @@ def _play_trips(job: Job, bankroll: float, points: NDArray[np.int64], numbers: r
         ) * rules.new_cards_every
         tables, shoes = open_tables(job, first_shoe), np.zeros((rounds, SHOE_COLUMNS))
         tables["chips"][0, 0] = round(chips[0] * CHIP)
-        if play(job, tables, rounds, shoes, Tally().by_count, NO_HANDS, chips[1:])[1]:
+        if play(job, tables, rounds, Accounts(shoes, Tally().by_count, chips=chips[1:]))[1]:
             raise KeyboardInterrupt
         played = int(shoes[:, ROUNDS].sum())
         paths.append(chips[np.minimum(points, played)] / rules.min_bet)

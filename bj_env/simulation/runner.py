@@ -8,24 +8,26 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 
+import numpy as np
+
 from bj_env import limits
-from bj_env.charts import Chart
 from bj_env.errors import AgentError, InputError
 from bj_env.rules import RulesLike, load_rules
-from bj_env.simulation.jobs import Chunk, Job, hi_lo_count, make_job, play_chunk
+from bj_env.simulation.jobs import Chunk, Job, make_job, play_chunk
 from bj_env.simulation.logs import LogWriter
 from bj_env.simulation.result import Result, figures_of
-from bj_env.simulation.tally import Tally
+from bj_env.simulation.tally import Tally, hi_lo_count
 from bj_env.simulation.workers import Pool, open_pool, worker_count
-from bj_env.strategy import Strategy
-from bj_env.table.agent import Agent
+from bj_env.situations import Moves
+from bj_env.strategy import BY_COUNT, Strategy
+from bj_env.table.players import Player, as_agent
 from bj_env.text.values import parse_seed, parse_whole
 
 Progress = Callable[[float], None]  # takes the share that is done
 
 
 def simulate(
-    agent: Agent | Chart,
+    agent: Player,
     rules: RulesLike = "six-deck",
     *,
     rounds: int | None = None,
@@ -37,18 +39,27 @@ def simulate(
     scheduler: str | None = None,
     log: LogWriter | None = None,
     progress: Progress | None = None,
+    fallback: bool = False,
 ) -> Result:
     """Play a number of `rounds` or of `shoes`, in the last seat after `others` basic players.
 
+    `agent` and `fallback` are as for `as_agent`.
     `by_count` gives a player who keeps no count the Hi-Lo true count, for `Result.by_count`.
     Ctrl-C ends the run early, with `Result.interrupted` set.
     """
     rules = load_rules(rules)
+    agent = as_agent(agent, rules, fallback=fallback)
     job = make_job(agent, rules, parse_seed(seed), others, logs_hands=log is not None)
     player = job.player
     if isinstance(player, Strategy) and by_count and not player.keeps_count:
-        counting = hi_lo_count(rules, player.moves)._replace(weights=player.weights)
-        job = dataclasses.replace(job, player=counting)
+        count = hi_lo_count(rules)
+        # Without a count of its own it always acts as at a count of 0, and so it must go on.
+        counting = count._replace(
+            moves=np.where(player.moves == BY_COUNT, _at_zero(player), player.moves),
+            weights=player.weights,
+            bets=np.full_like(player.bets, player.bets[limits.COUNT]),
+        )
+        job = dataclasses.replace(job, player=counting.checked())
     elif not isinstance(player, Strategy):
         try:
             job = dataclasses.replace(job, player=pickle.dumps(player))
@@ -57,6 +68,11 @@ def simulate(
                 raise AgentError(f"This agent cannot be sent to a cluster: {error}") from error
             workers = 1
     return run(job, rounds, shoes, workers, scheduler, log, progress)
+
+
+def _at_zero(strategy: Strategy) -> Moves:
+    by_count = strategy.moves_by_count
+    return by_count[limits.COUNT] if len(by_count) else strategy.moves
 
 
 def run(

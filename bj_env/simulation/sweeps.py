@@ -11,7 +11,7 @@ from bj_env.errors import InputError
 from bj_env.rules import Rules, RulesLike, load_rules
 from bj_env.simulation.result import Result
 from bj_env.simulation.runner import Progress, simulate
-from bj_env.table.agent import Agent
+from bj_env.table.players import Player
 from bj_env.text.values import parse_seed
 
 _FALSE_ALARMS = 0.05  # the chance of calling any difference real when none is
@@ -19,13 +19,15 @@ _FALSE_ALARMS = 0.05  # the chance of calling any difference real when none is
 
 @dataclass(frozen=True, slots=True)
 class SweepRow:
+    """One game of a sweep."""
+
     changes: dict[str, object]
     result: Result
     differs_from: tuple[int, ...]  # the rows, from 0, whose EV is really another
 
 
 def sweep(
-    make_agent: Callable[[Rules], Agent],
+    make_agent: Callable[[Rules], Player],
     rules: RulesLike,
     vary: Mapping[str, Sequence[object]],
     *,

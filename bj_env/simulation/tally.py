@@ -1,16 +1,40 @@
 """The sums that a run keeps. They take the same room however long it is."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
 from bj_env.compiling import entry_point
-from bj_env.kernel.bulk import COUNT_COLUMNS, ROUNDS, SHOE_COLUMNS, Totals
-from bj_env.strategy import COUNTS
+from bj_env.counting import load_system
+from bj_env.kernel.bulk import COUNT_COLUMNS, FINAL_HAND, ROUNDS, SHOE_COLUMNS, Totals
+from bj_env.kernel.state import Records
+from bj_env.rules import Rules
+from bj_env.situations import FALLBACK
+from bj_env.strategy import COUNTS, Strategy
 
 # Columns after the kernel's: basic strategy on the same shoes, and the EV given up.
 BASIC_ROUNDS, BASIC_NET, GIVEN_UP = range(SHOE_COLUMNS, SHOE_COLUMNS + 3)
 COLUMNS = SHOE_COLUMNS + 3
+
+
+NO_HANDS = np.zeros(0, FINAL_HAND)
+
+
+class Accounts(NamedTuple):
+    """Where play is written down, as `bulk.play_shoes` describes."""
+
+    shoes: Totals
+    by_count: Totals
+    hands: Records = NO_HANDS
+    chips: Totals = np.zeros(0)
+
+
+@lru_cache(maxsize=64)
+def hi_lo_count(rules: Rules) -> Strategy:
+    """The count that logs show, and by which the rounds of a player without one are sorted."""
+    return load_system("hi-lo").counting(rules, FALLBACK)
 
 
 @dataclass

@@ -10,17 +10,17 @@ import numpy as np
 
 from bj_env.actions import HIT, SPLIT, STAND
 from bj_env.charts.chart import CODES, Chart, moves_by_code
+from bj_env.decisions import with_layers
 from bj_env.rules import Rules
 from bj_env.situations import CELL, CELLS, ROW_PAIR, ROW_UNPAIRED, SITUATIONS, Moves
 from bj_env.solver.deals import STARTS, Deals
 from bj_env.solver.hands import PLAYS, Hands
-from bj_env.solver.multisets import SIZE, Floats, Ints
+from bj_env.solver.multisets import Floats, Ints
 from bj_env.solver.splits import SECOND_CARDS
 
 _MOST_SWEEPS = 12
-_RARELY = (
-    1e-10  # the weight of a hand that the chart never meets, so that its cell still makes sense
-)
+# The weight of a hand that the chart never meets, so that its cell still makes sense.
+_RARELY = 1e-10
 
 
 def derive_chart(rules: Rules, all_deals: Sequence[Deals]) -> Chart:
@@ -35,7 +35,7 @@ def derive_chart(rules: Rules, all_deals: Sequence[Deals]) -> Chart:
         earlier, codes = codes, scores.argmax(axis=0)
         if (codes == earlier).all():
             break
-        moves = by_code[codes[CELL], everywhere]
+        moves = with_layers(by_code[codes[CELL], everywhere])
     names = np.array(list(CODES))[codes].reshape(-1, 10)
     if rules.max_hands == 1:
         names[ROW_PAIR > 0] = names[ROW_UNPAIRED[ROW_PAIR > 0]]
@@ -89,7 +89,8 @@ def _weigh_later(
     chances = np.zeros(len(values))
     chances[starts] = start_chances
     hands.spread(chances, hits)
-    is_later = (SIZE[: len(values)] > SIZE[starts[0]]) & (hands.total < 21)
+    is_later = (hands.cards > 2) & (hands.total < 21)
     for move in (STAND, HIT):
-        worth[:, move] += np.bincount(later, is_later * chances * values[:, move], SITUATIONS)
+        weighted = is_later * chances * values[:, move]
+        worth[:, move] += np.bincount(later % SITUATIONS, weighted, SITUATIONS)
     return values[starts]

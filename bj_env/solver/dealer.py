@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bj_env.compiling import entry_point
+from bj_env.compiling import always_compiled
 from bj_env.rules import Rules
 from bj_env.solver.multisets import COUNTS, SIZE, WITH_CARD, Floats, Ints, totals
 
@@ -73,7 +73,7 @@ def _tree(hit_soft_17: bool, chances: tuple[tuple[int, float], ...], up: int) ->
     return _Tree(SIZE[nodes], card, COUNTS[nodes, card] - 1, outcome, weight[nodes])
 
 
-@entry_point
+@always_compiled
 def _count_orders(draws: Floats, with_card: Ints, reached: Floats) -> None:
     reached[0] = 1
     for cards in range(len(draws)):
@@ -82,7 +82,7 @@ def _count_orders(draws: Floats, with_card: Ints, reached: Floats) -> None:
                 reached[with_card[cards, card]] += reached[cards] * draws[cards]
 
 
-@entry_point
+@always_compiled
 def _mark_ancestors(endings: Ints, counts: Ints, with_card: Ints, is_needed: Ints) -> None:
     for ending in endings:
         cards = 0
@@ -92,7 +92,7 @@ def _mark_ancestors(endings: Ints, counts: Ints, with_card: Ints, is_needed: Int
                 is_needed[cards] = True
 
 
-@entry_point
+@always_compiled
 def _add_chances(
     tree: _Tree,
     unseen: Floats,

@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from bj_env.actions import HIT, INSURE, SPLIT
+from bj_env.decisions import decision_numbers
 from bj_env.rules import Rules
 from bj_env.situations import (
     DOUBLING,
@@ -17,7 +18,7 @@ from bj_env.situations import (
     situation_number,
 )
 from bj_env.solver.hands import PLAYS, Flags, Hands
-from bj_env.solver.multisets import COUNTS, SIZE, WITH_CARD, Floats, Ints
+from bj_env.solver.multisets import COUNTS, WITH_CARD, Floats, Ints
 from bj_env.solver.splits import SECOND_CARDS, Split
 
 _LOW, _HIGH = np.triu_indices(10)  # the 55 starting hands, as values less 1
@@ -26,20 +27,22 @@ _PAIR_STARTS = np.flatnonzero(_LOW == _HIGH)
 _IS_BLACKJACK = (_LOW == 0) & (_HIGH == 9)
 
 
-def situations(rows: Ints, up: int, in_split: bool, menus: Ints | int) -> Ints:
-    return situation_number(rows, up, in_split, menus)  # type: ignore[arg-type, return-value]
+def _decisions(
+    rows: Ints | int, up: int, in_split: bool, offers: Ints | int, cards: Ints | int = 2
+) -> Ints:
+    return decision_numbers(situation_number(rows, up, in_split, offers), cards)
 
 
 class SplitDeals:
-    """A split, with the situations in which its hands ask a policy for a move."""
+    """A split, with the decisions in which its hands ask a policy for a move."""
 
     def __init__(self, split: Split, up: int) -> None:
         self.split = split
         rows = split.hands.rows
-        menus = np.where(split.may_hit, DOUBLING * split.may_double, NO_HIT)
-        self.later = situations(rows, up, True, 0)
-        self.first = situations(rows[SECOND_CARDS], up, True, menus)
-        self.resplit = situation_number(PAIR_ROW + split.pair, up, True, menus[split.pair - 1])
+        offers = np.where(split.may_hit, DOUBLING * split.may_double, NO_HIT)
+        self.later = _decisions(rows, up, True, 0, split.hands.cards)
+        self.first = _decisions(rows[SECOND_CARDS], up, True, offers)
+        self.resplit = int(_decisions(PAIR_ROW + split.pair, up, True, offers[split.pair - 1]))
 
     def value(self, moves: Moves, *, always_resplit: bool = False) -> float:
         split = self.split
@@ -64,15 +67,15 @@ class Deals:
         self.start_chances: Floats = np.where(_IS_BLACKJACK, 0, chances)  # of those with a choice
 
         rows = self.hands.rows
-        menus = DOUBLING * self.hands.total_may_double(STARTS)
-        menus += SURRENDERING * (rules.surrender == "late")
-        self.later = situations(rows, up, False, 0)
-        self.first_as_totals = situations(rows[STARTS], up, False, menus)
+        offers = DOUBLING * self.hands.total_may_double(STARTS)
+        offers += SURRENDERING * (rules.surrender == "late")
+        self.later = _decisions(rows, up, False, 0, self.hands.cards)
+        self.first_as_totals = _decisions(rows[STARTS], up, False, offers)
         may_split = (_LOW == _HIGH) & (rules.max_hands > 1)
-        self.first = situations(
-            np.where(may_split, PAIR_ROW + 1 + _LOW, rows[STARTS]), up, False, menus
+        self.first = _decisions(
+            np.where(may_split, PAIR_ROW + 1 + _LOW, rows[STARTS]), up, False, offers
         )
-        self._insurance = situations(rows[STARTS], up, False, INSURANCE)
+        self._insurance = _decisions(rows[STARTS], up, False, INSURANCE)
         self._offers_insurance = rules.insurance and up == 1
 
     @cached_property
@@ -93,7 +96,7 @@ class Deals:
         return float(self.start_chances @ best) + self._value_without_a_choice
 
     def value(self, moves: Moves) -> float:
-        """Under a policy whose moves are all legal."""
+        """Under a table that has every layer, and whose moves are all legal."""
         values, first_moves = self.hands.values(moves[self.later] == HIT)[STARTS], moves[self.first]
         for start in np.flatnonzero((first_moves == SPLIT) & (self.start_chances > 0)):
             values[start, SPLIT] = self.splits[int(start)].value(moves)
@@ -104,15 +107,15 @@ class Deals:
         return float(value) + self._value_without_a_choice
 
     def decisions(self) -> Ints:
-        """The situations in which some line of play needs a choice."""
-        asked = [self.first[self.start_chances > 0], self.later[_has_later_choice(self.hands, 3)]]
+        """Those that some line of play comes to."""
+        asked = [self.first[self.start_chances > 0], self.later[_has_later_choice(self.hands)]]
         if self._offers_insurance:
             asked.append(self._insurance)
         for deals in self.splits.values():
             split = deals.split
             asked.append(deals.first[split.may_hit])
             if split.may_hit.any():
-                asked.append(deals.later[_has_later_choice(split.hands, 2)])
+                asked.append(deals.later[_has_later_choice(split.hands)])
             if split.most_hands > 2:
                 asked.append(np.array([deals.resplit]))
         return np.unique(np.concatenate(asked))
@@ -126,5 +129,5 @@ class Deals:
         return float(self._chances @ np.where(_IS_BLACKJACK, blackjack, peeked))
 
 
-def _has_later_choice(hands: Hands, cards_drawn: int) -> Flags:
-    return np.asarray((SIZE[: len(hands.total)] >= cards_drawn) & (hands.total < 21))
+def _has_later_choice(hands: Hands) -> Flags:
+    return np.asarray((hands.cards > 2) & (hands.total < 21))

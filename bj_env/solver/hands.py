@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bj_env.actions import DOUBLE, HIT, STAND, SURRENDER
-from bj_env.compiling import entry_point
+from bj_env.compiling import always_compiled
 from bj_env.rules import Rules
 from bj_env.situations import HARD_ROW, SOFT_ROW
 from bj_env.solver.dealer import BLACKJACK, LOWEST_TOTAL, outcome_chances
@@ -32,6 +32,7 @@ class Hands:
         self._depletion = 0.0 if rules.is_infinite else 1.0
         self._peeked_card = {1: 9, 10: 0}.get(up, _NO_CARD) if rules.dealer_peeks else _NO_CARD
         self.total, self.soft = totals(first_cards)
+        self.cards: Ints = SIZE[: len(self.total)] + len(first_cards)
 
         dealer = outcome_chances(rules, up, unseen, len(self.total))
         self.dealer_blackjack: Floats = dealer[BLACKJACK].copy()
@@ -81,7 +82,7 @@ class Hands:
         _work_forwards(self._unseen, self._depletion, hits, (COUNTS, SIZE, WITH_CARD), chances)
 
 
-@entry_point
+@always_compiled
 def _work_backwards(
     unseen: Floats,
     depletion: float,
@@ -118,7 +119,7 @@ def _work_backwards(
         worth[hand] = values[hand, HIT] if does_hit else values[hand, STAND]
 
 
-@entry_point
+@always_compiled
 def _work_forwards(
     unseen: Floats,
     depletion: float,

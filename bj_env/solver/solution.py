@@ -7,51 +7,27 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from bj_env.actions import Action
+from bj_env.arrays import read_only
 from bj_env.cards import VALUES, full_shoe
 from bj_env.charts.chart import CODES, Chart
+from bj_env.decisions import entries_for, with_layers
 from bj_env.rules import Rules, RulesLike, load_rules
 from bj_env.situations import (
     CELL,
     IN_SPLIT,
     INSURANCE,
-    MENU,
+    OFFER,
     ROW,
     ROW_NAMES,
+    SITUATIONS,
     UP,
     Moves,
     cell_name,
 )
 from bj_env.solver.basic import derive_chart
+from bj_env.solver.coverage import MODELLED, without_moot_rules
 from bj_env.solver.deals import Deals
 from bj_env.solver.multisets import Floats, Ints
-
-# Rules that cannot change the value of a round from a fresh shoe.
-_MOOT = {
-    key: getattr(Rules(), key)
-    for key in (
-        "reveal_hole_card",
-        "penetration",
-        "burn_cards",
-        "shuffle",
-        "new_cards_every",
-        "min_bet",
-        "max_bet",
-    )
-}
-_ALTERNATIVES: dict[str, tuple[object, ...]] = {
-    "decks": (1, 2, 4, 6, 8, "inf"),
-    "hit_soft_17": (False, True),
-    "dealer_draws": ("none",),
-    "dealer_peeks": (False, True),
-    "dealer_wins_blackjack_tie": (False, True),
-    "blackjack_payout": (1, 1.2, 1.5, 2),
-    "double_on": ("any", "9-11", "10-11", "none"),
-    "double_after_split": (False, True),
-    "max_hands": (1, 2, 3, 4),
-    "resplit_aces": (False, True),
-    "hit_split_aces": (False, True),
-    "surrender": ("none", "late"),
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +56,11 @@ class Solution:
         self._up_chances = shoe / shoe.sum()
         self._deals = [Deals(rules, up, shoe) for up in VALUES]
 
+    def __setattr__(self, name: str, value: object) -> None:
+        if not name.startswith("_"):
+            raise AttributeError(f"Cannot set {name}: a solution is shared, and so read-only.")
+        super().__setattr__(name, value)
+
     @cached_property
     def optimal_ev(self) -> float:
         """With the best move for each hand's exact cards."""
@@ -87,6 +68,7 @@ class Solution:
 
     @cached_property
     def basic_ev(self) -> float:
+        """With basic strategy."""
         return self.ev_of(self.basic_moves)
 
     @cached_property
@@ -96,28 +78,32 @@ class Solution:
 
     @cached_property
     def basic_moves(self) -> Moves:
-        return self.chart.moves(self._rules)
+        """Basic strategy as a table of moves."""
+        return read_only(self.chart.moves(self._rules))
 
     @cached_property
     def decisions(self) -> Ints:
-        """The situations that can need a choice under these rules."""
-        return np.unique(np.concatenate([deals.decisions() for deals in self._deals]))
+        """The entries of a table of moves that can be asked for under these rules."""
+        reached = np.concatenate([deals.decisions() for deals in self._deals])
+        return read_only(np.unique(entries_for(reached, SITUATIONS)))
 
     def ev_of(self, moves: Moves) -> float:
+        """The value of a table of legal moves."""
+        moves = with_layers(moves)
         return float(self._up_chances @ [deals.value(moves) for deals in self._deals])
 
     def differences(self, moves: Moves) -> list[Difference]:
         """Where `moves` leave basic strategy, costliest first."""
         basic, found = self.basic_moves, []
-        basic_values = [deals.value(basic) for deals in self._deals]
+        basic_values = [deals.value(with_layers(basic)) for deals in self._deals]
         differing = self.decisions[moves[self.decisions] != basic[self.decisions]]
-        cells = CELL[differing] * 2 + (MENU[differing] == INSURANCE)
+        cells = CELL[differing] * 2 + (OFFER[differing] == INSURANCE)
         for cell in np.unique(cells):
             changed, situations = basic.copy(), differing[cells == cell]
             changed[situations] = moves[situations]
             shown = _plainest(situations)
             up = int(UP[shown])
-            loss = basic_values[up - 1] - self._deals[up - 1].value(changed)
+            loss = basic_values[up - 1] - self._deals[up - 1].value(with_layers(changed))
             cost = float(self._up_chances[up - 1] * loss)
             move, basic_move = Action(moves[shown]), Action(basic[shown])
             found.append(Difference(ROW_NAMES[ROW[shown]], up, move, basic_move, cost))
@@ -126,7 +112,7 @@ class Solution:
     def chart_of(self, moves: Moves) -> Chart:
         """The chart nearest to a policy: its first move in each cell, and its later one."""
         code_of = {wishes: code for code, wishes in CODES.items()}
-        decisions = self.decisions[MENU[self.decisions] != INSURANCE]
+        decisions = self.decisions[OFFER[self.decisions] != INSURANCE]
 
         def code_at(row: int, up: int) -> str:
             cell = row * 10 + up - 1
@@ -143,14 +129,11 @@ class Solution:
 
 def _plainest(situations: Ints) -> int:
     """Of situations in one cell, the one nearest to the first move of an unsplit hand."""
-    return int(min(situations, key=lambda number: (IN_SPLIT[number], -MENU[number])))
-
-
-def without_moot_rules(rules: Rules) -> Rules:
-    return rules.replace(**_MOOT)
+    return int(min(situations, key=lambda number: (IN_SPLIT[number], -OFFER[number])))
 
 
 def solve(rules: RulesLike = "six-deck") -> Solution:
+    """The exact values of a game, and its basic strategy."""
     return _solved(without_moot_rules(load_rules(rules)))
 
 
@@ -160,6 +143,7 @@ def _solved(rules: Rules) -> Solution:
 
 
 def basic_chart(rules: RulesLike = "six-deck") -> Chart:
+    """Basic strategy for these rules."""
     return solve(rules).chart
 
 
@@ -186,7 +170,7 @@ def rule_effects(rules: RulesLike = "six-deck") -> Iterator[tuple[str, float]]:
     """Each change of one rule, as `key=value`, and what it adds to the optimal EV."""
     rules = without_moot_rules(load_rules(rules))
     as_it_is = solve(rules).optimal_ev
-    for key, values in _ALTERNATIVES.items():
+    for key, values in MODELLED.items():
         for changed in (rules.replace(**{key: value}) for value in values):
             if changed != rules:
                 solution = Solution(changed, np.array(full_shoe(changed.decks), np.float64))

@@ -1,6 +1,7 @@
 """The friendly face of the kernel."""
 
-from bj_env.table.agent import Agent, StrategyAgent, play_round
+from bj_env.table.agent import Agent
+from bj_env.table.driver import play_round
 from bj_env.table.events import (
     CardDealt,
     Event,
@@ -10,6 +11,7 @@ from bj_env.table.events import (
     MoveMade,
     Shuffled,
 )
+from bj_env.table.strategy_agent import StrategyAgent
 from bj_env.table.table import Table
 from bj_env.table.values import view_values
 from bj_env.table.views import HandView, SeatView, View

@@ -11,28 +11,38 @@ from bj_env.table.views import HandView, View, cards_on_table
 
 @dataclass(frozen=True, slots=True)
 class Shuffled:
+    """The cards were shuffled."""
+
     discards_only: bool = False  # the shoe ran dry in a round
 
 
 @dataclass(frozen=True, slots=True)
 class CardDealt:
+    """A seat or the dealer got a card."""
+
     card: Card | None  # None for the hole card
     seat: int | None  # None for the dealer
 
 
 @dataclass(frozen=True, slots=True)
 class MoveMade:
+    """A seat made a move."""
+
     seat: int
     action: Action
 
 
 @dataclass(frozen=True, slots=True)
 class HoleCardShown:
+    """The dealer turned his second card over."""
+
     card: Card
 
 
 @dataclass(frozen=True, slots=True)
 class HandSettled:
+    """A hand won or lost `net` chips."""
+
     seat: int
     hand: HandView
     net: float
@@ -40,6 +50,8 @@ class HandSettled:
 
 @dataclass(frozen=True, slots=True)
 class InsuranceSettled:
+    """A seat's insurance won or lost `net` chips."""
+
     seat: int
     net: float
 

@@ -1,7 +1,7 @@
 """Puts into words why a bet or a move is refused."""
 
 from bj_env import limits
-from bj_env.actions import Action
+from bj_env.actions import BETTING, INSURING, Action
 from bj_env.errors import IllegalActionError, IllegalBetError, InputError
 from bj_env.kernel import legality, stepwise
 from bj_env.kernel.state import Records
@@ -23,18 +23,18 @@ _REASONS = {
 }
 
 
-def check_action(tables: Records, rules: Rules, action: Action, index: int = 0) -> None:
-    legal = actions_in(int(tables["legal"][index]))
+def check_action(tables: Records, rules: Rules, action: Action) -> None:
+    legal = actions_in(int(tables["legal"][0]))
     if action in legal:
         return
-    if not legal:
+    if tables["phase"][0] == BETTING:
         reason = "no hand is waiting for a move"
-    elif Action.INSURE in legal:
+    elif tables["phase"][0] == INSURING:
         reason = "first take or decline insurance"
     elif action >= Action.INSURE:
         reason = "insurance is not on offer"
     else:
-        reason = _REASONS[stepwise.why_not(tables, index, int(action))].format(rules=rules)
+        reason = _REASONS[stepwise.why_not(tables, int(action))].format(rules=rules)
     raise IllegalActionError(f"Cannot {action.word}: {reason}.")
 
 

@@ -1,7 +1,6 @@
 """`Table`: one table, played a move at a time."""
 
 import copy
-import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import SupportsIndex
@@ -12,12 +11,19 @@ from bj_env.cards import BY_CODE, Card, Cards, take_from_shoe
 from bj_env.errors import IllegalBetError, InputError
 from bj_env.kernel import stepwise
 from bj_env.kernel.round import DEAL
-from bj_env.kernel.state import BOTTOMLESS, CHIP, Records, new_tables, seed_table, stack_cards
+from bj_env.kernel.state import (
+    Records,
+    in_chips,
+    in_hundredths,
+    new_tables,
+    seed_table,
+    stack_cards,
+)
 from bj_env.rules import RulesLike, load_rules
 from bj_env.table.events import Event, MoveMade, Shuffled, events_since
 from bj_env.table.refusals import check_action, checked_bet
-from bj_env.table.views import View, actions_in, cards_on_table, in_chips, view_of
-from bj_env.text.values import parse_number, parse_seed, parse_whole
+from bj_env.table.views import View, actions_in, cards_on_table, summary_of, view_of
+from bj_env.text.values import parse_seed, parse_whole
 
 
 class Table:
@@ -62,6 +68,11 @@ class Table:
         return tuple(map(in_chips, self._tables["chips"][0, : max(self._players) + 1].tolist()))
 
     @property
+    def seating(self) -> dict[int, int]:
+        """The player at each seat."""
+        return dict(enumerate(self._players))
+
+    @property
     def legal_actions(self) -> frozenset[Action]:
         """Empty between rounds."""
         return actions_in(int(self._tables["legal"][0]))
@@ -85,7 +96,7 @@ class Table:
         if not any(amounts):
             raise IllegalBetError(f"The minimum bet is {self.rules.min_bet:,}.")
         self._tables["seats"]["bet"][0, : len(amounts)] = amounts
-        return self._step(DEAL, [Shuffled()] if stepwise.status(self._tables, 0)[1] else [], 0)
+        return self._step(DEAL, [Shuffled()] if stepwise.status(self._tables)[1] else [], 0)
 
     def act(self, action: SupportsIndex | str) -> tuple[Event, ...]:
         """Make a move for the hand whose turn it is."""
@@ -109,7 +120,7 @@ class Table:
         return copy.deepcopy(self)
 
     def __repr__(self) -> str:
-        return f"<Table ({self.rules}){repr(self.view()).removeprefix('<View')}"
+        return f"<Table ({self.rules}): {summary_of(self.view())}>"
 
 
 def records_of(table: Table) -> Records:
@@ -125,15 +136,6 @@ def inventory(table: Table) -> Counter[Card]:
         stepwise.step(tables, DEAL)
     codes = tables["shoe"]["cards"][0, : 52 * int(table.rules.decks)]
     return Counter(BY_CODE[code] for code in codes.tolist())
-
-
-def in_hundredths(chips: object) -> int:
-    if chips == math.inf:
-        return BOTTOMLESS
-    amount = parse_number(chips, "chips", 0, limits.CHIPS)
-    if amount != round(amount, 2):
-        raise InputError(f"Chips are kept in hundredths, so {amount} is too fine.")
-    return round(amount * CHIP)
 
 
 def _players_at(seats: int | Sequence[int]) -> tuple[int, ...]:

@@ -2,18 +2,13 @@
 
 import json
 import zipfile
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from agents.trained import BettingPolicy, warn_of_other_rules
-from bj_env import limits
-from bj_env.envs.tasks import TASKS, made_with
+from bj_env import as_agent, limits
 from bj_env.errors import FileError, require_extra
-from bj_env.evaluation import evaluate, predict
 from bj_env.rules import Rules
-from bj_env.strategy import Strategy
-from bj_env.table import Agent, StrategyAgent
+from bj_env.table import Agent
 from bj_env.text.files import check_size
 
 
@@ -31,17 +26,7 @@ def load_sb3_zip(path: Path, rules: Rules, *, allow_code: bool) -> Agent:
         raise FileError(
             f"{path} is not a model that Stable-Baselines3 can load: {error}"
         ) from error
-    return model_agent(model, rules, str(path))
-
-
-def model_agent(model: Any, rules: Rules, name: str) -> Agent:
-    """A model of any of our envs, which plays with the settings that it was trained with."""
-    settings = made_with(model)
-    if "rules" in settings:
-        warn_of_other_rules(name, Rules(**settings.pop("rules")), rules)
-    if (env := settings.pop("env", "round")) == "round":
-        return StrategyAgent(Strategy(evaluate(model, rules).moves))
-    return BettingPolicy(partial(predict, model), TASKS[env](rules, **settings))
+    return as_agent(model, rules, name=str(path))
 
 
 def _algorithm_of(path: Path) -> Any:

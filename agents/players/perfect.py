@@ -5,12 +5,12 @@ import numpy as np
 from bj_env.actions import Action
 from bj_env.cards import full_shoe
 from bj_env.counting import load_system
-from bj_env.counting.system import bets_by_count
-from bj_env.rules import Rules
+from bj_env.counting.ramps import bets_by_count
+from bj_env.rules import Rules, RulesLike, load_rules
 from bj_env.solver import effects_of_removal, solve
-from bj_env.solver.solution import basic_moves
 from bj_env.strategy import Strategy
 from bj_env.table import StrategyAgent, View, view_values
+from bj_env.toolkit import action_without_a_hand, basic_moves
 
 _EDGE_PER_COUNT = 0.005  # about what one Hi-Lo true count is worth
 
@@ -23,12 +23,15 @@ class Perfect:
 
     counts_cards = True
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: RulesLike) -> None:
+        rules = load_rules(rules)
         self._bettor = StrategyAgent(
             _betting(rules) if rules.has_cut_card else Strategy(basic_moves(rules))
         )
 
     def act(self, view: View) -> Action:
+        if not view.legal_actions:
+            return action_without_a_hand(self, view)
         values = view_values(view, counting=True)
         return max(values, key=values.__getitem__)
 

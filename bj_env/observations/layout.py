@@ -4,14 +4,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bj_env.actions import DOUBLE, HIT, INSURE, MOVES, SURRENDER
+from bj_env.arrays import read_only
 from bj_env.cards import VALUES, value_name
 from bj_env.errors import InputError
 from bj_env.situations import (
-    BETTING,
     DOUBLING,
     IN_SPLIT,
     INSURANCE,
     MASKS,
+    NO_HAND,
     NO_HIT,
     PAIR_ROW,
     ROW,
@@ -53,13 +54,13 @@ def _one_hot() -> NDArray[np.float32]:
     return features
 
 
-ONE_HOT = _one_hot()  # [situation, feature]; all zero for BETTING
+ONE_HOT = read_only(_one_hot())  # [situation, feature]; all zero for NO_HAND
 
 
 def decode_observation(observation: ArrayLike) -> Situation | None:
     """The hand in one observation of any of our envs. None if a bet is due."""
     number = _situation_in(np.asarray(observation))
-    return None if number == BETTING else situation_numbered(number)
+    return None if number == NO_HAND else situation_numbered(number)
 
 
 def describe_observation(observation: ArrayLike) -> str:
@@ -67,7 +68,7 @@ def describe_observation(observation: ArrayLike) -> str:
     features = np.asarray(observation)
     parts = [str(decode_observation(features) or "place a bet")]
     if features.size == 1:
-        bucket = int(features.item()) // (BETTING + 1)
+        bucket = int(features.item()) // (NO_HAND + 1)
         count = (bucket + HIGHEST_COUNT) % COUNT_BUCKETS - HIGHEST_COUNT
         parts += [f"true count {count:+d}"] if count else []
     elif features.size >= SHOE_FEATURES:
@@ -83,11 +84,11 @@ def describe_observation(observation: ArrayLike) -> str:
 
 def _situation_in(features: NDArray[np.generic]) -> int:
     if features.size == 1 and features.dtype.kind in "iu":
-        if 0 <= features.item() < COUNT_BUCKETS * (BETTING + 1):
-            return int(features.item()) % (BETTING + 1)
+        if 0 <= features.item() < COUNT_BUCKETS * (NO_HAND + 1):
+            return int(features.item()) % (NO_HAND + 1)
     elif features.ndim == 1 and features.dtype.kind in "fiu" and features.size >= HAND_FEATURES:
         if features.size >= SHOE_FEATURES and features[IS_BETTING] == 1:
-            return BETTING
+            return NO_HAND
         number = _nearest_situation(features[:HAND_FEATURES] > 0)  # type: ignore[operator]
         if 0 <= number < SITUATIONS and (ONE_HOT[number] == features[:HAND_FEATURES]).all():
             return number
@@ -99,8 +100,8 @@ def _nearest_situation(is_set: NDArray[np.bool_]) -> int:
     row = total_row(4 + int(is_set[TOTAL:SOFT].argmax()), bool(is_set[SOFT]))
     if pair.any():
         row = PAIR_ROW + 1 + int(pair.argmax())
-    menu = DOUBLING * int(legal[DOUBLE]) + SURRENDERING * int(legal[SURRENDER])
+    offer = DOUBLING * int(legal[DOUBLE]) + SURRENDERING * int(legal[SURRENDER])
     if not legal[HIT]:
-        menu = INSURANCE if legal[INSURE] else NO_HIT
+        offer = INSURANCE if legal[INSURE] else NO_HIT
     up = 1 + int(is_set[UP_CARD:SPLIT_HAND].argmax())
-    return situation_number(row, up, int(is_set[SPLIT_HAND]), menu)
+    return int(situation_number(row, up, int(is_set[SPLIT_HAND]), offer))

@@ -3,17 +3,14 @@
 import numpy as np
 
 from bj_env.actions import HIT, STAND
-from bj_env.charts import Chart
-from bj_env.counting import CountingSystem, parse_ramp
-from bj_env.counting.files import parse_count
-from bj_env.counting.system import bets_by_count
+from bj_env.counting import parse_ramp
+from bj_env.counting.ramps import bets_by_count, parse_count
 from bj_env.errors import InputError
 from bj_env.rules import Rules
 from bj_env.situations import ROW, ROW_IS_SOFT, ROW_TOTAL, SITUATIONS, made_legal
-from bj_env.solver.solution import basic_moves
 from bj_env.strategy import AT_RANDOM, COUNTS, Strategy
 from bj_env.table import Agent, StrategyAgent
-from bj_env.table.agent import strategy_of
+from bj_env.toolkit import basic_moves, strategy_of
 
 
 def random_player(seed: int | None = None) -> StrategyAgent:
@@ -32,14 +29,6 @@ def dealer_player(rules: Rules) -> StrategyAgent:
 
 def basic_player(rules: Rules) -> StrategyAgent:
     return StrategyAgent(Strategy(basic_moves(rules)))
-
-
-def chart_player(chart: Chart, rules: Rules) -> StrategyAgent:
-    return StrategyAgent(Strategy(chart.moves(rules)))
-
-
-def counting_player(system: CountingSystem, rules: Rules) -> StrategyAgent:
-    return StrategyAgent(system.strategy(rules, basic_moves(rules)))
 
 
 def with_bets(agent: Agent, ramp: object = None, sit_out_below: int | None = None) -> Agent:

@@ -1,21 +1,21 @@
 """The player at the keyboard."""
 
+import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from rich.text import Text
 
-from agents.recording import Choice
-from agents.scripted import basic_player
+from agents.files.recording import Choice
+from agents.players.scripted import basic_player
 from agents.terminal.coach import Advice, Coach
 from agents.terminal.screen import Screen
 from agents.terminal.terminal import Terminal
-from bj_env.actions import BY_WORD, Action
+from bj_env.actions import BY_WORD, Action, Phase
 from bj_env.errors import InputError
-from bj_env.table import View
-from bj_env.table.refusals import checked_bet
-from bj_env.table.views import format_chips
+from bj_env.table import HandView, SeatView, View
 from bj_env.text.safe import quoted
+from bj_env.toolkit import checked_bet, format_chips
 
 _LETTERS = {
     Action.HIT: "h",
@@ -58,6 +58,7 @@ class Human:
     def bet(self, view: View) -> int:
         if self._fixed_bet:
             return self._fixed_bet if self._fixed_bet <= view.chips else 0
+        view, self._screen.focus, self._screen.stacks = _cleared(view), view.seat, ()
         message, style = self._screen.notice, ""
         repeat = f"Enter for {self._last_bet:,}, " if self._last_bet else ""
         prompt = f"{self._address}your bet ({repeat}q to quit): "
@@ -113,7 +114,7 @@ class Human:
         return bet
 
     def _menu(self, view: View) -> Text:
-        if Action.INSURE in view.legal_actions:
+        if view.phase == Phase.INSURING:
             cost = format_chips(view.hand.stake / 2)
             question, keys = f"Insurance for {cost}?  ", {"y": "yes", "n": "no"}
         elif _is_hit_or_stand(view):
@@ -145,8 +146,19 @@ def _is_hit_or_stand(view: View) -> bool:
 
 def _meaning(answer: str, view: View) -> Action | None:
     if answer in ("y", "yes", "n", "no"):
-        if Action.INSURE in view.legal_actions:
+        if view.phase == Phase.INSURING:
             return Action.INSURE if answer[0] == "y" else Action.DECLINE
         if _is_hit_or_stand(view):
             return Action.HIT if answer[0] == "y" else Action.STAND
     return _ANSWERS.get(answer)
+
+
+def _cleared(view: View) -> View:
+    """The table once the last round's cards are swept away."""
+    return dataclasses.replace(
+        view,
+        seats=tuple(SeatView(seat.player, 0, (), 0, None, None) for seat in view.seats),
+        dealer=HandView((), 0, False),
+        hole_card_hidden=False,
+        cards_left=52 * view.rules.decks if view.shuffle_due else view.cards_left,
+    )

@@ -1,16 +1,17 @@
-"""Finds the player that a name, a file or `module:object` stands for."""
+"""The names and kinds of file that stand for a player."""
 
 import re
 from pathlib import Path
 
-from agents import scripted
-from agents.human import Human
-from agents.own import load_own
-from agents.perfect import Perfect
-from agents.recording import looks_recorded
-from agents.sb3_zip import load_sb3_zip
-from agents.trained import load_trained
-from agents.trained_file import looks_trained
+from agents.files.recording import looks_recorded
+from agents.files.trained import looks_trained
+from agents.loading.own import load_own
+from agents.loading.sb3_zip import load_sb3_zip
+from agents.players import scripted
+from agents.players.perfect import Perfect
+from agents.players.trained import load_trained
+from agents.terminal.human import Human
+from bj_env import as_agent
 from bj_env.charts import read_chart
 from bj_env.counting import SYSTEMS, load_system
 from bj_env.errors import AgentError
@@ -32,11 +33,12 @@ def load_agent(
     ramp: object = None,
     sit_out_below: int | None = None,
     allow_code_execution: bool = False,
+    fallback: bool = False,
 ) -> Agent:
     """One of `NAMES`, a chart, counting or trained file, or `module:object`.
 
     `ramp` and `sit_out_below` change a counter's bets. `seed` is for `random`. An SB3 zip is
-    loaded only with `allow_code_execution`.
+    loaded only with `allow_code_execution`. `fallback` is as for `bj_env.as_agent`.
     """
     rules, kind = load_rules(rules), kind_of(spec)
     if kind in NAMES:
@@ -48,9 +50,9 @@ def load_agent(
     elif kind == "trained":
         agent = load_trained(spec, rules, str(spec))
     elif kind == "system":
-        agent = scripted.counting_player(load_system(spec), rules)
+        agent = as_agent(load_system(spec), rules)
     elif kind == "chart":
-        agent = scripted.chart_player(read_chart(spec, rules), rules)
+        agent = as_agent(read_chart(spec, rules), rules)
     else:
         raise AgentError(
             f"{spec} is a recorded game, which cannot play on. Give it to bj benchmark."
@@ -58,7 +60,7 @@ def load_agent(
     agent = scripted.with_bets(agent, ramp, sit_out_below)
     if isinstance(agent, StrategyAgent) and kind not in ("own", "random"):
         agent.rules = rules
-    return agent
+    return as_agent(agent, rules, fallback=fallback)
 
 
 def kind_of(spec: StrPath) -> str:
@@ -89,9 +91,11 @@ def kind_of(spec: StrPath) -> str:
 
 def _named(name: str, rules: Rules, seed: int | None) -> Agent:
     if name in SHIPPED:
-        return load_trained(Path(__file__).parent / "shipped" / f"{name}.safetensors", rules, name)
+        return load_trained(
+            Path(__file__).parents[1] / "shipped" / f"{name}.safetensors", rules, name
+        )
     if name in SYSTEMS:
-        return scripted.counting_player(load_system(name), rules)
+        return as_agent(load_system(name), rules)
     if name == "random":
         return scripted.random_player(seed)
     if name == "human":

@@ -1,11 +1,10 @@
 """Plays rounds for the Monte Carlo learners, and sums up what each decision returned."""
 
-from bj_env.actions import INSURE
-from bj_env.compiling import entry_point, inlined, wide
+from bj_env.actions import INSURE, INSURING
+from bj_env.compiling import entry_point, inlined, int64
 from bj_env.kernel.bulk import Totals, add_round, place_bets
 from bj_env.kernel.choices import choose_move, count_index, random_move, situation
 from bj_env.kernel.episodes import stack_exploring_start
-from bj_env.kernel.legality import INSURANCE_OFFER
 from bj_env.kernel.rng import uniform
 from bj_env.kernel.round import DEAL, advance
 from bj_env.kernel.shoe import shuffle, shuffle_is_due
@@ -15,7 +14,7 @@ from bj_env.strategy import VALUE_SLOT, VALUE_SLOTS, Strategy
 ROUND_SLOT = VALUE_SLOTS  # after the moves' slots: what the whole round returns
 MOST_DECISIONS = 128
 
-DECISION = record_type(
+TRAIL_STEP = record_type(
     slot="i8",
     hand="i8",  # it is credited with this hand and those split from it later,
     end="i8",  # which all play before this one
@@ -49,13 +48,13 @@ def gather(
         explores = is_exploring = uniform(table.shoe.chance_rng) < exploring
         count = count_index(strategy, table.rules, table.shoe.unseen)
         _note_features(table, trail[0], is_tabular)
-        place_bets(table, wide(1))
-        advance(table, wide(DEAL))
+        place_bets(table, int64(1))
+        advance(table, int64(DEAL))
 
         steps = 1
         while table.legal:
             move = random_move(table) if explores else choose_move(table, strategy)
-            explores &= table.legal == INSURANCE_OFFER
+            explores &= table.phase == INSURING
             decision = trail[steps]
             decision.slot = VALUE_SLOT[situation(table), move]
             decision.hand, decision.end = table.active, table.hands[table.active].next
@@ -85,11 +84,11 @@ def _note_features(table: Record, decision: Record, is_tabular: bool) -> None:
 @inlined
 def _return_of(table: Record, decision: Record) -> float:
     if decision.slot in (INSURE, INSURE + 1):  # the slots of taking and declining insurance
-        return wide(table.seats[0].insurance_net) / CHIP
+        return int64(table.seats[0].insurance_net) / CHIP
     net, hand = 0, decision.hand
     while hand != decision.end:
         net += table.hands[hand].net
-        hand = wide(table.hands[hand].next)
+        hand = int64(table.hands[hand].next)
     return net / CHIP
 
 

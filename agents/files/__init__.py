@@ -1,0 +1,1 @@
+"""The formats in which games and trained players are stored."""

@@ -1,0 +1,87 @@
+"""Keeps compiled code on disk, and notices a change to any file that was compiled in.
+
+Numba's own cache watches the function's file alone, and goes stale when a callee changes.
+"""
+
+import contextlib
+import hashlib
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+
+_PACKAGE = Path(__file__).parent
+_COMPILED_IN = (
+    "kernel/*.py",
+    "actions.py",
+    "cards.py",
+    "compiling.py",
+    "decisions.py",
+    "limits.py",
+    "situations.py",
+    "strategy.py",
+)
+
+
+def cached_on_disk(function: Callable[..., Any], **options: Any) -> Any:
+    """`numba.njit`, with our cache if this Numba has the private parts for it."""
+    dispatcher = numba.njit(function, **options)
+    try:
+        if hasattr(dispatcher, "_cache"):
+            dispatcher._cache = _cache_class()(function)
+            return dispatcher
+    except RuntimeError:  # with no writable folder, each process compiles
+        return dispatcher
+    except (AttributeError, ImportError, TypeError):
+        pass
+    # Numba names its files after the function, so this keeps its plain cache from going stale.
+    function.__qualname__ += f"_{_sources_digest()[:16]}"
+    with contextlib.suppress(RuntimeError):
+        return numba.njit(function, cache=True, **options)
+    return dispatcher
+
+
+@cache
+def _cache_class() -> Any:
+    from numba.core.caching import FunctionCache
+    from numba.core.runtime import rtsys
+
+    start_runtime, load = rtsys.initialize, FunctionCache._load_overload
+
+    class SourceKeyedCache(FunctionCache):  # type: ignore[misc]
+        def __init__(self, function: Callable[..., Any]) -> None:
+            super().__init__(function)
+            self._cache_file._source_stamp = (self._cache_file._source_stamp, _sources_digest())
+
+        def load_overload(self, signature: object, context: object) -> object:
+            try:
+                # Numba's own method first imports its whole compiler, in a third of a second.
+                start_runtime(context)
+                overload = load(self, signature, context)
+            except Exception:  # a damaged file can fail in any way: start this cache again
+                overload = None
+                with contextlib.suppress(OSError):
+                    self.flush()
+            if overload is None:
+                _announce_compiling()
+            return overload
+
+        def save_overload(self, signature: object, overload: object) -> None:
+            with contextlib.suppress(Exception):  # a full disk must not stop the game
+                super().save_overload(signature, overload)
+
+    return SourceKeyedCache
+
+
+@cache
+def _sources_digest() -> str:
+    paths = sorted(path for pattern in _COMPILED_IN for path in _PACKAGE.glob(pattern))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
+
+
+@cache
+def _announce_compiling() -> None:
+    print("bj-env: compiling for this machine (some seconds, first use only)...", file=sys.stderr)

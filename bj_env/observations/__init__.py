@@ -1,0 +1,1 @@
+"""How the envs encode what a player sees, and how to read an encoding back."""

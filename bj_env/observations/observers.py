@@ -1,0 +1,195 @@
+"""For each env: its spaces, and its observations and masks of what is visible at a table."""
+
+from collections.abc import Iterable
+from typing import Any, cast
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from bj_env import limits
+from bj_env.actions import MOVES
+from bj_env.cards import full_shoe
+from bj_env.counting import load_system
+from bj_env.decisions import FEWEST_CARDS, Numbers, cards_in
+from bj_env.errors import InputError
+from bj_env.kernel.episodes import VISIBLE
+from bj_env.kernel.state import BOTTOMLESS, CHIP, Records, in_hundredths
+from bj_env.observations import layout
+from bj_env.rules import Rules, RulesLike, load_rules
+from bj_env.situations import MASKS, NO_HAND, SITUATIONS
+from bj_env.text.values import parse_choice, parse_number, parse_switch, parse_whole
+
+Masks = NDArray[np.int8]
+
+DEFAULT_BETS, DEFAULT_CHIPS, DEFAULT_ROUNDS = (1, 2, 4, 8, 12), 200, 1000
+
+_PADDED_MASKS = np.pad(MASKS, ((0, 0), (0, 1)))  # NumPy gathers rows of 8 bytes faster than of 7
+
+
+class Observer:
+    """The Round env's observations, and what the others share with them."""
+
+    name = "round"
+    action_count = MOVES
+    auto_play = False
+
+    def __init__(self, rules: RulesLike, *, observation: str = "one-hot") -> None:
+        self.rules = load_rules(rules)
+        observation = parse_choice(observation, "observation", layout.OBSERVATIONS)
+        self.is_discrete = observation == "discrete"
+        # All that gives observations and actions their meaning.
+        self.settings: dict[str, Any] = {"observation": observation}
+
+    def action_space(self) -> spaces.Space[Any]:
+        """With a note on the env, for `made_with`: SB3 saves a model's spaces, but not its env."""
+        space: Any = spaces.Discrete(self.action_count)
+        space.bj_env = {"env": self.name, "rules": self.rules.as_dict(), **self.settings}
+        return cast(spaces.Space[Any], space)
+
+    def observation_space(self) -> spaces.Space[Any]:
+        if self.is_discrete:
+            return spaces.Discrete(SITUATIONS)
+        return spaces.Box(0, 1, (layout.HAND_FEATURES,), np.float32)
+
+    def observe(self, visible: Records) -> NDArray[Any]:
+        situations = visible["situation"]
+        return situations.copy() if self.is_discrete else layout.ONE_HOT.take(situations, axis=0)
+
+    def masks(self, visible: Records) -> Masks:
+        return _PADDED_MASKS.take(visible["situation"], axis=0)[:, :MOVES]
+
+    def at_the_start(self, decisions: Numbers | None = None) -> Records:
+        """What is visible at these decisions, or else the bet, in an episode's first round."""
+        visible = np.zeros(1 if decisions is None else len(decisions), VISIBLE)
+        visible["situation"] = NO_HAND if decisions is None else decisions % SITUATIONS
+        visible["cards"] = FEWEST_CARDS if decisions is None else cards_in(decisions)
+        visible["bet"] = 0 if decisions is None else self.rules.min_bet
+        visible["unseen"] = full_shoe(self.rules.decks)
+        visible["chips"] = BOTTOMLESS
+        return visible
+
+
+class ShoeObserver(Observer):
+    name = "shoe"
+
+    def __init__(
+        self,
+        rules: RulesLike,
+        *,
+        observation: str = "one-hot",
+        bets: Iterable[int] = DEFAULT_BETS,
+        true_count: bool = False,
+        auto_play: bool = False,
+    ) -> None:
+        super().__init__(rules, observation=observation)
+        sizes = _checked_bets(bets, self.rules)
+        self.bets = np.array(sizes) * self.rules.min_bet  # in chips
+        self.true_count = parse_switch(true_count, "true_count")
+        self.auto_play = parse_switch(auto_play, "auto_play")
+        self.action_count = MOVES + len(sizes)
+        self.settings |= {"bets": sizes, "true_count": self.true_count, "auto_play": self.auto_play}
+        self._full_shoe = np.array(full_shoe(self.rules.decks))
+        self._tags = np.array(load_system("hi-lo").tags)
+        self._move_masks = np.zeros((NO_HAND + 1, self.action_count), np.int8)
+        self._move_masks[:NO_HAND, :MOVES] = MASKS
+
+    def observation_space(self) -> spaces.Space[Any]:
+        if self.is_discrete:
+            return spaces.Discrete((NO_HAND + 1) * layout.COUNT_BUCKETS)
+        bounds = [(0.0, 1.0)] * layout.SHOE_FEATURES + self._extra_bounds()
+        low, high = np.array(bounds, np.float32).T
+        return spaces.Box(low, high, dtype=np.float32)
+
+    def observe(self, visible: Records) -> NDArray[Any]:
+        situations, unseen = visible["situation"], visible["unseen"]
+        if self.is_discrete:
+            count = np.floor(self._true_counts(visible)).astype(np.int64)
+            count = count.clip(-layout.HIGHEST_COUNT, layout.HIGHEST_COUNT)
+            return np.asarray(situations + (NO_HAND + 1) * (count % layout.COUNT_BUCKETS))
+        extras = self._extras(visible)
+        features = np.empty((len(visible), layout.SHOE_FEATURES + len(extras)), np.float32)
+        features[:, : layout.HAND_FEATURES] = layout.ONE_HOT.take(situations, axis=0)
+        features[:, layout.IS_BETTING] = situations == NO_HAND
+        features[:, layout.BET] = visible["bet"] / self.bets[-1]
+        features[:, layout.UNSEEN : layout.SHOE_LEFT] = unseen / self._full_shoe
+        features[:, layout.SHOE_LEFT] = unseen.sum(axis=1) / self._full_shoe.sum()
+        for column, extra in enumerate(extras, layout.SHOE_FEATURES):
+            features[:, column] = extra
+        return features
+
+    def masks(self, visible: Records) -> Masks:
+        masks = self._move_masks.take(visible["situation"], axis=0)
+        is_affordable = self.bets * CHIP <= visible["chips"][:, None]
+        masks[:, MOVES:] = is_affordable & (visible["situation"] == NO_HAND)[:, None]
+        return masks
+
+    def _true_counts(self, visible: Records) -> NDArray[np.float64]:
+        unseen = visible["unseen"]
+        running = ((self._full_shoe - unseen) * self._tags).sum(axis=1)
+        true = running * 52 / np.maximum(unseen.sum(axis=1), 1)
+        return np.asarray(true.clip(-limits.COUNT, limits.COUNT))
+
+    def _extras(self, visible: Records) -> list[NDArray[np.float64]]:
+        return [self._true_counts(visible) / layout.COUNT_SCALE] if self.true_count else []
+
+    def _extra_bounds(self) -> list[tuple[float, float]]:
+        bound = limits.COUNT / layout.COUNT_SCALE
+        return [(-bound, bound)] if self.true_count else []
+
+
+class BankrollObserver(ShoeObserver):
+    name = "bankroll"
+
+    def __init__(
+        self,
+        rules: RulesLike,
+        *,
+        chips: float = DEFAULT_CHIPS,
+        max_rounds: int = DEFAULT_ROUNDS,
+        **shoe_settings: Any,
+    ) -> None:
+        super().__init__(rules, **shoe_settings)
+        self.start_chips = in_hundredths(parse_number(chips, "chips", self.bets[0], limits.CHIPS))
+        self.max_rounds = parse_whole(max_rounds, "max_rounds", 1, limits.TRIP_ROUNDS)
+        self.settings |= {"chips": self.start_chips / CHIP, "max_rounds": self.max_rounds}
+
+    def at_the_start(self, decisions: Numbers | None = None) -> Records:
+        visible = super().at_the_start(decisions)
+        visible["chips"], visible["rounds_left"] = self.start_chips, self.max_rounds
+        return visible
+
+    def _extras(self, visible: Records) -> list[NDArray[np.float64]]:
+        own = [visible["chips"] / self.start_chips, visible["rounds_left"] / self.max_rounds]
+        return super()._extras(visible) + own
+
+    def _extra_bounds(self) -> list[tuple[float, float]]:
+        best_round = 2 * limits.HANDS_PER_SEAT * float(self.bets[-1]) * CHIP
+        richest = 1 + self.max_rounds * best_round / self.start_chips
+        return [*super()._extra_bounds(), (0, richest), (0, 1)]
+
+
+OBSERVERS = {each.name: each for each in (Observer, ShoeObserver, BankrollObserver)}
+
+
+def observer_for(rules: Rules, env: str = "round", **settings: Any) -> Observer:
+    kind = OBSERVERS[parse_choice(env, "env", OBSERVERS)]
+    try:
+        return kind(rules, **settings)
+    except TypeError as error:
+        raise InputError(f"These are not the {env} env's observation settings: {error}") from None
+
+
+def made_with(model: object) -> dict[str, Any]:
+    """The name (`env`), `rules` and settings of the env that a model was made for, if ours."""
+    return dict(getattr(getattr(model, "action_space", None), "bj_env", {}))
+
+
+def _checked_bets(bets: Iterable[int], rules: Rules) -> list[int]:
+    listed = list(bets) if isinstance(bets, Iterable) and not isinstance(bets, str) else []
+    sizes = [parse_whole(bet, "A bet size", 1, limits.BET) for bet in listed]
+    if not 1 <= len(sizes) <= limits.BET_SIZES or sizes != sorted(set(sizes)):
+        raise InputError(f"bets must be 1 to {limits.BET_SIZES} rising sizes, such as (1, 2, 4).")
+    if sizes[-1] > rules.widest_spread:
+        raise InputError(f"A bet of {sizes[-1]} minimums is above max_bet. Give smaller bets.")
+    return sizes

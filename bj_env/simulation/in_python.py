@@ -1,0 +1,111 @@
+"""As `bulk.play_shoes`, for a player who decides in Python."""
+
+import random
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from bj_env.actions import Action
+from bj_env.kernel import stepwise
+from bj_env.kernel.bulk import ILLEGAL
+from bj_env.kernel.round import DEAL
+from bj_env.kernel.state import CHIP, Records
+from bj_env.rules import Rules
+from bj_env.simulation.tally import GIVEN_UP, Accounts, hi_lo_count
+from bj_env.situations import Moves
+from bj_env.table.agent import Agent, illegal_choices
+from bj_env.table.driver import Events, round_steps
+from bj_env.table.strategy_agent import counts
+from bj_env.table.values import given_up, view_values
+from bj_env.table.views import View, actions_in, view_of
+
+
+class SimulatedTable:
+    """A table at which only the last seat is asked: the kernel plays the rest. It tells no events.
+
+    Given two tables, basic strategy sits at the second, as in `bulk.play_shoes`.
+    """
+
+    def __init__(self, tables: Records, rules: Rules, basic: Moves) -> None:
+        self.tables, self.own, self.rules, self.basic = tables, tables[:1], rules, basic
+        self.seat = int(tables["seat_count"][0]) - 1
+        self.seating = {self.seat: 0}
+        self.last_bet = 0
+        self.views: list[View] = []  # the round's: the one for the bet, then one for each move
+        self.moves: list[Action] = []
+
+    @property
+    def legal_actions(self) -> frozenset[Action]:
+        return actions_in(int(self.own["legal"][0]))
+
+    def view(self, player: int | None = None) -> View:
+        self.views.append(view_of(self.own, self.rules, player))
+        return self.views[-1]
+
+    def bet(self, *bets: int) -> Events:
+        self.last_bet = bets[0]
+        stepwise.step_among_others(self.own, DEAL, self.last_bet, self.basic)
+        return ()
+
+    def act(self, action: Action) -> Events:
+        self.moves.append(action)
+        stepwise.step_among_others(self.own, int(action), 0, self.basic)
+        return ()
+
+    def play_round(self, agent: Agent) -> None:
+        self.views, self.moves = [], []
+        if len(self.tables) == 2:
+            stepwise.follow_basic(self.tables, self.basic)
+        deque(round_steps(self, [agent]), maxlen=0)
+
+
+def play_in_python(
+    table: SimulatedTable,
+    agent: Agent,
+    most_rounds: int,
+    accounts: Accounts,
+    graded: bool,
+    deadline: float,
+    seed: int,
+) -> tuple[int, bool]:
+    """The number of hands logged, and whether Ctrl-C stopped it."""
+    (shoes, by_count, hands, chips), own = accounts, table.own
+    hi_lo, shoe, logged = hi_lo_count(table.rules), 0, 0
+    try:
+        with _seeded_globals(f"{seed} {own['shoe']['number'][0]}"):
+            for played in range(most_rounds):
+                is_broke = own["chips"][0, 0] < table.rules.min_bet * CHIP
+                if shoe == len(shoes) or is_broke or (played and time.monotonic() > deadline):
+                    break
+                illegal_before = illegal_choices(agent)
+                table.play_round(agent)
+                count = counts(hi_lo, table.views[0])[2]
+                stepwise.add_round(own, shoes[shoe], by_count[count])
+                shoes[shoe, ILLEGAL] += illegal_choices(agent) - illegal_before
+                if graded:
+                    values = map(view_values, table.views[1:])
+                    shoes[shoe, GIVEN_UP] += sum(map(given_up, values, table.moves))
+                if len(hands) and table.last_bet:
+                    logged = stepwise.log_hands(own, table.seat, count, hands, logged)
+                if len(chips):
+                    chips[played] = own["chips"][0, 0] / CHIP
+                shoe += stepwise.status(table.tables[-1:])[1]
+    except KeyboardInterrupt:
+        return logged, True
+    return logged, False
+
+
+@contextmanager
+def _seeded_globals(key: str) -> Iterator[None]:
+    """Make agents that use `random` or `numpy.random` repeatable, then undo it."""
+    states = random.getstate(), np.random.get_state()  # noqa: NPY002
+    random.seed(key)
+    np.random.seed(random.getrandbits(32))  # noqa: NPY002
+    try:
+        yield
+    finally:
+        random.setstate(states[0])
+        np.random.set_state(states[1])  # noqa: NPY002

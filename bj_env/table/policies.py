@@ -1,0 +1,102 @@
+"""Policies over an env's observations, as agents. An illegal answer gets the env's fallback."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bj_env.actions import MOVES, Action, action_number
+from bj_env.decisions import Numbers, entry_for
+from bj_env.errors import InputError
+from bj_env.kernel.state import CHIP, DEEP_STACK, Records
+from bj_env.observations.observers import Masks, Observer, ShoeObserver, observer_for
+from bj_env.situations import FALLBACK, MASKS, NO_HAND, Moves, are_legal
+from bj_env.solver.solution import basic_moves
+from bj_env.strategy import FALL_BACK
+from bj_env.table.agent import action_without_a_hand
+from bj_env.table.views import View, decision_in
+
+Policy = Callable[[NDArray[Any], Masks], Any]  # from batches of observations and masks to actions
+
+
+def encode_observation(view: View, env: str = "round", **settings: Any) -> Any:
+    """The observation that `env` ("round", "shoe" or "bankroll") would give of this view.
+
+    `settings` are the env's own: `observation`, `bets`, `true_count`, `chips` and `max_rounds`.
+    A view knows of no limit of rounds, so all of them are shown as left.
+    """
+    observer = observer_for(view.rules, env, **settings)
+    return observer.observe(_visible_in(view, observer))[0]
+
+
+class PolicyAgent:
+    """A policy of the Round env."""
+
+    def __init__(self, policy: Policy, observer: Observer, *, counts_cards: bool = False) -> None:
+        self.policy, self.observer, self.counts_cards = policy, observer, counts_cards
+        self.illegal_choices = 0
+
+    def act(self, view: View) -> Action:
+        if not view.legal_actions:
+            return action_without_a_hand(self, view)
+        if self.observer.auto_play:
+            moves = basic_moves(self.observer.rules)
+            return Action(moves[entry_for(decision_in(view), len(moves))])
+        move = self._ask(_visible_in(view, self.observer))[0]
+        if move < MOVES and MASKS[view.situation, move]:
+            return Action(move)
+        self.illegal_choices += 1
+        return Action(FALLBACK[view.situation])
+
+    def table_of_moves(self, entries: Numbers) -> Moves:
+        """Its answers at these entries, in an episode's first round. Illegal ones are FALL_BACK."""
+        if self.observer.auto_play:
+            return basic_moves(self.observer.rules)
+        moves = FALLBACK.copy()
+        moves[entries] = self._ask(self.observer.at_the_start(entries))
+        return np.where(are_legal(moves), moves, FALL_BACK).astype(np.uint8)
+
+    def _ask(self, visible: Records) -> list[int]:
+        answers = self.policy(self.observer.observe(visible), self.observer.masks(visible))
+        if len(answers) != len(visible):
+            raise InputError("A policy must return an action for each observation in a batch.")
+        return [action_number(answer, self.observer.action_count) for answer in answers]
+
+
+class BettingPolicyAgent(PolicyAgent):
+    """A policy of the Shoe or Bankroll env."""
+
+    observer: ShoeObserver
+
+    def __init__(self, policy: Policy, observer: ShoeObserver) -> None:
+        super().__init__(policy, observer, counts_cards=True)
+
+    def bet(self, view: View) -> int:
+        visible = _visible_in(view, self.observer)
+        action = self._ask(visible)[0]
+        if not self.observer.masks(visible)[0, action]:
+            self.illegal_choices += 1
+            action = MOVES
+        return int(min(self.observer.bets[action - MOVES], view.chips))
+
+
+def policy_agent(policy: Policy, observer: Observer) -> PolicyAgent:
+    if isinstance(observer, ShoeObserver):
+        return BettingPolicyAgent(policy, observer)
+    return PolicyAgent(policy, observer)
+
+
+def _visible_in(view: View, observer: Observer) -> Records:
+    """Where the stack is too deep to matter, it is shown as the one that episodes start with."""
+    visible = observer.at_the_start()
+    if view.legal_actions or not isinstance(observer, ShoeObserver):
+        if not view.dealer.cards:
+            raise InputError("The Round env has no observation of a table without cards.")
+        visible["situation"], visible["cards"] = view.situation, len(view.hand.cards)
+    if visible["situation"][0] != NO_HAND:
+        visible["bet"] = view.seats[view.seat].bet
+    visible["unseen"] = view.unseen
+    if view.chips < DEEP_STACK / 2:
+        visible["chips"] = round(view.chips * CHIP)
+    return visible

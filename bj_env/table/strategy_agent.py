@@ -1,0 +1,78 @@
+"""A player who is a set of tables."""
+
+import numpy as np
+
+from bj_env.actions import MOVES, Action
+from bj_env.decisions import entry_for
+from bj_env.errors import InputError
+from bj_env.kernel import stepwise
+from bj_env.kernel.state import Records, in_hundredths, rules_record
+from bj_env.rules import Rules
+from bj_env.situations import FALLBACK
+from bj_env.strategy import AT_RANDOM, FALL_BACK, Strategy
+from bj_env.table.agent import Agent, action_without_a_hand
+from bj_env.table.views import View, decision_in
+from bj_env.text.safe import quoted
+
+
+class StrategyAgent:
+    """A player who is a set of tables, and so can run inside the kernel."""
+
+    def __init__(self, strategy: Strategy, seed: int | None = None) -> None:
+        self.strategy = strategy
+        self.rules: Rules | None = None  # those that it was made for, where that is known
+        self.illegal_choices = 0
+        self._rng = np.random.default_rng(seed)
+
+    @property
+    def strategy(self) -> Strategy:
+        return self._strategy
+
+    @strategy.setter
+    def strategy(self, strategy: Strategy) -> None:
+        if not isinstance(strategy, Strategy):
+            raise InputError(f"{quoted(strategy)} is not a Strategy. Try bj_env.as_agent.")
+        self._strategy = strategy.checked()
+        self._spreads_bets = self._strategy.spreads_bets
+        self._counts_cards = self._strategy.reads_the_shoe
+
+    @property
+    def counts_cards(self) -> bool:
+        return self._counts_cards
+
+    def act(self, view: View) -> Action:
+        if not view.legal_actions:
+            return action_without_a_hand(self, view)
+        entry = entry_for(decision_in(view), len(self._strategy.moves))
+        move = int(self._strategy.moves[entry])
+        if move == AT_RANDOM:
+            return sorted(view.legal_actions)[self._rng.integers(len(view.legal_actions))]
+        if move == FALL_BACK:
+            self.illegal_choices += 1
+            move = FALLBACK[view.situation]
+        elif move >= MOVES:
+            move = stepwise.move_for_shoe(self._strategy, entry, *_shoe_of(view))
+        return Action(move)
+
+    def bet(self, view: View) -> int:
+        units = 1
+        if self._spreads_bets:
+            units = int(self._strategy.bets[counts(self._strategy, view)[2]])
+        return stepwise.placeable_bet(rules_record(view.rules), units, in_hundredths(view.chips))
+
+
+def counts(strategy: Strategy, view: View) -> tuple[float, int, int]:
+    """The running count, the count that decides, and where that lies in `strategy.COUNTS`."""
+    return stepwise.counts(strategy, *_shoe_of(view))
+
+
+def strategy_of(agent: Agent) -> Strategy | None:
+    """The tables by which `agent` plays, unless it decides anything in Python."""
+    if not isinstance(agent, StrategyAgent):
+        return None
+    act, bet = (getattr(method, "__func__", None) for method in (agent.act, agent.bet))
+    return agent.strategy if (act, bet) == (StrategyAgent.act, StrategyAgent.bet) else None
+
+
+def _shoe_of(view: View) -> tuple[Records, stepwise.Unseen]:
+    return rules_record(view.rules), np.array(view.unseen, np.int32)

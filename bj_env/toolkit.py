@@ -1,0 +1,32 @@
+"""What `agents` may use of the engine beyond its public names. import-linter holds it to this.
+
+These names are not public, and may change in any release.
+"""
+
+from bj_env.kernel.experience import ROUND_SLOT
+from bj_env.observations.layout import HAND_FEATURES, LEGAL
+from bj_env.observations.observers import (
+    DEFAULT_BETS,
+    DEFAULT_CHIPS,
+    OBSERVERS,
+    Masks,
+    observer_for,
+)
+from bj_env.simulation.experience import gather_experience
+from bj_env.simulation.game_log import GameLog
+from bj_env.simulation.jobs import make_job
+from bj_env.simulation.logs import HAND_FILE, SHOE_FILE
+from bj_env.simulation.result import count_rows
+from bj_env.simulation.runner import Progress, run
+from bj_env.simulation.tally import Tally
+from bj_env.solver.solution import basic_moves
+from bj_env.table.agent import action_without_a_hand, ask_move, counts_cards, illegal_choices
+from bj_env.table.driver import move_steps, round_steps
+from bj_env.table.models import warn_of_other_rules
+from bj_env.table.players import Player
+from bj_env.table.policies import BettingPolicyAgent, PolicyAgent, policy_agent
+from bj_env.table.refusals import checked_bet
+from bj_env.table.strategy_agent import counts, strategy_of
+from bj_env.table.table import inventory
+from bj_env.table.values import given_up
+from bj_env.table.views import format_chips
