@@ -20,6 +20,7 @@ _COMPILED_IN = (
     "cards.py",
     "compiling.py",
     "decisions.py",
+    "guesses.py",
     "limits.py",
     "situations.py",
     "strategy.py",

@@ -15,6 +15,8 @@ IS_COMPILED = not numba.config.DISABLE_JIT
 
 # Casts to one integer type. Numba compiles a function again for each literal and width it is given.
 int64 = cast(Callable[[Any], int], np.int64)
+# For an index, which then needs no test for counting backwards.
+unsigned = cast(Callable[[Any], int], np.uint32)
 
 
 def _if_known(**options: bool) -> dict[str, bool]:

@@ -15,6 +15,7 @@ COUNT = 50  # counts beyond plus or minus this are played and bet as this
 ENVS = 1_000_000
 WORKERS = 1_024
 ROUNDS = 10**13
+PRECISION = 1e-7  # the finest
 TRIPS = 1_000_000
 TRIP_ROUNDS = 1_000_000
 SWEEP_ROWS = 1_000

@@ -13,15 +13,17 @@ from bj_env.observations.observers import (
     observer_for,
 )
 from bj_env.simulation.experience import gather_experience
+from bj_env.simulation.figures import count_rows
 from bj_env.simulation.game_log import GameLog
+from bj_env.simulation.intervals import margin_of
 from bj_env.simulation.jobs import make_job
 from bj_env.simulation.logs import HAND_FILE, SHOE_FILE
-from bj_env.simulation.result import count_rows
-from bj_env.simulation.runner import Progress, run
+from bj_env.simulation.runner import Progress, parse_precision, run
 from bj_env.simulation.tally import Tally
 from bj_env.solver.solution import basic_moves
 from bj_env.table.agent import action_without_a_hand, ask_move, counts_cards, illegal_choices
 from bj_env.table.driver import move_steps, round_steps
+from bj_env.table.luck import STACKED, luck_as_if_drawn, luck_of, why_luck_is_unknown
 from bj_env.table.models import warn_of_other_rules
 from bj_env.table.players import Player
 from bj_env.table.policies import BettingPolicyAgent, PolicyAgent, policy_agent

@@ -1,12 +1,12 @@
 """The result of a benchmark, and its order."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from bj_env.render import plots
 from bj_env.rules import Rules
+from bj_env.simulation import LuckFree
 from bj_env.text.safe import csv_text, printable
-from bj_env.text.values import Z95
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -31,6 +31,7 @@ COLUMNS = [
     "note",
     "illegal_choices",
 ]
+_LUCK_FREE_COLUMNS = ["ev", "ev_se", "vs_basic", "vs_basic_se", "score", "score_se"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +56,14 @@ class Standing:
     net: float | None = None  # in chips, on recorded rounds
     note: str = ""
     illegal_choices: int = 0  # answers for which the env's fallback stood in
+    luck_free: LuckFree | None = None
+    # By figure: half its 95% interval, or None if that is withheld.
+    margins: dict[str, float | None] = field(default_factory=dict, hash=False, repr=False)
+
+    def best(self, figure: str) -> tuple[float | None, float | None]:
+        """A figure, without luck where that is known, and its margin."""
+        source = self.luck_free if hasattr(self.luck_free, figure) else self
+        return getattr(source, figure), getattr(source, "margins", {}).get(figure)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,6 +75,7 @@ class Leaderboard:
     standings: tuple[Standing, ...]  # in the order named
     is_recorded: bool = False
     interrupted: bool = False
+    luck_note: str = ""  # why no standing has `luck_free`
 
     @property
     def flat_bettors(self) -> list[Standing]:
@@ -74,7 +84,7 @@ class Leaderboard:
         def shortfall(standing: Standing) -> float:
             if standing.regret is not None:
                 return standing.regret
-            return float("inf") if standing.vs_basic is None else -standing.vs_basic
+            return _shortfall_in(standing, "vs_basic")
 
         return sorted((each for each in self.standings if each.bets_flat), key=shortfall)
 
@@ -82,16 +92,21 @@ class Leaderboard:
     def spread_bettors(self) -> list[Standing]:
         """By SCORE, which larger bets alone do not raise."""
         spread = (each for each in self.standings if not each.bets_flat)
-        return sorted(spread, key=lambda each: float("inf") if each.score is None else -each.score)
+        return sorted(spread, key=lambda each: _shortfall_in(each, "score"))
 
     def as_dict(self) -> dict[str, Any]:
-        agents = [{key: getattr(each, key) for key in COLUMNS} for each in self.standings]
+        agents = [asdict(each) for each in self.standings]
         about = {"rules": self.rules.as_dict(), "seed": self.seed, "interrupted": self.interrupted}
-        return {"agents": agents, **about}
+        return {"agents": agents, **about, "luck_note": self.luck_note}
 
     def as_csv(self) -> str:
         ranked = [*self.flat_bettors, *self.spread_bettors]
-        return csv_text([COLUMNS, *([getattr(each, key) for key in COLUMNS] for each in ranked)])
+        rows = (
+            [getattr(each, key) for key in COLUMNS]
+            + [getattr(each.luck_free, key, None) for key in _LUCK_FREE_COLUMNS]
+            for each in ranked
+        )
+        return csv_text([COLUMNS + [f"luck_free_{key}" for key in _LUCK_FREE_COLUMNS], *rows])
 
     def plot(self) -> "Figure":
         flat = [each for each in self.flat_bettors if each.regret is not None]
@@ -103,11 +118,13 @@ class Leaderboard:
         panels = [panel for panel in panels if panel[0]]
         height = sum(0.9 + 0.35 * len(panel[0]) for panel in panels) + 0.8
         with plots.drawing(8, height, rows=len(panels)) as (figure, all_axes):
-            figure.suptitle(f"{self.rules}: 95% intervals")
+            figure.suptitle(
+                f"{self.rules}: {'real chips' if self.luck_note else 'luck-free'}, 95% intervals"
+            )
             for axes, (standings, key, scale, label) in zip(all_axes, panels, strict=True):
-                known = [each for each in standings if getattr(each, key) is not None]
-                values = [scale * getattr(each, key) for each in known]
-                margins = [scale * Z95 * (getattr(each, f"{key}_se") or 0) for each in known]
+                known = [each for each in standings if each.best(key)[0] is not None]
+                values = [scale * (each.best(key)[0] or 0) for each in known]
+                margins = [scale * (each.best(key)[1] or 0) for each in known]
                 plots.draw_intervals(
                     axes, [printable(s.name)[-30:] for s in known], values, margins
                 )
@@ -117,3 +134,8 @@ class Leaderboard:
                     axes.set_xlim(left=0)
                     axes.xaxis.set_major_formatter(lambda value, _: f"{value:g}")
         return figure
+
+
+def _shortfall_in(standing: Standing, figure: str) -> float:
+    value = standing.best(figure)[0]
+    return float("inf") if value is None else -value

@@ -5,12 +5,11 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from agents.benchmark.leaderboard import Leaderboard, Standing
+from agents.benchmark.leaderboard import Leaderboard
+from agents.benchmark.outcomes import Outcome, standing_of
 from agents.benchmark.run import exact_regret
 from agents.files.recording import RecordedRound, RecordedSeat
 from agents.players.scripted import basic_player
@@ -19,16 +18,19 @@ from bj_env.cards import ACE, TEN, Card, full_shoe
 from bj_env.errors import BlackjackError, FileError
 from bj_env.rules import Rules
 from bj_env.table import Agent, Table, View, view_values
-from bj_env.toolkit import ask_move, counts_cards, given_up, illegal_choices, move_steps
+from bj_env.toolkit import (
+    STACKED,
+    ask_move,
+    counts_cards,
+    given_up,
+    illegal_choices,
+    luck_as_if_drawn,
+    move_steps,
+    why_luck_is_unknown,
+)
 
 _SPARE_CARDS = 30  # for an agent that draws more than the person did
 _MOST_TRIES = 2_000
-
-
-class _Outcome(NamedTuple):
-    bet: int
-    net: float
-    given_up: float
 
 
 @dataclasses.dataclass(frozen=True)
@@ -107,7 +109,9 @@ def rank_recordings(
             for person in people:
                 own = [each for each in played[name] if each[0].seat.player == person]
                 label = name if len(people) == 1 else f"{name} ({person})"
-                standing = _standing(label, [o for _, o in own], [_play(d, basic) for d, _ in own])
+                standing = standing_of(
+                    label, [o for _, o in own], [_play(d, basic) for d, _ in own]
+                )
                 choices = [choice for deal, _ in own for choice in deal.seat.choices]
                 if hinted := sum(choice.hinted for choice in choices):
                     note = f"had a hint for {hinted} of {len(choices)} decisions"
@@ -115,18 +119,26 @@ def rank_recordings(
                 standings.append(standing)
             continue
         outcomes = [_play(deal, entrant) for deal in deals]
-        standing = _standing(name, outcomes, [_play(deal, basic) for deal in deals])
+        standing = standing_of(name, outcomes, [_play(deal, basic) for deal in deals])
         standing = dataclasses.replace(standing, illegal_choices=illegal_choices(entrant))
         if (regret := exact_regret(entrant, rules)) is not None or counts_cards(entrant):
             se = None if regret is None else 0.0
-            standing = dataclasses.replace(standing, regret=regret, regret_se=se)
+            standing = dataclasses.replace(
+                standing, regret=regret, regret_se=se, margins=standing.margins | {"regret": se}
+            )
         standings.append(standing)
-    return Leaderboard(rules=rules, seed=seed, standings=tuple(standings), is_recorded=True)
+    note = why_luck_is_unknown(rules) or ""
+    if not all(standing.luck_free for standing in standings):
+        standings = [dataclasses.replace(standing, luck_free=None) for standing in standings]
+        note = note or STACKED
+    return Leaderboard(
+        rules=rules, seed=seed, standings=tuple(standings), is_recorded=True, luck_note=note
+    )
 
 
 def _replays(
     name: str, rounds: Sequence[RecordedRound], rng: np.random.Generator
-) -> Iterator[tuple[_Deal, _Outcome]]:
+) -> Iterator[tuple[_Deal, Outcome]]:
     """What a record lacks (an unseen hole card, a dealer's luck) is drawn until it fits."""
     for number, recorded in enumerate(rounds):
         rest_of_shoe = itertools.takewhile(
@@ -165,7 +177,7 @@ def _dealt_again(
     return _Deal(recorded, seat, known + drawn, int(rng.integers(2**32)))
 
 
-def _as_played(deal: _Deal) -> _Outcome | None:
+def _as_played(deal: _Deal) -> Outcome | None:
     """The person's round, or None if it does not come out as recorded."""
     person = _Recorded(deal.seat)
     try:
@@ -180,33 +192,18 @@ def _as_played(deal: _Deal) -> _Outcome | None:
     dealer_fits = is_decided or view.dealer.cards == deal.recorded.dealer
     if person.choices or seat.net != deal.seat.net or not dealer_fits:
         return None
-    return _Outcome(deal.seat.bet, deal.seat.net, person.cost)
+    luck = deal.seat.luck if deal.recorded.has_luck else _luck(deal, table)
+    return Outcome(deal.seat.bet, deal.seat.net, person.cost, luck)
 
 
-def _play(deal: _Deal, agent: Agent) -> _Outcome:
+def _play(deal: _Deal, agent: Agent) -> Outcome:
     table, graded = _ReplayTable(deal), _Graded(agent)
     list(move_steps(table, [graded]))
-    return _Outcome(deal.seat.bet, table.view().seats[0].net or 0, graded.cost)
+    return Outcome(deal.seat.bet, table.view().seats[0].net or 0, graded.cost, _luck(deal, table))
 
 
-def _standing(name: str, outcomes: Sequence[_Outcome], basic: Sequence[_Outcome]) -> Standing:
-    bets, nets, costs = np.array(outcomes).T
-    returns, leads = nets / bets, (nets - [outcome.net for outcome in basic]) / bets
-    return Standing(
-        name=name,
-        rounds=len(nets),
-        ev=float(returns.mean()),
-        ev_se=_standard_error(returns),
-        vs_basic=float(leads.mean()),
-        vs_basic_se=_standard_error(leads),
-        regret=float(costs.mean()),
-        regret_se=_standard_error(costs) or None,  # a few faultless rounds are no exact answer
-        won=float(np.mean(nets > 0)),
-        pushed=float(np.mean(nets == 0)),
-        lost=float(np.mean(nets < 0)),
-        net=round(float(nets.sum()), 2),
-    )
-
-
-def _standard_error(values: NDArray[np.float64]) -> float | None:
-    return float(values.std(ddof=1)) / math.sqrt(len(values)) if len(values) > 1 else None
+def _luck(deal: _Deal, table: Table) -> float | None:
+    recorded = deal.recorded
+    if why_luck_is_unknown(recorded.rules) or (recorded.has_luck and deal.seat.luck is None):
+        return None
+    return luck_as_if_drawn(table, recorded.rules, recorded.unseen)

@@ -27,10 +27,12 @@ def benchmark(
     workers: int | None = None,
     progress: Callable[[str, float], None] | None = None,
     fallback: bool = False,
+    raw: bool = False,
 ) -> Leaderboard:
     """Rank players on the same cards. `agents` and `fallback` are as for `bj_env.as_agent`.
 
     A player that decides in Python gets `slow_rounds` and `slow_seconds` at most.
+    `raw` leaves the luck in.
     Ctrl-C ends it early, with what was gathered. `progress` gets a name and the share done.
     """
     rules, seed = load_rules(rules), parse_seed(seed)
@@ -40,7 +42,7 @@ def benchmark(
     slow_seconds = parse_number(slow_seconds, "slow_seconds", 0, 1e9)
     agents = {name: as_agent(each, rules, fallback=fallback) for name, each in agents.items()}
     standings = {name: Standing(name=name, note="did not play") for name in agents}
-    interrupted = False
+    interrupted, luck_note = False, ""
     try:
         for number, (name, agent) in enumerate(agents.items()):
 
@@ -50,16 +52,21 @@ def benchmark(
 
             report(0)
             if strategy_of(agent) is not None:
-                result = _run_in_kernel(agent, rules, seed, rounds, workers, report)
+                result = _run_in_kernel(agent, rules, seed, rounds, workers, raw, report)
             else:
-                result = _run_in_python(agent, rules, seed, slow_rounds, slow_seconds, report)
+                result = _run_in_python(agent, rules, seed, slow_rounds, slow_seconds, raw, report)
             standings[name] = _standing(name, agent, result, rounds)
+            luck_note = result.luck_note
             if interrupted := result.interrupted:
                 break
     except KeyboardInterrupt:
         interrupted = True
     return Leaderboard(
-        rules=rules, seed=seed, standings=tuple(standings.values()), interrupted=interrupted
+        rules=rules,
+        seed=seed,
+        standings=tuple(standings.values()),
+        interrupted=interrupted,
+        luck_note=luck_note,
     )
 
 
@@ -69,29 +76,38 @@ def exact_regret(agent: Agent, rules: Rules) -> float | None:
 
 
 def _run_in_kernel(
-    agent: Agent, rules: Rules, seed: int, rounds: int, workers: int | None, report: Progress
+    agent: Agent,
+    rules: Rules,
+    seed: int,
+    rounds: int,
+    workers: int | None,
+    raw: bool,
+    report: Progress,
 ) -> Result:
-    job = make_job(agent, rules, seed, 0, paired=True, same_rounds=not counts_cards(agent))
+    job = make_job(agent, rules, seed, 0, paired=True, raw=raw, same_rounds=not counts_cards(agent))
     result = run(job, rounds, workers=workers, progress=report)
     if counts_cards(agent) or result.interrupted or exact_regret(agent, rules) is not None:
         return result
     graded = run(
-        make_job(agent, rules, seed, 0, graded=True), min(rounds, _GRADED_ROUNDS), workers=1
+        make_job(agent, rules, seed, 0, graded=True, raw=True),
+        min(rounds, _GRADED_ROUNDS),
+        workers=1,
     )
     return dataclasses.replace(
         result,
         given_up=graded.given_up,
         given_up_se=graded.given_up_se,
+        margins=result.margins | {"given_up": graded.margins.get("given_up")},
         interrupted=graded.interrupted,
     )
 
 
 def _run_in_python(
-    agent: Agent, rules: Rules, seed: int, rounds: int, seconds: float, report: Progress
+    agent: Agent, rules: Rules, seed: int, rounds: int, seconds: float, raw: bool, report: Progress
 ) -> Result:
     needs_whole_shoes = counts_cards(agent) or hasattr(agent, "bet")
     flags = {"same_rounds": not needs_whole_shoes, "graded": not counts_cards(agent)}
-    job = make_job(agent, rules, seed, 0, paired=True, **flags)
+    job = make_job(agent, rules, seed, 0, paired=True, raw=raw, **flags)
     run(job, 1, workers=1)  # so that compiling does not use up its time
     job = dataclasses.replace(job, deadline=time.monotonic() + seconds)
     return run(job, rounds, workers=1, progress=report)
@@ -109,4 +125,7 @@ def _standing(name: str, agent: Agent, result: Result, rounds: int) -> Standing:
     elif result.rounds < rounds:
         note = f"is slow, so it played fewer rounds: {result.rounds:,} of {rounds:,}"
     figures = {key: getattr(result, key) for key in COLUMNS if hasattr(result, key)}
+    margins = {key: result.margins.get(key) for key in ("ev", "vs_basic", "score")}
+    margins["regret"] = 0.0 if regret_se == 0 else result.margins.get("given_up")
+    figures |= {"luck_free": result.luck_free, "margins": margins}
     return Standing(name=name, regret=regret, regret_se=regret_se, note=note, **figures)

@@ -12,6 +12,7 @@ from agents.cli.options import (
     Fallback,
     Force,
     Json,
+    Raw,
     RulesName,
     Seed,
     Text,
@@ -48,7 +49,8 @@ def benchmark(
         typer.Argument(
             metavar="[AGENT]...",
             help="random, dealer, basic, tabular, ppo, dqn, hi-lo, ko, hi-opt-ii, zen, counter, "
-            "perfect, human, a chart, counting, trained or recorded file, or module:object.",
+            "martingale, perfect, human, a chart, counting, trained or recorded file, "
+            "or module:object.",
         ),
     ] = None,
     rounds: Annotated[Text, option("--rounds", "N", "For each player.  [default: 1e7]")] = None,
@@ -66,6 +68,7 @@ def benchmark(
     workers: Workers = None,
     allow_code: AllowCode = False,
     fallback: Fallback = False,
+    raw: Raw = False,
     force: Force = False,
     as_json: Json = False,
 ) -> None:
@@ -125,6 +128,7 @@ def benchmark(
                 rules,
                 seed=chosen_seed,
                 progress=lambda name, share: show(share, name),
+                raw=raw,
                 **budget,
             )
 

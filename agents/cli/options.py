@@ -35,6 +35,7 @@ Append = Annotated[bool, flag("--append", "Add to logs that exist.")]
 Fallback = Annotated[
     bool, flag("--fallback", "Where an agent's move is illegal, stand or decline, and count it.")
 ]
+Raw = Annotated[bool, flag("--raw", "Use the real chips alone: skip taking the luck out.")]
 AllowCode = Annotated[
     bool,
     flag("--allow-code-execution", "Load SB3 .zip files, although loading one can run any code."),

@@ -2,16 +2,18 @@
 
 import io
 import json
+import math
 import sys
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from bj_env.text.safe import printable
-from bj_env.text.values import Z95
 from bj_env.text.wording import counted
 
 INTERRUPTED = 130
+
+WITHHELD = "± ? means that there are too few rounds, or too wild ones, for a true interval."
 
 _TEXT_WIDTH = 80
 _WIDEST_TABLE = 100_000  # so that Rich never folds a cell
@@ -43,8 +45,8 @@ def say_table(
     table = Table.grid(padding=(0, 2))
     for row in [header, *rows] if header else rows:
         table.add_row(*(Text(_encodable(printable(cell))) for cell in row))
-    for number, column in enumerate(table.columns):
-        column.justify = "left" if number in left else "right"
+    for place, column in enumerate(table.columns):
+        column.justify = "left" if place in left else "right"
     console = Console(file=io.StringIO(), width=_WIDEST_TABLE)
     lines = console.render_lines(table, pad=False)
     say(*("".join(part.text for part in line) for line in lines))
@@ -63,21 +65,37 @@ def remark(message: str) -> None:
     print(f"bj: {printable(message)}", file=sys.stderr)
 
 
+def number(value: float | None, digits: int, scale: float = 1, sign: str = "+") -> str:
+    return "-" if value is None else f"{scale * value:{sign}z,.{digits}f}"
+
+
 def interval(
-    value: float | None, se: float | None, digits: int, scale: float = 1, sign: str = "+"
+    value: float | None, margin: float | None, digits: int, scale: float = 1, sign: str = "+"
 ) -> str:
-    """A value and its 95% margin. With no margin, or one of 0, just the value."""
-    if value is None:
-        return "-"
-    margin = f" ± {scale * Z95 * se:,.{digits}f}" if se else ""
-    return f"{scale * value:{sign}z,.{digits}f}{margin}"
+    """A value and its 95% margin, which is rounded up. One of 0 is exact, and None is withheld."""
+    shown = number(value, digits, scale, sign)
+    if value is None or margin == 0:
+        return shown
+    if margin is None:
+        return f"{shown} ± ?"
+    return f"{shown} ± {math.ceil(scale * margin * 10**digits) / 10**digits:,.{digits}f}"
 
 
-def short_count(number: int) -> str:
+def about_luck(luck_note: str) -> str:
+    """Says what kind of figures a table shows."""
+    if luck_note:
+        return f"These figures are from the real chips, luck and all: {luck_note}."
+    return (
+        "These figures are luck-free: each card's good or bad luck is subtracted, which leaves the "
+        "same average with far less noise."
+    )
+
+
+def short_count(count: int) -> str:
     for size, letter in ((10**9, "G"), (10**6, "M"), (10**3, "k")):
-        if number >= size and number % size == 0:
-            return f"{number // size:,}{letter}"
-    return f"{number:,}"
+        if count >= size and count % size == 0:
+            return f"{count // size:,}{letter}"
+    return f"{count:,}"
 
 
 @contextmanager

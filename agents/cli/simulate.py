@@ -2,6 +2,7 @@ from typing import Annotated, Any
 
 import typer
 
+from agents.cli import simulate_answers
 from agents.cli import simulate_report as report
 from agents.cli.options import (
     AllowCode,
@@ -11,6 +12,7 @@ from agents.cli.options import (
     Force,
     Json,
     Log,
+    Raw,
     RulesName,
     Seed,
     Text,
@@ -41,6 +43,10 @@ def simulate(
     ] = "basic",
     rounds: Annotated[Text, option("--rounds", "N", "[default: 1e7]")] = None,
     shoes: Annotated[Text, option("--shoes", "N", "Play whole shoes instead.")] = None,
+    precision: Annotated[
+        Text, option("--precision", "SHARE", "Play until the EV is known to this: 0.01%.")
+    ] = None,
+    raw: Raw = False,
     others: Annotated[str, option("--others", "N", "Basic players in the earlier seats.")] = "0",
     ramp: Annotated[
         Text, option("--ramp", "COUNT:BET,...", "A counter's bets: 0:1,2:4,4:8.")
@@ -91,9 +97,11 @@ def simulate(
         "workers": maybe_count(workers, "--workers", limits.WORKERS),
     }
     run: dict[str, Any] = table | {
-        "rounds": maybe_count(rounds or (None if shoes else "1e7"), "--rounds"),
+        "rounds": maybe_count(rounds or (None if shoes or precision else "1e7"), "--rounds"),
         "shoes": maybe_count(shoes, "--shoes"),
         "scheduler": scheduler,
+        "raw": raw,
+        "precision": precision,
     }
     trip: dict[str, Any] = table | {
         "trips": count(trips, "--trips", limits.TRIPS),
@@ -132,8 +140,9 @@ def simulate(
         varied = by_known_key(map(_listed, vary), "rule", PARSERS)
         with progress_bar(agent) as show:
             swept = simulation.sweep(player_for, rules, varied, progress=show, **run)
-        rows = report.sweep_rows(swept)
-        figures, interrupted = {"rows": rows}, not swept or swept[-1].result.interrupted
+        rows = simulate_answers.sweep_rows(swept, flat=True)
+        figures = {"rows": simulate_answers.sweep_rows(swept, flat=False)}
+        interrupted = not swept or swept[-1].result.interrupted
         if not as_json:
             report.say_sweep(agent, swept, table["seed"])
     else:
@@ -144,8 +153,8 @@ def simulate(
         if bankroll is not None and not result.interrupted:
             with progress_bar("trips") as show:
                 went = simulation.simulate_trips(player, rules, progress=show, **trip)
-        figures = report.answers(player, result, counted, top_bet, chosen_risk, went)
-        rows = [report.flat_figures(result)]
+        figures = simulate_answers.answers(player, result, counted, top_bet, chosen_risk, went)
+        rows = [simulate_answers.flat_figures(result)]
         interrupted = result.interrupted or bool(went and went.interrupted)
         if not as_json:
             report.say_answers(agent, result, figures)

@@ -1,8 +1,11 @@
 from typing import Annotated, Any
 
 from agents.cli.options import Changes, Json, RulesName, chosen_rules, flag
-from agents.cli.output import say, say_json, say_table
+from agents.cli.output import interval, say, say_json, say_table
 from bj_env.cards import VALUES, value_name
+from bj_env.rules import Rules
+
+_PRECISION = 0.0001
 
 
 def solve(
@@ -27,10 +30,15 @@ def solve(
 
     solution = solver.solve(rules)
     found: dict[str, Any] = {"ev": {"basic": solution.basic_ev, "optimal": solution.optimal_ev}}
+    found["with_cut_card"] = cut = _with_cut_card(rules)
     if not as_json:
         say(f"{rules}: exact, for a round from a fresh shoe", "")
         rows = ([play, f"{-ev:+.4%}", f"{ev:+.8f}"] for play, ev in found["ev"].items())
         say_table(["Play", "House edge", "EV in bets"], rows)
+        if cut is not None:
+            edge = interval(-cut["ev"], cut["margin"], 3, 100)
+            say("", f"With the cut card, basic strategy's house edge is {edge}%.")
+            say("That is simulated, with a random shuffle and the luck taken out (95% interval).")
     if not as_json if rule_changes is None else rule_changes:
         found["changes"] = dict(solver.rule_effects(rules))
     if removal:
@@ -50,3 +58,17 @@ def solve(
         say("")
         rows = ([up, *(f"{p:.2%}" for p in ends.values())] for up, ends in found["dealer"].items())
         say_table(["Up card", *map(str, found["dealer"]["A"])], rows)
+
+
+def _with_cut_card(rules: Rules) -> dict[str, Any] | None:
+    """A cut card ends more shoes after rounds of small cards, which a fresh shoe does not show."""
+    if not rules.has_cut_card:
+        return None
+    from bj_env import simulate, solver
+
+    game = rules.replace(shuffle="random")
+    measured = simulate(solver.basic_chart(game), game, precision=_PRECISION, seed=0)
+    if measured.interrupted:
+        raise KeyboardInterrupt
+    best = measured.best
+    return {"ev": best.ev, "ev_se": best.ev_se, "margin": best.margins["ev"]}

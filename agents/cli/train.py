@@ -17,7 +17,7 @@ from agents.cli.options import (
 )
 from agents.cli.output import INTERRUPTED, interval, progress_bar, remark, say, say_json
 from bj_env.text.settings import split_assignment
-from bj_env.text.values import name_key, parse_seed
+from bj_env.text.values import Z95, name_key, parse_seed
 
 _LISTED_MISTAKES = 5
 
@@ -80,11 +80,10 @@ def train(
     say(f"From a fresh shoe: exact EV {play.ev:+.4%} of a bet, regret {play.regret:.4%}.")
     say(*(f"  {mistake}" for mistake in play.mistakes[:_LISTED_MISTAKES]))
     if "score" in figures:
-        score, ev = (
-            interval(figures[k], figures[f"{k}_se"], d) for k, d in (("score", 1), ("ev", 4))
-        )
+        score = interval(figures["best_score"], figures["best_score_margin"], 1)
+        ev = interval(figures["best_ev"], figures["best_ev_margin"], 4)
         say(f"On {figures['rounds']:,} fresh rounds: SCORE {score}, {ev} minimum bets a round.")
     if "episodes" in figures:
-        mean = interval(figures["episode_return"], figures["episode_return_se"], 3)
+        mean = interval(figures["episode_return"], Z95 * (figures["episode_return_se"] or 0), 3)
         say(f"On {figures['episodes']:,} fresh episodes: mean return {mean}.")
     say(f"Saved {out}. Its pictures and logs are in {outcome.folder}.")

@@ -15,7 +15,7 @@ from bj_env.text.files import StrPath, append_together, check_writable, explaine
 from bj_env.text.settings import check_version
 from bj_env.text.values import parse_choice, parse_number, parse_switch, parse_whole
 
-VERSION = 1
+VERSION = 2
 _FORMAT = "bj-env round"
 _LINE_START = json.dumps({"format": _FORMAT})[:-1]
 
@@ -35,6 +35,7 @@ class RecordedSeat:
     cards: tuple[Card, ...]  # in the order dealt
     choices: tuple[Choice, ...]
     net: float
+    luck: float | None = None  # in chips; None if it is not known, or not recorded
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +45,7 @@ class RecordedRound:
     unseen: tuple[int, ...]  # before the deal
     dealer: tuple[Card, ...]  # without a hole card that was never shown
     seats: tuple[RecordedSeat, ...]  # those of people
+    has_luck: bool = True  # version 1 did not record it
 
     def as_line(self) -> str:
         def text(cards: Iterable[Card]) -> str:
@@ -60,6 +62,7 @@ class RecordedRound:
                     for c in seat.choices
                 ],
                 "net": float(seat.net),
+                "luck": seat.luck,
             }
             for seat in self.seats
         ]
@@ -158,6 +161,7 @@ def _round(written: dict[str, Any], rules: Rules) -> RecordedRound:
         tuple(parse_whole(count, "A count of unseen cards", 0, most) for count, most in unseen),
         _cards(written["dealer"], 1),
         tuple(map(_seat, written["seats"])),
+        has_luck="luck" in written["seats"][0],
     )
 
 
@@ -165,7 +169,7 @@ def _seat(written: dict[str, Any]) -> RecordedSeat:
     def move(word: object) -> Action:
         return BY_WORD[parse_choice(word, "move", BY_WORD)]
 
-    bet = parse_whole(written["bet"], "The bet", 1, limits.BET)
+    bet, luck = parse_whole(written["bet"], "The bet", 1, limits.BET), written.get("luck")
     return RecordedSeat(
         str(written["player"]),
         bet,
@@ -176,6 +180,7 @@ def _seat(written: dict[str, Any]) -> RecordedSeat:
             for c in written["choices"]
         ),
         parse_number(written["net"], "net", -limits.CHIPS, limits.CHIPS),
+        None if luck is None else parse_number(luck, "luck", -limits.CHIPS, limits.CHIPS),
     )
 
 

@@ -8,6 +8,7 @@ from agents.files.trained import looks_trained
 from agents.loading.own import load_own
 from agents.loading.sb3_zip import load_sb3_zip
 from agents.players import scripted
+from agents.players.martingale import Martingale
 from agents.players.perfect import Perfect
 from agents.players.trained import load_trained
 from agents.terminal.human import Human
@@ -22,7 +23,7 @@ from bj_env.text.safe import quoted
 from bj_env.text.values import did_you_mean, name_key
 
 SHIPPED = ("tabular", "ppo", "dqn", "counter")
-NAMES = ("random", "dealer", "basic", *SYSTEMS, "perfect", "human", *SHIPPED)
+NAMES = ("random", "dealer", "basic", "martingale", *SYSTEMS, "perfect", "human", *SHIPPED)
 
 
 def load_agent(
@@ -100,6 +101,8 @@ def _named(name: str, rules: Rules, seed: int | None) -> Agent:
         return scripted.random_player(seed)
     if name == "human":
         return Human()
+    if name == "martingale":
+        return Martingale(rules)
     if name == "perfect":
         return Perfect(rules)
     return scripted.dealer_player(rules) if name == "dealer" else scripted.basic_player(rules)

@@ -3,11 +3,12 @@
 import math
 from dataclasses import dataclass
 
+from agents.players.scripted import basic_player
 from bj_env.actions import Action
 from bj_env.rules import Rules
 from bj_env.situations import situation_numbered
-from bj_env.table import Agent, Table, View, view_values
-from bj_env.toolkit import ask_move, counts_cards, format_chips
+from bj_env.table import Agent, Table, View, play_round, view_values
+from bj_env.toolkit import ask_move, counts_cards, format_chips, luck_of
 
 MODES = ("warn", "comment", "off")
 
@@ -40,10 +41,13 @@ class Advice:
 
 
 def rehearse(rules: Rules) -> None:
-    """Deal a throwaway hand, so that any compiling is done before the screen is taken over."""
+    """Deal throwaway hands, so that any compiling is done before the screen is taken over."""
     table = Table(rules, chips=math.inf, cards="T 6 6 T")
     table.bet(rules.min_bet)
     view_values(table.view())
+    table = Table(rules, chips=math.inf)
+    play_round(table, basic_player(rules))
+    luck_of(table, 0)
 
 
 @dataclass(frozen=True)

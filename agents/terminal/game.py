@@ -18,13 +18,22 @@ from bj_env import limits
 from bj_env.cards import NEW_DECK
 from bj_env.errors import InputError
 from bj_env.rules import Rules
-from bj_env.solver import solve
 from bj_env.strategy import Strategy
 from bj_env.table import Agent, Shuffled, Table, View
 from bj_env.text.safe import quoted
 from bj_env.text.values import parse_number, parse_whole
 from bj_env.text.wording import counted
-from bj_env.toolkit import GameLog, checked_bet, counts, format_chips, inventory, round_steps
+from bj_env.toolkit import (
+    STACKED,
+    GameLog,
+    checked_bet,
+    counts,
+    format_chips,
+    inventory,
+    luck_of,
+    round_steps,
+    why_luck_is_unknown,
+)
 
 MOST_CHIPS = 999_999
 _ROUNDS_PER_QUIZ = 3
@@ -110,7 +119,7 @@ class Game:
 
         after = table.view()
         if self._setup.on_round is not None:
-            self._setup.on_round(recorded_round(before, after, events, self._own_seats, stacks))
+            self._setup.on_round(recorded_round(before, table, events, self._own_seats, stacks))
         if self._setup.log is not None:
             self._setup.log.add_round(table, before, list(self._own_seats))
         self._score(after)
@@ -126,9 +135,8 @@ class Game:
         for number, seat in enumerate(view.seats):
             made = self._own_seats[number].decisions if number in self._own_seats else []
             if seat.hands:
-                self._scores[seat.player].add(
-                    seat, [d for d in made if d.advice.view.seat == number]
-                )
+                own = [each for each in made if each.advice.view.seat == number]
+                self._scores[seat.player].add(seat, own, luck_of(self._table, number))
                 if number in self._own_seats:
                     self._shoe_score.add(seat)
         for person in self._people:
@@ -220,7 +228,9 @@ class Game:
         names, lines = self._screen.names, []
         for player, score in enumerate(self._scores[: len(self._people)]):
             lines += ["", names[player]] if len(self._people) > 1 else [""]
-            lines += score.report(self._setup.chips, solve(self._setup.rules).optimal_ev)
+            lines += score.report(
+                self._setup.chips, why_luck_is_unknown(self._setup.rules) or STACKED
+            )
         if self._quizzes:
             lines.append(f"Count quiz       {self._right_counts} of {self._quizzes} right")
         if len(names) > 1:

@@ -5,18 +5,19 @@ from collections.abc import Mapping, Sequence
 from agents.files.recording import RecordedRound, RecordedSeat
 from agents.terminal.human import Decision, Human
 from bj_env.actions import Phase
-from bj_env.table import CardDealt, Event, Shuffled, View
+from bj_env.table import CardDealt, Event, Shuffled, Table, View
+from bj_env.toolkit import luck_of
 
 
 def recorded_round(
     before: View,
-    after: View,
+    table: Table,
     events: Sequence[Event],
     people: Mapping[int, Human],
     stacks_before: Sequence[float],
 ) -> RecordedRound:
     """`people` are by seat, and still hold the round's decisions."""
-    seats = []
+    after, seats = table.view(), []
     for number, person in people.items():
         seat = after.seats[number]
         if seat.hands:
@@ -25,7 +26,8 @@ def recorded_round(
             cards = tuple(card for card in dealt if card is not None)
             chips = _chips_within_reach(decisions) or stacks_before[seat.player]
             choices = tuple(each.choice for each in decisions)
-            seats.append(RecordedSeat(person.name, seat.bet, chips, cards, choices, seat.net or 0))
+            result = seat.net or 0, luck_of(table, number)
+            seats.append(RecordedSeat(person.name, seat.bet, chips, cards, choices, *result))
     is_new_shoe = Shuffled() in events
     return RecordedRound(after.rules, is_new_shoe, before.unseen, after.dealer.cards, tuple(seats))
 

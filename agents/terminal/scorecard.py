@@ -25,11 +25,16 @@ class Scorecard:
     right: int = 0
     hinted: int = 0
     given_up: float = 0  # in bets
-    cost_of_play: float = 0  # in chips, of the moves really played
+    luck: float = 0
+    rounds_by_chance: int = 0  # those whose luck is known
     mistake_costs: dict[str, float] = field(default_factory=dict)
     mistake_counts: Counter[str] = field(default_factory=Counter)
 
-    def add(self, seat: SeatView, decisions: Iterable[Decision] = ()) -> None:
+    def add(
+        self, seat: SeatView, decisions: Iterable[Decision] = (), luck: float | None = None
+    ) -> None:
+        if luck is not None:
+            self.luck, self.rounds_by_chance = self.luck + luck, self.rounds_by_chance + 1
         net = seat.net or 0
         self.rounds, self.won, self.lost = (
             self.rounds + 1,
@@ -44,7 +49,6 @@ class Scorecard:
             self.decisions += 1
             self.hinted += decision.choice.hinted
             self.given_up += cost
-            self.cost_of_play += seat.bet * given_up(advice.values, decision.choice.played)
             if first == advice.move or not cost:
                 self.right += 1
                 continue
@@ -57,7 +61,7 @@ class Scorecard:
     def outcomes(self) -> str:
         return f"won {self.won}, pushed {self.rounds - self.won - self.lost}, lost {self.lost}"
 
-    def report(self, first_chips: float, optimal_ev: float) -> list[str]:
+    def report(self, first_chips: float, why_luck_is_unknown: str) -> list[str]:
         lines = [
             f"Rounds           {self.rounds}: {self.outcomes}",
             f"Blackjacks       {self.blackjacks}",
@@ -71,15 +75,11 @@ class Scorecard:
                 f"({self.right / self.decisions:.0%}){hints}",
                 f"EV given up      {self.given_up / self.rounds:.2%} of a bet a round",
             ]
-        if self.rounds:
-            game = optimal_ev * self.wagered
-            luck, game_part, play_part = (
-                format_chips(part, signed=True)
-                for part in (self.net - game + self.cost_of_play, game, -self.cost_of_play)
-            )
-            lines.append(
-                f"Luck             {luck} chips (house edge {game_part}, your play {play_part})"
-            )
+        if self.rounds_by_chance < self.rounds:
+            lines.append(f"Luck             not known: {why_luck_is_unknown}")
+        elif self.rounds:
+            luck, rest = (format_chips(x, signed=True) for x in (self.luck, self.net - self.luck))
+            lines.append(f"Luck             {luck} chips; the house edge and your play made {rest}")
         costliest = sorted(self.mistake_costs.items(), key=lambda item: -item[1])[:_LISTED_MISTAKES]
         if costliest:
             lines.append("Costliest mistakes")

@@ -38,7 +38,11 @@ def measured_figures(trained: TrainedFile) -> dict[str, float | None]:
     if not agent.counts_cards:
         return {}
     result = simulate(agent, trained.rules, rounds=min(steps, _MOST_TEST_ROUNDS), seed=trained.seed)
-    return {key: getattr(result, key) for key in ("rounds", "ev", "ev_se", "score", "score_se")}
+    figures = {key: getattr(result, key) for key in ("rounds", "ev", "ev_se", "score", "score_se")}
+    for key in ("ev", "score"):  # without luck, where that can be taken out
+        figures[f"best_{key}"] = getattr(result.best, key)
+        figures[f"best_{key}_margin"] = result.best.margins.get(key)
+    return figures
 
 
 def _episode_returns(

@@ -7,7 +7,7 @@ of moves.
 import numpy as np
 from numpy.typing import NDArray
 
-from bj_env.compiling import compiled, entry_point, inlined, int64
+from bj_env.compiling import compiled, entry_point, inlined, int64, unsigned
 from bj_env.kernel.choices import (
     choose_move,
     count_index,
@@ -15,6 +15,7 @@ from bj_env.kernel.choices import (
     listed_move,
     placeable_bet,
 )
+from bj_env.kernel.luck import round_luck
 from bj_env.kernel.round import DEAL, act, advance, deal, is_blackjack, play_on
 from bj_env.kernel.shoe import shuffle_is_due
 from bj_env.kernel.state import CHIP, NONE, Record, Records, record_type
@@ -27,9 +28,25 @@ Totals = NDArray[np.float64]
 # FLAT_NET in bets made. ILLEGAL counts the moves for which the fallback stood in.
 ROUNDS, PLAYED, NET, NET_SQUARED, WAGERED, FLAT_NET, WON, LOST, ILLEGAL = range(9)
 SHOE_COLUMNS = 9
+# Where luck is taken out: NET and FLAT_NET without it, and the number and flat net of the rounds
+# at more than the minimum bet.
+FREE_NET, FREE_FLAT_NET, RAISED, FREE_RAISED_NET = range(SHOE_COLUMNS, SHOE_COLUMNS + 4)
+LUCK_COLUMNS = SHOE_COLUMNS + 4
 # Columns of the totals kept for each count.
 COUNT_ROUNDS, COUNT_PLAYED, COUNT_FLAT_NET, COUNT_FLAT_SQUARED = range(4)
 COUNT_COLUMNS = 4
+
+# The luck-free flat net at one count. Its rounds in one shoe are alike, so errors go by shoe.
+FREE_AT_COUNT = record_type(
+    net="f8",
+    net_squared="f8",  # these three are sums over shoes, of the products of a shoe's totals
+    net_by_rounds="f8",
+    rounds_squared="f8",
+    shoes="f8",
+    last_shoe="i8",  # its number plus 1, and its totals so far
+    last_net="f8",
+    last_rounds="f8",
+)
 
 FINAL_HAND = record_type(
     shoe="i8",
@@ -62,11 +79,15 @@ def play_shoes(
     by_count: Totals,
     hands: Records,
     chips: Totals,
+    guesses: Records,
+    pile: Records,
+    free_by_count: Records,
 ) -> int:
     """Play a shoe for each row of `shoes`, but stop after `most_rounds` or when broke.
 
     If `hands` has room, the final hands are logged there, and their number returned. If `chips`
-    has room, it gets the stack after each round. Given two tables, basic strategy sits at the
+    has room, it gets the stack after each round. Given `guesses`, luck is taken out.
+    Given two tables, basic strategy sits at the
     second, and the player starts each round from a copy of that one.
     """
     table, basic_table = tables[0], tables[len(tables) - 1]
@@ -88,6 +109,8 @@ def play_shoes(
             act(table, move)
 
         add_round(table, shoes[shoe], by_count[count])
+        if len(guesses):
+            add_luck(table, guesses, pile[0], shoes[shoe], free_by_count[count])
         if len(hands) and took_part(table):
             logged = log_hands(table, table.seat_count - 1, true_count, hands, logged)
         if len(chips):
@@ -100,14 +123,14 @@ def play_shoes(
 @inlined
 def place_bets(table: Record, bet: int) -> None:
     """Put `bet` on the last seat. If that sits out alone, a stand-in keeps the cards coming."""
-    ours = table.seats[np.uint32(table.seat_count - 1)]
+    ours = table.seats[unsigned(table.seat_count - 1)]
     ours.player = not bet
     ours.bet = bet if bet or table.seat_count > 1 else table.rules.min_bet
 
 
 @inlined
 def took_part(table: Record) -> bool:
-    return not table.seats[np.uint32(table.seat_count - 1)].player
+    return not table.seats[unsigned(table.seat_count - 1)].player
 
 
 @inlined
@@ -127,7 +150,7 @@ def follow_basic(tables: Records, basic: Moves) -> None:
 
 @inlined
 def add_round(table: Record, shoe: Totals, at_count: Totals) -> None:
-    seat = table.seats[np.uint32(table.seat_count - 1)]
+    seat = table.seats[unsigned(table.seat_count - 1)]
     shoe[ROUNDS] += 1
     at_count[COUNT_ROUNDS] += 1
     if took_part(table):
@@ -145,10 +168,35 @@ def add_round(table: Record, shoe: Totals, at_count: Totals) -> None:
 
 
 @compiled
+def add_luck(table: Record, guesses: Records, pile: Record, shoe: Totals, at_count: Record) -> None:
+    if not took_part(table):
+        return
+    number = int64(table.seat_count) - 1
+    seat, (luck, drift) = table.seats[number], round_luck(table, number, guesses, pile)
+    per_bet = 1 / (CHIP * seat.bet)
+    flat_net = (seat.net - luck) * per_bet
+    shoe[FREE_NET] += seat.net - luck - drift
+    shoe[FREE_FLAT_NET] += flat_net - drift * per_bet
+    if seat.bet > table.rules.min_bet:
+        shoe[RAISED] += 1
+        shoe[FREE_RAISED_NET] += flat_net
+
+    if at_count.last_shoe != table.shoe.number + 1:
+        at_count.last_shoe, at_count.last_net, at_count.last_rounds = table.shoe.number + 1, 0, 0
+        at_count.shoes += 1
+    net, rounds = at_count.last_net, at_count.last_rounds
+    at_count.net += flat_net
+    at_count.net_squared += flat_net * (2 * net + flat_net)
+    at_count.net_by_rounds += net + flat_net * (rounds + 1)
+    at_count.rounds_squared += 2 * rounds + 1
+    at_count.last_net, at_count.last_rounds = net + flat_net, rounds + 1
+
+
+@compiled
 def log_hands(table: Record, seat_number: int, count: int, hands: Records, logged: int) -> int:
     """Write the seat's final hands into `hands` from `logged` on, and return where they end."""
     seat, dealer, start = table.seats[seat_number], table.dealer, logged
-    slot = np.uint32(0)
+    slot = unsigned(0)
     while slot != NONE:
         hand = table.hands[slot]
         slot = hand.next

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from bj_env import limits
 from bj_env.actions import DOUBLE, HIT, INSURE, MOVES, SPLIT, SURRENDER
 from bj_env.cards import ACE, hand_total
-from bj_env.compiling import compiled, inlined, int64
+from bj_env.compiling import compiled, inlined, int64, unsigned
 from bj_env.decisions import decision_number, entry_for
 from bj_env.kernel.rng import derive
 from bj_env.kernel.state import CHIP, Record
@@ -53,7 +53,7 @@ _entry_for = inlined(entry_for)
 def situation(table: Record) -> int:
     """The active hand's situation. Between rounds, that of the last hand, with only STAND."""
     hand = table.hands[table.active]
-    row = _ROW[table.legal >> np.uint32(SPLIT) & np.uint32(1), hand.has_ace, hand.hard_total]
+    row = _ROW[table.legal >> unsigned(SPLIT) & unsigned(1), hand.has_ace, hand.hard_total]
     up, in_split, offer = (
         int64(table.dealer.first),
         int64(hand.is_split),
@@ -74,7 +74,7 @@ def entry(table: Record, moves: Moves) -> int:
 
 @inlined
 def listed_move(table: Record, moves: Moves) -> int:
-    return int64(moves[np.uint32(entry(table, moves))])
+    return int64(moves[unsigned(entry(table, moves))])
 
 
 @inlined

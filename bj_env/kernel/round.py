@@ -11,16 +11,16 @@ import numpy as np
 
 from bj_env.actions import BETTING, DOUBLE, HIT, INSURE, INSURING, PLAYING, SPLIT, STAND
 from bj_env.cards import ACE
-from bj_env.compiling import compiled, inlined, int64
+from bj_env.compiling import compiled, inlined, int64, unsigned
 from bj_env.kernel.legality import INSURANCE_OFFER, can_afford, legal_moves
 from bj_env.kernel.rng import uniform
-from bj_env.kernel.shoe import draw, forget_seen_cards, show, shuffle, shuffle_is_due
+from bj_env.kernel.shoe import draw, forget_seen_cards, open_round, show, shuffle, shuffle_is_due
 from bj_env.kernel.state import CHIP, DEALER, DOUBLED, NONE, OPEN, STOOD, SURRENDERED, Record
 
 DEAL = -1
 
 # [has an ace, hard total]. A lookup, because a branch on each card would often be mispredicted.
-_TOTALS = np.array([[hard + 10 * (ace and hard <= 11) for hard in range(32)] for ace in (0, 1)])
+TOTALS = np.array([[hard + 10 * (ace and hard <= 11) for hard in range(32)] for ace in (0, 1)])
 
 
 @inlined
@@ -96,13 +96,18 @@ def is_blackjack(hand: Record) -> bool:
     return bool((hand.total == 21) & (hand.cards == 2) & (not hand.is_split))
 
 
+@inlined
+def is_live(hand: Record) -> bool:
+    """Whether the dealer's total will decide it."""
+    return not (hand.total > 21 or hand.status == SURRENDERED or is_blackjack(hand))
+
+
 # Before the players' turns
 
 
 @inlined
 def _take_bets(table: Record) -> None:
-    table.shoe.round_start = table.shoe.dealt
-    table.shoe.rounds += 1
+    open_round(table)
     table.hole_shown = False
     table.hand_count = 0
     _empty(table.dealer)
@@ -112,7 +117,7 @@ def _take_bets(table: Record) -> None:
         if seat.bet:
             hand = _open_hand(table, number)
             hand.next = table.hand_count
-    table.hands[np.uint32(table.hand_count - 1)].next = NONE
+    table.hands[unsigned(table.hand_count - 1)].next = NONE
 
 
 @compiled
@@ -178,6 +183,8 @@ def _finish(table: Record) -> None:
     if table.rules.reveal_hole_card or any_live or _must_show(table):
         table.hole_shown = True
         show(table, dealer.second)
+    else:
+        table.shoe.never_shown[dealer.second - 1] += table.shoe.depletes
     while any_live and _dealer_draws(table):
         _deal_to(table, dealer, DEALER)
     _settle(table)
@@ -189,7 +196,7 @@ def _finish(table: Record) -> None:
 @inlined
 def _any_hand_is_live(table: Record) -> bool:
     hand = table.hands[0]
-    while hand.total > 21 or hand.status == SURRENDERED or is_blackjack(hand):
+    while not is_live(hand):
         if hand.next == NONE:
             return False
         hand = table.hands[hand.next]
@@ -210,17 +217,24 @@ def _must_show(table: Record) -> bool:
 @inlined
 def _dealer_draws(table: Record) -> bool:
     dealer, rules = table.dealer, table.rules
-    if rules.dealer_draws_by_chance and 16 <= dealer.total <= 20:
-        chance = rules.dealer_draws[dealer.total - 16]
-        if chance >= 0:
-            return uniform(table.shoe.chance_rng) < float(chance)
+    chance = draw_chance(rules, int64(dealer.total))
+    if chance >= 0:
+        return uniform(table.shoe.chance_rng) < chance
     hits_soft_17 = rules.hit_soft_17 & (dealer.hard_total == 7)
     return bool(dealer.total < 17 + hits_soft_17)
 
 
 @inlined
+def draw_chance(rules: Record, total: int) -> float:
+    """Negative where the dealer goes by the usual rule."""
+    if rules.dealer_draws_by_chance and 16 <= total <= 20:
+        return float(rules.dealer_draws[total - 16])
+    return -1.0
+
+
+@inlined
 def _settle(table: Record) -> None:
-    slot = np.uint32(0)
+    slot = unsigned(0)
     while slot != NONE:
         hand = table.hands[slot]
         slot = hand.next
@@ -236,16 +250,28 @@ def _settle(table: Record) -> None:
 
 @inlined
 def _winnings(table: Record, hand: Record) -> int:
-    dealer, rules, stake = table.dealer, table.rules, int64(hand.stake)
-    if is_blackjack(dealer):
-        return 0 if is_blackjack(hand) and not rules.dealer_wins_blackjack_tie else -stake
+    if is_blackjack(table.dealer):
+        return net_against_blackjack(table, hand)
+    return net_against_total(table, hand, int64(table.dealer.total))
+
+
+@inlined
+def net_against_blackjack(table: Record, hand: Record) -> int:
+    if is_blackjack(hand) and not table.rules.dealer_wins_blackjack_tie:
+        return 0
+    return -int64(hand.stake)
+
+
+@inlined
+def net_against_total(table: Record, hand: Record, dealer_total: int) -> int:
+    stake = int64(hand.stake)
     if is_blackjack(hand):
-        return int64(table.seats[hand.seat].bet * rules.blackjack_payout)
+        return int64(table.seats[hand.seat].bet * table.rules.blackjack_payout)
     if hand.status == SURRENDERED:
         return -stake // 2
     # A bust hand ranks below even a bust dealer.
     mine = -1 if hand.total > 21 else int64(hand.total)
-    to_beat = 0 if dealer.total > 21 else int64(dealer.total)
+    to_beat = 0 if dealer_total > 21 else dealer_total
     return stake * (int64(mine > to_beat) - int64(mine < to_beat))
 
 
@@ -288,7 +314,7 @@ def _deal_to(table: Record, hand: Record, holder: int) -> int:
 
 @inlined
 def _add_card(hand: Record, value: int) -> None:
-    hard_total, has_ace = np.uint32(hand.hard_total + value), hand.has_ace | np.uint32(value == ACE)
-    hand.total = _TOTALS[has_ace, hard_total]
+    hard_total, has_ace = unsigned(hand.hard_total + value), hand.has_ace | unsigned(value == ACE)
+    hand.total = TOTALS[has_ace, hard_total]
     hand.hard_total, hand.has_ace = hard_total, has_ace
     hand.cards += 1

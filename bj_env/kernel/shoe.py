@@ -4,7 +4,7 @@ import numpy as np
 
 from bj_env import limits
 from bj_env.cards import NEW_DECK
-from bj_env.compiling import compiled, inlined, int64
+from bj_env.compiling import compiled, inlined, int64, unsigned
 from bj_env.kernel.hand_shuffle import Pile, shuffle_by_hand, swap, wash
 from bj_env.kernel.rng import below, derive, four_below
 from bj_env.kernel.state import MOST_CARDS, RANDOM, RIFFLE_CLUMPY, Record
@@ -30,6 +30,15 @@ def forget_seen_cards(table: Record) -> None:
 
 
 @inlined
+def open_round(table: Record) -> None:
+    shoe = table.shoe
+    shoe.round_start = shoe.dealt
+    shoe.rounds += 1
+    for i in range(10):
+        shoe.at_deal[i] = shoe.unseen[i] - shoe.never_shown[i]
+
+
+@inlined
 def draw(table: Record, holder: int) -> int:
     """Deal the top card to `holder`, and return its value."""
     shoe = table.shoe
@@ -43,7 +52,7 @@ def draw(table: Record, holder: int) -> int:
 
 @inlined
 def show(table: Record, value: int) -> None:
-    table.shoe.unseen[np.uint32(value - 1)] -= table.shoe.depletes
+    table.shoe.unseen[unsigned(value - 1)] -= table.shoe.depletes
 
 
 @compiled
@@ -74,9 +83,11 @@ def shuffle(table: Record) -> None:
     if rules.highest_cut > rules.lowest_cut:
         shoe.cut += below(shoe.shuffling_rng, rules.highest_cut - rules.lowest_cut + 1)
     shoe.dealt = shoe.ready = shoe.round_start = shoe.burnt
-    shoe.rounds = 0
+    shoe.rounds = shoe.stacked_until = 0
     shoe.ran_dry = False
     shoe.depletes = rules.shoe_size > 0
+    for i in range(10):
+        shoe.never_shown[i] = 0
     forget_seen_cards(table)
 
 
@@ -125,12 +136,12 @@ def _ready_stacked_card(table: Record) -> None:
         shoe.cards[found] = shoe.cards[shoe.dealt]
     shoe.cards[shoe.dealt] = wanted
     shoe.stack_dealt += 1
-    shoe.ready = shoe.dealt + 1
+    shoe.ready = shoe.stacked_until = shoe.dealt + 1
 
 
 @inlined
 def _find(cards: Pile, wanted: int, start: int, end: int) -> int:
-    while start < end and cards[np.uint32(start)] != wanted:
+    while start < end and cards[unsigned(start)] != wanted:
         start += 1
     return start
 
@@ -149,6 +160,7 @@ def _bring_back_discards(table: Record) -> None:
         shoe.unseen[value_of(shoe.cards[position]) - 1] += 1
     if table.dealer.cards >= 2 and not table.hole_shown:
         shoe.unseen[table.dealer.second - 1] += 1
-    shoe.dealt = shoe.ready = on_table
+    shoe.stacked_until = max(int64(shoe.stacked_until) - int64(shoe.round_start), 0)
+    shoe.dealt = shoe.ready = shoe.dry_at = on_table
     shoe.round_start = shoe.burnt = shoe.cut = 0
     shoe.ran_dry = True

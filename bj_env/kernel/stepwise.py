@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from bj_env.actions import DOUBLE, HIT, SPLIT
 from bj_env.compiling import entry_point, int64
-from bj_env.kernel import bulk, choices, legality
+from bj_env.kernel import bulk, choices, legality, luck
 from bj_env.kernel.round import DEAL, advance
 from bj_env.kernel.shoe import shuffle_is_due
 from bj_env.kernel.state import Records
@@ -79,6 +79,18 @@ def placeable_bet(rules: Records, units: int, chips: int) -> int:
 @entry_point
 def add_round(tables: Records, shoe: bulk.Totals, at_count: bulk.Totals) -> None:
     bulk.add_round(tables[0], shoe, at_count)
+
+
+@entry_point
+def add_luck(
+    tables: Records, guesses: Records, pile: Records, shoe: bulk.Totals, at_count: Records
+) -> None:
+    bulk.add_luck(tables[0], guesses, pile[0], shoe, at_count[0])
+
+
+@entry_point
+def round_luck(tables: Records, seat: int, guesses: Records, pile: Records) -> float:
+    return luck.round_luck(tables[0], seat, guesses, pile[0])[0]
 
 
 @entry_point

@@ -2,7 +2,7 @@
 
 from bj_env.simulation.logs import LogWriter
 from bj_env.simulation.ramps import FittedRamp, best_ramp
-from bj_env.simulation.result import CountRow, Result
+from bj_env.simulation.result import CountRow, LuckFree, Result
 from bj_env.simulation.risk import Trips, bankroll_for_risk, risk_of_ruin, simulate_trips
 from bj_env.simulation.runner import simulate
 from bj_env.simulation.sweeps import SweepRow, sweep
@@ -11,6 +11,7 @@ __all__ = [
     "CountRow",
     "FittedRamp",
     "LogWriter",
+    "LuckFree",
     "Result",
     "SweepRow",
     "Trips",

@@ -10,11 +10,11 @@ import numpy as np
 
 from bj_env.actions import Action
 from bj_env.kernel import stepwise
-from bj_env.kernel.bulk import ILLEGAL
+from bj_env.kernel.bulk import ILLEGAL, Totals
 from bj_env.kernel.round import DEAL
 from bj_env.kernel.state import CHIP, Records
 from bj_env.rules import Rules
-from bj_env.simulation.tally import GIVEN_UP, Accounts, hi_lo_count
+from bj_env.simulation.tally import CHANGES, GIVEN_UP, WITH_RESULT, Accounts, hi_lo_count
 from bj_env.situations import Moves
 from bj_env.table.agent import Agent, illegal_choices
 from bj_env.table.driver import Events, round_steps
@@ -72,8 +72,7 @@ def play_in_python(
     seed: int,
 ) -> tuple[int, bool]:
     """The number of hands logged, and whether Ctrl-C stopped it."""
-    (shoes, by_count, hands, chips), own = accounts, table.own
-    hi_lo, shoe, logged = hi_lo_count(table.rules), 0, 0
+    shoes, own, shoe, logged = accounts.shoes, table.own, 0, 0
     try:
         with _seeded_globals(f"{seed} {own['shoe']['number'][0]}"):
             for played in range(most_rounds):
@@ -82,20 +81,33 @@ def play_in_python(
                     break
                 illegal_before = illegal_choices(agent)
                 table.play_round(agent)
-                count = counts(hi_lo, table.views[0])[2]
-                stepwise.add_round(own, shoes[shoe], by_count[count])
+                count = _add_round(table, accounts, shoes[shoe], graded)
                 shoes[shoe, ILLEGAL] += illegal_choices(agent) - illegal_before
-                if graded:
-                    values = map(view_values, table.views[1:])
-                    shoes[shoe, GIVEN_UP] += sum(map(given_up, values, table.moves))
-                if len(hands) and table.last_bet:
-                    logged = stepwise.log_hands(own, table.seat, count, hands, logged)
-                if len(chips):
-                    chips[played] = own["chips"][0, 0] / CHIP
+                if len(accounts.hands) and table.last_bet:
+                    logged = stepwise.log_hands(own, table.seat, count, accounts.hands, logged)
+                if len(accounts.chips):
+                    accounts.chips[played] = own["chips"][0, 0] / CHIP
                 shoe += stepwise.status(table.tables[-1:])[1]
     except KeyboardInterrupt:
         return logged, True
     return logged, False
+
+
+def _add_round(table: SimulatedTable, accounts: Accounts, shoe: Totals, graded: bool) -> int:
+    """Write the round down, and return the index of the count at which it was bet."""
+    at_the_bet = table.views[0]
+    count = counts(hi_lo_count(table.rules), at_the_bet)[2]
+    stepwise.add_round(table.own, shoe, accounts.by_count[count])
+    if len(accounts.guesses):
+        at_count = accounts.free_by_count[count : count + 1]
+        stepwise.add_luck(table.own, accounts.guesses, accounts.pile, shoe, at_count)
+    if graded:
+        shoe[GIVEN_UP] += sum(map(given_up, map(view_values, table.views[1:]), table.moves))
+    before = at_the_bet.seats[table.seat]
+    if before.net and not before.player and before.bet != table.last_bet:
+        shoe[CHANGES] += 1
+        shoe[WITH_RESULT] += 1 if (before.net > 0) == (table.last_bet > before.bet) else -1
+    return count
 
 
 @contextmanager

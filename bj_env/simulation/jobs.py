@@ -12,14 +12,16 @@ import numpy as np
 from bj_env import limits
 from bj_env.errors import OtherRulesWarning
 from bj_env.kernel import bulk
-from bj_env.kernel.bulk import FINAL_HAND, NET, ROUNDS, SHOE_COLUMNS
+from bj_env.kernel.bulk import FINAL_HAND, FREE_NET, LUCK_COLUMNS, NET, ROUNDS, SHOE_COLUMNS
 from bj_env.kernel.state import CHIP, DEEP_STACK, Records, new_tables, seed_table
 from bj_env.rules import Rules
 from bj_env.simulation.in_python import SimulatedTable, play_in_python
 from bj_env.simulation.tally import (
+    BASIC_FREE_NET,
     BASIC_NET,
     BASIC_ROUNDS,
     COLUMNS,
+    NO_GUESSES,
     NO_HANDS,
     Accounts,
     Tally,
@@ -27,9 +29,11 @@ from bj_env.simulation.tally import (
 )
 from bj_env.situations import FALLBACK, Moves
 from bj_env.solver.coverage import without_moot_rules
+from bj_env.solver.guessing import guesses_for
 from bj_env.solver.solution import basic_moves
 from bj_env.strategy import Strategy
 from bj_env.table.agent import Agent
+from bj_env.table.luck import why_luck_is_unknown
 from bj_env.table.players import Player, as_agent
 from bj_env.table.strategy_agent import StrategyAgent, strategy_of
 from bj_env.text.values import parse_whole
@@ -57,7 +61,17 @@ class Job:
     same_rounds: bool = False  # and from the same point of the shoe in every round
     graded: bool = False
     logs_hands: bool = False
+    raw: bool = False  # leave the luck in
     deadline: float = math.inf  # on the monotonic clock, for a player in Python
+
+    @property
+    def luck_note(self) -> str:
+        """Why luck is not taken out, if it is not."""
+        return "raw results were asked for" if self.raw else why_luck_is_unknown(self.rules) or ""
+
+    @property
+    def luck_free(self) -> bool:
+        return not self.luck_note
 
     @property
     def runs_in_kernel(self) -> bool:
@@ -108,21 +122,23 @@ def open_tables(job: Job, first_shoe: int, count: int = 1) -> Records:
 
 
 def play_chunk(job: Job, first_shoe: int, shoe_count: int, most_rounds: int) -> Chunk:
-    tally = Tally()
-    shoes = np.zeros((shoe_count, COLUMNS if job.paired or job.graded else SHOE_COLUMNS))
+    tally, guesses = Tally(), guesses_for(job.rules) if job.luck_free else NO_GUESSES
+    columns = LUCK_COLUMNS if job.luck_free else SHOE_COLUMNS
+    shoes = np.zeros((shoe_count, COLUMNS if job.paired or not job.runs_in_kernel else columns))
     most_hands = job.rules.cut_range[1] // 2 + limits.HANDS_PER_SEAT + 1  # in one shoe
     hands = np.empty(shoe_count * most_hands, FINAL_HAND) if job.logs_hands else NO_HANDS
     tables = open_tables(job, first_shoe, 1 + job.same_rounds)
-    logged, was_stopped = play(job, tables, most_rounds, Accounts(shoes, tally.by_count, hands))
+    logged, was_stopped = play(job, tables, most_rounds, tally.accounts(shoes, guesses, hands))
 
     if job.paired:
-        basic = np.zeros((np.count_nonzero(shoes[:, ROUNDS]), SHOE_COLUMNS))
+        basic = np.zeros((np.count_nonzero(shoes[:, ROUNDS]), LUCK_COLUMNS))
         rounds = int(shoes[:, ROUNDS].sum()) if job.same_rounds else limits.ROUNDS
         basic_job = dataclasses.replace(job, player=Strategy(job.basic).checked())
         play(
-            basic_job, open_tables(basic_job, first_shoe), rounds, Accounts(basic, Tally().by_count)
+            basic_job, open_tables(basic_job, first_shoe), rounds, Tally().accounts(basic, guesses)
         )
-        shoes[: len(basic), [BASIC_ROUNDS, BASIC_NET]] = basic[:, [ROUNDS, NET]]
+        paired = [BASIC_ROUNDS, BASIC_NET, BASIC_FREE_NET]
+        shoes[: len(basic), paired] = basic[:, [ROUNDS, NET, FREE_NET]]
     tally.add_shoes(shoes)
     return Chunk(tally, hands[:logged], was_stopped)
 

@@ -3,19 +3,25 @@
 import math
 from dataclasses import dataclass, field
 from functools import partial
+from numbers import Real
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bj_env import limits
-from bj_env.kernel.bulk import ROUNDS, SHOE_COLUMNS, Totals
+from bj_env.actions import Action
+from bj_env.kernel.bulk import ROUNDS, Totals
 from bj_env.kernel.state import CHIP
 from bj_env.rules import RulesLike, load_rules
+from bj_env.simulation.intervals import share_interval
 from bj_env.simulation.jobs import Job, make_job, open_tables, play
 from bj_env.simulation.runner import Progress
-from bj_env.simulation.tally import Accounts, Tally
+from bj_env.simulation.tally import COLUMNS, Tally
 from bj_env.simulation.workers import open_pool, worker_count
-from bj_env.table.players import Player
+from bj_env.table.players import Player, as_agent
+from bj_env.table.strategy_agent import strategy_of
+from bj_env.table.views import View
 from bj_env.text.values import parse_number, parse_seed, parse_whole
 
 _KEPT_PATHS, _PATH_POINTS = 1_000, 200
@@ -43,6 +49,26 @@ class Trips:
     def risk_se(self) -> float | None:
         risk = self.risk
         return None if risk is None else math.sqrt(risk * (1 - risk) / self.trips)
+
+    @property
+    def risk_interval(self) -> tuple[float, float] | None:
+        """At 95%. Unlike the standard error, it allows for a risk that no trip happened to meet."""
+        return share_interval(self.ruined, self.trips) if self.trips else None
+
+
+class _WithinMeans:
+    """An agent whose bets are cut to the chips that it has."""
+
+    def __init__(self, agent: Any) -> None:
+        self._agent = agent
+
+    def act(self, view: View) -> Action:
+        move: Action = self._agent.act(view)
+        return move
+
+    def bet(self, view: View) -> Any:
+        wanted = self._agent.bet(view)
+        return min(wanted, int(view.chips)) if isinstance(wanted, Real) else wanted
 
 
 def risk_of_ruin(ev: float, sd: float, bankroll: float, rounds: int | None = None) -> float:
@@ -79,7 +105,11 @@ def simulate_trips(
     progress: Progress | None = None,
 ) -> Trips:
     """A trip is ruined once it cannot cover the minimum bet. A short stack bets what it can."""
-    job = make_job(agent, load_rules(rules), parse_seed(seed), others)
+    rules = load_rules(rules)
+    agent = as_agent(agent, rules)
+    if strategy_of(agent) is None and hasattr(agent, "bet"):
+        agent = _WithinMeans(agent)
+    job = make_job(agent, rules, parse_seed(seed), others, raw=True)
     bankroll = parse_number(bankroll, "The bankroll, in minimum bets,", 1, limits.CHIPS)
     rounds = parse_whole(rounds, "The rounds in a trip", 1, limits.TRIP_ROUNDS)
     trips = parse_whole(trips, "trips", 1, limits.TRIPS)
@@ -119,9 +149,9 @@ def _play_trips(job: Job, bankroll: float, points: NDArray[np.int64], numbers: r
         first_shoe = (
             _FIRST_TRIP_SHOE // rules.new_cards_every + number * rounds
         ) * rules.new_cards_every
-        tables, shoes = open_tables(job, first_shoe), np.zeros((rounds, SHOE_COLUMNS))
+        tables, shoes = open_tables(job, first_shoe), np.zeros((rounds, COLUMNS))
         tables["chips"][0, 0] = round(chips[0] * CHIP)
-        if play(job, tables, rounds, Accounts(shoes, Tally().by_count, chips=chips[1:]))[1]:
+        if play(job, tables, rounds, Tally().accounts(shoes, chips=chips[1:]))[1]:
             raise KeyboardInterrupt
         played = int(shoes[:, ROUNDS].sum())
         paths.append(chips[np.minimum(points, played)] / rules.min_bet)

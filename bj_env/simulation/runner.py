@@ -13,15 +13,16 @@ import numpy as np
 from bj_env import limits
 from bj_env.errors import AgentError, InputError
 from bj_env.rules import RulesLike, load_rules
+from bj_env.simulation.figures import figures_of
 from bj_env.simulation.jobs import Chunk, Job, make_job, play_chunk
 from bj_env.simulation.logs import LogWriter
-from bj_env.simulation.result import Result, figures_of
+from bj_env.simulation.result import Result
 from bj_env.simulation.tally import Tally, hi_lo_count
 from bj_env.simulation.workers import Pool, open_pool, worker_count
 from bj_env.situations import Moves
 from bj_env.strategy import BY_COUNT, Strategy
 from bj_env.table.players import Player, as_agent
-from bj_env.text.values import parse_seed, parse_whole
+from bj_env.text.values import parse_number, parse_seed, parse_whole
 
 Progress = Callable[[float], None]  # takes the share that is done
 
@@ -40,16 +41,25 @@ def simulate(
     log: LogWriter | None = None,
     progress: Progress | None = None,
     fallback: bool = False,
+    raw: bool = False,
+    precision: float | None = None,
 ) -> Result:
     """Play a number of `rounds` or of `shoes`, in the last seat after `others` basic players.
 
     `agent` and `fallback` are as for `as_agent`.
     `by_count` gives a player who keeps no count the Hi-Lo true count, for `Result.by_count`.
+    `raw` skips the work of `Result.luck_free`. With a `precision`, the run ends once the EV's 95%
+    margin is that small, and `rounds` or `shoes` is only a limit.
     Ctrl-C ends the run early, with `Result.interrupted` set.
     """
     rules = load_rules(rules)
     agent = as_agent(agent, rules, fallback=fallback)
-    job = make_job(agent, rules, parse_seed(seed), others, logs_hands=log is not None)
+    job = make_job(
+        agent, rules, parse_seed(seed), others, logs_hands=log is not None, raw=bool(raw)
+    )
+    if precision is not None:
+        precision = parse_precision(precision)
+        rounds = limits.ROUNDS if rounds is None and shoes is None else rounds
     player = job.player
     if isinstance(player, Strategy) and by_count and not player.keeps_count:
         count = hi_lo_count(rules)
@@ -67,7 +77,7 @@ def simulate(
             if scheduler is not None:
                 raise AgentError(f"This agent cannot be sent to a cluster: {error}") from error
             workers = 1
-    return run(job, rounds, shoes, workers, scheduler, log, progress)
+    return run(job, rounds, shoes, workers, scheduler, log, progress, precision)
 
 
 def _at_zero(strategy: Strategy) -> Moves:
@@ -83,6 +93,7 @@ def run(
     scheduler: str | None = None,
     log: LogWriter | None = None,
     progress: Progress | None = None,
+    precision: float | None = None,
 ) -> Result:
     if (rounds is None) == (shoes is None):
         raise InputError("Give a number of rounds or a number of shoes, one of the two.")
@@ -98,17 +109,42 @@ def run(
             for chunk in _chunks(job, pool, most_rounds, most_shoes):
                 if log is not None:
                     log.write(chunk.hands, job.rules)
-                total.add(chunk.tally)
+                total = total.plus(chunk.tally)
+                done = max(total.rounds / most_rounds, total.shoes / most_shoes)
+                if precision is not None:
+                    done = max(done, _share_of_precision(job, total, precision))
                 if progress is not None:
-                    progress(max(total.rounds / most_rounds, total.shoes / most_shoes))
+                    progress(min(done, 1))
                 interrupted = chunk.was_stopped
-                if interrupted or time.monotonic() > job.deadline:
+                if interrupted or done >= 1 or time.monotonic() > job.deadline:
                     break
     except KeyboardInterrupt:
         interrupted = True
     counted = not isinstance(job.player, Strategy) or job.player.keeps_count
-    figures = figures_of(total, job.rules, graded=job.graded, counted=counted)
-    return Result(rules=job.rules, seed=job.seed, interrupted=interrupted, **figures)
+    return dataclasses.replace(result_of(job, total, counted=counted), interrupted=interrupted)
+
+
+def result_of(job: Job, tally: Tally, *, counted: bool) -> Result:
+    asked = {"graded": job.graded, "counted": counted, "luck_free": job.luck_free}
+    figures = figures_of(tally, job.rules, **asked)
+    return Result(rules=job.rules, seed=job.seed, luck_note=job.luck_note, **figures)
+
+
+def parse_precision(precision: object) -> float:
+    return parse_number(precision, "The precision (such as 0.01% of a bet)", limits.PRECISION, 100)
+
+
+def _share_of_precision(job: Job, total: Tally, precision: float) -> float:
+    result = result_of(job, total, counted=False)
+    if result.follows_results and job.rules.max_bet is None:
+        raise InputError(
+            "This player's bets follow its results, and have no ceiling, so its EV may never get "
+            "an interval. Give a number of rounds instead of a precision, or set max_bet."
+        )
+    margin = result.best.margins["ev"]
+    if margin is None:
+        return 0.0
+    return (precision / margin) ** 2 if margin > precision else 1.0
 
 
 def _chunks(job: Job, pool: Pool, rounds_left: int, most_shoes: int) -> Iterator[Chunk]:

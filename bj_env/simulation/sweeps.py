@@ -12,7 +12,7 @@ from bj_env.rules import Rules, RulesLike, load_rules
 from bj_env.simulation.result import Result
 from bj_env.simulation.runner import Progress, simulate
 from bj_env.table.players import Player
-from bj_env.text.values import parse_seed
+from bj_env.text.values import Z95, parse_seed
 
 _FALSE_ALARMS = 0.05  # the chance of calling any difference real when none is
 
@@ -67,9 +67,10 @@ def sweep(
 def _real_differences(results: Sequence[Result]) -> set[frozenset[int]]:
     """Two-sided z tests of every pair, with Holm's correction for their number."""
     p_values = {}
-    for (i, one), (j, other) in itertools.combinations(enumerate(results), 2):
-        if one.ev is not None and other.ev is not None and one.ev_se and other.ev_se:
-            z = abs(one.ev - other.ev) / math.hypot(one.ev_se, other.ev_se)
+    for (i, one), (j, other) in itertools.combinations(enumerate(each.best for each in results), 2):
+        margins = one.margins.get("ev"), other.margins.get("ev")
+        if one.ev is not None and other.ev is not None and margins[0] and margins[1]:
+            z = Z95 * abs(one.ev - other.ev) / math.hypot(margins[0], margins[1])
             p_values[frozenset((i, j))] = math.erfc(z / math.sqrt(2))
     real: set[frozenset[int]] = set()
     for pair in sorted(p_values, key=p_values.__getitem__):

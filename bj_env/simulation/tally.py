@@ -6,20 +6,35 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bj_env.arrays import read_only
 from bj_env.compiling import entry_point
 from bj_env.counting import load_system
-from bj_env.kernel.bulk import COUNT_COLUMNS, FINAL_HAND, ROUNDS, SHOE_COLUMNS, Totals
+from bj_env.guesses import GUESSES
+from bj_env.kernel.bulk import (
+    COUNT_COLUMNS,
+    FINAL_HAND,
+    FREE_AT_COUNT,
+    LUCK_COLUMNS,
+    ROUNDS,
+    Totals,
+)
+from bj_env.kernel.luck import PILE
 from bj_env.kernel.state import Records
 from bj_env.rules import Rules
 from bj_env.situations import FALLBACK
 from bj_env.strategy import COUNTS, Strategy
 
-# Columns after the kernel's: basic strategy on the same shoes, and the EV given up.
-BASIC_ROUNDS, BASIC_NET, GIVEN_UP = range(SHOE_COLUMNS, SHOE_COLUMNS + 3)
-COLUMNS = SHOE_COLUMNS + 3
+COLUMNS = LUCK_COLUMNS + 6
+# Columns after the kernel's. Basic strategy on the same shoes; the EV given up; how often the bet
+# changed after a win or a loss, and of those, how many more went with the result than against it.
+BASIC_ROUNDS, BASIC_NET, BASIC_FREE_NET, GIVEN_UP, CHANGES, WITH_RESULT = range(
+    LUCK_COLUMNS, COLUMNS
+)
 
+NO_HANDS, NO_CHIPS = np.zeros(0, FINAL_HAND), np.zeros(0)
+NO_GUESSES = read_only(np.zeros(0, GUESSES))
 
-NO_HANDS = np.zeros(0, FINAL_HAND)
+Slopes = dict[int, float]  # a figure's derivative by each column's sum
 
 
 class Accounts(NamedTuple):
@@ -27,8 +42,11 @@ class Accounts(NamedTuple):
 
     shoes: Totals
     by_count: Totals
-    hands: Records = NO_HANDS
-    chips: Totals = np.zeros(0)
+    hands: Records
+    chips: Totals
+    guesses: Records
+    pile: Records
+    free_by_count: Records
 
 
 @lru_cache(maxsize=64)
@@ -43,43 +61,69 @@ class Tally:
     sums: Totals = field(default_factory=lambda: np.zeros(COLUMNS))
     # Products of each shoe's totals. Shoes are independent, and rounds within one are not.
     products: Totals = field(default_factory=lambda: np.zeros((COLUMNS, COLUMNS)))
+    fourth_powers: Totals = field(default_factory=lambda: np.zeros(COLUMNS))
     by_count: Totals = field(default_factory=lambda: np.zeros((len(COUNTS), COUNT_COLUMNS)))
+    free_by_count: Records = field(default_factory=lambda: np.zeros(len(COUNTS), FREE_AT_COUNT))
 
     @property
     def rounds(self) -> int:
         return int(self.sums[ROUNDS])
 
-    def add_shoes(self, shoes: Totals) -> None:
-        self.shoes += _add_shoes(shoes, self.sums, self.products)
+    def accounts(
+        self,
+        shoes: Totals,
+        guesses: Records = NO_GUESSES,
+        hands: Records = NO_HANDS,
+        chips: Totals = NO_CHIPS,
+    ) -> Accounts:
+        pile = np.zeros(1, PILE)
+        return Accounts(shoes, self.by_count, hands, chips, guesses, pile, self.free_by_count)
 
-    def add(self, other: "Tally") -> None:
-        self.shoes, self.sums, self.products, self.by_count = (
+    def add_shoes(self, shoes: Totals) -> None:
+        self.shoes += _add_shoes(shoes, self.sums, self.products, self.fourth_powers)
+
+    def plus(self, other: "Tally") -> "Tally":
+        free_by_count = self.free_by_count.copy()
+        for name in FREE_AT_COUNT.names or ():
+            if not name.startswith("last"):
+                free_by_count[name] += other.free_by_count[name]
+        return Tally(
             self.shoes + other.shoes,
             self.sums + other.sums,
             self.products + other.products,
+            self.fourth_powers + other.fourth_powers,
             self.by_count + other.by_count,
+            free_by_count,
         )
 
-    def standard_error(self, gradient: dict[int, float]) -> float | None:
+    def standard_error(self, gradient: Slopes) -> float | None:
         """Of a ratio of sums whose derivatives by column are `gradient` (the delta method)."""
         if self.shoes < 2:
             return None
-        slopes = np.zeros(COLUMNS)
+        slopes, products = np.zeros(COLUMNS), self.products + np.tril(self.products, -1).T
         slopes[list(gradient)] = list(gradient.values())
-        variance = slopes @ self.products @ slopes * self.shoes / (self.shoes - 1)
-        rounding = 1e-12 * (np.abs(slopes) @ np.abs(self.products) @ np.abs(slopes))
+        variance = slopes @ products @ slopes * self.shoes / (self.shoes - 1)
+        rounding = 1e-12 * (np.abs(slopes) @ np.abs(products) @ np.abs(slopes))
         return float(np.sqrt(variance)) if variance > rounding else 0.0
+
+    def shoes_that_count(self, gradient: Slopes) -> float:
+        """How many equal shoes would spread as these do. It is few where rare ones outweigh all."""
+        varying = [column for column in gradient if self.fourth_powers[column]]
+        counts = (self.products[c, c] ** 2 / self.fourth_powers[c] for c in varying)
+        return float(min(counts, default=self.shoes))
 
 
 @entry_point
-def _add_shoes(shoes: Totals, sums: Totals, products: Totals) -> int:
+def _add_shoes(shoes: Totals, sums: Totals, products: Totals, fourth_powers: Totals) -> int:
     """Not a matrix product, whose rounding would depend on the machine's BLAS and its threads."""
     for number in range(len(shoes)):
         shoe = shoes[number]
         if not shoe[ROUNDS]:
             return number
         for i in range(len(shoe)):
-            sums[i] += shoe[i]
-            for j in range(len(shoe)):
-                products[i, j] += shoe[i] * shoe[j]
+            if shoe[i]:
+                sums[i] += shoe[i]
+                fourth_powers[i] += shoe[i] ** 4
+                for j in range(i + 1):  # they are symmetric, so the lower half is enough
+                    products[i, j] += shoe[i] * shoe[j]
     return len(shoes)

@@ -19,7 +19,7 @@ from bj_env.cards import (
 from bj_env.errors import CardError, InputError, TooFewCardsError
 from bj_env.rules import Rules, RulesLike, load_rules
 from bj_env.solver.dealer import BLACKJACK, LOWEST_TOTAL, highest_drawing_total, outcome_chances
-from bj_env.solver.hands import Hands
+from bj_env.solver.hands import Hands, may_double
 from bj_env.solver.multisets import Floats
 from bj_env.solver.splits import Split
 from bj_env.text.values import parse_whole
@@ -122,7 +122,7 @@ def _unsplit_moves(rules: Rules, cards: tuple[int, ...], hands: Hands) -> list[A
     allowed = {
         Action.STAND: True,
         Action.HIT: is_open,
-        Action.DOUBLE: is_first and hands.total_may_double(np.array([0]))[0],
+        Action.DOUBLE: is_first and may_double(rules, hands.total[:1])[0],
         Action.SPLIT: is_first and cards[0] == cards[1] and rules.max_hands > 1,
         Action.SURRENDER: is_first and rules.surrender == "late",
     }

@@ -5,10 +5,12 @@ times a weight for the orders in which he could have drawn and then stopped. The
 the rules alone. Multisets that share cards share factors, so they are visited as a tree.
 """
 
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bj_env.compiling import always_compiled
 from bj_env.rules import Rules
@@ -38,6 +40,8 @@ class _Tree(NamedTuple):
 
 def outcome_chances(rules: Rules, up: int, unseen: Floats, count: int) -> Floats:
     """[outcome, multiset]: the chances once each of the first `count` multisets has left."""
+    if rules.is_infinite and count > 1:
+        return np.repeat(outcome_chances(rules, up, unseen, 1), count, axis=1)
     chances = np.zeros((OUTCOMES, count))
     scratch = np.ones((2, _DEEPEST, _BATCH))
     depletion = 0.0 if rules.is_infinite else 1.0
@@ -51,12 +55,20 @@ def highest_drawing_total(rules: Rules) -> int:
     return max([16, *(total for total, chance in rules.dealer_draws.items() if chance)])
 
 
+def draw_chances(
+    hit_soft_17: bool, listed: Mapping[int, float], total: Ints, soft: NDArray[np.bool_]
+) -> Floats:
+    """The chance that the dealer draws to each of these hands."""
+    draws = ((total < 17) | (soft & (total == 17) & hit_soft_17)).astype(np.float64)
+    for listed_total, chance in listed.items():
+        draws[total == listed_total] = chance
+    return np.asarray(draws)
+
+
 @lru_cache(maxsize=100)
 def _tree(hit_soft_17: bool, chances: tuple[tuple[int, float], ...], up: int) -> _Tree:
     total, soft = totals((up,))
-    draws = ((total < 17) | (soft & (total == 17) & hit_soft_17)).astype(np.float64)
-    for listed_total, chance in chances:
-        draws[total == listed_total] = chance
+    draws = draw_chances(hit_soft_17, dict(chances), total, soft)
     reached = np.zeros(len(total))
     _count_orders(draws, WITH_CARD, reached)
     weight = reached * (1 - draws)

@@ -17,14 +17,14 @@ from bj_env.situations import (
     Moves,
     situation_number,
 )
-from bj_env.solver.hands import PLAYS, Flags, Hands
+from bj_env.solver.hands import PLAYS, Flags, Hands, may_double
 from bj_env.solver.multisets import COUNTS, WITH_CARD, Floats, Ints
 from bj_env.solver.splits import SECOND_CARDS, Split
 
-_LOW, _HIGH = np.triu_indices(10)  # the 55 starting hands, as values less 1
-STARTS = WITH_CARD[WITH_CARD[0, _LOW], _HIGH]
-_PAIR_STARTS = np.flatnonzero(_LOW == _HIGH)
-_IS_BLACKJACK = (_LOW == 0) & (_HIGH == 9)
+LOW, HIGH = np.triu_indices(10)  # the 55 starting hands, as values less 1
+STARTS = WITH_CARD[WITH_CARD[0, LOW], HIGH]
+PAIR_STARTS = np.flatnonzero(LOW == HIGH)
+IS_BLACKJACK = (LOW == 0) & (HIGH == 9)
 
 
 def _decisions(
@@ -61,19 +61,19 @@ class Deals:
         self._unseen = unseen = shoe - depletion * (np.arange(10) == up - 1)
         self.hands = Hands(rules, up, (), unseen)
 
-        orders = np.where(_LOW == _HIGH, unseen[_HIGH] - depletion, 2 * unseen[_HIGH])
-        chances = unseen[_LOW] * orders / (unseen.sum() * (unseen.sum() - depletion))
+        orders = np.where(LOW == HIGH, unseen[HIGH] - depletion, 2 * unseen[HIGH])
+        chances = unseen[LOW] * orders / (unseen.sum() * (unseen.sum() - depletion))
         self._chances = chances
-        self.start_chances: Floats = np.where(_IS_BLACKJACK, 0, chances)  # of those with a choice
+        self.start_chances: Floats = np.where(IS_BLACKJACK, 0, chances)  # of those with a choice
 
         rows = self.hands.rows
-        offers = DOUBLING * self.hands.total_may_double(STARTS)
+        offers = DOUBLING * may_double(rules, self.hands.total[STARTS])
         offers += SURRENDERING * (rules.surrender == "late")
         self.later = _decisions(rows, up, False, 0, self.hands.cards)
         self.first_as_totals = _decisions(rows[STARTS], up, False, offers)
-        may_split = (_LOW == _HIGH) & (rules.max_hands > 1)
+        may_split = (LOW == HIGH) & (rules.max_hands > 1)
         self.first = _decisions(
-            np.where(may_split, PAIR_ROW + 1 + _LOW, rows[STARTS]), up, False, offers
+            np.where(may_split, PAIR_ROW + 1 + LOW, rows[STARTS]), up, False, offers
         )
         self._insurance = _decisions(rows[STARTS], up, False, INSURANCE)
         self._offers_insurance = rules.insurance and up == 1
@@ -82,7 +82,7 @@ class Deals:
     def splits(self) -> dict[int, SplitDeals]:
         """By the pair's place among the starting hands."""
         rules, up, splits = self._rules, self._up, {}
-        for pair, start in enumerate(_PAIR_STARTS, 1):
+        for pair, start in enumerate(PAIR_STARTS, 1):
             if rules.max_hands > 1 and self._chances[start] > 0:
                 unseen = self._unseen - COUNTS[STARTS[start]] * (not rules.is_infinite)
                 splits[int(start)] = SplitDeals(Split(rules, up, pair, unseen), up)
@@ -92,8 +92,11 @@ class Deals:
         values = self.hands.values()[STARTS]
         for start, deals in self.splits.items():
             values[start, SPLIT] = deals.split.optimal_value()
-        best = np.where(MASKS[self.first, :PLAYS], values, -np.inf).max(axis=1)
-        return float(self.start_chances @ best) + self._value_without_a_choice
+        return float(self.start_chances @ self.best_of(values)) + self._value_without_a_choice
+
+    def best_of(self, values: Floats) -> Floats:
+        """Of [starting hand, move], each hand's best legal move."""
+        return np.asarray(np.where(MASKS[self.first, :PLAYS], values, -np.inf).max(axis=1))
 
     def value(self, moves: Moves) -> float:
         """Under a table that has every layer, and whose moves are all legal."""
@@ -121,12 +124,15 @@ class Deals:
         return np.unique(np.concatenate(asked))
 
     @cached_property
-    def _value_without_a_choice(self) -> float:
-        """What the players' blackjacks win, less what a peek takes from the other hands."""
+    def without_a_choice(self) -> Floats:
+        """[starting hand]: what a blackjack wins, or what a peek takes from another hand."""
         rules, both = self._rules, self.hands.dealer_blackjack[STARTS]
         blackjack = rules.blackjack_payout * (1 - both) - rules.dealer_wins_blackjack_tie * both
-        peeked = self.hands.played[STARTS] - 1
-        return float(self._chances @ np.where(_IS_BLACKJACK, blackjack, peeked))
+        return np.asarray(np.where(IS_BLACKJACK, blackjack, self.hands.played[STARTS] - 1))
+
+    @property
+    def _value_without_a_choice(self) -> float:
+        return float(self._chances @ self.without_a_choice)
 
 
 def _has_later_choice(hands: Hands) -> Flags:

@@ -23,6 +23,12 @@ _NO_CARD = -1
 _SHORTFALL = 1.0 - np.sign(np.arange(22)[:, None] - np.arange(LOWEST_TOTAL, 22))
 
 
+def may_double(rules: Rules, total: Ints) -> Flags:
+    allowed = np.zeros(22, bool)
+    allowed[list(_DOUBLING_TOTALS[rules.double_on])] = True
+    return allowed[total]
+
+
 class Hands:
     """Hands are numbered by the multiset drawn to `first_cards`, which `unseen` no longer holds."""
 
@@ -52,11 +58,6 @@ class Hands:
     @property
     def _lost_at_the_end(self) -> Floats:
         return -self.dealer_blackjack * (not self._rules.dealer_peeks)
-
-    def total_may_double(self, hands: Ints) -> Flags:
-        allowed = np.zeros(22, bool)
-        allowed[list(_DOUBLING_TOTALS[self._rules.double_on])] = True
-        return allowed[self.total[hands]]
 
     def values(self, hits: Flags | None = None) -> Floats:
         """[hand, move], but for splitting. After a hit, play is by `hits`, or else the best."""

@@ -14,10 +14,18 @@ import numpy as np
 
 from bj_env.actions import DOUBLE, HIT, STAND
 from bj_env.rules import Rules
-from bj_env.solver.hands import Flags, Hands
-from bj_env.solver.multisets import WITH_CARD, Floats, Ints
+from bj_env.solver.hands import Flags, Hands, may_double
+from bj_env.solver.multisets import WITH_CARD, Floats, Ints, totals
 
 SECOND_CARDS = WITH_CARD[0]  # the hands of two cards, by the second's value
+
+
+def split_choices(rules: Rules, pair: int) -> tuple[int, Flags, Flags]:
+    """The most hands, and by the second card's value, whether a hand may hit and may double."""
+    total = totals((pair,))[0][SECOND_CARDS]
+    may_hit = (pair != 1 or rules.hit_split_aces) & (total < 21)
+    most_hands = rules.max_hands if pair != 1 or rules.resplit_aces else 2
+    return most_hands, may_hit, may_hit & rules.double_after_split & may_double(rules, total)
 
 
 class Split:
@@ -25,17 +33,10 @@ class Split:
 
     def __init__(self, rules: Rules, up: int, pair: int, unseen: Floats) -> None:
         self.pair = pair
-        self.most_hands = rules.max_hands if pair != 1 or rules.resplit_aces else 2
+        self.most_hands, self.may_hit, self.may_double = split_choices(rules, pair)
         self._rules, self._up, self._unseen = rules, up, unseen
         self._solved: dict[int, Hands] = {}
         self.hands = self._hands_without(0)
-
-        may_draw = pair != 1 or rules.hit_split_aces
-        # By the second card's value:
-        self.may_hit: Flags = may_draw & (self.hands.total[SECOND_CARDS] < 21)
-        self.may_double: Flags = (
-            self.may_hit & rules.double_after_split & self.hands.total_may_double(SECOND_CARDS)
-        )
 
     def second_card_chances(self, pair_cards: int = 0) -> Floats:
         unseen = self._without(pair_cards)

@@ -1,0 +1,128 @@
+"""What `bj simulate` works out from a run, as JSON values. Bankrolls are in chips."""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from bj_env.counting.ramps import ramp_of, ramp_text
+from bj_env.rules import Rules
+
+if TYPE_CHECKING:
+    from bj_env.simulation import Result, SweepRow, Trips
+    from bj_env.strategy import Strategy
+    from bj_env.table import Agent
+
+Figures = dict[str, Any]
+
+_FEWEST_SDS = 5  # in a bankroll, for the formulas to hold
+
+
+def flat_figures(result: "Result") -> Figures:
+    """A row of a CSV file."""
+    figures = result.as_dict() | {"rules": str(result.rules)}
+    del figures["margins"], figures["luck_free"]
+    for key in ("ev", "ev_se", "score", "score_se"):
+        figures[f"luck_free_{key}"] = getattr(result.luck_free, key, None)
+    return figures
+
+
+def sweep_rows(swept: Sequence["SweepRow"], *, flat: bool) -> list[Figures]:
+    def figures(result: "Result") -> Figures:
+        return flat_figures(result) if flat else result.as_dict() | {"rules": str(result.rules)}
+
+    return [
+        {"row": number, **row.changes, **figures(row.result)}
+        | {"differs_from": " ".join(str(other + 1) for other in row.differs_from)}
+        for number, row in enumerate(swept, 1)
+    ]
+
+
+def answers(
+    player: "Agent",
+    result: "Result",
+    counted: bool,
+    spread: int | None,
+    risk: float,
+    trips: "Trips | None",
+) -> Figures:
+    from bj_env.toolkit import strategy_of
+
+    figures, strategy = result.as_dict(), strategy_of(player)
+    if strategy is not None and strategy.spreads_bets:
+        figures["ramp"] = ramp_text(ramp_of(strategy.bets.clip(max=result.rules.widest_spread)))
+        figures["ramp_notes"] = list(_ramp_notes(strategy, result.rules))
+    if counted:
+        figures["by_count"] = [dataclasses.asdict(row) for row in result.by_count]
+    if result.ev is None or not result.sd:
+        return figures
+    figures |= {"risk": risk, **_risks(result, result.ev, risk, trips)}
+    if result.luck_free is not None:
+        figures["luck_free"] |= _risks(result, result.luck_free.ev, risk, trips)
+    if spread is not None:
+        figures["ramps"] = _ramps(result, spread, risk, trips)
+    return figures
+
+
+def _risks(result: "Result", ev: float, risk: float, trips: "Trips | None") -> Figures:
+    """The formulas are for bets that ignore past results, and need an EV that is known."""
+    from bj_env.simulation import risk_of_ruin
+
+    sd, has_formula = result.sd or 0, result.verdict != "unknown" and not result.follows_results
+    wins = has_formula and result.verdict == "wins"
+    figures: Figures = {"bankroll_needed": _needed(result.rules, ev, sd, risk) if wins else None}
+    if trips is not None:
+        bankroll = trips.bankroll
+        figures["ruin"] = {
+            "bankroll": bankroll * result.rules.min_bet,
+            "ever": risk_of_ruin(ev, sd, bankroll) if has_formula else None,
+            "trip_rounds": trips.rounds,
+            "in_a_trip": risk_of_ruin(ev, sd, bankroll, trips.rounds) if has_formula else None,
+            "trips": trips.trips,
+            "ruined": trips.ruined,
+            "simulated": trips.risk,
+            "simulated_se": trips.risk_se,
+            "simulated_interval": trips.risk_interval,
+        }
+    return figures
+
+
+def _needed(rules: Rules, ev: float, sd: float, risk: float) -> float | None:
+    from bj_env.simulation import bankroll_for_risk
+
+    units = bankroll_for_risk(ev, sd, risk)
+    return None if units is None or units < _FEWEST_SDS * sd else units * rules.min_bet
+
+
+def _ramps(result: "Result", spread: int, risk: float, trips: "Trips | None") -> Figures:
+    from bj_env.simulation import best_ramp
+
+    fits = {"best_score": best_ramp(result.by_count, spread)}
+    if trips is not None:
+        fits["kelly"] = best_ramp(result.by_count, spread, trips.bankroll)
+    # A ramp that is fitted to noise seems to win, so its bankroll waits for a sharp enough run.
+    margin = spread * (result.best.margins.get("flat_ev") or float("inf"))
+    return {
+        name: {
+            "ramp": str(fit),
+            "ev": fit.ev,
+            "sd": fit.sd,
+            "score": fit.score,
+            "bankroll_needed": _needed(result.rules, fit.ev, fit.sd, risk)
+            if fit.ev > margin
+            else None,
+        }
+        for name, fit in fits.items()
+    }
+
+
+def _ramp_notes(strategy: "Strategy", rules: Rules) -> Iterator[str]:
+    """Signs that the bets were meant for another game."""
+    from bj_env.table import Table
+    from bj_env.toolkit import counts
+
+    bets, widest = strategy.bets, rules.widest_spread
+    if bets.max() > widest:
+        yield f"Its top bet of {bets.max():,} minimums is cut to {widest:,} by max_bet."
+    first = bets[counts(strategy, Table(rules).view())[2]]
+    if first > bets[bets > 0].min(initial=first):
+        yield f"It bets {first:,} on a fresh shoe. To fit a ramp to this game, add --spread."

@@ -1,0 +1,252 @@
+"""The luck in a finished round. docs/luck.md explains the method.
+
+The round's cards are gone through in the order in which they were shown. Each card's luck is the
+guess at the seat's result with that card, less the mean guess over the cards that could have come.
+That has a mean of zero, whatever the guesses and the play, if the chances are right and the guess
+uses nothing that came later. So a term may be left out, but never because of a later card.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bj_env.cards import ACE, TEN
+from bj_env.compiling import inlined, int64, unsigned
+from bj_env.guesses import STEEPEST_TILT, TAGS, TILT_STEP
+from bj_env.kernel.round import (
+    TOTALS,
+    draw_chance,
+    is_blackjack,
+    is_live,
+    net_against_blackjack,
+    net_against_total,
+)
+from bj_env.kernel.shoe import value_of
+from bj_env.kernel.state import CHIP, DEALER, DOUBLED, NONE, Record, Records, record_type
+
+Guess = NDArray[np.float32]  # [the value of the card that falls]
+
+# The cards that could still come, the hole card among them.
+PILE = record_type(
+    left=("f8", 11),  # by value; 0 is unused
+    size="f8",
+    depletes="f8",
+    ruled_out="u8",  # the value that a peek has shown the hole card not to be, or else 0
+    place="i8",  # in the shoe, of the next card to go through
+    end="i8",  # where the known chances, or the round's cards, come to an end
+)
+
+_BLACKJACK_WITH = np.array([0, TEN, 0, 0, 0, 0, 0, 0, 0, 0, ACE], np.uint64)  # [up card]
+_INSURANCE_SWING = 3  # from losing the stake to winning two
+_CARDS_PER_HAND = 2.7
+
+
+@inlined
+def round_luck(table: Record, seat: int, guesses: Records, pile: Record) -> tuple[float, float]:
+    """In hundredths of a chip: the round's luck, and the luck of the cards that it left."""
+    tilt = _open_pile(table, pile)
+    steps = (min(max(tilt, -STEEPEST_TILT), STEEPEST_TILT) + STEEPEST_TILT) / TILT_STEP
+    guess = guesses[int64(steps + 0.5) if len(guesses) > 1 else 0]
+    slot, hands_dealt = 0, 0
+    for number in range(table.seat_count):
+        slot += number < seat and table.seats[number].bet > 0
+        hands_dealt += table.seats[number].bet > 0
+    bet = float(table.seats[seat].bet * CHIP)
+    drift = bet * guess.edge_per_tilt * _drift(table, pile, tilt, hands_dealt)
+    return _seat_luck(table, seat, slot, hands_dealt, guess, pile), drift
+
+
+@inlined
+def _open_pile(table: Record, pile: Record) -> float:
+    """Fill it as at the deal, and return its tilt."""
+    shoe, size, tagged = table.shoe, 0.0, 0.0
+    for i in range(10):
+        pile.left[i + 1] = shoe.at_deal[i]
+        size += shoe.at_deal[i]
+        tagged += TAGS[i] * shoe.at_deal[i]
+    pile.size, pile.depletes, pile.ruled_out = size, table.rules.shoe_size > 0, 0
+    pile.place = shoe.round_start
+    pile.end = shoe.dry_at if shoe.ran_dry else shoe.dealt
+    if pile.depletes:
+        pile.end = min(pile.end, pile.place + int64(size) - 1)
+    return -52 * tagged / max(size, 1.0)
+
+
+@inlined
+def _drift(table: Record, pile: Record, tilt: float, hands_dealt: int) -> float:
+    """The change in tilt, whose mean is zero, times the rounds that were expected to follow."""
+    shoe = table.shoe
+    rules = table.rules
+    to_the_cut = (rules.lowest_cut + rules.highest_cut) / 2 - rules.burn_cards
+    to_the_cut -= rules.shoe_size - pile.size
+    rounds_left = to_the_cut / (_CARDS_PER_HAND * (hands_dealt + 1)) - 0.5
+    if not pile.depletes or rounds_left <= 0 or pile.place < shoe.stacked_until:
+        return 0.0
+    tagged = -tilt * pile.size / 52
+    for place in range(pile.place, pile.end):
+        tagged -= TAGS[value_of(shoe.cards[place]) - 1]
+    return float(rounds_left * (-52 * tagged / (pile.size - (pile.end - pile.place)) - tilt))
+
+
+@inlined
+def _seat_luck(
+    table: Record, seat: int, slot: int, hands_dealt: int, guess: Record, pile: Record
+) -> float:
+    start, up = pile.place, table.dealer.first
+    hole_place, bet = start + 2 * hands_dealt + 1, float(table.seats[seat].bet * CHIP)
+    luck, first, second = 0.0, unsigned(0), unsigned(0)
+    while pile.place < min(hole_place, pile.end):
+        card, turn = _card_at(table, pile.place), pile.place - start
+        by_chance = bet if pile.place >= table.shoe.stacked_until else 0.0
+        if turn == slot:
+            luck, first = luck + by_chance * _card_luck(pile, guess.first, card), card
+        elif turn == hands_dealt:
+            luck += by_chance * _card_luck(pile, guess.up[first], card)
+        elif turn == hands_dealt + 1 + slot:
+            luck, second = luck + by_chance * _card_luck(pile, guess.second[up, first], card), card
+        _take(pile, card)
+        pile.place += 1
+    if not table.shoe.stacked_until <= hole_place < pile.end:
+        return luck
+    pile.place += 1
+
+    insured = _INSURANCE_SWING * float(table.seats[seat].insurance)
+    if table.rules.dealer_peeks:
+        luck += _surprise(table, pile) * (bet * float(guess.peek[up, first, second]) + insured)
+        if is_blackjack(table.dealer):
+            return luck
+        pile.ruled_out = _BLACKJACK_WITH[up]
+    luck += bet * _luck_of_draws(table, seat, slot, first, second, guess, pile)
+    if pile.place < table.shoe.dealt and table.shoe.holders[pile.place] != DEALER:
+        return luck  # the chances came to an end before the players' turns did
+    if not table.rules.dealer_peeks and _BLACKJACK_WITH[up]:
+        luck += _surprise(table, pile) * (
+            _blackjack_swing(table, seat, slot, guess, pile) + insured
+        )
+        if is_blackjack(table.dealer):
+            return luck
+    return luck + _dealer_luck(table, seat, slot, guess, pile)
+
+
+@inlined
+def _luck_of_draws(
+    table: Record, seat: int, slot: int, first: int, second: int, guess: Record, pile: Record
+) -> float:
+    """Go through the players' turns, and return the seat's luck in them, in bets."""
+    up, luck = table.dealer.first, 0.0
+    playing = NONE if table.hands[slot].is_split else slot
+    has_ace, hard_total, cards = int64(first == ACE or second == ACE), int64(first + second), 2
+    while pile.place < pile.end and table.shoe.holders[pile.place] != DEALER:
+        card, holder = _card_at(table, pile.place), int64(table.shoe.holders[pile.place])
+        hand = table.hands[holder]
+        if hand.seat == seat:
+            layer = min(cards - 2, guess.last_layer)
+            if holder != playing:  # a split hand's second card, even if it was split off again
+                after = guess.after_split[up, first]
+                playing, has_ace, hard_total, cards = holder, int64(first == ACE), int64(first), 1
+            elif hand.status == DOUBLED and hand.cards == cards + 1:
+                after = guess.double[layer, up, has_ace, hard_total]
+            else:
+                after = guess.hit[layer, up, has_ace, hard_total]
+            luck += _card_luck(pile, after, card)
+            has_ace, hard_total, cards = (
+                has_ace | (card == ACE),
+                hard_total + int64(card),
+                cards + 1,
+            )
+        _take(pile, card)
+        pile.place += 1
+    return luck
+
+
+@inlined
+def _blackjack_swing(table: Record, seat: int, slot: int, guess: Record, pile: Record) -> float:
+    """What it changes for the seat's finished hands if the hole card makes a blackjack."""
+    up, swing = table.dealer.first, 0.0
+    while slot != NONE and table.hands[slot].seat == seat:
+        hand = table.hands[slot]
+        if is_live(hand):
+            after = guess.dealer[hand.total, int64(up == ACE), up]
+            without = hand.stake * _mean_without(pile, after, _BLACKJACK_WITH[up])
+        else:
+            without = net_against_total(table, hand, int64(0))
+        swing += net_against_blackjack(table, hand) - without
+        slot = int64(hand.next)
+    return swing
+
+
+@inlined
+def _dealer_luck(table: Record, seat: int, slot: int, guess: Record, pile: Record) -> float:
+    """Of his hole card, given that it makes no blackjack, and of his draws."""
+    up, card, luck = table.dealer.first, table.dealer.second, 0.0
+    has_ace, hard_total, is_hole = int64(up == ACE), int64(up), True
+    pile.ruled_out = 0
+    while True:
+        total = TOTALS[has_ace, hard_total]
+        chance = -1.0 if is_hole else draw_chance(table.rules, total)
+        draws = is_hole or pile.place < table.shoe.dealt
+        is_known = is_hole or pile.place < pile.end
+        if not is_known and chance < 0:
+            return luck
+        each = slot
+        while each != NONE and table.hands[each].seat == seat:
+            hand = table.hands[each]
+            each = int64(hand.next)
+            if is_live(hand):
+                after = guess.dealer[hand.total, has_ace, hard_total]
+                mean = _mean_without(pile, after, _BLACKJACK_WITH[up if is_hole else 0])
+                if chance >= 0:
+                    gain = hand.stake * mean - net_against_total(table, hand, total)
+                    luck += (draws - chance) * gain
+                if is_known:
+                    luck += hand.stake * (after[card] - mean)
+        if not is_known:
+            return luck
+        _take(pile, card)
+        has_ace, hard_total = has_ace | (card == ACE), hard_total + int64(card)
+        pile.place += not is_hole
+        card, is_hole = _card_at(table, pile.place), False
+
+
+@inlined
+def _surprise(table: Record, pile: Record) -> float:
+    """Whether the dealer has a blackjack, less the chance of it."""
+    chance = pile.left[_BLACKJACK_WITH[table.dealer.first]] / pile.size
+    return float(is_blackjack(table.dealer) - chance)
+
+
+@inlined
+def _card_luck(pile: Record, after: Guess, card: int) -> float:
+    """Of a card from the shoe. A value that the hole card is not is that much likelier to come."""
+    ruled_out = pile.left[pile.ruled_out]
+    at_ruled_out, others = ruled_out * after[pile.ruled_out], pile.size - ruled_out
+    at_others = (_weighted_sum(pile, after) - at_ruled_out) * (others - pile.depletes)
+    mean = (at_ruled_out * others + at_others) / (others * (pile.size - pile.depletes))
+    return float(after[card] - mean)
+
+
+@inlined
+def _mean_without(pile: Record, after: Guess, ruled_out: int) -> float:
+    count = pile.left[ruled_out]
+    return float(
+        (_weighted_sum(pile, after) - count * after[ruled_out]) / max(pile.size - count, 1.0)
+    )
+
+
+@inlined
+def _weighted_sum(pile: Record, after: Guess) -> float:
+    odd = even = 0.0  # two sums, which the processor works on side by side
+    for value in range(1, 11, 2):
+        odd += pile.left[value] * after[value]
+        even += pile.left[value + 1] * after[value + 1]
+    return odd + even
+
+
+@inlined
+def _card_at(table: Record, place: int) -> int:
+    return unsigned(value_of(table.shoe.cards[unsigned(place)]))
+
+
+@inlined
+def _take(pile: Record, value: int) -> None:
+    pile.left[value] -= pile.depletes
+    pile.size -= pile.depletes

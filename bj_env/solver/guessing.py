@@ -1,0 +1,98 @@
+"""Fills in `guesses.GUESSES` from infinite decks. A poor guess costs noise, and never bias."""
+
+import math
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bj_env.actions import DOUBLE, HIT, SPLIT, STAND
+from bj_env.arrays import read_only
+from bj_env.cards import ONE_DECK, VALUES
+from bj_env.guesses import GUESSES, STEEPEST_TILT, TAGS, TILT_STEP
+from bj_env.rules import Rules
+from bj_env.solver.coverage import without_moot_rules
+from bj_env.solver.dealer import draw_chances
+from bj_env.solver.deals import HIGH, IS_BLACKJACK, LOW, PAIR_STARTS, STARTS, Deals
+from bj_env.solver.multisets import COUNTS, HARD, SIZE, WITH_CARD, Floats
+from bj_env.solver.splits import SECOND_CARDS, split_choices
+
+_HAS_ACE = (COUNTS[:, 0] > 0).astype(np.int64)
+
+
+@lru_cache(maxsize=64)
+def guesses_for(rules: Rules) -> NDArray[Any]:
+    """One set for each tilt, or just one where every round has a fresh shoe."""
+    return _guesses(without_moot_rules(rules).replace(decks=math.inf), rules.has_cut_card)
+
+
+@lru_cache(maxsize=8)
+def _guesses(endless: Rules, tilts: bool) -> NDArray[Any]:
+    all_tilts = range(-STEEPEST_TILT, STEEPEST_TILT + 1, TILT_STEP) if tilts else [0]
+    guesses, edges = np.zeros(len(all_tilts), GUESSES), []
+    for guess, tilt in zip(guesses, all_tilts, strict=True):
+        deck = ONE_DECK * (1 - TAGS * tilt / (TAGS**2 @ ONE_DECK))
+        for up in VALUES:
+            _fill_hands(guess, endless, up, deck)
+        guess["up"][1:, 1:] = (guess["second"][1:, 1:, 1:] @ deck).T / 52
+        guess["first"][1:] = guess["up"][1:, 1:] @ deck / 52
+        _fill_dealer(guess, endless, deck / 52)
+        edges.append(guess["first"][1:] @ deck / 52)
+    if tilts:
+        guesses["edge_per_tilt"] = np.gradient(edges, TILT_STEP)[len(edges) // 2]
+    return read_only(guesses)
+
+
+def _fill_hands(guess: Any, rules: Rules, up: int, deck: Floats) -> None:
+    deals = Deals(rules, up, deck)
+    hands, played = deals.hands, deals.hands.played[0]
+    values = hands.values() / played
+    worth = np.where(hands.total < 21, values[:, : HIT + 1].max(axis=1), values[:, STAND])
+
+    # In an infinite deck any hand will do for all that have its total.
+    each = np.unique((_HAS_ACE * 22 + HARD)[SIZE > 1], return_index=True)[1]
+    each = np.flatnonzero(SIZE > 1)[each]
+    place, after = (0, up, _HAS_ACE[each], HARD[each], slice(1, None)), WITH_CARD[each]
+    guess["hit"][place] = np.where(after < 0, -1, worth[after])
+    guess["double"][place] = 2 * np.where(after < 0, -1, values[after, STAND])
+
+    starts = values[STARTS]
+    for pair, start in zip(VALUES, PAIR_STARTS, strict=True):
+        two_cards = values[WITH_CARD[SECOND_CARDS[pair - 1]]]
+        guess["after_split"][up, pair, 1:] = after_split = _after_split(
+            rules, pair, two_cards, deck
+        )
+        starts[start, SPLIT] = 2 * after_split @ deck / 52
+    before_peek = np.where(IS_BLACKJACK, 0, played * deals.best_of(starts)) + deals.without_a_choice
+    if_found = np.where(IS_BLACKJACK, -float(rules.dealer_wins_blackjack_tie), -1)
+    for first, second in ((LOW + 1, HIGH + 1), (HIGH + 1, LOW + 1)):
+        guess["second"][up, first, second] = before_peek
+        guess["peek"][up, first, second] = (if_found - before_peek) / played
+
+
+def _after_split(rules: Rules, pair: int, two_cards: Floats, deck: Floats) -> Floats:
+    most_hands, may_hit, may_double = _split_choices(rules, pair)
+    best = np.maximum(two_cards[:, STAND], np.where(may_hit, two_cards[:, HIT], -np.inf))
+    best = np.maximum(best, np.where(may_double, two_cards[:, DOUBLE], -np.inf))
+    unsplit = best[pair - 1]
+    for _ in range(most_hands - 2):
+        best[pair - 1] = max(unsplit, 2 * best @ deck / 52)
+    return np.asarray(best)
+
+
+_split_choices = lru_cache(maxsize=10)(split_choices)
+
+
+def _fill_dealer(guess: Any, rules: Rules, chances: Floats) -> None:
+    has_ace, hard = np.indices((2, 32))
+    soft = (has_ace > 0) & (hard <= 11)
+    total = hard + 10 * soft
+    draws = draw_chances(rules.hit_soft_17, rules.dealer_draws, total, soft)
+    # [the total that stands, his hand], first as if he stopped there.
+    worth = np.where(total > 21, 1.0, np.sign(np.arange(22)[:, None, None] - total))
+    for now in range(21, 0, -1):
+        after = worth[:, :, now + 1 : now + 11].copy()
+        after[:, :, 0] = worth[:, 1:, now + 1]
+        guess["dealer"][:, :, now, 1:] = after
+        worth[:, :, now] += draws[:, now] * (after @ chances - worth[:, :, now])
