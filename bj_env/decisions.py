@@ -10,6 +10,7 @@ so on. It may stop after any layer, and its last then serves all longer hands. M
 import numpy as np
 from numpy.typing import NDArray
 
+from bj_env.rules import Rules
 from bj_env.situations import SITUATIONS, Moves
 
 FEWEST_CARDS, MOST_CARDS = 2, 9  # a longer hand counts as one of 9
@@ -17,6 +18,11 @@ LAYERS = MOST_CARDS - FEWEST_CARDS + 1
 DECISIONS = LAYERS * SITUATIONS
 
 Numbers = NDArray[np.int64]
+
+
+def layers_for(rules: Rules) -> int:
+    """Those that the best play by total needs: one for each number of cards short of a Charlie."""
+    return rules.charlie - FEWEST_CARDS if rules.charlie else 1
 
 
 def decision_number(situation: int, cards: int) -> int:

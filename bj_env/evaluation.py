@@ -3,8 +3,11 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
+
 from bj_env.arrays import read_only
 from bj_env.charts import Chart
+from bj_env.decisions import entries_for
 from bj_env.errors import InputError
 from bj_env.rules import Rules, RulesLike, load_rules
 from bj_env.situations import Moves, made_legal
@@ -55,7 +58,8 @@ def evaluate(
     wanted = _table_of(as_agent(policy, rules, observation=observation), rules)
     moves = read_only(made_legal(wanted))
     ev = solution.ev_of(moves)
-    illegal = int((moves != wanted)[solution.decisions].sum())
+    asked = np.unique(entries_for(solution.every_decision, len(moves)))
+    illegal = int((moves != wanted)[asked].sum())
     return Evaluation(rules, ev, solution.optimal_ev - ev, illegal, moves)
 
 
@@ -64,7 +68,7 @@ def _table_of(agent: Agent, rules: Rules) -> Moves:
     if strategy is not None and strategy.is_fixed_table:
         return strategy.moves
     if isinstance(agent, PolicyAgent) and not counts_cards(agent):
-        return agent.table_of_moves(solve(rules).decisions)
+        return agent.table_of_moves(solve(rules).every_decision)
     raise InputError(
         "Only a fixed table has an exact value: a function of the Round env's observation, a "
         "model of that env, or a chart. A player that counts, bets or looks at the view gets an "

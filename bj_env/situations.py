@@ -88,8 +88,9 @@ def made_legal(moves: NDArray[np.integer]) -> Moves:
     return np.where(are_legal(moves), moves, np.resize(FALLBACK, len(moves))).astype(np.uint8)
 
 
-def cell_name(row: int, up: int) -> str:
-    return f"{ROW_NAMES[row].replace('_', ' ')} v {value_name(up)}"
+def cell_name(row: int, up: int, cards: int | None = None) -> str:
+    held = f" with {cards} cards" if cards else ""
+    return f"{ROW_NAMES[row].replace('_', ' ')}{held} v {value_name(up)}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,12 +103,13 @@ class Situation:
     up: int
     in_split: bool
     legal_actions: frozenset[Action]
+    cards: int | None = None  # in the hand, where a Charlie makes that matter
 
     @property
     def cell(self) -> str:
         """Such as "hard 16 v T"."""
         row = PAIR_ROW + self.pair if self.pair else total_row(self.total, self.soft)
-        return cell_name(row, self.up)
+        return cell_name(row, self.up, self.cards)
 
     def __str__(self) -> str:
         origin = " after a split" if self.in_split else ""
@@ -116,7 +118,7 @@ class Situation:
 
 
 @cache
-def situation_numbered(number: int) -> Situation:
+def situation_numbered(number: int, cards: int | None = None) -> Situation:
     row = ROW[number]
     return Situation(
         total=int(ROW_TOTAL[row]),
@@ -125,4 +127,5 @@ def situation_numbered(number: int) -> Situation:
         up=int(UP[number]),
         in_split=bool(IN_SPLIT[number]),
         legal_actions=frozenset(action for action in Action if MASKS[number, action]),
+        cards=cards,
     )

@@ -43,7 +43,7 @@ def _value_slots() -> NDArray[np.uint16]:
 
 # Where a learner keeps its estimate of each [situation, move], which is the layout of trained
 # files. Situations with the same total and up card share one, which is learnt many times faster
-# than one for each.
+# than one for each. A table of moves with several layers has a set of slots for each.
 VALUE_SLOT = _value_slots()
 VALUE_SLOTS = CELLS * MOVES
 
@@ -83,7 +83,8 @@ class Strategy(NamedTuple):
         _check_legal(moves, moves < MOVES, "moves")
         if len(by_count):
             _check_legal(by_count, moves == BY_COUNT, "moves_by_count")
-        slots = [(VALUE_SLOTS, 10)] if BY_WEIGHTS in moves else [(0, 10), (VALUE_SLOTS, 10)]
+        slots = [(len(moves) // SITUATIONS * VALUE_SLOTS, 10)]
+        slots += [] if BY_WEIGHTS in moves else [(0, 10), (VALUE_SLOTS, 10)]
         any_number = -_LARGEST_NUMBER, _LARGEST_NUMBER
         return Strategy(
             moves,
@@ -100,6 +101,13 @@ class Strategy(NamedTuple):
 def best_moves(values: NDArray[np.floating]) -> Moves:
     """The legal move with the highest of `values[situation, move]` in each situation."""
     return np.asarray(np.where(MASKS, values, -np.inf).argmax(axis=1), np.uint8)
+
+
+def best_by_slot(values: NDArray[np.floating]) -> Moves:
+    """The best table of moves by a value for each slot."""
+    return np.concatenate(
+        [best_moves(each[VALUE_SLOT]) for each in values.reshape(-1, VALUE_SLOTS)]
+    )
 
 
 def _copy_of(

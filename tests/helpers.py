@@ -26,18 +26,23 @@ def actions(words):
 @st.composite
 def any_rules(draw):
     switches = (
-        "hit_soft_17 dealer_peeks dealer_wins_blackjack_tie reveal_hole_card double_after_split "
-        "resplit_aces hit_split_aces insurance"
+        "hit_soft_17 dealer_wins_blackjack_tie reveal_hole_card double_after_split "
+        "resplit_aces hit_split_aces insurance double_on_any_cards"
     )
     decks = draw(st.sampled_from([1, 1, 2, 6, 8, "inf"]))
     shuffles = ["random", "riffle_perfect", "riffle_clumpy"] if decks == 6 else ["random"]
+    peeks = draw(st.booleans())
+    surrenders = ["none", "late"] if peeks else ["none", "late", "early", "early-ten"]
     return Rules(
         decks=decks,
+        dealer_peeks=peeks,
+        dealer_blackjack_takes=draw(st.sampled_from(["all", "original", "original-and-busted"])),
+        charlie=draw(st.sampled_from([None, None, 5, 6, 10])),
         dealer_draws=draw(st.dictionaries(st.integers(16, 20), st.floats(0, 1), max_size=2)),
         blackjack_payout=draw(st.integers(100, 300)) / 100,
         double_on=draw(st.sampled_from(["any", "9-11", "10-11", "none"])),
         max_hands=draw(st.integers(1, 4)),
-        surrender=draw(st.sampled_from(["none", "late"])),
+        surrender=draw(st.sampled_from(surrenders)),
         penetration=draw(st.sampled_from([0, 0.3, 0.75, 1, (0.5, 1.0)])),
         burn_cards=draw(st.sampled_from([0, 1, 5, 52])),
         shuffle=draw(st.sampled_from(shuffles)),

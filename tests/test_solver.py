@@ -86,14 +86,18 @@ def test_basic_strategy_is_the_reference_chart(preset):
 ODD_RULES = [
     Rules(decks=1, dealer_peeks=False, surrender="late", hit_split_aces=True, max_hands=3),
     Rules(decks="inf", dealer_draws={16: 0.5, 17: 0.3, 20: 0.1}, insurance=True, double_on="9-11"),
+    Rules(decks=1, charlie=5, double_on_any_cards=True, hit_split_aces=True),
+    Rules(decks=2, dealer_peeks=False, surrender="early", dealer_blackjack_takes="original"),
+    Rules(decks=1, dealer_peeks=False, dealer_blackjack_takes="original-and-busted", charlie=6),
 ]
 
 
 @pytest.mark.parametrize("rules", [*map(Rules.preset, PRESETS), *ODD_RULES], ids=str)
 def test_the_kernel_agrees_with_the_solver(rules):
     rules = rules.replace(penetration=0)
-    result = simulate(load_agent("basic", rules), rules, rounds=10_000_000, seed=1)
-    assert abs(result.ev - solve(rules).basic_ev) < 3.5 * result.ev_se
+    result = simulate(load_agent("basic", rules), rules, rounds=2_000_000, seed=1)
+    for figures in (result, result.luck_free):
+        assert abs(figures.ev - solve(rules).basic_ev) < 4 * figures.ev_se
 
 
 @pytest.mark.parametrize("rules", [Rules.preset("vegas", decks=1), *ODD_RULES], ids=str)
@@ -102,8 +106,9 @@ def test_any_policy_is_valued_exactly(rules, seed):
     """Arbitrary tables that love to split, insure and surrender reach what basic never does."""
     liking = np.random.default_rng(seed).random((SITUATIONS, 7)) * [1, 1, 1, 3, 0.7, 1, 1]
     agent = StrategyAgent(Strategy(made_legal((liking * MASKS).argmax(axis=1))))
-    result = simulate(agent, rules.replace(penetration=0), rounds=5_000_000, seed=seed)
-    assert abs(result.ev - evaluate(agent, rules).ev) < 3.5 * result.ev_se
+    result = simulate(agent, rules.replace(penetration=0), rounds=1_000_000, seed=seed)
+    for figures in (result, result.luck_free):
+        assert abs(figures.ev - evaluate(agent, rules).ev) < 4 * figures.ev_se
 
 
 @pytest.mark.parametrize(
@@ -118,8 +123,8 @@ def test_shacklefords_figures_with_a_cut_card(changes, ev, variance):
     rules = Rules(**changes)
     # His variance without double after split is met by the chart for games that have it.
     chart = basic_chart(rules.replace(double_after_split=True))
-    result = simulate(chart, rules, rounds=60_000_000, seed=2)
-    assert abs(result.ev - ev) < 0.0002 + 3 * result.ev_se
+    result = simulate(chart, rules, rounds=20_000_000, seed=2)
+    assert abs(result.luck_free.ev - ev) < 0.0002 + 3 * result.luck_free.ev_se
     assert result.sd**2 == pytest.approx(variance, abs=0.003)
 
 

@@ -188,7 +188,9 @@ def _as_played(deal: _Deal) -> Outcome | None:
     view = table.view()
     seat = view.seats[0]
     # With no live hand here, the recorded dealer may have drawn for another seat.
-    is_decided = all(h.is_bust or h.is_surrendered or h.is_blackjack for h in seat.hands)
+    is_decided = all(
+        h.is_bust or h.is_surrendered or h.is_blackjack or h.is_charlie for h in seat.hands
+    )
     dealer_fits = is_decided or view.dealer.cards == deal.recorded.dealer
     if person.choices or seat.net != deal.seat.net or not dealer_fits:
         return None

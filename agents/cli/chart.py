@@ -60,7 +60,9 @@ def chart(
     if out is not None:
         is_csv = Path(out).suffix.lower() == ".csv"
         marked = value.differences if true_count is None else []
-        content = shown.as_csv() if is_csv else chart_picture(shown, printable(title), marked)
+        content = (
+            shown.as_csv() if is_csv else chart_picture(shown, printable(title), rules, marked)
+        )
         write_atomically(out, content, overwrite=force)
         remark(f"saved {out}")
     if as_json:

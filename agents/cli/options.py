@@ -9,6 +9,7 @@ from bj_env import limits
 from bj_env.errors import InputError
 from bj_env.rules import Rules, load_rules
 from bj_env.rules.fields import PARSERS
+from bj_env.rules.shorthand import expanded, words_in
 from bj_env.text.settings import by_known_key, split_assignment
 from bj_env.text.values import parse_whole
 
@@ -44,11 +45,13 @@ AllowCode = Annotated[
 
 def chosen_rules(name: Text, changes: Texts, default: Rules | None = None) -> Rules:
     rules = (default or Rules()) if name is None else load_rules(name)
-    # As with any repeated flag, the last word on a rule holds.
-    settings = [
-        by_known_key([split_assignment(change)], "rule", PARSERS) for change in changes or ()
-    ]
-    return rules.replace(**{key: value for each in settings for key, value in each.items()})
+    settings: dict[str, object] = {}
+    for change in changes or ():  # as with any repeated flag, the last word on a rule holds
+        pairs: list[tuple[str, object]] = [(word, True) for word in words_in(change) or ()] or [
+            split_assignment(change)
+        ]
+        settings |= by_known_key(expanded(pairs), "rule", PARSERS)
+    return rules.replace(**settings)
 
 
 def check_distinct(*outputs: Text) -> None:

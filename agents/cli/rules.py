@@ -30,6 +30,5 @@ def rules(
     else:
         for preset in PRESETS:
             say(preset)
-            differences = " ".join(Rules.preset(preset).differences(Rules()))
-            say_wrapped(differences or "the defaults; the others differ as shown", indent="    ")
+            say_wrapped(Rules.preset(preset).describe(), indent="    ")
         say("", "To see one in full, as a file to edit: bj rules vegas")

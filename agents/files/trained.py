@@ -15,7 +15,7 @@ from bj_env.rules import Rules
 from bj_env.text.files import StrPath, read_bytes, write_atomically
 from bj_env.text.settings import check_version
 
-VERSION = 1
+VERSION = 2
 _METADATA_KEY = "bj_env"
 
 Tensors = dict[str, NDArray[Any]]

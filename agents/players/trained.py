@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.files.trained import Tensors, TrainedFile, read_trained
+from bj_env.decisions import DECISIONS
 from bj_env.errors import FileError
 from bj_env.rules import Rules
 from bj_env.situations import SITUATIONS
-from bj_env.strategy import BY_WEIGHTS, COUNTS, VALUE_SLOT, VALUE_SLOTS, Strategy, best_moves
+from bj_env.strategy import BY_WEIGHTS, COUNTS, VALUE_SLOTS, Strategy, best_by_slot
 from bj_env.table import Agent, StrategyAgent
 from bj_env.text.files import StrPath
 from bj_env.toolkit import Masks, PolicyAgent, observer_for, policy_agent, warn_of_other_rules
@@ -35,19 +36,20 @@ def trained_agent(trained: TrainedFile, rules: Rules) -> StrategyAgent | PolicyA
     if trained.learner not in ("ppo", "dqn"):
         raise ValueError(f"the learner '{trained.learner}' is unknown")
     agent = policy_agent(
-        partial(_best_actions, tensors), observer_for(rules, **trained.observation)
+        partial(_best_actions, tensors),
+        observer_for(rules, made_for=trained.rules, **trained.observation),
     )
-    moves = agent.table_of_moves(np.arange(SITUATIONS))  # fails if the network does not fit the env
+    moves = agent.table_of_moves(np.arange(DECISIONS))  # fails if the network does not fit the env
     return agent if agent.counts_cards else StrategyAgent(Strategy(moves))
 
 
 def linear_strategy(tensors: Tensors) -> Strategy:
     """From a value for each slot, or from weights for the unseen cards and a count to bet by."""
     if "values" in tensors:
-        return Strategy(best_moves(tensors["values"].reshape(VALUE_SLOTS)[VALUE_SLOT]))
+        return Strategy(best_by_slot(tensors["values"]))
     return Strategy(
-        np.full(SITUATIONS, BY_WEIGHTS, np.uint8),
-        weights=np.array(tensors["weights"].reshape(VALUE_SLOTS, 10), np.float64),
+        np.full(tensors["weights"].size // (10 * VALUE_SLOTS) * SITUATIONS, BY_WEIGHTS, np.uint8),
+        weights=np.array(tensors["weights"].reshape(-1, 10), np.float64),
         tags=np.array(tensors["tags"].reshape(10), np.float64),
         bets=np.array(tensors["bets"].reshape(len(COUNTS)).clip(0, 10_000), np.int64),
         keeps_count=True,

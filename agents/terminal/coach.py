@@ -23,7 +23,9 @@ class Advice:
     @property
     def hand(self) -> str:
         """Such as "hard 16 v T"."""
-        return situation_numbered(self.view.situation).cell
+        cards = len(self.view.hand.cards)
+        matters = self.view.rules.charlie is not None and cards > 2
+        return situation_numbered(self.view.situation, cards if matters else None).cell
 
     @property
     def hint(self) -> str:

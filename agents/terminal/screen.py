@@ -4,14 +4,12 @@ import math
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from fractions import Fraction
 
 from rich.text import Text
 
 from agents.terminal.art import ASCII, UNICODE, Glyphs, card_names, draw_cards
 from agents.terminal.terminal import Terminal
 from bj_env.render.text import dealer_cards, outcome, outcome_word
-from bj_env.rules import Rules
 from bj_env.strategy import Strategy
 from bj_env.table import HandView, SeatView, View
 from bj_env.toolkit import counts, format_chips
@@ -19,7 +17,14 @@ from bj_env.toolkit import counts, format_chips
 WIDTH = 79  # the last column is left alone, so that no terminal wraps
 _FRAME_HEIGHT = 21  # below it come two lines of message and the prompt
 _SHOE_BAR = 16
-_STYLES = {"won": "bold green", "lost": "bold red", "surrendered": "red", "push": "yellow"}
+_FELT_LINES = 10
+_STYLES = {
+    "won": "bold green",
+    "lost": "bold red",
+    "surrendered": "red",
+    "push": "yellow",
+    "returned": "yellow",
+}
 
 
 @dataclass
@@ -69,7 +74,8 @@ class Screen:
     def _dealer(self, view: View, height: int) -> list[Text]:
         cards = dealer_cards(view)
         if not cards:
-            felt = [Text(line.center(WIDTH), "green") for line in ("", *_printed_rules(view.rules))]
+            printed = textwrap.wrap(view.rules.describe(), WIDTH - 6)[:_FELT_LINES]
+            felt = [Text(f"   {line}", "green") for line in printed]
             return [Text(" Dealer", "bold"), *felt, *[Text()] * (height - len(felt))]
         verb = " shows " if view.hole_card_hidden else ": "
         shown = "an ace" if view.hole_card_hidden and view.dealer.is_soft else view.dealer.label
@@ -158,30 +164,14 @@ def _result(hand: HandView, dealer: HandView | None) -> Text:
     if hand.net is None:
         return Text(f"{hand.label}, bet {format_chips(hand.stake)}")
     against = ""
-    if dealer is not None and not hand.is_bust and not hand.is_surrendered:
+    is_decided = hand.is_bust or hand.is_surrendered or hand.is_charlie
+    if dealer is not None and (dealer.is_blackjack or not is_decided):
         against = f" against {'a bust' if dealer.is_bust else dealer.label}"
     return Text(f"{hand.label}{against}: ") + _outcome(hand)
 
 
 def _outcome(hand: HandView) -> Text:
     return Text.assemble((outcome(hand), _STYLES[outcome_word(hand)]))
-
-
-def _printed_rules(rules: Rules) -> list[str]:
-    """What a casino prints on the felt."""
-    odds = Fraction(rules.blackjack_payout).limit_denominator(100)
-    dealer = f"Dealer {'hits soft 17' if rules.hit_soft_17 else 'stands on all 17s'}"
-    extras = {
-        "Insurance pays 2 to 1": rules.insurance,
-        "Late surrender": rules.surrender == "late",
-        "No peek": not rules.dealer_peeks,
-        "Dealer wins a blackjack tie": rules.dealer_wins_blackjack_tie,
-    }
-    return [
-        f"BLACKJACK PAYS {odds.numerator} TO {odds.denominator}",
-        "Dealer may draw by chance" if rules.dealer_draws else dealer,
-        ". ".join(text for text, holds in extras.items() if holds)[:WIDTH],
-    ]
 
 
 def _justified(left: Text, right: Text) -> Text:

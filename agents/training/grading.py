@@ -11,7 +11,7 @@ from bj_env.cards import ONE_DECK
 from bj_env.evaluation import Evaluation, evaluate
 from bj_env.simulation import simulate
 from bj_env.solver import solve
-from bj_env.strategy import VALUE_SLOT, Strategy, best_moves
+from bj_env.strategy import Strategy, best_by_slot
 from bj_env.toolkit import PolicyAgent
 
 _MOST_TEST_ROUNDS = 100_000_000
@@ -22,9 +22,9 @@ def fresh_shoe_play(trained: TrainedFile) -> Evaluation:
     """The exact value of how it plays when the unseen cards are those of a full shoe."""
     agent = trained_agent(trained, trained.rules)
     if isinstance(agent, PolicyAgent):
-        moves = agent.table_of_moves(solve(trained.rules).decisions)
+        moves = agent.table_of_moves(solve(trained.rules).every_decision)
     elif agent.counts_cards:
-        moves = best_moves((agent.strategy.weights @ ONE_DECK)[VALUE_SLOT])
+        moves = best_by_slot(agent.strategy.weights @ ONE_DECK)
     else:
         moves = agent.strategy.moves
     return evaluate(Strategy(moves), trained.rules)

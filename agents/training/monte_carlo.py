@@ -13,11 +13,11 @@ from agents.training.settings import Settings
 from bj_env.actions import DECLINE, MOVES
 from bj_env.cards import ONE_DECK
 from bj_env.counting.ramps import bets_by_count
+from bj_env.decisions import layers_for
 from bj_env.errors import RulesError
 from bj_env.rules import Rules
 from bj_env.simulation import best_ramp
-from bj_env.situations import ROWS
-from bj_env.strategy import COUNTS
+from bj_env.strategy import COUNTS, VALUE_SLOTS
 from bj_env.toolkit import ROUND_SLOT, Tally, count_rows, gather_experience
 
 _UNTRIED = -1000.0  # the value of a move that was never legal, so that other rules do not tempt it
@@ -30,7 +30,9 @@ class MonteCarlo:
     def __init__(self, rules: Rules, settings: Settings, seed: int) -> None:
         self._rules = rules.replace(min_bet=1, max_bet=None)
         self._settings, self._seed = settings, seed
-        self._sums = np.zeros((ROUND_SLOT + 1, self.features, self.features + 1))
+        self._sums = np.zeros(
+            (layers_for(rules) * VALUE_SLOTS + 1, self.features, self.features + 1)
+        )
         self._by_count = Tally().by_count
         self.steps = 0
 
@@ -47,7 +49,7 @@ class MonteCarlo:
         visits, returns = self._sums[:ROUND_SLOT, 0].T
         values = np.where(visits > 0, returns / np.maximum(visits, 1e-9), _UNTRIED)
         values[DECLINE] = 0
-        return {"values": values.reshape(ROWS, 10, MOVES).astype(np.float32)}
+        return {"values": values.reshape(-1, 10, MOVES).astype(np.float32)}
 
     def state(self) -> Tensors:
         return {"sums": self._sums, "by_count": self._by_count}
@@ -84,7 +86,7 @@ class Counter(MonteCarlo):
         if any(row.played for row in rows):
             bets = bets_by_count(best_ramp(rows, self._settings["spread"]).ramp)
         return {
-            "weights": weights[:ROUND_SLOT].reshape(ROWS, 10, MOVES, 10).astype(np.float32),
+            "weights": weights[:ROUND_SLOT].reshape(-1, 10, MOVES, 10).astype(np.float32),
             "tags": -edge / (52 * _EDGE_PER_COUNT),
             "bets": bets,
         }

@@ -199,7 +199,7 @@ def _tensorboard(folder: Path) -> Iterator[Callable[[str, float, int], None]]:
 
 def _draw(trained: TrainedFile, play: Evaluation, folder: Path) -> None:
     title = f"{trained.learner} on {trained.rules}: regret {play.regret:.4%} from a fresh shoe"
-    picture = chart_picture(play.chart, title, play.differences)
+    picture = chart_picture(play.chart, title, trained.rules, play.differences)
     write_atomically(folder / "chart.png", picture, overwrite=True)
     if find_spec("matplotlib") is not None:
         solution = solve(trained.rules)

@@ -21,6 +21,7 @@ class Entry(NamedTuple):
     up: int
     cell: Cell
     adds_surrender: bool = False  # from a table of its own, which the other tables back up
+    cards: int = 2  # it holds for hands of this many cards or more
 
 
 Sheet = list[list[Cell]]  # every line has the same length

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from bj_env.cards import TEN, VALUES
 from bj_env.charts.cells import Cell, Entry, Sheet, unclear_hand
 from bj_env.charts.codes import NO_SPLIT, read_code
-from bj_env.charts.labels import SURRENDER, clean, hand_rows, heading_kind, up_card
+from bj_env.charts.labels import SURRENDER, clean, hand_rows, heading_kind, up_card, without_cards
 from bj_env.errors import FileError
 from bj_env.situations import ROW_IS_SOFT, ROW_TOTAL
 
@@ -76,7 +76,8 @@ def _row_entries(
 ) -> Iterator[Entry]:
     labels = [line[i] for i in block.labels if line[i].text and not heading_kind(line[i].text)]
     texts = [cell.text for cell in labels]
-    rows = hand_rows(" ".join(texts), kind) or (hand_rows(texts[-1], kind) if texts else None)
+    label, cards = without_cards(" ".join(texts))
+    rows = hand_rows(label, kind) or (hand_rows(texts[-1], kind) if texts else None)
     codes = [code for column in block.ups if (code := read_code(line[column].text))]
     if texts and clean(texts[-1]) == "insurance":
         if set(codes) - {NO_SPLIT}:
@@ -91,7 +92,7 @@ def _row_entries(
         if read_code(beyond.text):
             raise FileError(f"{beyond.place}: this row has more moves than the header has cards.")
     for column, up in block.ups.items():
-        yield Entry(rows, up, line[column], adds_surrender=kind == SURRENDER)
+        yield Entry(rows, up, line[column], kind == SURRENDER, cards)
 
 
 def _blocks_of_header(line: list[Cell], *, may_be_partial: bool = False) -> list[_Block]:

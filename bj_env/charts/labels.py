@@ -17,6 +17,9 @@ _HEADING = re.compile(
     r"(?:player'?s? |your |late |when to )?(hard|soft|pair|split|surrender)(?:s|ting)?"
     r"(?: (?:totals?|hands?|splitting|pairs|table|strategy))?[:?]?"
 )
+_CARDS_HELD = re.compile(
+    r"(.+?)[ ,;(]+(?:with |of )?([3-9])(?:\+| or more)?[ -]?cards?(?: or more)?\)?"
+)
 _OR_MORE = re.compile(r"(?:>=|≥) ?(.+)|(.+?) ?(?:\+|(?:or |and |& )?(?:more|up|above|higher|over))")
 _OR_LESS = re.compile(r"(?:<=|≤) ?(.+)|(.+?) ?(?:-|(?:or |and |& )?(?:less|under|below|lower))")
 
@@ -45,6 +48,12 @@ def heading_kind(label: str) -> str | None:
     title, _, aside = clean(label.lstrip("#")).partition("(")
     heading = None if aside and hand_rows(label) else _HEADING.fullmatch(title.strip())
     return heading and heading[1].replace("split", PAIR)
+
+
+def without_cards(label: str) -> tuple[str, int]:
+    """Split "hard 16 with 4+ cards" into the hand and the fewest cards, which are otherwise 2."""
+    found = _CARDS_HELD.fullmatch(clean(label)) if len(label) <= _LONGEST_LABEL else None
+    return (found[1], int(found[2])) if found else (label, 2)
 
 
 def hand_rows(label: str, kind: str | None = None) -> list[int] | None:

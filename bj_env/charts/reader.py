@@ -34,16 +34,30 @@ def read_chart(path: StrPath, rules: Rules | None = None) -> Chart:
     try:
         entries = _entries(_unnumbered(sheet))
         surrenders = [entry for entry in entries if entry.adds_surrender]
-        entries = [entry for entry in entries if not entry.adds_surrender]
+        longer = [entry for entry in entries if entry.cards > 2 and not entry.adds_surrender]
+        entries = [entry for entry in entries if entry.cards == 2 and not entry.adds_surrender]
         _check_letters(entries)
         codes = _codes(entries)
         if any(clean(entry.cell.text) in DIGITS for entry in entries):
             _check_digits(codes)
         _complete(codes, needs_pairs=rules is None or rules.max_hands > 1)
         _add_surrenders(codes, surrenders)
+        return _with_longer_hands(Chart.of(lambda row, up: _code_at(codes, row, up)), longer)
     except FileError as error:
         raise FileError(f"{path}: {error}") from None
-    return Chart.of(lambda row, up: _code_at(codes, row, up))
+
+
+def _with_longer_hands(chart: Chart, entries: list[Entry]) -> Chart:
+    layers = [list(chart.codes)]
+    for cards in range(3, max((entry.cards for entry in entries), default=2) + 1):
+        layers.append(layers[-1].copy())
+        own = [entry for entry in entries if entry.cards == cards]
+        for entry in own:
+            if ROW_PAIR[entry.rows].any():
+                raise FileError(f"{entry.cell.place}: a hand of {cards} cards is not a pair.")
+        for (row, up), code in _codes(own).items():
+            layers[-1][row * 10 + up - 1] = code
+    return Chart.of_layers(layers)
 
 
 def _sheet(text: str, path: StrPath) -> Sheet:
@@ -97,7 +111,7 @@ def _entries(sheet: Sheet) -> list[Entry]:
 def _codes(entries: list[Entry]) -> Codes:
     codes: Codes = {}
     sources: dict[tuple[int, int], Cell] = {}
-    for rows, up, cell, _ in entries:
+    for rows, up, cell, *_ in entries:
         written = read_code(cell.text)
         if written is None:
             problem = f"unknown code {quoted(cell.text)}" if cell.text else "the cell is empty"
@@ -126,7 +140,7 @@ def _check_letters(entries: list[Entry]) -> None:
     )
     if splits or stands_low:  # the second is a chart that stands on everything, and means it
         return
-    for rows, _, cell, _ in entries:
+    for rows, _, cell, *_ in entries:
         if clean(cell.text) == "s" and rows == [ROW_NAMES.index("pair_A")]:
             raise FileError(
                 f"{cell.place}: S could mean stand or split here. "
@@ -167,7 +181,7 @@ def _complete(codes: Codes, *, needs_pairs: bool) -> None:
 
 
 def _add_surrenders(codes: Codes, entries: list[Entry]) -> None:
-    for rows, up, cell, _ in entries:
+    for rows, up, cell, *_ in entries:
         written = read_code(cell.text) if cell.text.strip("-–—. ") else NO_SPLIT
         is_yes = clean(cell.text) in ("y", "yes") or (written or "").startswith("R")
         if not is_yes and written not in (NO_SPLIT, "H", "S"):

@@ -107,7 +107,13 @@ class CountingSystem:
         )
 
     def moves_by_count(self, basic: Moves) -> Moves:
-        """[count, situation]: `basic`, changed by the indices."""
+        """[count, decision]: `basic`, changed by the indices, but not two cards from a Charlie."""
+        layers = basic.reshape(-1, SITUATIONS)
+        indexed = max(len(layers) - 2, 1)
+        plain = (np.tile(layer, (len(COUNTS), 1)) for layer in layers[indexed:])
+        return np.hstack([*map(self._with_indices, layers[:indexed]), *plain])
+
+    def _with_indices(self, basic: Moves) -> Moves:
         applying: dict[int, list[Index]] = {}
         for index in sorted(self.indices, key=lambda index: index.hand.startswith("pair")):
             for situation in _situations_of(index):

@@ -53,6 +53,8 @@ class RoundEnv(TableEnv):
         super().__init__(task, render_mode)
 
     def _observe(self, situation: int) -> tuple[Any, Masks]:
+        if self._observer.shows_cards:
+            return super()._observe(situation)
         # The same as the observer gives, without NumPy's cost for batches of one.
         if self._observer.is_discrete:
             return np.int64(situation), _MASK_ROWS[situation].copy()

@@ -16,9 +16,10 @@ from bj_env.kernel.choices import (
     placeable_bet,
 )
 from bj_env.kernel.luck import round_luck
-from bj_env.kernel.round import DEAL, act, advance, deal, is_blackjack, play_on
+from bj_env.kernel.payouts import is_blackjack
+from bj_env.kernel.round import DEAL, act, advance, deal, play_on
 from bj_env.kernel.shoe import shuffle_is_due
-from bj_env.kernel.state import CHIP, NONE, Record, Records, record_type
+from bj_env.kernel.state import CHIP, DOUBLED, NONE, Record, Records, record_type
 from bj_env.situations import Moves
 from bj_env.strategy import FALL_BACK, Strategy
 
@@ -59,6 +60,7 @@ FINAL_HAND = record_type(
     second="u1",
     first_move="u1",
     is_split="?",
+    is_doubled="?",
     is_blackjack="?",
     opens_seat="?",  # the seat's first hand in its round
     up="u1",
@@ -195,7 +197,7 @@ def add_luck(table: Record, guesses: Records, pile: Record, shoe: Totals, at_cou
 @compiled
 def log_hands(table: Record, seat_number: int, count: int, hands: Records, logged: int) -> int:
     """Write the seat's final hands into `hands` from `logged` on, and return where they end."""
-    seat, dealer, start = table.seats[seat_number], table.dealer, logged
+    seat, dealer = table.seats[seat_number], table.dealer
     slot = unsigned(0)
     while slot != NONE:
         hand = table.hands[slot]
@@ -204,7 +206,7 @@ def log_hands(table: Record, seat_number: int, count: int, hands: Records, logge
             continue
         row = hands[logged]
         row.shoe, row.round, row.count = table.shoe.number, table.shoe.rounds - 1, count
-        row.opens_seat = logged == start
+        row.opens_seat, row.is_doubled = hand.opens_seat, hand.status == DOUBLED
         row.bet, row.hand_net = seat.bet, hand.net
         row.net = hand.net + seat.insurance_net * row.opens_seat
         row.first, row.second, row.first_move = hand.first, hand.second, hand.first_move

@@ -25,7 +25,7 @@ from bj_env.situations import (
     situation_number,
     total_row,
 )
-from bj_env.strategy import AT_RANDOM, BY_COUNT, FALL_BACK, VALUE_SLOT, Strategy
+from bj_env.strategy import AT_RANDOM, BY_COUNT, FALL_BACK, VALUE_SLOT, VALUE_SLOTS, Strategy
 
 Unseen = NDArray[np.int32]
 
@@ -111,13 +111,13 @@ def move_for_shoe(strategy: Strategy, number: int, rules: Record, unseen: Unseen
     """The move for an entry of `strategy.moves` that depends on the unseen cards."""
     if strategy.moves[number] == BY_COUNT:
         return int64(strategy.moves_by_count[count_index(strategy, rules, unseen), number])
-    number %= SITUATIONS
+    first_slot, number = number // SITUATIONS * VALUE_SLOTS, number % SITUATIONS
     best_move, best_value = 0, -math.inf
     for move in range(MOVES):
         if MASKS[number, move]:
             value = 0.0
             for i in range(10):
-                value += strategy.weights[VALUE_SLOT[number, move], i] * unseen[i]
+                value += strategy.weights[first_slot + VALUE_SLOT[number, move], i] * unseen[i]
             if value > best_value:
                 best_move, best_value = move, value
     return best_move

@@ -1,17 +1,18 @@
 """Plays rounds for the Monte Carlo learners, and sums up what each decision returned."""
 
-from bj_env.actions import INSURE, INSURING
+from bj_env.actions import HIT, INSURE, INSURING
 from bj_env.compiling import entry_point, inlined, int64
 from bj_env.kernel.bulk import Totals, add_round, place_bets
-from bj_env.kernel.choices import choose_move, count_index, random_move, situation
+from bj_env.kernel.choices import choose_move, count_index, entry, random_move, situation
 from bj_env.kernel.episodes import stack_exploring_start
-from bj_env.kernel.rng import uniform
+from bj_env.kernel.rng import below, uniform
 from bj_env.kernel.round import DEAL, advance
 from bj_env.kernel.shoe import shuffle, shuffle_is_due
 from bj_env.kernel.state import CHIP, Record, Records, record_type
+from bj_env.situations import SITUATIONS
 from bj_env.strategy import VALUE_SLOT, VALUE_SLOTS, Strategy
 
-ROUND_SLOT = VALUE_SLOTS  # after the moves' slots: what the whole round returns
+ROUND_SLOT = -1  # after the moves' slots: what the whole round returns
 MOST_DECISIONS = 128
 
 TRAIL_STEP = record_type(
@@ -37,15 +38,18 @@ def gather(
 
     With one feature, a constant, each round opens a shoe with an exploring start. With ten they are
     the unseen cards' shares. In the share `exploring` of rounds the first move is random; the other
-    rounds also show what the strategy returns, in ROUND_SLOT and `by_count`.
+    rounds also show what the strategy returns, in ROUND_SLOT and `by_count`. If the strategy tells
+    numbers of cards apart, an exploring round first hits up to one of them, and learns from there.
     """
     table, is_tabular = tables[0], sums.shape[1] == 1
+    layers = len(strategy.moves) // SITUATIONS
     for _ in range(rounds):
         if is_tabular:
             stack_exploring_start(table)
         elif shuffle_is_due(table):
             shuffle(table)
         explores = is_exploring = uniform(table.shoe.chance_rng) < exploring
+        hits_first = below(table.shoe.chance_rng, layers) if explores and layers > 1 else 0
         count = count_index(strategy, table.rules, table.shoe.unseen)
         _note_features(table, trail[0], is_tabular)
         place_bets(table, int64(1))
@@ -53,10 +57,15 @@ def gather(
 
         steps = 1
         while table.legal:
+            if hits_first and table.phase != INSURING:
+                hits_first, steps = hits_first - 1, 1
+                advance(table, int64(HIT))
+                continue
             move = random_move(table) if explores else choose_move(table, strategy)
             explores &= table.phase == INSURING
             decision = trail[steps]
-            decision.slot = VALUE_SLOT[situation(table), move]
+            layer = entry(table, strategy.moves) // SITUATIONS
+            decision.slot = layer * VALUE_SLOTS + VALUE_SLOT[situation(table), move]
             decision.hand, decision.end = table.active, table.hands[table.active].next
             _note_features(table, decision, is_tabular)
             steps += 1

@@ -3,7 +3,7 @@
 from bj_env.actions import DECLINE, DOUBLE, HIT, INSURE, SPLIT, STAND, SURRENDER
 from bj_env.cards import ACE
 from bj_env.compiling import inlined
-from bj_env.kernel.state import OPEN, Record
+from bj_env.kernel.state import EARLY_TEN, NO_SURRENDER, OPEN, Record
 
 INSURANCE_OFFER = 1 << INSURE | 1 << DECLINE
 
@@ -18,13 +18,14 @@ INSURANCE_OFFER = 1 << INSURE | 1 << DECLINE
     TOO_MANY_HANDS,
     NO_RESPLIT_OF_ACES,
     TOO_FEW_CHIPS,
-) = range(10)
+    NOT_AGAINST_AN_ACE,
+) = range(11)
 
 
 @inlined
 def legal_moves(table: Record, hand: Record) -> int:
     """A bit for each move. None if the hand is over, as it is when it could only stand."""
-    if hand.status != OPEN or hand.total >= 21:
+    if hand.status != OPEN or hand.total >= 21 or is_charlie(table, hand):
         return 0
     moves = 1 << HIT
     if hand.cards == 2:
@@ -32,6 +33,8 @@ def legal_moves(table: Record, hand: Record) -> int:
         moves |= (why_not_double(table, hand) == ALLOWED) << DOUBLE
         moves |= (why_not_split(table, hand) == ALLOWED) << SPLIT
         moves |= (why_not_surrender(table, hand) == ALLOWED) << SURRENDER
+    elif table.rules.double_on_any_cards:
+        moves |= (why_not_double(table, hand) == ALLOWED) << DOUBLE
     return moves | 1 << STAND if moves else 0
 
 
@@ -47,7 +50,7 @@ def why_not_double(table: Record, hand: Record) -> int:
     rules = table.rules
     if not rules.highest_double:
         return NOT_IN_THIS_GAME
-    if hand.cards != 2:
+    if hand.cards != 2 and not rules.double_on_any_cards:
         return NOT_TWO_CARDS
     if hand.is_split and not rules.double_after_split:
         return NOT_AFTER_SPLIT
@@ -76,13 +79,20 @@ def why_not_split(table: Record, hand: Record) -> int:
 
 @inlined
 def why_not_surrender(table: Record, hand: Record) -> int:
-    if not table.rules.surrender:
+    if table.rules.surrender == NO_SURRENDER:
         return NOT_IN_THIS_GAME
     if hand.is_split:
         return NOT_AFTER_SPLIT
     if hand.cards != 2:
         return NOT_TWO_CARDS
+    if table.rules.surrender == EARLY_TEN and table.dealer.first == ACE:
+        return NOT_AGAINST_AN_ACE
     return ALLOWED
+
+
+@inlined
+def is_charlie(table: Record, hand: Record) -> bool:
+    return bool(hand.cards == table.rules.charlie and hand.total <= 21)
 
 
 @inlined

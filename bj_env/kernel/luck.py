@@ -12,14 +12,8 @@ from numpy.typing import NDArray
 from bj_env.cards import ACE, TEN
 from bj_env.compiling import inlined, int64, unsigned
 from bj_env.guesses import STEEPEST_TILT, TAGS, TILT_STEP
-from bj_env.kernel.round import (
-    TOTALS,
-    draw_chance,
-    is_blackjack,
-    is_live,
-    net_against_blackjack,
-    net_against_total,
-)
+from bj_env.kernel.payouts import is_blackjack, is_live, net_against_blackjack, net_against_total
+from bj_env.kernel.round import TOTALS, draw_chance
 from bj_env.kernel.shoe import value_of
 from bj_env.kernel.state import CHIP, DEALER, DOUBLED, NONE, Record, Records, record_type
 
@@ -164,7 +158,7 @@ def _blackjack_swing(table: Record, seat: int, slot: int, guess: Record, pile: R
     up, swing = table.dealer.first, 0.0
     while slot != NONE and table.hands[slot].seat == seat:
         hand = table.hands[slot]
-        if is_live(hand):
+        if is_live(table, hand):
             after = guess.dealer[hand.total, int64(up == ACE), up]
             without = hand.stake * _mean_without(pile, after, _BLACKJACK_WITH[up])
         else:
@@ -191,7 +185,7 @@ def _dealer_luck(table: Record, seat: int, slot: int, guess: Record, pile: Recor
         while each != NONE and table.hands[each].seat == seat:
             hand = table.hands[each]
             each = int64(hand.next)
-            if is_live(hand):
+            if is_live(table, hand):
                 after = guess.dealer[hand.total, has_ace, hard_total]
                 mean = _mean_without(pile, after, _BLACKJACK_WITH[up if is_hole else 0])
                 if chance >= 0:

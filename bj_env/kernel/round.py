@@ -12,7 +12,8 @@ import numpy as np
 from bj_env.actions import BETTING, DOUBLE, HIT, INSURE, INSURING, PLAYING, SPLIT, STAND
 from bj_env.cards import ACE
 from bj_env.compiling import compiled, inlined, int64, unsigned
-from bj_env.kernel.legality import INSURANCE_OFFER, can_afford, legal_moves
+from bj_env.kernel.legality import INSURANCE_OFFER, can_afford, is_charlie, legal_moves
+from bj_env.kernel.payouts import is_blackjack, is_live, net_against_total, winnings
 from bj_env.kernel.rng import uniform
 from bj_env.kernel.shoe import draw, forget_seen_cards, open_round, show, shuffle, shuffle_is_due
 from bj_env.kernel.state import CHIP, DEALER, DOUBLED, NONE, OPEN, STOOD, SURRENDERED, Record
@@ -89,17 +90,6 @@ def advance(table: Record, action: int) -> None:
     else:
         act(table, action)
     play_on(table)
-
-
-@inlined
-def is_blackjack(hand: Record) -> bool:
-    return bool((hand.total == 21) & (hand.cards == 2) & (not hand.is_split))
-
-
-@inlined
-def is_live(hand: Record) -> bool:
-    """Whether the dealer's total will decide it."""
-    return not (hand.total > 21 or hand.status == SURRENDERED or is_blackjack(hand))
 
 
 # Before the players' turns
@@ -196,7 +186,7 @@ def _finish(table: Record) -> None:
 @inlined
 def _any_hand_is_live(table: Record) -> bool:
     hand = table.hands[0]
-    while not is_live(hand):
+    while not is_live(table, hand):
         if hand.next == NONE:
             return False
         hand = table.hands[hand.next]
@@ -208,8 +198,11 @@ def _must_show(table: Record) -> bool:
     """With no live hand, whether the hole card still decides a bet."""
     for slot in range(table.hand_count):
         hand = table.hands[slot]
-        is_at_stake = hand.status == SURRENDERED or table.seats[hand.seat].insurance > 0
-        if is_blackjack(hand) or (is_at_stake and is_blackjack(table.dealer)):
+        if is_blackjack(hand) or is_charlie(table, hand):
+            return True
+        is_insured = table.seats[hand.seat].insurance > 0
+        settles_otherwise = winnings(table, hand) != net_against_total(table, hand, int64(0))
+        if is_blackjack(table.dealer) and (is_insured or settles_otherwise):
             return True
     return False
 
@@ -239,40 +232,13 @@ def _settle(table: Record) -> None:
         hand = table.hands[slot]
         slot = hand.next
         seat = table.seats[hand.seat]
-        net = hand.net = _winnings(table, hand)
+        net = hand.net = winnings(table, hand)
         seat.net += net
         table.chips[seat.player] += hand.stake + net
         if seat.insurance and not seat.insurance_net:  # once for a seat, however it was split
             seat.insurance_net = seat.insurance * (2 if is_blackjack(table.dealer) else -1)
             seat.net += seat.insurance_net
             table.chips[seat.player] += seat.insurance + seat.insurance_net
-
-
-@inlined
-def _winnings(table: Record, hand: Record) -> int:
-    if is_blackjack(table.dealer):
-        return net_against_blackjack(table, hand)
-    return net_against_total(table, hand, int64(table.dealer.total))
-
-
-@inlined
-def net_against_blackjack(table: Record, hand: Record) -> int:
-    if is_blackjack(hand) and not table.rules.dealer_wins_blackjack_tie:
-        return 0
-    return -int64(hand.stake)
-
-
-@inlined
-def net_against_total(table: Record, hand: Record, dealer_total: int) -> int:
-    stake = int64(hand.stake)
-    if is_blackjack(hand):
-        return int64(table.seats[hand.seat].bet * table.rules.blackjack_payout)
-    if hand.status == SURRENDERED:
-        return -stake // 2
-    # A bust hand ranks below even a bust dealer.
-    mine = -1 if hand.total > 21 else int64(hand.total)
-    to_beat = 0 if dealer_total > 21 else dealer_total
-    return stake * (int64(mine > to_beat) - int64(mine < to_beat))
 
 
 # Cards and chips
@@ -282,6 +248,7 @@ def net_against_total(table: Record, hand: Record, dealer_total: int) -> int:
 def _open_hand(table: Record, seat: int) -> Record:
     hand = table.hands[table.hand_count]
     table.hand_count += 1
+    hand.opens_seat = table.seats[seat].hands == 0
     table.seats[seat].hands += 1
     _empty(hand)
     hand.seat = seat

@@ -27,9 +27,11 @@ DEEP_STACK = limits.CHIPS // 10
 MOST_HANDS = limits.SEATS * limits.HANDS_PER_SEAT
 MOST_CARDS = 640  # more than eight decks, and than 28 hands and the dealer can hold
 DEALER = 255  # in `shoe.holders`
-NONE = 255  # no next hand, or no first move
+NONE = 255  # no next hand, no first move, or no Charlie
 
 RANDOM, RIFFLE_PERFECT, RIFFLE_CLUMPY = range(3)
+NO_SURRENDER, LATE, EARLY, EARLY_TEN = range(4)
+TAKES_ALL, TAKES_ORIGINAL, TAKES_ORIGINAL_AND_BUSTED = range(3)
 OPEN, STOOD, DOUBLED, SURRENDERED = range(4)  # a hand's status
 
 
@@ -55,7 +57,10 @@ RULES = record_type(
     double_after_split="?",
     resplit_aces="?",
     hit_split_aces="?",
-    surrender="?",
+    double_on_any_cards="?",
+    surrender="u1",
+    dealer_blackjack_takes="u1",
+    charlie="u1",
     insurance="?",
     max_hands="u1",
     lowest_double="u1",
@@ -78,6 +83,7 @@ HAND = record_type(
     second="u4",
     status="u4",
     is_split="u4",
+    opens_seat="u4",  # it holds the seat's first bet
     first_move="u4",
     seat="u4",
     next="u4",  # the hand that plays after this one
@@ -136,6 +142,12 @@ TABLE = record_type(
 )
 
 _SHUFFLES = {"random": RANDOM, "riffle_perfect": RIFFLE_PERFECT, "riffle_clumpy": RIFFLE_CLUMPY}
+_SURRENDERS = {"none": NO_SURRENDER, "late": LATE, "early": EARLY, "early-ten": EARLY_TEN}
+_TAKES = {
+    "all": TAKES_ALL,
+    "original": TAKES_ORIGINAL,
+    "original-and-busted": TAKES_ORIGINAL_AND_BUSTED,
+}
 _DOUBLING_TOTALS = {"any": (0, 21), "9-11": (9, 11), "10-11": (10, 11), "none": (0, 0)}
 
 
@@ -202,7 +214,9 @@ def rules_record(rules: Rules) -> Records:
         "shuffle": _SHUFFLES[rules.shuffle],
         "dealer_draws_by_chance": bool(rules.dealer_draws),
         "dealer_draws": [rules.dealer_draws.get(total, -1) for total in range(16, 21)],
-        "surrender": rules.surrender == "late",
+        "surrender": _SURRENDERS[rules.surrender],
+        "dealer_blackjack_takes": _TAKES[rules.dealer_blackjack_takes],
+        "charlie": rules.charlie or NONE,
         "lowest_double": doubling[0],
         "highest_double": doubling[1],
         "blackjack_payout": round(rules.blackjack_payout * CHIP),

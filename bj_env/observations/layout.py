@@ -1,11 +1,14 @@
 """The layout of observations, and how to read one back. docs/environments.md has the table."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from bj_env.actions import DOUBLE, HIT, INSURE, MOVES, SURRENDER
 from bj_env.arrays import read_only
 from bj_env.cards import VALUES, value_name
+from bj_env.decisions import FEWEST_CARDS, LAYERS
 from bj_env.errors import InputError
 from bj_env.situations import (
     DOUBLING,
@@ -42,6 +45,11 @@ COUNT_SCALE = 10  # a one-hot observation holds the true count over this
 HIGHEST_COUNT = 10  # a discrete one holds it floored, from minus this to this
 COUNT_BUCKETS = 2 * HIGHEST_COUNT + 1
 
+# Under a Charlie, a one-hot observation ends with the number of cards. A discrete one starts above
+# all the others, so that any observation can be read back without knowing its rules.
+CARD_FEATURES = LAYERS
+WITH_CARDS = (NO_HAND + 1) * COUNT_BUCKETS
+
 
 def _one_hot() -> NDArray[np.float32]:
     features, each = np.zeros((SITUATIONS + 1, HAND_FEATURES), np.float32), np.arange(SITUATIONS)
@@ -59,14 +67,15 @@ ONE_HOT = read_only(_one_hot())  # [situation, feature]; all zero for NO_HAND
 
 def decode_observation(observation: ArrayLike) -> Situation | None:
     """The hand in one observation of any of our envs. None if a bet is due."""
-    number = _situation_in(np.asarray(observation))
-    return None if number == NO_HAND else situation_numbered(number)
+    features, cards = _without_cards(np.asarray(observation))
+    number = _situation_in(features)
+    return None if number == NO_HAND else situation_numbered(number, cards)
 
 
 def describe_observation(observation: ArrayLike) -> str:
     """One observation in words, such as "soft 18 v 9: stand, hit, double"."""
-    features = np.asarray(observation)
-    parts = [str(decode_observation(features) or "place a bet")]
+    parts = [str(decode_observation(observation) or "place a bet")]
+    features = _without_cards(np.asarray(observation))[0]
     if features.size == 1:
         bucket = int(features.item()) // (NO_HAND + 1)
         count = (bucket + HIGHEST_COUNT) % COUNT_BUCKETS - HIGHEST_COUNT
@@ -80,6 +89,18 @@ def describe_observation(observation: ArrayLike) -> str:
         if extra:
             parts.append(f"{extra[0]:.0%} of the first chips; {extra[1]:.0%} of the rounds left")
     return "; ".join(parts)
+
+
+def _without_cards(features: NDArray[Any]) -> tuple[NDArray[Any], int | None]:
+    """The observation as it would be without a Charlie, and the number of cards that it holds."""
+    if features.size == 1 and features.dtype.kind in "iu" and features.item() >= WITH_CARDS:
+        rest, situation = divmod(features.item() - WITH_CARDS, NO_HAND + 1)
+        count, layer = divmod(rest, LAYERS)
+        return np.asarray(situation + (NO_HAND + 1) * count), layer + FEWEST_CARDS
+    size = features.size - CARD_FEATURES
+    if features.ndim == 1 and (size == HAND_FEATURES or size >= SHOE_FEATURES):
+        return features[:size], int(features[size:].argmax()) + FEWEST_CARDS
+    return features, None
 
 
 def _situation_in(features: NDArray[np.generic]) -> int:

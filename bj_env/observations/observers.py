@@ -11,7 +11,7 @@ from bj_env import limits
 from bj_env.actions import MOVES
 from bj_env.cards import full_shoe
 from bj_env.counting import load_system
-from bj_env.decisions import FEWEST_CARDS, Numbers, cards_in
+from bj_env.decisions import FEWEST_CARDS, LAYERS, MOST_CARDS, Numbers, cards_in
 from bj_env.errors import InputError
 from bj_env.kernel.episodes import VISIBLE
 from bj_env.kernel.state import BOTTOMLESS, CHIP, Records, in_hundredths
@@ -33,11 +33,13 @@ class Observer:
     name = "round"
     action_count = MOVES
     auto_play = False
+    discrete_size, count_buckets = SITUATIONS, 1
 
     def __init__(self, rules: RulesLike, *, observation: str = "one-hot") -> None:
         self.rules = load_rules(rules)
         observation = parse_choice(observation, "observation", layout.OBSERVATIONS)
         self.is_discrete = observation == "discrete"
+        self.shows_cards = self.rules.charlie is not None  # the number of them in the hand
         # All that gives observations and actions their meaning.
         self.settings: dict[str, Any] = {"observation": observation}
 
@@ -48,13 +50,35 @@ class Observer:
         return cast(spaces.Space[Any], space)
 
     def observation_space(self) -> spaces.Space[Any]:
+        if self.is_discrete and self.shows_cards:
+            return spaces.Discrete(layout.WITH_CARDS + (NO_HAND + 1) * LAYERS * self.count_buckets)
         if self.is_discrete:
-            return spaces.Discrete(SITUATIONS)
-        return spaces.Box(0, 1, (layout.HAND_FEATURES,), np.float32)
+            return spaces.Discrete(self.discrete_size)
+        of_cards = [(0.0, 1.0)] * layout.CARD_FEATURES if self.shows_cards else []
+        low, high = np.array(self._bounds() + of_cards, np.float32).T
+        return spaces.Box(low, high, dtype=np.float32)
 
     def observe(self, visible: Records) -> NDArray[Any]:
-        situations = visible["situation"]
-        return situations.copy() if self.is_discrete else layout.ONE_HOT.take(situations, axis=0)
+        plain = self._numbers(visible) if self.is_discrete else self._features(visible)
+        if not self.shows_cards:
+            return plain
+        has_hand = visible["situation"] != NO_HAND
+        layer = has_hand * (visible["cards"].clip(FEWEST_CARDS, MOST_CARDS) - FEWEST_CARDS)
+        if self.is_discrete:
+            count, situation = np.divmod(plain, NO_HAND + 1)
+            return np.asarray(
+                layout.WITH_CARDS + situation + (NO_HAND + 1) * (layer + LAYERS * count)
+            )
+        return np.hstack([plain, has_hand[:, None] & (layer[:, None] == np.arange(LAYERS))])
+
+    def _bounds(self) -> list[tuple[float, float]]:
+        return [(0.0, 1.0)] * layout.HAND_FEATURES
+
+    def _numbers(self, visible: Records) -> NDArray[np.int64]:
+        return visible["situation"].copy()
+
+    def _features(self, visible: Records) -> NDArray[np.float32]:
+        return layout.ONE_HOT.take(visible["situation"], axis=0)
 
     def masks(self, visible: Records) -> Masks:
         return _PADDED_MASKS.take(visible["situation"], axis=0)[:, :MOVES]
@@ -72,6 +96,7 @@ class Observer:
 
 class ShoeObserver(Observer):
     name = "shoe"
+    discrete_size, count_buckets = layout.WITH_CARDS, layout.COUNT_BUCKETS
 
     def __init__(
         self,
@@ -94,19 +119,16 @@ class ShoeObserver(Observer):
         self._move_masks = np.zeros((NO_HAND + 1, self.action_count), np.int8)
         self._move_masks[:NO_HAND, :MOVES] = MASKS
 
-    def observation_space(self) -> spaces.Space[Any]:
-        if self.is_discrete:
-            return spaces.Discrete((NO_HAND + 1) * layout.COUNT_BUCKETS)
-        bounds = [(0.0, 1.0)] * layout.SHOE_FEATURES + self._extra_bounds()
-        low, high = np.array(bounds, np.float32).T
-        return spaces.Box(low, high, dtype=np.float32)
+    def _bounds(self) -> list[tuple[float, float]]:
+        return [(0.0, 1.0)] * layout.SHOE_FEATURES + self._extra_bounds()
 
-    def observe(self, visible: Records) -> NDArray[Any]:
+    def _numbers(self, visible: Records) -> NDArray[np.int64]:
+        count = np.floor(self._true_counts(visible)).astype(np.int64)
+        count = count.clip(-layout.HIGHEST_COUNT, layout.HIGHEST_COUNT)
+        return np.asarray(visible["situation"] + (NO_HAND + 1) * (count % layout.COUNT_BUCKETS))
+
+    def _features(self, visible: Records) -> NDArray[np.float32]:
         situations, unseen = visible["situation"], visible["unseen"]
-        if self.is_discrete:
-            count = np.floor(self._true_counts(visible)).astype(np.int64)
-            count = count.clip(-layout.HIGHEST_COUNT, layout.HIGHEST_COUNT)
-            return np.asarray(situations + (NO_HAND + 1) * (count % layout.COUNT_BUCKETS))
         extras = self._extras(visible)
         features = np.empty((len(visible), layout.SHOE_FEATURES + len(extras)), np.float32)
         features[:, : layout.HAND_FEATURES] = layout.ONE_HOT.take(situations, axis=0)
@@ -172,12 +194,17 @@ class BankrollObserver(ShoeObserver):
 OBSERVERS = {each.name: each for each in (Observer, ShoeObserver, BankrollObserver)}
 
 
-def observer_for(rules: Rules, env: str = "round", **settings: Any) -> Observer:
+def observer_for(
+    rules: Rules, env: str = "round", *, made_for: Rules | None = None, **settings: Any
+) -> Observer:
+    """For a policy that was `made_for` other rules, observations keep the shape that they had."""
     kind = OBSERVERS[parse_choice(env, "env", OBSERVERS)]
     try:
-        return kind(rules, **settings)
+        observer = kind(rules, **settings)
     except TypeError as error:
         raise InputError(f"These are not the {env} env's observation settings: {error}") from None
+    observer.shows_cards = (made_for or rules).charlie is not None
+    return observer
 
 
 def made_with(model: object) -> dict[str, Any]:

@@ -1,7 +1,9 @@
 """A chart in colour, for the terminal and as a picture."""
 
 import io
+import textwrap
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from PIL import Image, ImageDraw
 from rich.console import Group
@@ -11,6 +13,7 @@ from rich.text import Text
 from bj_env.cards import value_name
 from bj_env.charts.chart import PRINTED_ROWS, PRINTED_UPS, Chart
 from bj_env.render.picture import font
+from bj_env.rules import Rules
 from bj_env.situations import ROW_NAMES
 from bj_env.solver.solution import Difference
 
@@ -18,57 +21,107 @@ _COLOURS = {"H": "#e9e9e2", "S": "#f3d45b", "D": "#7fc98f", "P": "#8ab8f0", "R":
 _KEY = (
     "H hit, S stand, P split, Dh/Ds double else hit/stand,\nRh/Rs/Rp surrender else hit/stand/split"
 )
-_SECTIONS = {
-    kind: [row for row in PRINTED_ROWS if ROW_NAMES[row].startswith(kind)]
-    for kind in ("hard", "soft", "pair")
-}
-_CELL_WIDTH, _CELL_HEIGHT, _MARGIN = 44, 32, 20
+_MARK_KEY = (
+    "A red frame marks a cell that differs from basic strategy.\n"
+    "Its number is the cost per round, in millionths of a bet."
+)
+_CELL_WIDTH, _CELL_HEIGHT, _MARGIN, _LINE = 44, 32, 20, 20
+
+Costs = dict[tuple[int, int, int], float]  # by row, up card and number of cards
+
+
+class _Section(NamedTuple):
+    kind: str
+    cards: int
+    rows: list[int]
+
+    @property
+    def title(self) -> str:
+        return f"With {self.cards} cards or more" if self.cards > 2 else ""
 
 
 def chart_text(chart: Chart, marked: Iterable[Difference] = ()) -> Group:
     """Hard totals beside soft ones and pairs. `marked` cells get a star."""
-    stars = {(difference.hand, difference.up) for difference in marked}
+    costs = _costs(marked)
 
-    def section(kind: str) -> Text:
-        text = Text(f"{kind:<5}" + "".join(f" {value_name(up)} " for up in PRINTED_UPS), "bold")
-        for row in _SECTIONS[kind]:
+    def text_of(section: _Section) -> Text:
+        text = Text(f"{section.title}\n" if section.title else "", "bold")
+        text.append(f"{section.kind:<5}" + "".join(f" {value_name(up)} " for up in PRINTED_UPS))
+        for row in section.rows:
             text.append(f"\n{ROW_NAMES[row][5:]:>4} ")
             for up in PRINTED_UPS:
-                code = chart.code_at(row, up)
-                star = "*" if (ROW_NAMES[row], up) in stars else " "
+                code = chart.code_at(row, up, section.cards)
+                star = "*" if (row, up, section.cards) in costs else " "
                 text.append(f"{star}{code:<2}", f"not bold black on {_COLOURS[code[0]]}")
         return text
 
     columns = Table.grid(padding=(0, 3))
-    columns.add_row(section("hard"), Group(section("soft"), section("pair")))
+    for band in _bands(chart, costs):
+        columns.add_row(*(Group(*map(text_of, side)) for side in band))
     return Group(columns, Text(_KEY))
 
 
-def chart_picture(chart: Chart, title: str, marked: Iterable[Difference] = ()) -> bytes:
+def chart_picture(
+    chart: Chart, title: str, rules: Rules, marked: Iterable[Difference] = ()
+) -> bytes:
     """A PNG. `marked` cells are framed in red, with their cost in millionths of a bet."""
-    costs = {(difference.hand, difference.up): difference.cost for difference in marked}
-    section_width = 11 * _CELL_WIDTH + _MARGIN
-    image = Image.new("RGB", (2 * section_width + _MARGIN, 27 * _CELL_HEIGHT + 10), "white")
-    pen = ImageDraw.Draw(image)
+    costs, side_width = _costs(marked), 11 * _CELL_WIDTH + _MARGIN
+    image = Image.new("RGB", (2 * side_width + _MARGIN, 250 * _CELL_HEIGHT), "white")
+    pen, about = ImageDraw.Draw(image), textwrap.wrap(rules.describe(), 135)
     pen.text((_MARGIN, 16), title, "black", font(20))
-    for kind, (across, down) in {"hard": (0, 2), "soft": (1, 2), "pair": (1, 14)}.items():
-        left, top = _MARGIN + across * section_width, down * _CELL_HEIGHT
-        for column, label in enumerate([kind, *map(value_name, PRINTED_UPS)]):
-            _draw_cell(pen, left + column * _CELL_WIDTH, top, label, "white")
-        for line, row in enumerate(_SECTIONS[kind], 1):
-            y = top + line * _CELL_HEIGHT
-            _draw_cell(pen, left, y, ROW_NAMES[row][5:], "white")
-            for column, up in enumerate(PRINTED_UPS, 1):
-                code, cost = chart.code_at(row, up), costs.get((ROW_NAMES[row], up))
-                _draw_cell(pen, left + column * _CELL_WIDTH, y, code, _COLOURS[code[0]], cost)
-    note = "\n\nA red frame marks a cell that differs from basic strategy.\nIts number is "
-    note += "the cost per round, in millionths of a bet."
-    pen.multiline_text(
-        (_MARGIN, 22 * _CELL_HEIGHT), _KEY + (note if costs else ""), "black", font(15)
-    )
+    pen.multiline_text((_MARGIN, 48), "\n".join(about), "#444444", font(15))
+    top = 60 + _LINE * len(about)
+    for band in _bands(chart, costs):
+        bottoms = []
+        for across, side in enumerate(band):
+            y = top
+            for section in side:
+                y = _draw_section(pen, _MARGIN + across * side_width, y, chart, section, costs)
+            bottoms.append(y)
+        top = max(bottoms)
+    key = f"{_KEY}\n{_MARK_KEY}" if costs else _KEY
+    pen.multiline_text((_MARGIN, top), key, "black", font(15))
     png = io.BytesIO()
-    image.save(png, "PNG")
+    image.crop((0, 0, image.width, top + _LINE * (key.count("\n") + 2))).save(png, "PNG")
     return png.getvalue()
+
+
+def _costs(marked: Iterable[Difference]) -> Costs:
+    return {(ROW_NAMES.index(each.hand), each.up, each.cards or 2): each.cost for each in marked}
+
+
+def _bands(chart: Chart, costs: Costs) -> list[list[list[_Section]]]:
+    """[band, side]: the sections. Later bands hold the rows that change with more cards."""
+
+    def section(kind: str, cards: int, rows: Iterable[int]) -> _Section:
+        return _Section(kind, cards, [row for row in rows if ROW_NAMES[row].startswith(kind)])
+
+    hard, soft, pair = (section(kind, 2, PRINTED_ROWS) for kind in ("hard", "soft", "pair"))
+    longer = sorted({*chart.longer_rows(), *((row, n) for row, _, n in costs if n > 2)})
+    bands = [[[hard], [soft, pair]]]
+    for cards in sorted({cards for _, cards in longer}):
+        rows = [row for row, held in longer if held == cards]
+        sides = (section(kind, cards, rows) for kind in ("hard", "soft"))
+        bands.append([[side] if side.rows else [] for side in sides])
+    return bands
+
+
+def _draw_section(
+    pen: ImageDraw.ImageDraw, left: int, y: int, chart: Chart, section: _Section, costs: Costs
+) -> int:
+    """Return where the next may start."""
+    if section.title:
+        pen.text((left, y), section.title, "black", font(16))
+        y += _LINE
+    for column, label in enumerate([section.kind, *map(value_name, PRINTED_UPS)]):
+        _draw_cell(pen, left + column * _CELL_WIDTH, y, label, "white")
+    for row in section.rows:
+        y += _CELL_HEIGHT
+        _draw_cell(pen, left, y, ROW_NAMES[row][5:], "white")
+        for column, up in enumerate(PRINTED_UPS, 1):
+            code, cost = chart.code_at(row, up, section.cards), costs.get((row, up, section.cards))
+            _draw_cell(pen, left + column * _CELL_WIDTH, y, code, _COLOURS[code[0]], cost)
+    return y + _CELL_HEIGHT + _MARGIN
 
 
 def _draw_cell(

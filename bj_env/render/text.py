@@ -15,6 +15,8 @@ def outcome_word(hand: HandView) -> str:
     """How a settled hand ended."""
     if hand.is_surrendered:
         return "surrendered"
+    if hand.is_bust and not hand.net:  # the dealer's blackjack took only the seat's first bet
+        return "returned"
     return "push" if not hand.net else "won" if hand.net > 0 else "lost"
 
 

@@ -114,6 +114,12 @@ def _max_bet(value: object, key: str) -> int | None:
     return None if tidy(str(value)) in _NOTHING else parse_whole(value, key, 1, limits.BET)
 
 
+def _charlie(value: object, key: str) -> int | None:
+    if tidy(str(value)) in _NOTHING:
+        return None
+    return parse_whole(value, f"{key} (the number of cards that wins, or none)", 5, 10)
+
+
 def _one_of(*choices: str, **aliases: str) -> Callable[[object, str], str]:
     def parse(value: object, key: str) -> str:
         word = tidy(str(value))
@@ -129,16 +135,19 @@ PARSERS: dict[str, Callable[[object, str], object]] = {
     "hit_soft_17": parse_switch,
     "dealer_draws": _dealer_draws,
     "dealer_peeks": parse_switch,
+    "dealer_blackjack_takes": _one_of("all", "original", "original-and-busted"),
     "dealer_wins_blackjack_tie": parse_switch,
     "reveal_hole_card": parse_switch,
     "blackjack_payout": _payout,
     "double_on": _one_of("any", "9-11", "10-11", "none", **{"9,10,11": "9-11", "10,11": "10-11"}),
+    "double_on_any_cards": parse_switch,
     "double_after_split": parse_switch,
     "max_hands": partial(parse_whole, low=1, high=limits.HANDS_PER_SEAT),
     "resplit_aces": parse_switch,
     "hit_split_aces": parse_switch,
-    "surrender": _one_of("none", "late", yes="late", true="late"),
+    "surrender": _one_of("none", "late", "early", "early-ten", yes="late", true="late"),
     "insurance": parse_switch,
+    "charlie": _charlie,
     "penetration": _penetration,
     "burn_cards": partial(parse_whole, low=0, high=52),
     "shuffle": _one_of("random", "riffle_perfect", "riffle_clumpy", python="random"),

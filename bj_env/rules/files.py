@@ -2,10 +2,12 @@
 
 import json
 import os
+import textwrap
 
 from bj_env.errors import InputError, RulesError
 from bj_env.rules.fields import PARSERS
 from bj_env.rules.rules import PRESETS, Rules
+from bj_env.rules.shorthand import expanded, words_in
 from bj_env.text.files import StrPath, exists
 from bj_env.text.safe import quoted
 from bj_env.text.settings import by_known_key, read_settings
@@ -20,7 +22,9 @@ _HINTS = {
     "blackjack_payout": '1 to 3, or odds such as "6:5"',
     "double_on": '"any", "9-11", "10-11" or "none"',
     "max_hands": "1 (no splitting) to 4",
-    "surrender": '"none" or "late"',
+    "surrender": '"none", "late", "early" or "early-ten"',
+    "charlie": 'this many cards win: 5 to 10, or "none"',
+    "dealer_blackjack_takes": 'with no peek: "all", "original" or "original-and-busted"',
     "penetration": "share dealt before a shuffle, or [low, high]",
     "shuffle": '"random", "riffle_perfect" or "riffle_clumpy"',
     "new_cards_every": "shoes",
@@ -45,22 +49,30 @@ def load_rules(source: RulesLike) -> Rules:
 
 def rules_as_toml(rules: Rules) -> str:
     """The text of a rules file, with hints."""
-    lines = [f"version = {VERSION}"]
+    lines = [*(f"# {line}" for line in textwrap.wrap(rules.describe(), 78)), f"version = {VERSION}"]
     for key, value in rules.as_dict().items():
         hint = f"  # {_HINTS[key]}" if key in _HINTS else ""
         lines.append(f"{key} = {json.dumps(value)}{hint}")
     return "\n".join(lines) + "\n"
 
 
+def _as_text(value: object) -> str:
+    return " ".join(map(str, value)) if isinstance(value, list) else str(value)
+
+
 def _read(path: StrPath) -> Rules:
     pairs: list[tuple[str, object]] = []
-    for key, value in read_settings(path, version=VERSION).items():
-        is_heading = name_key(key) == "rules" and isinstance(value, dict)
-        pairs += value.items() if is_heading else [(key, value)]
+    for key, value in read_settings(path, version=VERSION, switches_in=words_in).items():
+        if name_key(key) == "rules" and isinstance(value, dict):
+            pairs += value.items()
+        elif name_key(key) == "rules" and (words := words_in(_as_text(value))):
+            pairs += [(word, True) for word in words]
+        else:
+            pairs.append((key, value))
     if not pairs:
         raise RulesError(f"{path} holds no rules. `bj rules six-deck` prints a file to edit.")
     try:
-        settings = by_known_key(pairs, "rule", ["preset", *PARSERS])
+        settings = by_known_key(expanded(pairs), "rule", ["preset", *PARSERS])
         return Rules.preset(settings.pop("preset", "six-deck"), **settings)
     except InputError as error:
         raise RulesError(f"{path}: {error}") from None

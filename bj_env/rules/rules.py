@@ -9,6 +9,8 @@ from typing import Any, Self
 from bj_env import limits
 from bj_env.errors import InputError, RulesError
 from bj_env.rules.fields import PARSERS
+from bj_env.rules.sentences import sentences_of
+from bj_env.rules.shorthand import expanded, spelt_out
 from bj_env.text.settings import by_known_key
 from bj_env.text.values import parse_choice
 
@@ -56,6 +58,27 @@ PRESETS: dict[str, dict[str, Any]] = {
         "insurance": True,
         "penetration": 0.6,
     },
+    "european": {
+        "dealer_peeks": False,
+        "double_on": "9-11",
+        "resplit_aces": False,
+        "insurance": True,
+    },
+    "macau": {
+        "dealer_peeks": False,
+        "surrender": "early-ten",
+        "resplit_aces": False,
+        "insurance": True,
+        "penetration": 0,
+    },
+    "online": {
+        "decks": 8,
+        "penetration": 0.5,
+        "max_hands": 2,
+        "double_after_split": False,
+        "charlie": 6,
+        "insurance": True,
+    },
 }
 
 
@@ -67,16 +90,19 @@ class Rules:
     hit_soft_17: bool = False
     dealer_draws: Mapping[int, float] = field(default_factory=dict)
     dealer_peeks: bool = True
+    dealer_blackjack_takes: str = "all"
     dealer_wins_blackjack_tie: bool = False
     reveal_hole_card: bool = True
     blackjack_payout: float = 1.5
     double_on: str = "any"
+    double_on_any_cards: bool = False
     double_after_split: bool = True
     max_hands: int = 4
     resplit_aces: bool = True
     hit_split_aces: bool = False
     surrender: str = "none"
     insurance: bool = False
+    charlie: int | None = None
     penetration: float | tuple[float, float] = 237 / 312
     burn_cards: int = 1
     shuffle: str = "random"
@@ -87,13 +113,19 @@ class Rules:
     def __post_init__(self) -> None:
         try:
             for key, parse in PARSERS.items():
-                object.__setattr__(self, key, parse(getattr(self, key), key))
+                object.__setattr__(self, key, parse(spelt_out(key, getattr(self, key)), key))
         except InputError as error:
             raise RulesError(str(error)) from None
         if self.max_bet is not None and self.max_bet < self.min_bet:
             raise RulesError(
                 f"The bet range is reversed: min_bet {self.min_bet} is above "
                 f"max_bet {self.max_bet}."
+            )
+        if self.surrenders_early and self.dealer_peeks:
+            raise RulesError(
+                f"surrender={self.surrender} comes before the dealer looks for blackjack, so it "
+                "needs dealer_peeks=false. For a table where he peeks afterwards, also set "
+                "dealer_blackjack_takes=original, which is worth the same."
             )
         if self.shuffle != "random" and self.decks != 6:
             raise RulesError(
@@ -111,13 +143,19 @@ class Rules:
     def replace(self, /, **changes: object) -> Self:
         """These rules with some changed."""
         try:
-            return dataclasses.replace(self, **by_known_key(changes.items(), "rule", PARSERS))
+            return dataclasses.replace(
+                self, **by_known_key(expanded(changes.items()), "rule", PARSERS)
+            )
         except InputError as error:
             raise RulesError(str(error)) from None
 
     @property
     def is_infinite(self) -> bool:
         return self.decks == math.inf
+
+    @property
+    def surrenders_early(self) -> bool:
+        return self.surrender in ("early", "early-ten")
 
     @property
     def cut_range(self) -> tuple[int, int]:
@@ -144,10 +182,14 @@ class Rules:
         plain["dealer_draws"] = (
             ",".join(f"{t}:{_as_flag(p)}" for t, p in self.dealer_draws.items()) or "none"
         )
-        plain["max_bet"] = self.max_bet or "none"
+        plain["max_bet"], plain["charlie"] = self.max_bet or "none", self.charlie or "none"
         if isinstance(self.penetration, tuple):
             plain["penetration"] = list(self.penetration)
         return plain
+
+    def describe(self) -> str:
+        """The game in a few plain sentences."""
+        return " ".join(sentences_of(self))
 
     def differences(self, other: "Rules") -> list[str]:
         """`key=value` for each of these rules that `other` does not share."""

@@ -3,11 +3,12 @@
 import numpy as np
 
 from bj_env.kernel.bulk import SHOE_COLUMNS, Totals
-from bj_env.kernel.experience import MOST_DECISIONS, ROUND_SLOT, TRAIL_STEP, gather
+from bj_env.kernel.experience import MOST_DECISIONS, TRAIL_STEP, gather
 from bj_env.kernel.state import new_tables, seed_table
 from bj_env.rules import Rules
 from bj_env.simulation.tally import Tally
-from bj_env.strategy import Strategy
+from bj_env.situations import SITUATIONS
+from bj_env.strategy import VALUE_SLOTS, Strategy
 
 _ROUNDS_PER_CALL = 1_000_000  # Ctrl-C is noticed between calls
 _FIRST_SHOE = 2**56  # training uses shoes that no simulation reaches, whatever its seed
@@ -19,7 +20,8 @@ def gather_experience(
     """The sums for each slot, and the totals by count. `kernel.experience.gather` explains them."""
     tables, every = new_tables(rules), rules.new_cards_every
     seed_table(tables, 0, seed, (_FIRST_SHOE // every + rounds.start) * every)
-    sums, by_count = np.zeros((ROUND_SLOT + 1, features, features + 1)), Tally().by_count
+    slots = len(strategy.moves) // SITUATIONS * VALUE_SLOTS
+    sums, by_count = np.zeros((slots + 1, features, features + 1)), Tally().by_count
     scratch = np.zeros(SHOE_COLUMNS), by_count, np.zeros(MOST_DECISIONS, TRAIL_STEP)
     strategy = strategy.checked()
     for start in rounds[::_ROUNDS_PER_CALL]:

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bj_env.actions import DOUBLE
 from bj_env.cards import ACE, TEN, hand_total
 from bj_env.kernel.state import CHIP, NONE, Records
 from bj_env.rules import Rules
@@ -83,7 +82,7 @@ def shoe_rows(hands: Records, rules: Rules, first_shoe: int) -> str:
     def share(part: NDArray[Any], whole: NDArray[Any]) -> NDArray[np.float64]:
         return np.asarray(part / np.where(whole, whole, np.nan)).round(6)
 
-    won, lost, doubled = hands["hand_net"] > 0, hands["hand_net"] < 0, hands["first_move"] == DOUBLE
+    won, lost, doubled = hands["hand_net"] > 0, hands["hand_net"] < 0, hands["is_doubled"]
     count, wins, losses = np.diff(starts, append=len(hands)), total(won), total(lost)
     doubles_won, doubles_lost = total(doubled & won), total(doubled & lost)
     opens_round = np.diff(hands["round"], prepend=-1) != 0

@@ -19,7 +19,7 @@ from bj_env.cards import (
 from bj_env.errors import CardError, InputError, TooFewCardsError
 from bj_env.rules import Rules, RulesLike, load_rules
 from bj_env.solver.dealer import BLACKJACK, LOWEST_TOTAL, highest_drawing_total, outcome_chances
-from bj_env.solver.hands import Hands, may_double
+from bj_env.solver.hands import Hands, may_double, may_surrender, takes_one_bet_in_all
 from bj_env.solver.multisets import Floats
 from bj_env.solver.splits import Split
 from bj_env.text.values import parse_whole
@@ -47,6 +47,8 @@ def move_values(
         raise CardError("A hand has at least two cards.")
     if total > 21:
         raise CardError(f"This hand is bust with {total}, so it has no move to make.")
+    if rules.charlie and len(cards) > rules.charlie:
+        raise CardError(f"A hand ends as a Charlie at {rules.charlie} cards, so it has no more.")
     shoe = _shoe_left(rules, (*cards, up), seen, unseen)
     if total == 21 and len(cards) == 2:
         return {Action.STAND: _blackjack_value(rules, up, shoe)}
@@ -96,10 +98,12 @@ def values_of(
     """The EV of each of the `legal` moves, which by default are those of an unsplit hand."""
     dealer_needs = highest_drawing_total(rules) - up
     _check_enough(rules, shoe, max(21 + dealer_needs, 30 * (sum(cards) < 21)) - sum(cards))
-    hands = Hands(rules, up, cards, shoe)
+    hands = Hands(rules, up, cards, shoe, is_split=hands_held > 1)
     values, played = hands.values()[0], _check_played(hands.played[0])
+    if hands_held > 1 and takes_one_bet_in_all(rules):
+        values -= hands.dealer_blackjack[0]  # as the value of a split counts it
     if legal is None:
-        legal = _unsplit_moves(rules, cards, hands)
+        legal = _unsplit_moves(rules, cards, up, hands)
     if Action.SPLIT in legal:
         pair = cards[0]
         split = Split(rules, up, pair, shoe)
@@ -116,15 +120,15 @@ def insurance_of(shoe: Floats) -> float:
     return float(1.5 * shoe[TEN - 1] / shoe.sum() - 0.5)
 
 
-def _unsplit_moves(rules: Rules, cards: tuple[int, ...], hands: Hands) -> list[Action]:
-    is_open = hands.total[0] < 21
+def _unsplit_moves(rules: Rules, cards: tuple[int, ...], up: int, hands: Hands) -> list[Action]:
+    is_open = hands.may_hit[0]
     is_first = is_open and len(cards) == 2
     allowed = {
         Action.STAND: True,
         Action.HIT: is_open,
-        Action.DOUBLE: is_first and may_double(rules, hands.total[:1])[0],
+        Action.DOUBLE: may_double(rules, hands.total[0]) if is_first else hands.may_double_later[0],
         Action.SPLIT: is_first and cards[0] == cards[1] and rules.max_hands > 1,
-        Action.SURRENDER: is_first and rules.surrender == "late",
+        Action.SURRENDER: is_first and may_surrender(rules, up),
     }
     return [action for action, is_allowed in allowed.items() if is_allowed]
 

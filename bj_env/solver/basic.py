@@ -8,11 +8,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bj_env.actions import HIT, SPLIT, STAND
+from bj_env.actions import DOUBLE, HIT, SPLIT, STAND
 from bj_env.charts.chart import CODES, Chart, moves_by_code
-from bj_env.decisions import with_layers
+from bj_env.decisions import entries_for, layers_for, with_layers
 from bj_env.rules import Rules
-from bj_env.situations import CELL, CELLS, ROW_PAIR, ROW_UNPAIRED, SITUATIONS, Moves
+from bj_env.situations import BUST_ROW, CELL, CELLS, ROW_PAIR, ROW_UNPAIRED, SITUATIONS, Moves
 from bj_env.solver.deals import STARTS, Deals
 from bj_env.solver.hands import PLAYS, Hands
 from bj_env.solver.multisets import Floats, Ints
@@ -24,22 +24,34 @@ _RARELY = 1e-10
 
 
 def derive_chart(rules: Rules, all_deals: Sequence[Deals]) -> Chart:
-    by_code, everywhere = moves_by_code(), np.arange(SITUATIONS)
-    codes, moves = np.full(CELLS, -1), None
+    by_code, everywhere, layers = moves_by_code(), np.arange(SITUATIONS), layers_for(rules)
+    codes, moves = np.full((layers, CELLS), -1), None
     for _ in range(_MOST_SWEEPS):
-        worth = np.zeros((SITUATIONS, PLAYS))
+        worth = np.zeros((layers * SITUATIONS, PLAYS))
         for deals in all_deals:
             _weigh_deals(deals, moves, worth)
-        by_situation = worth[everywhere, np.minimum(by_code, PLAYS - 1)]
-        scores = np.array([np.bincount(CELL, score, CELLS) for score in by_situation])
-        earlier, codes = codes, scores.argmax(axis=0)
+        earlier, codes = codes, _best_codes(worth.reshape(layers, SITUATIONS, PLAYS))
         if (codes == earlier).all():
             break
-        moves = with_layers(by_code[codes[CELL], everywhere])
-    names = np.array(list(CODES))[codes].reshape(-1, 10)
+        moves = with_layers(by_code[codes[:, CELL], everywhere].ravel())
+    names = np.array(list(CODES))[codes].reshape(layers, -1, 10)
     if rules.max_hands == 1:
-        names[ROW_PAIR > 0] = names[ROW_UNPAIRED[ROW_PAIR > 0]]
-    return Chart.of(lambda row, up: str(names[row, up - 1]))
+        names[:, ROW_PAIR > 0] = names[:, ROW_UNPAIRED[ROW_PAIR > 0]]
+    return Chart.of_layers([layer[:BUST_ROW].ravel().tolist() for layer in names])
+
+
+def _best_codes(worth: Floats) -> Ints:
+    """[layer, cell]. Longer hands keep the code of shorter ones, unless another is better."""
+    moves, codes = np.minimum(moves_by_code(), PLAYS - 1), list[Ints]()
+    for layer in worth:
+        by_situation = layer[np.arange(SITUATIONS), moves]
+        scores = np.array([np.bincount(CELL, score, CELLS) for score in by_situation])
+        best = scores.argmax(axis=0)
+        if codes:
+            is_as_good = scores[codes[-1], np.arange(CELLS)] >= scores.max(axis=0)
+            best = np.where(is_as_good, codes[-1], best)
+        codes.append(best)
+    return np.array(codes)
 
 
 def _weigh_deals(deals: Deals, moves: Moves | None, worth: Floats) -> None:
@@ -82,15 +94,17 @@ def _weigh_later(
     worth: Floats,
 ) -> Floats:
     """Weigh the hands that have drawn a card, and return the values of the `starts`."""
-    values = hands.values(None if moves is None else moves[later] == HIT)
-    hits = values[:, HIT] > values[:, STAND] if moves is None else moves[later] == HIT
+    values = hands.values(None if moves is None else moves[later])
+    hits = (hands.best_later(values) if moves is None else moves[later]) == HIT
     if moves is not None:
         hits[starts] = moves[first] == HIT
     chances = np.zeros(len(values))
     chances[starts] = start_chances
     hands.spread(chances, hits)
-    is_later = (hands.cards > 2) & (hands.total < 21)
-    for move in (STAND, HIT):
-        weighted = is_later * chances * values[:, move]
-        worth[:, move] += np.bincount(later % SITUATIONS, weighted, SITUATIONS)
+    if len(worth) > SITUATIONS:  # no hand of two cards fills these layers' rare cells in
+        chances += _RARELY**2
+    entries = entries_for(later, len(worth))
+    for move in (STAND, HIT, DOUBLE):
+        weighted = hands.has_later_choice * chances * values[:, move]
+        worth[:, move] += np.bincount(entries, weighted, len(worth))
     return values[starts]

@@ -8,14 +8,17 @@ MODELLED: dict[str, tuple[object, ...]] = {
     "hit_soft_17": (False, True),
     "dealer_draws": ("none",),
     "dealer_peeks": (False, True),
+    "dealer_blackjack_takes": ("all", "original", "original-and-busted"),
     "dealer_wins_blackjack_tie": (False, True),
     "blackjack_payout": (1, 1.2, 1.5, 2),
     "double_on": ("any", "9-11", "10-11", "none"),
+    "double_on_any_cards": (False, True),
     "double_after_split": (False, True),
     "max_hands": (1, 2, 3, 4),
     "resplit_aces": (False, True),
     "hit_split_aces": (False, True),
-    "surrender": ("none", "late"),
+    "surrender": ("none", "late", "early-ten", "early"),
+    "charlie": ("none", 5, 6, 7),
     "insurance": (),  # it changes the value of a policy that insures, which optimal play never does
 }
 

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bj_env.actions import HIT, INSURE, SPLIT
+from bj_env.actions import INSURE, SPLIT
 from bj_env.decisions import decision_numbers
 from bj_env.rules import Rules
 from bj_env.situations import (
@@ -17,7 +17,7 @@ from bj_env.situations import (
     Moves,
     situation_number,
 )
-from bj_env.solver.hands import PLAYS, Flags, Hands, may_double
+from bj_env.solver.hands import PLAYS, Hands, may_double, may_surrender
 from bj_env.solver.multisets import COUNTS, WITH_CARD, Floats, Ints
 from bj_env.solver.splits import SECOND_CARDS, Split
 
@@ -33,6 +33,10 @@ def _decisions(
     return decision_numbers(situation_number(rows, up, in_split, offers), cards)
 
 
+def _later_decisions(hands: Hands, up: int, in_split: bool) -> Ints:
+    return _decisions(hands.rows, up, in_split, DOUBLING * hands.may_double_later, hands.cards)
+
+
 class SplitDeals:
     """A split, with the decisions in which its hands ask a policy for a move."""
 
@@ -40,7 +44,7 @@ class SplitDeals:
         self.split = split
         rows = split.hands.rows
         offers = np.where(split.may_hit, DOUBLING * split.may_double, NO_HIT)
-        self.later = _decisions(rows, up, True, 0, split.hands.cards)
+        self.later = _later_decisions(split.hands, up, True)
         self.first = _decisions(rows[SECOND_CARDS], up, True, offers)
         self.resplit = int(_decisions(PAIR_ROW + split.pair, up, True, offers[split.pair - 1]))
 
@@ -49,7 +53,7 @@ class SplitDeals:
         first_moves, most_hands = moves[self.first].astype(np.int64), split.most_hands
         if most_hands > 2 and moves[self.resplit] != SPLIT and not always_resplit:
             first_moves[split.pair - 1], most_hands = moves[self.resplit], 2
-        return split.value(first_moves, moves[self.later] == HIT, most_hands)
+        return split.value(first_moves, moves[self.later], most_hands)
 
 
 class Deals:
@@ -68,8 +72,8 @@ class Deals:
 
         rows = self.hands.rows
         offers = DOUBLING * may_double(rules, self.hands.total[STARTS])
-        offers += SURRENDERING * (rules.surrender == "late")
-        self.later = _decisions(rows, up, False, 0, self.hands.cards)
+        offers += SURRENDERING * may_surrender(rules, up)
+        self.later = _later_decisions(self.hands, up, False)
         self.first_as_totals = _decisions(rows[STARTS], up, False, offers)
         may_split = (LOW == HIGH) & (rules.max_hands > 1)
         self.first = _decisions(
@@ -100,7 +104,7 @@ class Deals:
 
     def value(self, moves: Moves) -> float:
         """Under a table that has every layer, and whose moves are all legal."""
-        values, first_moves = self.hands.values(moves[self.later] == HIT)[STARTS], moves[self.first]
+        values, first_moves = self.hands.values(moves[self.later])[STARTS], moves[self.first]
         for start in np.flatnonzero((first_moves == SPLIT) & (self.start_chances > 0)):
             values[start, SPLIT] = self.splits[int(start)].value(moves)
         value = self.start_chances @ values[np.arange(len(STARTS)), first_moves]
@@ -111,14 +115,14 @@ class Deals:
 
     def decisions(self) -> Ints:
         """Those that some line of play comes to."""
-        asked = [self.first[self.start_chances > 0], self.later[_has_later_choice(self.hands)]]
+        asked = [self.first[self.start_chances > 0], self.later[self.hands.has_later_choice]]
         if self._offers_insurance:
             asked.append(self._insurance)
         for deals in self.splits.values():
             split = deals.split
             asked.append(deals.first[split.may_hit])
             if split.may_hit.any():
-                asked.append(deals.later[_has_later_choice(split.hands)])
+                asked.append(deals.later[split.hands.has_later_choice])
             if split.most_hands > 2:
                 asked.append(np.array([deals.resplit]))
         return np.unique(np.concatenate(asked))
@@ -133,7 +137,3 @@ class Deals:
     @property
     def _value_without_a_choice(self) -> float:
         return float(self._chances @ self.without_a_choice)
-
-
-def _has_later_choice(hands: Hands) -> Flags:
-    return np.asarray((hands.cards > 2) & (hands.total < 21))

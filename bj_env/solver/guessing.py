@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from bj_env.actions import DOUBLE, HIT, SPLIT, STAND
 from bj_env.arrays import read_only
 from bj_env.cards import ONE_DECK, VALUES
+from bj_env.decisions import FEWEST_CARDS, layers_for
 from bj_env.guesses import GUESSES, STEEPEST_TILT, TAGS, TILT_STEP
 from bj_env.rules import Rules
 from bj_env.solver.coverage import without_moot_rules
@@ -48,14 +49,17 @@ def _fill_hands(guess: Any, rules: Rules, up: int, deck: Floats) -> None:
     deals = Deals(rules, up, deck)
     hands, played = deals.hands, deals.hands.played[0]
     values = hands.values() / played
-    worth = np.where(hands.total < 21, values[:, : HIT + 1].max(axis=1), values[:, STAND])
+    worth = values[np.arange(len(values)), hands.best_later(values)]
 
-    # In an infinite deck any hand will do for all that have its total.
-    each = np.unique((_HAS_ACE * 22 + HARD)[SIZE > 1], return_index=True)[1]
-    each = np.flatnonzero(SIZE > 1)[each]
-    place, after = (0, up, _HAS_ACE[each], HARD[each], slice(1, None)), WITH_CARD[each]
-    guess["hit"][place] = np.where(after < 0, -1, worth[after])
-    guess["double"][place] = 2 * np.where(after < 0, -1, values[after, STAND])
+    # In an infinite deck any hand will do for all that have its total and its layer.
+    guess["last_layer"] = layers_for(rules) - 1
+    layer = np.minimum(SIZE - FEWEST_CARDS, guess["last_layer"])
+    each = np.flatnonzero(hands.may_hit & (layer >= 0))
+    each = each[np.unique(((layer * 2 + _HAS_ACE) * 22 + HARD)[each], return_index=True)[1]]
+    place, after = (layer[each], up, _HAS_ACE[each], HARD[each], slice(1, None)), WITH_CARD[each]
+    # The last hand is a hard 21, so any card busts it.
+    guess["hit"][place] = np.where(after < 0, values[-1, HIT], worth[after])
+    guess["double"][place] = np.where(after < 0, values[-1, DOUBLE], hands.doubled[after] / played)
 
     starts = values[STARTS]
     for pair, start in zip(VALUES, PAIR_STARTS, strict=True):

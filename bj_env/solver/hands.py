@@ -4,6 +4,8 @@ Under a peek, each value is carried multiplied by the chance that the dealer has
 That lets the hole card be treated as if it were dealt last. Divide by `Hands.played` at the end.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -23,27 +25,68 @@ _NO_CARD = -1
 _SHORTFALL = 1.0 - np.sign(np.arange(22)[:, None] - np.arange(LOWEST_TOTAL, 22))
 
 
+class Taken(NamedTuple):
+    """The bets that the dealer's blackjack takes from a hand, once all hands are played."""
+
+    plain: float
+    doubled: float
+    doubled_and_bust: float
+
+
+_NOTHING = Taken(0.0, 0.0, 0.0)
+_TAKEN = {
+    "all": Taken(1.0, 2.0, 2.0),
+    "original": Taken(1.0, 1.0, 1.0),
+    "original-and-busted": Taken(1.0, 1.0, 2.0),
+}
+
+
 def may_double(rules: Rules, total: Ints) -> Flags:
     allowed = np.zeros(22, bool)
     allowed[list(_DOUBLING_TOTALS[rules.double_on])] = True
     return allowed[total]
 
 
+def may_surrender(rules: Rules, up: int) -> bool:
+    return rules.surrender != "none" and (rules.surrender, up) != ("early-ten", 1)
+
+
+def takes_one_bet_in_all(rules: Rules) -> bool:
+    return not rules.dealer_peeks and rules.dealer_blackjack_takes == "original"
+
+
 class Hands:
     """Hands are numbered by the multiset drawn to `first_cards`, which `unseen` no longer holds."""
 
-    def __init__(self, rules: Rules, up: int, first_cards: tuple[int, ...], unseen: Floats) -> None:
-        self._rules = rules
-        self._unseen = unseen
+    def __init__(
+        self,
+        rules: Rules,
+        up: int,
+        first_cards: tuple[int, ...],
+        unseen: Floats,
+        *,
+        is_split: bool = False,
+    ) -> None:
+        self._rules, self._unseen = rules, unseen
         self._depletion = 0.0 if rules.is_infinite else 1.0
-        self._peeked_card = {1: 9, 10: 0}.get(up, _NO_CARD) if rules.dealer_peeks else _NO_CARD
+        self._makes_blackjack = {1: 9, 10: 0}.get(up, _NO_CARD)  # the hole card's value less 1
+        # Where he takes one bet in all, `Split` counts it once, and not for each hand.
+        is_settled_apart = rules.dealer_peeks or (is_split and takes_one_bet_in_all(rules))
+        self._taken = _NOTHING if is_settled_apart else _TAKEN[rules.dealer_blackjack_takes]
+
         self.total, self.soft = totals(first_cards)
         self.cards: Ints = SIZE[: len(self.total)] + len(first_cards)
+        is_charlie = self.cards >= (rules.charlie or np.inf)
+        self.may_hit: Flags = (self.total < 21) & ~is_charlie
+        doubles_later = rules.double_on_any_cards and (rules.double_after_split or not is_split)
+        self.may_double_later: Flags = doubles_later & self.may_hit & may_double(rules, self.total)
 
         dealer = outcome_chances(rules, up, unseen, len(self.total))
         self.dealer_blackjack: Floats = dealer[BLACKJACK].copy()
         shortfall = np.einsum("ho,oh->h", _SHORTFALL[self.total], dealer[:BLACKJACK])
-        self._stand = 1 - self.dealer_blackjack - shortfall + self._lost_at_the_end
+        won = 1 - self.dealer_blackjack - np.where(is_charlie, 0, shortfall)
+        self._stand = won - self._taken.plain * self.dealer_blackjack
+        self.doubled: Floats = 2 * won - self._taken.doubled * self.dealer_blackjack
 
     @property
     def played(self) -> Floats:
@@ -56,45 +99,49 @@ class Hands:
         return np.maximum(self.total + np.where(self.soft, SOFT_ROW, HARD_ROW), 0)
 
     @property
-    def _lost_at_the_end(self) -> Floats:
-        return -self.dealer_blackjack * (not self._rules.dealer_peeks)
+    def has_later_choice(self) -> Flags:
+        return np.asarray(self.may_hit & (self.cards > 2))
 
-    def values(self, hits: Flags | None = None) -> Floats:
-        """[hand, move], but for splitting. After a hit, play is by `hits`, or else the best."""
-        values = np.zeros((len(self.total), PLAYS))
+    def values(self, later: NDArray[np.integer] | None = None) -> Floats:
+        """[hand, move], but for splitting. After a hit, play is by `later`, or else the best."""
+        values, blackjack = np.zeros((len(self.total), PLAYS)), self.dealer_blackjack
         values[:, STAND] = self._stand
-        values[:, SURRENDER] = -(1 - self.dealer_blackjack) / 2 + self._lost_at_the_end
-        may_hit = self.total < 21
-        _work_backwards(
-            self._unseen,
-            self._depletion,
-            self._peeked_card,
-            may_hit if hits is None else may_hit & hits,
-            hits is None,
-            (COUNTS, SIZE, WITH_CARD),
-            values,
-            np.empty(len(values)),
-        )
+        values[:, SURRENDER] = -(1 - blackjack) / 2 - self._taken.plain * blackjack
+        if self._rules.surrenders_early:
+            values[:, SURRENDER] = -0.5
+        if later is None:
+            choices = self.may_hit, self.may_double_later
+        else:
+            choices = self.may_hit & (later == HIT), self.may_double_later & (later == DOUBLE)
+        shoe = self._unseen, self._depletion, self._makes_blackjack
+        multisets, worth = (COUNTS, SIZE, WITH_CARD), np.empty(len(values))
+        ends = self.doubled, self._taken
+        _work_backwards(shoe, choices, later is None, multisets, ends, values, worth)
         return values
+
+    def best_later(self, values: Floats) -> Ints:
+        """Each hand's best move, had it drawn a card already."""
+        allowed = np.stack([np.ones_like(self.may_hit), self.may_hit, self.may_double_later], 1)
+        return np.asarray(np.where(allowed, values[:, : DOUBLE + 1], -np.inf).argmax(axis=1))
 
     def spread(self, chances: Floats, hits: Flags) -> None:
         """Add to `chances` of holding each hand those of reaching it by `hits` from the others."""
-        hits = hits & (self.total < 21)
+        hits = hits & self.may_hit
         _work_forwards(self._unseen, self._depletion, hits, (COUNTS, SIZE, WITH_CARD), chances)
 
 
 @always_compiled
 def _work_backwards(
-    unseen: Floats,
-    depletion: float,
-    peeked_card: int,
-    hits: Flags,
+    shoe: tuple[Floats, float, int],
+    choices: tuple[Flags, Flags],
     only_if_better: bool,
     multisets: tuple[Ints, Ints, Ints],
+    ends: tuple[Floats, Taken],
     values: Floats,
     worth: Floats,
 ) -> None:
-    counts, sizes, with_card = multisets
+    (unseen, depletion, makes_blackjack), (hits, doubles) = shoe, choices
+    (counts, sizes, with_card), (doubled, taken) = multisets, ends
     size = 0.0
     for card in range(10):
         size += unseen[card]
@@ -106,18 +153,23 @@ def _work_backwards(
             after = with_card[hand, card]
             if 0 <= after < len(values):
                 hit += copies * worth[after]
-                double += copies * values[after, STAND]
+                double += copies * doubled[after]
                 continue
-            bust = -1.0
-            if peeked_card != _NO_CARD:
-                gone = counts[hand, peeked_card] + (card == peeked_card)
-                bust += (unseen[peeked_card] - depletion * gone) / max(left - depletion, 1.0)
-            hit += copies * bust
-            double += copies * bust
+            blackjack = 0.0
+            if makes_blackjack != _NO_CARD:
+                gone = counts[hand, makes_blackjack] + (card == makes_blackjack)
+                blackjack = (unseen[makes_blackjack] - depletion * gone) / max(
+                    left - depletion, 1.0
+                )
+            hit -= copies * (1 - blackjack + taken.plain * blackjack)
+            double -= copies * (2 * (1 - blackjack) + taken.doubled_and_bust * blackjack)
         values[hand, HIT] = hit / max(left, 1.0)
-        values[hand, DOUBLE] = 2 * double / max(left, 1.0)
-        does_hit = hits[hand] and (not only_if_better or values[hand, HIT] > values[hand, STAND])
-        worth[hand] = values[hand, HIT] if does_hit else values[hand, STAND]
+        values[hand, DOUBLE] = double / max(left, 1.0)
+        worth[hand] = values[hand, STAND]
+        if hits[hand] and (not only_if_better or values[hand, HIT] > worth[hand]):
+            worth[hand] = values[hand, HIT]
+        if doubles[hand] and (not only_if_better or values[hand, DOUBLE] > worth[hand]):
+            worth[hand] = values[hand, DOUBLE]
 
 
 @always_compiled

@@ -1,5 +1,6 @@
 """A whole game from a fresh shoe: its house edge, its basic strategy, and any policy's value."""
 
+import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -9,11 +10,13 @@ import numpy as np
 from bj_env.actions import Action
 from bj_env.arrays import read_only
 from bj_env.cards import VALUES, full_shoe
-from bj_env.charts.chart import CODES, Chart
-from bj_env.decisions import entries_for, with_layers
+from bj_env.charts.chart import CODES, Chart, moves_by_code
+from bj_env.decisions import FEWEST_CARDS, entries_for, layers_for, with_layers
+from bj_env.errors import RulesError
 from bj_env.rules import Rules, RulesLike, load_rules
 from bj_env.situations import (
     CELL,
+    CELLS,
     IN_SPLIT,
     INSURANCE,
     OFFER,
@@ -39,10 +42,11 @@ class Difference:
     move: Action
     basic_move: Action
     cost: float  # per round, in bets: what basic strategy would lose by this one change
+    cards: int | None = None  # in the hand, where the play depends on that
 
     @property
     def cell(self) -> str:
-        return cell_name(ROW_NAMES.index(self.hand), self.up)
+        return cell_name(ROW_NAMES.index(self.hand), self.up, self.cards)
 
     def __str__(self) -> str:
         return f"{self.cell}: {self.move.word}, not {self.basic_move.word}, costs {self.cost:.4%}"
@@ -84,8 +88,13 @@ class Solution:
     @cached_property
     def decisions(self) -> Ints:
         """The entries of a table of moves that can be asked for under these rules."""
-        reached = np.concatenate([deals.decisions() for deals in self._deals])
-        return read_only(np.unique(entries_for(reached, SITUATIONS)))
+        size = layers_for(self._rules) * SITUATIONS
+        return read_only(np.unique(entries_for(self.every_decision, size)))
+
+    @cached_property
+    def every_decision(self) -> Ints:
+        """The same, for a table that tells every number of cards apart."""
+        return read_only(np.unique(np.concatenate([deals.decisions() for deals in self._deals])))
 
     def ev_of(self, moves: Moves) -> float:
         """The value of a table of legal moves."""
@@ -94,42 +103,52 @@ class Solution:
 
     def differences(self, moves: Moves) -> list[Difference]:
         """Where `moves` leave basic strategy, costliest first."""
-        basic, found = self.basic_moves, []
-        basic_values = [deals.value(with_layers(basic)) for deals in self._deals]
-        differing = self.decisions[moves[self.decisions] != basic[self.decisions]]
-        cells = CELL[differing] * 2 + (OFFER[differing] == INSURANCE)
+        layers = max(len(moves), len(self.basic_moves)) // SITUATIONS
+        moves, basic = with_layers(moves, layers), with_layers(self.basic_moves, layers)
+        basic_values, found = [deals.value(with_layers(basic)) for deals in self._deals], []
+        asked = np.unique(entries_for(self.every_decision, len(moves)))
+        differing = asked[moves[asked] != basic[asked]]
+        layer, situation = np.divmod(differing, SITUATIONS)
+        cells = (layer * CELLS + CELL[situation]) * 2 + (OFFER[situation] == INSURANCE)
         for cell in np.unique(cells):
-            changed, situations = basic.copy(), differing[cells == cell]
-            changed[situations] = moves[situations]
-            shown = _plainest(situations)
-            up = int(UP[shown])
+            changed, entries = basic.copy(), differing[cells == cell]
+            changed[entries] = moves[entries]
+            shown = _plainest(entries)
+            row, up = ROW[shown % SITUATIONS], int(UP[shown % SITUATIONS])
             loss = basic_values[up - 1] - self._deals[up - 1].value(with_layers(changed))
             cost = float(self._up_chances[up - 1] * loss)
-            move, basic_move = Action(moves[shown]), Action(basic[shown])
-            found.append(Difference(ROW_NAMES[ROW[shown]], up, move, basic_move, cost))
+            cards = shown // SITUATIONS + FEWEST_CARDS if layers > 1 else None
+            plays = Action(moves[shown]), Action(basic[shown])
+            found.append(Difference(ROW_NAMES[row], up, *plays, cost, cards))
         return sorted(found, key=lambda difference: -difference.cost)
 
     def chart_of(self, moves: Moves) -> Chart:
         """The chart nearest to a policy: its first move in each cell, and its later one."""
-        code_of = {wishes: code for code, wishes in CODES.items()}
-        decisions = self.decisions[OFFER[self.decisions] != INSURANCE]
+        asked = np.unique(entries_for(self.every_decision, len(moves)))
+        asked = asked[OFFER[asked % SITUATIONS] != INSURANCE]
+        layers = [list(self.chart.codes)]
+        for number, own in enumerate(moves.reshape(-1, SITUATIONS)):
+            layers.append(layers[-1].copy())
+            in_layer = asked[asked // SITUATIONS == number] % SITUATIONS
+            for cell in np.unique(CELL[in_layer]):
+                situations = in_layer[CELL[in_layer] == cell]
+                kept = moves_by_code()[list(CODES).index(layers[-1][cell]), situations]
+                if not number or (kept != own[situations]).any():
+                    layers[-1][cell] = _nearest_code(own, situations)
+        return Chart.of_layers(layers[1:])
 
-        def code_at(row: int, up: int) -> str:
-            cell = row * 10 + up - 1
-            situations = decisions[CELL[decisions] == cell]
-            if not len(situations):
-                return self.chart.code_at(row, up)
-            first = int(moves[_plainest(situations)])
-            others = [move for move in moves[situations].tolist() if move != first]
-            wishes = [(first,), *((first, move) for move in others), (first, Action.HIT)]
-            return next(code_of[wish] for wish in wishes if wish in code_of)
 
-        return Chart.of(code_at)
+def _nearest_code(moves: Moves, situations: Ints) -> str:
+    code_of = {wishes: code for code, wishes in CODES.items()}
+    first = int(moves[_plainest(situations)])
+    others = [move for move in moves[situations].tolist() if move != first]
+    wishes = [(first,), *((first, move) for move in others), (first, Action.HIT)]
+    return next(code_of[wish] for wish in wishes if wish in code_of)
 
 
 def _plainest(situations: Ints) -> int:
     """Of situations in one cell, the one nearest to the first move of an unsplit hand."""
-    return int(min(situations, key=lambda number: (IN_SPLIT[number], -OFFER[number])))
+    return int(min(situations, key=lambda n: (IN_SPLIT[n % SITUATIONS], -OFFER[n % SITUATIONS])))
 
 
 def solve(rules: RulesLike = "six-deck") -> Solution:
@@ -171,7 +190,20 @@ def rule_effects(rules: RulesLike = "six-deck") -> Iterator[tuple[str, float]]:
     rules = without_moot_rules(load_rules(rules))
     as_it_is = solve(rules).optimal_ev
     for key, values in MODELLED.items():
-        for changed in (rules.replace(**{key: value}) for value in values):
-            if changed != rules:
-                solution = Solution(changed, np.array(full_shoe(changed.decks), np.float64))
-                yield changed.differences(rules)[0], solution.optimal_ev - as_it_is
+        for changed in _with_each(rules, key, values):
+            solution = Solution(changed, np.array(full_shoe(changed.decks), np.float64))
+            named = sorted(changed.differences(rules), key=lambda each: not each.startswith(key))
+            yield " ".join(named), solution.optimal_ev - as_it_is
+
+
+def _with_each(rules: Rules, key: str, values: tuple[object, ...]) -> Iterator[Rules]:
+    """The games that differ in this rule, where that makes sense."""
+    if key == "dealer_blackjack_takes" and rules.dealer_peeks:
+        return
+    for value in values:
+        change = {key: value}
+        if value in ("early", "early-ten") and rules.dealer_peeks:  # the same game, but for that
+            change |= {"dealer_peeks": False, "dealer_blackjack_takes": "original"}
+        with contextlib.suppress(RulesError):
+            if (changed := rules.replace(**change)) != rules:
+                yield changed

@@ -11,10 +11,11 @@ from functools import cache
 from math import comb
 
 import numpy as np
+from numpy.typing import NDArray
 
-from bj_env.actions import DOUBLE, HIT, STAND
+from bj_env.actions import DOUBLE, HIT
 from bj_env.rules import Rules
-from bj_env.solver.hands import Flags, Hands, may_double
+from bj_env.solver.hands import Flags, Hands, may_double, takes_one_bet_in_all
 from bj_env.solver.multisets import WITH_CARD, Floats, Ints, totals
 
 SECOND_CARDS = WITH_CARD[0]  # the hands of two cards, by the second's value
@@ -44,19 +45,23 @@ class Split:
 
     def optimal_value(self, most_hands: int | None = None) -> float:
         """With each hand played as the same cards are best played unsplit."""
-        unsplit = Hands(self._rules, self._up, (self.pair,), self._without(-1)).values()
+        hands = self._hands_without(-1)
+        unsplit = hands.values()
         first = unsplit[SECOND_CARDS, : DOUBLE + 1]
         first[~self.may_hit, HIT] = first[~self.may_double, DOUBLE] = -np.inf
-        hits = unsplit[:, HIT] > unsplit[:, STAND]
-        return self.value(first.argmax(axis=1), hits, most_hands or self.most_hands)
+        return self.value(
+            first.argmax(axis=1), hands.best_later(unsplit), most_hands or self.most_hands
+        )
 
-    def value(self, first_moves: Ints, hits: Flags, most_hands: int) -> float:
+    def value(self, first_moves: Ints, later: NDArray[np.integer], most_hands: int) -> float:
         """The sum over all hands, resplitting up to `most_hands`."""
         value, chance = 0.0, 1.0
+        if takes_one_bet_in_all(self._rules):
+            value -= self.hands.dealer_blackjack[0]
         for pair_cards, (unpaired_weight, any_weight) in enumerate(_weights(most_hands)):
             second = self.second_card_chances(pair_cards)
             values = (
-                second * self._hands_without(pair_cards).values(hits)[SECOND_CARDS, first_moves]
+                second * self._hands_without(pair_cards).values(later)[SECOND_CARDS, first_moves]
             )
             unpaired = values.sum() - values[self.pair - 1]
             value += chance * (unpaired_weight * unpaired + any_weight * values.sum())
@@ -73,7 +78,8 @@ class Split:
     def _hands_without(self, pair_cards: int) -> Hands:
         key = 0 if self._rules.is_infinite else pair_cards
         if key not in self._solved:
-            self._solved[key] = Hands(self._rules, self._up, (self.pair,), self._without(key))
+            unseen = self._without(key)
+            self._solved[key] = Hands(self._rules, self._up, (self.pair,), unseen, is_split=True)
         return self._solved[key]
 
 

@@ -36,7 +36,8 @@ def model_agent(model: Any, rules: Rules, observation: str | None, name: str) ->
     """It plays with the settings that it was trained with. One of the Round env becomes a table."""
     settings, space = made_with(model), getattr(model, "observation_space", None)
     if "rules" in settings:
-        warn_of_other_rules(name, Rules(**settings.pop("rules")), rules)
+        settings["made_for"] = Rules(**settings.pop("rules"))
+        warn_of_other_rules(name, settings["made_for"], rules)
     if observation is not None:
         settings["observation"] = observation
     elif isinstance(space, spaces.Discrete):
@@ -50,7 +51,9 @@ def model_agent(model: Any, rules: Rules, observation: str | None, name: str) ->
     agent = policy_agent(partial(predict, model), observer)
     if observer.name != "round":
         return agent
-    return StrategyAgent(Strategy(agent.table_of_moves(_with_short_stacks(solve(rules).decisions))))
+    return StrategyAgent(
+        Strategy(agent.table_of_moves(_with_short_stacks(solve(rules).every_decision)))
+    )
 
 
 def warn_of_other_rules(name: str, trained_for: Rules, rules: Rules) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bj_env.actions import MOVES, Action, action_number
-from bj_env.decisions import Numbers, entry_for
+from bj_env.decisions import LAYERS, Numbers, entries_for, entry_for, with_layers
 from bj_env.errors import InputError
 from bj_env.kernel.state import CHIP, DEEP_STACK, Records
 from bj_env.observations.observers import Masks, Observer, ShoeObserver, observer_for
@@ -49,11 +49,12 @@ class PolicyAgent:
         self.illegal_choices += 1
         return Action(FALLBACK[view.situation])
 
-    def table_of_moves(self, entries: Numbers) -> Moves:
-        """Its answers at these entries, in an episode's first round. Illegal ones are FALL_BACK."""
+    def table_of_moves(self, decisions: Numbers) -> Moves:
+        """Its answers to these, in an episode's first round. Illegal ones are FALL_BACK."""
         if self.observer.auto_play:
             return basic_moves(self.observer.rules)
-        moves = FALLBACK.copy()
+        moves = with_layers(FALLBACK, LAYERS if self.observer.shows_cards else 1)
+        entries = np.unique(entries_for(decisions, len(moves)))
         moves[entries] = self._ask(self.observer.at_the_start(entries))
         return np.where(are_legal(moves), moves, FALL_BACK).astype(np.uint8)
 

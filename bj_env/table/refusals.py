@@ -19,6 +19,7 @@ _REASONS = {
     legality.NOT_A_PAIR: "the hand is not two cards of equal value",
     legality.TOO_MANY_HANDS: "a seat may hold {rules.max_hands} hands at most",
     legality.NO_RESPLIT_OF_ACES: "aces may be split only once",
+    legality.NOT_AGAINST_AN_ACE: "this game does not offer it against an ace",
     legality.TOO_FEW_CHIPS: "you have too few chips to match the bet",
 }
 

@@ -54,6 +54,7 @@ class HandView:
     is_doubled: bool = False
     is_surrendered: bool = False
     net: float | None = None  # once the round is settled
+    is_charlie: bool = False
 
     @property
     def is_blackjack(self) -> bool:
@@ -65,9 +66,11 @@ class HandView:
 
     @property
     def label(self) -> str:
-        """The total in words: "16", "soft 18", "blackjack" or "23, bust"."""
+        """The total in words: "16", "soft 18", "blackjack", "19, Charlie" or "23, bust"."""
         if self.is_blackjack:
             return "blackjack"
+        if self.is_charlie:
+            return f"{self.total}, Charlie"
         if self.is_bust:
             return f"{self.total}, bust"
         return f"soft {self.total}" if self.is_soft else str(self.total)
@@ -103,7 +106,7 @@ class View:
     unseen: tuple[int, ...]  # by value (A, 2 ... 9, T); between rounds, for the coming deal
     cards_left: float  # in the shoe
     shuffle_due: bool
-    situation: int  # the Round env's discrete observation
+    situation: int  # without a Charlie, this is the Round env's discrete observation
     bet_sizes: tuple[int, ...] = ()  # in an env that takes bets: those on offer, in chips
 
     @property
@@ -171,7 +174,7 @@ def view_of(
         hand = hand_records[slot]
         if slot == active:
             active_seat, hand_number = hand.seat, len(hands[hand.seat])
-        hands[hand.seat].append(_hand_view(hand, held[slot], is_settled))
+        hands[hand.seat].append(_hand_view(hand, held[slot], is_settled, rules))
         slot = hand.next
 
     seats = tuple(map(_seat_view, seat_records, hands, repeat(is_settled)))
@@ -199,7 +202,7 @@ def view_of(
     )
 
 
-def _hand_view(hand: Any, cards: list[Card], is_settled: bool) -> HandView:
+def _hand_view(hand: Any, cards: list[Card], is_settled: bool, rules: Rules) -> HandView:
     return HandView(
         tuple(cards),
         hand.total,
@@ -209,6 +212,7 @@ def _hand_view(hand: Any, cards: list[Card], is_settled: bool) -> HandView:
         hand.status == DOUBLED,
         hand.status == SURRENDERED,
         hand.net / CHIP if is_settled else None,
+        hand.cards == rules.charlie and hand.total <= 21,
     )
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 import tomllib
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 from bj_env import limits
@@ -16,12 +16,23 @@ _ASSIGNMENT = re.compile(r"""("[^"]*"|'[^']*'|[\w+-][\w+ -]{0,80})\s{0,80}[=:](.
 _TYPOGRAPHY = str.maketrans("“”„‘’\u00a0−", '"""\'\' -')
 
 
-def read_settings(path: StrPath, *, version: int) -> dict[str, Any]:
-    """The file's keys and values, once its `version`, if it has one, is known to be readable."""
+def read_settings(
+    path: StrPath, *, version: int, switches_in: Callable[[str], list[str] | None] = lambda _: None
+) -> dict[str, Any]:
+    """The file's keys and values, once its `version`, if it has one, is known to be readable.
+
+    `switches_in` finds the words of a line that has no value, each of which is then set to true.
+    """
     text = read_text(path, limits.SETTINGS_BYTES)
     settings = _valid_toml(text)
     if settings is None:
-        mended = "\n".join(map(_as_toml, text.translate(_TYPOGRAPHY).split("\n")))
+        lines: list[str] = []
+        for line in text.translate(_TYPOGRAPHY).split("\n"):
+            words = switches_in(line.partition("#")[0])
+            lines.append(
+                "\n".join(f'"{word}" = true' for word in words) if words else _as_toml(line)
+            )
+        mended = "\n".join(lines)
         try:
             settings = tomllib.loads(mended, parse_float=str)
         except (ValueError, RecursionError) as error:

@@ -1,0 +1,61 @@
+"""What a finished hand wins or loses, in hundredths of a chip."""
+
+from bj_env.compiling import inlined, int64
+from bj_env.kernel.legality import is_charlie
+from bj_env.kernel.state import (
+    CHIP,
+    EARLY,
+    EARLY_TEN,
+    SURRENDERED,
+    TAKES_ORIGINAL,
+    TAKES_ORIGINAL_AND_BUSTED,
+    Record,
+)
+
+
+@inlined
+def is_blackjack(hand: Record) -> bool:
+    return bool((hand.total == 21) & (hand.cards == 2) & (not hand.is_split))
+
+
+@inlined
+def is_live(table: Record, hand: Record) -> bool:
+    """Whether the dealer's total will decide it."""
+    has_lost = hand.total > 21 or hand.status == SURRENDERED
+    return not (has_lost or is_blackjack(hand) or is_charlie(table, hand))
+
+
+@inlined
+def winnings(table: Record, hand: Record) -> int:
+    if is_blackjack(table.dealer):
+        return net_against_blackjack(table, hand)
+    return net_against_total(table, hand, int64(table.dealer.total))
+
+
+@inlined
+def net_against_blackjack(table: Record, hand: Record) -> int:
+    rules, stake, bet = table.rules, int64(hand.stake), int64(table.seats[hand.seat].bet * CHIP)
+    if is_blackjack(hand) and not rules.dealer_wins_blackjack_tie:
+        return 0
+    if hand.status == SURRENDERED and rules.surrender in (EARLY, EARLY_TEN):
+        return -stake // 2
+    if rules.dealer_blackjack_takes == TAKES_ORIGINAL:
+        return -bet if hand.opens_seat else 0
+    if rules.dealer_blackjack_takes == TAKES_ORIGINAL_AND_BUSTED and hand.total <= 21:
+        return -bet
+    return -stake
+
+
+@inlined
+def net_against_total(table: Record, hand: Record, dealer_total: int) -> int:
+    stake = int64(hand.stake)
+    if is_blackjack(hand):
+        return int64(table.seats[hand.seat].bet * table.rules.blackjack_payout)
+    if hand.status == SURRENDERED:
+        return -stake // 2
+    if is_charlie(table, hand):
+        return stake
+    # A bust hand ranks below even a bust dealer.
+    mine = -1 if hand.total > 21 else int64(hand.total)
+    to_beat = 0 if dealer_total > 21 else dealer_total
+    return stake * (int64(mine > to_beat) - int64(mine < to_beat))
