@@ -71,7 +71,7 @@ def __dir__() -> list[str]:
     return __all__
 
 
-for _name in ("Round", "Shoe", "Bankroll"):
+for _name in ("Round", "Shoe", "Bankroll", "Classic"):
     # The envs enforce the order of calls themselves and the tests run the checkers, so
     # gym.make returns them unwrapped: faster, and with action_masks() in reach.
     gymnasium.register(

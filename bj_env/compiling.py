@@ -74,3 +74,9 @@ def specialised(function: Function, *example: object) -> Callable[[], Function]:
         return cast(Function, direct) if callable(direct) else function
 
     return compiled_for_example
+
+
+def record_type(**fields: Any) -> np.dtype[np.void]:
+    layout = np.dtype(list(fields.items()), align=True)
+    # Compiled code reads any record's fields as attributes. Python needs NumPy's slower class.
+    return layout if IS_COMPILED else np.dtype((np.record, layout))

@@ -7,9 +7,12 @@ A table of moves has a layer of situations for hands of two cards, another for h
 so on. It may stop after any layer, and its last then serves all longer hands. Most have just one.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
+from bj_env.actions import MOVES
 from bj_env.rules import Rules
 from bj_env.situations import SITUATIONS, Moves
 
@@ -17,7 +20,10 @@ FEWEST_CARDS, MOST_CARDS = 2, 9  # a longer hand counts as one of 9
 LAYERS = MOST_CARDS - FEWEST_CARDS + 1
 DECISIONS = LAYERS * SITUATIONS
 
+SURELY = np.eye(MOVES)  # [move]: the chance of each move, for a player who makes that one
+
 Numbers = NDArray[np.int64]
+Table = NDArray[Any]  # of moves, or of chances: [entry, move]
 
 
 def layers_for(rules: Rules) -> int:
@@ -47,7 +53,13 @@ def cards_in(decisions: Numbers) -> Numbers:
     return decisions // SITUATIONS + FEWEST_CARDS
 
 
-def with_layers(moves: Moves, layers: int = LAYERS) -> Moves:
+def with_layers(moves: Moves, layers: int) -> Moves:
     """The same play in a table of more layers."""
     missing = layers - len(moves) // SITUATIONS
     return np.concatenate([moves, *[moves[-SITUATIONS:]] * missing])
+
+
+def chances_at(policy: Table, decisions: Numbers | int) -> NDArray[np.float64]:
+    """[decision, move], by a table of moves or of their chances."""
+    answers = policy[entries_for(np.asarray(decisions), len(policy))]
+    return np.asarray(SURELY[answers] if policy.ndim == 1 else answers)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from bj_env.compiling import record_type
 from bj_env.decisions import LAYERS
 
 # There is a set of guesses for each tilt of the shoe: a true count by these tags, which are near
@@ -11,18 +12,15 @@ TILT_STEP, STEEPEST_TILT = 2, 12
 
 # Values are in bets on the hand. The last index of each table is the value of the card that falls,
 # and a hand is [has an ace, hard total] before it. Cards are indexed by value, so 0 is unused.
-GUESSES = np.dtype(
-    [
-        ("edge_per_tilt", "f8"),
-        ("last_layer", "i8"),  # of `hit` and `double`
-        ("first", "f4", 11),
-        ("up", "f4", (11, 11)),  # [first]
-        ("second", "f4", (11, 11, 11)),  # [up, first]
-        ("peek", "f4", (11, 11, 11)),  # [up, first, second]: what finding a blackjack changes
-        ("after_split", "f4", (11, 11, 11)),  # [up, pair]
-        ("hit", "f4", (LAYERS, 11, 2, 22, 11)),  # [cards less 2, up, hand]
-        ("double", "f4", (LAYERS, 11, 2, 22, 11)),
-        ("dealer", "f4", (22, 2, 22, 11)),  # [the total that stands, his hand]
-    ],
-    align=True,
+GUESSES = record_type(
+    edge_per_tilt="f8",
+    last_layer="i8",  # of `hit` and `double`
+    first=("f4", 11),
+    up=("f4", (11, 11)),  # [first]
+    second=("f4", (11, 11, 11)),  # [up, first]
+    peek=("f4", (11, 11, 11)),  # [up, first, second]: what finding a blackjack changes
+    after_split=("f4", (11, 11, 11)),  # [up, pair]
+    hit=("f4", (LAYERS, 11, 2, 22, 11)),  # [cards less 2, up, hand]
+    double=("f4", (LAYERS, 11, 2, 22, 11)),
+    dealer=("f4", (22, 2, 22, 11)),  # [the total that stands, his hand]
 )

@@ -8,7 +8,6 @@ from bj_env.observations.layout import HAND_FEATURES, LEGAL
 from bj_env.observations.observers import (
     DEFAULT_BETS,
     DEFAULT_CHIPS,
-    OBSERVERS,
     Masks,
     observer_for,
 )

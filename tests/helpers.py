@@ -27,7 +27,7 @@ def actions(words):
 def any_rules(draw):
     switches = (
         "hit_soft_17 dealer_wins_blackjack_tie reveal_hole_card double_after_split "
-        "resplit_aces hit_split_aces insurance double_on_any_cards"
+        "resplit_aces hit_split_aces insurance double_on_any_cards may_hit_21"
     )
     decks = draw(st.sampled_from([1, 1, 2, 6, 8, "inf"]))
     shuffles = ["random", "riffle_perfect", "riffle_clumpy"] if decks == 6 else ["random"]
@@ -37,6 +37,9 @@ def any_rules(draw):
         decks=decks,
         dealer_peeks=peeks,
         dealer_blackjack_takes=draw(st.sampled_from(["all", "original", "original-and-busted"])),
+        blackjack_beats_21="both"
+        if peeks
+        else draw(st.sampled_from(["both", "player", "neither"])),
         charlie=draw(st.sampled_from([None, None, 5, 6, 10])),
         dealer_draws=draw(st.dictionaries(st.integers(16, 20), st.floats(0, 1), max_size=2)),
         blackjack_payout=draw(st.integers(100, 300)) / 100,

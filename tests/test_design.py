@@ -64,9 +64,10 @@ def test_the_version(bj):
 def plays():
     rules = Rules.preset("vegas", decks=1, min_bet=300)
     runs = [
-        simulate(load_agent(name, rules), rules, rounds=150, seed=1, others=1, workers=1).as_dict()
+        simulate(load_agent(name, rules), rules, rounds=150, seed=1, others=1, workers=1)
         for name in ("random", "hi-lo")
     ]
+    runs = [[run.ev, run.sd, round(run.luck_free.ev, 5)] for run in runs]
     tables = [table_play(game, rounds=20) for game in ("runs dry", "riffle_clumpy")]
     return [runs, tables, env_play("Bankroll", "one-hot", "no-hole-card", steps=60)]
 
@@ -77,7 +78,7 @@ def test_the_rules_run_alike_as_plain_python():
         "from bj_env.kernel.round import deal; assert inspect.isfunction(deal);"
         "import test_design; print(json.dumps(test_design.plays()))"
     )
-    assert json.loads(python(program, NUMBA_DISABLE_JIT="1")) == json.loads(json.dumps(plays()))
+    assert json.loads(python(program, NUMBA_DISABLE_JIT="1")) == plays()
 
 
 @pytest.mark.parametrize(

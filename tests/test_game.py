@@ -138,7 +138,7 @@ def test_the_statistics(play):
         "Chips            995\n"
         "Right decisions  2 of 3 (67%)\n"
         "EV given up      6.70% of a bet a round\n"
-        "Luck             -2.19 chips (house edge -0.13, your play -2.68)\n"
+        "Luck             not known: some cards were stacked\n"
         "Costliest mistakes\n"
         "  hard 16 v 6: hit instead of stand (1x, 0.268 bets)\n"
     )

@@ -89,6 +89,9 @@ ODD_RULES = [
     Rules(decks=1, charlie=5, double_on_any_cards=True, hit_split_aces=True),
     Rules(decks=2, dealer_peeks=False, surrender="early", dealer_blackjack_takes="original"),
     Rules(decks=1, dealer_peeks=False, dealer_blackjack_takes="original-and-busted", charlie=6),
+    Rules(
+        decks=1, dealer_peeks=False, may_hit_21=True, blackjack_beats_21="neither", surrender="late"
+    ),
 ]
 
 

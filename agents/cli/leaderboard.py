@@ -67,7 +67,9 @@ def _say_group(title: str, group: list["Standing"], measures: list[str]) -> None
 
 def _percent(value: float | None, margin: float | None, sign: str = "+") -> str:
     """With as many decimals as its margin makes worth reading."""
-    digits = 1 if margin is None else 3 if margin < 0.0001 else 2 if margin < 0.01 else 1
+    digits = 2
+    if margin is not None and not 0.0001 <= margin < 0.01:
+        digits = 3 if margin < 0.0001 else 1
     return interval(value, margin, digits, 100, sign)
 
 

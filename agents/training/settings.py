@@ -8,7 +8,7 @@ from bj_env.errors import InputError
 from bj_env.rules import Rules
 from bj_env.text.settings import by_known_key
 from bj_env.text.values import parse_choice, parse_number, parse_switch, parse_whole
-from bj_env.toolkit import DEFAULT_BETS, DEFAULT_CHIPS, OBSERVERS
+from bj_env.toolkit import DEFAULT_BETS, DEFAULT_CHIPS
 
 Settings = dict[str, Any]
 
@@ -99,4 +99,6 @@ def observation_for(learner: str, env: str, settings: Settings, rules: Rules) ->
 
 
 def checked_names(learner: str, env: str) -> tuple[str, str]:
-    return parse_choice(learner, "learner", DEFAULTS), parse_choice(env, "env", OBSERVERS)
+    return parse_choice(learner, "learner", DEFAULTS), parse_choice(
+        env, "env", ("round", "shoe", "bankroll")
+    )

@@ -9,7 +9,7 @@ from bj_env.envs.single import TableEnv
 from bj_env.envs.tasks import RoundTask, refuse_unknown
 from bj_env.envs.vector import TableVectorEnv, manual_of
 from bj_env.observations.layout import ONE_HOT
-from bj_env.observations.observers import Masks, Observer
+from bj_env.observations.observers import Observer
 from bj_env.rules import RulesLike
 from bj_env.situations import MASKS
 
@@ -52,13 +52,14 @@ class RoundEnv(TableEnv):
         task = RoundTask(observer, strict, answer_key, exploring_starts)
         super().__init__(task, render_mode)
 
-    def _observe(self, situation: int) -> tuple[Any, Masks]:
+    def _observe(self, situation: int, total: int) -> tuple[Any, dict[str, Any]]:
         if self._observer.shows_cards:
-            return super()._observe(situation)
+            return super()._observe(situation, total)
         # The same as the observer gives, without NumPy's cost for batches of one.
+        info = {"action_mask": _MASK_ROWS[situation].copy()}
         if self._observer.is_discrete:
-            return np.int64(situation), _MASK_ROWS[situation].copy()
-        return _ONE_HOT_ROWS[situation].copy(), _MASK_ROWS[situation].copy()
+            return np.int64(situation), info
+        return _ONE_HOT_ROWS[situation].copy(), info
 
 
 class RoundVectorEnv(TableVectorEnv):

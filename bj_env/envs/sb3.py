@@ -31,11 +31,16 @@ class BlackjackVecEnv(VecEnv):
         envs = gym.make_vec(env_id, num_envs, autoreset_mode="same_step", **settings)
         if not isinstance(envs, TableVectorEnv):
             raise InputError(f"{env_id} is not one of the Blackjack/ envs.")
+        if isinstance(envs.single_observation_space, gym.spaces.Tuple):
+            raise InputError(
+                "Stable-Baselines3 takes no tuples. Wrap Blackjack/Classic-v0 in Gymnasium's "
+                "FlattenObservation, or give Blackjack/Round-v0 rules='sutton-barto'."
+            )
         self._envs = envs
         self._actions = np.zeros(0, np.int64)
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
 
-    def reset(self) -> NDArray[Any]:
+    def reset(self) -> Any:
         options = self._options[0]
         if any(other != options for other in self._options):
             raise InputError("Give the same reset options to every table.")

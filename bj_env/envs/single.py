@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from bj_env.actions import action_number
 from bj_env.compiling import specialised
 from bj_env.envs.frames import METADATA, checked_mode, frame
-from bj_env.envs.tasks import Task, action_of, regret_of
-from bj_env.kernel.episodes import ENV, RESET, step_one
-from bj_env.kernel.state import seed_table, stack_cards
+from bj_env.envs.tasks import Start, Task, action_of, regret_of
+from bj_env.kernel.episodes import ENV, step_one
+from bj_env.kernel.state import seed_table
 from bj_env.observations.observers import Masks
 from bj_env.rules import Rules
 from bj_env.situations import FALLBACK
@@ -20,6 +20,7 @@ from bj_env.table.players import Player, as_agent
 from bj_env.table.views import View
 
 _stepper = specialised(step_one, np.zeros(1, ENV), FALLBACK, 0)
+_PLAIN_START = Start()
 
 
 class TableEnv(gym.Env[Any, int]):
@@ -56,12 +57,12 @@ class TableEnv(gym.Env[Any, int]):
     def action_masks(self) -> NDArray[np.bool_]:
         if self._situation is None:
             raise ResetNeeded("Call reset() before action_masks().")
-        return self._observe(self._situation)[1].astype(bool)
+        return self._mask().astype(bool)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        command, cards = self._task.read_options(options) if options else (RESET, None)
+        start = self._task.read_options(options) if options else _PLAIN_START
         if seed is not None or self._situation is None:
             super().reset(seed=seed)
             seed_table(
@@ -69,12 +70,11 @@ class TableEnv(gym.Env[Any, int]):
                 0,
                 int(self.np_random.integers(2**63)) if seed is None else seed,
             )
-        if cards is not None:
-            stack_cards(self._envs["table"], 0, cards)
-        self._situation = _stepper()(self._envs, self._task.auto_moves, command)[0]
+        if options:
+            start.prepare(self._envs, 0)
+        self._situation, total, *_ = _stepper()(self._envs, self._task.auto_moves, start.command)
         self._in_episode = True
-        observation, mask = self._observe(self._situation)
-        info: dict[str, Any] = {"action_mask": mask}
+        observation, info = self._observe(self._situation, total)
         if self._task.answer_key or self.render_mode:
             self._add_extras(info, None)
         return observation, info
@@ -87,10 +87,11 @@ class TableEnv(gym.Env[Any, int]):
             action = action_number(action, self._observer.action_count)
         if task.strict and not self.action_masks()[action]:
             task.refuse(self._envs["table"], action)
-        self._situation, reward, ended, illegal = _stepper()(self._envs, task.auto_moves, action)
-        self._in_episode = not ended
-        observation, mask = self._observe(self._situation)
-        info = {"action_mask": mask, "illegal_action": illegal}
+        situation, total, reward, ended, illegal = _stepper()(self._envs, task.auto_moves, action)
+        self._situation, self._in_episode = situation, not ended
+        observation, info = self._observe(situation, total)
+        if info:
+            info["illegal_action"] = illegal
         if task.answer_key or self.render_mode:
             self._add_extras(info, action)
         return observation, reward, ended, False, info
@@ -98,17 +99,19 @@ class TableEnv(gym.Env[Any, int]):
     def render(self) -> Any:
         return frame(self.view(), self.render_mode)
 
-    def _observe(self, situation: int) -> tuple[Any, Masks]:
-        visible = self._envs["visible"]
-        return self._observer.observe(visible)[0], self._observer.masks(visible)[0]
+    def _observe(self, situation: int, total: int) -> tuple[Any, dict[str, Any]]:
+        """The observation, and an info with the mask, in an env that has illegal actions."""
+        return self._observer.observe(self._envs["visible"])[0], {"action_mask": self._mask()}
+
+    def _mask(self) -> Masks:
+        mask: Masks = self._observer.masks(self._envs["visible"])[0]
+        return mask
 
     def _add_extras(self, info: dict[str, Any], action: int | None) -> None:
         if self._task.answer_key:
             if action is not None:
                 info["regret"] = float(regret_of(self._values, np.array([action]))[0])
-            info["action_values"] = self._task.action_values(
-                self._envs["table"], info["action_mask"]
-            )
+            info["action_values"] = self._task.action_values(self._envs, self._mask())
             self._values[0] = info["action_values"]
         if self.render_mode == "human":
             self.render()

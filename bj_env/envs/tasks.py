@@ -1,17 +1,17 @@
 """What an env's episodes are, and what it says of each action. Single and vector envs share it."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bj_env.actions import BETTING, MOVES, STAND, Action
-from bj_env.cards import take_from_shoe
+from bj_env.cards import VALUES, take_from_shoe
 from bj_env.errors import IllegalActionError, InputError, RulesError
 from bj_env.kernel import episodes
-from bj_env.kernel.episodes import RESET, RESET_EXPLORING
-from bj_env.kernel.state import BOTTOMLESS, CHIP, Records, in_hundredths, set_tables
+from bj_env.kernel.episodes import RESET, RESET_EXPLORING, RESET_IN_STATE
+from bj_env.kernel.state import BOTTOMLESS, CHIP, Records, in_hundredths, set_tables, stack_cards
 from bj_env.observations.observers import BankrollObserver, Masks, Observer, ShoeObserver
 from bj_env.rules.fields import PARSERS
 from bj_env.situations import FALLBACK
@@ -25,11 +25,26 @@ from bj_env.text.settings import by_known_key
 from bj_env.text.values import parse_choice, parse_number, parse_switch
 
 
+class Start(NamedTuple):
+    """How a reset's options have an episode begin."""
+
+    command: int = RESET
+    cards: list[int] | None = None
+    state: tuple[int, int] | None = None  # one of the kernel's TEXTBOOK_HANDS, and the up card
+
+    def prepare(self, envs: Records, index: int) -> None:
+        if self.cards is not None:
+            stack_cards(envs["table"], index, self.cards)
+        if self.state is not None:
+            envs["episode"]["next_hand"][index], envs["episode"]["next_up"][index] = self.state
+
+
 class Task:
-    """What the three tasks share."""
+    """What all tasks share."""
 
     reset_options: tuple[str, ...] = ("cards",)
     bet_sizes: tuple[int, ...] = ()  # in chips
+    has_illegal_actions = True
 
     def __init__(self, observer: Observer, kind: int, strict: bool, answer_key: bool) -> None:
         self.observer, self.rules = observer, observer.rules
@@ -53,17 +68,19 @@ class Task:
     def view(self, tables: Records) -> View:
         return view_of(tables, self.rules, bet_sizes=self.bet_sizes)
 
-    def read_options(self, options: Mapping[str, Any] | None) -> tuple[int, list[int] | None]:
-        """The kernel's command for a reset with these options, and any cards to stack."""
+    def read_options(self, options: Mapping[str, Any] | None) -> Start:
         chosen = by_known_key((options or {}).items(), "reset option", self.reset_options)
-        exploring = parse_switch(chosen.get("exploring_start", False), "exploring_start")
-        if chosen.get("cards") is None:
-            return RESET_EXPLORING if exploring else RESET, None
-        if exploring:
-            raise InputError(
-                "An exploring start picks its own cards. Give one option or the other."
-            )
-        return RESET, [card.code for card in take_from_shoe(chosen["cards"], self.rules.decks)]
+        if not parse_switch(chosen.get("exploring_start", False), "exploring_start"):
+            chosen.pop("exploring_start", None)
+        chosen = {name: value for name, value in chosen.items() if value is not None}
+        if len(chosen) > 1:
+            raise InputError(f"{' and '.join(chosen)} each pick the cards. Give one of them.")
+        if "cards" in chosen:
+            cards = take_from_shoe(chosen["cards"], self.rules.decks)
+            return Start(cards=[card.code for card in cards])
+        if "state" in chosen:
+            return Start(RESET_IN_STATE, state=_textbook_state(chosen["state"]))
+        return Start(RESET_EXPLORING if chosen else RESET)
 
     def refuse(self, tables: Records, action: int) -> None:
         """Raise the error that says why `action` is illegal."""
@@ -80,22 +97,33 @@ class Task:
         except InputError as error:
             raise IllegalActionError(str(error)) from None
 
-    def action_values(self, tables: Records, mask: Masks) -> NDArray[np.float64]:
-        """Each action's EV: minus infinity if it is illegal, and 0 where there is no choice."""
-        values = np.where(mask, 0.0, -np.inf)
-        for action, value in view_values(self.view(tables), counting=bool(self.bet_sizes)).items():
+    def action_values(self, envs: Records, mask: Masks) -> NDArray[np.float64]:
+        """Each action's EV: minus infinity if it is illegal, and 0 once the episode is over."""
+        values, view = np.where(mask, 0.0, -np.inf), self.view(envs["table"])
+        for action, value in view_values(view, counting=bool(self.bet_sizes)).items():
             values[action] = value
+        if not (view.legal_actions or self.bet_sizes or envs["episode"]["over"][0]):
+            values[STAND] = (view.seats[0].net or 0) / view.seats[0].bet  # it needs no decision
         return values
 
 
 class RoundTask(Task):
-    reset_options = ("cards", "exploring_start")
+    reset_options: tuple[str, ...] = ("cards", "exploring_start")
 
     def __init__(
         self, observer: Observer, strict: bool, answer_key: bool, exploring_starts: float
     ) -> None:
         super().__init__(observer, episodes.ROUND_EPISODE, strict, answer_key)
         self.episode["exploring_starts"] = parse_number(exploring_starts, "exploring_starts", 0, 1)
+
+
+class ClassicTask(RoundTask):
+    reset_options = ("cards", "exploring_start", "state")
+    has_illegal_actions = False
+
+    def __init__(self, observer: Observer, answer_key: bool, exploring_starts: float) -> None:
+        super().__init__(observer, False, answer_key, exploring_starts)
+        self.episode["starts_in_states"] = True
 
 
 class ShoeTask(Task):
@@ -127,6 +155,18 @@ class BankrollTask(Task):
                 f"The goal ({goal}) must be above the chips at the start "
                 f"({observer.start_chips / CHIP:g})."
             )
+
+
+def _textbook_state(state: Any) -> tuple[int, int]:
+    hands = [(total, 0) for total in range(4, 22)] + [(total, 1) for total in range(12, 22)]
+    try:
+        total, up, ace = state
+        return [*hands, (21, 2)].index((total, ace)), VALUES[VALUES.index(up)]
+    except (TypeError, ValueError):
+        raise InputError(
+            f"{quoted(state)} is not a state. Give (total, up card, usable ace): a total of 4 to "
+            "21, or from 12 with the ace; a card of 1 to 10; and 0 or 1, or 2 for a blackjack."
+        ) from None
 
 
 def refuse_unknown(settings: Mapping[str, object]) -> None:

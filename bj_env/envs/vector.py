@@ -17,7 +17,7 @@ from bj_env.envs.tasks import Task, action_of, regret_of
 from bj_env.errors import InputError, InvalidActionError
 from bj_env.kernel import episodes
 from bj_env.kernel.episodes import ENV, VISIBLE, Flags
-from bj_env.kernel.state import Records, seed_table, stack_cards
+from bj_env.kernel.state import Records, seed_table
 from bj_env.rules import Rules
 from bj_env.situations import FALLBACK
 from bj_env.table.players import Player, as_agent
@@ -92,37 +92,34 @@ class TableVectorEnv(VectorEnv[Array, Array, Array]):
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
-    ) -> tuple[Array, Info]:
+    ) -> tuple[Any, Info]:
         options = dict(options or {})
         chosen = np.asarray(options.pop("reset_mask", self._everywhere))
         if chosen.shape != (self.num_envs,) or chosen.dtype != bool:
             raise InputError(f"reset_mask must hold {self.num_envs} booleans.")
         if not self._is_seeded and not chosen.all():
             raise ResetNeeded("Reset all the tables once before using reset_mask.")
-        command, cards = self._task.read_options(options)
+        start = self._task.read_options(options)
         seeds = self._seeds(seed)
         for index in np.flatnonzero(chosen).tolist():
             if seeds[index] is not None or not self._is_seeded:
                 seed_table(self._envs["table"], index, parse_seed(seeds[index]))
-            if cards is not None:
-                stack_cards(self._envs["table"], index, cards)
+            start.prepare(self._envs, index)
         self._is_seeded = True
-        self._run(np.where(chosen, command, episodes.WAIT).astype(np.int64))
+        self._run(np.where(chosen, start.command, episodes.WAIT).astype(np.int64))
         return self._observer.observe(self._visible), self._info({})
 
-    def step(self, actions: ArrayLike) -> tuple[Array, Array, Array, Array, Info]:
+    def step(self, actions: ArrayLike) -> tuple[Any, Array, Array, Array, Info]:
         task, numbers = self._task, self._checked(actions)
         regret = regret_of(self._values, numbers) if task.answer_key else None
         rewards, ended, illegal = self._run(numbers)
-        results: Info = {"illegal_action": illegal}
+        results: Info = {"illegal_action": illegal} if task.has_illegal_actions else {}
         if regret is not None:
             results["regret"] = regret
         info = self._info(results)
         if self._autoreset == episodes.RESET_AT_ONCE:
             present = ended.copy()
-            final_info = _flagged(
-                results | {"action_mask": self._observer.masks(self._visible_at_end)}, present
-            )
+            final_info = _flagged(results | self._masks_of(self._visible_at_end), present)
             finals = {
                 "final_obs": self._observer.observe(self._visible_at_end),
                 "final_info": final_info,
@@ -154,13 +151,16 @@ class TableVectorEnv(VectorEnv[Array, Array, Array]):
         return results
 
     def _info(self, results: Info) -> Info:
-        masks = self._observer.masks(self._visible)
-        info = {"action_mask": masks, **results}
+        info = self._masks_of(self._visible) | results
         if self._task.answer_key:
-            for index, mask in enumerate(masks):
-                self._values[index] = self._task.action_values(self._table(index), mask)
+            for index, mask in enumerate(self._observer.masks(self._visible)):
+                self._values[index] = self._task.action_values(self._envs[index : index + 1], mask)
             info["action_values"] = self._values.copy()
         return _flagged(info, self._everywhere.copy())
+
+    def _masks_of(self, visible: Records) -> Info:
+        has_masks = self._task.has_illegal_actions
+        return {"action_mask": self._observer.masks(visible)} if has_masks else {}
 
     def _seeds(self, seed: int | Sequence[int | None] | None) -> Sequence[int | None]:
         if seed is None:

@@ -7,7 +7,7 @@ of moves.
 import numpy as np
 from numpy.typing import NDArray
 
-from bj_env.compiling import compiled, entry_point, inlined, int64, unsigned
+from bj_env.compiling import compiled, entry_point, inlined, int64, record_type, unsigned
 from bj_env.kernel.choices import (
     choose_move,
     count_index,
@@ -19,7 +19,7 @@ from bj_env.kernel.luck import round_luck
 from bj_env.kernel.payouts import is_blackjack
 from bj_env.kernel.round import DEAL, act, advance, deal, play_on
 from bj_env.kernel.shoe import shuffle_is_due
-from bj_env.kernel.state import CHIP, DOUBLED, NONE, Record, Records, record_type
+from bj_env.kernel.state import CHIP, DOUBLED, NONE, Record, Records
 from bj_env.situations import Moves
 from bj_env.strategy import FALL_BACK, Strategy
 

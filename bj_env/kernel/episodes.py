@@ -6,19 +6,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bj_env import limits
-from bj_env.actions import BETTING, MOVES, STAND
-from bj_env.cards import TEN, VALUES, Card
-from bj_env.compiling import compiled, entry_point, inlined, int64
+from bj_env.actions import BETTING, HIT, MOVES, STAND
+from bj_env.cards import ACE, TEN, VALUES, Card
+from bj_env.compiling import compiled, entry_point, inlined, int64, record_type
 from bj_env.kernel.choices import fallback_move, listed_move, situation
 from bj_env.kernel.rng import below, uniform
-from bj_env.kernel.round import act, deal, play_on
+from bj_env.kernel.round import DEAL, act, advance, deal, play_on
 from bj_env.kernel.shoe import shuffle, shuffle_is_due
-from bj_env.kernel.state import CHIP, TABLE, Record, Records, record_type
+from bj_env.kernel.state import CHIP, TABLE, Record, Records
 from bj_env.situations import NO_HAND, Moves
 
 ROUND_EPISODE, SHOE_EPISODE, BANKROLL_EPISODE = range(3)
 # Commands that stand in for an action.
-RESET, RESET_EXPLORING, WAIT = -1, -2, -3
+RESET, RESET_EXPLORING, RESET_IN_STATE, WAIT = -1, -2, -3, -4
 # What a step does with an episode that has ended.
 STAY_OVER, RESET_AT_ONCE, RESET_NEXT_STEP = range(3)
 
@@ -27,6 +27,7 @@ VISIBLE = record_type(
     chips="i8",
     situation="i8",  # with `cards`, the decision
     cards="i4",
+    total="i4",  # unlike the situation, it tells busts apart
     bet="i4",
     rounds_left="i4",
     unseen=("u1", 10),
@@ -37,6 +38,9 @@ EPISODE = record_type(
     over="?",
     log_reward="?",
     auto_play="?",
+    starts_in_states="?",  # whether an exploring start is one of TEXTBOOK_HANDS
+    next_hand="u1",  # for RESET_IN_STATE: one of TEXTBOOK_HANDS, and the up card
+    next_up="u1",
     exploring_starts="f8",  # the share of Round episodes
     start_chips="i8",
     goal="i8",
@@ -49,20 +53,32 @@ ENV = record_type(visible=VISIBLE, episode=EPISODE, table=TABLE)
 
 _CODES = np.array([[Card(value, suit).code for value in VALUES] for suit in range(3)], np.uint8)
 
+# Cards that make each hand of the textbook's game: hard 4 to 21, soft 12 to 21, and a blackjack.
+# Where there is a third, it is drawn. An exploring start picks any but the last.
+TEXTBOOK_HANDS = np.array(
+    [
+        *((total // 2, total - total // 2, 0) for total in range(4, 21)),
+        (TEN, 5, 6),
+        *((ACE, total - 11, 0) for total in range(12, 21)),
+        (ACE, 5, 5),
+        (ACE, TEN, 0),
+    ]
+)
+
 Flags = NDArray[np.bool_]
 
 
 @entry_point
-def step_one(envs: Records, basic: Moves, action: int) -> tuple[int, float, bool, bool]:
-    """The situation that follows, the reward, whether it is over, and whether it was illegal."""
+def step_one(envs: Records, basic: Moves, action: int) -> tuple[int, int, float, bool, bool]:
+    """The situation and total that follow, the reward, and whether it is over and was illegal."""
     env = envs[0]
     reward, illegal = 0.0, False
     if action < 0:
-        _begin(env.table, env.episode, action == RESET_EXPLORING)
+        _begin(env.table, env.episode, action)
     else:
         reward, illegal = _step(env.table, env.episode, basic, action)
     _look(env.table, env.episode, env.visible)
-    return env.visible.situation, reward, env.episode.over, illegal
+    return env.visible.situation, env.visible.total, reward, env.episode.over, illegal
 
 
 @entry_point
@@ -87,14 +103,14 @@ def step_all(
             if ended[i] and autoreset == RESET_AT_ONCE:
                 _look(table, episode, visible_at_end[i])
                 action = RESET
-        if action in (RESET, RESET_EXPLORING):
-            _begin(table, episode, action == RESET_EXPLORING)
+        if WAIT < action < 0:
+            _begin(table, episode, action)
         _look(table, episode, visible[i])
 
 
 @inlined
-def _begin(table: Record, episode: Record, exploring: bool) -> None:
-    shoe = table.shoe
+def _begin(table: Record, episode: Record, command: int) -> None:
+    shoe, exploring = table.shoe, command == RESET_EXPLORING
     episode.over = False
     episode.rounds = 0
     table.chips[0] = episode.start_chips
@@ -106,11 +122,31 @@ def _begin(table: Record, episode: Record, exploring: bool) -> None:
         return
     if episode.exploring_starts and shoe.stack_dealt == shoe.stack_size:
         exploring |= uniform(shoe.chance_rng) < episode.exploring_starts
+    table.seats[0].bet = table.rules.min_bet
+    if command == RESET_IN_STATE or (exploring and episode.starts_in_states):
+        _deal_state(table, episode, command != RESET_IN_STATE)
+        return
     if exploring:
         stack_exploring_start(table)
-    table.seats[0].bet = table.rules.min_bet
     deal(table)
     play_on(table)
+
+
+@compiled
+def _deal_state(table: Record, episode: Record, at_random: bool) -> None:
+    """Deal a hand of the textbook's game, from its infinite deck."""
+    shoe, hand, up = table.shoe, int64(episode.next_hand), int64(episode.next_up)
+    if at_random:
+        hand = below(shoe.chance_rng, len(TEXTBOOK_HANDS) - 1)
+        up = ACE + below(shoe.chance_rng, int64(TEN))
+    first, second, third = TEXTBOOK_HANDS[hand, 0], TEXTBOOK_HANDS[hand, 1], TEXTBOOK_HANDS[hand, 2]
+    shoe.stack[0], shoe.stack[1] = _CODES[0, first - 1], _CODES[1, up - 1]
+    shoe.stack[2], shoe.stack_size, shoe.stack_dealt = _CODES[2, second - 1], 3, 0
+    advance(table, int64(DEAL))
+    if third:
+        shoe.stack[0], shoe.stack_size, shoe.stack_dealt = _CODES[0, third - 1], 1, 0
+        shoe.ready = shoe.dealt
+        advance(table, int64(HIT))
 
 
 @compiled
@@ -158,7 +194,7 @@ def _close_round(table: Record, episode: Record) -> float:
 
 @inlined
 def _look(table: Record, episode: Record, visible: Record) -> None:
-    visible.cards = table.hands[table.active].cards
+    visible.cards, visible.total = table.hands[table.active].cards, table.hands[table.active].total
     if episode.kind == ROUND_EPISODE:
         visible.situation = situation(table)
         return

@@ -1,14 +1,14 @@
 """Plays rounds for the Monte Carlo learners, and sums up what each decision returned."""
 
 from bj_env.actions import HIT, INSURE, INSURING
-from bj_env.compiling import entry_point, inlined, int64
+from bj_env.compiling import entry_point, inlined, int64, record_type
 from bj_env.kernel.bulk import Totals, add_round, place_bets
 from bj_env.kernel.choices import choose_move, count_index, entry, random_move, situation
 from bj_env.kernel.episodes import stack_exploring_start
 from bj_env.kernel.rng import below, uniform
 from bj_env.kernel.round import DEAL, advance
 from bj_env.kernel.shoe import shuffle, shuffle_is_due
-from bj_env.kernel.state import CHIP, Record, Records, record_type
+from bj_env.kernel.state import CHIP, Record, Records
 from bj_env.situations import SITUATIONS
 from bj_env.strategy import VALUE_SLOT, VALUE_SLOTS, Strategy
 

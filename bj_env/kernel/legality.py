@@ -25,7 +25,7 @@ INSURANCE_OFFER = 1 << INSURE | 1 << DECLINE
 @inlined
 def legal_moves(table: Record, hand: Record) -> int:
     """A bit for each move. None if the hand is over, as it is when it could only stand."""
-    if hand.status != OPEN or hand.total >= 21 or is_charlie(table, hand):
+    if hand.status != OPEN or hand.total > table.rules.highest_to_play or is_charlie(table, hand):
         return 0
     moves = 1 << HIT
     if hand.cards == 2:

@@ -22,7 +22,8 @@ def is_blackjack(hand: Record) -> bool:
 def is_live(table: Record, hand: Record) -> bool:
     """Whether the dealer's total will decide it."""
     has_lost = hand.total > 21 or hand.status == SURRENDERED
-    return not (has_lost or is_blackjack(hand) or is_charlie(table, hand))
+    has_won = is_blackjack(hand) and table.rules.player_blackjack_beats_21
+    return not (has_lost or has_won or is_charlie(table, hand))
 
 
 @inlined
@@ -35,8 +36,10 @@ def winnings(table: Record, hand: Record) -> int:
 @inlined
 def net_against_blackjack(table: Record, hand: Record) -> int:
     rules, stake, bet = table.rules, int64(hand.stake), int64(table.seats[hand.seat].bet * CHIP)
-    if is_blackjack(hand) and not rules.dealer_wins_blackjack_tie:
-        return 0
+    if is_blackjack(hand) and hand.status != SURRENDERED:
+        return -stake if rules.dealer_wins_blackjack_tie else 0
+    if not rules.dealer_blackjack_beats_21:
+        return net_against_total(table, hand, int64(21))
     if hand.status == SURRENDERED and rules.surrender in (EARLY, EARLY_TEN):
         return -stake // 2
     if rules.dealer_blackjack_takes == TAKES_ORIGINAL:
@@ -49,10 +52,11 @@ def net_against_blackjack(table: Record, hand: Record) -> int:
 @inlined
 def net_against_total(table: Record, hand: Record, dealer_total: int) -> int:
     stake = int64(hand.stake)
-    if is_blackjack(hand):
-        return int64(table.seats[hand.seat].bet * table.rules.blackjack_payout)
     if hand.status == SURRENDERED:
         return -stake // 2
+    if is_blackjack(hand):
+        wins = table.rules.player_blackjack_beats_21 or dealer_total != 21
+        return int64(table.seats[hand.seat].bet * table.rules.blackjack_payout) if wins else 0
     if is_charlie(table, hand):
         return stake
     # A bust hand ranks below even a bust dealer.

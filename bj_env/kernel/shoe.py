@@ -65,7 +65,7 @@ def shuffle(table: Record) -> None:
         shoe.chance_rng[i] = derive(shoe.key[4 + i], shoe.number)
 
     are_new = rules.shuffle == RANDOM or shoe.number % rules.new_cards_every == 0
-    if are_new:
+    if are_new and rules.shoe_size:
         for i in range(len(_NEW_CARDS)):
             shoe.cards[i] = _NEW_CARDS[i]
     shoe.burnt = min(rules.burn_cards, rules.shoe_size)

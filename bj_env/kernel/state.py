@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from bj_env import limits
 from bj_env.arrays import read_only
 from bj_env.cards import full_shoe
-from bj_env.compiling import IS_COMPILED
+from bj_env.compiling import record_type
 from bj_env.errors import InputError
 from bj_env.rules import Rules
 from bj_env.text.values import parse_number
@@ -35,12 +35,6 @@ TAKES_ALL, TAKES_ORIGINAL, TAKES_ORIGINAL_AND_BUSTED = range(3)
 OPEN, STOOD, DOUBLED, SURRENDERED = range(4)  # a hand's status
 
 
-def record_type(**fields: Any) -> np.dtype[np.void]:
-    layout = np.dtype(list(fields.items()), align=True)
-    # Compiled code reads any record's fields as attributes. Python needs NumPy's slower class.
-    return layout if IS_COMPILED else np.dtype((np.record, layout))
-
-
 RULES = record_type(
     full_shoe=("i4", 10),  # cards of each value, A to T
     shoe_size="u2",  # 0 for an infinite deck
@@ -61,6 +55,9 @@ RULES = record_type(
     surrender="u1",
     dealer_blackjack_takes="u1",
     charlie="u1",
+    highest_to_play="u1",  # the total
+    dealer_blackjack_beats_21="?",
+    player_blackjack_beats_21="?",
     insurance="?",
     max_hands="u1",
     lowest_double="u1",
@@ -216,6 +213,9 @@ def rules_record(rules: Rules) -> Records:
         "dealer_draws": [rules.dealer_draws.get(total, -1) for total in range(16, 21)],
         "surrender": _SURRENDERS[rules.surrender],
         "dealer_blackjack_takes": _TAKES[rules.dealer_blackjack_takes],
+        "highest_to_play": 21 if rules.may_hit_21 else 20,
+        "dealer_blackjack_beats_21": rules.blackjack_beats_21 == "both",
+        "player_blackjack_beats_21": rules.blackjack_beats_21 != "neither",
         "charlie": rules.charlie or NONE,
         "lowest_double": doubling[0],
         "highest_double": doubling[1],

@@ -66,7 +66,15 @@ ONE_HOT = read_only(_one_hot())  # [situation, feature]; all zero for NO_HAND
 
 
 def decode_observation(observation: ArrayLike) -> Situation | None:
-    """The hand in one observation of any of our envs. None if a bet is due."""
+    """The hand in one observation of any of our envs. None if a bet is due.
+
+    It has `total` (22 for any bust), `soft`, `pair` (the value of one that may be split), `up`
+    (1 for an ace), `in_split`, `legal_actions`, and under a Charlie, `cards`.
+    """
+    if _is_classic(observation):
+        total, up, soft = np.asarray(observation).tolist()
+        offer = NO_HIT if total > 21 else 0
+        return situation_numbered(situation_number(total_row(total, soft), up, 0, offer))
     features, cards = _without_cards(np.asarray(observation))
     number = _situation_in(features)
     return None if number == NO_HAND else situation_numbered(number, cards)
@@ -89,6 +97,14 @@ def describe_observation(observation: ArrayLike) -> str:
         if extra:
             parts.append(f"{extra[0]:.0%} of the first chips; {extra[1]:.0%} of the rounds left")
     return "; ".join(parts)
+
+
+def _is_classic(observation: ArrayLike) -> bool:
+    parts = np.asarray(observation)
+    if parts.shape != (3,) or parts.dtype.kind not in "iu":
+        return False
+    total, up, soft = parts.tolist()
+    return up in VALUES and soft in (0, 1) and total in (range(12, 22) if soft else range(4, 32))
 
 
 def _without_cards(features: NDArray[Any]) -> tuple[NDArray[Any], int | None]:

@@ -17,13 +17,14 @@ from bj_env.kernel.episodes import VISIBLE
 from bj_env.kernel.state import BOTTOMLESS, CHIP, Records, in_hundredths
 from bj_env.observations import layout
 from bj_env.rules import Rules, RulesLike, load_rules
-from bj_env.situations import MASKS, NO_HAND, SITUATIONS
+from bj_env.situations import MASKS, NO_HAND, ROW, ROW_IS_SOFT, ROW_TOTAL, SITUATIONS, UP
 from bj_env.text.values import parse_choice, parse_number, parse_switch, parse_whole
 
 Masks = NDArray[np.int8]
 
 DEFAULT_BETS, DEFAULT_CHIPS, DEFAULT_ROUNDS = (1, 2, 4, 8, 12), 200, 1000
 
+IS_SOFT = ROW_IS_SOFT[ROW].astype(np.int64)  # [situation]
 _PADDED_MASKS = np.pad(MASKS, ((0, 0), (0, 1)))  # NumPy gathers rows of 8 bytes faster than of 7
 
 
@@ -58,7 +59,7 @@ class Observer:
         low, high = np.array(self._bounds() + of_cards, np.float32).T
         return spaces.Box(low, high, dtype=np.float32)
 
-    def observe(self, visible: Records) -> NDArray[Any]:
+    def observe(self, visible: Records) -> Any:
         plain = self._numbers(visible) if self.is_discrete else self._features(visible)
         if not self.shows_cards:
             return plain
@@ -70,6 +71,11 @@ class Observer:
                 layout.WITH_CARDS + situation + (NO_HAND + 1) * (layer + LAYERS * count)
             )
         return np.hstack([plain, has_hand[:, None] & (layer[:, None] == np.arange(LAYERS))])
+
+    def one_by_one(self, observations: Any) -> Iterable[Any]:
+        """A batch's observations, as a single env gives them."""
+        singles: Iterable[Any] = observations
+        return singles
 
     def _bounds(self) -> list[tuple[float, float]]:
         return [(0.0, 1.0)] * layout.HAND_FEATURES
@@ -88,6 +94,7 @@ class Observer:
         visible = np.zeros(1 if decisions is None else len(decisions), VISIBLE)
         visible["situation"] = NO_HAND if decisions is None else decisions % SITUATIONS
         visible["cards"] = FEWEST_CARDS if decisions is None else cards_in(decisions)
+        visible["total"] = 0 if decisions is None else ROW_TOTAL[ROW[decisions % SITUATIONS]]
         visible["bet"] = 0 if decisions is None else self.rules.min_bet
         visible["unseen"] = full_shoe(self.rules.decks)
         visible["chips"] = BOTTOMLESS
@@ -191,7 +198,33 @@ class BankrollObserver(ShoeObserver):
         return [*super()._extra_bounds(), (0, richest), (0, 1)]
 
 
-OBSERVERS = {each.name: each for each in (Observer, ShoeObserver, BankrollObserver)}
+class ClassicObserver(Observer):
+    """As Gymnasium's Blackjack-v1: the total, the up card, and whether an ace counts as 11."""
+
+    name = "classic"
+    action_count = 2
+
+    def __init__(self, rules: RulesLike) -> None:
+        super().__init__(rules)
+        self.settings, self.shows_cards = {}, False
+
+    def observation_space(self) -> spaces.Space[Any]:
+        return spaces.Tuple(tuple(spaces.Discrete(size) for size in (32, 11, 2)))
+
+    def observe(self, visible: Records) -> Any:
+        situations = visible["situation"]
+        return visible["total"].astype(np.int64), UP.take(situations), IS_SOFT.take(situations)
+
+    def masks(self, visible: Records) -> Masks:
+        return super().masks(visible)[:, : self.action_count]
+
+    def one_by_one(self, observations: Any) -> Iterable[Any]:
+        return zip(*(part.tolist() for part in observations), strict=True)
+
+
+OBSERVERS = {
+    each.name: each for each in (Observer, ShoeObserver, BankrollObserver, ClassicObserver)
+}
 
 
 def observer_for(

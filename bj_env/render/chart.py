@@ -17,7 +17,7 @@ from bj_env.rules import Rules
 from bj_env.situations import ROW_NAMES
 from bj_env.solver.solution import Difference
 
-_COLOURS = {"H": "#e9e9e2", "S": "#f3d45b", "D": "#7fc98f", "P": "#8ab8f0", "R": "#e79ac8"}
+COLOURS = {"H": "#e9e9e2", "S": "#f3d45b", "D": "#7fc98f", "P": "#8ab8f0", "R": "#e79ac8"}
 _KEY = (
     "H hit, S stand, P split, Dh/Ds double else hit/stand,\nRh/Rs/Rp surrender else hit/stand/split"
 )
@@ -52,7 +52,7 @@ def chart_text(chart: Chart, marked: Iterable[Difference] = ()) -> Group:
             for up in PRINTED_UPS:
                 code = chart.code_at(row, up, section.cards)
                 star = "*" if (row, up, section.cards) in costs else " "
-                text.append(f"{star}{code:<2}", f"not bold black on {_COLOURS[code[0]]}")
+                text.append(f"{star}{code:<2}", f"not bold black on {COLOURS[code[0]]}")
         return text
 
     columns = Table.grid(padding=(0, 3))
@@ -120,7 +120,7 @@ def _draw_section(
         _draw_cell(pen, left, y, ROW_NAMES[row][5:], "white")
         for column, up in enumerate(PRINTED_UPS, 1):
             code, cost = chart.code_at(row, up, section.cards), costs.get((row, up, section.cards))
-            _draw_cell(pen, left + column * _CELL_WIDTH, y, code, _COLOURS[code[0]], cost)
+            _draw_cell(pen, left + column * _CELL_WIDTH, y, code, COLOURS[code[0]], cost)
     return y + _CELL_HEIGHT + _MARGIN
 
 

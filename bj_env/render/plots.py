@@ -38,7 +38,7 @@ def as_bytes(figure: "Figure", kind: str = "png") -> bytes:
 
 @contextmanager
 def drawing(
-    width: float, height: float, rows: int = 1, columns: int = 1
+    width: float, height: float, rows: int = 1, columns: int = 1, **axes_settings: Any
 ) -> Iterator[tuple["Figure", list[Any]]]:
     """A figure and its flat list of axes, on which users' labels are never read as formulas."""
     require_extra("analysis", "matplotlib")
@@ -48,7 +48,10 @@ def drawing(
     style: Any = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}
     with rc_context(style):
         figure = Figure((width, height), layout="constrained")
-        yield figure, list(figure.subplots(rows, columns, squeeze=False).flat)
+        yield (
+            figure,
+            list(figure.subplots(rows, columns, squeeze=False, subplot_kw=axes_settings).flat),
+        )
 
 
 def draw_intervals(axes: Any, names: Sequence[str], values: ArrayLike, margins: ArrayLike) -> None:

@@ -139,6 +139,8 @@ PARSERS: dict[str, Callable[[object, str], object]] = {
     "dealer_wins_blackjack_tie": parse_switch,
     "reveal_hole_card": parse_switch,
     "blackjack_payout": _payout,
+    "blackjack_beats_21": _one_of("both", "player", "neither"),
+    "may_hit_21": parse_switch,
     "double_on": _one_of("any", "9-11", "10-11", "none", **{"9,10,11": "9-11", "10,11": "10-11"}),
     "double_on_any_cards": parse_switch,
     "double_after_split": parse_switch,

@@ -20,6 +20,7 @@ _HINTS = {
     "decks": '1 to 8, or "inf"',
     "dealer_draws": 'chance of a draw on 16 to 20, such as "16:0.2,17:0.2"',
     "blackjack_payout": '1 to 3, or odds such as "6:5"',
+    "blackjack_beats_21": 'whose does: "both", "player" or "neither"',
     "double_on": '"any", "9-11", "10-11" or "none"',
     "max_hands": "1 (no splitting) to 4",
     "surrender": '"none", "late", "early" or "early-ten"',

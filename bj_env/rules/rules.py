@@ -79,6 +79,15 @@ PRESETS: dict[str, dict[str, Any]] = {
         "charlie": 6,
         "insurance": True,
     },
+    "sutton-barto": {
+        "decks": math.inf,
+        "dealer_peeks": False,
+        "blackjack_payout": 1,
+        "blackjack_beats_21": "player",
+        "double_on": "none",
+        "max_hands": 1,
+        "may_hit_21": True,
+    },
 }
 
 
@@ -94,6 +103,8 @@ class Rules:
     dealer_wins_blackjack_tie: bool = False
     reveal_hole_card: bool = True
     blackjack_payout: float = 1.5
+    blackjack_beats_21: str = "both"
+    may_hit_21: bool = False
     double_on: str = "any"
     double_on_any_cards: bool = False
     double_after_split: bool = True
@@ -126,6 +137,11 @@ class Rules:
                 f"surrender={self.surrender} comes before the dealer looks for blackjack, so it "
                 "needs dealer_peeks=false. For a table where he peeks afterwards, also set "
                 "dealer_blackjack_takes=original, which is worth the same."
+            )
+        if self.blackjack_beats_21 != "both" and self.dealer_peeks:
+            raise RulesError(
+                f"With blackjack_beats_21={self.blackjack_beats_21}, the dealer's blackjack is a "
+                "plain 21, so there is nothing to peek for. Set dealer_peeks=false."
             )
         if self.shuffle != "random" and self.decks != 6:
             raise RulesError(

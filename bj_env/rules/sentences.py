@@ -28,6 +28,8 @@ def sentences_of(rules: "Rules") -> Iterator[str]:
     odds = Fraction(rules.blackjack_payout).limit_denominator(100)
     tie = ", and the dealer wins a blackjack tie" if rules.dealer_wins_blackjack_tie else ""
     yield f"Blackjack pays {odds.numerator} to {odds.denominator}{tie}."
+    if rules.may_hit_21:
+        yield "A hand of 21 may still hit."
     yield _doubling(rules)
     yield _splitting(rules)
     yield _SURRENDERS[rules.surrender]
@@ -61,7 +63,11 @@ def _dealer(rules: "Rules") -> Iterator[str]:
         yield f"The dealer {draws} and peeks for blackjack."
     else:
         yield f"The dealer {draws} and does not peek."
-        yield f"His blackjack takes {_TAKES[rules.dealer_blackjack_takes]}."
+        yield {
+            "both": f"His blackjack takes {_TAKES[rules.dealer_blackjack_takes]}.",
+            "player": "Only the player's blackjack beats another 21.",
+            "neither": "No blackjack beats another 21.",
+        }[rules.blackjack_beats_21]
 
 
 def _doubling(rules: "Rules") -> str:

@@ -50,8 +50,11 @@ def move_values(
     if rules.charlie and len(cards) > rules.charlie:
         raise CardError(f"A hand ends as a Charlie at {rules.charlie} cards, so it has no more.")
     shoe = _shoe_left(rules, (*cards, up), seen, unseen)
-    if total == 21 and len(cards) == 2:
-        return {Action.STAND: _blackjack_value(rules, up, shoe)}
+    if total == 21 and len(cards) == 2 and not rules.may_hit_21:
+        _check_enough(rules, shoe, 0 if rules.blackjack_beats_21 != "neither" else 21 - up)
+        if rules.dealer_peeks:
+            return {Action.STAND: rules.blackjack_payout}
+        return {Action.STAND: Hands(rules, up, cards, shoe).as_blackjack(0)}
     return values_of(rules, cards, up, shoe)
 
 
@@ -100,6 +103,8 @@ def values_of(
     _check_enough(rules, shoe, max(21 + dealer_needs, 30 * (sum(cards) < 21)) - sum(cards))
     hands = Hands(rules, up, cards, shoe, is_split=hands_held > 1)
     values, played = hands.values()[0], _check_played(hands.played[0])
+    if hands_held == 1 and sorted(cards) == [ACE, TEN]:
+        values[Action.STAND] = hands.as_blackjack(0)
     if hands_held > 1 and takes_one_bet_in_all(rules):
         values -= hands.dealer_blackjack[0]  # as the value of a split counts it
     if legal is None:
@@ -131,12 +136,6 @@ def _unsplit_moves(rules: Rules, cards: tuple[int, ...], up: int, hands: Hands) 
         Action.SURRENDER: is_first and may_surrender(rules, up),
     }
     return [action for action, is_allowed in allowed.items() if is_allowed]
-
-
-def _blackjack_value(rules: Rules, up: int, shoe: Floats) -> float:
-    _check_enough(rules, shoe, 0)
-    tie = 0.0 if rules.dealer_peeks else outcome_chances(rules, up, shoe, 1)[BLACKJACK, 0]
-    return float(rules.blackjack_payout * (1 - tie) - rules.dealer_wins_blackjack_tie * tie)
 
 
 def _up_value(dealer: UpCard) -> int:

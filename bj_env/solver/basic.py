@@ -10,10 +10,10 @@ import numpy as np
 
 from bj_env.actions import DOUBLE, HIT, SPLIT, STAND
 from bj_env.charts.chart import CODES, Chart, moves_by_code
-from bj_env.decisions import entries_for, layers_for, with_layers
+from bj_env.decisions import SURELY, chances_at, entries_for, layers_for
 from bj_env.rules import Rules
 from bj_env.situations import BUST_ROW, CELL, CELLS, ROW_PAIR, ROW_UNPAIRED, SITUATIONS, Moves
-from bj_env.solver.deals import STARTS, Deals
+from bj_env.solver.deals import STARTS, Deals, SplitDeals
 from bj_env.solver.hands import PLAYS, Hands
 from bj_env.solver.multisets import Floats, Ints
 from bj_env.solver.splits import SECOND_CARDS
@@ -33,7 +33,7 @@ def derive_chart(rules: Rules, all_deals: Sequence[Deals]) -> Chart:
         earlier, codes = codes, _best_codes(worth.reshape(layers, SITUATIONS, PLAYS))
         if (codes == earlier).all():
             break
-        moves = with_layers(by_code[codes[:, CELL], everywhere].ravel())
+        moves = by_code[codes[:, CELL], everywhere].ravel()
     names = np.array(list(CODES))[codes].reshape(layers, -1, 10)
     if rules.max_hands == 1:
         names[:, ROW_PAIR > 0] = names[:, ROW_UNPAIRED[ROW_PAIR > 0]]
@@ -56,9 +56,9 @@ def _best_codes(worth: Floats) -> Ints:
 
 def _weigh_deals(deals: Deals, moves: Moves | None, worth: Floats) -> None:
     """Add each move's weighted value to `worth`. With no chart yet, later play is the best."""
-    values = _weigh_later(
-        deals.hands, STARTS, deals.start_chances, deals.first, deals.later, moves, worth
-    )
+    values = deals.unsplit_values(moves)
+    _weigh_later(deals.hands, values, STARTS, deals.start_chances, deals, moves, worth)
+    values = values[STARTS]
     for start, split_deals in deals.splits.items():
         split = split_deals.split
         if moves is None:
@@ -72,11 +72,9 @@ def _weigh_deals(deals: Deals, moves: Moves | None, worth: Floats) -> None:
                 resplit_chance = split.second_card_chances()[split.pair - 1]
                 chances *= 1 + 2 * resplit_chance
                 chances[split.pair - 1] *= resplit_chance
-            first, later = split_deals.first, split_deals.later
-            split_values = _weigh_later(
-                split.hands, SECOND_CARDS, chances, first, later, moves, worth
-            )
-            np.add.at(worth, first, chances[:, None] * split_values)
+            own = split.hands.values(chances_at(moves, split_deals.later))
+            _weigh_later(split.hands, own, SECOND_CARDS, chances, split_deals, moves, worth)
+            np.add.at(worth, split_deals.first, chances[:, None] * own[SECOND_CARDS])
 
     np.add.at(worth, deals.first, deals.start_chances[:, None] * values)
     has_choice = _RARELY * (deals.start_chances[:, None] > 0)
@@ -86,25 +84,23 @@ def _weigh_deals(deals: Deals, moves: Moves | None, worth: Floats) -> None:
 
 def _weigh_later(
     hands: Hands,
+    values: Floats,
     starts: Ints,
     start_chances: Floats,
-    first: Ints,
-    later: Ints,
+    decisions: Deals | SplitDeals,
     moves: Moves | None,
     worth: Floats,
-) -> Floats:
-    """Weigh the hands that have drawn a card, and return the values of the `starts`."""
-    values = hands.values(None if moves is None else moves[later])
-    hits = (hands.best_later(values) if moves is None else moves[later]) == HIT
+) -> None:
+    """Weigh the hands that have drawn a card."""
+    entries = entries_for(decisions.later, len(worth))
+    hits = SURELY[hands.best_later(values) if moves is None else moves[entries], HIT]
     if moves is not None:
-        hits[starts] = moves[first] == HIT
+        hits[starts] = moves[decisions.first] == HIT
     chances = np.zeros(len(values))
     chances[starts] = start_chances
     hands.spread(chances, hits)
     if len(worth) > SITUATIONS:  # no hand of two cards fills these layers' rare cells in
         chances += _RARELY**2
-    entries = entries_for(later, len(worth))
     for move in (STAND, HIT, DOUBLE):
         weighted = hands.has_later_choice * chances * values[:, move]
         worth[:, move] += np.bincount(entries, weighted, len(worth))
-    return values[starts]

@@ -11,6 +11,8 @@ MODELLED: dict[str, tuple[object, ...]] = {
     "dealer_blackjack_takes": ("all", "original", "original-and-busted"),
     "dealer_wins_blackjack_tie": (False, True),
     "blackjack_payout": (1, 1.2, 1.5, 2),
+    "blackjack_beats_21": ("both", "player", "neither"),
+    "may_hit_21": (False, True),
     "double_on": ("any", "9-11", "10-11", "none"),
     "double_on_any_cards": (False, True),
     "double_after_split": (False, True),

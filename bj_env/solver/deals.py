@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from bj_env.actions import INSURE, SPLIT
-from bj_env.decisions import decision_numbers
+from bj_env.actions import INSURE, SPLIT, STAND
+from bj_env.decisions import Table, chances_at, decision_numbers
 from bj_env.rules import Rules
 from bj_env.situations import (
     DOUBLING,
@@ -14,17 +14,17 @@ from bj_env.situations import (
     NO_HIT,
     PAIR_ROW,
     SURRENDERING,
-    Moves,
     situation_number,
 )
 from bj_env.solver.hands import PLAYS, Hands, may_double, may_surrender
 from bj_env.solver.multisets import COUNTS, WITH_CARD, Floats, Ints
-from bj_env.solver.splits import SECOND_CARDS, Split
+from bj_env.solver.splits import SECOND_CARDS, Split, SplitPlan
 
 LOW, HIGH = np.triu_indices(10)  # the 55 starting hands, as values less 1
 STARTS = WITH_CARD[WITH_CARD[0, LOW], HIGH]
 PAIR_STARTS = np.flatnonzero(LOW == HIGH)
 IS_BLACKJACK = (LOW == 0) & (HIGH == 9)
+_BLACKJACK = int(STARTS[IS_BLACKJACK][0])
 
 
 def _decisions(
@@ -48,12 +48,10 @@ class SplitDeals:
         self.first = _decisions(rows[SECOND_CARDS], up, True, offers)
         self.resplit = int(_decisions(PAIR_ROW + split.pair, up, True, offers[split.pair - 1]))
 
-    def value(self, moves: Moves, *, always_resplit: bool = False) -> float:
-        split = self.split
-        first_moves, most_hands = moves[self.first].astype(np.int64), split.most_hands
-        if most_hands > 2 and moves[self.resplit] != SPLIT and not always_resplit:
-            first_moves[split.pair - 1], most_hands = moves[self.resplit], 2
-        return split.value(first_moves, moves[self.later], most_hands)
+    def value(self, policy: Table, *, always_resplit: bool = False) -> float:
+        resplit = None if always_resplit else chances_at(policy, self.resplit)
+        plan = SplitPlan(chances_at(policy, self.first), chances_at(policy, self.later), resplit)
+        return self.split.value(plan, self.split.most_hands)
 
 
 class Deals:
@@ -67,8 +65,9 @@ class Deals:
 
         orders = np.where(LOW == HIGH, unseen[HIGH] - depletion, 2 * unseen[HIGH])
         chances = unseen[LOW] * orders / (unseen.sum() * (unseen.sum() - depletion))
-        self._chances = chances
-        self.start_chances: Floats = np.where(IS_BLACKJACK, 0, chances)  # of those with a choice
+        self.chances = chances
+        self.has_choice = self.hands.may_hit[STARTS]
+        self.start_chances: Floats = chances * self.has_choice
 
         rows = self.hands.rows
         offers = DOUBLING * may_double(rules, self.hands.total[STARTS])
@@ -79,45 +78,61 @@ class Deals:
         self.first = _decisions(
             np.where(may_split, PAIR_ROW + 1 + LOW, rows[STARTS]), up, False, offers
         )
-        self._insurance = _decisions(rows[STARTS], up, False, INSURANCE)
-        self._offers_insurance = rules.insurance and up == 1
+        self.insurance = _decisions(rows[STARTS], up, False, INSURANCE)
+        self.offers_insurance = rules.insurance and up == 1
 
     @cached_property
     def splits(self) -> dict[int, SplitDeals]:
         """By the pair's place among the starting hands."""
         rules, up, splits = self._rules, self._up, {}
         for pair, start in enumerate(PAIR_STARTS, 1):
-            if rules.max_hands > 1 and self._chances[start] > 0:
+            if rules.max_hands > 1 and self.chances[start] > 0:
                 unseen = self._unseen - COUNTS[STARTS[start]] * (not rules.is_infinite)
                 splits[int(start)] = SplitDeals(Split(rules, up, pair, unseen), up)
         return splits
 
-    def optimal_value(self) -> float:
-        values = self.hands.values()[STARTS]
+    def values(self, policy: Table | None, *, every_split: bool = True) -> Floats:
+        """[hand, move], with later play by a policy whose moves are legal, or else the best."""
+        values = self.unsplit_values(policy)
         for start, deals in self.splits.items():
-            values[start, SPLIT] = deals.split.optimal_value()
-        return float(self.start_chances @ self.best_of(values)) + self._value_without_a_choice
+            if policy is None:
+                values[STARTS[start], SPLIT] = deals.split.optimal_value()
+            elif every_split or chances_at(policy, self.first[start])[SPLIT]:
+                values[STARTS[start], SPLIT] = deals.value(policy)
+        return values
 
-    def best_of(self, values: Floats) -> Floats:
-        """Of [starting hand, move], each hand's best legal move."""
-        return np.asarray(np.where(MASKS[self.first, :PLAYS], values, -np.inf).max(axis=1))
+    def unsplit_values(self, policy: Table | None) -> Floats:
+        values = self.hands.values(None if policy is None else chances_at(policy, self.later))
+        values[_BLACKJACK, STAND] = self.hands.as_blackjack(_BLACKJACK)
+        return values
 
-    def value(self, moves: Moves) -> float:
-        """Under a table that has every layer, and whose moves are all legal."""
-        values, first_moves = self.hands.values(moves[self.later])[STARTS], moves[self.first]
-        for start in np.flatnonzero((first_moves == SPLIT) & (self.start_chances > 0)):
-            values[start, SPLIT] = self.splits[int(start)].value(moves)
-        value = self.start_chances @ values[np.arange(len(STARTS)), first_moves]
-        if self._offers_insurance:
-            insured = self._chances * (moves[self._insurance] == INSURE)
-            value += insured @ (1.5 * self.hands.dealer_blackjack[STARTS] - 0.5)
-        return float(value) + self._value_without_a_choice
+    def optimal_value(self) -> float:
+        best = self.legal_only(self.values(None)[STARTS]).max(axis=1)
+        return float(self.start_chances @ best + self.chances @ self.without_a_choice)
+
+    def legal_only(self, values: Floats) -> Floats:
+        """[starting hand, move], with minus infinity for each illegal move."""
+        return np.where(MASKS[self.first, :PLAYS], values, -np.inf)
+
+    def value(self, policy: Table) -> float:
+        values = self.values(policy, every_split=False)[STARTS]
+        value = self.start_chances @ (values * chances_at(policy, self.first)[:, :PLAYS]).sum(
+            axis=1
+        )
+        if self.offers_insurance:
+            value += self.chances * chances_at(policy, self.insurance)[:, INSURE] @ self.insuring
+        return float(value + self.chances @ self.without_a_choice)
+
+    @property
+    def insuring(self) -> Floats:
+        """[starting hand]: what it adds."""
+        return np.asarray(1.5 * self.hands.dealer_blackjack[STARTS] - 0.5)
 
     def decisions(self) -> Ints:
         """Those that some line of play comes to."""
         asked = [self.first[self.start_chances > 0], self.later[self.hands.has_later_choice]]
-        if self._offers_insurance:
-            asked.append(self._insurance)
+        if self.offers_insurance:
+            asked.append(self.insurance)
         for deals in self.splits.values():
             split = deals.split
             asked.append(deals.first[split.may_hit])
@@ -129,11 +144,7 @@ class Deals:
 
     @cached_property
     def without_a_choice(self) -> Floats:
-        """[starting hand]: what a blackjack wins, or what a peek takes from another hand."""
-        rules, both = self._rules, self.hands.dealer_blackjack[STARTS]
-        blackjack = rules.blackjack_payout * (1 - both) - rules.dealer_wins_blackjack_tie * both
-        return np.asarray(np.where(IS_BLACKJACK, blackjack, self.hands.played[STARTS] - 1))
-
-    @property
-    def _value_without_a_choice(self) -> float:
-        return float(self._chances @ self.without_a_choice)
+        """[starting hand]: what a peek takes, and what a blackjack that may not choose wins."""
+        taken = np.where(IS_BLACKJACK, float(self._rules.dealer_wins_blackjack_tie), 1)
+        won = np.where(self.has_choice, 0, self.hands.as_blackjack(_BLACKJACK))
+        return np.asarray(won - taken * (1 - self.hands.played[STARTS]))

@@ -61,14 +61,15 @@ def _fill_hands(guess: Any, rules: Rules, up: int, deck: Floats) -> None:
     guess["hit"][place] = np.where(after < 0, values[-1, HIT], worth[after])
     guess["double"][place] = np.where(after < 0, values[-1, DOUBLE], hands.doubled[after] / played)
 
-    starts = values[STARTS]
+    starts = deals.unsplit_values(None)[STARTS] / played
     for pair, start in zip(VALUES, PAIR_STARTS, strict=True):
         two_cards = values[WITH_CARD[SECOND_CARDS[pair - 1]]]
         guess["after_split"][up, pair, 1:] = after_split = _after_split(
             rules, pair, two_cards, deck
         )
         starts[start, SPLIT] = 2 * after_split @ deck / 52
-    before_peek = np.where(IS_BLACKJACK, 0, played * deals.best_of(starts)) + deals.without_a_choice
+    best = deals.legal_only(starts).max(axis=1)
+    before_peek = deals.has_choice * played * best + deals.without_a_choice
     if_found = np.where(IS_BLACKJACK, -float(rules.dealer_wins_blackjack_tie), -1)
     for first, second in ((LOW + 1, HIGH + 1), (HIGH + 1, LOW + 1)):
         guess["second"][up, first, second] = before_peek

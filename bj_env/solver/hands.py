@@ -19,7 +19,7 @@ from bj_env.solver.multisets import COUNTS, SIZE, WITH_CARD, Floats, Ints, total
 Flags = NDArray[np.bool_]
 PLAYS = SURRENDER + 1  # the moves that play a hand, as against answering an insurance offer
 
-_DOUBLING_TOTALS = {"any": range(21), "9-11": range(9, 12), "10-11": range(10, 12), "none": ()}
+_DOUBLING_TOTALS = {"any": range(22), "9-11": range(9, 12), "10-11": range(10, 12), "none": ()}
 _NO_CARD = -1
 # [player's total, dealer's total]: how much less than a win it pays to stand.
 _SHORTFALL = 1.0 - np.sign(np.arange(22)[:, None] - np.arange(LOWEST_TOTAL, 22))
@@ -41,6 +41,10 @@ _TAKEN = {
 }
 
 
+def may_play(rules: Rules, total: Ints) -> Flags:
+    return np.asarray(total < 21 + rules.may_hit_21)
+
+
 def may_double(rules: Rules, total: Ints) -> Flags:
     allowed = np.zeros(22, bool)
     allowed[list(_DOUBLING_TOTALS[rules.double_on])] = True
@@ -52,7 +56,8 @@ def may_surrender(rules: Rules, up: int) -> bool:
 
 
 def takes_one_bet_in_all(rules: Rules) -> bool:
-    return not rules.dealer_peeks and rules.dealer_blackjack_takes == "original"
+    is_found_last = not rules.dealer_peeks and rules.blackjack_beats_21 == "both"
+    return is_found_last and rules.dealer_blackjack_takes == "original"
 
 
 class Hands:
@@ -77,21 +82,33 @@ class Hands:
         self.total, self.soft = totals(first_cards)
         self.cards: Ints = SIZE[: len(self.total)] + len(first_cards)
         is_charlie = self.cards >= (rules.charlie or np.inf)
-        self.may_hit: Flags = (self.total < 21) & ~is_charlie
+        self.may_hit: Flags = may_play(rules, self.total) & ~is_charlie
         doubles_later = rules.double_on_any_cards and (rules.double_after_split or not is_split)
         self.may_double_later: Flags = doubles_later & self.may_hit & may_double(rules, self.total)
 
         dealer = outcome_chances(rules, up, unseen, len(self.total))
         self.dealer_blackjack: Floats = dealer[BLACKJACK].copy()
+        self._dealer_draws_21: Floats = dealer[21 - LOWEST_TOTAL].copy()
+        if rules.blackjack_beats_21 != "both":  # his is a plain 21
+            dealer[21 - LOWEST_TOTAL] += dealer[BLACKJACK]
+            dealer[BLACKJACK], self._makes_blackjack = 0, _NO_CARD
+        self._beats_all = beats_all = dealer[BLACKJACK].copy()
         shortfall = np.einsum("ho,oh->h", _SHORTFALL[self.total], dealer[:BLACKJACK])
-        won = 1 - self.dealer_blackjack - np.where(is_charlie, 0, shortfall)
-        self._stand = won - self._taken.plain * self.dealer_blackjack
-        self.doubled: Floats = 2 * won - self._taken.doubled * self.dealer_blackjack
+        won = 1 - beats_all - np.where(is_charlie, 0, shortfall)
+        self._stand = won - self._taken.plain * beats_all
+        self.doubled: Floats = 2 * won - self._taken.doubled * beats_all
 
     @property
     def played(self) -> Floats:
         """The chance that no peek ends the round."""
         return 1 - self.dealer_blackjack * self._rules.dealer_peeks
+
+    def as_blackjack(self, hand: int) -> float:
+        """The value of standing, for a hand that is a blackjack."""
+        rules, tie = self._rules, self.dealer_blackjack[hand]
+        pushes = tie + (self._dealer_draws_21[hand] if rules.blackjack_beats_21 == "neither" else 0)
+        loses = tie if rules.dealer_wins_blackjack_tie and not rules.dealer_peeks else 0
+        return float(rules.blackjack_payout * (1 - pushes) - loses)
 
     @property
     def rows(self) -> Ints:
@@ -102,17 +119,18 @@ class Hands:
     def has_later_choice(self) -> Flags:
         return np.asarray(self.may_hit & (self.cards > 2))
 
-    def values(self, later: NDArray[np.integer] | None = None) -> Floats:
-        """[hand, move], but for splitting. After a hit, play is by `later`, or else the best."""
-        values, blackjack = np.zeros((len(self.total), PLAYS)), self.dealer_blackjack
+    def values(self, later: Floats | None = None) -> Floats:
+        """[hand, move], but for splitting.
+
+        After a hit, play is by the chances `later[hand, move]`, or else the best.
+        """
+        values, blackjack = np.zeros((len(self.total), PLAYS)), self._beats_all
         values[:, STAND] = self._stand
         values[:, SURRENDER] = -(1 - blackjack) / 2 - self._taken.plain * blackjack
         if self._rules.surrenders_early:
             values[:, SURRENDER] = -0.5
-        if later is None:
-            choices = self.may_hit, self.may_double_later
-        else:
-            choices = self.may_hit & (later == HIT), self.may_double_later & (later == DOUBLE)
+        hits, doubles = (1.0, 1.0) if later is None else (later[:, HIT], later[:, DOUBLE])
+        choices = np.where(self.may_hit, hits, 0), np.where(self.may_double_later, doubles, 0)
         shoe = self._unseen, self._depletion, self._makes_blackjack
         multisets, worth = (COUNTS, SIZE, WITH_CARD), np.empty(len(values))
         ends = self.doubled, self._taken
@@ -124,17 +142,17 @@ class Hands:
         allowed = np.stack([np.ones_like(self.may_hit), self.may_hit, self.may_double_later], 1)
         return np.asarray(np.where(allowed, values[:, : DOUBLE + 1], -np.inf).argmax(axis=1))
 
-    def spread(self, chances: Floats, hits: Flags) -> None:
+    def spread(self, chances: Floats, hits: Floats) -> None:
         """Add to `chances` of holding each hand those of reaching it by `hits` from the others."""
-        hits = hits & self.may_hit
+        hits = hits * self.may_hit
         _work_forwards(self._unseen, self._depletion, hits, (COUNTS, SIZE, WITH_CARD), chances)
 
 
 @always_compiled
 def _work_backwards(
     shoe: tuple[Floats, float, int],
-    choices: tuple[Flags, Flags],
-    only_if_better: bool,
+    choices: tuple[Floats, Floats],
+    plays_best: bool,
     multisets: tuple[Ints, Ints, Ints],
     ends: tuple[Floats, Taken],
     values: Floats,
@@ -165,18 +183,21 @@ def _work_backwards(
             double -= copies * (2 * (1 - blackjack) + taken.doubled_and_bust * blackjack)
         values[hand, HIT] = hit / max(left, 1.0)
         values[hand, DOUBLE] = double / max(left, 1.0)
-        worth[hand] = values[hand, STAND]
-        if hits[hand] and (not only_if_better or values[hand, HIT] > worth[hand]):
-            worth[hand] = values[hand, HIT]
-        if doubles[hand] and (not only_if_better or values[hand, DOUBLE] > worth[hand]):
-            worth[hand] = values[hand, DOUBLE]
+        stand, hit, double = values[hand, STAND], values[hand, HIT], values[hand, DOUBLE]
+        if plays_best:
+            worth[hand] = max(
+                stand, hit if hits[hand] else stand, double if doubles[hand] else stand
+            )
+        else:
+            stands = 1 - hits[hand] - doubles[hand]
+            worth[hand] = stands * stand + hits[hand] * hit + doubles[hand] * double
 
 
 @always_compiled
 def _work_forwards(
     unseen: Floats,
     depletion: float,
-    hits: Flags,
+    hits: Floats,
     multisets: tuple[Ints, Ints, Ints],
     chances: Floats,
 ) -> None:
@@ -190,4 +211,4 @@ def _work_forwards(
                 if 0 <= with_card[hand, card] < len(chances):
                     copies = max(unseen[card] - depletion * counts[hand, card], 0.0)
                     share = copies / (size - depletion * sizes[hand])
-                    chances[with_card[hand, card]] += chances[hand] * share
+                    chances[with_card[hand, card]] += chances[hand] * hits[hand] * share

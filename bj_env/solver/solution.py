@@ -11,7 +11,7 @@ from bj_env.actions import Action
 from bj_env.arrays import read_only
 from bj_env.cards import VALUES, full_shoe
 from bj_env.charts.chart import CODES, Chart, moves_by_code
-from bj_env.decisions import FEWEST_CARDS, entries_for, layers_for, with_layers
+from bj_env.decisions import FEWEST_CARDS, Table, entries_for, layers_for, with_layers
 from bj_env.errors import RulesError
 from bj_env.rules import Rules, RulesLike, load_rules
 from bj_env.situations import (
@@ -30,6 +30,7 @@ from bj_env.situations import (
 from bj_env.solver.basic import derive_chart
 from bj_env.solver.coverage import MODELLED, without_moot_rules
 from bj_env.solver.deals import Deals
+from bj_env.solver.decision_values import DecisionValues, decision_values
 from bj_env.solver.multisets import Floats, Ints
 
 
@@ -96,16 +97,19 @@ class Solution:
         """The same, for a table that tells every number of cards apart."""
         return read_only(np.unique(np.concatenate([deals.decisions() for deals in self._deals])))
 
-    def ev_of(self, moves: Moves) -> float:
-        """The value of a table of legal moves."""
-        moves = with_layers(moves)
+    def ev_of(self, moves: Table) -> float:
+        """The value of a table of legal moves, or of their chances."""
         return float(self._up_chances @ [deals.value(moves) for deals in self._deals])
+
+    def values_of(self, policy: Table | None) -> DecisionValues:
+        """For each decision of an unsplit hand, under a table as for `ev_of`, or optimal play."""
+        return decision_values(self._deals, self._up_chances, policy, layers_for(self._rules))
 
     def differences(self, moves: Moves) -> list[Difference]:
         """Where `moves` leave basic strategy, costliest first."""
         layers = max(len(moves), len(self.basic_moves)) // SITUATIONS
         moves, basic = with_layers(moves, layers), with_layers(self.basic_moves, layers)
-        basic_values, found = [deals.value(with_layers(basic)) for deals in self._deals], []
+        basic_values, found = [deals.value(basic) for deals in self._deals], []
         asked = np.unique(entries_for(self.every_decision, len(moves)))
         differing = asked[moves[asked] != basic[asked]]
         layer, situation = np.divmod(differing, SITUATIONS)
@@ -115,7 +119,7 @@ class Solution:
             changed[entries] = moves[entries]
             shown = _plainest(entries)
             row, up = ROW[shown % SITUATIONS], int(UP[shown % SITUATIONS])
-            loss = basic_values[up - 1] - self._deals[up - 1].value(with_layers(changed))
+            loss = basic_values[up - 1] - self._deals[up - 1].value(changed)
             cost = float(self._up_chances[up - 1] * loss)
             cards = shown // SITUATIONS + FEWEST_CARDS if layers > 1 else None
             plays = Action(moves[shown]), Action(basic[shown])

@@ -1,30 +1,41 @@
 """Exact splits and resplits, from the values of single hands.
 
-Under a fixed strategy the order of dealing does not change an expectation, so deal all second
-cards first. Write F(a, b) for a hand's value times the chance that the first of those are `a`
+Under a fixed strategy, random or not, the order of dealing does not change an expectation, so deal
+all second cards first.
+
+Write F(a, b) for a hand's value times the chance that the first of those are `a`
 given pair cards and `b` others. The next card is a pair card or not, so
 F(a, b + 1) = F(a, b) - F(a + 1, b), and only shoes that lack some more pair cards need solving.
 """
 
 from collections.abc import Iterator
-from functools import cache
+from functools import lru_cache
 from math import comb
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bj_env.actions import DOUBLE, HIT
+from bj_env.actions import DOUBLE, HIT, SPLIT
+from bj_env.decisions import SURELY
 from bj_env.rules import Rules
-from bj_env.solver.hands import Flags, Hands, may_double, takes_one_bet_in_all
-from bj_env.solver.multisets import WITH_CARD, Floats, Ints, totals
+from bj_env.solver.hands import Flags, Hands, may_double, may_play, takes_one_bet_in_all
+from bj_env.solver.multisets import WITH_CARD, Floats, totals
 
 SECOND_CARDS = WITH_CARD[0]  # the hands of two cards, by the second's value
+
+
+class SplitPlan(NamedTuple):
+    """The chance of each move, for the hands of a split."""
+
+    first: Floats  # [second card's value less 1, move]
+    later: Floats  # [hand, move]
+    resplit: Floats | None = None  # [move] for a pair that may be split again; None always does
 
 
 def split_choices(rules: Rules, pair: int) -> tuple[int, Flags, Flags]:
     """The most hands, and by the second card's value, whether a hand may hit and may double."""
     total = totals((pair,))[0][SECOND_CARDS]
-    may_hit = (pair != 1 or rules.hit_split_aces) & (total < 21)
+    may_hit = (pair != 1 or rules.hit_split_aces) & may_play(rules, total)
     most_hands = rules.max_hands if pair != 1 or rules.resplit_aces else 2
     return most_hands, may_hit, may_hit & rules.double_after_split & may_double(rules, total)
 
@@ -49,23 +60,23 @@ class Split:
         unsplit = hands.values()
         first = unsplit[SECOND_CARDS, : DOUBLE + 1]
         first[~self.may_hit, HIT] = first[~self.may_double, DOUBLE] = -np.inf
-        return self.value(
-            first.argmax(axis=1), hands.best_later(unsplit), most_hands or self.most_hands
-        )
+        plan = SplitPlan(SURELY[first.argmax(axis=1)], SURELY[hands.best_later(unsplit)])
+        return self.value(plan, most_hands or self.most_hands)
 
-    def value(self, first_moves: Ints, later: NDArray[np.integer], most_hands: int) -> float:
+    def value(self, plan: SplitPlan, most_hands: int) -> float:
         """The sum over all hands, resplitting up to `most_hands`."""
-        value, chance = 0.0, 1.0
+        value, chance, pair = 0.0, 1.0, self.pair - 1
         if takes_one_bet_in_all(self._rules):
             value -= self.hands.dealer_blackjack[0]
-        for pair_cards, (unpaired_weight, any_weight) in enumerate(_weights(most_hands)):
+        resplits = 1.0 if plan.resplit is None else float(plan.resplit[SPLIT])
+        for pair_cards, (unpaired, at_the_limit, kept) in enumerate(_weights(most_hands, resplits)):
             second = self.second_card_chances(pair_cards)
-            values = (
-                second * self._hands_without(pair_cards).values(later)[SECOND_CARDS, first_moves]
-            )
-            unpaired = values.sum() - values[self.pair - 1]
-            value += chance * (unpaired_weight * unpaired + any_weight * values.sum())
-            chance *= second[self.pair - 1]
+            values = self._hands_without(pair_cards).values(plan.later)[SECOND_CARDS, : DOUBLE + 1]
+            each = second * (values * plan.first[:, : DOUBLE + 1]).sum(axis=1)
+            value += chance * (unpaired * (each.sum() - each[pair]) + at_the_limit * each[pair])
+            if plan.resplit is not None:
+                value += chance * kept * second[pair] * values[pair] @ plan.resplit[: DOUBLE + 1]
+            chance *= second[pair]
             if not chance:
                 break
         return value
@@ -83,23 +94,33 @@ class Split:
         return self._solved[key]
 
 
-@cache
-def _weights(most_hands: int) -> list[list[int]]:
-    """[pair cards gone]: how often to count a hand with an unpaired second card, and with any."""
-    weights = [[0, 0] for _ in range(2 * most_hands - 3)]
-    for pair_cards, others in _ways_to_deal(most_hands, 0, 0):
-        undealt = 2 + pair_cards - others
-        for more in range(others):  # a hand's own second card is one of the others
-            weights[pair_cards + more][0] += others * (-1) ** more * comb(others - 1, more)
-        for more in range(others + 1 if undealt else 0):
-            weights[pair_cards + more][1] += undealt * (-1) ** more * comb(others, more)
+@lru_cache(maxsize=256)
+def _weights(most_hands: int, resplits: float) -> Floats:
+    """[pair cards gone]: how often to count a hand whose second card is no pair card, is one that
+    may not be split, and is one that may but is not. The last is still to be weighed by its move.
+    """
+    weights = np.zeros((2 * most_hands - 3, 3))
+
+    def count(kinds: list[int], times: float, pair_cards: int, others: int) -> None:
+        for more in range(others + 1 if times else 0):
+            weights[pair_cards + more, kinds] += times * (-1) ** more * comb(others, more)
+
+    for split, kept, others in _ways_to_deal(most_hands, 0, 0, 0):
+        chance = resplits**split * (1 - resplits) ** kept
+        count([0], others * chance, split + kept, others - 1)  # its own card is one of the others
+        count([0, 1], (2 + split - kept - others) * chance, split + kept, others)
+        if kept:
+            count(
+                [2], kept * resplits**split * (1 - resplits) ** (kept - 1), split + kept - 1, others
+            )
     return weights
 
 
-def _ways_to_deal(most_hands: int, pair_cards: int, others: int) -> Iterator[tuple[int, int]]:
+def _ways_to_deal(most_hands: int, split: int, kept: int, others: int) -> Iterator[tuple[int, ...]]:
     """Each run of second cards, up to where every hand has one or no more may be split."""
-    if others == 2 + pair_cards or 2 + pair_cards == most_hands:
-        yield pair_cards, others
+    if kept + others == 2 + split or 2 + split == most_hands:
+        yield split, kept, others
     else:
-        yield from _ways_to_deal(most_hands, pair_cards + 1, others)
-        yield from _ways_to_deal(most_hands, pair_cards, others + 1)
+        yield from _ways_to_deal(most_hands, split + 1, kept, others)
+        yield from _ways_to_deal(most_hands, split, kept + 1, others)
+        yield from _ways_to_deal(most_hands, split, kept, others + 1)

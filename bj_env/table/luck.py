@@ -11,7 +11,7 @@ from bj_env.rules import Rules
 from bj_env.solver.guessing import guesses_for
 from bj_env.table.table import Table, records_of
 
-STACKED = "some cards were stacked, so their chances are not known"
+STACKED = "some cards were stacked"
 
 
 def why_luck_is_unknown(rules: Rules) -> str | None:

@@ -1,6 +1,7 @@
-"""Anything with Stable-Baselines3's `predict`, as an agent."""
+"""Torch modules, and anything with Stable-Baselines3's `predict`, as policies."""
 
 import inspect
+import sys
 import warnings
 from functools import partial
 from typing import Any
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from bj_env.decisions import Numbers
 from bj_env.errors import InputError, OtherRulesWarning
 from bj_env.observations.layout import HAND_FEATURES
-from bj_env.observations.observers import made_with, observer_for
+from bj_env.observations.observers import ClassicObserver, Masks, Observer, made_with, observer_for
 from bj_env.rules import Rules
 from bj_env.situations import (
     DOUBLING,
@@ -28,32 +29,72 @@ from bj_env.situations import (
 from bj_env.solver import solve
 from bj_env.strategy import Strategy
 from bj_env.table.agent import Agent
-from bj_env.table.policies import policy_agent
+from bj_env.table.answers import best_legal
+from bj_env.table.policies import PolicyAgent, policy_agent
 from bj_env.table.strategy_agent import StrategyAgent
 
 
-def model_agent(model: Any, rules: Rules, observation: str | None, name: str) -> Agent:
-    """It plays with the settings that it was trained with. One of the Round env becomes a table."""
+def observer_of(model: Any, rules: Rules, observation: str | None, name: str) -> Observer:
+    """With the settings that the model was trained with."""
     settings, space = made_with(model), getattr(model, "observation_space", None)
     if "rules" in settings:
         settings["made_for"] = Rules(**settings.pop("rules"))
         warn_of_other_rules(name, settings["made_for"], rules)
+    if observation == "classic":
+        return ClassicObserver(rules)
     if observation is not None:
         settings["observation"] = observation
     elif isinstance(space, spaces.Discrete):
         settings["observation"] = "discrete"
-    observer = observer_for(rules, **settings)
+    return observer_for(rules, **settings)
+
+
+def model_agent(model: Any, observer: Observer, probabilities: bool, name: str) -> Agent:
+    """One that always gives the same answer to a hand becomes a table."""
+    space = getattr(model, "observation_space", None)
     if space is not None and not _are_alike(space, observer.observation_space()):
         raise InputError(
             f"{name} observes {space}, but Blackjack/{observer.name.title()}-v0 gives "
             f"{observer.observation_space()} under these rules. Train it on one of our envs."
         )
-    agent = policy_agent(partial(predict, model), observer)
-    if observer.name != "round":
-        return agent
-    return StrategyAgent(
-        Strategy(agent.table_of_moves(_with_short_stacks(solve(rules).every_decision)))
-    )
+    policy = partial(predicted_chances if probabilities else predict, model)
+    agent = policy_agent(policy, observer, probabilities)
+    return agent if agent.counts_cards or probabilities else as_table(agent)
+
+
+def as_table(agent: PolicyAgent) -> StrategyAgent:
+    decisions = _with_short_stacks(solve(agent.observer.rules).every_decision)
+    return StrategyAgent(Strategy(agent.table_of_moves(decisions)))
+
+
+def is_torch_module(player: object) -> bool:
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(player, torch.nn.Module)
+
+
+def module_outputs(module: Any, probabilities: bool, observations: Any, masks: Masks) -> Any:
+    """A torch module gives action values, logits or probabilities, or a distribution of actions."""
+    import torch
+
+    batch = np.stack(observations, 1) if isinstance(observations, tuple) else observations
+    weights = next(module.parameters(), torch.zeros(()))
+    given = torch.as_tensor(batch, device=weights.device)
+    if not any(isinstance(part, torch.nn.Embedding) for part in module.modules()):
+        given = given.to(weights.dtype).reshape(len(masks), -1)
+    modes = {part: part.training for part in module.modules()}
+    try:
+        with torch.no_grad():
+            output = module.eval()(given)
+    except RuntimeError as error:
+        raise InputError(
+            f"The module failed on observations of shape {tuple(given.shape)}: {error}"
+        ) from error
+    finally:
+        for part, was_training in modes.items():
+            part.training = was_training
+    output = output[0] if isinstance(output, tuple) else output
+    scores = getattr(output, "probs", output).cpu().numpy()
+    return scores if probabilities or scores.ndim == 1 else best_legal(scores, masks)
 
 
 def warn_of_other_rules(name: str, trained_for: Rules, rules: Rules) -> None:
@@ -62,19 +103,41 @@ def warn_of_other_rules(name: str, trained_for: Rules, rules: Rules) -> None:
         warnings.warn(message, OtherRulesWarning, stacklevel=4)
 
 
-def predict(model: Any, observations: NDArray[Any], masks: NDArray[np.int8]) -> NDArray[Any]:
+def predict(model: Any, observations: Any, masks: Masks) -> NDArray[Any]:
     """A batch of greedy actions from an SB3 model, masked and normalised as in its training."""
+    observations, masking = _normalised(model, observations), _masking(model.predict, masks)
+    return np.ravel(model.predict(observations, deterministic=True, **masking)[0])
+
+
+def predicted_chances(model: Any, observations: Any, masks: Masks) -> NDArray[Any]:
+    """The chance of each action, as an SB3 model samples them."""
+    if hasattr(model, "exploration_rate"):  # DQN explores among all actions, legal or not
+        greedy = np.eye(masks.shape[1])[predict(model, observations, masks)]
+        return np.asarray(greedy + model.exploration_rate * (1 / masks.shape[1] - greedy))
+    policy = getattr(model, "policy", model)
+    if not hasattr(policy, "get_distribution"):
+        raise InputError("This model gives no probabilities. Leave out probabilities=True.")
+    policy.set_training_mode(False)
+    tensor = policy.obs_to_tensor(_normalised(model, observations))[0]
+    found = policy.get_distribution(tensor, **_masking(policy.get_distribution, masks))
+    return np.asarray(found.distribution.probs.detach().cpu().numpy())
+
+
+def _masking(method: Any, masks: Masks) -> dict[str, Any]:
+    takes_masks = "action_masks" in inspect.signature(method).parameters
+    return {"action_masks": masks.astype(bool)} if takes_masks else {}
+
+
+def _normalised(model: Any, observations: Any) -> Any:
     normaliser = getattr(model, "get_vec_normalize_env", lambda: None)()
     if normaliser is not None:
-        observations = normaliser.normalize_obs(observations)
-    elif _learnt_from_normalised(model):
+        return normaliser.normalize_obs(observations)
+    if _learnt_from_normalised(model):
         raise InputError(
             "This model learnt from normalised observations, and is loaded without its "
             "VecNormalize. In Python, load it with env=VecNormalize.load(...)."
         )
-    takes_masks = "action_masks" in inspect.signature(model.predict).parameters
-    masking = {"action_masks": masks.astype(bool)} if takes_masks else {}
-    return np.ravel(model.predict(observations, deterministic=True, **masking)[0])
+    return observations
 
 
 def _learnt_from_normalised(model: Any) -> bool:

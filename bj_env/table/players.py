@@ -1,23 +1,26 @@
 """What counts as a player. Everything that takes one asks `as_agent`."""
 
-import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, cast
 
-from numpy.typing import NDArray
+import numpy as np
 
 from bj_env.actions import Action
 from bj_env.charts import Chart
 from bj_env.counting import CountingSystem
 from bj_env.errors import AgentError
-from bj_env.observations.observers import Masks, Observer
+from bj_env.observations.observers import ClassicObserver, Observer
 from bj_env.rules import Rules, RulesLike, load_rules
 from bj_env.situations import FALLBACK
 from bj_env.solver.solution import basic_moves, solve
 from bj_env.strategy import Strategy
 from bj_env.table.agent import Agent, ask_action, counts_cards
-from bj_env.table.models import model_agent
-from bj_env.table.policies import PolicyAgent
+from bj_env.table.answers import Policy
+from bj_env.table.functions import FunctionPolicy, parameters, required
+from bj_env.table.lookups import ArrayPolicy, DictPolicy, observation_of
+from bj_env.table.models import as_table, is_torch_module, model_agent, module_outputs, observer_of
+from bj_env.table.policies import PolicyAgent, policy_agent
 from bj_env.table.strategy_agent import StrategyAgent, strategy_of
 from bj_env.table.views import View
 from bj_env.text.safe import quoted
@@ -30,6 +33,7 @@ def as_agent(
     rules: RulesLike = "six-deck",
     *,
     observation: str | None = None,
+    probabilities: bool = False,
     fallback: bool = False,
     name: str = "This model",
 ) -> Agent:
@@ -37,22 +41,61 @@ def as_agent(
 
     - an agent, or its class, which is made with no argument or with the rules;
     - a function of the view;
-    - a function of the Round env's observation, and perhaps of its mask. `observation` says which
-      kind it takes: "one-hot" (the default) or "discrete";
-    - anything with Stable-Baselines3's `predict`, which warnings call `name`;
-    - a `Chart`, a `CountingSystem` or a `Strategy`.
+    - a `Chart`, a `CountingSystem` or a `Strategy`;
+    - a policy over observations: a function of one or of a batch, with or without the mask; a table
+      of actions or action values, as a dict or an array; a torch module; or anything with
+      Stable-Baselines3's `predict`, which warnings call `name`.
 
-    A policy over observations gets the env's fallback for an illegal answer. An agent or a function
-    of the view gets it only with `fallback`. Either counts them in `illegal_choices`.
+    `observation` says which kind a policy takes, where that cannot be seen: "one-hot" (the
+    default), "discrete" or "classic". With `probabilities`, it gives a chance for each action.
+
+    A policy gets the env's fallback for an illegal answer. An agent or a function of the view gets
+    it only with `fallback`. Either counts them in `illegal_choices`.
     """
-    agent = _agent_for(player, load_rules(rules), observation, name)
+    rules = load_rules(rules)
+    if isinstance(player, type):
+        player = player(rules) if required(player) else player()
+    agent = _ready_made(player, rules)
+    if agent is None:
+        is_plain = observation is None and not probabilities and not hasattr(player, "predict")
+        observer = _observer_for(player, rules, observation, name)
+        if is_plain and _is_function(player) and _takes_view(player, observer):
+            agent = _ViewFunction(player)
+        else:
+            agent = agent_observing(player, observer, probabilities, name)
     is_always_legal = isinstance(agent, PolicyAgent | _Forgiven) or strategy_of(agent) is not None
     return _Forgiven(agent) if fallback and not is_always_legal else agent
 
 
-def _agent_for(player: Player, rules: Rules, observation: str | None, name: str) -> Agent:
-    if isinstance(player, type):
-        player = player(rules) if _required(player) else player()
+def agent_observing(
+    player: Player, observer: Observer, probabilities: bool, name: str = "This model"
+) -> Agent:
+    """As `as_agent`, where the observations are known."""
+    if isinstance(player, type) or _ready_made(player, observer.rules) is not None:
+        return as_agent(player, observer.rules)
+    if hasattr(player, "predict"):
+        return model_agent(player, observer, probabilities, name)
+    policy: Policy
+    if _is_function(player):
+        policy = FunctionPolicy(player, observer, probabilities)
+    elif is_torch_module(player):
+        policy = partial(module_outputs, player, probabilities)
+    elif isinstance(player, np.ndarray):
+        policy = ArrayPolicy(player, observer, probabilities)
+    elif isinstance(player, Mapping):
+        policy = DictPolicy(player, observer, probabilities)
+    else:
+        raise AgentError(
+            f"{quoted(player)} is not a player. Give an object with act(view), a function, a "
+            "model, a table or a chart. For a name or a file, use agents.load_agent."
+        )
+    agent = policy_agent(policy, observer, probabilities)
+    agent.counts_cards |= counts_cards(player)
+    is_fixed = not (_is_function(player) or probabilities or agent.counts_cards)
+    return as_table(agent) if is_fixed else agent
+
+
+def _ready_made(player: Player, rules: Rules) -> Agent | None:
     if hasattr(player, "act"):
         return cast(Agent, player)
     if isinstance(player, Strategy):
@@ -61,17 +104,21 @@ def _agent_for(player: Player, rules: Rules, observation: str | None, name: str)
         return StrategyAgent(Strategy(player.moves(rules)))
     if isinstance(player, CountingSystem):
         return StrategyAgent(player.strategy(rules, basic_moves(rules)))
+    return None
+
+
+def _observer_for(player: Player, rules: Rules, observation: str | None, name: str) -> Observer:
     if hasattr(player, "predict"):
-        return model_agent(player, rules, observation, name)
-    if not callable(player):
-        raise AgentError(
-            f"{quoted(player)} is not a player. Give an object with act(view), a function, a "
-            "model or a chart. For a name or a file, use agents.load_agent."
-        )
-    observer = Observer(rules, observation=observation or "one-hot")
-    if observation is None and _takes_view(player, observer):
-        return _ViewFunction(player)
-    return PolicyAgent(_OneAtATime(player), observer, counts_cards=counts_cards(player))
+        return observer_of(player, rules, observation, name)
+    if observation is None and isinstance(player, Mapping | np.ndarray):
+        observation = observation_of(player)
+    if observation == "classic":
+        return ClassicObserver(rules)
+    return Observer(rules, observation=observation or "one-hot")
+
+
+def _is_function(player: Player) -> bool:
+    return callable(player) and not is_torch_module(player)
 
 
 class _ViewFunction:
@@ -80,20 +127,6 @@ class _ViewFunction:
 
     def act(self, view: View) -> Action:
         return self._function(view)
-
-
-class _OneAtATime:
-    """A function of one observation, as a policy over batches."""
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
-        optional_mask = any("mask" in each.name for each in _parameters(function)[1:2])
-        self._takes_mask = len(_required(function)) >= 2 or optional_mask or _takes_any(function)
-
-    def __call__(self, observations: NDArray[Any], masks: Masks) -> list[Any]:
-        if self._takes_mask:
-            return list(map(self._function, observations, masks))
-        return list(map(self._function, observations))
 
 
 class _Forgiven:
@@ -114,35 +147,16 @@ class _Forgiven:
 
 def _takes_view(function: Callable[..., Any], observer: Observer) -> bool:
     """By its arguments, or where their names leave a doubt, by whether an observation suits it."""
-    required = _required(function)
-    first = next((each.name for each in _parameters(function)), "")
-    if len(required) >= 2 or first.startswith("obs"):
+    first = next((each.name for each in parameters(function)), "")
+    if len(required(function)) >= 2 or first.startswith("obs"):
         return False
     if "view" in first:
         return True
     visible = observer.at_the_start(solve(observer.rules).decisions[:1])
     try:
-        _OneAtATime(function)(observer.observe(visible), observer.masks(visible))
+        FunctionPolicy(function, observer, False)(
+            observer.observe(visible), observer.masks(visible)
+        )
     except Exception:  # it is the user's code that runs here
         return True
     return False
-
-
-def _all_parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
-    try:
-        return list(inspect.signature(function).parameters.values())
-    except ValueError:  # some built-ins have no signature
-        return []
-
-
-def _parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
-    listed = _all_parameters(function)
-    return [each for each in listed if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
-
-
-def _required(function: Callable[..., Any]) -> list[str]:
-    return [each.name for each in _parameters(function) if each.default is each.empty]
-
-
-def _takes_any(function: Callable[..., Any]) -> bool:
-    return any(each.kind is each.VAR_POSITIONAL for each in _all_parameters(function))

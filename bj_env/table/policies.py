@@ -1,41 +1,45 @@
 """Policies over an env's observations, as agents. An illegal answer gets the env's fallback."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bj_env.actions import MOVES, Action, action_number
-from bj_env.decisions import LAYERS, Numbers, entries_for, entry_for, with_layers
+from bj_env.actions import MOVES, Action
+from bj_env.decisions import LAYERS, SURELY, Numbers, Table, entries_for, entry_for, with_layers
 from bj_env.errors import InputError
 from bj_env.kernel.state import CHIP, DEEP_STACK, Records
-from bj_env.observations.observers import Masks, Observer, ShoeObserver, observer_for
+from bj_env.observations.observers import Observer, ShoeObserver, observer_for
 from bj_env.situations import FALLBACK, MASKS, NO_HAND, Moves, are_legal
 from bj_env.solver.solution import basic_moves
 from bj_env.strategy import FALL_BACK
 from bj_env.table.agent import action_without_a_hand
+from bj_env.table.answers import Policy, checked_actions, checked_chances, sampled
 from bj_env.table.views import View, decision_in
-
-Policy = Callable[[NDArray[Any], Masks], Any]  # from batches of observations and masks to actions
 
 
 def encode_observation(view: View, env: str = "round", **settings: Any) -> Any:
-    """The observation that `env` ("round", "shoe" or "bankroll") would give of this view.
+    """The observation that `env` ("round", "shoe", "bankroll" or "classic") gives of a view.
 
     `settings` are the env's own: `observation`, `bets`, `true_count`, `chips` and `max_rounds`.
     A view knows of no limit of rounds, so all of them are shown as left.
     """
     observer = observer_for(view.rules, env, **settings)
-    return observer.observe(_visible_in(view, observer))[0]
+    return next(iter(observer.one_by_one(observer.observe(_visible_in(view, observer)))))
 
 
 class PolicyAgent:
-    """A policy of the Round env."""
+    """A policy of the Round or Classic env. One that gives `probabilities` is sampled from."""
 
-    def __init__(self, policy: Policy, observer: Observer, *, counts_cards: bool = False) -> None:
-        self.policy, self.observer, self.counts_cards = policy, observer, counts_cards
-        self.illegal_choices = 0
+    def __init__(
+        self,
+        policy: Policy,
+        observer: Observer,
+        *,
+        probabilities: bool = False,
+        counts_cards: bool = False,
+    ) -> None:
+        self.policy, self.observer, self.probabilities = policy, observer, probabilities
+        self.counts_cards, self.illegal_choices = counts_cards, 0
 
     def act(self, view: View) -> Action:
         if not view.legal_actions:
@@ -53,16 +57,30 @@ class PolicyAgent:
         """Its answers to these, in an episode's first round. Illegal ones are FALL_BACK."""
         if self.observer.auto_play:
             return basic_moves(self.observer.rules)
-        moves = with_layers(FALLBACK, LAYERS if self.observer.shows_cards else 1)
-        entries = np.unique(entries_for(decisions, len(moves)))
+        moves, entries = self._blank_table(decisions)
         moves[entries] = self._ask(self.observer.at_the_start(entries))
         return np.where(are_legal(moves), moves, FALL_BACK).astype(np.uint8)
 
+    def table_of_chances(self, decisions: Numbers) -> Table:
+        """The same for a policy that gives probabilities, legal or not."""
+        moves, entries = self._blank_table(decisions)
+        chances, given = SURELY[moves], self._chances(self.observer.at_the_start(entries))
+        chances[entries] = np.pad(given, ((0, 0), (0, MOVES - given.shape[1])))
+        return chances
+
+    def _blank_table(self, decisions: Numbers) -> tuple[Moves, Numbers]:
+        moves = with_layers(FALLBACK, LAYERS if self.observer.shows_cards else 1)
+        return moves, np.unique(entries_for(decisions, len(moves)))
+
     def _ask(self, visible: Records) -> list[int]:
+        if self.probabilities:
+            return sampled(self._chances(visible)).tolist()  # type: ignore[no-any-return]
         answers = self.policy(self.observer.observe(visible), self.observer.masks(visible))
-        if len(answers) != len(visible):
-            raise InputError("A policy must return an action for each observation in a batch.")
-        return [action_number(answer, self.observer.action_count) for answer in answers]
+        return checked_actions(answers, len(visible), self.observer.action_count)
+
+    def _chances(self, visible: Records) -> Table:
+        answers = self.policy(self.observer.observe(visible), self.observer.masks(visible))
+        return checked_chances(answers, len(visible), self.observer.action_count)
 
 
 class BettingPolicyAgent(PolicyAgent):
@@ -70,8 +88,8 @@ class BettingPolicyAgent(PolicyAgent):
 
     observer: ShoeObserver
 
-    def __init__(self, policy: Policy, observer: ShoeObserver) -> None:
-        super().__init__(policy, observer, counts_cards=True)
+    def __init__(self, policy: Policy, observer: ShoeObserver, probabilities: bool) -> None:
+        super().__init__(policy, observer, probabilities=probabilities, counts_cards=True)
 
     def bet(self, view: View) -> int:
         visible = _visible_in(view, self.observer)
@@ -82,10 +100,10 @@ class BettingPolicyAgent(PolicyAgent):
         return int(min(self.observer.bets[action - MOVES], view.chips))
 
 
-def policy_agent(policy: Policy, observer: Observer) -> PolicyAgent:
+def policy_agent(policy: Policy, observer: Observer, probabilities: bool = False) -> PolicyAgent:
     if isinstance(observer, ShoeObserver):
-        return BettingPolicyAgent(policy, observer)
-    return PolicyAgent(policy, observer)
+        return BettingPolicyAgent(policy, observer, probabilities)
+    return PolicyAgent(policy, observer, probabilities=probabilities)
 
 
 def _visible_in(view: View, observer: Observer) -> Records:
@@ -95,6 +113,7 @@ def _visible_in(view: View, observer: Observer) -> Records:
         if not view.dealer.cards:
             raise InputError("The Round env has no observation of a table without cards.")
         visible["situation"], visible["cards"] = view.situation, len(view.hand.cards)
+        visible["total"] = view.hand.total
     if visible["situation"][0] != NO_HAND:
         visible["bet"] = view.seats[view.seat].bet
     visible["unseen"] = view.unseen

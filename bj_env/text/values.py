@@ -44,6 +44,8 @@ def did_you_mean(name: object, known: Iterable[str]) -> str:
 
 
 def parse_choice(value: object, what: str, choices: Collection[str]) -> str:
+    if isinstance(value, str) and value in choices:
+        return value
     for choice in choices:
         if name_key(choice) == name_key(value):
             return choice
@@ -51,6 +53,8 @@ def parse_choice(value: object, what: str, choices: Collection[str]) -> str:
 
 
 def parse_switch(value: object, what: str) -> bool:
+    if isinstance(value, bool):
+        return value
     word = tidy(str(value))
     if word not in _YES | _NO:
         raise InputError(f"{what} must be true or false (or yes or no), not {quoted(value)}.")

@@ -1,0 +1,171 @@
+"""The exact value of a policy over the observations of the Round or Classic env."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from bj_env.arrays import read_only
+from bj_env.charts import Chart
+from bj_env.decisions import SURELY, Table, entries_for
+from bj_env.errors import InputError
+from bj_env.evaluation.by_observation import ByObservation
+from bj_env.evaluation.games import is_env, observer_of_env
+from bj_env.render import plots, values
+from bj_env.rules import Rules, RulesLike, load_rules
+from bj_env.situations import FALLBACK, MASKS, Moves, made_legal
+from bj_env.solver.decision_values import DecisionValues
+from bj_env.solver.multisets import Floats
+from bj_env.solver.solution import Difference, solve
+from bj_env.strategy import AT_RANDOM
+from bj_env.table.agent import Agent, counts_cards
+from bj_env.table.lookups import observation_of
+from bj_env.table.players import Player, agent_observing, as_agent
+from bj_env.table.policies import PolicyAgent
+from bj_env.table.strategy_agent import strategy_of
+from bj_env.text.files import StrPath
+from bj_env.text.values import parse_choice
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_ANSWERS_COMPARED = 3_000  # enough to notice a policy that strays once in 500 times
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """Exact values per round from a fresh shoe, in bets.
+
+    `q`, `v`, `visits` and `optimal_q` are by observation, for every decision of an unsplit hand.
+    """
+
+    rules: Rules
+    ev: float
+    regret: float  # the optimal EV less `ev`
+    illegal_choices: int  # decisions in which the env's fallback stood in for the policy
+    moves: Moves = field(repr=False)  # of a random policy, its likeliest
+    _chances: Table | None = field(default=None, repr=False)
+    _is_classic: bool = field(default=False, repr=False)
+
+    @cached_property
+    def differences(self) -> list[Difference]:
+        """Every cell that is not played as basic strategy plays it, costliest first."""
+        return solve(self.rules).differences(self.moves)
+
+    @property
+    def mistakes(self) -> list[Difference]:
+        """The differences that cost something."""
+        return [difference for difference in self.differences if difference.cost > 1e-12]
+
+    @property
+    def chart(self) -> Chart:
+        return solve(self.rules).chart_of(self.moves)
+
+    @cached_property
+    def q(self) -> Mapping[Any, Floats]:
+        """The value of each action, if the policy plays on. An illegal one has minus infinity."""
+        return self._by_observation(self._values, self._values.q)
+
+    @cached_property
+    def v(self) -> Mapping[Any, float]:
+        """The value of playing on by the policy."""
+        return self._by_observation(self._values, self._values.v)
+
+    @cached_property
+    def visits(self) -> Mapping[Any, float]:
+        """How often the policy comes to each decision in a round."""
+        return self._by_observation(self._values, self._values.visits)
+
+    @cached_property
+    def optimal_q(self) -> Mapping[Any, Floats]:
+        """The value of each action, if play goes on optimally."""
+        optimal = solve(self.rules).values_of(None)
+        return self._by_observation(optimal, optimal.q)
+
+    def plot(
+        self, what: str = "value", path: StrPath | None = None, *, overwrite: bool = False
+    ) -> "Figure":
+        """Draw the "value" surface or the "policy" by total and up card, and perhaps save it."""
+        if path is not None:
+            plots.check_plot_path(path, overwrite=overwrite)
+        found, title = self._values, f"{self.rules}: EV {self.ev:+.2%}, regret {self.regret:z.2%}"
+        if parse_choice(what, "plot", ("value", "policy")) == "value":
+            figure = values.value_surfaces({title: values.by_total(found.entries, found.v)})
+        else:
+            chances = SURELY[self.moves] if self._chances is None else self._chances
+            own = chances[entries_for(found.entries, len(chances))]
+            figure = values.policy_maps({title: values.by_total(found.entries, own)})
+        if path is not None:
+            plots.save(figure, path, overwrite=overwrite)
+        return figure
+
+    @cached_property
+    def _values(self) -> DecisionValues:
+        return solve(self.rules).values_of(self.moves if self._chances is None else self._chances)
+
+    def _by_observation(self, found: DecisionValues, figures: Floats) -> ByObservation:
+        return ByObservation(self.rules, self._is_classic, found.entries, figures)
+
+
+def evaluate(
+    policy: Player,
+    rules: RulesLike | Any = "six-deck",
+    *,
+    observation: str | None = None,
+    probabilities: bool = False,
+) -> Evaluation:
+    """Grade a policy exactly, by asking it about each decision that the rules allow.
+
+    `policy` is anything that `as_agent` takes, if it goes by the observation alone. `observation`
+    and `probabilities` are as for that. In place of rules, give a Round or Classic env, or
+    Gymnasium's Blackjack-v1: the policy then gets that env's observations.
+    """
+    if is_env(rules):
+        observer = observer_of_env(rules)
+        rules, is_classic = observer.rules, observer.name == "classic"
+        agent = agent_observing(policy, observer, probabilities)
+    else:
+        rules = load_rules(rules)
+        agent = as_agent(policy, rules, observation=observation, probabilities=probabilities)
+        is_table = isinstance(policy, Mapping | np.ndarray) and observation is None
+        is_classic = (observation_of(policy) if is_table else observation) == "classic"
+    solution, wanted = solve(rules), _chances_of(agent, rules)
+    legal = wanted * np.resize(MASKS, wanted.shape)
+    illegal = (wanted - legal).sum(axis=1)
+    legal[np.arange(len(legal)), np.resize(FALLBACK, len(legal))] += illegal
+    asked = np.unique(entries_for(solution.every_decision, len(legal)))
+    ev, moves = solution.ev_of(legal), read_only(legal.argmax(axis=1).astype(np.uint8))
+    figures = ev, solution.optimal_ev - ev, int(np.count_nonzero(illegal[asked] > 1e-6))
+    return Evaluation(rules, *figures, moves, legal, is_classic)
+
+
+def _chances_of(agent: Agent, rules: Rules) -> Table:
+    """[entry, move], legal or not."""
+    strategy, decisions = strategy_of(agent), solve(rules).every_decision
+    if strategy is not None and not strategy.reads_the_shoe:
+        return _as_chances(strategy.moves)
+    if not isinstance(agent, PolicyAgent) or counts_cards(agent):
+        raise InputError(
+            "Only a fixed table has an exact value: a policy over the Round env's observations, "
+            "or a chart. A player that counts, bets or looks at the view gets an estimate from "
+            "`bj benchmark`."
+        )
+    if agent.probabilities:
+        return agent.table_of_chances(decisions)
+    moves = agent.table_of_moves(decisions)
+    for _ in range(0, _ANSWERS_COMPARED, len(np.unique(entries_for(decisions, len(moves))))):
+        if (agent.table_of_moves(decisions) != moves).any():
+            raise InputError(
+                "This policy gave different answers to the same observation, so one set of them "
+                "has no exact value. Have it return the chance of each action, and add "
+                "probabilities=True; or grade its greedy version."
+            )
+    return _as_chances(moves)
+
+
+def _as_chances(moves: Moves) -> Table:
+    masks = np.resize(MASKS, (len(moves), MASKS.shape[1]))
+    chances = SURELY[np.where(moves == made_legal(moves), moves, masks.argmin(axis=1))]
+    return np.where((moves == AT_RANDOM)[:, None], masks / masks.sum(1, keepdims=True), chances)

@@ -1,0 +1,181 @@
+"""Chapter 5 of Sutton and Barto, beside its exact answers. docs/lesson.md goes through it.
+
+Example: python scripts/lesson.py pictures
+"""
+
+import argparse
+import random
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from _launch import prepare
+
+prepare()
+
+import gymnasium as gym  # noqa: E402
+import numpy as np  # noqa: E402
+
+import bj_env  # noqa: E402
+from bj_env.render import plots, values  # noqa: E402
+
+STICK, HIT = 0, 1
+EXPLORING = 0.1  # the share of random moves, for the learners that are compared
+State = tuple[int, int, int]
+Step = tuple[State, int]
+QTable = dict[State, list[float]]
+
+env = gym.make("Blackjack/Classic-v0")
+
+
+def episode(policy: Callable[[State], int], **options: Any) -> tuple[list[Step], float]:
+    """Each state and action, and the reward at the end. An exploring start's action is random."""
+    state, _ = env.reset(options=options)
+    action = random.randrange(2) if "exploring_start" in options else policy(state)
+    steps = []
+    while True:
+        steps.append((state, action))
+        state, reward, ended, _, _ = env.step(action)
+        if ended:
+            return steps, float(reward)
+        action = policy(state)
+
+
+def stick_on_20(state: State) -> int:
+    return STICK if state[0] >= 20 else HIT
+
+
+def greedy(q: QTable, state: State) -> int:
+    return HIT if q[state][HIT] > q[state][STICK] else STICK
+
+
+def figure_5_1(episodes: int) -> Any:
+    """Monte Carlo prediction: a state's value is the mean return that followed it."""
+    sums, visits, grids = np.zeros((2, 22, 11)), np.zeros((2, 22, 11)), {}
+    for done in range(1, episodes + 1):
+        steps, reward = episode(stick_on_20)
+        for (total, up, ace), _ in steps:
+            sums[ace, total, up] += reward
+            visits[ace, total, up] += 1
+        if done in (episodes // 50, episodes):
+            grids[f"After {done:,} episodes"] = sums / np.maximum(visits, 1)
+    exact = grids["Exact"] = np.zeros((2, 22, 11))
+    for (total, up, ace), value in bj_env.evaluate(stick_on_20, env).v.items():
+        exact[ace, total, up] = value
+    return values.value_surfaces(grids)
+
+
+def figure_5_2(episodes: int) -> Any:
+    """Monte Carlo control with exploring starts."""
+    q: QTable = defaultdict(lambda: [0.0, 0.0])
+    visits: dict[Step, int] = defaultdict(int)
+    for _ in range(episodes):
+        steps, reward = episode(lambda state: greedy(q, state), exploring_start=True)
+        for state, action in steps:
+            visits[state, action] += 1
+            q[state][action] += (reward - q[state][action]) / visits[state, action]
+    graded, grids = bj_env.evaluate(q, env), {}
+    print(f"Figure 5.2: regret {graded.regret:.4%}", *graded.mistakes[:3], sep="\n  ")
+    titles = f"After {episodes:,} episodes: regret {graded.regret:.4%}", "Optimal"
+    tables: list[Any] = [q, graded.optimal_q]
+    for title, table in zip(titles, tables, strict=True):
+        grids[title] = np.zeros((2, 22, 11, 7))
+        for total, up, ace in graded.q:
+            grids[title][ace, total, up, np.argmax(table[total, up, ace])] = 1
+    return values.policy_maps(grids)
+
+
+def example_5_4(episodes: int, runs: int) -> Any:
+    """Off-policy prediction of one state's value, from the episodes of a coin-flipper."""
+    start = (13, 2, 1)
+    exact = bj_env.evaluate(stick_on_20, env).v[start]
+    print(f"Example 5.4: the exact value is {exact:.10f}")
+    ratios, returns = np.zeros((2, runs, episodes))
+    for place in np.ndindex(runs, episodes):
+        steps, returns[place] = episode(lambda _: random.randrange(2), state=start)
+        if all(action == stick_on_20(state) for state, action in steps):
+            ratios[place] = 2 ** len(steps)
+    weighted, counts = (ratios * returns).cumsum(axis=1), np.arange(1, episodes + 1)
+    estimates = {
+        "Ordinary importance sampling": weighted / counts,
+        "Weighted importance sampling": weighted / np.maximum(ratios.cumsum(axis=1), 1),
+    }
+    with plots.drawing(7, 4) as (figure, (axes,)):
+        for name, estimate in estimates.items():
+            axes.loglog(counts, ((estimate - exact) ** 2).mean(axis=0), label=name)
+        axes.set(xlabel="Episodes", ylabel=f"Mean squared error over {runs} runs")
+        axes.set_title(f"The state {start}, whose exact value is {exact:.5f}")
+        axes.legend()
+    return figure
+
+
+def learning(method: str, checkpoints: list[int]) -> Iterator[float]:
+    """The exact regret of the greedy policy at each checkpoint. Only the target differs."""
+    q: QTable = defaultdict(lambda: [0.0, 0.0])
+    visits: dict[Step, int] = defaultdict(int)
+
+    def policy(state: State) -> int:
+        return random.randrange(2) if random.random() < EXPLORING else greedy(q, state)
+
+    for done in range(1, checkpoints[-1] + 1):
+        steps, target = episode(policy)
+        for state, action in reversed(steps):
+            visits[state, action] += 1
+            q[state][action] += (target - q[state][action]) / visits[state, action] ** 0.8
+            if method != "Monte Carlo":
+                target = q[state][action] if method == "SARSA" else max(q[state])
+        if done in checkpoints:
+            yield bj_env.evaluate(q, env).regret
+
+
+def comparison(episodes: int, seeds: int) -> Any:
+    checkpoints = np.geomspace(episodes / 100, episodes, 9).astype(int).tolist()
+    with plots.drawing(7, 4) as (figure, (axes,)):
+        for method in ("Monte Carlo", "SARSA", "Q-learning"):
+            runs = []
+            for seed in range(seeds):
+                reseed(seed)
+                runs.append([100 * regret for regret in learning(method, checkpoints)])
+            print(f"{method}: regret by seed, in %:", *(f"{run[-1]:.2f}" for run in runs))
+            axes.loglog(checkpoints, np.mean(runs, axis=0), "o-", label=method)
+            axes.fill_between(checkpoints, np.min(runs, axis=0), np.max(runs, axis=0), alpha=0.2)
+        axes.set(xlabel="Episodes", ylabel="Exact regret, % of a bet")
+        axes.set_title(f"The mean and the range of {seeds} seeds")
+        axes.legend()
+    return figure
+
+
+def reseed(seed: int) -> None:
+    random.seed(seed)
+    env.reset(seed=seed)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="for the four pictures")
+    parser.add_argument(
+        "--episodes", type=int, default=500_000, help="of Figure 5.1; the rest scale"
+    )
+    parser.add_argument("--force", action="store_true", help="replace pictures that exist")
+    arguments = parser.parse_args()
+    episodes = max(arguments.episodes, 5_000)
+    pictures: dict[str, Callable[[], Any]] = {
+        "figure-5.1": lambda: figure_5_1(episodes),
+        "figure-5.2": lambda: figure_5_2(4 * episodes),
+        "example-5.4": lambda: example_5_4(episodes // 50, runs=100),
+        "learners": lambda: comparison(episodes // 2, seeds=5),
+    }
+    try:
+        arguments.folder.mkdir(parents=True, exist_ok=True)
+        for name in pictures:
+            plots.check_plot_path(arguments.folder / f"{name}.png", overwrite=arguments.force)
+    except (OSError, bj_env.BlackjackError) as error:
+        parser.error(str(error))
+    for name, draw in pictures.items():
+        reseed(0)
+        plots.save(draw(), arguments.folder / f"{name}.png", overwrite=arguments.force)
+
+
+if __name__ == "__main__":
+    main()

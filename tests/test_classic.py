@@ -1,0 +1,327 @@
+"""The textbook's game, and the whole answer key."""
+
+import math
+import random
+import subprocess
+import sys
+from collections import Counter, defaultdict
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env, data_equivalence
+from helpers import ROOT, reference
+from PIL import Image
+
+from agents import load_agent
+from bj_env import Action, InputError, Rules, as_agent, evaluate, move_values, simulate, solve
+from bj_env.situations import MASKS, SITUATIONS
+
+CLASSIC, ROUND = "Blackjack/Classic-v0", "Blackjack/Round-v0"
+FLAGS = [{"sab": True, "natural": True}, {"sab": False}, {"sab": False, "natural": True}]
+every_flag = pytest.mark.parametrize("flags", FLAGS, ids=str)
+
+
+def stick_on(total):
+    return lambda obs: int(obs[0] < total)
+
+
+@pytest.mark.parametrize("env_id", [CLASSIC, "Blackjack-v1"])
+@pytest.mark.parametrize("row", reference("blackjack_v1.csv"), ids=lambda row: str(row.values()))
+def test_exact_returns(env_id, row):
+    env = gym.make(env_id, sab=row["sab"] == "true", natural=row["natural"] == "true")
+    if row["policy"] == "coin":
+        graded = evaluate(lambda obs: [0.5, 0.5], env, probabilities=True)
+    elif row["policy"] == "optimal":
+        graded = evaluate(evaluate(stick_on(20), env).optimal_q, env)
+        assert abs(graded.regret) < 1e-12
+    else:
+        graded = evaluate(stick_on(int(row["policy"][-2:])), env)
+    assert graded.ev == pytest.approx(float(row["ev"]), abs=1e-9)
+
+
+def test_example_5_4():
+    graded = evaluate(stick_on(20), gym.make(CLASSIC))
+    assert graded.v[13, 2, 1] == graded.q[13, 2, 1][1] == pytest.approx(-0.2772041918, abs=1e-9)
+    assert len(graded.q) == 280
+
+
+def test_it_has_the_form_of_gymnasiums_env():
+    ours, theirs = gym.make(CLASSIC, render_mode="rgb_array"), gym.make("Blackjack-v1")
+    assert (ours.observation_space, ours.action_space) == (
+        theirs.observation_space,
+        theirs.action_space,
+    )
+    check_env(ours)
+    obs, info = ours.reset(options={"cards": "T 5 K 9 Q"})
+    assert (obs, info, {type(part) for part in obs}) == ((20, 5, 0), {}, {int})
+    assert (ours.player, ours.dealer) == ([10, 10], [5])
+    assert ours.step(np.int64(1)) == ((30, 5, 0), -1.0, True, False, {})
+
+
+@every_flag
+def test_it_agrees_with_gymnasiums_env(flags):
+    def endings(env, rounds):
+        found, coin = Counter(), random.Random(0)
+        env.reset(seed=0)
+        for _ in range(rounds):
+            obs, ended = env.reset()[0], False
+            while not ended:
+                obs, reward, ended, _, _ = env.step(
+                    int(coin.random() < (0.8 if obs[0] < 17 else 0.2))
+                )
+            found[obs[0], obs[2], reward] += 1 / rounds
+        return found
+
+    ours, theirs = (
+        endings(gym.make(CLASSIC, **flags), 100_000),
+        endings(gym.make("Blackjack-v1", **flags), 15_000),
+    )
+    assert set(theirs) <= set(ours)
+    for ending, share in ours.items():
+        assert abs(theirs[ending] - share) < 4.5 * math.sqrt(share * (1 / 15_000 + 1 / 100_000))
+
+
+@pytest.mark.parametrize(
+    ("cards", "moves", "rewards"),
+    [
+        ("A 5 T 6 T", [0], [1, 0, 0]),
+        ("A 5 T 6 9", [0], [1, 1, 1.5]),
+        ("A A T T", [0], [0, 0, 0]),
+        ("5 A 6 T T", [1, 0], [0, 0, 0]),
+        ("A 5 T 6 T 9", [1, 0], [1, 1, 1]),
+    ],
+)
+def test_worked_rounds(cards, moves, rewards):
+    for flags, reward in zip(FLAGS, rewards, strict=True):
+        env = gym.make(CLASSIC, **flags)
+        env.reset(options={"cards": cards})
+        assert [env.step(move)[1:3] for move in moves][-1] == (reward, True)
+
+
+@every_flag
+def test_value_iteration_on_the_model_gives_the_solvers_values(flags):
+    env = gym.make(CLASSIC, **flags).unwrapped
+    value = dict.fromkeys(env.P, 0.0)
+    for _ in range(20):
+        q = {
+            state: [
+                sum(p * (r + (not end) * value[to]) for p, to, r, end in each[a]) for a in (0, 1)
+            ]
+            for state, each in env.P.items()
+        }
+        value = {state: max(pair) for state, pair in q.items()}
+    ev = sum(chance * value[state] for state, chance in env.initial_state_distrib.items())
+    assert ev == pytest.approx(solve(env.rules).optimal_ev, abs=1e-12)
+    for state, exact in evaluate(stick_on(17), env).optimal_q.items():
+        if state[::2] != (21, 1):
+            assert q[state] == pytest.approx(exact.tolist(), abs=1e-12)
+
+
+def test_an_episode_can_start_in_any_state():
+    env = gym.make(CLASSIC, answer_key=True)
+    for state, outcomes in env.P.items():
+        obs, info = env.reset(options={"state": state})
+        assert obs == (*state[:2], min(state[2], 1))
+        assert info["action_values"][0] == pytest.approx(sum(p * r for p, _, r, _ in outcomes[0]))
+    for wrong in ((11, 2, 1), (22, 2, 0), (13, 0, 0), 13):
+        with pytest.raises(InputError, match="not a state"):
+            env.reset(options={"state": wrong})
+
+
+def test_exploring_starts_are_uniform_over_states():
+    envs = gym.make_vec(CLASSIC, 1_000, exploring_starts=1)
+    counts = Counter(zip(*envs.reset(seed=0)[0], strict=True))
+    for _ in range(139):
+        counts.update(zip(*envs.reset()[0], strict=True))
+    assert len(counts) == 280
+    assert max(abs(count - 500) for count in counts.values()) < 4.5 * math.sqrt(500)
+
+
+def test_the_vector_env_equals_single_envs_side_by_side():
+    native, plain = gym.make_vec(CLASSIC, 4), gym.make_vec(CLASSIC, 4, "sync")
+    assert data_equivalence(native.reset(seed=3), plain.reset(seed=3))
+    for chosen in np.random.default_rng(0).integers(0, 2, (200, 4)):
+        assert data_equivalence(native.step(chosen), plain.step(chosen))
+
+
+def test_evaluate_takes_what_people_have():
+    import torch
+
+    env, states = gym.make("Blackjack-v1"), list(np.ndindex(32, 11, 2))
+    array = np.zeros((32, 11, 2, 2))
+    array[:17, ..., 1] = 1
+    sparse = defaultdict(lambda: np.zeros(2), {s: array[s] for s in states if s[0] < 17})
+    module = torch.nn.Linear(3, 2)
+    module.weight.data, module.bias.data = (
+        torch.tensor([[1.0, 0, 0], [0, 0, 0]]),
+        torch.tensor([0, 16.5]),
+    )
+    policies = [
+        lambda state: state[0] < 17,
+        lambda obs, mask: (obs[0] < 17).astype(int),
+        lambda obs: (obs[:, 0] < 17).astype(int),
+        array,
+        array[..., 1],
+        sparse,
+        {state: int(state[0] < 17) for state in states},
+        {state: dict(enumerate(array[state])) for state in states},
+        {(state, 1): 0.5 for state in states if state[0] < 17},
+        module,
+    ]
+    assert [evaluate(policy, env).ev for policy in policies] == pytest.approx(
+        [-0.075851660035] * 10
+    )
+    assert (len(sparse), module.training) == (17 * 22, True)
+    assert evaluate(array, "sutton-barto").q[13, 2, 1].shape == (2,)
+    result = simulate(array, "sutton-barto", rounds=100_000, seed=1).luck_free
+    assert abs(result.ev + 0.075851660035) < 4 * result.ev_se
+
+    flat = gym.wrappers.FlattenObservation(gym.make(CLASSIC))
+    assert evaluate(lambda obs: obs[:17].any(), flat).ev == pytest.approx(-0.075851660035)
+    for wrong, message in (
+        (np.zeros((5, 2)), "must be indexed"),
+        (lambda obs: [0.5, 0.5], "probabilities=True"),
+    ):
+        with pytest.raises(InputError, match=message):
+            evaluate(wrong, env)
+    with pytest.raises(InputError, match="no exact value"):
+        evaluate(array, gym.make("Blackjack/Shoe-v0"))
+
+
+def test_tables_and_batches_for_the_full_game():
+    q = np.eye(7)[solve().basic_moves]
+    env = gym.make_vec(ROUND, 2, observation="discrete")
+    for policy, game in (
+        (q, "six-deck"),
+        (dict(enumerate(q)), env),
+        (lambda obs: q[obs].argmax(1), env),
+    ):
+        assert evaluate(policy, game).ev == pytest.approx(solve().basic_ev)
+
+
+def test_a_sampling_function_is_noticed():
+    coin = random.Random(0)
+    with pytest.raises(InputError, match="probabilities=True"):
+        evaluate(lambda obs, mask: int(coin.random() < 0.01))
+    with pytest.raises(InputError, match="softmax"):
+        evaluate(lambda obs: np.ones(7), probabilities=True)
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        Rules(decks=1, hit_split_aces=True, insurance=True, surrender="late", penetration=0),
+        Rules(decks="inf", dealer_peeks=False, dealer_blackjack_takes="original", max_hands=3),
+    ],
+    ids=str,
+)
+def test_a_stochastic_policy_agrees_with_simulation(rules):
+    exact = evaluate(load_agent("random"), rules).ev
+    uniform = evaluate(lambda obs, mask: mask / mask.sum(), rules, probabilities=True)
+    assert uniform.ev == pytest.approx(exact)
+    result = simulate(load_agent("random"), rules, rounds=5_000_000, seed=1).luck_free
+    assert abs(result.ev - exact) < 3.5 * result.ev_se
+
+    rng = np.random.default_rng(0)
+    chances = rng.random((SITUATIONS, 7)) * MASKS * [1, 1, 1, 4, 1, 1, 1] + 0.05
+    chances /= chances.sum(axis=1, keepdims=True)
+    graded = evaluate(chances, rules, probabilities=True)
+    result = simulate(as_agent(chances, rules, probabilities=True), rules, rounds=4_000, seed=1)
+    assert abs(result.luck_free.ev - graded.ev) < 3.5 * result.luck_free.ev_se
+    assert graded.illegal_choices > 0 < result.illegal_choices
+
+
+def test_a_random_resplit_agrees_with_the_vector_env():
+    rules, tables, rng = Rules(decks=1, penetration=0), 4_000, np.random.default_rng(0)
+    chances = MASKS * np.array([1, 0.5, 1, 2, 0, 0, 1])
+    chances /= chances.sum(axis=1, keepdims=True)
+    envs = gym.make_vec(
+        ROUND, tables, rules=rules, observation="discrete", autoreset_mode="next_step"
+    )
+    envs.reset(seed=0)
+    returns = []
+    for _ in range(25):
+        obs, _ = envs.reset(options={"cards": "T 6 T"})
+        start, total, is_on = obs[0], np.zeros(tables), np.ones(tables, bool)
+        while is_on.any():
+            moves = (rng.random((tables, 1)) < chances[obs].cumsum(axis=1)).argmax(axis=1)
+            obs, rewards, ended, _, _ = envs.step(moves)
+            total, is_on = total + is_on * rewards, is_on & ~ended
+        returns.append(total)
+    exact = evaluate(chances, rules, probabilities=True).v[start]
+    assert abs(np.mean(returns) - exact) < 3.5 * np.std(returns) / math.sqrt(25 * tables)
+
+
+def test_an_sb3_model_is_graded_as_it_samples():
+    from sb3_contrib import MaskablePPO
+    from stable_baselines3 import DQN
+
+    model = MaskablePPO("MlpPolicy", gym.make(ROUND), seed=0)  # it starts out almost uniform
+    at_random = evaluate(load_agent("random")).ev
+    assert evaluate(model, probabilities=True).ev == pytest.approx(at_random, abs=0.01)
+    env = gym.wrappers.FlattenObservation(gym.make(CLASSIC))
+    explorer = DQN("MlpPolicy", env, buffer_size=10)
+    explorer.exploration_rate = 1
+    assert evaluate(explorer, env, probabilities=True).ev == pytest.approx(-0.394174557022)
+
+
+def test_values_and_visits_agree_with_play():
+    rules, tables = Rules.preset("vegas", decks=1, penetration=0, max_hands=1), 4_000
+    basic, graded = solve(rules).basic_moves, evaluate(load_agent("basic", rules), rules)
+    envs = gym.make_vec(
+        ROUND, tables, rules=rules, observation="discrete", autoreset_mode="next_step"
+    )
+    envs.reset(seed=0)
+    visits, sums, squares = np.zeros((3, SITUATIONS))
+    for _ in range(100):
+        obs, seen, total, is_on = envs.reset()[0], [], np.zeros(tables), np.ones(tables, bool)
+        while is_on.any():
+            seen.append((obs[is_on], is_on))
+            obs, rewards, ended, _, _ = envs.step(basic[obs])
+            total, is_on = total + is_on * rewards, is_on & ~ended
+        for states, was_on in seen:
+            for sheet, values in (
+                (visits, 1),
+                (sums, total[was_on]),
+                (squares, total[was_on] ** 2),
+            ):
+                np.add.at(sheet, states, values)
+    for state, share in graded.visits.items():
+        expected = share * 100 * tables
+        assert abs(visits[state] - expected) <= 4.5 * math.sqrt(expected)
+        if visits[state] > 100:
+            error = math.sqrt(squares[state]) / visits[state]
+            assert abs(sums[state] / visits[state] - graded.v[state]) < 4.5 * error
+
+
+def test_the_optimal_q_of_a_hand_that_has_only_one_form():
+    graded, obs = (
+        evaluate(load_agent("dealer")),
+        gym.make(ROUND).reset(options={"cards": "8 T 8 9"})[0],
+    )
+    assert graded.optimal_q[obs][:4].tolist() == pytest.approx(
+        list(move_values("8 8", "T").values())
+    )
+    assert graded.v[obs] == graded.q[obs][Action.HIT] <= graded.optimal_q[obs][Action.HIT]
+    assert graded.q[obs][Action.SURRENDER] == -math.inf
+
+
+@pytest.mark.parametrize(("cards", "reward"), [("A 6 K 5", 1.5), ("9 T 9 A", -1)])
+def test_the_answer_key_of_a_round_without_a_decision_is_its_reward(cards, reward):
+    env = gym.make(ROUND, answer_key=True)
+    assert env.reset(options={"cards": cards})[1]["action_values"][Action.STAND] == reward
+    _, paid, _, _, info = env.step(Action.STAND)
+    assert (paid, info["regret"], info["action_values"].max()) == (reward, 0, 0)
+
+
+@pytest.mark.parametrize("what", ["value", "policy"])
+def test_one_call_draws_it(what, tmp_path):
+    evaluate(load_agent("basic", "online"), "online").plot(what, tmp_path / "it.png")
+    assert Image.open(tmp_path / "it.png").height > 500
+
+
+def test_the_lesson_runs(tmp_path):
+    command = [sys.executable, ROOT / "scripts" / "lesson.py", tmp_path, "--episodes", "5000"]
+    assert "-0.2772041918" in subprocess.check_output(command, text=True)
+    assert len(list(tmp_path.glob("*.png"))) == 4
