@@ -13,7 +13,7 @@ from bj_env.rules import Rules, load_rules
 
 if TYPE_CHECKING:
     from bj_env.envs import decode_observation, describe_observation
-    from bj_env.evaluation import evaluate
+    from bj_env.evaluation import evaluate, evaluate_shoe
     from bj_env.simulation import simulate
     from bj_env.solver import move_values, solve
     from bj_env.table import Table, View
@@ -39,6 +39,7 @@ __all__ = [
     "describe_observation",
     "encode_observation",
     "evaluate",
+    "evaluate_shoe",
     "load_rules",
     "move_values",
     "read_chart",
@@ -55,6 +56,7 @@ _LAZY = {
     "describe_observation": "envs",
     "encode_observation": "table.policies",
     "evaluate": "evaluation",
+    "evaluate_shoe": "evaluation",
     "move_values": "solver",
     "simulate": "simulation",
     "solve": "solver",

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from bj_env.arrays import read_only
 from bj_env.compiling import record_type
 from bj_env.decisions import LAYERS
 
@@ -24,3 +25,4 @@ GUESSES = record_type(
     double=("f4", (LAYERS, 11, 2, 22, 11)),
     dealer=("f4", (22, 2, 22, 11)),  # [the total that stands, his hand]
 )
+NO_GUESSES = read_only(np.zeros(0, GUESSES))

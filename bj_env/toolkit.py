@@ -4,7 +4,7 @@ These names are not public, and may change in any release.
 """
 
 from bj_env.kernel.experience import ROUND_SLOT
-from bj_env.observations.layout import HAND_FEATURES, LEGAL
+from bj_env.observations.layout import HAND_FEATURES, IS_NEW_SHOE, LEGAL, SHOWN
 from bj_env.observations.observers import (
     DEFAULT_BETS,
     DEFAULT_CHIPS,
@@ -14,13 +14,20 @@ from bj_env.observations.observers import (
 from bj_env.simulation.experience import gather_experience
 from bj_env.simulation.figures import count_rows
 from bj_env.simulation.game_log import GameLog
+from bj_env.simulation.in_batches import plays_in_batches
 from bj_env.simulation.intervals import margin_of
 from bj_env.simulation.jobs import make_job
 from bj_env.simulation.logs import HAND_FILE, SHOE_FILE
 from bj_env.simulation.runner import Progress, parse_precision, run
 from bj_env.simulation.tally import Tally
 from bj_env.solver.solution import basic_moves
-from bj_env.table.agent import action_without_a_hand, ask_move, counts_cards, illegal_choices
+from bj_env.table.agent import (
+    action_without_a_hand,
+    ask_move,
+    counts_cards,
+    illegal_choices,
+    learnt_luck_free,
+)
 from bj_env.table.driver import move_steps, round_steps
 from bj_env.table.luck import STACKED, luck_as_if_drawn, luck_of, why_luck_is_unknown
 from bj_env.table.models import warn_of_other_rules

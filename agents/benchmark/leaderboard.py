@@ -30,6 +30,7 @@ COLUMNS = [
     "net",
     "note",
     "illegal_choices",
+    "learnt_luck_free",
 ]
 _LUCK_FREE_COLUMNS = ["ev", "ev_se", "vs_basic", "vs_basic_se", "score", "score_se"]
 
@@ -56,6 +57,7 @@ class Standing:
     net: float | None = None  # in chips, on recorded rounds
     note: str = ""
     illegal_choices: int = 0  # answers for which the env's fallback stood in
+    learnt_luck_free: bool = False  # its training leant on the answer key
     luck_free: LuckFree | None = None
     # By figure: half its 95% interval, or None if that is withheld.
     margins: dict[str, float | None] = field(default_factory=dict, hash=False, repr=False)

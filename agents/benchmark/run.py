@@ -11,7 +11,16 @@ from bj_env.rules import Rules, RulesLike, load_rules
 from bj_env.simulation import Result
 from bj_env.table import Agent
 from bj_env.text.values import parse_number, parse_seed, parse_whole
-from bj_env.toolkit import Player, Progress, counts_cards, make_job, run, strategy_of
+from bj_env.toolkit import (
+    Player,
+    Progress,
+    counts_cards,
+    learnt_luck_free,
+    make_job,
+    plays_in_batches,
+    run,
+    strategy_of,
+)
 
 _GRADED_ROUNDS = 5_000  # for a player in the kernel that is no fixed table
 
@@ -51,8 +60,8 @@ def benchmark(
                     progress(name, (number + share) / len(agents))
 
             report(0)
-            if strategy_of(agent) is not None:
-                result = _run_in_kernel(agent, rules, seed, rounds, workers, raw, report)
+            if strategy_of(agent) is not None or plays_in_batches(agent, rules):
+                result = _run_at_speed(agent, rules, seed, rounds, workers, raw, report)
             else:
                 result = _run_in_python(agent, rules, seed, slow_rounds, slow_seconds, raw, report)
             standings[name] = _standing(name, agent, result, rounds)
@@ -75,7 +84,7 @@ def exact_regret(agent: Agent, rules: Rules) -> float | None:
     return max(evaluate(agent, rules).regret, 0) if strategy and strategy.is_fixed_table else None
 
 
-def _run_in_kernel(
+def _run_at_speed(
     agent: Agent,
     rules: Rules,
     seed: int,
@@ -85,7 +94,7 @@ def _run_in_kernel(
     report: Progress,
 ) -> Result:
     job = make_job(agent, rules, seed, 0, paired=True, raw=raw, same_rounds=not counts_cards(agent))
-    result = run(job, rounds, workers=workers, progress=report)
+    result = run(job, rounds, workers=workers if job.runs_in_kernel else 1, progress=report)
     if counts_cards(agent) or result.interrupted or exact_regret(agent, rules) is not None:
         return result
     graded = run(
@@ -127,5 +136,9 @@ def _standing(name: str, agent: Agent, result: Result, rounds: int) -> Standing:
     figures = {key: getattr(result, key) for key in COLUMNS if hasattr(result, key)}
     margins = {key: result.margins.get(key) for key in ("ev", "vs_basic", "score")}
     margins["regret"] = 0.0 if regret_se == 0 else result.margins.get("given_up")
-    figures |= {"luck_free": result.luck_free, "margins": margins}
+    figures |= {
+        "luck_free": result.luck_free,
+        "margins": margins,
+        "learnt_luck_free": learnt_luck_free(agent),
+    }
     return Standing(name=name, regret=regret, regret_se=regret_se, note=note, **figures)

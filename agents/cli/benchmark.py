@@ -49,7 +49,7 @@ def benchmark(
         typer.Argument(
             metavar="[AGENT]...",
             help="random, dealer, basic, tabular, ppo, dqn, hi-lo, ko, hi-opt-ii, zen, counter, "
-            "martingale, perfect, human, a chart, counting, trained or recorded file, "
+            "recurrent, martingale, perfect, human, a chart, counting, trained or recorded file, "
             "or module:object.",
         ),
     ] = None,

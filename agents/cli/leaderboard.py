@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from agents.cli.output import (
+    LEARNT_LUCK_FREE,
     WITHHELD,
     about_luck,
     illegal_note,
@@ -41,6 +42,8 @@ def say_leaderboard(board: "Leaderboard") -> None:
     for each in board.standings:
         if each.note:
             say_wrapped(f"{each.name} {each.note}.")
+        if each.learnt_luck_free:
+            say_wrapped(f"{each.name} {LEARNT_LUCK_FREE}.")
         if each.illegal_choices:
             say_wrapped(f"{each.name} {illegal_note(each.illegal_choices)}.")
 

@@ -13,6 +13,7 @@ from bj_env.text.wording import counted
 
 INTERRUPTED = 130
 
+LEARNT_LUCK_FREE = "learnt from luck-free rewards, which lean on the answer key"
 WITHHELD = "± ? means that there are too few rounds, or too wild ones, for a true interval."
 
 _TEXT_WIDTH = 80

@@ -45,9 +45,10 @@ def answers(
     risk: float,
     trips: "Trips | None",
 ) -> Figures:
-    from bj_env.toolkit import strategy_of
+    from bj_env.toolkit import learnt_luck_free, strategy_of
 
     figures, strategy = result.as_dict(), strategy_of(player)
+    figures["learnt_luck_free"] = learnt_luck_free(player)
     if strategy is not None and strategy.spreads_bets:
         figures["ramp"] = ramp_text(ramp_of(strategy.bets.clip(max=result.rules.widest_spread)))
         figures["ramp_notes"] = list(_ramp_notes(strategy, result.rules))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from agents.cli.output import (
+    LEARNT_LUCK_FREE,
     WITHHELD,
     about_luck,
     illegal_note,
@@ -28,6 +29,8 @@ def say_answers(agent: str, result: "Result", figures: Figures) -> None:
     best = figures["luck_free"] or figures
     sat_out = f", {result.played:,} played" if result.played < result.rounds else ""
     say(f"{agent} on {result.rules}; seed {result.seed}")
+    if figures["learnt_luck_free"]:
+        say(f"It {LEARNT_LUCK_FREE}.")
     if "ramp" in figures:
         say(f"Its bets, as count:minimum bets: {figures['ramp']}", *figures["ramp_notes"])
     sizes = f"{counted(result.rounds, 'round')}{sat_out}, {counted(result.shoes, 'shoe')}"

@@ -15,7 +15,15 @@ from agents.cli.options import (
     flag,
     option,
 )
-from agents.cli.output import INTERRUPTED, interval, progress_bar, remark, say, say_json
+from agents.cli.output import (
+    INTERRUPTED,
+    LEARNT_LUCK_FREE,
+    interval,
+    progress_bar,
+    remark,
+    say,
+    say_json,
+)
 from bj_env.text.settings import split_assignment
 from bj_env.text.values import Z95, name_key, parse_seed
 
@@ -23,7 +31,7 @@ _LISTED_MISTAKES = 5
 
 
 def train(
-    learner: Annotated[str, typer.Argument(metavar="tabular|ppo|dqn|counter")],
+    learner: Annotated[str, typer.Argument(metavar="tabular|ppo|dqn|counter|recurrent")],
     out: Annotated[Text, option("--out", "FILE", "[default: LEARNER.safetensors]")] = None,
     env: Annotated[str, option("--env", "round|shoe|bankroll", "For ppo.")] = "round",
     steps: Annotated[
@@ -51,6 +59,8 @@ def train(
     )
     from agents import training
 
+    measure = "mean reward" if name_key(learner) == "recurrent" else "exact regret"
+
     try:
         with progress_bar(f"{learner}: starting") as show:
             outcome = training.train(
@@ -62,27 +72,33 @@ def train(
                 settings=settings,
                 resume=resume,
                 overwrite=force,
-                progress=lambda share, regret: show(share, f"{learner}: exact regret {regret:.4%}"),
+                progress=lambda share, regret: show(share, f"{learner}: {measure} {regret:.4%}"),
             )
     except KeyboardInterrupt:
         remark("stopped. To go on from the last checkpoint, run the same command with --resume.")
         raise typer.Exit(INTERRUPTED) from None
 
     figures, play = outcome.figures, outcome.play
+    reward = outcome.trained.settings.get("reward", "chips")
     if as_json:
         about = {
             "file": out,
             "command": outcome.trained.command,
+            "reward": reward,
             "cpu_seconds": time.process_time(),
         }
         say_json({"regret": outcome.regret, "fresh_shoe_regret": play.regret, **figures, **about})
         return
+    if reward == "luck-free":
+        say(f"It {LEARNT_LUCK_FREE}.")
     say(f"From a fresh shoe: exact EV {play.ev:+.4%} of a bet, regret {play.regret:.4%}.")
     say(*(f"  {mistake}" for mistake in play.mistakes[:_LISTED_MISTAKES]))
     if "score" in figures:
         score = interval(figures["best_score"], figures["best_score_margin"], 1)
         ev = interval(figures["best_ev"], figures["best_ev_margin"], 4)
-        say(f"On {figures['rounds']:,} fresh rounds: SCORE {score}, {ev} minimum bets a round.")
+        rounds = f"{figures['rounds']:,} fresh rounds"
+        kind = "luck-free " if rules.shuffle == "random" else ""
+        say(f"On {rounds}: {kind}SCORE {score}, {ev} minimum bets a round.")
     if "episodes" in figures:
         mean = interval(figures["episode_return"], Z95 * (figures["episode_return_se"] or 0), 3)
         say(f"On {figures['episodes']:,} fresh episodes: mean return {mean}.")

@@ -22,7 +22,7 @@ from bj_env.text.files import StrPath, exists, explained
 from bj_env.text.safe import quoted
 from bj_env.text.values import did_you_mean, name_key
 
-SHIPPED = ("tabular", "ppo", "dqn", "counter")
+SHIPPED = ("tabular", "ppo", "dqn", "counter", "recurrent")
 NAMES = ("random", "dealer", "basic", "martingale", *SYSTEMS, "perfect", "human", *SHIPPED)
 
 

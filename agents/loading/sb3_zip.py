@@ -36,6 +36,8 @@ def _algorithm_of(path: Path) -> Any:
     with zipfile.ZipFile(path) as archive:
         data = json.loads(archive.read("data"))
     policy = data["policy_class"]["__module__"]
+    if "recurrent" in policy:
+        return sb3_contrib.RecurrentPPO
     if "maskable" in policy:
         return sb3_contrib.MaskablePPO
     if "dqn" in policy:

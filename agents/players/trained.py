@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.files.trained import Tensors, TrainedFile, read_trained
+from agents.players.recurrent import RecurrentBettor
 from bj_env.decisions import DECISIONS
 from bj_env.errors import FileError
 from bj_env.rules import Rules
@@ -24,6 +25,7 @@ def load_trained(path: StrPath, rules: Rules, name: str) -> Agent:
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
         raise FileError(f"{path} does not fit its learner or these rules: {error}") from error
     warn_of_other_rules(name, trained.rules, rules)
+    agent.learnt_luck_free = trained.settings.get("reward") == "luck-free"
     return agent
 
 
@@ -33,6 +35,11 @@ def trained_agent(trained: TrainedFile, rules: Rules) -> StrategyAgent | PolicyA
         raise ValueError("some of its numbers are not finite")
     if trained.learner in ("tabular", "counter"):
         return StrategyAgent(linear_strategy(tensors))
+    if trained.learner == "recurrent":
+        observer = observer_for(rules, made_for=trained.rules, **trained.observation)
+        bettor = policy_agent(RecurrentBettor(tensors), observer)
+        bettor.ask(observer.at_the_start())  # fails if the network does not fit the env
+        return bettor
     if trained.learner not in ("ppo", "dqn"):
         raise ValueError(f"the learner '{trained.learner}' is unknown")
     agent = policy_agent(

@@ -12,9 +12,10 @@ from bj_env.evaluation import Evaluation, evaluate
 from bj_env.simulation import simulate
 from bj_env.solver import solve
 from bj_env.strategy import Strategy, best_by_slot
-from bj_env.toolkit import PolicyAgent
+from bj_env.toolkit import PolicyAgent, plays_in_batches
 
 _MOST_TEST_ROUNDS = 100_000_000
+_MOST_BATCHED_ROUNDS = 2_000_000
 _TEST_TABLES = 4_096
 
 
@@ -33,12 +34,18 @@ def fresh_shoe_play(trained: TrainedFile) -> Evaluation:
 def measured_figures(trained: TrainedFile) -> dict[str, float | None]:
     """A learner that bets has no exact value, so it is tested on cards that it never saw."""
     agent, steps = trained_agent(trained, trained.rules), trained.settings["steps"]
-    if isinstance(agent, PolicyAgent):
-        return _episode_returns(agent, trained, max(steps // 1_000_000, 1))
     if not agent.counts_cards:
         return {}
-    result = simulate(agent, trained.rules, rounds=min(steps, _MOST_TEST_ROUNDS), seed=trained.seed)
-    figures = {key: getattr(result, key) for key in ("rounds", "ev", "ev_se", "score", "score_se")}
+    figures, rounds = {}, min(steps, _MOST_TEST_ROUNDS)
+    if isinstance(agent, PolicyAgent):
+        if trained.learner == "ppo":
+            figures = _episode_returns(agent, trained, max(steps // 4_000_000, 1))
+        if not plays_in_batches(agent, trained.rules):
+            return figures
+        rounds = min(steps, _MOST_BATCHED_ROUNDS)
+    workers = 1 if isinstance(agent, PolicyAgent) else None
+    result = simulate(agent, trained.rules, rounds=rounds, seed=trained.seed, workers=workers)
+    figures |= {key: getattr(result, key) for key in ("rounds", "ev", "ev_se", "score", "score_se")}
     for key in ("ev", "score"):  # without luck, where that can be taken out
         figures[f"best_{key}"] = getattr(result.best, key)
         figures[f"best_{key}_margin"] = result.best.margins.get(key)

@@ -13,6 +13,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvStepRetu
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 
 from agents.files.trained import Tensors
+from agents.training.checkpoints import restore_torch, seed_at, torch_state
 from agents.training.settings import Settings
 from bj_env.envs.sb3 import BlackjackVecEnv
 from bj_env.rules import Rules
@@ -69,6 +70,7 @@ class Network:
         if "exploring_starts" in settings:  # regret is that of a fresh shoe, so deal from one
             options["exploring_starts"] = settings["exploring_starts"]
             rules = rules.replace(penetration=0, shuffle="random")
+        options["reward"] = settings.get("reward", "chips")
         env_id = f"Blackjack/{env['env'].title()}-v0"
         envs = BlackjackVecEnv(env_id, settings["envs"], rules=rules, **options)
         shared: dict[str, Any] = {
@@ -77,7 +79,7 @@ class Network:
             "batch_size": settings["batch"],
             "gamma": settings["gamma"],
             "policy_kwargs": {"net_arch": [settings["width"]] * 2, "activation_fn": torch.nn.ReLU},
-            "seed": self._seed_at(0),
+            "seed": seed_at(seed, 0),
             "device": "cpu",
         }
         self._model: Any = None
@@ -126,30 +128,13 @@ class Network:
 
     def state(self) -> Tensors:
         """The networks and the optimiser. DQN's replay buffer is left out, and fills again."""
-        policy = self._model.policy
-        state = {f"policy/{name}": value.numpy() for name, value in policy.state_dict().items()}
-        for number, moments in policy.optimizer.state_dict()["state"].items():
-            state |= {f"adam/{number}/{name}": value.numpy() for name, value in moments.items()}
-        return state
+        return torch_state(self._model.policy, self._model.policy.optimizer)
 
     def restore(self, state: Tensors, steps: int) -> None:
-        policy = self._model.policy
-        weights, optimiser = {}, policy.optimizer.state_dict()
-        for key, value in state.items():
-            part, *names = key.split("/")
-            if part == "policy":
-                weights[names[0]] = torch.tensor(value)
-            else:
-                optimiser["state"].setdefault(int(names[0]), {})[names[1]] = torch.tensor(value)
-        policy.load_state_dict(weights)
-        policy.optimizer.load_state_dict(optimiser)
+        restore_torch(self._model.policy, self._model.policy.optimizer, state)
         self.steps = self._model.num_timesteps = steps
-        self._model.set_random_seed(self._seed_at(steps))
+        self._model.set_random_seed(seed_at(self._seed, steps))
 
     def _share_left(self) -> float:
         done = self._model.num_timesteps if self._model else 0
         return float(max(1 - done / self._settings["steps"], 0))
-
-    def _seed_at(self, steps: int) -> int:
-        """Far from other runs' seeds, because table i is seeded with this plus i."""
-        return int(np.random.SeedSequence([self._seed, steps]).generate_state(1)[0])

@@ -10,15 +10,13 @@ from typing import Protocol
 from agents.files.trained import Tensors, TrainedFile, read_trained
 from agents.training.grading import fresh_shoe_play, measured_figures
 from agents.training.monte_carlo import Counter, Tabular
+from agents.training.report import draw_report
 from agents.training.settings import checked_names, observation_for, settings_for
 from bj_env.errors import FileError, InputError, require_extra
 from bj_env.evaluation import Evaluation
-from bj_env.render import plots
-from bj_env.render.chart import chart_picture
 from bj_env.rules import Rules, RulesLike, load_rules
 from bj_env.rules.rules import nearest_preset
-from bj_env.solver import solve
-from bj_env.text.files import StrPath, check_writable, explained, write_atomically
+from bj_env.text.files import StrPath, check_writable, explained
 from bj_env.text.values import parse_seed
 
 _STAGES = 50  # each ends with a grade and a checkpoint
@@ -71,9 +69,14 @@ def train(
     overwrite: bool = False,
     progress: Callable[[float, float], None] | None = None,
 ) -> Outcome:
-    """Train, and write the player to `out`. `progress` gets the share done and the regret."""
+    """Train, and write the player to `out`. `progress` gets the share done and the regret.
+
+    For `recurrent`, the mean reward of a round takes the regret's place.
+    """
     learner, env = checked_names(learner, env)
     rules, chosen = load_rules(rules), settings_for(learner, env, (settings or {}).items())
+    if rules.shuffle != "random" and "reward" in chosen and "reward" not in (settings or {}):
+        chosen["reward"] = "chips"  # a hand shuffle has no luck-free reward
     plan = TrainedFile(
         learner=learner,
         rules=rules,
@@ -101,7 +104,7 @@ def train(
     trained.write(out, overwrite=overwrite)
     (folder / _CHECKPOINT).unlink(missing_ok=True)
     play = fresh_shoe_play(trained)
-    _draw(trained, play, folder)
+    draw_report(trained, play, folder)
     return Outcome(trained=trained, play=play, figures=measured_figures(trained), folder=folder)
 
 
@@ -121,14 +124,21 @@ def _learn(
             if learner.steps >= (until := total * (stage + 1) // _STAGES):
                 continue
             learner.learn(stage, until)
-            regret = fresh_shoe_play(dataclasses.replace(plan, tensors=learner.tensors())).regret
-            curve.append([learner.steps, regret])
+            name, measure = _measure(learner, plan)
+            curve.append([learner.steps, measure])
             checkpoint = dataclasses.replace(plan, curve=curve, tensors=learner.state())
             checkpoint.write(folder / _CHECKPOINT, overwrite=True)
-            log("regret", regret, learner.steps)
+            log(name, measure, learner.steps)
             if progress is not None:
-                progress(learner.steps / total, regret)
+                progress(learner.steps / total, measure)
     return dataclasses.replace(plan, curve=curve, tensors=learner.tensors())
+
+
+def _measure(learner: Learner, plan: TrainedFile) -> tuple[str, float]:
+    """A learner that only bets has no regret to follow."""
+    if hasattr(learner, "mean_reward"):
+        return "mean_reward", learner.mean_reward
+    return "regret", fresh_shoe_play(dataclasses.replace(plan, tensors=learner.tensors())).regret
 
 
 def _learner_for(plan: TrainedFile) -> Learner:
@@ -136,6 +146,10 @@ def _learner_for(plan: TrainedFile) -> Learner:
         kind = Tabular if plan.learner == "tabular" else Counter
         return kind(plan.rules, plan.settings, plan.seed)
     require_extra("train", "stable_baselines3", "sb3_contrib")
+    if plan.learner == "recurrent":
+        from agents.training.recurrent import Recurrent
+
+        return Recurrent(plan.observation, plan.rules, plan.settings, plan.seed)
     from agents.training.networks import Network
 
     return Network(plan.learner, plan.observation, plan.rules, plan.settings, plan.seed)
@@ -195,14 +209,3 @@ def _tensorboard(folder: Path) -> Iterator[Callable[[str, float, int], None]]:
         yield log
     finally:
         writer.close()
-
-
-def _draw(trained: TrainedFile, play: Evaluation, folder: Path) -> None:
-    title = f"{trained.learner} on {trained.rules}: regret {play.regret:.4%} from a fresh shoe"
-    picture = chart_picture(play.chart, title, trained.rules, play.differences)
-    write_atomically(folder / "chart.png", picture, overwrite=True)
-    if find_spec("matplotlib") is not None:
-        solution = solve(trained.rules)
-        steps, regrets = zip(*trained.curve, strict=True)
-        curve = plots.learning_curve(steps, regrets, solution.optimal_ev - solution.basic_ev, title)
-        plots.save(curve, folder / "curve.png", overwrite=True)

@@ -12,7 +12,14 @@ from bj_env.toolkit import DEFAULT_BETS, DEFAULT_CHIPS
 
 Settings = dict[str, Any]
 
-_NETWORK = {"envs": 1024, "width": 64, "batch": 1024, "gamma": 1.0, "exploring_starts": 0.5}
+_NETWORK = {
+    "envs": 1024,
+    "width": 64,
+    "batch": 1024,
+    "gamma": 1.0,
+    "exploring_starts": 0.5,
+    "reward": "chips",
+}
 DEFAULTS: dict[str, Settings] = {
     "tabular": {"steps": 120_000_000},
     "counter": {"steps": 800_000_000, "spread": 12, "exploring": 0.6, "ridge": 1.0},
@@ -36,6 +43,14 @@ DEFAULTS: dict[str, Settings] = {
         "buffer": 500_000,
         "reward_scale": 0.125,  # keeps errors inside the quadratic part of the Huber loss
     },
+    "recurrent": {
+        "steps": 8_000_000,
+        "envs": 128,
+        "width": 32,
+        "learning_rate": 0.01,
+        "entropy": 0.03,
+        "reward": "luck-free",
+    },
 }
 # Rounds are almost independent, so a short horizon loses little and removes much noise.
 _BETTING_ENVS = {
@@ -47,6 +62,12 @@ _BETTING_ENVS = {
     "reward_scale": 0.25,
     "true_count": True,
     "auto_play": False,
+}
+_SHOE_ENV = {
+    "reward": "luck-free",
+    "envs": 1024,
+    "rollout": 16,
+    "reward_scale": 1.0,
 }
 _RANGES = {
     "steps": (1, limits.ROUNDS),
@@ -66,14 +87,17 @@ _LARGEST_ROLLOUT = 10_000_000
 
 def settings_for(learner: str, env: str, overrides: Iterable[tuple[str, object]]) -> Settings:
     settings = dict(DEFAULTS[learner])
-    if env != "round":
+    if env != "round" and (learner, env) != ("recurrent", "shoe"):
         if learner != "ppo":
             raise InputError(f"Only ppo trains in the {env} env. Leave out --env for {learner}.")
         del settings["exploring_starts"]
-        settings |= _BETTING_ENVS
+        settings |= _BETTING_ENVS | (_SHOE_ENV if env == "shoe" else {})
     for key, value in by_known_key(overrides, f"setting of {learner}", settings).items():
         low, high = _RANGES.get(key, (0, 1))
-        if isinstance(settings[key], bool):
+        if key == "reward":
+            rewards = ("chips", "log") if env == "bankroll" else ("chips", "luck-free")
+            settings[key] = parse_choice(value, key, rewards)
+        elif isinstance(settings[key], bool):
             settings[key] = parse_switch(value, key)
         elif isinstance(settings[key], int):
             settings[key] = parse_whole(value, key, int(low), int(high))
@@ -88,9 +112,12 @@ def observation_for(learner: str, env: str, settings: Settings, rules: Rules) ->
     """What the learner sees: the env, and its settings, fitted to the table's limits."""
     if learner == "counter":
         return {"env": "shoe"}
-    if env == "round":
+    if learner == "recurrent":
+        seen: Settings = {"env": "shoe", "observation": "cards", "auto_play": True}
+    elif env == "round":
         return {"env": env}
-    seen = {"env": env, "true_count": settings["true_count"], "auto_play": settings["auto_play"]}
+    else:
+        seen = {"env": env, **{key: settings[key] for key in ("true_count", "auto_play")}}
     if rules.widest_spread < DEFAULT_BETS[-1]:
         seen["bets"] = sorted({min(bet, rules.widest_spread) for bet in DEFAULT_BETS})
     if env == "bankroll" and rules.min_bet > 1:

@@ -24,14 +24,15 @@ class BankrollEnv(TableEnv):
         `bets`, in minimum bets. `info["action_mask"]` marks the legal ones. An illegal one stands,
         declines or makes the smallest bet, or with `strict`, raises.
     Observation:
-        As in Shoe. "one-hot" adds the chips over the first `chips`, and the share of rounds left.
+        As in Shoe. All but "discrete" add the chips over the first `chips`, and the share of
+        rounds left.
     Reward:
         Each round's change in chips, or with `reward="log"`, in their logarithm.
     Ending:
         When the smallest bet cannot be covered, `goal` is reached, or `max_rounds` are played.
 
     With `auto_play`, basic strategy plays the hands, so only bets are left to learn. `answer_key`
-    puts each move's exact value in `info`.
+    puts each move's exact value in `info`, and `reveal_unseen` the unseen cards.
     """
 
     task_type = BankrollTask
@@ -46,6 +47,7 @@ class BankrollEnv(TableEnv):
         bets: Iterable[int] = DEFAULT_BETS,
         true_count: bool = False,
         auto_play: bool = False,
+        reveal_unseen: bool = False,
         chips: float = DEFAULT_CHIPS,
         goal: float | None = None,
         max_rounds: int = DEFAULT_ROUNDS,
@@ -63,7 +65,7 @@ class BankrollEnv(TableEnv):
             chips=chips,
             max_rounds=max_rounds,
         )
-        task = BankrollTask(observer, strict, answer_key, goal, reward)
+        task = BankrollTask(observer, strict, answer_key, reveal_unseen, goal, reward)
         super().__init__(task, render_mode)
 
 
@@ -82,6 +84,7 @@ class BankrollVectorEnv(TableVectorEnv):
         bets: Iterable[int] = DEFAULT_BETS,
         true_count: bool = False,
         auto_play: bool = False,
+        reveal_unseen: bool = False,
         chips: float = DEFAULT_CHIPS,
         goal: float | None = None,
         max_rounds: int = DEFAULT_ROUNDS,
@@ -100,5 +103,5 @@ class BankrollVectorEnv(TableVectorEnv):
             chips=chips,
             max_rounds=max_rounds,
         )
-        task = BankrollTask(observer, strict, answer_key, goal, reward)
+        task = BankrollTask(observer, strict, answer_key, reveal_unseen, goal, reward)
         super().__init__(task, num_envs, autoreset_mode, render_mode)

@@ -26,7 +26,8 @@ class RoundEnv(TableEnv):
         The hand's total, whether it is soft, a pair or split, the up card and the legal moves.
         `observation` is "one-hot", or "discrete" for one number.
     Reward:
-        The round's net, in bets, at its last step.
+        The round's net, in bets, at its last step. With `reward="luck-free"`, the luck of its
+        cards is taken out: the mean is the same, with far less noise.
     Ending:
         When the round is settled. One that needs no decision takes one step, which must stand.
 
@@ -44,12 +45,13 @@ class RoundEnv(TableEnv):
         strict: bool = False,
         answer_key: bool = False,
         exploring_starts: float = 0.0,
+        reward: str = "chips",
         render_mode: str | None = None,
         **unknown: object,
     ) -> None:
         refuse_unknown(unknown)
         observer = Observer(rules, observation=observation)
-        task = RoundTask(observer, strict, answer_key, exploring_starts)
+        task = RoundTask(observer, strict, answer_key, exploring_starts, reward)
         super().__init__(task, render_mode)
 
     def _observe(self, situation: int, total: int) -> tuple[Any, dict[str, Any]]:
@@ -75,11 +77,12 @@ class RoundVectorEnv(TableVectorEnv):
         strict: bool = False,
         answer_key: bool = False,
         exploring_starts: float = 0.0,
+        reward: str = "chips",
         autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
         render_mode: str | None = None,
         **unknown: object,
     ) -> None:
         refuse_unknown(unknown)
         observer = Observer(rules, observation=observation)
-        task = RoundTask(observer, strict, answer_key, exploring_starts)
+        task = RoundTask(observer, strict, answer_key, exploring_starts, reward)
         super().__init__(task, num_envs, autoreset_mode, render_mode)

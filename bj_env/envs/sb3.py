@@ -60,7 +60,7 @@ class BlackjackVecEnv(VecEnv):
         finals = zip(np.flatnonzero(ended).tolist(), info["final_obs"][ended], strict=True)
         for index, final in finals:
             infos[index]["terminal_observation"] = final
-        for key in ("regret", "action_values"):
+        for key in ("regret", "action_values", "unseen"):
             for each, value in zip(infos, info.get(key, ()), strict=False):
                 each[key] = value
         return observations, rewards.astype(np.float32), ended, infos

@@ -21,13 +21,15 @@ class ShoeEnv(TableEnv):
     Observation:
         "one-hot": the hand as in Round, the bet, and the share of each value that is unseen; with
         `true_count`, also the Hi-Lo true count. "discrete": one number for the hand and that count.
+        "cards": the hand, the bet, the cards shown in the last step, and whether the shoe is new.
     Reward:
-        Each round's net, in minimum bets, at its last step.
+        Each round's net, in minimum bets, at its last step. With `reward="luck-free"`, the luck
+        of its cards is taken out: the mean is the same, with far less noise.
     Ending:
         After the round in which the cut card comes out.
 
     With `auto_play`, basic strategy plays the hands, so only bets are left to learn. `answer_key`
-    puts each move's exact value in `info`.
+    puts each move's exact value in `info`, and `reveal_unseen` the unseen cards.
     """
 
     task_type = ShoeTask
@@ -42,6 +44,8 @@ class ShoeEnv(TableEnv):
         bets: Iterable[int] = DEFAULT_BETS,
         true_count: bool = False,
         auto_play: bool = False,
+        reveal_unseen: bool = False,
+        reward: str = "chips",
         render_mode: str | None = None,
         **unknown: object,
     ) -> None:
@@ -49,7 +53,7 @@ class ShoeEnv(TableEnv):
         observer = ShoeObserver(
             rules, observation=observation, bets=bets, true_count=true_count, auto_play=auto_play
         )
-        task = ShoeTask(observer, strict, answer_key)
+        task = ShoeTask(observer, strict, answer_key, reveal_unseen, reward)
         super().__init__(task, render_mode)
 
 
@@ -68,6 +72,8 @@ class ShoeVectorEnv(TableVectorEnv):
         bets: Iterable[int] = DEFAULT_BETS,
         true_count: bool = False,
         auto_play: bool = False,
+        reveal_unseen: bool = False,
+        reward: str = "chips",
         autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
         render_mode: str | None = None,
         **unknown: object,
@@ -76,5 +82,5 @@ class ShoeVectorEnv(TableVectorEnv):
         observer = ShoeObserver(
             rules, observation=observation, bets=bets, true_count=true_count, auto_play=auto_play
         )
-        task = ShoeTask(observer, strict, answer_key)
+        task = ShoeTask(observer, strict, answer_key, reveal_unseen, reward)
         super().__init__(task, num_envs, autoreset_mode, render_mode)

@@ -1,6 +1,7 @@
 """One table as a Gymnasium env."""
 
-from typing import Any, ClassVar
+import copy
+from typing import Any, ClassVar, Self
 
 import gymnasium as gym
 import numpy as np
@@ -8,18 +9,17 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from bj_env.actions import action_number
-from bj_env.compiling import specialised
 from bj_env.envs.frames import METADATA, checked_mode, frame
 from bj_env.envs.tasks import Start, Task, action_of, regret_of
-from bj_env.kernel.episodes import ENV, step_one
+from bj_env.kernel.episodes import step_single
 from bj_env.kernel.state import seed_table
 from bj_env.observations.observers import Masks
 from bj_env.rules import Rules
-from bj_env.situations import FALLBACK
 from bj_env.table.players import Player, as_agent
+from bj_env.table.redealing import redeal
 from bj_env.table.views import View
+from bj_env.text.values import parse_seed
 
-_stepper = specialised(step_one, np.zeros(1, ENV), FALLBACK, 0)
 _PLAIN_START = Start()
 
 
@@ -72,10 +72,10 @@ class TableEnv(gym.Env[Any, int]):
             )
         if options:
             start.prepare(self._envs, 0)
-        self._situation, total, *_ = _stepper()(self._envs, self._task.auto_moves, start.command)
+        self._situation, total, *_ = step_single()(self._envs, *self._task.tables, start.command)
         self._in_episode = True
         observation, info = self._observe(self._situation, total)
-        if self._task.answer_key or self.render_mode:
+        if self._task.has_extras or self.render_mode:
             self._add_extras(info, None)
         return observation, info
 
@@ -87,14 +87,24 @@ class TableEnv(gym.Env[Any, int]):
             action = action_number(action, self._observer.action_count)
         if task.strict and not self.action_masks()[action]:
             task.refuse(self._envs["table"], action)
-        situation, total, reward, ended, illegal = _stepper()(self._envs, task.auto_moves, action)
+        situation, total, reward, ended, illegal = step_single()(self._envs, *task.tables, action)
         self._situation, self._in_episode = situation, not ended
         observation, info = self._observe(situation, total)
         if info:
             info["illegal_action"] = illegal
-        if task.answer_key or self.render_mode:
+        if task.has_extras or self.render_mode:
             self._add_extras(info, action)
         return observation, reward, ended, False, info
+
+    def clone(self, seed: int | None = None) -> Self:
+        """An env that looks the same, with every hidden card dealt anew. A plain copy has this
+        one's future, so a planner that tries actions on it is cheating.
+        """
+        twin = copy.copy(self)
+        twin._envs, twin._values = self._envs.copy(), self._values.copy()
+        twin.np_random = np.random.default_rng(parse_seed(seed))
+        redeal(twin._envs["table"], twin.np_random)
+        return twin
 
     def render(self) -> Any:
         return frame(self.view(), self.render_mode)
@@ -113,5 +123,7 @@ class TableEnv(gym.Env[Any, int]):
                 info["regret"] = float(regret_of(self._values, np.array([action]))[0])
             info["action_values"] = self._task.action_values(self._envs, self._mask())
             self._values[0] = info["action_values"]
+        if self._task.reveal_unseen:
+            info["unseen"] = self._envs["visible"]["unseen"][0].astype(np.int64)
         if self.render_mode == "human":
             self.render()

@@ -6,23 +6,35 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bj_env.actions import BETTING, MOVES, STAND, Action
-from bj_env.cards import VALUES, take_from_shoe
+from bj_env.actions import BETTING, DECLINE, HIT, MOVES, STAND, Action
+from bj_env.cards import VALUES, full_shoe, take_from_shoe, value_name
 from bj_env.errors import IllegalActionError, InputError, RulesError
+from bj_env.guesses import NO_GUESSES
 from bj_env.kernel import episodes
 from bj_env.kernel.episodes import RESET, RESET_EXPLORING, RESET_IN_STATE
-from bj_env.kernel.state import BOTTOMLESS, CHIP, Records, in_hundredths, set_tables, stack_cards
+from bj_env.kernel.state import (
+    BOTTOMLESS,
+    CHIP,
+    Records,
+    in_hundredths,
+    leave_cards,
+    set_tables,
+    stack_cards,
+)
 from bj_env.observations.observers import BankrollObserver, Masks, Observer, ShoeObserver
+from bj_env.rules import Rules
 from bj_env.rules.fields import PARSERS
-from bj_env.situations import FALLBACK
-from bj_env.solver.solution import basic_moves
+from bj_env.situations import Moves
+from bj_env.solver.edges import edge_of
+from bj_env.solver.guessing import guesses_for
 from bj_env.table.agent import Agent, action_without_a_hand, ask_move
+from bj_env.table.luck import why_luck_is_unknown
 from bj_env.table.refusals import check_action, checked_bet
 from bj_env.table.values import view_values
 from bj_env.table.views import View, view_of
 from bj_env.text.safe import quoted
 from bj_env.text.settings import by_known_key
-from bj_env.text.values import parse_choice, parse_number, parse_switch
+from bj_env.text.values import parse_choice, parse_number, parse_switch, parse_whole
 
 
 class Start(NamedTuple):
@@ -30,11 +42,14 @@ class Start(NamedTuple):
 
     command: int = RESET
     cards: list[int] | None = None
+    unseen: list[int] | None = None
     state: tuple[int, int] | None = None  # one of the kernel's TEXTBOOK_HANDS, and the up card
 
     def prepare(self, envs: Records, index: int) -> None:
         if self.cards is not None:
             stack_cards(envs["table"], index, self.cards)
+        if self.unseen is not None:
+            leave_cards(envs["table"], index, self.unseen)
         if self.state is not None:
             envs["episode"]["next_hand"][index], envs["episode"]["next_up"][index] = self.state
 
@@ -42,22 +57,32 @@ class Start(NamedTuple):
 class Task:
     """What all tasks share."""
 
-    reset_options: tuple[str, ...] = ("cards",)
+    reset_options: tuple[str, ...] = ("cards", "unseen")
     bet_sizes: tuple[int, ...] = ()  # in chips
     has_illegal_actions = True
 
-    def __init__(self, observer: Observer, kind: int, strict: bool, answer_key: bool) -> None:
+    def __init__(
+        self, observer: Observer, strict: bool, answer_key: bool, reveal_unseen: bool = False
+    ) -> None:
         self.observer, self.rules = observer, observer.rules
         self.strict = parse_switch(strict, "strict")
         self.answer_key = parse_switch(answer_key, "answer_key")
-        self.auto_moves = basic_moves(self.rules) if observer.auto_play else FALLBACK
-        self.episode = np.zeros(1, episodes.EPISODE)
-        self.episode["kind"] = kind
-        self.episode["start_chips"] = BOTTOMLESS
+        self.reveal_unseen = parse_switch(reveal_unseen, "reveal_unseen")
+        self.has_extras = self.answer_key or self.reveal_unseen
+        self.episode = observer.new_episode()
+        # What the kernel plays by, and takes luck out by.
+        self.tables: tuple[Moves, Records] = observer.auto_moves(), NO_GUESSES
         if isinstance(observer, ShoeObserver):
             self.bet_sizes = tuple(observer.bets.tolist())
-            self.episode["bets"][0, : len(self.bet_sizes)] = self.bet_sizes
-            self.episode["auto_play"] = observer.auto_play
+
+    def _set_reward(self, reward: str) -> None:
+        if parse_choice(reward, "reward", ("chips", "luck-free")) == "chips":
+            return
+        if why_not := why_luck_is_unknown(self.rules):
+            raise RulesError(f"There is no luck-free reward: {why_not}. Set shuffle=random.")
+        self.tables = self.tables[0], guesses_for(self.rules)
+        self.episode["guess_count"] = len(self.tables[1])
+        self.observer.settings["reward"] = "luck-free"
 
     def new_envs(self, count: int) -> Records:
         envs = np.zeros(count, episodes.ENV)
@@ -78,6 +103,8 @@ class Task:
         if "cards" in chosen:
             cards = take_from_shoe(chosen["cards"], self.rules.decks)
             return Start(cards=[card.code for card in cards])
+        if "unseen" in chosen:
+            return Start(unseen=_checked_unseen(chosen["unseen"], self.rules))
         if "state" in chosen:
             return Start(RESET_IN_STATE, state=_textbook_state(chosen["state"]))
         return Start(RESET_EXPLORING if chosen else RESET)
@@ -102,18 +129,29 @@ class Task:
         values, view = np.where(mask, 0.0, -np.inf), self.view(envs["table"])
         for action, value in view_values(view, counting=bool(self.bet_sizes)).items():
             values[action] = value
-        if not (view.legal_actions or self.bet_sizes or envs["episode"]["over"][0]):
-            values[STAND] = (view.seats[0].net or 0) / view.seats[0].bet  # it needs no decision
+        if view.legal_actions or envs["episode"]["over"][0]:
+            return values
+        if self.bet_sizes:
+            edge = edge_of(self.rules, np.array(view.unseen, np.float64))
+            values[MOVES:] += edge * np.array(self.bet_sizes) / self.rules.min_bet
+        else:  # the round needs no decision
+            values[STAND] = (view.seats[0].net or 0) / view.seats[0].bet
         return values
 
 
 class RoundTask(Task):
-    reset_options: tuple[str, ...] = ("cards", "exploring_start")
+    reset_options: tuple[str, ...] = ("cards", "unseen", "exploring_start")
 
     def __init__(
-        self, observer: Observer, strict: bool, answer_key: bool, exploring_starts: float
+        self,
+        observer: Observer,
+        strict: bool,
+        answer_key: bool,
+        exploring_starts: float,
+        reward: str,
     ) -> None:
-        super().__init__(observer, episodes.ROUND_EPISODE, strict, answer_key)
+        super().__init__(observer, strict, answer_key)
+        self._set_reward(reward)
         self.episode["exploring_starts"] = parse_number(exploring_starts, "exploring_starts", 0, 1)
 
 
@@ -122,13 +160,21 @@ class ClassicTask(RoundTask):
     has_illegal_actions = False
 
     def __init__(self, observer: Observer, answer_key: bool, exploring_starts: float) -> None:
-        super().__init__(observer, False, answer_key, exploring_starts)
+        super().__init__(observer, False, answer_key, exploring_starts, "chips")
         self.episode["starts_in_states"] = True
 
 
 class ShoeTask(Task):
-    def __init__(self, observer: ShoeObserver, strict: bool, answer_key: bool) -> None:
-        super().__init__(observer, episodes.SHOE_EPISODE, strict, answer_key)
+    def __init__(
+        self,
+        observer: ShoeObserver,
+        strict: bool,
+        answer_key: bool,
+        reveal_unseen: bool,
+        reward: str,
+    ) -> None:
+        super().__init__(observer, strict, answer_key, reveal_unseen)
+        self._set_reward(reward)
         if not self.rules.has_cut_card:
             raise RulesError(
                 "The Shoe env needs a cut card, but these rules shuffle before every round. "
@@ -142,10 +188,11 @@ class BankrollTask(Task):
         observer: BankrollObserver,
         strict: bool,
         answer_key: bool,
+        reveal_unseen: bool,
         goal: float | None,
         reward: str,
     ) -> None:
-        super().__init__(observer, episodes.BANKROLL_EPISODE, strict, answer_key)
+        super().__init__(observer, strict, answer_key, reveal_unseen)
         self.episode["start_chips"] = observer.start_chips
         self.episode["round_limit"] = observer.max_rounds
         self.episode["log_reward"] = parse_choice(reward, "reward", ("chips", "log")) == "log"
@@ -155,6 +202,20 @@ class BankrollTask(Task):
                 f"The goal ({goal}) must be above the chips at the start "
                 f"({observer.start_chips / CHIP:g})."
             )
+
+
+def _checked_unseen(given: Any, rules: Rules) -> list[int]:
+    if rules.is_infinite or rules.shuffle != "random":
+        raise InputError("Starting from unseen cards needs finite decks, and shuffle=random.")
+    if np.shape(given) != (10,):
+        raise InputError("Unseen cards are ten counts: A, 2 ... 9, T.")
+    unseen = [
+        parse_whole(count, f"The count of unseen {value_name(value)}s", 0, most)
+        for value, count, most in zip(VALUES, given, full_shoe(rules.decks), strict=True)
+    ]
+    if not any(unseen):
+        raise InputError("No card is unseen, so there is nothing to deal.")
+    return unseen
 
 
 def _textbook_state(state: Any) -> tuple[int, int]:
@@ -185,7 +246,10 @@ def action_of(agent: Agent, view: View) -> int:
 
 def regret_of(values: NDArray[np.float64], actions: NDArray[np.int64]) -> NDArray[np.float64]:
     """[table]: the EV that each action, or the fallback in its place, gives up."""
-    each = np.arange(len(values))
-    fallback = np.where(values[:, STAND] > -np.inf, values[:, STAND], 0)
-    taken = np.where(values[each, actions] > -np.inf, values[each, actions], fallback)
-    return np.asarray(values.max(axis=1) - taken)
+    # Of standing, declining and the smallest bet, one at most is legal.
+    fallback = np.hstack([values[:, STAND:HIT], values[:, DECLINE : MOVES + 1]]).max(axis=1)
+    taken = values[np.arange(len(values)), actions]
+    taken = np.where(taken > -np.inf, taken, fallback)
+    regret = np.zeros(len(values))  # and so it stays at a table where nothing is legal
+    np.subtract(values.max(axis=1), taken, out=regret, where=taken > -np.inf)
+    return regret

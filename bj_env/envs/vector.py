@@ -1,8 +1,9 @@
 """Many tables as a Gymnasium vector env, with one kernel call a step."""
 
+import copy
 import inspect
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from gymnasium.error import ResetNeeded
@@ -11,16 +12,15 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from bj_env import limits
-from bj_env.compiling import specialised
 from bj_env.envs.frames import METADATA, checked_mode, frame
 from bj_env.envs.tasks import Task, action_of, regret_of
 from bj_env.errors import InputError, InvalidActionError
 from bj_env.kernel import episodes
-from bj_env.kernel.episodes import ENV, VISIBLE, Flags
+from bj_env.kernel.episodes import VISIBLE, Flags
 from bj_env.kernel.state import Records, seed_table
 from bj_env.rules import Rules
-from bj_env.situations import FALLBACK
 from bj_env.table.players import Player, as_agent
+from bj_env.table.redealing import redeal
 from bj_env.table.views import View
 from bj_env.text.values import parse_choice, parse_seed, parse_whole
 
@@ -32,13 +32,6 @@ _AUTORESETS = {
     AutoresetMode.NEXT_STEP: episodes.RESET_NEXT_STEP,
     AutoresetMode.DISABLED: episodes.STAY_OVER,
 }
-
-
-_flags, _visible = np.zeros(1, bool), np.zeros(1, VISIBLE)
-_outputs = (np.zeros(1), _flags, _flags, _visible, _visible)
-_stepper = specialised(
-    episodes.step_all, np.zeros(1, ENV), FALLBACK, np.zeros(1, np.int64), 0, *_outputs
-)
 
 
 class TableVectorEnv(VectorEnv[Array, Array, Array]):
@@ -133,6 +126,16 @@ class TableVectorEnv(VectorEnv[Array, Array, Array]):
             info,
         )
 
+    def clone(self, seed: int | None = None) -> Self:
+        """The same tables to the eye, with every hidden card dealt anew."""
+        twin = copy.copy(self)
+        for name in ("_envs", "_visible", "_visible_at_end", "_values"):
+            setattr(twin, name, getattr(self, name).copy())
+        twin.np_random = np.random.default_rng(parse_seed(seed))
+        for index in range(self.num_envs):
+            redeal(twin._table(index), twin.np_random)
+        return twin
+
     def render(self) -> tuple[Any, ...] | None:
         frames = tuple(frame(self.view(i), self.render_mode) for i in range(self.num_envs))
         return None if self.render_mode in (None, "human") else frames
@@ -142,13 +145,13 @@ class TableVectorEnv(VectorEnv[Array, Array, Array]):
 
     def _run(self, actions: NDArray[np.int64]) -> tuple[Array, Flags, Flags]:
         count = self.num_envs
-        results = np.zeros(count), np.zeros(count, bool), np.zeros(count, bool)
-        visible = self._visible, self._visible_at_end
-        moves = self._task.auto_moves
-        _stepper()(self._envs, moves, actions, self._autoreset, *results, *visible)
+        rewards, ended, illegal = np.zeros(count), np.zeros(count, bool), np.zeros(count, bool)
+        outputs = rewards, ended, illegal, self._visible, self._visible_at_end
+        step: Any = episodes.step_many()
+        step(self._envs, *self._task.tables, actions, self._autoreset, *outputs)
         if self.render_mode == "human":
             self.render()
-        return results
+        return rewards, ended, illegal
 
     def _info(self, results: Info) -> Info:
         info = self._masks_of(self._visible) | results
@@ -156,6 +159,8 @@ class TableVectorEnv(VectorEnv[Array, Array, Array]):
             for index, mask in enumerate(self._observer.masks(self._visible)):
                 self._values[index] = self._task.action_values(self._envs[index : index + 1], mask)
             info["action_values"] = self._values.copy()
+        if self._task.reveal_unseen:
+            info["unseen"] = self._visible["unseen"].astype(np.int64)
         return _flagged(info, self._everywhere.copy())
 
     def _masks_of(self, visible: Records) -> Info:

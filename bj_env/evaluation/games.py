@@ -46,7 +46,7 @@ def observer_of_env(env: Any) -> Observer:
     if observer.name not in ("round", "classic"):
         raise InputError(
             f"Play in the {observer.name} env depends on the shoe, so it has no exact value. "
-            "Give the policy to simulate."
+            "Give the policy to evaluate_shoe."
         )
     return _Wrapped(observer, changes) if changes else observer
 

@@ -8,13 +8,15 @@ from numpy.typing import NDArray
 from bj_env import limits
 from bj_env.actions import BETTING, HIT, MOVES, STAND
 from bj_env.cards import ACE, TEN, VALUES, Card
-from bj_env.compiling import compiled, entry_point, inlined, int64, record_type
+from bj_env.compiling import compiled, entry_point, inlined, int64, record_type, specialised
+from bj_env.guesses import NO_GUESSES
 from bj_env.kernel.choices import fallback_move, listed_move, situation
+from bj_env.kernel.luck import PILE, round_luck
 from bj_env.kernel.rng import below, uniform
 from bj_env.kernel.round import DEAL, act, advance, deal, play_on
-from bj_env.kernel.shoe import shuffle, shuffle_is_due
+from bj_env.kernel.shoe import shuffle, shuffle_is_due, value_of
 from bj_env.kernel.state import CHIP, TABLE, Record, Records
-from bj_env.situations import NO_HAND, Moves
+from bj_env.situations import FALLBACK, NO_HAND, Moves
 
 ROUND_EPISODE, SHOE_EPISODE, BANKROLL_EPISODE = range(3)
 # Commands that stand in for an action.
@@ -31,6 +33,8 @@ VISIBLE = record_type(
     bet="i4",
     rounds_left="i4",
     unseen=("u1", 10),
+    shown=("u1", 10),  # by value, in the last step
+    is_new_shoe="?",  # the next card comes from one
 )
 
 EPISODE = record_type(
@@ -38,6 +42,7 @@ EPISODE = record_type(
     over="?",
     log_reward="?",
     auto_play="?",
+    lists_cards="?",  # whether `shown` is kept
     starts_in_states="?",  # whether an exploring start is one of TEXTBOOK_HANDS
     next_hand="u1",  # for RESET_IN_STATE: one of TEXTBOOK_HANDS, and the up card
     next_up="u1",
@@ -47,6 +52,10 @@ EPISODE = record_type(
     round_limit="i8",
     rounds="i8",
     bets=("i4", limits.BET_SIZES),  # whole chips, rising
+    shown=("u1", 10),
+    first_guess="u4",  # the guesses for its rules; without any, rewards are real
+    guess_count="u4",
+    pile=PILE,
 )
 
 ENV = record_type(visible=VISIBLE, episode=EPISODE, table=TABLE)
@@ -65,18 +74,22 @@ TEXTBOOK_HANDS = np.array(
     ]
 )
 
+_HOLE_CARD = 3  # its place among the round's cards, with one seat
+
 Flags = NDArray[np.bool_]
 
 
 @entry_point
-def step_one(envs: Records, basic: Moves, action: int) -> tuple[int, int, float, bool, bool]:
+def step_one(
+    envs: Records, basic: Moves, guesses: Records, action: int
+) -> tuple[int, int, float, bool, bool]:
     """The situation and total that follow, the reward, and whether it is over and was illegal."""
     env = envs[0]
     reward, illegal = 0.0, False
     if action < 0:
         _begin(env.table, env.episode, action)
     else:
-        reward, illegal = _step(env.table, env.episode, basic, action)
+        reward, illegal = _step(env.table, env.episode, basic, guesses, action)
     _look(env.table, env.episode, env.visible)
     return env.visible.situation, env.visible.total, reward, env.episode.over, illegal
 
@@ -85,6 +98,7 @@ def step_one(envs: Records, basic: Moves, action: int) -> tuple[int, int, float,
 def step_all(
     envs: Records,
     basic: Moves,
+    guesses: Records,
     actions: NDArray[np.int64],
     autoreset: int,
     rewards: NDArray[np.float64],
@@ -98,7 +112,7 @@ def step_all(
         if action >= 0 and episode.over and autoreset == RESET_NEXT_STEP:
             action = RESET
         if action >= 0:
-            rewards[i], illegal[i] = _step(table, episode, basic, action)
+            rewards[i], illegal[i] = _step(table, episode, basic, guesses, action)
             ended[i] = episode.over
             if ended[i] and autoreset == RESET_AT_ONCE:
                 _look(table, episode, visible_at_end[i])
@@ -119,6 +133,8 @@ def _begin(table: Record, episode: Record, command: int) -> None:
     if episode.kind != ROUND_EPISODE:
         table.phase = BETTING
         table.legal = table.hand_count = 0
+        for i in range(10):
+            episode.shown[i] = table.rules.full_shoe[i] - shoe.unseen[i]
         return
     if episode.exploring_starts and shoe.stack_dealt == shoe.stack_size:
         exploring |= uniform(shoe.chance_rng) < episode.exploring_starts
@@ -161,21 +177,51 @@ def stack_exploring_start(table: Record) -> None:
 
 
 @inlined
-def _step(table: Record, episode: Record, basic: Moves, action: int) -> tuple[float, bool]:
+def _step(
+    table: Record, episode: Record, basic: Moves, guesses: Records, action: int
+) -> tuple[float, bool]:
+    on_table = 0 if table.phase == BETTING else int64(table.shoe.dealt - table.shoe.round_start)
+    illegal = _move_or_bet(table, episode, basic, action)
+    if episode.lists_cards:
+        _list_cards(table, episode, on_table)
+    if table.phase != BETTING:
+        return 0.0, illegal
+    reward = _close_round(table, episode)
+    return reward - (_luck(table, episode, guesses) if episode.guess_count else 0.0), illegal
+
+
+@inlined
+def _move_or_bet(table: Record, episode: Record, basic: Moves, action: int) -> bool:
+    """Play on to the next choice, and return whether the action was illegal."""
     if table.phase != BETTING:
         illegal = action >= MOVES or not table.legal >> action & 1
         act(table, fallback_move(table) if illegal else action)
     elif episode.kind == ROUND_EPISODE:  # the round needed no decision, and is settled already
-        return _close_round(table, episode), action != STAND
+        return action != STAND
     else:
         illegal = action < MOVES or int64(episode.bets[action - MOVES]) * CHIP > table.chips[0]
         table.seats[0].bet = episode.bets[0 if illegal else action - MOVES]
         deal(table)
-    while play_on(table):
-        if not episode.auto_play:
-            return 0.0, illegal
+    while play_on(table) and episode.auto_play:
         act(table, listed_move(table, basic))
-    return _close_round(table, episode), illegal
+    return illegal
+
+
+@compiled
+def _list_cards(table: Record, episode: Record, on_table_before: int) -> None:
+    shoe = table.shoe
+    for i in range(10):
+        episode.shown[i] = 0
+    for place in range(on_table_before, int64(shoe.dealt - shoe.round_start)):
+        if place != _HOLE_CARD:
+            episode.shown[value_of(shoe.cards[shoe.round_start + place]) - 1] += 1
+    episode.shown[table.dealer.second - 1] += table.hole_shown  # it is only shown in the last step
+
+
+@compiled
+def _luck(table: Record, episode: Record, guesses: Records) -> float:
+    own = guesses[episode.first_guess : episode.first_guess + episode.guess_count]
+    return round_luck(table, int64(0), own, episode.pile)[0] / int64(table.rules.min_bet * CHIP)
 
 
 @inlined
@@ -204,4 +250,14 @@ def _look(table: Record, episode: Record, visible: Record) -> None:
     visible.chips = table.chips[0]
     visible.rounds_left = episode.round_limit - episode.rounds
     for i in range(10):
-        visible.unseen[i] = table.shoe.unseen[i]
+        visible.unseen[i], visible.shown[i] = table.shoe.unseen[i], episode.shown[i]
+    is_unused = table.shoe.dealt == table.shoe.burnt
+    visible.is_new_shoe = is_betting and (is_unused or shuffle_is_due(table))
+
+
+_ONE_ENV, _ONE_FLAG, _ONE_VISIBLE = np.zeros(1, ENV), np.zeros(1, bool), np.zeros(1, VISIBLE)
+_ONE_OF_EACH_OUTPUT = np.zeros(1), _ONE_FLAG, _ONE_FLAG, _ONE_VISIBLE, _ONE_VISIBLE
+step_single = specialised(step_one, _ONE_ENV, FALLBACK, NO_GUESSES, 0)
+step_many = specialised(
+    step_all, _ONE_ENV, FALLBACK, NO_GUESSES, np.zeros(1, np.int64), 0, *_ONE_OF_EACH_OUTPUT
+)

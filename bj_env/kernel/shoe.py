@@ -68,7 +68,7 @@ def shuffle(table: Record) -> None:
     if are_new and rules.shoe_size:
         for i in range(len(_NEW_CARDS)):
             shoe.cards[i] = _NEW_CARDS[i]
-    shoe.burnt = min(rules.burn_cards, rules.shoe_size)
+    shoe.burnt = 0 if shoe.is_given else min(rules.burn_cards, rules.shoe_size)
     shoe.ready = 0
     if rules.shuffle == RANDOM:
         _shuffle_up_to(table, int64(shoe.burnt))
@@ -89,6 +89,21 @@ def shuffle(table: Record) -> None:
     for i in range(10):
         shoe.never_shown[i] = 0
     forget_seen_cards(table)
+    if shoe.is_given:
+        _discard_all_but_given(table)
+
+
+@compiled
+def _discard_all_but_given(table: Record) -> None:
+    shoe = table.shoe
+    for position in range(int64(table.rules.shoe_size)):
+        value = value_of(shoe.cards[position])
+        if shoe.unseen[value - 1] > shoe.given_unseen[value - 1]:
+            shoe.unseen[value - 1] -= 1
+            swap(shoe.cards, position, int64(shoe.dealt))
+            shoe.dealt += 1
+    shoe.ready = shoe.round_start = shoe.dealt
+    shoe.is_given = False
 
 
 @compiled

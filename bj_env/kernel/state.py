@@ -109,6 +109,8 @@ SHOE = record_type(
     unseen=("i4", 10),  # by value, A to T: in the shoe, burnt or face down
     never_shown=("i4", 10),  # those of them that were hole cards of earlier rounds
     at_deal=("i4", 10),  # the cards that this round's could have been
+    is_given="?",
+    given_unseen=("u1", 10),  # if given: the next shoe opens with only these cards left
     stacked_until="u2",  # the cards before this place did not come by chance
     dry_at="u2",  # if it ran dry: how many cards were then on the table
     stack_size="u2",
@@ -162,7 +164,7 @@ def set_tables(tables: Records, rules: Rules, players: Sequence[int] = (0,)) -> 
     tables["chips"] = BOTTOMLESS
 
 
-def seed_table(tables: Records, index: int, seed: int, first_shoe: int = 0) -> None:
+def seed_table(tables: Records, index: int | slice, seed: int, first_shoe: int = 0) -> None:
     """Fix the order of all the table's shoes. The next round opens shoe number `first_shoe`."""
     shoes = tables["shoe"]
     shoes["key"][index] = np.random.SeedSequence(seed).generate_state(8, np.uint64)
@@ -180,7 +182,14 @@ def stack_cards(tables: Records, index: int, codes: Sequence[int]) -> None:
     call_for_shuffle(tables, index)
 
 
-def call_for_shuffle(tables: Records, index: int) -> None:
+def leave_cards(tables: Records, index: int, unseen: Sequence[int]) -> None:
+    """Have the next round open a new shoe, of which all but these have been dealt and seen."""
+    stack_cards(tables, index, [])
+    tables["shoe"]["given_unseen"][index] = unseen
+    tables["shoe"]["is_given"][index] = True
+
+
+def call_for_shuffle(tables: Records, index: int | slice) -> None:
     shoes = tables["shoe"]
     shoes["cut"][index] = 0
     shoes["rounds"][index] = 1

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from bj_env.actions import DOUBLE, HIT, INSURE, MOVES, SURRENDER
 from bj_env.arrays import read_only
-from bj_env.cards import VALUES, value_name
+from bj_env.cards import ONE_DECK, VALUES, value_name
 from bj_env.decisions import FEWEST_CARDS, LAYERS
 from bj_env.errors import InputError
 from bj_env.situations import (
@@ -40,6 +40,7 @@ HAND_FEATURES = LEGAL + MOVES
 IS_BETTING, BET, UNSEEN = HAND_FEATURES, HAND_FEATURES + 1, HAND_FEATURES + 2
 SHOE_LEFT = UNSEEN + 10
 SHOE_FEATURES = SHOE_LEFT + 1
+SHOWN, IS_NEW_SHOE = UNSEEN, SHOE_LEFT  # what a "cards" observation holds in their place
 
 COUNT_SCALE = 10  # a one-hot observation holds the true count over this
 HIGHEST_COUNT = 10  # a discrete one holds it floored, from minus this to this
@@ -89,14 +90,23 @@ def describe_observation(observation: ArrayLike) -> str:
         count = (bucket + HIGHEST_COUNT) % COUNT_BUCKETS - HIGHEST_COUNT
         parts += [f"true count {count:+d}"] if count else []
     elif features.size >= SHOE_FEATURES:
-        unseen = (f"{value_name(v)} {features[UNSEEN + v - 1]:.0%}" for v in VALUES)
-        parts.append(f"unseen: {', '.join(unseen)}")
+        parts.append(_about_the_shoe(features))
         extra = features[SHOE_FEATURES:].tolist()
         if len(extra) % 2:
             parts.append(f"true count {extra.pop(0) * COUNT_SCALE:+.1f}")
         if extra:
             parts.append(f"{extra[0]:.0%} of the first chips; {extra[1]:.0%} of the rounds left")
     return "; ".join(parts)
+
+
+def _about_the_shoe(features: NDArray[Any]) -> str:
+    by_value = features[UNSEEN:SHOE_LEFT]
+    mean_share = np.average(by_value, weights=ONE_DECK)
+    if by_value.any() and by_value.max() <= 1 and abs(mean_share - features[SHOE_LEFT]) < 1e-5:
+        shares = (f"{value_name(value)} {by_value[value - 1]:.0%}" for value in VALUES)
+        return f"unseen: {', '.join(shares)}"
+    shown = " ".join(map(value_name, np.repeat(VALUES, by_value.astype(int)))) or "no cards"
+    return f"shown: {shown}; the shoe is new" if features[IS_NEW_SHOE] else f"shown: {shown}"
 
 
 def _is_classic(observation: ArrayLike) -> bool:

@@ -13,11 +13,22 @@ from bj_env.cards import full_shoe
 from bj_env.counting import load_system
 from bj_env.decisions import FEWEST_CARDS, LAYERS, MOST_CARDS, Numbers, cards_in
 from bj_env.errors import InputError
-from bj_env.kernel.episodes import VISIBLE
+from bj_env.kernel.episodes import BANKROLL_EPISODE, EPISODE, ROUND_EPISODE, SHOE_EPISODE, VISIBLE
 from bj_env.kernel.state import BOTTOMLESS, CHIP, Records, in_hundredths
 from bj_env.observations import layout
 from bj_env.rules import Rules, RulesLike, load_rules
-from bj_env.situations import MASKS, NO_HAND, ROW, ROW_IS_SOFT, ROW_TOTAL, SITUATIONS, UP
+from bj_env.situations import (
+    FALLBACK,
+    MASKS,
+    NO_HAND,
+    ROW,
+    ROW_IS_SOFT,
+    ROW_TOTAL,
+    SITUATIONS,
+    UP,
+    Moves,
+)
+from bj_env.solver.solution import basic_moves
 from bj_env.text.values import parse_choice, parse_number, parse_switch, parse_whole
 
 Masks = NDArray[np.int8]
@@ -32,17 +43,28 @@ class Observer:
     """The Round env's observations, and what the others share with them."""
 
     name = "round"
+    episode_kind = ROUND_EPISODE
     action_count = MOVES
+    observations: tuple[str, ...] = layout.OBSERVATIONS
     auto_play = False
     discrete_size, count_buckets = SITUATIONS, 1
 
     def __init__(self, rules: RulesLike, *, observation: str = "one-hot") -> None:
         self.rules = load_rules(rules)
-        observation = parse_choice(observation, "observation", layout.OBSERVATIONS)
-        self.is_discrete = observation == "discrete"
+        observation = parse_choice(observation, "observation", self.observations)
+        self.is_discrete, self.lists_cards = observation == "discrete", observation == "cards"
         self.shows_cards = self.rules.charlie is not None  # the number of them in the hand
         # All that gives observations and actions their meaning.
         self.settings: dict[str, Any] = {"observation": observation}
+
+    def new_episode(self) -> Records:
+        """The kernel's record of an episode, as far as these observations settle it."""
+        episode = np.zeros(1, EPISODE)
+        episode["kind"], episode["start_chips"] = self.episode_kind, BOTTOMLESS
+        return episode
+
+    def auto_moves(self) -> Moves:
+        return basic_moves(self.rules) if self.auto_play else FALLBACK
 
     def action_space(self) -> spaces.Space[Any]:
         """With a note on the env, for `made_with`: SB3 saves a model's spaces, but not its env."""
@@ -97,12 +119,14 @@ class Observer:
         visible["total"] = 0 if decisions is None else ROW_TOTAL[ROW[decisions % SITUATIONS]]
         visible["bet"] = 0 if decisions is None else self.rules.min_bet
         visible["unseen"] = full_shoe(self.rules.decks)
-        visible["chips"] = BOTTOMLESS
+        visible["chips"], visible["is_new_shoe"] = BOTTOMLESS, decisions is None
         return visible
 
 
 class ShoeObserver(Observer):
     name = "shoe"
+    episode_kind = SHOE_EPISODE
+    observations = (*layout.OBSERVATIONS, "cards")
     discrete_size, count_buckets = layout.WITH_CARDS, layout.COUNT_BUCKETS
 
     def __init__(
@@ -118,6 +142,8 @@ class ShoeObserver(Observer):
         sizes = _checked_bets(bets, self.rules)
         self.bets = np.array(sizes) * self.rules.min_bet  # in chips
         self.true_count = parse_switch(true_count, "true_count")
+        if self.true_count and self.lists_cards:
+            raise InputError("The cards observation leaves counting to you. Drop true_count.")
         self.auto_play = parse_switch(auto_play, "auto_play")
         self.action_count = MOVES + len(sizes)
         self.settings |= {"bets": sizes, "true_count": self.true_count, "auto_play": self.auto_play}
@@ -126,8 +152,17 @@ class ShoeObserver(Observer):
         self._move_masks = np.zeros((NO_HAND + 1, self.action_count), np.int8)
         self._move_masks[:NO_HAND, :MOVES] = MASKS
 
+    def new_episode(self) -> Records:
+        episode = super().new_episode()
+        episode["bets"][0, : len(self.bets)] = self.bets
+        episode["auto_play"], episode["lists_cards"] = self.auto_play, self.lists_cards
+        return episode
+
     def _bounds(self) -> list[tuple[float, float]]:
-        return [(0.0, 1.0)] * layout.SHOE_FEATURES + self._extra_bounds()
+        bounds = [(0.0, 1.0)] * layout.SHOE_FEATURES
+        if self.lists_cards:
+            bounds[layout.SHOWN : layout.IS_NEW_SHOE] = [(0.0, 16.0 * limits.DECKS)] * 10
+        return bounds + self._extra_bounds()
 
     def _numbers(self, visible: Records) -> NDArray[np.int64]:
         count = np.floor(self._true_counts(visible)).astype(np.int64)
@@ -141,8 +176,12 @@ class ShoeObserver(Observer):
         features[:, : layout.HAND_FEATURES] = layout.ONE_HOT.take(situations, axis=0)
         features[:, layout.IS_BETTING] = situations == NO_HAND
         features[:, layout.BET] = visible["bet"] / self.bets[-1]
-        features[:, layout.UNSEEN : layout.SHOE_LEFT] = unseen / self._full_shoe
-        features[:, layout.SHOE_LEFT] = unseen.sum(axis=1) / self._full_shoe.sum()
+        if self.lists_cards:
+            features[:, layout.SHOWN : layout.IS_NEW_SHOE] = visible["shown"]
+            features[:, layout.IS_NEW_SHOE] = visible["is_new_shoe"]
+        else:
+            features[:, layout.UNSEEN : layout.SHOE_LEFT] = unseen / self._full_shoe
+            features[:, layout.SHOE_LEFT] = unseen.sum(axis=1) / self._full_shoe.sum()
         for column, extra in enumerate(extras, layout.SHOE_FEATURES):
             features[:, column] = extra
         return features
@@ -169,6 +208,7 @@ class ShoeObserver(Observer):
 
 class BankrollObserver(ShoeObserver):
     name = "bankroll"
+    episode_kind = BANKROLL_EPISODE
 
     def __init__(
         self,

@@ -165,6 +165,9 @@ class Rules:
         except InputError as error:
             raise RulesError(str(error)) from None
 
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
     @property
     def is_infinite(self) -> bool:
         return self.decks == math.inf

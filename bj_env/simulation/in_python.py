@@ -74,7 +74,7 @@ def play_in_python(
     """The number of hands logged, and whether Ctrl-C stopped it."""
     shoes, own, shoe, logged = accounts.shoes, table.own, 0, 0
     try:
-        with _seeded_globals(f"{seed} {own['shoe']['number'][0]}"):
+        with seeded_globals(f"{seed} {own['shoe']['number'][0]}"):
             for played in range(most_rounds):
                 is_broke = own["chips"][0, 0] < table.rules.min_bet * CHIP
                 if shoe == len(shoes) or is_broke or (played and time.monotonic() > deadline):
@@ -111,7 +111,7 @@ def _add_round(table: SimulatedTable, accounts: Accounts, shoe: Totals, graded: 
 
 
 @contextmanager
-def _seeded_globals(key: str) -> Iterator[None]:
+def seeded_globals(key: str) -> Iterator[None]:
     """Make agents that use `random` or `numpy.random` repeatable, then undo it."""
     states = random.getstate(), np.random.get_state()  # noqa: NPY002
     random.seed(key)

@@ -11,17 +11,18 @@ import numpy as np
 
 from bj_env import limits
 from bj_env.errors import OtherRulesWarning
+from bj_env.guesses import NO_GUESSES
 from bj_env.kernel import bulk
 from bj_env.kernel.bulk import FINAL_HAND, FREE_NET, LUCK_COLUMNS, NET, ROUNDS, SHOE_COLUMNS
 from bj_env.kernel.state import CHIP, DEEP_STACK, Records, new_tables, seed_table
 from bj_env.rules import Rules
-from bj_env.simulation.in_python import SimulatedTable, play_in_python
+from bj_env.simulation.in_batches import play_in_batches, plays_in_batches
+from bj_env.simulation.in_python import SimulatedTable, play_in_python, seeded_globals
 from bj_env.simulation.tally import (
     BASIC_FREE_NET,
     BASIC_NET,
     BASIC_ROUNDS,
     COLUMNS,
-    NO_GUESSES,
     NO_HANDS,
     Accounts,
     Tally,
@@ -61,6 +62,7 @@ class Job:
     same_rounds: bool = False  # and from the same point of the shoe in every round
     graded: bool = False
     logs_hands: bool = False
+    batch_size: int = 0  # the shoes that a policy of the Shoe env plays at once
     raw: bool = False  # leave the luck in
     deadline: float = math.inf  # on the monotonic clock, for a player in Python
 
@@ -84,6 +86,8 @@ class Job:
 
     @property
     def chunk_shoes(self) -> int:
+        if self.batch_size:
+            return self.batch_size
         rounds = _LOGGING_CHUNK if self.logs_hands else _KERNEL_CHUNK
         shoes = (rounds if self.runs_in_kernel else _PYTHON_CHUNK) / self.rounds_per_shoe
         # Hand shuffles carry each shoe's order over to the next, until new cards come.
@@ -95,11 +99,21 @@ def make_job(player: Player, rules: Rules, seed: int, others: int, **flags: bool
     others = parse_whole(others, "The number of other players", 0, limits.SEATS - 1)
     agent = as_agent(player, rules)
     _warn_of_another_game(agent, rules)
+    is_plain = not (others or flags.get("logs_hands") or flags.get("graded"))
+    batch_size = (
+        getattr(agent, "batch_size", 0) if is_plain and plays_in_batches(agent, rules) else 0
+    )
     strategy = None if flags.get("graded") else strategy_of(agent)
     is_alone = strategy is not None and strategy.bets.all() and not others
     basic = FALLBACK if is_alone and not flags.get("paired") else basic_moves(rules)
     return Job(
-        rules=rules, player=strategy or agent, seed=seed, others=others, basic=basic, **flags
+        rules=rules,
+        player=strategy or agent,
+        seed=seed,
+        others=others,
+        basic=basic,
+        batch_size=batch_size,
+        **flags,
     )
 
 
@@ -150,5 +164,10 @@ def play(job: Job, tables: Records, most_rounds: int, accounts: Accounts) -> tup
         hi_lo = hi_lo_count(job.rules)
         return bulk.play_shoes(tables, player, job.basic, hi_lo, most_rounds, *accounts), False
     agent: Agent = pickle.loads(player) if isinstance(player, bytes) else player
+    if job.batch_size:
+        first_shoe = int(tables["shoe"]["number"][0]) + 1
+        with seeded_globals(f"{job.seed} {first_shoe}"):
+            play_in_batches(agent, job.rules, job.seed, first_shoe, most_rounds, accounts)
+        return 0, False
     table = SimulatedTable(tables, job.rules, job.basic)
     return play_in_python(table, agent, most_rounds, accounts, job.graded, job.deadline, job.seed)

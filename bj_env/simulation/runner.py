@@ -103,7 +103,7 @@ def run(
     most_shoes = limits.ROUNDS if shoes is None else parse_whole(shoes, "shoes", 1, limits.ROUNDS)
     total, interrupted, workers = Tally(), False, worker_count(workers)
     try:
-        if scheduler is None and isinstance(job.player, Strategy | bytes):
+        if scheduler is None and isinstance(job.player, Strategy | bytes) and not job.batch_size:
             play_chunk(job, 0, 1, 1)  # compile here: once, and where Ctrl-C can stop it
         with open_pool(workers, scheduler, needs_gil=not job.runs_in_kernel) as pool:
             for chunk in _chunks(job, pool, most_rounds, most_shoes):

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bj_env.arrays import read_only
 from bj_env.compiling import entry_point
 from bj_env.counting import load_system
-from bj_env.guesses import GUESSES
+from bj_env.guesses import NO_GUESSES
 from bj_env.kernel.bulk import (
     COUNT_COLUMNS,
     FINAL_HAND,
@@ -32,7 +31,6 @@ BASIC_ROUNDS, BASIC_NET, BASIC_FREE_NET, GIVEN_UP, CHANGES, WITH_RESULT = range(
 )
 
 NO_HANDS, NO_CHIPS = np.zeros(0, FINAL_HAND), np.zeros(0)
-NO_GUESSES = read_only(np.zeros(0, GUESSES))
 
 Slopes = dict[int, float]  # a figure's derivative by each column's sum
 

@@ -27,6 +27,11 @@ def counts_cards(agent: Agent) -> bool:
     return bool(getattr(agent, "counts_cards", False))
 
 
+def learnt_luck_free(agent: Agent) -> bool:
+    """Whether its training leant on the answer key, which results must then say."""
+    return bool(getattr(agent, "learnt_luck_free", False))
+
+
 def illegal_choices(agent: Agent) -> int:
     """How often the fallback has stood in for this agent's answer."""
     return int(getattr(agent, "illegal_choices", 0))

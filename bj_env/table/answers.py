@@ -13,11 +13,14 @@ from bj_env.observations.observers import Masks
 Policy = Callable[[Any, Masks], Any]  # of a batch of observations, and their masks
 
 
-def checked_actions(answers: Any, size: int, action_count: int) -> list[int]:
+def checked_actions(answers: Any, size: int, action_count: int) -> NDArray[np.int64]:
+    is_plain = isinstance(answers, np.ndarray) and answers.dtype.kind in "iu"
+    if is_plain and answers.shape == (size,) and 0 <= answers.min() <= answers.max() < action_count:
+        return np.asarray(answers, np.int64)
     answers = answers.tolist() if hasattr(answers, "tolist") else answers
     if not hasattr(answers, "__len__") or len(answers) != size:
         raise InputError("A policy must return an action for each observation in a batch.")
-    return [_action(answer, action_count) for answer in answers]
+    return np.array([_action(answer, action_count) for answer in answers], np.int64)
 
 
 def checked_chances(answers: Any, size: int, action_count: int) -> NDArray[np.float64]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bj_env.observations.observers import Masks, Observer
+from bj_env.observations.observers import Masks, Observer, ShoeObserver
 
 Function = Callable[..., Any]
 
@@ -19,7 +19,8 @@ class FunctionPolicy:
         self._answer_size = observer.action_count if probabilities else 1
         optional_mask = any("mask" in each.name for each in parameters(function)[1:2])
         self._takes_mask = len(required(function)) >= 2 or optional_mask or _takes_any(function)
-        self._way: str | None = None
+        # A function of the betting envs may keep a memory, which trial calls would spoil.
+        self._way = "batch" if isinstance(observer, ShoeObserver) else None
 
     def __call__(self, observations: Any, masks: Masks) -> Any:
         self._way = self._way or self._way_that_works(observations, masks)

@@ -13,7 +13,14 @@ from numpy.typing import NDArray
 from bj_env.decisions import Numbers
 from bj_env.errors import InputError, OtherRulesWarning
 from bj_env.observations.layout import HAND_FEATURES
-from bj_env.observations.observers import ClassicObserver, Masks, Observer, made_with, observer_for
+from bj_env.observations.observers import (
+    ClassicObserver,
+    Masks,
+    Observer,
+    ShoeObserver,
+    made_with,
+    observer_for,
+)
 from bj_env.rules import Rules
 from bj_env.situations import (
     DOUBLING,
@@ -29,7 +36,7 @@ from bj_env.situations import (
 from bj_env.solver import solve
 from bj_env.strategy import Strategy
 from bj_env.table.agent import Agent
-from bj_env.table.answers import best_legal
+from bj_env.table.answers import Policy, best_legal
 from bj_env.table.policies import PolicyAgent, policy_agent
 from bj_env.table.strategy_agent import StrategyAgent
 
@@ -37,6 +44,7 @@ from bj_env.table.strategy_agent import StrategyAgent
 def observer_of(model: Any, rules: Rules, observation: str | None, name: str) -> Observer:
     """With the settings that the model was trained with."""
     settings, space = made_with(model), getattr(model, "observation_space", None)
+    settings.pop("reward", None)
     if "rules" in settings:
         settings["made_for"] = Rules(**settings.pop("rules"))
         warn_of_other_rules(name, settings["made_for"], rules)
@@ -57,9 +65,13 @@ def model_agent(model: Any, observer: Observer, probabilities: bool, name: str) 
             f"{name} observes {space}, but Blackjack/{observer.name.title()}-v0 gives "
             f"{observer.observation_space()} under these rules. Train it on one of our envs."
         )
-    policy = partial(predicted_chances if probabilities else predict, model)
+    policy: Policy = Predictor(model, may_remember=isinstance(observer, ShoeObserver))
+    if probabilities:
+        policy = partial(predicted_chances, model)
     agent = policy_agent(policy, observer, probabilities)
-    return agent if agent.counts_cards or probabilities else as_table(agent)
+    made = agent if agent.counts_cards or probabilities else as_table(agent)
+    made.learnt_luck_free = made_with(model).get("reward") == "luck-free"
+    return made
 
 
 def as_table(agent: PolicyAgent) -> StrategyAgent:
@@ -103,20 +115,44 @@ def warn_of_other_rules(name: str, trained_for: Rules, rules: Rules) -> None:
         warnings.warn(message, OtherRulesWarning, stacklevel=4)
 
 
-def predict(model: Any, observations: Any, masks: Masks) -> NDArray[Any]:
-    """A batch of greedy actions from an SB3 model, masked and normalised as in its training."""
-    observations, masking = _normalised(model, observations), _masking(model.predict, masks)
-    return np.ravel(model.predict(observations, deterministic=True, **masking)[0])
+class Predictor:
+    """An SB3 model's greedy actions, masked and normalised as in its training, with its memory."""
+
+    def __init__(self, model: Any, *, may_remember: bool = False) -> None:
+        self._model, self._may_remember = model, may_remember
+        self._state: Any = None
+        self._arguments = set(inspect.signature(model.predict).parameters)
+
+    def forget(self) -> None:
+        self._state = None
+
+    def __call__(self, observations: Any, masks: Masks) -> NDArray[Any]:
+        offered = {
+            "action_masks": masks.astype(bool),
+            "state": self._state,
+            "episode_start": np.full(len(masks), self._state is None),
+        }
+        given = {name: value for name, value in offered.items() if name in self._arguments}
+        observations = _normalised(self._model, observations)
+        actions, self._state = self._model.predict(observations, deterministic=True, **given)
+        if self._state is not None and not self._may_remember:
+            raise InputError(
+                "This model has a memory, so it is no fixed table. Train it on Blackjack/Shoe-v0, "
+                "where its memory is carried through each shoe, and give it to evaluate_shoe."
+            )
+        return np.ravel(actions)
 
 
 def predicted_chances(model: Any, observations: Any, masks: Masks) -> NDArray[Any]:
     """The chance of each action, as an SB3 model samples them."""
     if hasattr(model, "exploration_rate"):  # DQN explores among all actions, legal or not
-        greedy = np.eye(masks.shape[1])[predict(model, observations, masks)]
+        greedy = np.eye(masks.shape[1])[Predictor(model)(observations, masks)]
         return np.asarray(greedy + model.exploration_rate * (1 / masks.shape[1] - greedy))
     policy = getattr(model, "policy", model)
-    if not hasattr(policy, "get_distribution"):
-        raise InputError("This model gives no probabilities. Leave out probabilities=True.")
+    if not hasattr(policy, "get_distribution") or hasattr(policy, "lstm_actor"):
+        raise InputError(
+            "This model gives no probabilities by observation alone. Leave out probabilities=True."
+        )
     policy.set_training_mode(False)
     tensor = policy.obs_to_tensor(_normalised(model, observations))[0]
     found = policy.get_distribution(tensor, **_masking(policy.get_distribution, masks))

@@ -10,7 +10,7 @@ from bj_env.actions import Action
 from bj_env.charts import Chart
 from bj_env.counting import CountingSystem
 from bj_env.errors import AgentError
-from bj_env.observations.observers import ClassicObserver, Observer
+from bj_env.observations.observers import ClassicObserver, Observer, observer_for
 from bj_env.rules import Rules, RulesLike, load_rules
 from bj_env.situations import FALLBACK
 from bj_env.solver.solution import basic_moves, solve
@@ -36,6 +36,8 @@ def as_agent(
     probabilities: bool = False,
     fallback: bool = False,
     name: str = "This model",
+    env: str = "round",
+    **env_settings: Any,
 ) -> Agent:
     """An agent that plays as `player` does, which may be:
 
@@ -48,6 +50,7 @@ def as_agent(
 
     `observation` says which kind a policy takes, where that cannot be seen: "one-hot" (the
     default), "discrete" or "classic". With `probabilities`, it gives a chance for each action.
+    For a policy over batches of the "shoe" or "bankroll" `env`, give that env's settings too.
 
     A policy gets the env's fallback for an illegal answer. An agent or a function of the view gets
     it only with `fallback`. Either counts them in `illegal_choices`.
@@ -56,6 +59,9 @@ def as_agent(
     if isinstance(player, type):
         player = player(rules) if required(player) else player()
     agent = _ready_made(player, rules)
+    if agent is None and (env != "round" or env_settings):
+        observer = observer_for(rules, env, observation=observation or "one-hot", **env_settings)
+        agent = agent_observing(player, observer, probabilities, name)
     if agent is None:
         is_plain = observation is None and not probabilities and not hasattr(player, "predict")
         observer = _observer_for(player, rules, observation, name)

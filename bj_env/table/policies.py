@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from bj_env.actions import MOVES, Action
+from bj_env.cards import full_shoe
 from bj_env.decisions import LAYERS, SURELY, Numbers, Table, entries_for, entry_for, with_layers
 from bj_env.errors import InputError
 from bj_env.kernel.state import CHIP, DEEP_STACK, Records
@@ -24,6 +25,8 @@ def encode_observation(view: View, env: str = "round", **settings: Any) -> Any:
     A view knows of no limit of rounds, so all of them are shown as left.
     """
     observer = observer_for(view.rules, env, **settings)
+    if observer.lists_cards:
+        raise InputError("One view cannot say which cards were shown since the last step.")
     return next(iter(observer.one_by_one(observer.observe(_visible_in(view, observer)))))
 
 
@@ -39,7 +42,7 @@ class PolicyAgent:
         counts_cards: bool = False,
     ) -> None:
         self.policy, self.observer, self.probabilities = policy, observer, probabilities
-        self.counts_cards, self.illegal_choices = counts_cards, 0
+        self.counts_cards, self.illegal_choices, self.learnt_luck_free = counts_cards, 0, False
 
     def act(self, view: View) -> Action:
         if not view.legal_actions:
@@ -47,7 +50,7 @@ class PolicyAgent:
         if self.observer.auto_play:
             moves = basic_moves(self.observer.rules)
             return Action(moves[entry_for(decision_in(view), len(moves))])
-        move = self._ask(_visible_in(view, self.observer))[0]
+        move = self.ask(self._visible(view))[0]
         if move < MOVES and MASKS[view.situation, move]:
             return Action(move)
         self.illegal_choices += 1
@@ -58,7 +61,7 @@ class PolicyAgent:
         if self.observer.auto_play:
             return basic_moves(self.observer.rules)
         moves, entries = self._blank_table(decisions)
-        moves[entries] = self._ask(self.observer.at_the_start(entries))
+        moves[entries] = self.ask(self.observer.at_the_start(entries))
         return np.where(are_legal(moves), moves, FALL_BACK).astype(np.uint8)
 
     def table_of_chances(self, decisions: Numbers) -> Table:
@@ -72,9 +75,12 @@ class PolicyAgent:
         moves = with_layers(FALLBACK, LAYERS if self.observer.shows_cards else 1)
         return moves, np.unique(entries_for(decisions, len(moves)))
 
-    def _ask(self, visible: Records) -> list[int]:
+    def _visible(self, view: View) -> Records:
+        return _visible_in(view, self.observer)
+
+    def ask(self, visible: Records) -> Numbers:
         if self.probabilities:
-            return sampled(self._chances(visible)).tolist()  # type: ignore[no-any-return]
+            return sampled(self._chances(visible))
         answers = self.policy(self.observer.observe(visible), self.observer.masks(visible))
         return checked_actions(answers, len(visible), self.observer.action_count)
 
@@ -84,20 +90,33 @@ class PolicyAgent:
 
 
 class BettingPolicyAgent(PolicyAgent):
-    """A policy of the Shoe or Bankroll env."""
+    """A policy of the Shoe or Bankroll env. One with a memory has `forget()`, for each new shoe."""
 
     observer: ShoeObserver
+    batch_size = 1_024  # the shoes that it plays at once in a run
 
     def __init__(self, policy: Policy, observer: ShoeObserver, probabilities: bool) -> None:
         super().__init__(policy, observer, probabilities=probabilities, counts_cards=True)
+        self._last_unseen = np.array(full_shoe(observer.rules.decks))
 
     def bet(self, view: View) -> int:
-        visible = _visible_in(view, self.observer)
-        action = self._ask(visible)[0]
+        visible = self._visible(view)
+        if visible["is_new_shoe"][0]:
+            self.forget()
+        action = self.ask(visible)[0]
         if not self.observer.masks(visible)[0, action]:
             self.illegal_choices += 1
             action = MOVES
         return int(min(self.observer.bets[action - MOVES], view.chips))
+
+    def forget(self) -> None:
+        getattr(self.policy, "forget", lambda: None)()
+
+    def _visible(self, view: View) -> Records:
+        visible = super()._visible(view)
+        visible["shown"] = (self._last_unseen - view.unseen).clip(min=0)
+        self._last_unseen = np.array(view.unseen)
+        return visible
 
 
 def policy_agent(policy: Policy, observer: Observer, probabilities: bool = False) -> PolicyAgent:
@@ -117,6 +136,7 @@ def _visible_in(view: View, observer: Observer) -> Records:
     if visible["situation"][0] != NO_HAND:
         visible["bet"] = view.seats[view.seat].bet
     visible["unseen"] = view.unseen
+    visible["is_new_shoe"] = not view.legal_actions and view.unseen == full_shoe(view.rules.decks)
     if view.chips < DEEP_STACK / 2:
         visible["chips"] = round(view.chips * CHIP)
     return visible

@@ -21,7 +21,7 @@ class StrategyAgent:
     def __init__(self, strategy: Strategy, seed: int | None = None) -> None:
         self.strategy = strategy
         self.rules: Rules | None = None  # those that it was made for, where that is known
-        self.illegal_choices = 0
+        self.illegal_choices, self.learnt_luck_free = 0, False
         self._rng = np.random.default_rng(seed)
 
     @property

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import SupportsIndex
 
+import numpy as np
+
 from bj_env import limits
 from bj_env.actions import Action, as_action
 from bj_env.cards import BY_CODE, Card, Cards, take_from_shoe
@@ -21,6 +23,7 @@ from bj_env.kernel.state import (
 )
 from bj_env.rules import RulesLike, load_rules
 from bj_env.table.events import Event, MoveMade, Shuffled, events_since
+from bj_env.table.redealing import redeal
 from bj_env.table.refusals import check_action, checked_bet
 from bj_env.table.views import View, actions_in, cards_on_table, summary_of, view_of
 from bj_env.text.values import parse_seed, parse_whole
@@ -108,6 +111,14 @@ class Table:
     def check(self, action: SupportsIndex | str) -> None:
         """Raise the error that `act` would raise, if any, without making the move."""
         check_action(self._tables, self.rules, as_action(action))
+
+    def clone(self, seed: int | None = None) -> "Table":
+        """A table that looks the same, with every hidden card dealt anew. A plain copy has this
+        one's future, so a planner that tries moves on it is cheating.
+        """
+        twin = copy.deepcopy(self)
+        redeal(twin._tables, np.random.default_rng(parse_seed(seed)))
+        return twin
 
     def _step(self, action: int, events: list[Event], cards_before: int) -> tuple[Event, ...]:
         was_dry = action != DEAL and self._tables["shoe"]["ran_dry"][0]

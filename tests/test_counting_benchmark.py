@@ -1,0 +1,270 @@
+"""Counting from the cards alone: its observations, rewards, clones, grading and learner."""
+
+import copy
+import math
+from collections import Counter
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env, data_equivalence
+from helpers import any_rules
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from agents import load_agent, play_round
+from agents.benchmark import benchmark
+from agents.training import train
+from agents.training.report import card_effects
+from bj_env import (
+    Action,
+    InputError,
+    Rules,
+    Table,
+    as_agent,
+    describe_observation,
+    evaluate,
+    evaluate_shoe,
+    move_values,
+    simulate,
+    solve,
+)
+from bj_env.cards import NEW_DECK, full_shoe
+from bj_env.solver import Solution, effects_of_removal
+from bj_env.toolkit import inventory
+
+ROUND, SHOE, BANKROLL = (f"Blackjack/{name}-v0" for name in ("Round", "Shoe", "Bankroll"))
+BET, SHOWN, IS_NEW = 7, slice(50, 60), 60
+HI_LO = np.array([-1, 1, 1, 1, 1, 1, 0, 0, 0, -1])
+
+
+def at_random(rng, masks):
+    return (rng.random(masks.shape) * masks).argmax(axis=-1)
+
+
+@pytest.mark.parametrize("env_id", [SHOE, BANKROLL])
+@pytest.mark.parametrize("auto_play", [False, True])
+@pytest.mark.parametrize("rules", ["vegas", "no-hole-card", "online"])
+def test_the_cards_shown_add_up_to_the_unseen_cards(env_id, auto_play, rules):
+    envs = gym.make_vec(
+        env_id, 16, rules=rules, observation="cards", reveal_unseen=True, auto_play=auto_play
+    )
+    rng, full, (obs, info) = (
+        np.random.default_rng(0),
+        full_shoe(envs.rules.decks),
+        envs.reset(seed=0),
+    )
+    unseen, shuffles = np.zeros((16, 10)), 0
+    for _ in range(400):
+        unseen = np.where(obs[:, [IS_NEW]], full, unseen - obs[:, SHOWN])
+        assert (unseen == info["unseen"]).all()
+        assert obs in envs.observation_space
+        shuffles += obs[:, IS_NEW].sum()
+        obs, *_, info = envs.step(at_random(rng, info["action_mask"]))
+    assert shuffles > 32
+
+
+def test_a_hidden_card_is_never_among_those_shown():
+    seen = []
+    for seed, hole in enumerate("29"):
+        env = gym.make(SHOE, rules="no-hole-card", observation="cards")
+        steps = [env.reset(seed=seed, options={"cards": f"T 7 6 {hole} K"})]
+        seen.append([*steps, env.step(BET), env.step(Action.HIT)])
+    assert data_equivalence(*seen)
+    assert [describe_observation(step[0]) for step in seen[0]] == [
+        "place a bet; shown: no cards; the shoe is new",
+        "hard 16 v 7: stand, hit, double; shown: 6 7 T",
+        "place a bet; shown: T",
+    ]
+    check_env(gym.make(BANKROLL, observation="cards", rules="hit-stand"))
+    with pytest.raises(InputError, match="true_count"):
+        gym.make(SHOE, observation="cards", true_count=True)
+
+
+@pytest.mark.parametrize(
+    ("env_id", "more"),
+    [(ROUND, {}), (ROUND, {"exploring_starts": 0.5}), (SHOE, {"rules": Rules(decks=1, min_bet=5)})],
+)
+def test_a_luck_free_reward_has_the_same_mean_and_far_less_noise(env_id, more):
+    pair = [
+        gym.make_vec(env_id, 2_000, reward=kind, observation="discrete", **more)
+        for kind in ("chips", "luck-free")
+    ]
+    obs, basic, rewards = (
+        [envs.reset(seed=0)[0] for envs in pair].pop(),
+        solve(pair[0].rules).basic_moves,
+        [],
+    )
+    for _ in range(300):
+        actions = np.append(basic, BET + 2)[obs % 4681]
+        (obs, real, *_), (_, free, *_) = (envs.step(actions) for envs in pair)
+        rewards.append([real, free])
+    real, free = np.swapaxes(rewards, 0, 1)
+    assert abs((real - free).mean()) < 3.5 * (real - free).std() / math.sqrt(real.size)
+    assert free.std() < real.std() / (3 if "exploring_starts" in more else 7)
+
+
+def test_there_is_no_luck_free_reward_where_it_would_be_wrong():
+    for env_id, rules in ((BANKROLL, "six-deck"), (ROUND, Rules(shuffle="riffle_perfect"))):
+        with pytest.raises(InputError, match="reward"):
+            gym.make(env_id, rules=rules, reward="luck-free")
+
+
+@pytest.mark.parametrize(("left", "tolerance"), [(312, 1e-12), (160, 0.001), (80, 0.003)])
+def test_a_bet_has_a_value(left, tolerance):
+    unseen = np.random.default_rng(1).multivariate_hypergeometric(full_shoe(6), left)
+    env = gym.make(SHOE, answer_key=True)
+    values = env.reset(options={"unseen": unseen})[1]["action_values"]
+    exact = Solution(Rules(), unseen.astype(float)).optimal_ev
+    assert values[BET:] / [1, 2, 4, 8, 12] == pytest.approx([exact] * 5, abs=tolerance)
+    assert env.step(Action.HIT)[4]["regret"] == pytest.approx(values.max() - values[BET])
+
+
+def test_a_reset_can_start_from_unseen_cards():
+    unseen, cards = [4, 0, 0, 0, 3, 0, 0, 0, 0, 20], Counter()
+    envs = gym.make_vec(ROUND, 500)
+    envs.reset(seed=0, options={"unseen": unseen})
+    cards.update(card.value for table in range(500) for card in envs.view(table).hand.cards)
+    assert set(cards) == {1, 5, 10}
+    assert abs(cards[10] - 1000 * 20 / 27) < 3.5 * math.sqrt(1000 * 20 * 7) / 27
+    env = gym.make(SHOE, observation="cards")
+    obs, _ = env.reset(options={"unseen": unseen})
+    assert (full_shoe(6) - obs[SHOWN]).tolist() == list(env.view().unseen) == unseen
+    env.reset()
+    assert env.view().unseen == full_shoe(6)
+    for wrong in ([1, 2], [25, *unseen[1:]], [0] * 10):
+        with pytest.raises(InputError, match="nseen"):
+            env.reset(options={"unseen": wrong})
+
+
+@settings(max_examples=40)
+@given(rules=any_rules(), seed=st.integers(0, 999))
+def test_a_clone_looks_the_same_and_plays_on_by_the_rules(rules, seed):
+    table, agent = Table(rules, seed=seed, seats=2, chips=10**6), load_agent("random", seed=seed)
+    for step in range(80):
+        twin = table.clone(seed=step)
+        assert twin.view() == table.view()
+        table = twin
+        if table.legal_actions:
+            table.act(agent.act(table.view()))
+        else:
+            table.bet(1)
+        assert min(table.view().unseen) >= 0
+    assert rules.is_infinite or inventory(table) == Counter(NEW_DECK * rules.decks)
+
+
+@pytest.mark.parametrize("decks", [1, "inf"])
+def test_rollouts_on_clones_give_the_solvers_values(decks):
+    rules, rollouts = Rules(decks=decks, burn_cards=20), 2_500
+    env = gym.make(ROUND, rules=rules)
+    env.reset(seed=0, options={"cards": "T A 9 9 2"})
+    rewards = [env.clone(seed).step(Action.STAND)[1] for seed in range(rollouts)]
+    exact = move_values("T 9", "A", rules)[Action.STAND]
+    assert abs(np.mean(rewards) - exact) < 3.5 / math.sqrt(rollouts)
+    assert rewards[:20] == [env.clone(seed).step(Action.STAND)[1] for seed in range(20)]
+
+
+def test_a_clone_tells_nothing_of_a_burnt_card_or_an_old_hole_card():
+    table = Table(
+        Rules(decks=1, burn_cards=30, reveal_hole_card=False, penetration=1),
+        seed=0,
+        cards="T 5 T A T",
+    )
+    play_round(table, lambda view: Action.HIT)
+    twins = [table.clone(seed) for seed in range(1_500)]
+    firsts = Counter(twin.bet(1)[0].card.value for twin in twins)
+    for value, count in enumerate(table.view().unseen, 1):
+        assert abs(firsts[value] - 1_500 * count / 48) < 4 * math.sqrt(1_500 * count / 48)
+
+
+def test_a_planner_on_clones_does_no_better_than_optimal_play():
+    def mean_reward(copy_of, rounds):
+        def rollout(twin, move):
+            _, reward, ended, _, _ = twin.step(move)
+            return reward if ended else twin.step(Action.STAND)[1]
+
+        env, total = gym.make(ROUND, rules="hit-stand"), 0
+        env.reset(seed=0)
+        for _ in range(rounds):
+            ended, _ = False, env.reset()
+            while not ended:
+                move = max((0, 1), key=lambda move: rollout(copy_of(env), move))
+                _, reward, ended, _, _ = env.step(move)
+            total += reward / rounds
+        return total
+
+    seeds, best = iter(range(10**6)), solve("hit-stand").optimal_ev
+    assert mean_reward(lambda env: env.clone(next(seeds)), 1_000) < best
+    assert mean_reward(copy.deepcopy, 400) > best + 3 / math.sqrt(400)
+
+
+class HiLo:
+    """Hi-Lo from the cards alone, with its count as the state that SB3's predict carries."""
+
+    def predict(self, observations, state=None, episode_start=None, deterministic=True):
+        seen = observations[:, SHOWN] + (0 if state is None else state)
+        true_count = np.floor(seen @ HI_LO * 52 / (312 - seen.sum(axis=1)).clip(min=1))
+        return BET + true_count.clip(0, 4).astype(int), seen
+
+
+def test_evaluate_shoe_carries_a_state_and_agrees_with_the_simulator():
+    system = load_agent("hi-lo").strategy._replace(moves=solve().basic_moves)
+    expected = simulate(system, shoes=2_500, seed=1)
+    cards = {"observation": "cards", "auto_play": True}
+    result = evaluate_shoe(HiLo(), shoes=2_500, seed=1, **cards)
+    assert (result.rounds, result.ev, result.sd) == pytest.approx(
+        (expected.rounds, expected.ev, expected.sd)
+    )
+    assert result.luck_free.score == pytest.approx(expected.luck_free.score)
+    for ours, theirs in zip(result.by_count, expected.by_count, strict=True):
+        assert ours.luck_free_edge_se == pytest.approx(theirs.luck_free_edge_se, abs=1e-7)
+
+    agent = as_agent(HiLo(), env="shoe", **cards)
+    for run in ({"rounds": 700, "others": 2}, {"rounds": 700}):  # a move at a time, and in batches
+        assert simulate(agent, seed=1, **run).ev == pytest.approx(
+            simulate(system, seed=1, **run).ev
+        )
+    board = benchmark({"mine": agent, "table": system}, rounds=50_000, seed=1)
+    assert board.standings[0].vs_basic == pytest.approx(board.standings[1].vs_basic)
+
+
+def test_evaluate_shoe_takes_a_function_and_counts_its_illegal_answers():
+    stands = evaluate_shoe(lambda obs, masks: np.zeros(len(obs), int), shoes=300, seed=1)
+    assert (stands.illegal_choices, stands.average_bet) == (stands.rounds, 1)
+    assert (
+        abs(stands.luck_free.ev - evaluate(lambda obs: 0).ev) < 0.001 + 3.5 * stands.luck_free.ev_se
+    )
+
+
+def test_a_recurrent_sb3_model_keeps_its_memory_or_is_refused(bj, tmp_path):
+    from sb3_contrib import RecurrentPPO
+
+    small = {"policy_kwargs": {"lstm_hidden_size": 8, "net_arch": []}, "seed": 0}
+    env = gym.make(SHOE, observation="cards", auto_play=True, reward="luck-free")
+    model = RecurrentPPO("MlpLstmPolicy", env, **small)
+    model.policy.action_net.bias.data[:BET] = -9
+    model.save(tmp_path / "it.zip")
+    env = gym.make(SHOE, observation="cards", auto_play=True)
+    (obs, _), state, ended, total = env.reset(seed=1), None, False, 0
+    while not ended:
+        action, state = model.predict(obs, state, deterministic=True)
+        obs, reward, ended, _, _ = env.step(action)
+        total += reward
+    found = bj("simulate --agent it.zip --allow-code-execution --shoes 1 --seed 1 --json").json
+    assert found["ev"] * found["rounds"] == pytest.approx(total)
+    assert found["learnt_luck_free"]
+    with pytest.raises(InputError, match="memory"):
+        evaluate(RecurrentPPO("MlpLstmPolicy", gym.make(ROUND), **small))
+
+
+def test_the_shipped_network_counts_cards(bj):
+    found = bj("simulate --agent recurrent --rounds 1e6 --seed 1 --workers 1 --json").json
+    assert found["luck_free"]["ev"] > 0.026
+    assert "luck-free rewards" in bj("benchmark recurrent --rounds 1000").out
+
+
+def test_a_network_learns_what_each_card_is_worth(tmp_path):
+    outcome = train("recurrent", tmp_path / "it", seed=1, settings={"steps": 1_000_000})
+    assert np.corrcoef(card_effects(outcome.trained), [*effects_of_removal().values()])[0, 1] > 0.8
+    assert outcome.figures["best_ev"] > 0.01
+    assert (outcome.folder / "cards.png").exists()
