@@ -23,13 +23,16 @@ from bj_env.situations import (
     are_legal,
     situation_numbered,
 )
-from bj_env.text.values import parse_number, parse_switch
+from bj_env.text.values import parse_number, parse_switch, parse_whole
 
 # Besides an action, an entry of `Strategy.moves` may say how to find one. FALL_BACK marks a
 # policy's illegal answer: the fallback is played, and counted.
 AT_RANDOM, BY_COUNT, BY_WEIGHTS, FALL_BACK = range(MOVES, MOVES + 4)
 
 COUNTS = np.arange(-limits.COUNT, limits.COUNT + 1)
+
+FLOOR, TRUNCATE, NEAREST = range(3)
+NEVER = limits.COUNT + 1
 
 _LARGEST_NUMBER = 1e12
 
@@ -59,14 +62,27 @@ class Strategy(NamedTuple):
     start_count: float = 0.0  # the running count of a fresh shoe
     per_deck: bool = True  # whether the count is a true count, or else the running count
     keeps_count: bool = False
+    red_excess: NDArray[np.float64] = np.zeros(
+        10
+    )  # red cards count this much more, black ones less
+    deck_step: int = 1  # the unseen cards are rounded to this many, for a true count
+    rounding: int = FLOOR
+    ace_points: float = 0.0  # for betting: what each ace above the fair share adds to the count
+    two_hands_from: int = NEVER  # these two are counts, and need the simulator
+    leaves_below: int = -NEVER
 
     @property
     def spreads_bets(self) -> bool:
         return bool((self.bets != 1).any())
 
     @property
+    def changes_seats(self) -> bool:
+        return self.two_hands_from < NEVER or self.leaves_below > -NEVER
+
+    @property
     def reads_the_shoe(self) -> bool:
-        return self.spreads_bets or bool(np.isin(self.moves, (BY_COUNT, BY_WEIGHTS)).any())
+        plays_by_it = bool(np.isin(self.moves, (BY_COUNT, BY_WEIGHTS)).any())
+        return self.spreads_bets or plays_by_it or self.changes_seats
 
     @property
     def is_fixed_table(self) -> bool:
@@ -95,6 +111,12 @@ class Strategy(NamedTuple):
             parse_number(self.start_count, "A strategy's start_count", *any_number),
             parse_switch(self.per_deck, "A strategy's per_deck"),
             parse_switch(self.keeps_count, "A strategy's keeps_count"),
+            _copy_of(self.red_excess, "red_excess", [(10,)], np.float64, *any_number),
+            parse_whole(self.deck_step, "A strategy's deck_step", 1, 52),
+            parse_whole(self.rounding, "A strategy's rounding", FLOOR, NEAREST),
+            parse_number(self.ace_points, "A strategy's ace_points", *any_number),
+            parse_whole(self.two_hands_from, "A strategy's two_hands_from", -NEVER, NEVER),
+            parse_whole(self.leaves_below, "A strategy's leaves_below", -NEVER, NEVER),
         )
 
 

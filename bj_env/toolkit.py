@@ -4,7 +4,7 @@ These names are not public, and may change in any release.
 """
 
 from bj_env.kernel.experience import ROUND_SLOT
-from bj_env.observations.layout import HAND_FEATURES, IS_NEW_SHOE, LEGAL, SHOWN
+from bj_env.observations.layout import HAND_FEATURES, IS_NEW_SHOE, LEGAL, SHOWN, SPLIT_HAND
 from bj_env.observations.observers import (
     DEFAULT_BETS,
     DEFAULT_CHIPS,
@@ -20,6 +20,8 @@ from bj_env.simulation.jobs import make_job
 from bj_env.simulation.logs import HAND_FILE, SHOE_FILE
 from bj_env.simulation.runner import Progress, parse_precision, run
 from bj_env.simulation.tally import Tally
+from bj_env.solver.efficiency import efficiencies
+from bj_env.solver.indices import Deviation, deviations, suited
 from bj_env.solver.solution import basic_moves
 from bj_env.table.agent import (
     action_without_a_hand,
@@ -34,7 +36,7 @@ from bj_env.table.models import warn_of_other_rules
 from bj_env.table.players import Player
 from bj_env.table.policies import BettingPolicyAgent, PolicyAgent, policy_agent
 from bj_env.table.refusals import checked_bet
-from bj_env.table.strategy_agent import counts, strategy_of
+from bj_env.table.strategy_agent import counts, strategy_of, true_count
 from bj_env.table.table import inventory
 from bj_env.table.values import given_up
 from bj_env.table.views import format_chips

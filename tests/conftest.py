@@ -1,4 +1,5 @@
 import io
+import itertools
 import json
 import os
 import sys
@@ -22,6 +23,9 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+_NUMBERS = itertools.count()
+
+
 class Run(NamedTuple):
     status: int
     out: str
@@ -38,6 +42,13 @@ class Run(NamedTuple):
         lines = [line for line in self.err.splitlines() if "compiling" not in line]
         assert (self.status, len(lines)) == (2, 1), self.err
         return lines[0]
+
+
+@pytest.fixture(autouse=True)
+def _own_data_folder(monkeypatch, tmp_path_factory):
+    """No test may touch the progress of whoever runs it."""
+    folder = tmp_path_factory.getbasetemp() / f"data-{next(_NUMBERS)}"
+    monkeypatch.setenv("XDG_DATA_HOME", str(folder))
 
 
 @pytest.fixture

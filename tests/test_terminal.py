@@ -4,6 +4,7 @@ import fcntl
 import os
 import pty
 import select
+import signal
 import struct
 import subprocess
 import sys
@@ -12,11 +13,12 @@ import time
 
 import pyte
 import pytest
-from helpers import ROOT
+
+from agents.files.progress import Progress
 
 
 class Session:
-    def __init__(self, *arguments, **environment):
+    def __init__(self, *arguments, command="play", **environment):
         self.keyboard, self.device = pty.openpty()
         fcntl.ioctl(self.device, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
         self.mode = termios.tcgetattr(self.device)
@@ -24,7 +26,7 @@ class Session:
         self._stream = pyte.ByteStream(self.screen)
         plain = {k: v for k, v in os.environ.items() if k not in ("NO_COLOR", "COLUMNS", "LINES")}
         self.process = subprocess.Popen(
-            [sys.executable, ROOT / "scripts" / "play_human.py", "--seed", "1", *arguments],
+            [sys.executable, "-m", "agents.cli", command, "--seed", "1", *arguments],
             env=plain | {"TERM": "xterm-256color", "PYTHONIOENCODING": "utf-8"} | environment,
             **dict.fromkeys(("stdin", "stdout", "stderr"), self.device),
         )
@@ -40,6 +42,11 @@ class Session:
             else:
                 assert self.process.poll() is None, text
         return text
+
+    def resize(self, lines, columns):
+        fcntl.ioctl(self.device, termios.TIOCSWINSZ, struct.pack("4H", lines, columns, 0, 0))
+        self.screen.resize(lines, columns)
+        self.process.send_signal(signal.SIGWINCH)
 
     def _has_output(self, seconds):
         return bool(select.select([self.keyboard], [], [], seconds)[0])
@@ -93,3 +100,34 @@ def test_four_hands_a_long_one_and_a_huge_stack_fit_in_plain_ascii(start, compan
     assert {(c.fg, c.bg) for row in game.screen.buffer.values() for c in row.values()} == {
         ("default", "default")
     }
+
+
+def test_a_typed_word_is_one_move(start):
+    game = start("--bet", "10", "--hands", "2", "--coach", "off", "--cards", "8 6 5 8 5 T 3 2 9")
+    game.press("", "[p] split")
+    game.press("split\r", "»Hand 1: 11«")
+    game.press("s", "»Hand 2: 10«")  # and now the rest of "stand", from someone who types slowly
+    shown = game.press("tand\r?", "says double")
+    assert "»Hand 2: 10«" in shown
+    assert "(x2)" not in shown
+
+
+def test_a_resize_redraws_and_a_tiny_window_says_so(start):
+    game = start()
+    game.press("", "Your bet")
+    game.resize(10, 60)
+    game.press("", "The window is 60 by 10")
+    game.resize(24, 80)
+    assert "BLACKJACK" in game.press("", "Your bet")
+
+
+def test_a_missed_cell_comes_back_in_the_next_drill(start):
+    first = start("pairs", "--rules", "vegas", command="drill")
+    first.press("", "[p] split")
+    first.press("r", "No. Basic strategy says")
+    (missed,) = Progress().owed("basic")
+    first.process.kill()
+    again = start("all", "--rules", "vegas", command="drill")
+    assert missed in again.press("", "Missed before")
+    again.press("?", "EV in bets")
+    assert "Missed" not in start("all", "--no-progress", command="drill").press("", "[s] stand")

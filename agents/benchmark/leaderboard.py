@@ -131,9 +131,12 @@ class Leaderboard:
                     axes, [printable(s.name)[-30:] for s in known], values, margins
                 )
                 axes.set_xlabel(label)
-                if key == "regret":
+                if key == "regret":  # within the linear part alone, the limits would be the ticks
                     axes.set_xscale("symlog", linthresh=0.01)
-                    axes.set_xlim(left=0)
+                    axes.set_xlim(min(0, *values), max(0.012, 1.3 * max(values)))
+                    axes.set_xticks(
+                        [t for t in (0, 0.005, 0.01, 0.1, 1, 10, 100) if t < axes.get_xlim()[1]]
+                    )
                     axes.xaxis.set_major_formatter(lambda value, _: f"{value:g}")
         return figure
 

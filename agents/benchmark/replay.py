@@ -60,7 +60,9 @@ class _ReplayTable(Table):
         gone = np.bincount([card.value for card in shown], minlength=11)[1:]
         unseen = (self._recorded.unseen - gone).clip(0).tolist()
         left = max(sum(unseen) - 1 - rules.burn_cards, 0)
-        return dataclasses.replace(view, rules=rules, unseen=tuple(unseen), cards_left=left)
+        return dataclasses.replace(
+            view, rules=rules, unseen=tuple(unseen), cards_left=left, seen_red=None
+        )
 
 
 class _Graded:

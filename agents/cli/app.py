@@ -9,7 +9,19 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from agents.cli import advise, analyze, benchmark, chart, play, rules, simulate, solve, train
+from agents.cli import (
+    advise,
+    analyze,
+    benchmark,
+    chart,
+    drill,
+    indices,
+    play,
+    rules,
+    simulate,
+    solve,
+    train,
+)
 from agents.cli.output import INTERRUPTED, remark, say
 from bj_env import __version__
 from bj_env.errors import BlackjackError
@@ -45,12 +57,14 @@ def _options(
 
 for _command in (
     play.play,
-    play.drill,
+    drill.drill,
+    drill.progress,
     benchmark.benchmark,
     simulate.simulate,
     solve.solve,
     advise.advise,
     chart.chart,
+    indices.indices,
     train.train,
     analyze.analyze,
     analyze.study,

@@ -48,7 +48,8 @@ def benchmark(
         Texts,
         typer.Argument(
             metavar="[AGENT]...",
-            help="random, dealer, basic, tabular, ppo, dqn, hi-lo, ko, hi-opt-ii, zen, counter, "
+            help="random, dealer, basic, tabular, ppo, dqn, hi-lo, ko, hi-opt-ii, zen, omega-ii, "
+            "halves, red-7, counter, "
             "recurrent, martingale, perfect, human, a chart, counting, trained or recorded file, "
             "or module:object.",
         ),

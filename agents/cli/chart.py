@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,12 +10,13 @@ from agents.cli.output import remark, say, say_json, say_table
 from bj_env import limits
 from bj_env.actions import INSURE
 from bj_env.charts import Chart, read_chart
-from bj_env.counting import load_system
+from bj_env.counting import SYSTEMS, load_system
 from bj_env.counting.ramps import parse_count
 from bj_env.errors import FileError, InputError
 from bj_env.rules import Rules
 from bj_env.text.files import check_writable, write_atomically
-from bj_env.text.safe import printable
+from bj_env.text.safe import printable, quoted
+from bj_env.text.values import name_key
 from bj_env.text.wording import counted
 
 if TYPE_CHECKING:
@@ -23,7 +25,8 @@ if TYPE_CHECKING:
 
 def chart(
     file: Annotated[
-        Text, typer.Argument(metavar="[FILE]", help="A chart, or a trained or scripted player.")
+        str | None,
+        typer.Argument(metavar="[FILE]", help="A chart, or a trained or scripted player."),
     ] = None,
     true_count: Annotated[
         Text, option("--true-count", "N", "Show the plays of --system at this count.")
@@ -44,6 +47,10 @@ def chart(
       bj chart mine.csv
     """
     rules = chosen_rules(rules_name, changes)
+    is_a_system = name_key(file) in map(name_key, SYSTEMS) or str(file).lower().endswith(".toml")
+    if file is not None and is_a_system:
+        system, true_count = file, true_count or "0"
+        file = None
     if file is not None and true_count is not None:
         raise InputError("Give a FILE or --true-count, not both.")
     if out is not None:
@@ -57,12 +64,14 @@ def chart(
 
     shown, title = _chosen_chart(file, true_count, system, rules)
     value = evaluate(shown, rules)
+    deviations = [] if true_count is None else value.differences
+    as_text = shown.as_csv(
+        starred={(each.hand, each.up) for each in deviations if (each.cards or 2) == 2}
+    )
     if out is not None:
         is_csv = Path(out).suffix.lower() == ".csv"
-        marked = value.differences if true_count is None else []
-        content = (
-            shown.as_csv() if is_csv else chart_picture(shown, printable(title), rules, marked)
-        )
+        picture = partial(chart_picture, shown, printable(title), rules, value.differences)
+        content = as_text if is_csv else picture(with_costs=true_count is None)
         write_atomically(out, content, overwrite=force)
         remark(f"saved {out}")
     if as_json:
@@ -78,7 +87,7 @@ def chart(
             }
         )
     elif as_csv:
-        say(*shown.as_csv().splitlines())
+        say(*as_text.splitlines())
     else:
         say(title, "")
         Console().print(chart_text(shown, value.differences))
@@ -105,10 +114,11 @@ def _chosen_chart(file: Text, true_count: Text, system: str, rules: Rules) -> tu
     from agents.loading import kind_of, load_agent
     from bj_env.evaluation import evaluate
     from bj_env.solver import solve
+    from bj_env.toolkit import counts_cards, strategy_of, suited
 
     solution = solve(rules)
     if true_count is not None:
-        count, counting = parse_count(true_count), load_system(system)
+        count, counting = parse_count(true_count), suited(load_system(system), rules)
         moves = counting.moves_by_count(solution.basic_moves)[count + limits.COUNT]
         title = f"{counting.name} at a count of {count:+d} ({rules})"
         if rules.insurance:
@@ -118,4 +128,11 @@ def _chosen_chart(file: Text, true_count: Text, system: str, rules: Rules) -> tu
         return solution.chart, f"Basic strategy ({rules})"
     if kind_of(file) == "chart":
         return read_chart(file, rules), f"{file} ({rules})"
-    return evaluate(load_agent(file, rules), rules).chart, f"{file} ({rules})"
+    agent = load_agent(file, rules)
+    strategy = strategy_of(agent)
+    if counts_cards(agent) or (strategy is None and hasattr(agent, "bet")):
+        raise InputError(
+            f"{quoted(file)} plays or bets by more than the hand, so it has no one chart. "
+            "To see how well it does: bj benchmark"
+        )
+    return evaluate(agent, rules).chart, f"{file} ({rules})"

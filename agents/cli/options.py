@@ -36,6 +36,10 @@ Append = Annotated[bool, flag("--append", "Add to logs that exist.")]
 Fallback = Annotated[
     bool, flag("--fallback", "Where an agent's move is illegal, stand or decline, and count it.")
 ]
+DeckEstimate = Annotated[
+    Text, option("--deck-estimate", "exact|whole|half|quarter", "How the decks left are judged.")
+]
+Rounding = Annotated[Text, option("--rounding", "floor|truncate|round", "Of the count.")]
 Raw = Annotated[bool, flag("--raw", "Use the real chips alone: skip taking the luck out.")]
 AllowCode = Annotated[
     bool,

@@ -38,6 +38,12 @@ def say_json(value: object) -> None:
 def say_table(
     header: Sequence[str], rows: Iterable[Sequence[str]], left: Sequence[int] = (0,)
 ) -> None:
+    say(*table_lines(header, rows, left))
+
+
+def table_lines(
+    header: Sequence[str], rows: Iterable[Sequence[str]], left: Sequence[int] = (0,)
+) -> list[str]:
     """Columns are flush right, but for those in `left`."""
     from rich.console import Console
     from rich.table import Table
@@ -50,7 +56,7 @@ def say_table(
         column.justify = "left" if place in left else "right"
     console = Console(file=io.StringIO(), width=_WIDEST_TABLE)
     lines = console.render_lines(table, pad=False)
-    say(*("".join(part.text for part in line) for line in lines))
+    return ["".join(part.text for part in line).rstrip() for line in lines]
 
 
 def _encodable(text: str) -> str:

@@ -1,6 +1,5 @@
+import dataclasses
 from typing import TYPE_CHECKING, Annotated
-
-import typer
 
 from agents.cli.options import (
     Append,
@@ -17,18 +16,22 @@ from agents.cli.options import (
     maybe_count,
     option,
 )
+from agents.files.progress import Progress
 from bj_env import limits
 from bj_env.counting import load_system
+from bj_env.counting.ramps import bets_by_count
 from bj_env.errors import InputError
 from bj_env.rules import Rules
 from bj_env.text.safe import printable
-from bj_env.text.values import parse_choice, parse_number, parse_seed
+from bj_env.text.values import parse_choice, parse_money, parse_seed
 
 if TYPE_CHECKING:
     from agents.terminal.coach import Coach
     from bj_env.table import Agent
 
 Advisor = Annotated[str, option("--advisor", "AGENT", "Whose advice the coach and hints give.")]
+System = Annotated[str, option("--system", "NAME|FILE", "The counting system.")]
+NoProgress = Annotated[bool, flag("--no-progress", "Neither use nor keep your progress this time.")]
 
 
 def play(
@@ -41,8 +44,12 @@ def play(
     company: Annotated[Texts, option("--with", "AGENT...", "Agents at the table.")] = None,
     shoes: Annotated[Text, option("--shoes", "N", "Stop after this many shoes.")] = None,
     rounds: Annotated[Text, option("--rounds", "N", "Stop after this many rounds.")] = None,
-    counting: Annotated[str, option("--count", "off|show|quiz", "Show or quiz the count.")] = "off",
-    system: Annotated[str, option("--system", "NAME|FILE", "The counting system.")] = "hi-lo",
+    counting: Annotated[
+        str, option("--count", "off|show|quiz|true-quiz", "Show the count, or ask for it.")
+    ] = "off",
+    system: System = "hi-lo",
+    judge_bets: Annotated[bool, flag("--judge-bets", "By the system's ramp and count.")] = False,
+    no_progress: NoProgress = False,
     cards: Annotated[Text, option("--cards", "CARDS", "Deal these first.")] = None,
     check_deck: Annotated[
         bool, flag("--check-deck", "First show the deck and check the shoe.")
@@ -65,19 +72,27 @@ def play(
       bj play --players Ann Bob --with basic hi-lo --count show
     """
     rules, chosen_seed = chosen_rules(rules_name, changes), parse_seed(seed)
-    counting = parse_choice(counting, "--count", ("off", "show", "quiz"))
+    counting = parse_choice(counting, "--count", ("off", "show", "quiz", "true-quiz"))
     from agents.files.recording import Recorder
     from agents.terminal.game import Game, Setup
     from bj_env.simulation import LogWriter
     from bj_env.situations import FALLBACK
     from bj_env.toolkit import GameLog
 
+    tags = load_system(system)
+    if counting == "true-quiz" and tags.imbalance:
+        raise InputError(f"{tags.name} is unbalanced, and has no true count. Use --count quiz.")
+    keeps_count = tags.counting(rules, FALLBACK)
+    adviser = coach_for(advisor, coach, rules, chosen_seed, fallback)
+    if judge_bets:
+        bets_by = keeps_count._replace(bets=bets_by_count(tags.ramp)).checked()
+        adviser = dataclasses.replace(adviser, bets_by=bets_by)
     setup = Setup(
         rules=rules,
-        coach=coach_for(advisor, coach, rules, chosen_seed, fallback),
+        coach=adviser,
         seed=chosen_seed,
         cards=cards,
-        chips=parse_number(chips, "--chips", rules.min_bet, limits.CHIPS),
+        chips=parse_money(chips, "--chips", rules.min_bet, limits.CHIPS),
         bet=maybe_count(bet, "--bet", limits.BET),
         people=[printable(name) for name in players or ["You"]],
         hands=count(hands, "--hands", limits.SEATS),
@@ -87,8 +102,9 @@ def play(
         ],
         shoes=maybe_count(shoes, "--shoes"),
         rounds=maybe_count(rounds, "--rounds"),
-        count=None if counting == "off" else load_system(system).counting(rules, FALLBACK),
-        quiz=counting == "quiz",
+        count=None if counting == "off" else keeps_count,
+        quiz={"quiz": "running", "true-quiz": "true"}.get(counting),
+        progress=progress_to_keep(no_progress),
         check_deck=check_deck,
         on_round=None if record is None else Recorder(record, rules).write,
         log=None if log is None else GameLog(LogWriter(log, append=append), rules),
@@ -96,27 +112,9 @@ def play(
     Game(setup).play()
 
 
-def drill(
-    kind: Annotated[str, typer.Argument(metavar="[hard|soft|pairs|all]")] = "all",
-    hands: Annotated[Text, option("--hands", "N", "Stop after this many.")] = None,
-    advisor: Advisor = "basic",
-    fallback: Fallback = False,
-    rules_name: RulesName = None,
-    changes: Changes = None,
-    seed: Seed = None,
-) -> None:
-    """Practise basic strategy. Cells that you miss come back more often.
-
-    \b
-    Example:
-      bj drill soft --rules vegas --hands 50
-    """
-    rules, chosen_seed = chosen_rules(rules_name, changes), parse_seed(seed)
-    from agents.terminal.drill import KINDS, Drill
-
-    kind = parse_choice("pairs" if kind == "pair" else kind, "kind of hand", KINDS)
-    coach = coach_for(advisor, "off", rules, chosen_seed, fallback)
-    Drill(rules, kind, coach, chosen_seed).play(maybe_count(hands, "--hands"))
+def progress_to_keep(is_declined: bool) -> Progress | None:
+    progress = Progress()
+    return progress if progress.is_on and not is_declined else None
 
 
 def coach_for(advisor: str, mode: str, rules: Rules, seed: int, fallback: bool = False) -> "Coach":

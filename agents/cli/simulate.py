@@ -8,11 +8,13 @@ from agents.cli.options import (
     AllowCode,
     Append,
     Changes,
+    DeckEstimate,
     Fallback,
     Force,
     Json,
     Log,
     Raw,
+    Rounding,
     RulesName,
     Seed,
     Text,
@@ -27,14 +29,13 @@ from agents.cli.options import (
 )
 from agents.cli.output import INTERRUPTED, progress_bar, remark, say_json
 from bj_env import limits
-from bj_env.counting.ramps import parse_count
 from bj_env.errors import InputError
 from bj_env.rules import Rules
 from bj_env.rules.fields import PARSERS
 from bj_env.text.files import check_writable, write_atomically
 from bj_env.text.safe import csv_text
 from bj_env.text.settings import by_known_key, split_assignment
-from bj_env.text.values import parse_number, parse_seed, parse_whole
+from bj_env.text.values import parse_money, parse_number, parse_seed, parse_whole
 
 
 def simulate(
@@ -49,9 +50,19 @@ def simulate(
     raw: Raw = False,
     others: Annotated[str, option("--others", "N", "Basic players in the earlier seats.")] = "0",
     ramp: Annotated[
-        Text, option("--ramp", "COUNT:BET,...", "A counter's bets: 0:1,2:4,4:8.")
+        Text, option("--ramp", "COUNT:BET,...", "A counter's bets: 0:1,2:4 or 0:$25,2:$100.")
     ] = None,
     sit_out: Annotated[Text, option("--sit-out-below", "COUNT", "Watch the worse counts.")] = None,
+    two_hands: Annotated[
+        Text, option("--two-hands-from", "COUNT", "Play two hands, each at the ramp's bet.")
+    ] = None,
+    leave: Annotated[Text, option("--leave-below", "COUNT", "Walk to a new shoe.")] = None,
+    deck_estimate: DeckEstimate = None,
+    rounding: Rounding = None,
+    aces: Annotated[
+        Text, option("--ace-side-count", "POINTS", "For betting, per ace above its share.")
+    ] = None,
+    pace: Annotated[str, option("--rounds-per-hour", "N", "For the win an hour.")] = "100",
     by_count: Annotated[bool, flag("--by-count", "Add frequency and edge by count.")] = False,
     spread: Annotated[Text, option("--spread", "N", "Fit the best ramp from 1 to N.")] = None,
     bankroll: Annotated[Text, option("--bankroll", "CHIPS", "Add its risk of ruin.")] = None,
@@ -108,11 +119,21 @@ def simulate(
         "rounds": count(trip_rounds, "--trip-rounds", limits.TRIP_ROUNDS),
     }
     if bankroll is not None:
-        chips = parse_number(bankroll, "--bankroll", rules.min_bet, limits.CHIPS)
+        chips = parse_money(bankroll, "--bankroll", rules.min_bet, limits.CHIPS)
         trip["bankroll"] = chips / rules.min_bet
     widest = min(rules.widest_spread, 10_000)
     top_bet = maybe_count(spread, "--spread, within the table's limits,", widest)
     chosen_risk = parse_number(risk, "--risk", 1e-12, 1)
+    hourly = parse_number(pace, "--rounds-per-hour", 1, 100_000)
+    habits: dict[str, Any] = {
+        "ramp": ramp,
+        "sit_out_below": sit_out,
+        "two_hands_from": two_hands,
+        "leave_below": leave,
+        "deck_estimate": deck_estimate,
+        "rounding": rounding,
+        "ace_side_count": aces,
+    }
     from agents.loading import kind_of, load_agent
     from bj_env import simulation
     from bj_env.render import plots
@@ -126,15 +147,7 @@ def simulate(
         raise InputError("A person cannot be simulated. Try: bj benchmark human basic")
 
     def player_for(game: Rules) -> Any:
-        lowest = None if sit_out is None else parse_count(sit_out)
-        return load_agent(
-            agent,
-            game,
-            ramp=ramp,
-            sit_out_below=lowest,
-            allow_code_execution=allow_code,
-            fallback=fallback,
-        )
+        return load_agent(agent, game, allow_code_execution=allow_code, fallback=fallback, **habits)
 
     if vary:
         varied = by_known_key(map(_listed, vary), "rule", PARSERS)
@@ -154,6 +167,7 @@ def simulate(
             with progress_bar("trips") as show:
                 went = simulation.simulate_trips(player, rules, progress=show, **trip)
         figures = simulate_answers.answers(player, result, counted, top_bet, chosen_risk, went)
+        figures |= simulate_answers.in_hours(result, hourly)
         rows = [simulate_answers.flat_figures(result)]
         interrupted = result.interrupted or bool(went and went.interrupted)
         if not as_json:

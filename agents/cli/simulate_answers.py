@@ -50,7 +50,8 @@ def answers(
     figures, strategy = result.as_dict(), strategy_of(player)
     figures["learnt_luck_free"] = learnt_luck_free(player)
     if strategy is not None and strategy.spreads_bets:
-        figures["ramp"] = ramp_text(ramp_of(strategy.bets.clip(max=result.rules.widest_spread)))
+        ramp = ramp_of(strategy.bets.clip(max=result.rules.widest_spread))
+        figures |= {"ramp": ramp_text(ramp), "ramp_in_chips": ramp_text(ramp, result.rules.min_bet)}
         figures["ramp_notes"] = list(_ramp_notes(strategy, result.rules))
     if counted:
         figures["by_count"] = [dataclasses.asdict(row) for row in result.by_count]
@@ -62,6 +63,23 @@ def answers(
     if spread is not None:
         figures["ramps"] = _ramps(result, spread, risk, trips)
     return figures
+
+
+def in_hours(result: "Result", rounds_per_hour: float) -> Figures:
+    """By the sharper of the result's figures."""
+    best, chips = result.best, rounds_per_hour * result.rules.min_bet
+
+    def times(figure: float | None, scale: float) -> float | None:
+        return None if figure is None else figure * scale
+
+    return {
+        "rounds_per_hour": rounds_per_hour,
+        "win_per_hour": times(best.ev, chips),
+        "win_per_hour_margin": times(best.margins.get("ev"), chips),
+        "sd_per_hour": times(result.sd, chips / rounds_per_hour**0.5),
+        "n0_hours": times(best.n0, 1 / rounds_per_hour),
+        "n0_hours_margin": times(best.margins.get("n0"), 1 / rounds_per_hour),
+    }
 
 
 def _risks(result: "Result", ev: float, risk: float, trips: "Trips | None") -> Figures:
@@ -105,6 +123,7 @@ def _ramps(result: "Result", spread: int, risk: float, trips: "Trips | None") ->
     return {
         name: {
             "ramp": str(fit),
+            "ramp_in_chips": ramp_text(fit.ramp, result.rules.min_bet),
             "ev": fit.ev,
             "sd": fit.sd,
             "score": fit.score,

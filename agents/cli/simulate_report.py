@@ -32,7 +32,7 @@ def say_answers(agent: str, result: "Result", figures: Figures) -> None:
     if figures["learnt_luck_free"]:
         say(f"It {LEARNT_LUCK_FREE}.")
     if "ramp" in figures:
-        say(f"Its bets, as count:minimum bets: {figures['ramp']}", *figures["ramp_notes"])
+        say(f"Its bets, as count:chips: {figures['ramp_in_chips']}", *figures["ramp_notes"])
     sizes = f"{counted(result.rounds, 'round')}{sat_out}, {counted(result.shoes, 'shoe')}"
     say(f"{sizes}; ± is a 95% interval")
     say_wrapped(about_luck(result.luck_note))
@@ -49,6 +49,8 @@ def say_answers(agent: str, result: "Result", figures: Figures) -> None:
         if fit["bankroll_needed"] is not None:
             fitted += f", {fit['bankroll_needed']:,.0f} chips for {100 * figures['risk']:.3g}% risk"
         say("", f"Instead, for {aim}: --ramp={fit['ramp']}", fitted)
+        if result.rules.min_bet > 1:
+            say(f"  as count:chips: {fit['ramp_in_chips']}")
     if "ruin" in best:
         _say_ruin(best["ruin"])
 
@@ -66,6 +68,13 @@ def _say_figures(real: Figures, best: Figures) -> None:
         ["SCORE", shown(best, "score", 1, sign=""), ""],
         ["N0", shown(best, "n0", 0, sign=""), "" if best["n0"] is None else "rounds"],
     ]
+    pace = f"chips, at {real['rounds_per_hour']:g} rounds an hour"
+    rows.append(
+        ["Win an hour", interval(real["win_per_hour"], real["win_per_hour_margin"], 2), pace]
+    )
+    if real["n0_hours"] is not None:
+        hours = interval(real["n0_hours"], real["n0_hours_margin"], 0, sign="")
+        rows.append(["N0 in hours", hours, "until the win equals one SD"])
     if best is not real:
         rows += [["", "", ""], ["Real chips won per round", shown(real, "ev", 5), "minimum bets"]]
     rows += [
@@ -107,6 +116,16 @@ def _say_by_count(result: "Result") -> None:
     ]
     say("")
     say_table(["Count", "Frequency", "Edge, %"], rows, left=())
+    say(*_about_the_tails(result))
+
+
+def _about_the_tails(result: "Result") -> list[str]:
+    rest = sum(row.frequency for row in result.by_count if row.frequency < _RAREST_SHOWN)
+    return (
+        [f"Rarer counts, with {rest:.2%} of the rounds, are left out; --json has them."]
+        if rest
+        else []
+    )
 
 
 def _say_ruin(ruin: Figures) -> None:
@@ -143,7 +162,13 @@ def draw(
         counts, shares = [row.count for row in shown], [row.frequency for row in shown]
         edges, margins = [row.best_edge or 0 for row in shown], [row.margin or 0 for row in shown]
         kind = "luck-free" if result.luck_free else "real chips"
-        plot = plots.edge_by_count(counts, edges, margins, shares, f"{title} ({kind})")
+        plot = plots.edge_by_count(
+            counts,
+            edges,
+            margins,
+            shares,
+            "\n".join([f"{title} ({kind})", *_about_the_tails(result)]),
+        )
         plots.save(plot, edge_path, overwrite=overwrite)
     if bankroll_path and trips and trips.trips:
         fan = plots.bankroll_fan(trips.path_rounds, trips.paths * result.rules.min_bet, title)

@@ -35,14 +35,31 @@ def load_agent(
     sit_out_below: int | None = None,
     allow_code_execution: bool = False,
     fallback: bool = False,
+    two_hands_from: int | None = None,
+    leave_below: int | None = None,
+    deck_estimate: str | None = None,
+    rounding: str | None = None,
+    ace_side_count: float | None = None,
 ) -> Agent:
     """One of `NAMES`, a chart, counting or trained file, or `module:object`.
 
-    `ramp` and `sit_out_below` change a counter's bets. `seed` is for `random`. An SB3 zip is
+    `ramp`, `sit_out_below` and the last five change how a counter bets and counts, as
+    docs/counting.md describes. `seed` is for `random`. An SB3 zip is
     loaded only with `allow_code_execution`. `fallback` is as for `bj_env.as_agent`.
     """
     rules, kind = load_rules(rules), kind_of(spec)
-    if kind in NAMES:
+    habits = scripted.Habits(
+        ramp=ramp,
+        sit_out_below=sit_out_below,
+        two_hands_from=two_hands_from,
+        leave_below=leave_below,
+        deck_estimate=deck_estimate,
+        rounding=rounding,
+        ace_side_count=ace_side_count,
+    )
+    if is_a_system := kind in (*SYSTEMS, "system"):
+        agent = as_agent(habits.for_system(load_system(spec)), rules)
+    elif kind in NAMES:
         agent = _named(kind, rules, seed)
     elif kind == "own":
         agent = load_own(str(spec), rules)
@@ -50,15 +67,13 @@ def load_agent(
         agent = load_sb3_zip(Path(spec), rules, allow_code=allow_code_execution)
     elif kind == "trained":
         agent = load_trained(spec, rules, str(spec))
-    elif kind == "system":
-        agent = as_agent(load_system(spec), rules)
     elif kind == "chart":
         agent = as_agent(read_chart(spec, rules), rules)
     else:
         raise AgentError(
             f"{spec} is a recorded game, which cannot play on. Give it to bj benchmark."
         )
-    agent = scripted.with_bets(agent, ramp, sit_out_below)
+    agent = habits.for_agent(agent, rules, is_a_system=is_a_system)
     if isinstance(agent, StrategyAgent) and kind not in ("own", "random"):
         agent.rules = rules
     return as_agent(agent, rules, fallback=fallback)
@@ -95,8 +110,6 @@ def _named(name: str, rules: Rules, seed: int | None) -> Agent:
         return load_trained(
             Path(__file__).parents[1] / "shipped" / f"{name}.safetensors", rules, name
         )
-    if name in SYSTEMS:
-        return as_agent(load_system(name), rules)
     if name == "random":
         return scripted.random_player(seed)
     if name == "human":

@@ -7,8 +7,9 @@ from agents.players.scripted import basic_player
 from bj_env.actions import Action
 from bj_env.rules import Rules
 from bj_env.situations import situation_numbered
-from bj_env.table import Agent, Table, View, play_round, view_values
-from bj_env.toolkit import ask_move, counts_cards, format_chips, luck_of
+from bj_env.strategy import COUNTS, Strategy
+from bj_env.table import Agent, StrategyAgent, Table, View, play_round, view_values
+from bj_env.toolkit import ask_move, counts, counts_cards, format_chips, luck_of
 
 MODES = ("warn", "comment", "off")
 
@@ -19,6 +20,7 @@ class Advice:
     adviser: str
     move: Action
     values: dict[Action, float]
+    reason: str = ""  # if given, it is said in place of the values
 
     @property
     def hand(self) -> str:
@@ -29,6 +31,8 @@ class Advice:
 
     @property
     def hint(self) -> str:
+        if self.reason:
+            return f"{self.adviser} says {self.move.word}. {self.reason}"
         ranked = sorted(self.values, key=lambda move: -self.values[move])
         values = ", ".join(f"{move.word} {self.values[move]:+.3f}" for move in ranked)
         return f"{self.adviser} says {self.move.word}. EV in bets: {values}."
@@ -36,6 +40,8 @@ class Advice:
     def objection(self, move: Action) -> str:
         cost = self.values[self.move] - self.values[move]
         advice = f"{self.adviser} says {self.move.word} on {self.hand}."
+        if self.reason:
+            return f"{advice} {self.reason}"
         if cost <= 0:
             return f"{advice} With these exact cards, though, to {move.word} is no worse."
         chips = format_chips(cost * self.view.seats[self.view.seat].bet)
@@ -57,6 +63,15 @@ class Coach:
     advisor: Agent
     name: str = "Basic strategy"
     mode: str = "warn"
+    bets_by: Strategy | None = None  # if it judges bets too
+
+    def objection_to_bet(self, view: View, bet: int) -> str | None:
+        assert self.bets_by is not None
+        right = max(StrategyAgent(self.bets_by).bet(view), view.rules.min_bet)
+        if bet == right:
+            return None
+        count = COUNTS[counts(self.bets_by, view)[2]]
+        return f"At a count of {count:+d}, the system bets {right:,}, not {bet:,}."
 
     def advise(self, view: View) -> Advice:
         values = view_values(view, counting=counts_cards(self.advisor))

@@ -3,14 +3,17 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from rich.text import Text
 
+from agents.files.progress import Progress
 from agents.files.recording import RecordedRound
 from agents.terminal.art import draw_cards
 from agents.terminal.coach import Coach, rehearse
 from agents.terminal.human import Human
 from agents.terminal.journal import recorded_round
+from agents.terminal.questions import ask_number
 from agents.terminal.scorecard import Scorecard
 from agents.terminal.screen import WIDTH, Screen
 from agents.terminal.terminal import Terminal
@@ -20,7 +23,6 @@ from bj_env.errors import InputError
 from bj_env.rules import Rules
 from bj_env.strategy import Strategy
 from bj_env.table import Agent, Shuffled, Table, View
-from bj_env.text.safe import quoted
 from bj_env.text.values import parse_number, parse_whole
 from bj_env.text.wording import counted
 from bj_env.toolkit import (
@@ -53,10 +55,11 @@ class Setup:
     shoes: int | None = None
     rounds: int | None = None
     count: Strategy | None = None
-    quiz: bool = False  # ask for the count instead of showing it
+    quiz: str | None = None  # "running" or "true": ask for that count instead of showing it
     check_deck: bool = False
     on_round: Callable[[RecordedRound], None] | None = None
     log: GameLog | None = None
+    progress: Progress | None = None
 
 
 class Game:
@@ -88,7 +91,7 @@ class Game:
         self._own_seats = {seat: self._people[player] for seat, player in enumerate(own_seats)}
         self._scores = [Scorecard() for _ in names]
         self._shoe_score = Scorecard()
-        self._rounds = self._shoes = self._quizzes = self._right_counts = 0
+        self._rounds = self._shoe_rounds = self._shoes = self._quizzes = self._right_counts = 0
 
     def play(self) -> None:
         try:
@@ -130,7 +133,7 @@ class Game:
         return self._reason_to_stop(after) or self._between_rounds(after)
 
     def _score(self, view: View) -> None:
-        self._rounds += 1
+        self._rounds, self._shoe_rounds = self._rounds + 1, self._shoe_rounds + 1
         self._shoes += view.shuffle_due
         for number, seat in enumerate(view.seats):
             made = self._own_seats[number].decisions if number in self._own_seats else []
@@ -139,6 +142,9 @@ class Game:
                 self._scores[seat.player].add(seat, own, luck_of(self._table, number))
                 if number in self._own_seats:
                     self._shoe_score.add(seat)
+        if self._setup.progress and self._terminal.reads_keys and len(self._people) == 1:
+            for decision in self._people[0].decisions:
+                self._setup.progress.note("table", decision.advice.hand, decision.is_right)
         for person in self._people:
             person.decisions.clear()
 
@@ -169,6 +175,7 @@ class Game:
     def _between_rounds(self, view: View) -> str | None:
         if view.shuffle_due and self._setup.rules.has_cut_card:
             summary, self._shoe_score = self._shoe_summary(), Scorecard()
+            self._shoe_rounds = 0
             answer, retry = None, ""
             while answer not in ("", "y", "yes", "n", "no"):
                 self._screen.show(
@@ -182,29 +189,27 @@ class Game:
 
     def _shoe_summary(self) -> str:
         score = self._shoe_score
+        played = counted(self._shoe_rounds, "round")
+        if score.rounds > self._shoe_rounds:
+            played += f" ({score.rounds} hands)"
         return (
-            f"The cut card is out. This shoe: {counted(score.rounds, 'round')}, {score.outcomes}; "
+            f"The cut card is out. This shoe: {played}, {score.outcomes}; "
             f"net {format_chips(score.net, signed=True)}."
         )
 
     def _quiz(self, view: View) -> None:
-        assert self._setup.count is not None
-        running, problem = counts(self._setup.count, view)[0], ""
-
-        def redraw(typed: str) -> None:
-            self._screen.show(view, f"What is the running count? {typed}", problem, "yellow")
-
-        while True:
-            answer = self._terminal.read_entry(redraw)
-            try:
-                is_right = abs(parse_number(answer, "count", -1e6, 1e6) - running) < 0.005
-                break
-            except InputError:
-                problem = f"{quoted(answer)} is not a number. Type one such as 3 or -2."
-        self._quizzes, self._right_counts = self._quizzes + 1, self._right_counts + is_right
-        self._screen.notice = (
-            f"{'Right' if is_right else 'No'}: the running count was {running:+zg}."
+        count, kind = self._setup.count, self._setup.quiz
+        assert count is not None
+        answer = ask_number(
+            partial(self._screen.show, view), self._terminal, f"What is the {kind} count?"
         )
+        running, true, _ = counts(count, view)
+        # Nobody sees the decks left exactly, so a true count by the nearest half deck is right too.
+        by_eye = counts(count._replace(deck_step=26), view)[1]
+        is_right = abs(answer - running) < 0.005 if kind == "running" else answer in (true, by_eye)
+        self._quizzes, self._right_counts = self._quizzes + 1, self._right_counts + is_right
+        truth = f"{running:+zg}" if kind == "running" else f"{true:+d} (running {running:+zg})"
+        self._screen.notice = f"{'Right' if is_right else 'No'}: the {kind} count was {truth}."
 
     def _check_deck(self) -> None:
         rules, lines = self._setup.rules, [Text(" A deck in new-deck order", "bold")]
@@ -229,8 +234,10 @@ class Game:
         for player, score in enumerate(self._scores[: len(self._people)]):
             lines += ["", names[player]] if len(self._people) > 1 else [""]
             lines += score.report(
-                self._setup.chips, why_luck_is_unknown(self._setup.rules) or STACKED
+                self._rounds, self._setup.chips, why_luck_is_unknown(self._setup.rules) or STACKED
             )
+        if bets := [is_right for person in self._people for is_right in person.bets_judged]:
+            lines.append(f"Right bets       {sum(bets)} of {len(bets)}")
         if self._quizzes:
             lines.append(f"Count quiz       {self._right_counts} of {self._quizzes} right")
         if len(names) > 1:

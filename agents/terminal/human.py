@@ -26,6 +26,7 @@ _LETTERS = {
 }
 _ANSWERS = {
     **BY_WORD,
+    "insurance": Action.INSURE,
     **{letter: action for action, letter in _LETTERS.items()},
     **{str(int(action)): action for action in _LETTERS},
 }
@@ -36,6 +37,11 @@ _HINT_WORDS = ("?", "hint", "help")
 class Decision:
     advice: Advice
     choice: Choice
+
+    @property
+    def is_right(self) -> bool:
+        """As advised at the first try, and without a hint."""
+        return self.choice.first == self.advice.move and not self.choice.hinted
 
 
 class Human:
@@ -54,6 +60,7 @@ class Human:
         self._screen, self._coach = screen or Screen(Terminal()), coach
         self._fixed_bet, self._check_move = fixed_bet, check_move
         self._last_bet: int | None = None
+        self.bets_judged: list[bool] = []
 
     def bet(self, view: View) -> int:
         if self._fixed_bet:
@@ -61,7 +68,11 @@ class Human:
         view, self._screen.focus, self._screen.stacks = _cleared(view), view.seat, ()
         message, style = self._screen.notice, ""
         repeat = f"Enter for {self._last_bet:,}, " if self._last_bet else ""
-        prompt = f"{self._address}your bet ({repeat}q to quit): "
+        own = [
+            n for n, seat in enumerate(view.seats) if seat.player == view.seats[view.seat].player
+        ]
+        which = f" on hand {own.index(view.seat) + 1} of {len(own)}" if len(own) > 1 else ""
+        prompt = f"{self._address}your bet{which} ({repeat}q to quit): "
         prompt = prompt[0].upper() + prompt[1:]
 
         def redraw(typed: str) -> None:
@@ -74,6 +85,7 @@ class Human:
             except InputError as error:
                 message, style = str(error), "yellow"
             else:
+                self._judge_bet(view, self._last_bet)
                 return self._last_bet
 
     def act(self, view: View) -> Action:
@@ -101,6 +113,12 @@ class Human:
         self.decisions.append(Decision(advice, Choice(first, move, hinted)))
         return move
 
+    def _judge_bet(self, view: View, bet: int) -> None:
+        if self._coach is not None and self._coach.bets_by is not None:
+            objection = self._coach.objection_to_bet(view, bet)
+            self.bets_judged.append(objection is None)
+            self._screen.notice = objection or ""
+
     @property
     def _address(self) -> str:
         return "" if self.name == "You" else f"{self.name}, "
@@ -116,7 +134,13 @@ class Human:
     def _menu(self, view: View) -> Text:
         if view.phase == Phase.INSURING:
             cost = format_chips(view.hand.stake / 2)
-            question, keys = f"Insurance for {cost}?  ", {"y": "yes", "n": "no"}
+            is_even_money = view.hand.is_blackjack and view.rules.blackjack_payout == 1.5
+            question = (
+                f"Even money (insurance for {cost})?  "
+                if is_even_money
+                else f"Insurance for {cost}?  "
+            )
+            keys = {"y": "yes", "n": "no"}
         elif _is_hit_or_stand(view):
             question, keys = "Hit?  ", {"y": "yes", "n": "no"}
         else:

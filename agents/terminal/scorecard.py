@@ -61,19 +61,25 @@ class Scorecard:
     def outcomes(self) -> str:
         return f"won {self.won}, pushed {self.rounds - self.won - self.lost}, lost {self.lost}"
 
-    def report(self, first_chips: float, why_luck_is_unknown: str) -> list[str]:
+    def summary(self, dealt: int) -> str:
+        """`dealt` is the number of rounds, in each of which several hands may have been played."""
+        hands = f", with {self.rounds} hands" if self.rounds > dealt else ""
+        return f"{hands}: {self.outcomes}"
+
+    def report(self, dealt: int, first_chips: float, why_luck_is_unknown: str) -> list[str]:
         lines = [
-            f"Rounds           {self.rounds}: {self.outcomes}",
+            f"Rounds           {min(dealt, self.rounds)}{self.summary(dealt)}",
             f"Blackjacks       {self.blackjacks}",
             f"Net              {format_chips(self.net, signed=True)} chips",
             f"Chips            {format_chips(first_chips + self.net)}",
         ]
         if self.decisions:
+            each = "hand" if self.rounds > dealt else "round"
             hints = f"; {self.hinted} after a hint" if self.hinted else ""
             lines += [
                 f"Right decisions  {self.right} of {self.decisions} "
                 f"({self.right / self.decisions:.0%}){hints}",
-                f"EV given up      {self.given_up / self.rounds:.2%} of a bet a round",
+                f"EV given up      {self.given_up / self.rounds:.2%} of a bet a {each}",
             ]
         if self.rounds_by_chance < self.rounds:
             lines.append(f"Luck             not known: {why_luck_is_unknown}")

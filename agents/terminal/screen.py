@@ -9,6 +9,7 @@ from rich.text import Text
 
 from agents.terminal.art import ASCII, UNICODE, Glyphs, card_names, draw_cards
 from agents.terminal.terminal import Terminal
+from bj_env.cards import RANKS, Card
 from bj_env.render.text import dealer_cards, outcome, outcome_word
 from bj_env.strategy import Strategy
 from bj_env.table import HandView, SeatView, View
@@ -123,8 +124,10 @@ class Screen:
         for place, hand in enumerate(seat.hands, 1):
             name = f"{self._seat_name(view, number):<14}" if len(view.seats) > 1 else ""
             line = Text(f" {name}" + (f"Hand {place}: " if len(seat.hands) > 1 else ""))
-            if len(view.seats) > 1 and len(hand.cards) <= 6:
-                line += card_names(hand.cards, self.glyphs) + "  "
+            if len(view.seats) > 1:
+                is_short = len(hand.cards) <= 6
+                line += card_names(hand.cards, self.glyphs) if is_short else _ranks(hand.cards)
+                line += "  "
             lines.append(line + _result(hand, view.dealer if len(view.seats) == 1 else None))
         if seat.insurance_net:
             word = "won" if seat.insurance_net > 0 else "lost"
@@ -135,12 +138,10 @@ class Screen:
     def _brief_line(self, view: View, number: int, seat: SeatView) -> Text:
         if len(seat.hands) == 1:
             return self._hand_lines(view, number, seat)[0]
-        totals = Text(" | ").join(
-            Text(f"{hand.total}" + ("" if hand.net is None else f" {outcome_word(hand)}"))
-            for hand in seat.hands
-        )
+        # Ranks alone, so that every card of four hands fits and can be counted.
+        hands = Text(" | ").join(_ranks(hand.cards) + f" ({hand.total})" for hand in seat.hands)
         net = "" if seat.net is None else f"  {format_chips(seat.net, signed=True)}"
-        return Text(f" {self._seat_name(view, number):<14}") + totals + net
+        return Text(f" {self._seat_name(view, number):<14}") + hands + net
 
     def _status(self, view: View) -> Text:
         player = view.seats[self.focus].player
@@ -158,6 +159,11 @@ class Screen:
         own = [n for n, seat in enumerate(view.seats) if seat.player == player]
         name = self.names[player][:10]
         return f"{name} #{own.index(number) + 1}" if len(own) > 1 else name
+
+
+def _ranks(cards: Sequence[Card]) -> Text:
+    ranks = (Text(RANKS[card.rank - 1], "bright_red" if card.is_red else "") for card in cards)
+    return Text().join(ranks)
 
 
 def _result(hand: HandView, dealer: HandView | None) -> Text:

@@ -1,25 +1,24 @@
 """MaskablePPO and DQN from Stable-Baselines3, on the native VecEnv."""
 
+from functools import partial
 from typing import Any
 
-import numpy as np
+import gymnasium as gym
 import torch
-from numpy.typing import NDArray
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvStepReturn
-from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
+from stable_baselines3.dqn.policies import DQNPolicy
 
 from agents.files.trained import Tensors
 from agents.training.checkpoints import restore_torch, seed_at, torch_state
+from agents.training.dqn import MaskedDQN, MaskedDQNPolicy
 from agents.training.settings import Settings
 from bj_env.envs.sb3 import BlackjackVecEnv
 from bj_env.rules import Rules
-from bj_env.toolkit import HAND_FEATURES, LEGAL
-
-_ILLEGAL_PENALTY = 1e4
+from bj_env.toolkit import SPLIT_HAND
 
 
 class _ScaledRewards(VecEnvWrapper):
@@ -33,28 +32,6 @@ class _ScaledRewards(VecEnvWrapper):
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, ended, infos = self.venv.step_wait()
         return observations, rewards * self._scale, ended, infos
-
-
-class _MaskedQNetwork(QNetwork):
-    """SB3's DQN knows nothing of masks, but the observation holds the legal moves."""
-
-    def forward(self, obs: Any) -> torch.Tensor:
-        penalty: torch.Tensor = _ILLEGAL_PENALTY * (1 - obs[:, LEGAL:HAND_FEATURES])
-        return super().forward(obs) - penalty
-
-
-class _MaskedDQNPolicy(DQNPolicy):
-    def make_q_net(self) -> QNetwork:
-        return _MaskedQNetwork(**self._update_features_extractor(self.net_args)).to(self.device)
-
-
-class _MaskedDQN(DQN):
-    def predict(self, observation: Any, *_: Any, **__: Any) -> tuple[NDArray[Any], None]:
-        """Each table explores by itself, and among its legal moves."""
-        noise = torch.rand(len(observation), HAND_FEATURES - LEGAL + 1).numpy()
-        at_random = (noise[:, 1:] + observation[:, LEGAL:HAND_FEATURES]).argmax(axis=1)
-        greedy, _state = self.policy.predict(observation, deterministic=True)
-        return np.where(noise[:, 0] < self.exploration_rate, at_random, greedy), None
 
 
 class Network:
@@ -85,6 +62,13 @@ class Network:
         self._model: Any = None
         self._model = self._ppo(shared) if learner == "ppo" else self._dqn(shared)
         self._model.set_logger(Logger(None, []))
+        self._tables = partial(gym.make_vec, env_id, settings["envs"], rules=rules, **options)
+        self._seed_dqn()
+
+    def _seed_dqn(self) -> None:
+        if isinstance(self._model, MaskedDQN):
+            seed = seed_at(self._seed, self.steps)
+            self._model.play_on(self._tables(), seed, self._settings["reward_scale"])
 
     def _ppo(self, shared: dict[str, Any]) -> MaskablePPO:
         return MaskablePPO(
@@ -97,8 +81,8 @@ class Network:
         )
 
     def _dqn(self, shared: dict[str, Any]) -> DQN:
-        return _MaskedDQN(
-            _MaskedDQNPolicy,
+        return MaskedDQN(
+            MaskedDQNPolicy,
             buffer_size=self._settings["buffer"],
             replay_buffer_kwargs={"handle_timeout_termination": False},
             learning_starts=0,
@@ -110,6 +94,8 @@ class Network:
         )
 
     def learn(self, stage: int, until: int) -> None:
+        if self._settings.get("entropy_falls"):
+            self._model.ent_coef = self._settings["entropy"] * self._share_left() ** 2
         self._model.learn(until - self.steps, reset_num_timesteps=False, log_interval=None)
         self.steps = self._model.num_timesteps
 
@@ -120,11 +106,14 @@ class Network:
         else:
             modules = [*policy.mlp_extractor.policy_net, policy.action_net]
         layers = [module for module in modules if isinstance(module, torch.nn.Linear)]
-        return {
+        tensors = {
             f"layer{number}.{name}": parameter.detach().numpy().copy()
             for number, layer in enumerate(layers)
             for name, parameter in layer.named_parameters()
         }
+        if isinstance(policy, DQNPolicy):  # it plays split hands as unsplit ones
+            tensors["layer0.weight"][:, SPLIT_HAND] = 0
+        return tensors
 
     def state(self) -> Tensors:
         """The networks and the optimiser. DQN's replay buffer is left out, and fills again."""
@@ -134,6 +123,7 @@ class Network:
         restore_torch(self._model.policy, self._model.policy.optimizer, state)
         self.steps = self._model.num_timesteps = steps
         self._model.set_random_seed(seed_at(self._seed, steps))
+        self._seed_dqn()
 
     def _share_left(self) -> float:
         done = self._model.num_timesteps if self._model else 0

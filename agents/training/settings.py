@@ -34,13 +34,14 @@ DEFAULTS: dict[str, Settings] = {
         "reward_scale": 1.0,
     },
     "dqn": {
-        "steps": 16_000_000,
+        "steps": 50_000_000,
         **_NETWORK,
-        "envs": 512,
-        "learning_rate": 1e-3,
+        "envs": 2048,
+        "batch": 2048,
+        "learning_rate": 3e-3,
         "epsilon": 0.5,
-        "target_every": 20_000,
-        "buffer": 500_000,
+        "target_every": 100_000,
+        "buffer": 100_000,
         "reward_scale": 0.125,  # keeps errors inside the quadratic part of the Huber loss
     },
     "recurrent": {
@@ -64,10 +65,17 @@ _BETTING_ENVS = {
     "auto_play": False,
 }
 _SHOE_ENV = {
+    "steps": 24_000_000,
     "reward": "luck-free",
     "envs": 1024,
     "rollout": 16,
+    "batch": 2048,
+    "gamma": 0.8,
     "reward_scale": 1.0,
+    # Doubles and splits are mostly wrong, so with little entropy they are dropped for good. But a
+    # player who keeps straying has no edge, and so never learns to raise its bet.
+    "entropy": 0.4,
+    "entropy_falls": True,
 }
 _RANGES = {
     "steps": (1, limits.ROUNDS),

@@ -13,6 +13,7 @@ from bj_env.cards import ACE, value_name
 from bj_env.charts.chart import PRINTED_ROWS, PRINTED_UPS
 from bj_env.render import plots
 from bj_env.situations import ROW_IS_SOFT, ROW_NAMES, ROW_PAIR, ROW_TOTAL, ROWS
+from bj_env.text.values import Z95
 from bj_env.text.wording import counted
 
 _OUTCOMES = ["win", "push", "loss"]
@@ -27,12 +28,12 @@ def first_cards(hands: pd.DataFrame | None) -> Section:
         return section
     cells = [hands["start"], hands["dealer_up"]]
     win_rate = (hands["outcome"] == "win").groupby(cells).mean()
-    maps = [("Hands won, %", 100 * win_rate, (0, 100))]
+    maps = [("Hands won, %", 100 * win_rate, (0, 100), 50)]
     section.sentences = ["Split hands are counted under the pair that they came from."]
     if "opens_seat" in hands:
         rounds = hands["opens_seat"].groupby(cells).sum()
         ev = (hands["net"] / hands["bet"]).groupby(cells).sum() / rounds
-        maps.append(("EV, % of a bet", 100 * ev, (-100, 100)))
+        maps.append(("EV, % of a bet", 100 * ev, (-100, 100), 120))
     else:
         section.sentences.append(
             "The log has no bets and results in chips, so there is no map of EV."
@@ -40,24 +41,37 @@ def first_cards(hands: pd.DataFrame | None) -> Section:
     sizes = hands.groupby(cells).size()
     section.sentences.append(
         f"The median cell holds {counted(sizes.median(), 'hand')} and the rarest {sizes.min():,}. "
-        "A rare cell is noisy: for exact values, use bj advise."
+        "A cell is paler the more its colour could be noise. For exact values, use bj advise."
     )
 
     rows = [row for row in PRINTED_ROWS if row in win_rate.index.get_level_values(0)]
     width, height = 5 * len(maps), 1.2 + 0.23 * len(rows)
     with plots.drawing(width, height, columns=len(maps)) as (figure, all_axes):
-        for axes, (title, values, scale) in zip(all_axes, maps, strict=True):
-            grid = values.unstack().reindex(index=rows, columns=PRINTED_UPS).to_numpy(float)
-            _draw_map(axes, title, grid, rows, scale)
+        for axes, (title, values, scale, sd) in zip(all_axes, maps, strict=True):
+            grid, noise = (
+                each.unstack().reindex(index=rows, columns=PRINTED_UPS).to_numpy(float)
+                for each in (values, sd / np.sqrt(sizes))
+            )
+            _draw_map(axes, title, grid, noise, rows, scale)
         description = "Heat maps by the first two cards and the dealer's card"
         section.pictures = [Picture(description, plots.as_bytes(figure))]
     return section
 
 
 def _draw_map(
-    axes: Any, title: str, grid: np.ndarray, rows: list[int], scale: tuple[int, int]
+    axes: Any,
+    title: str,
+    grid: np.ndarray,
+    noise: np.ndarray,
+    rows: list[int],
+    scale: tuple[int, int],
 ) -> None:
-    axes.imshow(grid, cmap="RdBu", vmin=scale[0], vmax=scale[1], aspect="auto", alpha=0.7)
+    """Colour shows only as much of a cell's distance from the middle as is beyond its noise."""
+    middle = np.mean(scale)
+    beyond = np.sign(grid - middle) * (np.abs(grid - middle) - Z95 * noise).clip(min=0)
+    axes.imshow(
+        middle + beyond, cmap="RdBu", vmin=scale[0], vmax=scale[1], aspect="auto", alpha=0.7
+    )
     axes.set_xticks(range(len(PRINTED_UPS)), map(value_name, PRINTED_UPS))
     labels = [ROW_NAMES[row].replace("soft_21", "blackjack").replace("_", " ") for row in rows]
     axes.set_yticks(range(len(rows)), labels, fontsize=8)

@@ -1,6 +1,6 @@
 """A chart: one code for each hand and up card."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -122,8 +122,18 @@ class Chart:
             for label, (row, cards) in lines.items()
         }
 
-    def as_csv(self) -> str:
-        rows = ([hand, *codes.values()] for hand, codes in self.as_dict().items())
+    def as_csv(self, starred: Collection[tuple[str, int]] = ()) -> str:
+        """Cells that are `starred`, by row name and up card, get a mark that readers pass over."""
+        rows = (
+            [
+                hand,
+                *(
+                    f"{code}*" if (hand, up) in starred else code
+                    for up, code in zip(PRINTED_UPS, codes.values(), strict=True)
+                ),
+            ]
+            for hand, codes in self.as_dict().items()
+        )
         return csv_text([["hand", *map(value_name, PRINTED_UPS)], *rows])
 
     def __repr__(self) -> str:

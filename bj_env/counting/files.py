@@ -1,12 +1,18 @@
 """Counting systems from TOML files, ours and users'. docs/counting.md gives the format."""
 
+import dataclasses
+import json
+import re
 from functools import cache
+from itertools import product
 from pathlib import Path
+
+import numpy as np
 
 from bj_env.actions import BY_WORD, Action
 from bj_env.cards import ACE, TEN, VALUES, value_name
 from bj_env.charts.labels import hand_rows, up_card
-from bj_env.counting.ramps import parse_count, parse_ramp
+from bj_env.counting.ramps import parse_count, parse_ramp, ramp_text
 from bj_env.counting.system import CountingSystem, Index
 from bj_env.errors import FileError, InputError
 from bj_env.situations import ROW_NAMES
@@ -15,10 +21,12 @@ from bj_env.text.safe import printable, quoted
 from bj_env.text.settings import by_known_key, read_settings
 from bj_env.text.values import did_you_mean, name_key, parse_choice, parse_number, tidy
 
-VERSION = 1
-SYSTEMS = ("hi-lo", "ko", "hi-opt-ii", "zen")
+VERSION = 2
+SYSTEMS = ("hi-lo", "ko", "hi-opt-ii", "zen", "omega-ii", "halves", "red-7")
 
-_KEYS = ("name", "tags", "ramp", "indices", "start_count")
+_HABITS = ("deck_estimate", "rounding", "ace_side_count")
+_KEYS = ("name", "tags", "ramp", "indices", "start_count", *_HABITS)
+_COLOURS = ["red", "black"]
 _INDEX_KEYS = ("hand", "up", "index", "at_or_above", "below")
 _LETTERS = {"s": "stand", "h": "hit", "d": "double", "p": "split", "r": "surrender"}
 _MOST_INDICES = 1_000
@@ -37,47 +45,79 @@ def load_system(source: StrPath) -> CountingSystem:
     return _read(Path(source))
 
 
+def system_as_toml(system: CountingSystem) -> str:
+    settings = {"version": VERSION, "name": system.name, "ramp": ramp_text(system.ramp)}
+    settings |= {key: getattr(system, key) for key in ("start_count", *_HABITS)}
+    lines = [f"{key} = {_toml(value)}" for key, value in settings.items() if value is not None]
+    lines.append("indices = [")
+    for index in system.indices:
+        fields = (f"{key} = {_toml(value)}" for key, value in index.as_dict().items())
+        lines.append(f"  {{ {', '.join(fields)} }},")
+    lines += ["]", "", "[tags]"]
+    for value, tag, excess in zip(VALUES, system.tags, system.red_excess, strict=True):
+        by_colour = {"red-": tag + excess, "black-": tag - excess} if excess else {"": tag}
+        lines += (f"{colour}{value_name(value)} = {own!r}" for colour, own in by_colour.items())
+    return "\n".join(lines) + "\n"
+
+
+def _toml(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
 @cache
 def _shipped(name: str) -> CountingSystem:
-    return _read(Path(__file__).parent / "systems" / f"{name}.toml")
+    return dataclasses.replace(
+        _read(Path(__file__).parent / "systems" / f"{name}.toml"), fits_rules=True
+    )
 
 
 def _read(path: Path) -> CountingSystem:
     written = read_settings(path, version=VERSION)
     try:
         settings = by_known_key(written.items(), "key of a counting system", _KEYS)
+        tags, red_excess = _tags(settings.get("tags"))
         return CountingSystem(
             name=printable(str(settings.get("name", path.stem))),
-            tags=_tags(settings.get("tags")),
+            tags=tags,
+            red_excess=red_excess,
             ramp=parse_ramp(settings.get("ramp", [1])),
             indices=_indices(settings.get("indices", [])),
             start_count=settings.get("start_count"),
+            **{key: settings[key] for key in _HABITS if key in settings},
         )
     except InputError as error:
         raise FileError(f"{path}: {error}") from None
 
 
-def _tags(written: object) -> tuple[float, ...]:
+def _tags(written: object) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    """Each value's tag, as the mean of its colours', and how much more the red cards count."""
     if not isinstance(written, dict):
         # A bare list is refused because books differ on whether the ace comes first or last.
         raise InputError("It needs a [tags] table with a line for each card, such as A = -1.")
-    tags: dict[int, float] = {}
-    for cards, written_tag in written.items():
-        if name_key(cards) in _KEYS:
-            raise InputError(f"{quoted(cards)} is not a card. Move that line above [tags].")
-        tag = parse_number(written_tag, f"The tag of {quoted(cards)}", -100, 100)
-        ends = [up_card(end) for end in tidy(cards).split("-", 1)]
-        low, high = ends[0], ends[-1]
-        if low is not None and low > ACE and high == ACE:  # as in 10-A
-            high = TEN + 1
-        if low is None or high is None or low > high:
-            raise InputError(f"{quoted(cards)} in [tags] is not a card, or a range such as 2-6.")
-        for value in (ACE if number > TEN else number for number in range(low, high + 1)):
-            if tags.setdefault(value, tag) != tag:
-                raise InputError(f"[tags] gives {value_name(value)} two different tags.")
-    if missing := [value_name(value) for value in VALUES if value not in tags]:
+    tags: dict[tuple[int, str], float] = {}
+    for label, written_tag in written.items():
+        if name_key(label) in _KEYS:
+            raise InputError(f"{quoted(label)} is not a card. Move that line above [tags].")
+        tag = parse_number(written_tag, f"The tag of {quoted(label)}", -100, 100)
+        colours = [colour for colour in _COLOURS if colour in tidy(label)] or _COLOURS
+        for key in product(_values_in(label), colours):
+            if tags.setdefault(key, tag) != tag:
+                raise InputError(f"[tags] gives {value_name(key[0])} two different tags.")
+    if missing := [value_name(v) for v in VALUES if any((v, c) not in tags for c in _COLOURS)]:
         raise InputError(f"[tags] lacks {', '.join(missing)}. Give 0 to cards that do not count.")
-    return tuple(tags[value] for value in VALUES)
+    red, black = (np.array([tags[value, colour] for value in VALUES]) for colour in _COLOURS)
+    return tuple((red + black) / 2), tuple((red - black) / 2)
+
+
+def _values_in(label: str) -> list[int]:
+    cards = re.sub("red|black", "", tidy(label)).strip(" _-")
+    ends = [up_card(end) for end in cards.split("-", 1)]
+    low, high = ends[0], ends[-1]
+    if low is not None and low > ACE and high == ACE:  # as in 10-A
+        high = TEN + 1
+    if low is None or high is None or low > high:
+        raise InputError(f"{quoted(label)} in [tags] is not a card, or a range such as 2-6.")
+    return [ACE if number > TEN else number for number in range(low, high + 1)]
 
 
 def _indices(written: object) -> tuple[Index, ...]:

@@ -27,13 +27,24 @@ def parse_ramp(ramp: object) -> Ramp:
         are_pairs = all(isinstance(step, list | tuple) and len(step) == 2 for step in ramp)
         steps += ramp if are_pairs else enumerate(ramp)
     bets = {
-        parse_count(count): parse_whole(bet, "A bet in the ramp", 0, 10_000) for count, bet in steps
+        parse_count(count): parse_whole(bet, "A bet in the ramp", 0, 1_000_000)
+        for count, bet in steps
     }
     if not any(bets.values()):
         raise InputError("The ramp has no bet. Give one for each count, such as 0:1,1:2,2:4.")
     if len(bets) < len(steps):
         raise InputError("The ramp gives a count twice. Keep one bet for each.")
     return tuple(sorted(bets.items()))
+
+
+def ramp_in_minimum_bets(ramp: object, min_bet: int) -> Ramp:
+    """As `parse_ramp`, but text whose bets carry a currency sign is in chips: "0:$25,2:$100"."""
+    if not isinstance(ramp, str) or not re.search("[$€£¥]", ramp):
+        return parse_ramp(ramp)
+    in_chips = parse_ramp(re.sub(r"(?<=[0-9]),(?=[0-9]{3}(?![0-9:]))", "", ramp))
+    if any(bet % min_bet for _, bet in in_chips):
+        raise InputError(f"Each bet of the ramp must be a multiple of the minimum, {min_bet:,}.")
+    return tuple((count, bet // min_bet) for count, bet in in_chips)
 
 
 def parse_count(count: object) -> int:
@@ -54,5 +65,5 @@ def ramp_of(bets: NDArray[np.int64], counts: NDArray[np.int64] = COUNTS) -> Ramp
     return ((first, int(bets[0])), *((int(counts[i]), int(bets[i])) for i in changes))
 
 
-def ramp_text(ramp: Ramp) -> str:
-    return ",".join(f"{count}:{bet}" for count, bet in ramp)
+def ramp_text(ramp: Ramp, unit: int = 1) -> str:
+    return ",".join(f"{count}:{bet * unit}" for count, bet in ramp)

@@ -1,12 +1,12 @@
 """A counting system, and the tables by which the kernel plays it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from bj_env.actions import DOUBLE, SPLIT, SURRENDER, Action, as_action
-from bj_env.cards import ACE, ONE_DECK, TEN, full_shoe
+from bj_env.cards import ACE, ONE_DECK, TEN, full_shoe, value_name
 from bj_env.counting.ramps import Ramp, bets_by_count, parse_count, parse_ramp
 from bj_env.errors import InputError
 from bj_env.rules import Rules
@@ -24,9 +24,12 @@ from bj_env.situations import (
     Moves,
     situation_number,
 )
-from bj_env.strategy import BY_COUNT, COUNTS, Strategy
+from bj_env.strategy import BY_COUNT, COUNTS, FLOOR, NEAREST, TRUNCATE, Strategy
 from bj_env.text.safe import quoted
 from bj_env.text.values import parse_choice, parse_number, parse_whole
+
+DECK_STEPS = {"exact": 1, "whole": 52, "half": 26, "quarter": 13}  # in cards
+ROUNDINGS = {"floor": FLOOR, "truncate": TRUNCATE, "round": NEAREST}
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +55,11 @@ class Index:
             raise InputError(f"{high.word} or {low.word} is never a choice for {hand}.")
         _set(self, hand=hand, up=up, index=parse_count(self.index), at_or_above=high, below=low)
 
+    def as_dict(self) -> dict[str, str | int]:
+        """As a system's file spells it."""
+        moves = {"at_or_above": self.at_or_above.word, "below": self.below.word}
+        return {"hand": self.hand, "up": value_name(self.up), "index": self.index, **moves}
+
     @property
     def stage(self) -> int:
         """A counter decides whether to split, then whether to surrender, then the rest."""
@@ -67,13 +75,23 @@ class CountingSystem:
     ramp: Ramp = ((0, 1),)  # in minimum bets; 0 sits the round out
     indices: tuple[Index, ...] = ()
     start_count: float | None = None
+    red_excess: tuple[float, ...] = (0.0,) * TEN  # red cards count this much more, black ones less
+    deck_estimate: str = "exact"  # or the decks left to the nearest "whole", "half" or "quarter"
+    rounding: str = "floor"  # of the count: or "truncate" or "round"
+    ace_side_count: float = 0  # for betting: points for each ace above the unseen cards' share
+    fits_rules: bool = field(default=False, compare=False)  # its indices are made for each game
 
     def __post_init__(self) -> None:
-        listed = list(self.tags) if isinstance(self.tags, list | tuple | np.ndarray) else []
-        if len(listed) != TEN:
-            raise InputError("A counting system has ten tags: A, 2 ... 9, T.")
-        tags = tuple(parse_number(tag, "A tag", -100, 100) for tag in listed)
-        _set(self, tags=tags, ramp=parse_ramp(self.ramp), indices=_distinct(self.indices))
+        _set(
+            self,
+            tags=_ten_tags(self.tags),
+            red_excess=_ten_tags(self.red_excess),
+            ramp=parse_ramp(self.ramp),
+            indices=_distinct(self.indices),
+            deck_estimate=parse_choice(self.deck_estimate, "deck estimate", DECK_STEPS),
+            rounding=parse_choice(self.rounding, "rounding", ROUNDINGS),
+            ace_side_count=parse_number(self.ace_side_count, "ace_side_count", -100, 100),
+        )
         if self.start_count is not None:
             _set(self, start_count=parse_number(self.start_count, "start_count", -999, 999))
 
@@ -92,6 +110,10 @@ class CountingSystem:
             start_count=float(start),
             per_deck=not self.imbalance,
             keeps_count=True,
+            red_excess=np.array(self.red_excess),
+            deck_step=DECK_STEPS[self.deck_estimate],
+            rounding=ROUNDINGS[self.rounding],
+            ace_points=self.ace_side_count,
         ).checked()
 
     def strategy(self, rules: Rules, basic: Moves) -> Strategy:
@@ -127,6 +149,13 @@ class CountingSystem:
 def _set(frozen: object, **fields: object) -> None:
     for name, value in fields.items():
         object.__setattr__(frozen, name, value)
+
+
+def _ten_tags(given: object) -> tuple[float, ...]:
+    listed = list(given) if isinstance(given, list | tuple | np.ndarray) else []
+    if len(listed) != TEN:
+        raise InputError("A counting system has ten tags: A, 2 ... 9, T.")
+    return tuple(parse_number(tag, "A tag", -100, 100) for tag in listed)
 
 
 def _distinct(indices: Iterable[Index]) -> tuple[Index, ...]:

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from bj_env.actions import BETTING
 from bj_env.compiling import entry_point
 from bj_env.kernel.bulk import ILLEGAL, ROUNDS, Totals, add_luck, add_round
-from bj_env.kernel.choices import count_index
+from bj_env.kernel.counts import bet_index
 from bj_env.kernel.episodes import Flags
 from bj_env.kernel.state import Records
 from bj_env.strategy import Strategy
@@ -39,4 +39,4 @@ def add_steps(
             if len(guesses):
                 add_luck(table, guesses, episode.pile, shoes[i], free_by_count[i, counts[i]])
             rounds_left[i] = 0 if episode.over else rounds_left[i] - 1
-        counts[i] = count_index(logged_count, table.rules, table.shoe.unseen)
+        counts[i] = bet_index(logged_count, table)

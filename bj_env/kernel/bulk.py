@@ -1,27 +1,28 @@
 """Plays whole shoes with a `Strategy`, and keeps their accounts.
 
-The player being studied holds the last seat. Any others keep their bets, and play `basic`, a table
-of moves.
+The player being studied holds the last seat, and the one before it if it ever plays two hands. Any
+others keep their bets, and play `basic`, a table of moves.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bj_env import limits
 from bj_env.compiling import compiled, entry_point, inlined, int64, record_type, unsigned
 from bj_env.kernel.choices import (
     choose_move,
-    count_index,
     fallback_move,
     listed_move,
     placeable_bet,
 )
+from bj_env.kernel.counts import bet_index
 from bj_env.kernel.luck import round_luck
 from bj_env.kernel.payouts import is_blackjack
 from bj_env.kernel.round import DEAL, act, advance, deal, play_on
-from bj_env.kernel.shoe import shuffle_is_due
+from bj_env.kernel.shoe import forget_seen_cards, shuffle_is_due
 from bj_env.kernel.state import CHIP, DOUBLED, NONE, Record, Records
 from bj_env.situations import Moves
-from bj_env.strategy import FALL_BACK, Strategy
+from bj_env.strategy import FALL_BACK, NEVER, Strategy
 
 Totals = NDArray[np.float64]
 
@@ -99,9 +100,11 @@ def play_shoes(
         if len(tables) == 2:
             follow_basic(tables, basic)
 
-        count = count_index(strategy, rules, table.shoe.unseen)
-        true_count = count_index(logged_count, rules, table.shoe.unseen) if len(hands) else 0
-        place_bets(table, placeable_bet(rules, strategy.bets[count], table.chips[0]))
+        count = bet_index(strategy, table)
+        true_count = bet_index(logged_count, table) if len(hands) else 0
+        place_bet(table, placeable_bet(rules, strategy.bets[count], table.chips[0]))
+        if strategy.two_hands_from < NEVER:
+            _place_second_bet(table, count - limits.COUNT >= strategy.two_hands_from)
         deal(table)
         while play_on(table):
             move = choose_move(table, strategy) if is_our_turn(table) else listed_move(table, basic)
@@ -113,21 +116,58 @@ def play_shoes(
         add_round(table, shoes[shoe], by_count[count])
         if len(guesses):
             add_luck(table, guesses, pile[0], shoes[shoe], free_by_count[count])
-        if len(hands) and took_part(table):
-            logged = log_hands(table, table.seat_count - 1, true_count, hands, logged)
+        for seat in range(table.seat_count if len(hands) else 0):
+            if not table.seats[seat].player:
+                logged = log_hands(table, seat, true_count, hands, logged)
         if len(chips):
             chips[rounds] = table.chips[0] / CHIP
+        if strategy.leaves_below > -NEVER:
+            _leave_if_below(table, strategy)
         rounds += 1
         shoe += shuffle_is_due(basic_table)
     return logged
 
 
 @inlined
-def place_bets(table: Record, bet: int) -> None:
+def place_bet(table: Record, bet: int) -> None:
     """Put `bet` on the last seat. If that sits out alone, a stand-in keeps the cards coming."""
     ours = table.seats[unsigned(table.seat_count - 1)]
     ours.player = not bet
     ours.bet = bet if bet or table.seat_count > 1 else table.rules.min_bet
+
+
+@inlined
+def _place_second_bet(table: Record, is_wanted: bool) -> None:
+    first, second = table.seats[table.seat_count - 1], table.seats[table.seat_count - 2]
+    is_covered = table.chips[0] >= 2 * first.bet * CHIP
+    second.bet = first.bet if is_wanted and took_part(table) and is_covered else 0
+    if first.player and table.seat_count == 2:  # it sits out alone
+        first.bet = table.rules.min_bet
+
+
+@inlined
+def _leave_if_below(table: Record, strategy: Strategy) -> None:
+    """Walk to a table with a new shoe."""
+    if bet_index(strategy, table) - limits.COUNT < strategy.leaves_below:
+        table.shoe.cut = 0
+        forget_seen_cards(table)
+
+
+@inlined
+def _our_hands(table: Record) -> int:
+    """How many of the last seats the player bet on, given that it took part."""
+    if table.seat_count == 1:
+        return 1
+    before = table.seats[unsigned(table.seat_count - 2)]
+    return 2 if before.bet and not before.player else 1
+
+
+@inlined
+def _bet_and_net(table: Record) -> tuple[int, int]:
+    bet = net = 0
+    for seat in range(table.seat_count - _our_hands(table), table.seat_count):
+        bet, net = bet + table.seats[unsigned(seat)].bet, net + table.seats[unsigned(seat)].net
+    return bet, net
 
 
 @inlined
@@ -144,7 +184,7 @@ def is_our_turn(table: Record) -> bool:
 def follow_basic(tables: Records, basic: Moves) -> None:
     """Bring the first table to where the second is, which then plays its round by `basic`."""
     tables[0] = table = tables[1]
-    place_bets(table, table.rules.min_bet)
+    place_bet(table, table.rules.min_bet)
     advance(table, int64(DEAL))
     while table.legal:
         advance(table, listed_move(table, basic))
@@ -152,18 +192,18 @@ def follow_basic(tables: Records, basic: Moves) -> None:
 
 @inlined
 def add_round(table: Record, shoe: Totals, at_count: Totals) -> None:
-    seat = table.seats[unsigned(table.seat_count - 1)]
     shoe[ROUNDS] += 1
     at_count[COUNT_ROUNDS] += 1
     if took_part(table):
-        net, flat_net = float(seat.net), seat.net * (1 / (CHIP * seat.bet))
+        bet, whole_net = _bet_and_net(table)
+        net, flat_net = float(whole_net), whole_net * (1 / (CHIP * bet))
         shoe[PLAYED] += 1
         shoe[NET] += net
         shoe[NET_SQUARED] += net * net
-        shoe[WAGERED] += seat.bet
+        shoe[WAGERED] += bet
         shoe[FLAT_NET] += flat_net
-        shoe[WON] += seat.net > 0
-        shoe[LOST] += seat.net < 0
+        shoe[WON] += net > 0
+        shoe[LOST] += net < 0
         at_count[COUNT_PLAYED] += 1
         at_count[COUNT_FLAT_NET] += flat_net
         at_count[COUNT_FLAT_SQUARED] += flat_net * flat_net
@@ -173,13 +213,15 @@ def add_round(table: Record, shoe: Totals, at_count: Totals) -> None:
 def add_luck(table: Record, guesses: Records, pile: Record, shoe: Totals, at_count: Record) -> None:
     if not took_part(table):
         return
-    number = int64(table.seat_count) - 1
-    seat, (luck, drift) = table.seats[number], round_luck(table, number, guesses, pile)
-    per_bet = 1 / (CHIP * seat.bet)
-    flat_net = (seat.net - luck) * per_bet
-    shoe[FREE_NET] += seat.net - luck - drift
+    bet, whole_net = _bet_and_net(table)
+    free_net, drift, per_bet = float(whole_net), 0.0, 1 / (CHIP * bet)
+    for seat in range(table.seat_count - _our_hands(table), table.seat_count):
+        luck, own_drift = round_luck(table, seat, guesses, pile)
+        free_net, drift = free_net - luck, drift + own_drift
+    flat_net = free_net * per_bet
+    shoe[FREE_NET] += free_net - drift
     shoe[FREE_FLAT_NET] += flat_net - drift * per_bet
-    if seat.bet > table.rules.min_bet:
+    if bet > table.rules.min_bet:
         shoe[RAISED] += 1
         shoe[FREE_RAISED_NET] += flat_net
 

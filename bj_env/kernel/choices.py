@@ -3,13 +3,12 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
-from bj_env import limits
 from bj_env.actions import DOUBLE, HIT, INSURE, MOVES, SPLIT, SURRENDER
 from bj_env.cards import ACE, hand_total
 from bj_env.compiling import compiled, inlined, int64, unsigned
 from bj_env.decisions import decision_number, entry_for
+from bj_env.kernel.counts import count_index
 from bj_env.kernel.rng import derive
 from bj_env.kernel.state import CHIP, Record
 from bj_env.situations import (
@@ -26,8 +25,6 @@ from bj_env.situations import (
     total_row,
 )
 from bj_env.strategy import AT_RANDOM, BY_COUNT, FALL_BACK, VALUE_SLOT, VALUE_SLOTS, Strategy
-
-Unseen = NDArray[np.int32]
 
 
 def _offer_of(legal: int) -> int:
@@ -85,7 +82,7 @@ def choose_move(table: Record, strategy: Strategy) -> int:
         return move
     if move == AT_RANDOM:
         return random_move(table)
-    return move_for_shoe(strategy, entry(table, strategy.moves), table.rules, table.shoe.unseen)
+    return move_for_shoe(strategy, entry(table, strategy.moves), table.rules, table.shoe)
 
 
 @inlined
@@ -107,48 +104,20 @@ def random_move(table: Record) -> int:
 
 
 @inlined
-def move_for_shoe(strategy: Strategy, number: int, rules: Record, unseen: Unseen) -> int:
+def move_for_shoe(strategy: Strategy, number: int, rules: Record, shoe: Record) -> int:
     """The move for an entry of `strategy.moves` that depends on the unseen cards."""
     if strategy.moves[number] == BY_COUNT:
-        return int64(strategy.moves_by_count[count_index(strategy, rules, unseen), number])
+        return int64(strategy.moves_by_count[count_index(strategy, rules, shoe, False), number])
     first_slot, number = number // SITUATIONS * VALUE_SLOTS, number % SITUATIONS
     best_move, best_value = 0, -math.inf
     for move in range(MOVES):
         if MASKS[number, move]:
             value = 0.0
             for i in range(10):
-                value += strategy.weights[first_slot + VALUE_SLOT[number, move], i] * unseen[i]
+                value += strategy.weights[first_slot + VALUE_SLOT[number, move], i] * shoe.unseen[i]
             if value > best_value:
                 best_move, best_value = move, value
     return best_move
-
-
-@inlined
-def running_count(strategy: Strategy, rules: Record, unseen: Unseen) -> float:
-    count = strategy.start_count
-    for i in range(10):
-        count += strategy.tags[i] * (rules.full_shoe[i] - unseen[i])
-    return count
-
-
-@inlined
-def count(strategy: Strategy, rules: Record, unseen: Unseen) -> int:
-    """The floored true count, or the running count for an unbalanced system."""
-    running = running_count(strategy, rules, unseen)
-    if not strategy.per_deck:
-        return math.floor(running)
-    cards = 0
-    for i in range(10):
-        cards += unseen[i]
-    return math.floor(running * 52 / max(cards, 1))
-
-
-@inlined
-def count_index(strategy: Strategy, rules: Record, unseen: Unseen) -> int:
-    """Where the count lies in `strategy.COUNTS`."""
-    if not strategy.keeps_count:
-        return limits.COUNT
-    return min(max(count(strategy, rules, unseen), -limits.COUNT), limits.COUNT) + limits.COUNT
 
 
 @inlined

@@ -2,8 +2,9 @@
 
 from bj_env.actions import HIT, INSURE, INSURING
 from bj_env.compiling import entry_point, inlined, int64, record_type
-from bj_env.kernel.bulk import Totals, add_round, place_bets
-from bj_env.kernel.choices import choose_move, count_index, entry, random_move, situation
+from bj_env.kernel.bulk import Totals, add_round, place_bet
+from bj_env.kernel.choices import choose_move, entry, random_move, situation
+from bj_env.kernel.counts import bet_index
 from bj_env.kernel.episodes import stack_exploring_start
 from bj_env.kernel.rng import below, uniform
 from bj_env.kernel.round import DEAL, advance
@@ -50,9 +51,9 @@ def gather(
             shuffle(table)
         explores = is_exploring = uniform(table.shoe.chance_rng) < exploring
         hits_first = below(table.shoe.chance_rng, layers) if explores and layers > 1 else 0
-        count = count_index(strategy, table.rules, table.shoe.unseen)
+        count = bet_index(strategy, table)
         _note_features(table, trail[0], is_tabular)
-        place_bets(table, int64(1))
+        place_bet(table, int64(1))
         advance(table, int64(DEAL))
 
         steps = 1

@@ -15,7 +15,15 @@ from bj_env.compiling import compiled, inlined, int64, unsigned
 from bj_env.kernel.legality import INSURANCE_OFFER, can_afford, is_charlie, legal_moves
 from bj_env.kernel.payouts import is_blackjack, is_live, net_against_total, winnings
 from bj_env.kernel.rng import uniform
-from bj_env.kernel.shoe import draw, forget_seen_cards, open_round, show, shuffle, shuffle_is_due
+from bj_env.kernel.shoe import (
+    draw,
+    forget_seen_cards,
+    open_round,
+    show,
+    shuffle,
+    shuffle_is_due,
+    value_of,
+)
 from bj_env.kernel.state import CHIP, DEALER, DOUBLED, NONE, OPEN, STOOD, SURRENDERED, Record
 
 DEAL = -1
@@ -36,7 +44,8 @@ def deal(table: Record) -> None:
     dealer.first = _deal_to(table, dealer, DEALER)
     for slot in range(table.hand_count):
         table.hands[slot].second = _deal_to(table, table.hands[slot], slot)
-    dealer.second = draw(table, DEALER)  # face down
+    table.hole_card = draw(table, DEALER)  # face down
+    dealer.second = value_of(table.hole_card)
     _add_card(dealer, dealer.second)
 
     table.active = 0
@@ -172,7 +181,7 @@ def _finish(table: Record) -> None:
     any_live = _any_hand_is_live(table)
     if table.rules.reveal_hole_card or any_live or _must_show(table):
         table.hole_shown = True
-        show(table, dealer.second)
+        show(table, unsigned(table.hole_card))
     else:
         table.shoe.never_shown[dealer.second - 1] += table.shoe.depletes
     while any_live and _dealer_draws(table):
@@ -273,10 +282,10 @@ def _stake(table: Record, hand: Record, amount: int) -> int:
 @inlined
 def _deal_to(table: Record, hand: Record, holder: int) -> int:
     """Deal a card face up, and return its value."""
-    value = draw(table, holder)
-    show(table, value)
-    _add_card(hand, value)
-    return value
+    card = draw(table, holder)
+    show(table, card)
+    _add_card(hand, value_of(card))
+    return value_of(card)
 
 
 @inlined

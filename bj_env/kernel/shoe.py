@@ -7,7 +7,7 @@ from bj_env.cards import NEW_DECK
 from bj_env.compiling import compiled, inlined, int64, unsigned
 from bj_env.kernel.hand_shuffle import Pile, shuffle_by_hand, swap, wash
 from bj_env.kernel.rng import below, derive, four_below
-from bj_env.kernel.state import MOST_CARDS, RANDOM, RIFFLE_CLUMPY, Record
+from bj_env.kernel.state import DEALER, MOST_CARDS, RANDOM, RIFFLE_CLUMPY, Record
 
 _NEW_CARDS = np.array([card.code for card in NEW_DECK] * limits.DECKS, np.uint8)
 _LOOK_AHEAD = 6  # cards shuffled beyond the cut card at a time: about one round's worth
@@ -26,7 +26,7 @@ def shuffle_is_due(table: Record) -> bool:
 @inlined
 def forget_seen_cards(table: Record) -> None:
     for i in range(10):
-        table.shoe.unseen[i] = table.rules.full_shoe[i]
+        table.shoe.unseen[i], table.shoe.seen_red[i] = table.rules.full_shoe[i], 0
 
 
 @inlined
@@ -40,19 +40,21 @@ def open_round(table: Record) -> None:
 
 @inlined
 def draw(table: Record, holder: int) -> int:
-    """Deal the top card to `holder`, and return its value."""
+    """Deal the top card to `holder`."""
     shoe = table.shoe
     if shoe.dealt == shoe.ready:
         _ready_more_cards(table)
     position = shoe.dealt
     shoe.dealt = position + 1
     shoe.holders[position] = holder
-    return value_of(shoe.cards[position])
+    return unsigned(shoe.cards[position])
 
 
 @inlined
-def show(table: Record, value: int) -> None:
-    table.shoe.unseen[unsigned(value - 1)] -= table.shoe.depletes
+def show(table: Record, card: int) -> None:
+    shoe, place = table.shoe, unsigned(value_of(card) - 1)
+    shoe.unseen[place] -= shoe.depletes
+    shoe.seen_red[place] += shoe.depletes & card >> 6  # the red suits' numbers are odd
 
 
 @compiled
@@ -99,7 +101,7 @@ def _discard_all_but_given(table: Record) -> None:
     for position in range(int64(table.rules.shoe_size)):
         value = value_of(shoe.cards[position])
         if shoe.unseen[value - 1] > shoe.given_unseen[value - 1]:
-            shoe.unseen[value - 1] -= 1
+            show(table, unsigned(shoe.cards[position]))
             swap(shoe.cards, position, int64(shoe.dealt))
             shoe.dealt += 1
     shoe.ready = shoe.round_start = shoe.dealt
@@ -169,12 +171,13 @@ def _bring_back_discards(table: Record) -> None:
     for position in range(on_table):
         swap(shoe.cards, position, shoe.round_start + position)
         shoe.holders[position] = shoe.holders[shoe.round_start + position]
-    for i in range(10):
-        shoe.unseen[i] = 0
-    for position in range(on_table, int64(table.rules.shoe_size)):
-        shoe.unseen[value_of(shoe.cards[position]) - 1] += 1
-    if table.dealer.cards >= 2 and not table.hole_shown:
-        shoe.unseen[table.dealer.second - 1] += 1
+    forget_seen_cards(table)
+    dealers = 0
+    for position in range(on_table):
+        dealers += shoe.holders[position] == DEALER
+        is_hole_card = dealers == 2 and shoe.holders[position] == DEALER
+        if table.hole_shown or not is_hole_card:
+            show(table, unsigned(shoe.cards[position]))
     shoe.stacked_until = max(int64(shoe.stacked_until) - int64(shoe.round_start), 0)
     shoe.dealt = shoe.ready = shoe.dry_at = on_table
     shoe.round_start = shoe.burnt = shoe.cut = 0

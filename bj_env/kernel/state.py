@@ -14,7 +14,7 @@ from bj_env.cards import full_shoe
 from bj_env.compiling import record_type
 from bj_env.errors import InputError
 from bj_env.rules import Rules
-from bj_env.text.values import parse_number
+from bj_env.text.values import parse_money
 
 Record: TypeAlias = Any  # one element of a structured array, as compiled code sees it
 Records: TypeAlias = NDArray[Any]
@@ -107,6 +107,7 @@ SHOE = record_type(
     depletes="u4",  # 0 while cards are drawn independently
     ran_dry="?",
     unseen=("i4", 10),  # by value, A to T: in the shoe, burnt or face down
+    seen_red=("u1", 10),  # of the cards that are not unseen, the red ones
     never_shown=("i4", 10),  # those of them that were hole cards of earlier rounds
     at_deal=("i4", 10),  # the cards that this round's could have been
     is_given="?",
@@ -131,6 +132,7 @@ TABLE = record_type(
     active="u4",  # the hand whose turn it is, or that played last
     hand_count="u4",
     seat_count="u4",
+    hole_card="u1",
     hole_shown="?",
     dealer=HAND,
     rules=RULES,
@@ -194,12 +196,13 @@ def call_for_shuffle(tables: Records, index: int | slice) -> None:
     shoes["cut"][index] = 0
     shoes["rounds"][index] = 1
     shoes["unseen"][index] = tables["rules"]["full_shoe"][index]
+    shoes["seen_red"][index] = 0
 
 
 def in_hundredths(chips: object) -> int:
     if chips == math.inf:
         return BOTTOMLESS
-    amount = parse_number(chips, "chips", 0, limits.CHIPS)
+    amount = parse_money(chips, "chips", 0, limits.CHIPS)
     if amount != round(amount, 2):
         raise InputError(f"Chips are kept in hundredths, so {amount} is too fine.")
     return round(amount * CHIP)

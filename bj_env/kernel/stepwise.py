@@ -1,18 +1,16 @@
 """The kernel one step at a time, for players who decide in Python. `tables` holds one table."""
 
-import numpy as np
-from numpy.typing import NDArray
-
 from bj_env.actions import DOUBLE, HIT, SPLIT
-from bj_env.compiling import entry_point, int64
+from bj_env.compiling import entry_point, int64, record_type
 from bj_env.kernel import bulk, choices, legality, luck
+from bj_env.kernel.counts import count, count_index, running_count
 from bj_env.kernel.round import DEAL, advance
 from bj_env.kernel.shoe import shuffle_is_due
 from bj_env.kernel.state import Records
 from bj_env.situations import Moves
 from bj_env.strategy import Strategy
 
-Unseen = NDArray[np.int32]
+SEEN = record_type(unseen=("i4", 10), seen_red=("f8", 10))  # what a count needs of a shoe
 
 
 @entry_point
@@ -26,7 +24,7 @@ def step_among_others(tables: Records, action: int, bet: int, basic: Moves) -> N
     """DEAL at `bet`, or move, for the last seat. The others then play `basic` until its turn."""
     table = tables[0]
     if action == DEAL:
-        bulk.place_bets(table, bet)
+        bulk.place_bet(table, bet)
     advance(table, action)
     while table.legal and not bulk.is_our_turn(table):
         advance(table, choices.listed_move(table, basic))
@@ -57,17 +55,17 @@ def why_not(tables: Records, action: int) -> int:
 
 
 @entry_point
-def move_for_shoe(strategy: Strategy, entry: int, rules: Records, unseen: Unseen) -> int:
-    return choices.move_for_shoe(strategy, entry, rules[0], unseen)
+def move_for_shoe(strategy: Strategy, entry: int, rules: Records, seen: Records) -> int:
+    return choices.move_for_shoe(strategy, entry, rules[0], seen[0])
 
 
 @entry_point
-def counts(strategy: Strategy, rules: Records, unseen: Unseen) -> tuple[float, int, int]:
-    """The running count, the count that decides, and the index of that in `COUNTS`."""
+def counts(strategy: Strategy, rules: Records, seen: Records) -> tuple[float, int, int]:
+    """The running count, the count to play by, and the index in `COUNTS` of that to bet by."""
     return (
-        choices.running_count(strategy, rules[0], unseen),
-        choices.count(strategy, rules[0], unseen),
-        choices.count_index(strategy, rules[0], unseen),
+        running_count(strategy, rules[0], seen[0]),
+        count(strategy, rules[0], seen[0], False),
+        count_index(strategy, rules[0], seen[0], True),
     )
 
 
@@ -94,5 +92,5 @@ def round_luck(tables: Records, seat: int, guesses: Records, pile: Records) -> f
 
 
 @entry_point
-def log_hands(tables: Records, seat: int, count: int, hands: Records, logged: int) -> int:
-    return bulk.log_hands(tables[0], seat, count, hands, logged)
+def log_hands(tables: Records, seat: int, at_count: int, hands: Records, logged: int) -> int:
+    return bulk.log_hands(tables[0], seat, at_count, hands, logged)

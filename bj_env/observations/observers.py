@@ -29,7 +29,7 @@ from bj_env.situations import (
     Moves,
 )
 from bj_env.solver.solution import basic_moves
-from bj_env.text.values import parse_choice, parse_number, parse_switch, parse_whole
+from bj_env.text.values import parse_choice, parse_money, parse_switch, parse_whole
 
 Masks = NDArray[np.int8]
 
@@ -219,7 +219,7 @@ class BankrollObserver(ShoeObserver):
         **shoe_settings: Any,
     ) -> None:
         super().__init__(rules, **shoe_settings)
-        self.start_chips = in_hundredths(parse_number(chips, "chips", self.bets[0], limits.CHIPS))
+        self.start_chips = in_hundredths(parse_money(chips, "chips", self.bets[0], limits.CHIPS))
         self.max_rounds = parse_whole(max_rounds, "max_rounds", 1, limits.TRIP_ROUNDS)
         self.settings |= {"chips": self.start_chips / CHIP, "max_rounds": self.max_rounds}
 

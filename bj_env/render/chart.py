@@ -1,6 +1,7 @@
 """A chart in colour, for the terminal and as a picture."""
 
 import io
+import math
 import textwrap
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -22,8 +23,8 @@ _KEY = (
     "H hit, S stand, P split, Dh/Ds double else hit/stand,\nRh/Rs/Rp surrender else hit/stand/split"
 )
 _MARK_KEY = (
-    "A red frame marks a cell that differs from basic strategy.\n"
-    "Its number is the cost per round, in millionths of a bet."
+    "A red frame marks a cell that differs from basic strategy.",
+    "Its number is the cost per round, in millionths of a bet.",
 )
 _CELL_WIDTH, _CELL_HEIGHT, _MARGIN, _LINE = 44, 32, 20, 20
 
@@ -43,18 +44,24 @@ class _Section(NamedTuple):
 def chart_text(chart: Chart, marked: Iterable[Difference] = ()) -> Group:
     """Hard totals beside soft ones and pairs. `marked` cells get a star."""
     costs = _costs(marked)
+    width = 4 if costs else 3  # a star needs room, and then the sections do not fit side by side
 
     def text_of(section: _Section) -> Text:
         text = Text(f"{section.title}\n" if section.title else "", "bold")
-        text.append(f"{section.kind:<5}" + "".join(f" {value_name(up)} " for up in PRINTED_UPS))
+        text.append(
+            f"{section.kind:<5}" + "".join(f" {value_name(up)}".ljust(width) for up in PRINTED_UPS)
+        )
         for row in section.rows:
             text.append(f"\n{ROW_NAMES[row][5:]:>4} ")
             for up in PRINTED_UPS:
                 code = chart.code_at(row, up, section.cards)
-                star = "*" if (row, up, section.cards) in costs else " "
-                text.append(f"{star}{code:<2}", f"not bold black on {COLOURS[code[0]]}")
+                star = "*" if (row, up, section.cards) in costs else ""
+                text.append(f" {code}{star}".ljust(width), f"not bold black on {COLOURS[code[0]]}")
         return text
 
+    if costs:
+        sections = (section for band in _bands(chart, costs) for side in band for section in side)
+        return Group(*map(text_of, sections), Text(_KEY))
     columns = Table.grid(padding=(0, 3))
     for band in _bands(chart, costs):
         columns.add_row(*(Group(*map(text_of, side)) for side in band))
@@ -62,10 +69,16 @@ def chart_text(chart: Chart, marked: Iterable[Difference] = ()) -> Group:
 
 
 def chart_picture(
-    chart: Chart, title: str, rules: Rules, marked: Iterable[Difference] = ()
+    chart: Chart,
+    title: str,
+    rules: Rules,
+    marked: Iterable[Difference] = (),
+    *,
+    with_costs: bool = True,
 ) -> bytes:
     """A PNG. `marked` cells are framed in red, with their cost in millionths of a bet."""
     costs, side_width = _costs(marked), 11 * _CELL_WIDTH + _MARGIN
+    costs = costs if with_costs else dict.fromkeys(costs, math.nan)
     image = Image.new("RGB", (2 * side_width + _MARGIN, 250 * _CELL_HEIGHT), "white")
     pen, about = ImageDraw.Draw(image), textwrap.wrap(rules.describe(), 135)
     pen.text((_MARGIN, 16), title, "black", font(20))
@@ -79,7 +92,7 @@ def chart_picture(
                 y = _draw_section(pen, _MARGIN + across * side_width, y, chart, section, costs)
             bottoms.append(y)
         top = max(bottoms)
-    key = f"{_KEY}\n{_MARK_KEY}" if costs else _KEY
+    key = "\n".join([_KEY, *_MARK_KEY[: 2 if with_costs else 1]]) if costs else _KEY
     pen.multiline_text((_MARGIN, top), key, "black", font(15))
     png = io.BytesIO()
     image.crop((0, 0, image.width, top + _LINE * (key.count("\n") + 2))).save(png, "PNG")
@@ -130,6 +143,10 @@ def _draw_cell(
     box, middle = (x, y, x + _CELL_WIDTH - 2, y + _CELL_HEIGHT - 2), x + _CELL_WIDTH / 2
     if cost is None:
         pen.rectangle(box, colour)
+        pen.text((middle, y + _CELL_HEIGHT / 2), text, "black", font(16), "mm")
+        return
+    if math.isnan(cost):
+        pen.rectangle(box, colour, "#c00000", 3)
         pen.text((middle, y + _CELL_HEIGHT / 2), text, "black", font(16), "mm")
         return
     pen.rectangle(box, colour, "#c00000", 1 + (cost > 1e-5) + (cost > 1e-4))

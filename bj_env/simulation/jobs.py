@@ -32,7 +32,7 @@ from bj_env.situations import FALLBACK, Moves
 from bj_env.solver.coverage import without_moot_rules
 from bj_env.solver.guessing import guesses_for
 from bj_env.solver.solution import basic_moves
-from bj_env.strategy import Strategy
+from bj_env.strategy import NEVER, Strategy
 from bj_env.table.agent import Agent
 from bj_env.table.luck import why_luck_is_unknown
 from bj_env.table.players import Player, as_agent
@@ -80,6 +80,10 @@ class Job:
         return isinstance(self.player, Strategy)
 
     @property
+    def own_seats(self) -> int:
+        return 2 if isinstance(self.player, Strategy) and self.player.two_hands_from < NEVER else 1
+
+    @property
     def rounds_per_shoe(self) -> float:
         """Roughly."""
         return max(sum(self.rules.cut_range) / 2 / (_CARDS_PER_HAND * (self.others + 2)), 1)
@@ -104,6 +108,8 @@ def make_job(player: Player, rules: Rules, seed: int, others: int, **flags: bool
         getattr(agent, "batch_size", 0) if is_plain and plays_in_batches(agent, rules) else 0
     )
     strategy = None if flags.get("graded") else strategy_of(agent)
+    if strategy is not None and strategy.two_hands_from < NEVER:
+        parse_whole(others, "The number of others beside two hands", 0, limits.SEATS - 2)
     is_alone = strategy is not None and strategy.bets.all() and not others
     basic = FALLBACK if is_alone and not flags.get("paired") else basic_moves(rules)
     return Job(
@@ -126,7 +132,7 @@ def _warn_of_another_game(agent: Agent, rules: Rules) -> None:
 
 
 def open_tables(job: Job, first_shoe: int, count: int = 1) -> Records:
-    tables = new_tables(job.rules, count, players=[1] * job.others + [0])
+    tables = new_tables(job.rules, count, players=[1] * job.others + [0] * job.own_seats)
     tables["seats"]["bet"] = job.rules.min_bet
     if not job.runs_in_kernel:
         tables["chips"][:, 0] = DEEP_STACK * CHIP
@@ -139,7 +145,7 @@ def play_chunk(job: Job, first_shoe: int, shoe_count: int, most_rounds: int) -> 
     tally, guesses = Tally(), guesses_for(job.rules) if job.luck_free else NO_GUESSES
     columns = LUCK_COLUMNS if job.luck_free else SHOE_COLUMNS
     shoes = np.zeros((shoe_count, COLUMNS if job.paired or not job.runs_in_kernel else columns))
-    most_hands = job.rules.cut_range[1] // 2 + limits.HANDS_PER_SEAT + 1  # in one shoe
+    most_hands = job.rules.cut_range[1] // 2 + 2 * limits.HANDS_PER_SEAT + 1  # in one shoe
     hands = np.empty(shoe_count * most_hands, FINAL_HAND) if job.logs_hands else NO_HANDS
     tables = open_tables(job, first_shoe, 1 + job.same_rounds)
     logged, was_stopped = play(job, tables, most_rounds, tally.accounts(shoes, guesses, hands))

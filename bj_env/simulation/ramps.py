@@ -9,7 +9,7 @@ from bj_env import limits
 from bj_env.counting.ramps import Ramp, ramp_of, ramp_text
 from bj_env.errors import InputError
 from bj_env.simulation.result import CountRow
-from bj_env.text.values import parse_number, parse_whole
+from bj_env.text.values import parse_money, parse_whole
 
 _BEND = 0.002  # how far an edge is expected to lie from a straight line through all the counts
 _FEW_ROUNDS = 1_000
@@ -65,5 +65,5 @@ def best_ramp(
         return FittedRamp(ramp, ev, float(np.sqrt(variance)))
 
     if bankroll is not None:
-        return fitted(parse_number(bankroll, "The bankroll", 0, limits.CHIPS))
+        return fitted(parse_money(bankroll, "The bankroll", 0, limits.CHIPS))
     return max(map(fitted, np.geomspace(10, 1e4 * spread, 400)), key=lambda each: each.score)

@@ -22,7 +22,7 @@ from bj_env.simulation.workers import open_pool, worker_count
 from bj_env.table.players import Player, as_agent
 from bj_env.table.strategy_agent import strategy_of
 from bj_env.table.views import View
-from bj_env.text.values import parse_number, parse_seed, parse_whole
+from bj_env.text.values import parse_money, parse_number, parse_seed, parse_whole
 
 _KEPT_PATHS, _PATH_POINTS = 1_000, 200
 _ROUNDS_PER_BATCH = 500_000
@@ -76,7 +76,8 @@ def risk_of_ruin(ev: float, sd: float, bankroll: float, rounds: int | None = Non
 
     This is the diffusion formula, which holds where the bankroll is many times the largest bet.
     """
-    exponent = -2 * ev * parse_number(bankroll, "The bankroll", 0, limits.CHIPS) / sd**2
+    bankroll = parse_money(bankroll, "The bankroll", 0, limits.CHIPS)
+    exponent = -2 * ev * bankroll / sd**2
     if rounds is None:
         return math.exp(exponent) if ev > 0 else 1.0
     spread = sd * math.sqrt(2 * parse_whole(rounds, "rounds", 1, limits.ROUNDS))
@@ -110,7 +111,7 @@ def simulate_trips(
     if strategy_of(agent) is None and hasattr(agent, "bet"):
         agent = _WithinMeans(agent)
     job = make_job(agent, rules, parse_seed(seed), others, raw=True)
-    bankroll = parse_number(bankroll, "The bankroll, in minimum bets,", 1, limits.CHIPS)
+    bankroll = parse_money(bankroll, "The bankroll, in minimum bets,", 1, limits.CHIPS)
     rounds = parse_whole(rounds, "The rounds in a trip", 1, limits.TRIP_ROUNDS)
     trips = parse_whole(trips, "trips", 1, limits.TRIPS)
     points = np.unique(np.linspace(0, rounds, _PATH_POINTS + 1).astype(np.int64))

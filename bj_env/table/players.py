@@ -13,6 +13,7 @@ from bj_env.errors import AgentError
 from bj_env.observations.observers import ClassicObserver, Observer, observer_for
 from bj_env.rules import Rules, RulesLike, load_rules
 from bj_env.situations import FALLBACK
+from bj_env.solver.indices import suited
 from bj_env.solver.solution import basic_moves, solve
 from bj_env.strategy import Strategy
 from bj_env.table.agent import Agent, ask_action, counts_cards
@@ -109,7 +110,7 @@ def _ready_made(player: Player, rules: Rules) -> Agent | None:
     if isinstance(player, Chart):
         return StrategyAgent(Strategy(player.moves(rules)))
     if isinstance(player, CountingSystem):
-        return StrategyAgent(player.strategy(rules, basic_moves(rules)))
+        return StrategyAgent(suited(player, rules).strategy(rules, basic_moves(rules)))
     return None
 
 

@@ -37,6 +37,7 @@ def redeal(tables: Records, rng: np.random.Generator) -> None:
         shoe["cards"][hole] = rng.choice(_CODES[_may_be_in_the_hole(table, _CODES)])
         shoe["ready"] = shoe["dealt"]
     if hole:
+        table["hole_card"] = shoe["cards"][hole[0]]
         _set_hole_card(table["dealer"], int(_VALUE_OF[shoe["cards"][hole[0]]]))
     if table["legal"] and shoe["depletes"] and not shoe["ran_dry"]:
         on_table = _VALUE_OF[shoe["cards"][shoe["round_start"] : size]]

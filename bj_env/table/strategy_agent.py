@@ -3,6 +3,8 @@
 import numpy as np
 
 from bj_env.actions import MOVES, Action
+from bj_env.cards import full_shoe
+from bj_env.counting.system import ROUNDINGS, CountingSystem
 from bj_env.decisions import entry_for
 from bj_env.errors import InputError
 from bj_env.kernel import stepwise
@@ -34,6 +36,7 @@ class StrategyAgent:
             raise InputError(f"{quoted(strategy)} is not a Strategy. Try bj_env.as_agent.")
         self._strategy = strategy.checked()
         self._spreads_bets = self._strategy.spreads_bets
+        self._changes_seats = self._strategy.changes_seats
         self._counts_cards = self._strategy.reads_the_shoe
 
     @property
@@ -55,6 +58,8 @@ class StrategyAgent:
         return Action(move)
 
     def bet(self, view: View) -> int:
+        if self._changes_seats:
+            raise InputError("Only simulate can play two hands or leave a shoe for a player.")
         units = 1
         if self._spreads_bets:
             units = int(self._strategy.bets[counts(self._strategy, view)[2]])
@@ -62,7 +67,7 @@ class StrategyAgent:
 
 
 def counts(strategy: Strategy, view: View) -> tuple[float, int, int]:
-    """The running count, the count that decides, and where that lies in `strategy.COUNTS`."""
+    """The running count, the count to play by, and the index in `COUNTS` of that to bet by."""
     return stepwise.counts(strategy, *_shoe_of(view))
 
 
@@ -74,5 +79,14 @@ def strategy_of(agent: Agent) -> Strategy | None:
     return agent.strategy if (act, bet) == (StrategyAgent.act, StrategyAgent.bet) else None
 
 
-def _shoe_of(view: View) -> tuple[Records, stepwise.Unseen]:
-    return rules_record(view.rules), np.array(view.unseen, np.int32)
+def _shoe_of(view: View) -> tuple[Records, Records]:
+    seen_red = view.seen_red or np.subtract(full_shoe(view.rules.decks), view.unseen) / 2
+    return rules_record(view.rules), np.array([(view.unseen, seen_red)], stepwise.SEEN)
+
+
+def true_count(system: CountingSystem, running: float, cards_left: int) -> int:
+    """As the system rounds it."""
+    seen = np.zeros(1, stepwise.SEEN)
+    seen["unseen"][0, 0] = cards_left
+    told = Strategy(FALLBACK, start_count=running, rounding=ROUNDINGS[system.rounding]).checked()
+    return stepwise.counts(told, rules_record(Rules()), seen)[1]

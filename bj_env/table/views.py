@@ -108,6 +108,7 @@ class View:
     shuffle_due: bool
     situation: int  # without a Charlie, this is the Round env's discrete observation
     bet_sizes: tuple[int, ...] = ()  # in an env that takes bets: those on offer, in chips
+    seen_red: tuple[int, ...] | None = None  # by value: the red ones among the cards seen
 
     @property
     def phase(self) -> Phase:
@@ -199,6 +200,7 @@ def view_of(
         shuffle_due and bool(hand_records),
         situation,
         bet_sizes,
+        tuple(shoe["seen_red"].tolist()),
     )
 
 

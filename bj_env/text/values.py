@@ -21,6 +21,7 @@ _NO = {"false", "no", "n", "off", "0"}
 _DECIMAL = re.compile(r"[+-]?([0-9]{1,40}([.,][0-9]{0,40})?|[.,][0-9]{1,40})(e[+-]?[0-9]{1,3})?")
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}([,_' ][0-9]{3}){1,12}")
 _LOOKS_GROUPED_BY_POINTS = re.compile(r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}")
+_CURRENCIES = "$€£¥"
 _DASHES = str.maketrans("−–—", "---")
 
 
@@ -69,6 +70,21 @@ def parse_number(value: object, what: str, low: float, high: float) -> float:
     return number + 0.0  # turns -0.0 into 0.0
 
 
+def parse_money(value: object, what: str, low: float, high: float) -> float:
+    """An amount of chips. Text may be 10000, 10,000, $10,000.50 or 10k."""
+    if not isinstance(value, str):
+        return parse_number(value, what, low, high)
+    text = _without_currency(value)
+    scale, text = (1000, text[:-1]) if text.endswith("k") else (1, text)
+    whole, point, cents = text.partition(".")
+    if _GROUPED.fullmatch(whole):
+        text = re.sub("[,_' ]", "", whole) + point + cents
+    elif _LOOKS_GROUPED_BY_POINTS.fullmatch(text):
+        raise InputError(f"{what} is ambiguous: {quoted(value)}. Write it without the point.")
+    amount = _real(text)
+    return parse_number(value if amount is None else amount * scale, what, low, high)
+
+
 def parse_whole(value: object, what: str, low: int, high: int) -> int:
     """A whole number from `low` to `high`. Text may be 1000000, 1,000,000 or 1e6."""
     number = _whole(value, what)
@@ -89,6 +105,10 @@ def parse_seed(seed: object) -> int:
     return number
 
 
+def _without_currency(text: str) -> str:
+    return tidy(text).strip(_CURRENCIES + " ")
+
+
 def _real(value: object) -> float | None:
     if isinstance(value, str):
         text = tidy(value)
@@ -107,7 +127,7 @@ def _real(value: object) -> float | None:
 
 def _whole(value: object, what: str) -> int | None:
     if isinstance(value, str):
-        text = tidy(value)
+        text = _without_currency(value)
         if _GROUPED.fullmatch(text):
             return int(re.sub("[,_' ]", "", text))
         if _LOOKS_GROUPED_BY_POINTS.fullmatch(text) and text.endswith("000"):

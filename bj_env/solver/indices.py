@@ -1,0 +1,183 @@
+"""The plays that depend on the count, for any tags and rules. docs/counting.md has the method."""
+
+import dataclasses
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from bj_env.actions import DOUBLE, HIT, SPLIT, STAND, SURRENDER, Action
+from bj_env.cards import ACE, ONE_DECK, VALUES, full_shoe
+from bj_env.counting.ramps import bets_by_count
+from bj_env.counting.system import CountingSystem, Index
+from bj_env.rules import Rules
+from bj_env.situations import MASKS, ROW, ROW_NAMES, ROW_PAIR
+from bj_env.solver.coverage import without_moot_rules
+from bj_env.solver.deals import STARTS, Deals
+from bj_env.solver.hands import PLAYS
+from bj_env.solver.multisets import COUNTS as CARDS_IN
+from bj_env.solver.multisets import Floats
+from bj_env.solver.solution import basic_moves
+from bj_env.strategy import COUNTS
+
+# A tilt is a true count by the tags, once they are balanced and scaled to a spread of 1.
+_SOLVED_TILTS, _TILTS = np.linspace(-12, 12, 5), np.linspace(-20, 20, 321)
+_DEPTHS = 24
+_LEAST_WORTH = 2e-7
+
+
+class Deviation(NamedTuple):
+    play: Index
+    worth: float  # over basic strategy, in minimum bets a round at the system's bets
+
+
+class _Cell(NamedTuple):
+    row: int
+    up: int
+    first_move: int  # basic strategy's, and its move where it may neither split nor surrender
+    plain_move: int
+    values: Floats  # [move, tilt], times the chance of the deal; minus infinity if illegal
+
+
+def suited(system: CountingSystem, rules: Rules) -> CountingSystem:
+    """A built-in system with the indices for these rules. Any other is returned as it is."""
+    if not system.fits_rules or (system.indices and _has_published_indices(rules)):
+        return system
+    indices = tuple(each.play for each in deviations(system, rules))
+    return dataclasses.replace(system, indices=indices, fits_rules=False)
+
+
+@lru_cache(maxsize=32)
+def deviations(system: CountingSystem, rules: Rules) -> tuple[Deviation, ...]:
+    """The most valuable first."""
+    scaled = _scaled_tags(system)
+    if rules.is_infinite or not scaled.any():
+        return ()
+    weights = _bets_at(system, rules)
+    cells = _cells(without_moot_rules(rules), tuple(scaled))
+    found = [each for cell in cells for each in _deviations_in(cell, weights)]
+    if rules.insurance:
+        gain = (1.5 * _tilted(scaled, _TILTS[:, None])[:, -1] / 52 - 0.5) / 13
+        found.append(_best_index("insurance", ACE, (Action.INSURE, Action.DECLINE), gain, weights))
+    worth_it = (each for each in found if each.worth > _LEAST_WORTH)
+    return tuple(sorted(worth_it, key=lambda each: -each.worth))
+
+
+def _has_published_indices(rules: Rules) -> bool:
+    """They were made for shoe games in which the dealer peeks and stands on soft 17."""
+    usual = ("hit_soft_17", "dealer_draws", "dealer_peeks", "double_on", "charlie")
+    is_usual = all(getattr(rules, key) == getattr(Rules(), key) for key in usual)
+    return is_usual and rules.decks >= 4 and not rules.double_on_any_cards
+
+
+def _scaled_tags(system: CountingSystem) -> Floats:
+    balanced = np.array(system.tags) - system.imbalance / 52
+    return np.asarray(balanced / (np.sqrt(np.average(balanced**2, weights=ONE_DECK)) or 1))
+
+
+def _tilted(scaled: Floats, tilt: Floats | float) -> Floats:
+    """The expected cards in a deck, given its tilt."""
+    return np.asarray(ONE_DECK * (1 - scaled * tilt / 52).clip(min=0.05))
+
+
+def _bets_at(system: CountingSystem, rules: Rules) -> Floats:
+    """[count, tilt]: the chance that they come together in a round, times the bet."""
+    size, strategy = 52 * rules.decks, system.counting(rules, basic_moves(rules))
+    spread = np.sqrt(
+        np.average((np.array(system.tags) - system.imbalance / 52) ** 2, weights=ONE_DECK)
+    )
+    last = min(np.mean(rules.cut_range) + 3, size - 10)
+    weights, bets = np.zeros((len(COUNTS), len(_TILTS))), bets_by_count(system.ramp)
+    for seen in np.linspace(3, max(last, 3), _DEPTHS):
+        left = size - seen
+        chances = np.exp(-((_TILTS / 52) ** 2) * left * (size - 1) / seen / 2)
+        count = (_TILTS + 1 / 16) * spread  # off the boundaries between counts
+        if system.imbalance:
+            count = strategy.start_count + (system.imbalance * seen + count * left) / 52 + 0.5
+        elif system.rounding == "round":
+            count += 0.5
+        whole = (
+            np.trunc(count)
+            if system.rounding == "truncate" and not system.imbalance
+            else np.floor(count)
+        )
+        place = whole.clip(COUNTS[0], COUNTS[-1]).astype(int) - COUNTS[0]
+        weights[place, np.arange(len(_TILTS))] += (
+            bets[place].clip(min=0.01) * chances / chances.sum()
+        )
+    return weights / _DEPTHS
+
+
+@lru_cache(maxsize=16)
+def _cells(rules: Rules, tags: tuple[float, ...]) -> list[_Cell]:
+    scaled, basic, size = np.array(tags), basic_moves(rules), sum(full_shoe(rules.decks))
+    one_split, cells = rules.replace(max_hands=min(rules.max_hands, 2)), []  # thrice as quick
+    for up in VALUES:
+        solved = [Deals(one_split, up, rules.decks * _tilted(scaled, t)) for t in _SOLVED_TILTS]
+        deals, values = solved[len(solved) // 2], np.array([d.values(None)[STARTS] for d in solved])
+        # A player counts the hand and the up card too, which the solved tilts do not.
+        dealt = 52 * (CARDS_IN[STARTS] @ scaled + scaled[up - 1])
+        before = (_TILTS * (size - 3) - dealt[:, None]) / size
+        by_tilt = np.einsum("stn,nsm->smt", _interpolation(before), values)
+        by_tilt *= (deals.start_chances * ONE_DECK[up - 1] / 52)[:, None, None]
+        for row in np.unique(ROW[deals.first[deals.start_chances > 0]]):
+            own = ROW[deals.first] == row
+            first, as_total = deals.first[own][0], deals.first_as_totals[own][0]
+            sums = np.where(MASKS[first, :PLAYS, None], by_tilt[own].sum(axis=0), -np.inf)
+            plain = basic[as_total]
+            if plain == SURRENDER:
+                plain = basic[deals.later[STARTS[own][0]]]
+            cells.append(_Cell(int(row), up, int(basic[first]), int(plain), sums))
+    return cells
+
+
+def _interpolation(tilts: Floats) -> Floats:
+    """[..., solved tilt]: the weights of a polynomial through them, which goes on straight."""
+    inside = tilts.clip(_SOLVED_TILTS[0], _SOLVED_TILTS[-1])
+    basis = np.linalg.inv(np.vander(_SOLVED_TILTS, increasing=True))
+    value = np.polynomial.polynomial.polyval(inside, basis)
+    slope = np.polynomial.polynomial.polyval(inside, np.polynomial.polynomial.polyder(basis))
+    return np.asarray(np.moveaxis(value + slope * (tilts - inside), 0, -1))
+
+
+def _deviations_in(cell: _Cell, weights: Floats) -> Iterator[Deviation]:
+    """A counter decides whether to split, then whether to surrender, then the rest."""
+    values, name, is_legal = cell.values, ROW_NAMES[cell.row], np.isfinite(cell.values[:, 0])
+    for stage, rivals in (
+        (SPLIT, [STAND, HIT, DOUBLE, SURRENDER]),
+        (SURRENDER, [STAND, HIT, DOUBLE]),
+    ):
+        if is_legal[stage] and (stage == SPLIT or not ROW_PAIR[cell.row]):
+            gain, other = values[stage] - values[rivals].max(axis=0), cell.plain_move
+            if other == DOUBLE:  # an index names moves that are always legal, where it can
+                other = HIT
+            moves, gain = (
+                ((other, stage), -gain) if cell.first_move == stage else ((stage, other), gain)
+            )
+            yield _best_index(name, cell.up, moves, gain, weights)
+    if not ROW_PAIR[cell.row]:
+        usual = cell.plain_move
+        found = [
+            _best_index(name, cell.up, (move, usual), values[move] - values[usual], weights)
+            for move in (STAND, HIT, DOUBLE)
+            if is_legal[move] and move != usual
+        ]
+        yield from sorted(found, key=lambda each: each.worth)[-1:]
+
+
+def _best_index(
+    hand: str, up: int, moves: tuple[int, int], gain: Floats, weights: Floats
+) -> Deviation:
+    """`gain` is that of the first move over the second, which is basic strategy's."""
+    by_count = weights @ gain
+    from_here_up = by_count[::-1].cumsum()[::-1]
+    below_here = by_count.sum() - from_here_up
+    other, usual = map(Action, moves)
+    if from_here_up.max() >= below_here.max():
+        place = len(COUNTS) - 1 - int(from_here_up[::-1].argmax())
+        play, worth = Index(hand, up, int(COUNTS[place]), other, usual), from_here_up[place]
+    else:
+        place = int(below_here.argmax())
+        play, worth = Index(hand, up, int(COUNTS[place]), usual, other), below_here[place]
+    return Deviation(play, float(worth))
