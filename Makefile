@@ -1,4 +1,5 @@
-# Each target makes the virtual environment and installs what it needs. Pass flags in ARGS.
+# Each target makes the virtual environment and installs what it needs. Pass flags in ARGS, and
+# pip's in PIP_ARGS.
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
@@ -19,12 +20,14 @@ test: $(VENV)/.installed-dev
 	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
 $(BIN)/python:
-	$(PYTHON) -m venv $(VENV)
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "bj-env needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV) || { rm -rf $(BIN)/python; exit 1; }
 
 $(VENV)/.installed: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet -e .
+	$(BIN)/python -m pip install --quiet $(PIP_ARGS) -e .
 	touch $@
 
 $(VENV)/.installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet -e ".[dev]"
+	@echo "Installing the test tools. On Linux, torch from PyPI is several GB: see the README."
+	$(BIN)/python -m pip install --quiet $(PIP_ARGS) -e ".[dev]"
 	touch $@ $(VENV)/.installed

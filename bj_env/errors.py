@@ -11,6 +11,10 @@ class InputError(BlackjackError, ValueError):
     """A value, name or file that cannot be used."""
 
 
+class UnknownSettingError(InputError, TypeError):
+    """A keyword that an env does not take. Libraries probe for these as Python's usual error."""
+
+
 class RulesError(InputError):
     """An unknown rule or preset, or a value that a rule does not take."""
 

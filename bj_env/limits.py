@@ -13,6 +13,7 @@ SEED = 2**128 - 1
 COUNT = 50  # counts beyond plus or minus this are played and bet as this
 
 ENVS = 1_000_000
+GAMES = 10_000  # different rules in one env
 WORKERS = 1_024
 ROUNDS = 10**13
 PRECISION = 1e-7  # the finest

@@ -4,13 +4,10 @@ These names are not public, and may change in any release.
 """
 
 from bj_env.kernel.experience import ROUND_SLOT
+from bj_env.observations.betting import DEFAULT_BETS, DEFAULT_CHIPS
+from bj_env.observations.choosing import observer_for
 from bj_env.observations.layout import HAND_FEATURES, IS_NEW_SHOE, LEGAL, SHOWN, SPLIT_HAND
-from bj_env.observations.observers import (
-    DEFAULT_BETS,
-    DEFAULT_CHIPS,
-    Masks,
-    observer_for,
-)
+from bj_env.observations.observers import Masks
 from bj_env.simulation.experience import gather_experience
 from bj_env.simulation.figures import count_rows
 from bj_env.simulation.game_log import GameLog

@@ -5,7 +5,17 @@ from importlib.util import find_spec
 from pathlib import Path
 
 _ROOT = Path(__file__).resolve().parent.parent
-_NEEDED = ("gymnasium", "numba", "numpy", "PIL", "platformdirs", "rich", "safetensors", "typer")
+_NEEDED = (
+    "gymnasium",
+    "loky",
+    "numba",
+    "numpy",
+    "PIL",
+    "platformdirs",
+    "rich",
+    "safetensors",
+    "typer",
+)
 
 
 def prepare() -> None:

@@ -49,6 +49,7 @@ def _own_data_folder(monkeypatch, tmp_path_factory):
     """No test may touch the progress of whoever runs it."""
     folder = tmp_path_factory.getbasetemp() / f"data-{next(_NUMBERS)}"
     monkeypatch.setenv("XDG_DATA_HOME", str(folder))
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(folder / "minari"))
 
 
 @pytest.fixture

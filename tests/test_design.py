@@ -54,7 +54,8 @@ def test_help_on_an_env_is_its_manual(env_id):
             assert heading in kind.__doc__
     keywords = inspect.signature(single).parameters
     assert "answer_key" in keywords
-    assert all(inspect.signature(vector).parameters[name] == keywords[name] for name in keywords)
+    theirs = inspect.signature(vector).parameters
+    assert all(theirs[name].default == keywords[name].default for name in keywords)
 
 
 def test_the_version(bj):

@@ -203,3 +203,17 @@ def test_stacked_cards_have_no_luck(bj):
 def test_recordings_of_each_version_get_luck_free_figures(bj, version):
     (person,) = bj("benchmark --json", DATA / "formats" / f"game_v{version}.jsonl").json["agents"]
     assert abs(person["luck_free"]["ev"] + person["regret"]) < 0.05
+
+
+def test_the_luck_of_the_counts_drift_has_a_mean_of_nothing():
+    """The edges by count leave it in, and so add up to the run's EV but for that term."""
+    runs = [
+        simulate(load_agent("hi-lo"), rounds=200_000, seed=seed, workers=1) for seed in range(50)
+    ]
+    bets = load_agent("hi-lo").strategy.bets
+    drifts = [
+        sum(row.frequency * bets[row.count + 50] * row.luck_free_edge for row in run.by_count)
+        - run.luck_free.ev
+        for run in runs
+    ]
+    assert abs(np.mean(drifts)) < 3.5 * np.std(drifts) / math.sqrt(len(runs)) < 0.0006

@@ -16,7 +16,7 @@ def import_own(name: str) -> ModuleType:
     """A file's path, or a module's name. A file in the current folder comes before any other."""
     is_path = name.endswith(".py")
     path = Path(name if is_path else f"{name}.py").resolve()
-    with _imports_from(str(path.parent)):
+    with imports_from(str(path.parent)):
         if not is_path and not path.is_file():
             return importlib.import_module(name)
         # Under its own name where it can be, because that is how other workers find it.
@@ -27,7 +27,7 @@ def import_own(name: str) -> ModuleType:
 
 
 @contextmanager
-def _imports_from(folder: str) -> Iterator[None]:
+def imports_from(folder: str) -> Iterator[None]:
     """Put `folder` after all that is installed, but before the folders of earlier players."""
     for name in list(sys.modules):
         package = name.partition(".")[0]

@@ -7,12 +7,13 @@ from gymnasium.vector import AutoresetMode
 from bj_env.envs.single import TableEnv
 from bj_env.envs.tasks import BankrollTask, refuse_unknown
 from bj_env.envs.vector import TableVectorEnv, manual_of
-from bj_env.observations.observers import (
+from bj_env.observations.betting import (
     DEFAULT_BETS,
     DEFAULT_CHIPS,
     DEFAULT_ROUNDS,
     BankrollObserver,
 )
+from bj_env.observations.observers import Games
 from bj_env.rules import RulesLike
 
 
@@ -42,6 +43,7 @@ class BankrollEnv(TableEnv):
         rules: RulesLike = "six-deck",
         *,
         observation: str = "one-hot",
+        observe_rules: bool = False,
         strict: bool = False,
         answer_key: bool = False,
         bets: Iterable[int] = DEFAULT_BETS,
@@ -59,6 +61,7 @@ class BankrollEnv(TableEnv):
         observer = BankrollObserver(
             rules,
             observation=observation,
+            observe_rules=observe_rules,
             bets=bets,
             true_count=true_count,
             auto_play=auto_play,
@@ -76,9 +79,10 @@ class BankrollVectorEnv(TableVectorEnv):
     def __init__(
         self,
         num_envs: int = 1,
-        rules: RulesLike = "six-deck",
+        rules: Games = "six-deck",
         *,
         observation: str = "one-hot",
+        observe_rules: bool = False,
         strict: bool = False,
         answer_key: bool = False,
         bets: Iterable[int] = DEFAULT_BETS,
@@ -90,6 +94,8 @@ class BankrollVectorEnv(TableVectorEnv):
         max_rounds: int = DEFAULT_ROUNDS,
         reward: str = "chips",
         autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
+        independent_seeds: bool = False,
+        max_episode_steps: int | None = None,
         render_mode: str | None = None,
         **unknown: object,
     ) -> None:
@@ -97,6 +103,7 @@ class BankrollVectorEnv(TableVectorEnv):
         observer = BankrollObserver(
             rules,
             observation=observation,
+            observe_rules=observe_rules,
             bets=bets,
             true_count=true_count,
             auto_play=auto_play,
@@ -104,4 +111,6 @@ class BankrollVectorEnv(TableVectorEnv):
             max_rounds=max_rounds,
         )
         task = BankrollTask(observer, strict, answer_key, reveal_unseen, goal, reward)
-        super().__init__(task, num_envs, autoreset_mode, render_mode)
+        super().__init__(
+            task, num_envs, autoreset_mode, render_mode, independent_seeds, max_episode_steps
+        )

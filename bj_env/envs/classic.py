@@ -102,9 +102,13 @@ class ClassicVectorEnv(TableVectorEnv):
         answer_key: bool = False,
         exploring_starts: float = 0.0,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,  # as for Blackjack-v1
+        independent_seeds: bool = False,
+        max_episode_steps: int | None = None,
         **unknown: object,
     ) -> None:
         refuse_unknown(unknown)
         observer = ClassicObserver(classic_rules(sab=sab, natural=natural))
         task = ClassicTask(observer, answer_key, exploring_starts)
-        super().__init__(task, num_envs, autoreset_mode, render_mode)
+        super().__init__(
+            task, num_envs, autoreset_mode, render_mode, independent_seeds, max_episode_steps
+        )

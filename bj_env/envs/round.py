@@ -9,7 +9,7 @@ from bj_env.envs.single import TableEnv
 from bj_env.envs.tasks import RoundTask, refuse_unknown
 from bj_env.envs.vector import TableVectorEnv, manual_of
 from bj_env.observations.layout import ONE_HOT
-from bj_env.observations.observers import Observer
+from bj_env.observations.observers import Games, Observer
 from bj_env.rules import RulesLike
 from bj_env.situations import MASKS
 
@@ -24,7 +24,8 @@ class RoundEnv(TableEnv):
         marks the legal ones. An illegal one stands or declines, or with `strict`, raises.
     Observation:
         The hand's total, whether it is soft, a pair or split, the up card and the legal moves.
-        `observation` is "one-hot", or "discrete" for one number.
+        `observation` is "one-hot", "discrete" for one number, or "text", with which actions may be
+        words. `observe_rules` adds the rules to a one-hot one.
     Reward:
         The round's net, in bets, at its last step. With `reward="luck-free"`, the luck of its
         cards is taken out: the mean is the same, with far less noise.
@@ -42,6 +43,7 @@ class RoundEnv(TableEnv):
         rules: RulesLike = "six-deck",
         *,
         observation: str = "one-hot",
+        observe_rules: bool = False,
         strict: bool = False,
         answer_key: bool = False,
         exploring_starts: float = 0.0,
@@ -50,7 +52,7 @@ class RoundEnv(TableEnv):
         **unknown: object,
     ) -> None:
         refuse_unknown(unknown)
-        observer = Observer(rules, observation=observation)
+        observer = Observer(rules, observation=observation, observe_rules=observe_rules)
         task = RoundTask(observer, strict, answer_key, exploring_starts, reward)
         super().__init__(task, render_mode)
 
@@ -71,18 +73,23 @@ class RoundVectorEnv(TableVectorEnv):
     def __init__(
         self,
         num_envs: int = 1,
-        rules: RulesLike = "six-deck",
+        rules: Games = "six-deck",
         *,
         observation: str = "one-hot",
+        observe_rules: bool = False,
         strict: bool = False,
         answer_key: bool = False,
         exploring_starts: float = 0.0,
         reward: str = "chips",
         autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
+        independent_seeds: bool = False,
+        max_episode_steps: int | None = None,
         render_mode: str | None = None,
         **unknown: object,
     ) -> None:
         refuse_unknown(unknown)
-        observer = Observer(rules, observation=observation)
+        observer = Observer(rules, observation=observation, observe_rules=observe_rules)
         task = RoundTask(observer, strict, answer_key, exploring_starts, reward)
-        super().__init__(task, num_envs, autoreset_mode, render_mode)
+        super().__init__(
+            task, num_envs, autoreset_mode, render_mode, independent_seeds, max_episode_steps
+        )

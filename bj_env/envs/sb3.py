@@ -36,6 +36,8 @@ class BlackjackVecEnv(VecEnv):
                 "Stable-Baselines3 takes no tuples. Wrap Blackjack/Classic-v0 in Gymnasium's "
                 "FlattenObservation, or give Blackjack/Round-v0 rules='sutton-barto'."
             )
+        if isinstance(envs.single_observation_space, gym.spaces.Text):
+            raise InputError("Stable-Baselines3 takes no text. Choose another observation.")
         self._envs = envs
         self._actions = np.zeros(0, np.int64)
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
@@ -44,7 +46,11 @@ class BlackjackVecEnv(VecEnv):
         options = self._options[0]
         if any(other != options for other in self._options):
             raise InputError("Give the same reset options to every table.")
-        observations, _ = self._envs.reset(seed=self._seeds, options=options)
+        seeds = self._seeds[0] if self._envs.independent_seeds else self._seeds
+        observations, info = self._envs.reset(
+            seed=seeds if any(s is not None for s in self._seeds) else None, options=options
+        )
+        self.reset_infos = _by_table(info)
         self._reset_seeds()
         self._reset_options()
         return observations
@@ -53,17 +59,25 @@ class BlackjackVecEnv(VecEnv):
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        observations, rewards, ended, _, info = self._envs.step(self._actions)
-        infos: list[dict[str, Any]] = [
-            {"illegal_action": illegal} for illegal in info["illegal_action"].tolist()
-        ]
-        finals = zip(np.flatnonzero(ended).tolist(), info["final_obs"][ended], strict=True)
-        for index, final in finals:
-            infos[index]["terminal_observation"] = final
-        for key in ("regret", "action_values", "unseen"):
-            for each, value in zip(infos, info.get(key, ()), strict=False):
-                each[key] = value
-        return observations, rewards.astype(np.float32), ended, infos
+        observations, rewards, ended, cut_short, info = self._envs.step(self._actions)
+        is_over = ended | cut_short
+        # As from a DummyVecEnv: a finished table tells of its ending, and of its reset apart.
+        last = {
+            key: np.where(is_over.reshape(-1, *[1] * (value.ndim - 1)), value, info[key])
+            for key, value in info["final_info"].items()
+            if not key.startswith("_")
+        }
+        infos = _by_table(last | {"TimeLimit.truncated": cut_short & ~ended})
+        over = np.flatnonzero(is_over)
+        after = {key: info[key][over] for key in last}
+        after |= {
+            key: np.zeros_like(after[key]) for key in ("illegal_action", "regret") if key in after
+        }
+        for index, final, own in zip(
+            over.tolist(), info["final_obs"][over], _by_table(after), strict=True
+        ):
+            infos[index]["terminal_observation"], self.reset_infos[index] = final, own
+        return observations, rewards.astype(np.float32), is_over, infos
 
     def action_masks(self) -> NDArray[np.bool_]:
         return self._envs.action_masks()
@@ -82,7 +96,13 @@ class BlackjackVecEnv(VecEnv):
         raise AttributeError(f"The tables offer action_masks, view and render, not {method_name}.")
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        return [getattr(self._envs, attr_name) for _ in self._get_indices(indices)]
+        chosen = self._get_indices(indices)
+        if attr_name == "rules":
+            return [self._envs.view(index).rules for index in chosen]
+        is_a_space = attr_name in ("observation_space", "action_space")
+        return [
+            getattr(self._envs, f"single_{attr_name}" if is_a_space else attr_name) for _ in chosen
+        ]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
         raise AttributeError("The tables' settings are fixed when the env is made.")
@@ -95,3 +115,9 @@ class BlackjackVecEnv(VecEnv):
 
     def close(self) -> None:
         self._envs.close()
+
+
+def _by_table(info: dict[str, Any]) -> list[dict[str, Any]]:
+    keys = [key for key in info if not key.startswith("_")]
+    columns = (info[key].tolist() if info[key].ndim == 1 else info[key] for key in keys)
+    return [dict(zip(keys, row, strict=True)) for row in zip(*columns, strict=True)]

@@ -7,7 +7,8 @@ from gymnasium.vector import AutoresetMode
 from bj_env.envs.single import TableEnv
 from bj_env.envs.tasks import ShoeTask, refuse_unknown
 from bj_env.envs.vector import TableVectorEnv, manual_of
-from bj_env.observations.observers import DEFAULT_BETS, ShoeObserver
+from bj_env.observations.betting import DEFAULT_BETS, ShoeObserver
+from bj_env.observations.observers import Games
 from bj_env.rules import RulesLike
 
 
@@ -22,6 +23,7 @@ class ShoeEnv(TableEnv):
         "one-hot": the hand as in Round, the bet, and the share of each value that is unseen; with
         `true_count`, also the Hi-Lo true count. "discrete": one number for the hand and that count.
         "cards": the hand, the bet, the cards shown in the last step, and whether the shoe is new.
+        "text" and `observe_rules` are as in Round.
     Reward:
         Each round's net, in minimum bets, at its last step. With `reward="luck-free"`, the luck
         of its cards is taken out: the mean is the same, with far less noise.
@@ -39,6 +41,7 @@ class ShoeEnv(TableEnv):
         rules: RulesLike = "six-deck",
         *,
         observation: str = "one-hot",
+        observe_rules: bool = False,
         strict: bool = False,
         answer_key: bool = False,
         bets: Iterable[int] = DEFAULT_BETS,
@@ -51,7 +54,12 @@ class ShoeEnv(TableEnv):
     ) -> None:
         refuse_unknown(unknown)
         observer = ShoeObserver(
-            rules, observation=observation, bets=bets, true_count=true_count, auto_play=auto_play
+            rules,
+            observation=observation,
+            observe_rules=observe_rules,
+            bets=bets,
+            true_count=true_count,
+            auto_play=auto_play,
         )
         task = ShoeTask(observer, strict, answer_key, reveal_unseen, reward)
         super().__init__(task, render_mode)
@@ -64,9 +72,10 @@ class ShoeVectorEnv(TableVectorEnv):
     def __init__(
         self,
         num_envs: int = 1,
-        rules: RulesLike = "six-deck",
+        rules: Games = "six-deck",
         *,
         observation: str = "one-hot",
+        observe_rules: bool = False,
         strict: bool = False,
         answer_key: bool = False,
         bets: Iterable[int] = DEFAULT_BETS,
@@ -75,12 +84,21 @@ class ShoeVectorEnv(TableVectorEnv):
         reveal_unseen: bool = False,
         reward: str = "chips",
         autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
+        independent_seeds: bool = False,
+        max_episode_steps: int | None = None,
         render_mode: str | None = None,
         **unknown: object,
     ) -> None:
         refuse_unknown(unknown)
         observer = ShoeObserver(
-            rules, observation=observation, bets=bets, true_count=true_count, auto_play=auto_play
+            rules,
+            observation=observation,
+            observe_rules=observe_rules,
+            bets=bets,
+            true_count=true_count,
+            auto_play=auto_play,
         )
         task = ShoeTask(observer, strict, answer_key, reveal_unseen, reward)
-        super().__init__(task, num_envs, autoreset_mode, render_mode)
+        super().__init__(
+            task, num_envs, autoreset_mode, render_mode, independent_seeds, max_episode_steps
+        )

@@ -9,26 +9,29 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from bj_env.actions import action_number
+from bj_env.envs.common import Reproducible
 from bj_env.envs.frames import METADATA, checked_mode, frame
-from bj_env.envs.tasks import Start, Task, action_of, regret_of
-from bj_env.kernel.episodes import step_single
+from bj_env.envs.tasks import Task, action_of, regret_of
+from bj_env.errors import InputError
+from bj_env.kernel.episodes import RESET, step_single
 from bj_env.kernel.state import seed_table
 from bj_env.observations.observers import Masks
 from bj_env.rules import Rules
 from bj_env.table.players import Player, as_agent
 from bj_env.table.redealing import redeal
 from bj_env.table.views import View
+from bj_env.table.words import view_in_words
 from bj_env.text.values import parse_seed
 
-_PLAIN_START = Start()
 
-
-class TableEnv(gym.Env[Any, int]):
+class TableEnv(Reproducible, gym.Env[Any, Any]):
     metadata = METADATA
     task_type: ClassVar[type[Task]]
 
     def __init__(self, task: Task, render_mode: str | None) -> None:
         self._task, self._observer = task, task.observer
+        if len(task.observer.first_games) > 1:
+            raise InputError("One table plays one game. Give a list of rules to gym.make_vec.")
         self._envs = task.new_envs(1)
         self.render_mode = checked_mode(render_mode)
         self.observation_space = self._observer.observation_space()
@@ -39,11 +42,11 @@ class TableEnv(gym.Env[Any, int]):
 
     @property
     def rules(self) -> Rules:
-        return self._task.rules
+        return self._task.rules_at(self._envs)
 
     def view(self) -> View:
         """What a player at the table sees, for an Agent to act on."""
-        return self._task.view(self._envs["table"])
+        return self._task.view(self._envs)
 
     def action_of(self, agent: Player) -> int:
         """The agent's move or bet as an action, so that `env.step(env.action_of(agent))` plays it.
@@ -62,38 +65,40 @@ class TableEnv(gym.Env[Any, int]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        start = self._task.read_options(options) if options else _PLAIN_START
-        if seed is not None or self._situation is None:
+        applied = self._task.apply(options, self._envs, [0]) if options else None
+        if seed is not None:
+            seed, self._has_new_generator = parse_seed(seed), False
             super().reset(seed=seed)
-            seed_table(
-                self._envs["table"],
-                0,
-                int(self.np_random.integers(2**63)) if seed is None else seed,
-            )
-        if options:
-            start.prepare(self._envs, 0)
-        self._situation, total, *_ = step_single()(self._envs, *self._task.tables, start.command)
+        elif self._situation is None or self._has_new_generator:
+            seed = self._own_seed()
+        if seed is not None:
+            seed_table(self._envs["table"], 0, seed)
+        command = applied() if applied else RESET
+        self._situation, total, *_ = step_single()(self._envs, *self._task.tables, command)
         self._in_episode = True
         observation, info = self._observe(self._situation, total)
+        if info:  # the same keys as a step gives, which data sets need
+            info["illegal_action"] = False
         if self._task.has_extras or self.render_mode:
-            self._add_extras(info, None)
+            observation = self._with_extras(observation, info, None)
         return observation, info
 
-    def step(self, action: int) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         task = self._task
         if not self._in_episode:
             raise ResetNeeded("No episode is under way. Call reset() before step().")
         if type(action) is not int or not 0 <= action < self._observer.action_count:
-            action = action_number(action, self._observer.action_count)
+            meant = task.action_meant(action, self._mask()) if isinstance(action, str) else action
+            action = action_number(meant, self._observer.action_count)
         if task.strict and not self.action_masks()[action]:
-            task.refuse(self._envs["table"], action)
+            task.refuse(self._envs, action)
         situation, total, reward, ended, illegal = step_single()(self._envs, *task.tables, action)
         self._situation, self._in_episode = situation, not ended
         observation, info = self._observe(situation, total)
         if info:
             info["illegal_action"] = illegal
         if task.has_extras or self.render_mode:
-            self._add_extras(info, action)
+            observation = self._with_extras(observation, info, action)
         return observation, reward, ended, False, info
 
     def clone(self, seed: int | None = None) -> Self:
@@ -104,6 +109,7 @@ class TableEnv(gym.Env[Any, int]):
         twin._envs, twin._values = self._envs.copy(), self._values.copy()
         twin.np_random = np.random.default_rng(parse_seed(seed))
         redeal(twin._envs["table"], twin.np_random)
+        twin._has_new_generator = False
         return twin
 
     def render(self) -> Any:
@@ -117,13 +123,15 @@ class TableEnv(gym.Env[Any, int]):
         mask: Masks = self._observer.masks(self._envs["visible"])[0]
         return mask
 
-    def _add_extras(self, info: dict[str, Any], action: int | None) -> None:
+    def _with_extras(self, observation: Any, info: dict[str, Any], action: int | None) -> Any:
         if self._task.answer_key:
-            if action is not None:
-                info["regret"] = float(regret_of(self._values, np.array([action]))[0])
+            info["regret"] = (
+                0.0 if action is None else float(regret_of(self._values, np.array([action]))[0])
+            )
             info["action_values"] = self._task.action_values(self._envs, self._mask())
             self._values[0] = info["action_values"]
         if self._task.reveal_unseen:
             info["unseen"] = self._envs["visible"]["unseen"][0].astype(np.int64)
         if self.render_mode == "human":
             self.render()
+        return view_in_words(self.view()) if self._observer.is_text else observation

@@ -3,7 +3,7 @@
 import copy
 import inspect
 from collections.abc import Sequence
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from gymnasium.error import ResetNeeded
@@ -12,6 +12,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from bj_env import limits
+from bj_env.envs.common import Reproducible
 from bj_env.envs.frames import METADATA, checked_mode, frame
 from bj_env.envs.tasks import Task, action_of, regret_of
 from bj_env.errors import InputError, InvalidActionError
@@ -22,7 +23,8 @@ from bj_env.rules import Rules
 from bj_env.table.players import Player, as_agent
 from bj_env.table.redealing import redeal
 from bj_env.table.views import View
-from bj_env.text.values import parse_choice, parse_seed, parse_whole
+from bj_env.table.words import view_in_words
+from bj_env.text.values import parse_choice, parse_seed, parse_switch, parse_whole
 
 Array = NDArray[Any]
 Info = dict[str, Any]
@@ -34,7 +36,7 @@ _AUTORESETS = {
 }
 
 
-class TableVectorEnv(VectorEnv[Array, Array, Array]):
+class TableVectorEnv(Reproducible, VectorEnv[Array, Array, Array]):
     metadata = METADATA | {"autoreset_mode": AutoresetMode.SAME_STEP}
     task_type: ClassVar[type[Task]]
 
@@ -44,10 +46,17 @@ class TableVectorEnv(VectorEnv[Array, Array, Array]):
         num_envs: int,
         autoreset_mode: AutoresetMode | str,
         render_mode: str | None,
+        independent_seeds: bool,
+        max_episode_steps: int | None,
     ) -> None:
         self.num_envs = parse_whole(num_envs, "num_envs", 1, limits.ENVS)
         self._task, self._observer = task, task.observer
-        mode = _autoreset_mode(autoreset_mode)
+        self.independent_seeds = parse_switch(independent_seeds, "independent_seeds")
+        if max_episode_steps is not None:
+            task.episode["step_limit"] = parse_whole(
+                max_episode_steps, "max_episode_steps", 1, limits.ROUNDS
+            )
+        self.autoreset_mode = mode = _autoreset_mode(autoreset_mode)
         self._autoreset = _AUTORESETS[mode]
         self.metadata = METADATA | {"autoreset_mode": mode}
         self.render_mode = checked_mode(render_mode)
@@ -65,18 +74,20 @@ class TableVectorEnv(VectorEnv[Array, Array, Array]):
 
     @property
     def rules(self) -> Rules:
-        return self._task.rules
+        """The first table's. Each view has its own table's."""
+        return self._task.rules_at(self._env(0))
 
     def view(self, index: int) -> View:
         """What a player at one of the tables sees, for an Agent to act on."""
-        return self._task.view(self._table(range(self.num_envs)[index]))
+        return self._task.view(self._env(range(self.num_envs)[index]))
 
     def action_of(self, agent: Player) -> NDArray[np.int64]:
         """The agent's move or bet at each table, as for a single env."""
         if not self._is_seeded:
             raise ResetNeeded("Call reset() before action_of().")
-        agent = as_agent(agent, self.rules)
-        return np.array([action_of(agent, self.view(index)) for index in range(self.num_envs)])
+        views = [self.view(index) for index in range(self.num_envs)]
+        agents = {rules: as_agent(agent, rules) for rules in {view.rules for view in views}}
+        return np.array([action_of(agents[view.rules], view) for view in views])
 
     def action_masks(self) -> Flags:
         if not self._is_seeded:
@@ -92,39 +103,34 @@ class TableVectorEnv(VectorEnv[Array, Array, Array]):
             raise InputError(f"reset_mask must hold {self.num_envs} booleans.")
         if not self._is_seeded and not chosen.all():
             raise ResetNeeded("Reset all the tables once before using reset_mask.")
-        start = self._task.read_options(options)
+        indices = np.flatnonzero(chosen).tolist()
+        applied = self._task.apply(options, self._envs, indices) if options else None
         seeds = self._seeds(seed)
-        for index in np.flatnonzero(chosen).tolist():
+        for index in indices if seeds else ():
             if seeds[index] is not None or not self._is_seeded:
                 seed_table(self._envs["table"], index, parse_seed(seeds[index]))
-            start.prepare(self._envs, index)
         self._is_seeded = True
-        self._run(np.where(chosen, start.command, episodes.WAIT).astype(np.int64))
-        return self._observer.observe(self._visible), self._info({})
+        command = applied() if applied else episodes.RESET
+        illegal = self._run(np.where(chosen, command, episodes.WAIT).astype(np.int64))[-1]
+        return self._observations(), self._info(self._results(illegal, np.zeros(self.num_envs)))
 
     def step(self, actions: ArrayLike) -> tuple[Any, Array, Array, Array, Info]:
-        task, numbers = self._task, self._checked(actions)
-        regret = regret_of(self._values, numbers) if task.answer_key else None
-        rewards, ended, illegal = self._run(numbers)
-        results: Info = {"illegal_action": illegal} if task.has_illegal_actions else {}
-        if regret is not None:
-            results["regret"] = regret
+        numbers = self._checked(actions)
+        regret = regret_of(self._values, numbers) if self._task.answer_key else None
+        if self._observer.is_text and self._autoreset == episodes.RESET_AT_ONCE:
+            rewards, ended, cut_short, illegal, last = self._run_keeping_texts(numbers)
+        else:
+            (rewards, ended, cut_short, illegal), last = self._run(numbers), None
+        results = self._results(illegal, regret)
         info = self._info(results)
         if self._autoreset == episodes.RESET_AT_ONCE:
-            present = ended.copy()
-            final_info = _flagged(results | self._masks_of(self._visible_at_end), present)
+            present = ended | cut_short
             finals = {
-                "final_obs": self._observer.observe(self._visible_at_end),
-                "final_info": final_info,
+                "final_obs": self._observer.observe(self._visible_at_end) if last is None else last,
+                "final_info": _flagged(results | self._final_info(), present),
             }
             info |= _flagged(finals, present)
-        return (
-            self._observer.observe(self._visible),
-            rewards,
-            ended,
-            np.zeros(self.num_envs, bool),
-            info,
-        )
+        return self._observations(), rewards, ended, cut_short, info
 
     def clone(self, seed: int | None = None) -> Self:
         """The same tables to the eye, with every hidden card dealt anew."""
@@ -133,55 +139,113 @@ class TableVectorEnv(VectorEnv[Array, Array, Array]):
             setattr(twin, name, getattr(self, name).copy())
         twin.np_random = np.random.default_rng(parse_seed(seed))
         for index in range(self.num_envs):
-            redeal(twin._table(index), twin.np_random)
+            redeal(twin._env(index)["table"], twin.np_random)
+        twin._has_new_generator = False
         return twin
 
     def render(self) -> tuple[Any, ...] | None:
         frames = tuple(frame(self.view(i), self.render_mode) for i in range(self.num_envs))
         return None if self.render_mode in (None, "human") else frames
 
-    def _table(self, index: int) -> Records:
-        return self._envs["table"][index : index + 1]
+    def _env(self, index: int) -> Records:
+        return self._envs[index : index + 1]
 
-    def _run(self, actions: NDArray[np.int64]) -> tuple[Array, Flags, Flags]:
+    def _run(self, actions: NDArray[np.int64], autoreset: int | None = None) -> tuple[Array, ...]:
+        """The rewards, and whether each table ended, was cut short, or got an illegal action."""
         count = self.num_envs
-        rewards, ended, illegal = np.zeros(count), np.zeros(count, bool), np.zeros(count, bool)
-        outputs = rewards, ended, illegal, self._visible, self._visible_at_end
-        step: Any = episodes.step_many()
-        step(self._envs, *self._task.tables, actions, self._autoreset, *outputs)
+        results = (
+            np.zeros(count),
+            np.zeros(count, bool),
+            np.zeros(count, bool),
+            np.zeros(count, bool),
+        )
+        mode, step = (
+            self._autoreset if autoreset is None else autoreset,
+            cast(Any, episodes.step_many()),
+        )
+        step(
+            self._envs,
+            *self._task.tables,
+            actions,
+            mode,
+            *results,
+            self._visible,
+            self._visible_at_end,
+        )
         if self.render_mode == "human":
             self.render()
-        return rewards, ended, illegal
+        return results
+
+    def _run_keeping_texts(self, actions: NDArray[np.int64]) -> tuple[Array, ...]:
+        """Text is made from the table itself, so the resets must wait for the last texts."""
+        results = self._run(actions, episodes.STAY_OVER)
+        last, self._visible_at_end = np.array(self._observations(), object), self._visible.copy()
+        self._run(np.where(results[1] | results[2], episodes.RESET, episodes.WAIT))
+        return *results, last
+
+    def _observations(self) -> Any:
+        if self._observer.is_text:
+            return tuple(view_in_words(self.view(index)) for index in range(self.num_envs))
+        return self._observer.observe(self._visible)
+
+    def _results(self, illegal: Flags, regret: Array | None) -> Info:
+        results: Info = {"illegal_action": illegal} if self._task.has_illegal_actions else {}
+        return results | {"regret": regret} if self._task.answer_key else results
 
     def _info(self, results: Info) -> Info:
-        info = self._masks_of(self._visible) | results
+        info = self._seen_in(self._visible) | results
         if self._task.answer_key:
             for index, mask in enumerate(self._observer.masks(self._visible)):
-                self._values[index] = self._task.action_values(self._envs[index : index + 1], mask)
+                self._values[index] = self._task.action_values(self._env(index), mask)
             info["action_values"] = self._values.copy()
-        if self._task.reveal_unseen:
-            info["unseen"] = self._visible["unseen"].astype(np.int64)
         return _flagged(info, self._everywhere.copy())
 
-    def _masks_of(self, visible: Records) -> Info:
-        has_masks = self._task.has_illegal_actions
-        return {"action_mask": self._observer.masks(visible)} if has_masks else {}
+    def _final_info(self) -> Info:
+        info = self._seen_in(self._visible_at_end)
+        if self._task.answer_key:
+            info["action_values"] = np.where(self._observer.masks(self._visible_at_end), 0, -np.inf)
+        return info
 
-    def _seeds(self, seed: int | Sequence[int | None] | None) -> Sequence[int | None]:
-        if seed is None:
-            return [None] * self.num_envs
-        if isinstance(seed, int | np.integer):
-            first = parse_seed(seed)
+    def _seen_in(self, visible: Records) -> Info:
+        info = (
+            {"action_mask": self._observer.masks(visible)} if self._task.has_illegal_actions else {}
+        )
+        return (
+            info | {"unseen": visible["unseen"].astype(np.int64)}
+            if self._task.reveal_unseen
+            else info
+        )
+
+    def _seeds(self, seed: Any) -> Sequence[int | None]:
+        """One for each table, or none where they all carry on."""
+        if isinstance(seed, Sequence | np.ndarray) and not isinstance(seed, str):
+            if len(seed) != self.num_envs:
+                raise InputError(f"Give one seed, or one for each of the {self.num_envs} tables.")
+            return [None if each is None else parse_seed(each) for each in seed]
+        if seed is not None:
+            first, self._has_new_generator = parse_seed(seed), False
             super().reset(seed=first)
-            return range(first, first + self.num_envs)
-        if len(seed) != self.num_envs:
-            raise InputError(f"Give one seed, or one for each of the {self.num_envs} tables.")
-        return [None if each is None else parse_seed(each) for each in seed]
+        elif self._is_seeded and not self._has_new_generator:
+            return []
+        else:
+            first = self._own_seed()
+        if self.independent_seeds:
+            words: list[int] = (
+                np.random.SeedSequence(first).generate_state(self.num_envs, np.uint64).tolist()
+            )
+            return words
+        return [(first + index) % (limits.SEED + 1) for index in range(self.num_envs)]
 
     def _checked(self, actions: ArrayLike) -> NDArray[np.int64]:
         """The actions as the kernel takes them. A refusal leaves every table as it was."""
         if not self._is_seeded:
             raise ResetNeeded("Call reset() before step().")
+        if self._observer.is_text and np.shape(actions) == (self.num_envs,):
+            actions = list(
+                map(
+                    self._task.action_meant, cast(Any, actions), self._observer.masks(self._visible)
+                )
+            )
         given, count = np.asarray(actions), self._observer.action_count
         is_valid = given.shape == (self.num_envs,) and given.dtype.kind in "iub"
         numbers = given.astype(np.int64) if is_valid else given
@@ -194,7 +258,7 @@ class TableVectorEnv(VectorEnv[Array, Array, Array]):
         if self._task.strict:
             is_legal = self.action_masks()[np.arange(self.num_envs), numbers]
             for index in np.flatnonzero(~is_legal & ~self._envs["episode"]["over"]).tolist():
-                self._task.refuse(self._table(index), int(numbers[index]))
+                self._task.refuse(self._env(index), int(numbers[index]))
         return numbers
 
 
@@ -216,5 +280,7 @@ def manual_of(single: type) -> str:
     """The docstring of a vector env, from that of the single one."""
     return (
         f"Many tables at once, each of them a {single.__name__}. Table i plays exactly as one that "
-        f"is\nreset with the seed plus i.\n\n{inspect.getdoc(single)}"
+        f"is\nreset with the seed plus i, unless `independent_seeds` is set. "
+        "`rules` may be a list, of which table i\n"
+        f"takes entry i, cyclically.\n\n{inspect.getdoc(single)}"
     )

@@ -10,6 +10,7 @@ from gymnasium.envs.toy_text.blackjack import BlackjackEnv
 from bj_env.envs.classic import classic_rules
 from bj_env.errors import InputError
 from bj_env.kernel.state import Records
+from bj_env.observations.choosing import observer_for
 from bj_env.observations.observers import ClassicObserver, Masks, Observer
 
 _CHANGE_THE_GAME = (
@@ -43,6 +44,13 @@ def observer_of_env(env: Any) -> Observer:
         observer: Observer = ClassicObserver(classic_rules(sab=env.sab, natural=env.natural))
     else:
         observer = env._observer
+        if len(env._task.games) > 1:  # grade on the game that its first table has now
+            if len(set(env._envs["episode"]["game"].tolist())) > 1:
+                raise InputError("This env's tables play different games. Grade on one at a time.")
+            settings = {k: v for k, v in observer.settings.items() if k != "reward"}
+            observer = observer_for(
+                env.rules, observer.name, shows_cards=observer.shows_cards, **settings
+            )
     if observer.name not in ("round", "classic"):
         raise InputError(
             f"Play in the {observer.name} env depends on the shoe, so it has no exact value. "

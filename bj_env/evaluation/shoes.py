@@ -4,7 +4,8 @@ from typing import Any
 
 from bj_env import limits
 from bj_env.errors import InputError, RulesError
-from bj_env.observations.observers import made_with, observer_for
+from bj_env.observations.choosing import observer_for
+from bj_env.observations.notes import made_with
 from bj_env.rules import RulesLike, load_rules
 from bj_env.simulation.jobs import make_job
 from bj_env.simulation.result import Result

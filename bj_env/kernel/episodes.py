@@ -32,6 +32,7 @@ VISIBLE = record_type(
     total="i4",  # unlike the situation, it tells busts apart
     bet="i4",
     rounds_left="i4",
+    game="i4",
     unseen=("u1", 10),
     shown=("u1", 10),  # by value, in the last step
     is_new_shoe="?",  # the next card comes from one
@@ -53,6 +54,9 @@ EPISODE = record_type(
     rounds="i8",
     bets=("i4", limits.BET_SIZES),  # whole chips, rising
     shown=("u1", 10),
+    game="u4",  # the number of its rules, among those of the env
+    steps="i8",
+    step_limit="i8",
     first_guess="u4",  # the guesses for its rules; without any, rewards are real
     guess_count="u4",
     pile=PILE,
@@ -103,6 +107,7 @@ def step_all(
     autoreset: int,
     rewards: NDArray[np.float64],
     ended: Flags,
+    cut_short: Flags,
     illegal: Flags,
     visible: Records,
     visible_at_end: Records,
@@ -113,8 +118,10 @@ def step_all(
             action = RESET
         if action >= 0:
             rewards[i], illegal[i] = _step(table, episode, basic, guesses, action)
-            ended[i] = episode.over
-            if ended[i] and autoreset == RESET_AT_ONCE:
+            episode.steps += 1
+            ended[i], cut_short[i] = episode.over, episode.steps == episode.step_limit
+            episode.over |= cut_short[i]
+            if episode.over and autoreset == RESET_AT_ONCE:
                 _look(table, episode, visible_at_end[i])
                 action = RESET
         if WAIT < action < 0:
@@ -126,7 +133,7 @@ def step_all(
 def _begin(table: Record, episode: Record, command: int) -> None:
     shoe, exploring = table.shoe, command == RESET_EXPLORING
     episode.over = False
-    episode.rounds = 0
+    episode.rounds = episode.steps = 0
     table.chips[0] = episode.start_chips
     if episode.kind != ROUND_EPISODE or shuffle_is_due(table):
         shuffle(table)
@@ -203,7 +210,7 @@ def _move_or_bet(table: Record, episode: Record, basic: Moves, action: int) -> b
         table.seats[0].bet = episode.bets[0 if illegal else action - MOVES]
         deal(table)
     while play_on(table) and episode.auto_play:
-        act(table, listed_move(table, basic))
+        act(table, listed_move(table, basic[episode.game]))
     return illegal
 
 
@@ -241,6 +248,7 @@ def _close_round(table: Record, episode: Record) -> float:
 @inlined
 def _look(table: Record, episode: Record, visible: Record) -> None:
     visible.cards, visible.total = table.hands[table.active].cards, table.hands[table.active].total
+    visible.game = episode.game
     if episode.kind == ROUND_EPISODE:
         visible.situation = situation(table)
         return
@@ -256,8 +264,8 @@ def _look(table: Record, episode: Record, visible: Record) -> None:
 
 
 _ONE_ENV, _ONE_FLAG, _ONE_VISIBLE = np.zeros(1, ENV), np.zeros(1, bool), np.zeros(1, VISIBLE)
-_ONE_OF_EACH_OUTPUT = np.zeros(1), _ONE_FLAG, _ONE_FLAG, _ONE_VISIBLE, _ONE_VISIBLE
-step_single = specialised(step_one, _ONE_ENV, FALLBACK, NO_GUESSES, 0)
+_ONE_OF_EACH_OUTPUT = np.zeros(1), _ONE_FLAG, _ONE_FLAG, _ONE_FLAG, _ONE_VISIBLE, _ONE_VISIBLE
+step_single = specialised(step_one, _ONE_ENV, FALLBACK[None], NO_GUESSES, 0)
 step_many = specialised(
-    step_all, _ONE_ENV, FALLBACK, NO_GUESSES, np.zeros(1, np.int64), 0, *_ONE_OF_EACH_OUTPUT
+    step_all, _ONE_ENV, FALLBACK[None], NO_GUESSES, np.zeros(1, np.int64), 0, *_ONE_OF_EACH_OUTPUT
 )

@@ -184,6 +184,13 @@ def stack_cards(tables: Records, index: int, codes: Sequence[int]) -> None:
     call_for_shuffle(tables, index)
 
 
+def start_afresh(tables: Records, index: int) -> None:
+    """After a change of rules: the next round opens a shoe of new cards."""
+    every = int(tables["rules"]["new_cards_every"][index])
+    tables["shoe"]["number"][index] += -(int(tables["shoe"]["number"][index]) + 1) % every
+    stack_cards(tables, index, [])
+
+
 def leave_cards(tables: Records, index: int, unseen: Sequence[int]) -> None:
     """Have the next round open a new shoe, of which all but these have been dealt and seen."""
     stack_cards(tables, index, [])

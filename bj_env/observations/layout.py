@@ -10,6 +10,7 @@ from bj_env.arrays import read_only
 from bj_env.cards import ONE_DECK, VALUES, value_name
 from bj_env.decisions import FEWEST_CARDS, LAYERS
 from bj_env.errors import InputError
+from bj_env.observations.rule_features import RULE_FEATURES
 from bj_env.situations import (
     DOUBLING,
     IN_SPLIT,
@@ -41,6 +42,8 @@ IS_BETTING, BET, UNSEEN = HAND_FEATURES, HAND_FEATURES + 1, HAND_FEATURES + 2
 SHOE_LEFT = UNSEEN + 10
 SHOE_FEATURES = SHOE_LEFT + 1
 SHOWN, IS_NEW_SHOE = UNSEEN, SHOE_LEFT  # what a "cards" observation holds in their place
+
+LONGEST_TEXT = 4_000
 
 COUNT_SCALE = 10  # a one-hot observation holds the true count over this
 HIGHEST_COUNT = 10  # a discrete one holds it floored, from minus this to this
@@ -83,6 +86,8 @@ def decode_observation(observation: ArrayLike) -> Situation | None:
 
 def describe_observation(observation: ArrayLike) -> str:
     """One observation in words, such as "soft 18 v 9: stand, hit, double"."""
+    if isinstance(observation, str):
+        return observation
     parts = [str(decode_observation(observation) or "place a bet")]
     features = _without_cards(np.asarray(observation))[0]
     if features.size == 1:
@@ -118,11 +123,13 @@ def _is_classic(observation: ArrayLike) -> bool:
 
 
 def _without_cards(features: NDArray[Any]) -> tuple[NDArray[Any], int | None]:
-    """The observation as it would be without a Charlie, and the number of cards that it holds."""
+    """The observation without its rules and its number of cards, and that number."""
     if features.size == 1 and features.dtype.kind in "iu" and features.item() >= WITH_CARDS:
         rest, situation = divmod(features.item() - WITH_CARDS, NO_HAND + 1)
         count, layer = divmod(rest, LAYERS)
         return np.asarray(situation + (NO_HAND + 1) * count), layer + FEWEST_CARDS
+    if features.ndim == 1 and features.size >= HAND_FEATURES + CARD_FEATURES + RULE_FEATURES:
+        features = features[:-RULE_FEATURES]
     size = features.size - CARD_FEATURES
     if features.ndim == 1 and (size == HAND_FEATURES or size >= SHOE_FEATURES):
         return features[:size], int(features[size:].argmax()) + FEWEST_CARDS

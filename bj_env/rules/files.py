@@ -3,6 +3,8 @@
 import json
 import os
 import textwrap
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from bj_env.errors import InputError, RulesError
 from bj_env.rules.fields import PARSERS
@@ -14,7 +16,7 @@ from bj_env.text.settings import by_known_key, read_settings
 from bj_env.text.values import did_you_mean, name_key
 
 VERSION = 1
-RulesLike = Rules | StrPath
+RulesLike = Rules | StrPath | Mapping[str, Any]
 
 _HINTS = {
     "decks": '1 to 8, or "inf"',
@@ -33,11 +35,15 @@ _HINTS = {
 
 
 def load_rules(source: RulesLike) -> Rules:
-    """The rules of a preset's name or a file's path. A `Rules` is returned as it is."""
+    """The rules of a preset's name, a file's path, or a dict of rules and perhaps a `preset`."""
     if isinstance(source, Rules):
         return source
+    if isinstance(source, Mapping):
+        return _from_pairs(source.items())
     if not isinstance(source, str | os.PathLike):
-        raise RulesError(f"Rules should be a preset, a path or a Rules, not {quoted(source)}.")
+        raise RulesError(
+            f"Rules should be a preset, a path, a dict or a Rules, not {quoted(source)}."
+        )
     if isinstance(source, str) and name_key(source) in map(name_key, PRESETS):
         return Rules.preset(source)
     if not exists(source):
@@ -57,6 +63,14 @@ def rules_as_toml(rules: Rules) -> str:
     return "\n".join(lines) + "\n"
 
 
+def _from_pairs(pairs: Iterable[tuple[str, object]]) -> Rules:
+    try:
+        settings = by_known_key(expanded(pairs), "rule", ["preset", *PARSERS])
+    except InputError as error:
+        raise RulesError(str(error)) from None
+    return Rules.preset(settings.pop("preset", "six-deck"), **settings)
+
+
 def _as_text(value: object) -> str:
     return " ".join(map(str, value)) if isinstance(value, list) else str(value)
 
@@ -73,7 +87,6 @@ def _read(path: StrPath) -> Rules:
     if not pairs:
         raise RulesError(f"{path} holds no rules. `bj rules six-deck` prints a file to edit.")
     try:
-        settings = by_known_key(expanded(pairs), "rule", ["preset", *PARSERS])
-        return Rules.preset(settings.pop("preset", "six-deck"), **settings)
+        return _from_pairs(pairs)
     except InputError as error:
         raise RulesError(f"{path}: {error}") from None

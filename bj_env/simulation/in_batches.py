@@ -10,6 +10,7 @@ from bj_env.kernel.bulk import FREE_AT_COUNT, ROUNDS
 from bj_env.kernel.state import seed_table, set_tables
 from bj_env.rules import Rules
 from bj_env.simulation.tally import Accounts, hi_lo_count
+from bj_env.solver.solution import basic_moves
 from bj_env.table.agent import Agent
 from bj_env.table.policies import BettingPolicyAgent
 
@@ -52,9 +53,9 @@ def _play(
     rounds_left, counts = np.pad(allowed, (0, size - len(allowed))), np.zeros(size, np.int64)
     free_by_count = np.zeros((size, len(accounts.free_by_count)), FREE_AT_COUNT)
     visible, illegal = np.zeros(size, episodes.VISIBLE), np.zeros(size, bool)
-    outputs = np.zeros(size), np.zeros(size, bool), illegal, visible, visible
+    outputs = np.zeros(size), np.zeros(size, bool), np.zeros(size, bool), illegal, visible, visible
     books = accounts.shoes, accounts.by_count, accounts.guesses, free_by_count
-    actions, moves = np.full(size, episodes.RESET), observer.auto_moves()
+    actions, moves = np.full(size, episodes.RESET), basic_moves(rules)[None]
     agent.forget()
     while True:
         episodes.step_many()(envs, moves, NO_GUESSES, actions, episodes.STAY_OVER, *outputs)

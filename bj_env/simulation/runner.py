@@ -17,8 +17,9 @@ from bj_env.simulation.figures import figures_of
 from bj_env.simulation.jobs import Chunk, Job, make_job, play_chunk
 from bj_env.simulation.logs import LogWriter
 from bj_env.simulation.result import Result
+from bj_env.simulation.sending import with_its_code
 from bj_env.simulation.tally import Tally, hi_lo_count
-from bj_env.simulation.workers import Pool, open_pool, worker_count
+from bj_env.simulation.workers import Pool, open_pool, spawns_workers, worker_count
 from bj_env.situations import Moves
 from bj_env.strategy import BY_COUNT, Strategy
 from bj_env.table.players import Player, as_agent
@@ -72,7 +73,10 @@ def simulate(
         job = dataclasses.replace(job, player=counting.checked())
     elif not isinstance(player, Strategy):
         try:
-            job = dataclasses.replace(job, player=pickle.dumps(player))
+            packed = pickle.dumps(player) if scheduler is None else b""
+            if scheduler is not None or (spawns_workers() and worker_count(workers) > 1):
+                packed = with_its_code(player)
+            job = dataclasses.replace(job, player=packed)
         except Exception as error:  # pickling fails in as many ways as there are objects
             if scheduler is not None:
                 raise AgentError(f"This agent cannot be sent to a cluster: {error}") from error
@@ -102,6 +106,8 @@ def run(
     )
     most_shoes = limits.ROUNDS if shoes is None else parse_whole(shoes, "shoes", 1, limits.ROUNDS)
     total, interrupted, workers = Tally(), False, worker_count(workers)
+    if min(most_rounds / job.rounds_per_shoe, most_shoes) < job.chunk_shoes:
+        workers = 1  # a second chunk is unlikely, and not worth starting processes for
     try:
         if scheduler is None and isinstance(job.player, Strategy | bytes) and not job.batch_size:
             play_chunk(job, 0, 1, 1)  # compile here: once, and where Ctrl-C can stop it

@@ -3,6 +3,9 @@
 import multiprocessing
 import os
 import signal
+import sys
+import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import (
     BrokenExecutor,
@@ -22,6 +25,7 @@ from bj_env.text.values import parse_whole
 
 _CONNECT_SECONDS = 4
 _WORKER_WAIT_SECONDS = 5
+_MOST_ON_WINDOWS = 61
 
 
 class Pool(NamedTuple):
@@ -41,6 +45,12 @@ def worker_count(workers: int | None) -> int:
     if workers is not None:
         return parse_whole(workers, "workers", 1, limits.WORKERS)
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def spawns_workers() -> bool:
+    """As on macOS and Windows, and on Linux from Python 3.14."""
+    method = multiprocessing.get_start_method(allow_none=True)
+    return (method or multiprocessing.get_all_start_methods()[0]) != "fork"
 
 
 def open_pool(
@@ -65,9 +75,17 @@ def _threads(workers: int) -> Iterator[Pool]:
 @contextmanager
 def _processes(workers: int) -> Iterator[Pool]:
     workers = min(workers, 2 * worker_count(None))  # more would only cost memory
-    not_ours = set(multiprocessing.active_children())
-    ignore_ctrl_c = (signal.SIGINT, signal.SIG_IGN)
-    executor = ProcessPoolExecutor(workers, initializer=signal.signal, initargs=ignore_ctrl_c)
+    workers = min(workers, _MOST_ON_WINDOWS) if sys.platform == "win32" else workers
+    not_ours, start = set(multiprocessing.active_children()), (_start_worker, (os.getpid(),))
+    executor: Executor
+    if spawns_workers():
+        # Python's own would run the user's script again in each, and so need a main guard.
+        from loky import ProcessPoolExecutor as SpawningExecutor
+
+        executor = SpawningExecutor(workers, initializer=start[0], initargs=start[1])
+    else:
+        forking = multiprocessing.get_context("fork")
+        executor = ProcessPoolExecutor(workers, forking, *start)
     try:
         yield Pool(executor, 2 * workers)
     except BrokenExecutor as error:
@@ -76,6 +94,20 @@ def _processes(workers: int) -> Iterator[Pool]:
         for process in set(multiprocessing.active_children()) - not_ours:
             process.terminate()  # a slow player could keep us waiting for minutes
         executor.shutdown()
+
+
+def _start_worker(parent: int) -> None:
+    """It leaves Ctrl-C to its parent, and does not outlive it, however that is killed."""
+
+    def watch() -> None:
+        while os.getppid() == first_parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    first_parent = parent if os.name == "posix" else os.getppid()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager

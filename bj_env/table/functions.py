@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from bj_env.observations.observers import Masks, Observer, ShoeObserver
+from bj_env.observations.betting import ShoeObserver
+from bj_env.observations.observers import Masks, Observer
 
 Function = Callable[..., Any]
 

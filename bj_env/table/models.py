@@ -10,17 +10,14 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
+from bj_env.actions import MOVES
 from bj_env.decisions import Numbers
 from bj_env.errors import InputError, OtherRulesWarning
-from bj_env.observations.layout import HAND_FEATURES
-from bj_env.observations.observers import (
-    ClassicObserver,
-    Masks,
-    Observer,
-    ShoeObserver,
-    made_with,
-    observer_for,
-)
+from bj_env.observations.betting import ShoeObserver
+from bj_env.observations.choosing import observer_for
+from bj_env.observations.layout import HAND_FEATURES, IS_BETTING, SPLIT_HAND, UP_CARD
+from bj_env.observations.notes import made_with
+from bj_env.observations.observers import ClassicObserver, Masks, Observer
 from bj_env.rules import Rules
 from bj_env.situations import (
     DOUBLING,
@@ -47,7 +44,8 @@ def observer_of(model: Any, rules: Rules, observation: str | None, name: str) ->
     settings.pop("reward", None)
     if "rules" in settings:
         settings["made_for"] = Rules(**settings.pop("rules"))
-        warn_of_other_rules(name, settings["made_for"], rules)
+        if not settings.get("observe_rules"):
+            warn_of_other_rules(name, settings["made_for"], rules)
     if observation == "classic":
         return ClassicObserver(rules)
     if observation is not None:
@@ -179,8 +177,32 @@ def _normalised(model: Any, observations: Any) -> Any:
 def _learnt_from_normalised(model: Any) -> bool:
     """SB3 saves the last batch that a model saw. The hand's own features are never negative."""
     last = getattr(model, "_last_obs", None)
-    is_batch = isinstance(last, np.ndarray) and last.ndim == 2
-    return is_batch and bool((np.asarray(last)[:, :HAND_FEATURES] < 0).any())
+    if isinstance(last, np.ndarray):
+        return last.ndim == 2 and bool((last[:, :HAND_FEATURES] < 0).any())
+    return _gradients_are_of_normalised(model)
+
+
+def _gradients_are_of_normalised(model: Any) -> bool:
+    """A model that was loaded and saved again has lost that batch, but still has Adam's means.
+
+    In our observations the up card's features, with "a bet is due", add up to 1. So in a first
+    layer their weights' gradients add up to the bias's, unless the observations were changed.
+    """
+    policy = getattr(model, "policy", None)
+    moments = getattr(getattr(policy, "optimizer", None), "state", None)
+    extractor = getattr(getattr(policy, "features_extractor_class", None), "__name__", "")
+    if policy is None or not moments or extractor != "FlattenExtractor":
+        return False
+    layer = next((part for part in policy.modules() if hasattr(part, "in_features")), None)
+    if layer is None or model.observation_space.shape != (layer.in_features,):
+        return False
+    if layer.in_features < HAND_FEATURES or "exp_avg" not in moments.get(layer.bias, ()):
+        return False
+    weights, bias = (moments[each]["exp_avg"].cpu().numpy() for each in (layer.weight, layer.bias))
+    parts = weights[:, UP_CARD:SPLIT_HAND].sum(axis=1)
+    if model.action_space.n > MOVES:
+        parts += weights[:, IS_BETTING]
+    return bool(np.abs(parts - bias).sum() > 0.01 * np.abs(bias).sum())
 
 
 def _are_alike(space: spaces.Space[Any], other: spaces.Space[Any]) -> bool:

@@ -9,8 +9,9 @@ import numpy as np
 from bj_env.actions import Action
 from bj_env.charts import Chart
 from bj_env.counting import CountingSystem
-from bj_env.errors import AgentError
-from bj_env.observations.observers import ClassicObserver, Observer, observer_for
+from bj_env.errors import AgentError, InputError
+from bj_env.observations.choosing import observer_for
+from bj_env.observations.observers import ClassicObserver, Observer
 from bj_env.rules import Rules, RulesLike, load_rules
 from bj_env.situations import FALLBACK
 from bj_env.solver.indices import suited
@@ -24,6 +25,7 @@ from bj_env.table.models import as_table, is_torch_module, model_agent, module_o
 from bj_env.table.policies import PolicyAgent, policy_agent
 from bj_env.table.strategy_agent import StrategyAgent, strategy_of
 from bj_env.table.views import View
+from bj_env.table.words import TextAgent
 from bj_env.text.safe import quoted
 
 Player = Any  # whatever `as_agent` takes
@@ -50,7 +52,8 @@ def as_agent(
       Stable-Baselines3's `predict`, which warnings call `name`.
 
     `observation` says which kind a policy takes, where that cannot be seen: "one-hot" (the
-    default), "discrete" or "classic". With `probabilities`, it gives a chance for each action.
+    default), "discrete", "classic" or "text".
+    With `probabilities`, it gives a chance for each action.
     For a policy over batches of the "shoe" or "bankroll" `env`, give that env's settings too.
 
     A policy gets the env's fallback for an illegal answer. An agent or a function of the view gets
@@ -70,7 +73,9 @@ def as_agent(
             agent = _ViewFunction(player)
         else:
             agent = agent_observing(player, observer, probabilities, name)
-    is_always_legal = isinstance(agent, PolicyAgent | _Forgiven) or strategy_of(agent) is not None
+    is_always_legal = (
+        isinstance(agent, PolicyAgent | TextAgent | _Forgiven) or strategy_of(agent) is not None
+    )
     return _Forgiven(agent) if fallback and not is_always_legal else agent
 
 
@@ -78,6 +83,10 @@ def agent_observing(
     player: Player, observer: Observer, probabilities: bool, name: str = "This model"
 ) -> Agent:
     """As `as_agent`, where the observations are known."""
+    if observer.is_text and _is_function(player):
+        if observer.name != "round":
+            raise InputError("A function of text can be graded on its moves alone, in Round.")
+        return TextAgent(player)
     if isinstance(player, type) or _ready_made(player, observer.rules) is not None:
         return as_agent(player, observer.rules)
     if hasattr(player, "predict"):

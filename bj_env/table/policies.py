@@ -1,5 +1,6 @@
 """Policies over an env's observations, as agents. An illegal answer gets the env's fallback."""
 
+import dataclasses
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,16 @@ from bj_env.cards import full_shoe
 from bj_env.decisions import LAYERS, SURELY, Numbers, Table, entries_for, entry_for, with_layers
 from bj_env.errors import InputError
 from bj_env.kernel.state import CHIP, DEEP_STACK, Records
-from bj_env.observations.observers import Observer, ShoeObserver, observer_for
+from bj_env.observations.betting import ShoeObserver
+from bj_env.observations.choosing import observer_for
+from bj_env.observations.observers import Observer
 from bj_env.situations import FALLBACK, MASKS, NO_HAND, Moves, are_legal
 from bj_env.solver.solution import basic_moves
 from bj_env.strategy import FALL_BACK
 from bj_env.table.agent import action_without_a_hand
 from bj_env.table.answers import Policy, checked_actions, checked_chances, sampled
 from bj_env.table.views import View, decision_in
+from bj_env.table.words import view_in_words
 
 
 def encode_observation(view: View, env: str = "round", **settings: Any) -> Any:
@@ -25,6 +29,10 @@ def encode_observation(view: View, env: str = "round", **settings: Any) -> Any:
     A view knows of no limit of rounds, so all of them are shown as left.
     """
     observer = observer_for(view.rules, env, **settings)
+    if observer.is_text:
+        return view_in_words(
+            dataclasses.replace(view, bet_sizes=tuple(getattr(observer, "bets", ())))
+        )
     if observer.lists_cards:
         raise InputError("One view cannot say which cards were shown since the last step.")
     return next(iter(observer.one_by_one(observer.observe(_visible_in(view, observer)))))

@@ -1,0 +1,310 @@
+"""What other libraries expect of an env, many games in one env, text, and spawned workers.
+
+docs/libraries.md runs TorchRL, Minari and a CleanRL-style loop.
+"""
+
+import json
+import math
+import subprocess
+import sys
+from functools import partial
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.envs.registration import EnvSpec
+from gymnasium.utils.env_checker import check_env, data_equivalence
+from gymnasium.vector import AutoresetMode
+from helpers import DATA, ROOT
+
+from agents import load_agent
+from bj_env import (
+    Action,
+    IllegalActionError,
+    InputError,
+    Rules,
+    as_agent,
+    decode_observation,
+    encode_observation,
+    evaluate,
+    load_rules,
+    simulate,
+)
+
+ROUND, SHOE, BANKROLL = IDS = [f"Blackjack/{name}-v0" for name in ("Round", "Shoe", "Bankroll")]
+every_env = pytest.mark.parametrize("env_id", [*IDS, "Blackjack/Classic-v0"])
+
+
+@every_env
+def test_an_unknown_keyword_is_pythons_usual_error_too(env_id):
+    with pytest.raises(TypeError, match="unexpected keyword argument 'from_pixels'") as raised:
+        gym.make(env_id, from_pixels=False)
+    assert isinstance(raised.value, InputError)
+
+
+@every_env
+@pytest.mark.parametrize("make", [gym.make, partial(gym.make_vec, autoreset_mode="next_step")])
+def test_reset_and_step_give_the_same_keys(env_id, make):
+    env = make(env_id, answer_key=True)
+    assert env.reset(seed=1)[1].keys() == env.step(env.action_space.sample())[4].keys()
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        Rules(decks="inf", dealer_draws="17:0.5"),
+        {"preset": "vegas", "decks": 2},
+        DATA / "formats/rules_v1.toml",
+    ],
+)
+def test_a_spec_is_json_and_makes_the_same_env(rules):
+    text = gym.make(BANKROLL, rules=rules, bets=np.array([1, 3])).spec.to_json()
+    json.loads(text, parse_constant=pytest.fail)
+    assert gym.make(EnvSpec.from_json(text)).rules == load_rules(rules)
+
+
+def test_episode_statistics_are_the_true_returns():
+    envs = gym.wrappers.vector.RecordEpisodeStatistics(gym.make_vec(ROUND, 500))
+    envs.reset(seed=0)
+    _, rewards, ended, _, info = [envs.step(np.zeros(500, int)) for _ in range(3)][-1]
+    assert (info["episode"]["r"][ended] == rewards[ended]).all()
+
+
+@pytest.mark.parametrize("make", [gym.make, partial(gym.make_vec, num_envs=20)])
+def test_np_random_and_its_seed_are_honoured(make):
+    first, again = make(SHOE), make(SHOE)
+
+    def cards(env, **settings):
+        env.reset(**settings)
+        return [env.step(np.full(env.action_space.shape, 7))[0] for _ in range(5)]
+
+    assert data_equivalence(cards(first), cards(again, seed=first.np_random_seed))
+    fresh = make(SHOE)
+    fresh.np_random = np.random.default_rng(6)
+    expected = cards(fresh)
+    first.np_random = np.random.default_rng(6)
+    assert data_equivalence(cards(first), expected)
+
+
+@pytest.mark.parametrize("mode", [AutoresetMode.SAME_STEP, AutoresetMode.NEXT_STEP])
+def test_max_episode_steps_truncates_as_gymnasiums_wrapper_does(mode):
+    native = gym.make_vec(SHOE, 3, max_episode_steps=4, autoreset_mode=mode)
+    plain = gym.vector.SyncVectorEnv(
+        [partial(gym.make, SHOE, max_episode_steps=4)] * 3, autoreset_mode=mode
+    )
+    native.reset(seed=1), plain.reset(seed=1)
+    for chosen in np.random.default_rng(0).integers(0, 12, (30, 3)):
+        assert data_equivalence(native.step(chosen)[:4], plain.step(chosen)[:4])
+    assert native.autoreset_mode == mode
+
+
+def test_a_ruined_table_still_has_a_legal_action():
+    envs = gym.make_vec(BANKROLL, 1, chips=1, auto_play=True, autoreset_mode="next_step")
+    envs.reset(options={"cards": "T T 9 T"})
+    _, _, ended, _, info = envs.step([7])
+    assert (ended[0], info["action_mask"].sum()) == (True, 1)
+
+
+def test_independent_seeds_share_no_table():
+    def shoes(seed, **settings):
+        envs = gym.make_vec(SHOE, 50, auto_play=True, **settings)
+        envs.reset(seed=seed)
+        return {row.tobytes() for row in [envs.step(np.full(50, 7))[0] for _ in range(9)][-1]}
+
+    assert len(shoes(1) & shoes(2)) == 49
+    apart = partial(shoes, independent_seeds=True)
+    assert (apart(1) & apart(2), apart(1)) == (set(), apart(1))
+
+
+def test_the_sb3_vec_env_has_a_dummy_ones_infos():
+    from stable_baselines3.common.vec_env import DummyVecEnv
+
+    from bj_env.envs.sb3 import BlackjackVecEnv
+
+    pair = (
+        BlackjackVecEnv(ROUND, 3, answer_key=True),
+        DummyVecEnv([partial(gym.make, ROUND, answer_key=True)] * 3),
+    )
+    for envs in pair:
+        envs.seed(1)
+        envs.reset()
+    for chosen in np.random.default_rng(0).integers(0, 4, (30, 3)):
+        assert data_equivalence(*(list(envs.reset_infos) for envs in pair))
+        assert data_equivalence(*(envs.step(chosen)[3] for envs in pair))
+    assert pair[0].get_attr("action_space") == pair[1].get_attr("action_space")
+
+
+def trained(kind, env, policy="MlpPolicy", **settings):
+    return kind(policy, env, seed=0, **settings).learn(32)
+
+
+def test_a_model_trained_further_plays_its_last_bets_or_is_refused(tmp_path):
+    from stable_baselines3 import PPO
+
+    def bets(player):
+        return set(player.observer.bets.tolist())
+
+    first, second = (
+        partial(gym.make, SHOE, bets=sizes, auto_play=True) for sizes in ((1, 2), (5, 9))
+    )
+    model = trained(PPO, first(), n_steps=32, batch_size=32)
+    model.save(tmp_path / "a.zip")
+    PPO.load(tmp_path / "a.zip", env=second()).learn(32).save(tmp_path / "b.zip")
+    assert bets(load_agent(tmp_path / "b.zip", allow_code_execution=True)) == {5, 9}
+    model.set_env(second())
+    assert bets(as_agent(model)) == {5, 9}
+    model.save(tmp_path / "c.zip")
+    with pytest.raises(InputError, match="which came last"):
+        load_agent(tmp_path / "c.zip", allow_code_execution=True)
+
+
+@pytest.mark.parametrize("normalised", [False, True])
+def test_a_model_saved_again_keeps_the_guard_for_normalising(tmp_path, normalised):
+    from stable_baselines3 import PPO
+    from stable_baselines3.common.vec_env import VecNormalize
+
+    from bj_env.envs.sb3 import BlackjackVecEnv
+
+    envs = VecNormalize(BlackjackVecEnv(ROUND, 16), norm_obs=normalised)
+    trained(PPO, envs, n_steps=8, batch_size=64).save(tmp_path / "a.zip")
+    PPO.load(tmp_path / "a.zip", env=envs).save(tmp_path / "b.zip")
+    if normalised:
+        with pytest.raises(InputError, match="VecNormalize"):
+            load_agent(tmp_path / "b.zip", allow_code_execution=True)
+    else:
+        assert evaluate(load_agent(tmp_path / "b.zip", allow_code_execution=True)).ev < 0
+
+
+def test_a_subclassed_policy_and_ars_load_and_a_wrong_shape_does_not(tmp_path):
+    from sb3_contrib import ARS, MaskablePPO
+    from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+    from stable_baselines3 import PPO
+
+    class Own(MaskableActorCriticPolicy):
+        pass
+
+    for model in (
+        MaskablePPO(Own, gym.make(ROUND)),
+        ARS("MlpPolicy", gym.make(ROUND), zero_policy=False),
+    ):
+        model.save(tmp_path / "it.zip")
+        assert (
+            evaluate(load_agent(tmp_path / "it.zip", allow_code_execution=True)).ev
+            == evaluate(model).ev
+        )
+    stacked = gym.wrappers.FlattenObservation(gym.wrappers.FrameStackObservation(gym.make(SHOE), 2))
+    PPO("MlpPolicy", stacked).save(tmp_path / "it.zip")
+    with pytest.raises(InputError, match="observes"):
+        load_agent(tmp_path / "it.zip", allow_code_execution=True)
+
+
+@pytest.mark.parametrize(
+    ("env_id", "settings"),
+    [
+        (ROUND, {"reward": "luck-free", "answer_key": True}),
+        (SHOE, {"auto_play": True, "reward": "luck-free"}),
+        (BANKROLL, {"true_count": True}),
+    ],
+)
+def test_each_table_plays_its_own_rules(env_id, settings):
+    games, settings = (
+        ["vegas", "single-deck", {"preset": "online", "decks": 2}],
+        settings | {"observe_rules": True},
+    )
+    native = gym.make_vec(env_id, 5, rules=games, **settings)
+    singles = [partial(gym.make, env_id, rules=games[i % 3], **settings) for i in range(5)]
+    plain = gym.vector.SyncVectorEnv(singles, autoreset_mode=AutoresetMode.SAME_STEP)
+    assert data_equivalence(native.reset(seed=1), plain.reset(seed=1))
+    for chosen in np.random.default_rng(0).integers(0, native.single_action_space.n, (150, 5)):
+        assert data_equivalence(ours := native.step(chosen)[:4], plain.step(chosen)[:4])
+        assert ours[0] in native.observation_space
+    assert native.view(4).rules == Rules.preset("single-deck")
+
+
+def test_new_rules_at_a_reset():
+    env = gym.make(ROUND, observe_rules=True)
+    before = env.reset(seed=1, options={"cards": "T 9 6 5"})[0]
+    for rules in ("vegas", Rules(shuffle="riffle_clumpy", surrender="late"), "macau"):
+        obs, info = env.reset(options={"rules": rules, "cards": "T 9 6 5"})
+        assert (env.rules, info["action_mask"][Action.SURRENDER]) == (load_rules(rules), 1)
+        assert (decode_observation(obs).total, sum(env.view().unseen)) == (16, 309)
+        assert (obs[56:] != before[56:]).any()
+    assert evaluate(lambda obs: 0, env).rules == Rules.preset("macau")
+    for env_id, rules, message in ((ROUND, "online", "Charlie"), (SHOE, "macau", "cut card")):
+        with pytest.raises(InputError, match=message):
+            gym.make(env_id).reset(options={"rules": rules})
+
+
+@pytest.mark.parametrize("env_id", IDS)
+def test_text_observations(env_id):
+    env = gym.make(env_id, rules="vegas", observation="text")
+    check_env(env)
+    text, _ = env.reset(options={"cards": "8 A 8 9 3"})
+    if env_id != ROUND:
+        assert text.endswith("bet 1, bet 2, bet 4, bet 8, bet 12.")
+        text = env.step("Bet 4, please")[0]
+    assert "The dealer shows: Ace.\nYour hand: 8, 8 (hard 16)" in text
+    assert "9" not in text
+    assert text == encode_observation(env.view(), env_id[10:-3], observation="text")
+    for answer, unusable in (
+        ("Don't insure. DECLINE", False),
+        ("Hit or split?\n**split**", False),
+        ("hit or stand", True),
+    ):
+        assert env.step(answer)[4]["illegal_action"] == unusable
+    strict = gym.make(env_id, observation="text", strict=True)
+    strict.reset()
+    with pytest.raises(IllegalActionError, match="does not name"):
+        strict.step("perhaps")
+
+
+def test_a_vector_env_of_text():
+    envs = gym.make_vec(ROUND, 2, observation="text")
+    envs.reset(options={"cards": "T 9 T T 5"})
+    texts, rewards, _, _, info = envs.step(["stand", "hit"])
+    assert (rewards.tolist(), texts in envs.observation_space) == ([1, -1], True)
+    assert "your result is +1" in info["final_obs"][0]
+
+
+def test_a_function_of_text_is_a_player():
+    result = simulate(as_agent(lambda text: "no idea", observation="text"), rounds=500, seed=1)
+    assert result.illegal_choices > 400
+    assert math.isclose(result.ev, simulate(lambda obs: 0, rounds=500, seed=1).ev)
+
+
+SCRIPT = """
+import multiprocessing, os
+multiprocessing.set_start_method("spawn")
+from agents import load_agent
+from bj_env import simulate
+
+LIMIT = 15
+class Bot:
+    def act(self, view):
+        return int(view.hand.total < LIMIT)
+
+for bot in (Bot(), load_agent("test.py:Bot")):
+    alone = simulate(bot, rounds=3000, seed=1, workers=1)
+    assert simulate(bot, rounds=3000, seed=1, workers=2) == alone
+print("done")
+"""
+BOT = "LIMIT = 13\nclass Bot:\n    def act(self, view): return int(view.hand.total < LIMIT)"
+
+
+@pytest.mark.parametrize("how", [["script.py"], ["-c", SCRIPT]], ids=["no main guard", "notebook"])
+def test_players_reach_spawned_workers(tmp_path, how):
+    (tmp_path / "script.py").write_text(SCRIPT)
+    (tmp_path / "test.py").write_text(BOT)
+    assert subprocess.check_output([sys.executable, *how], cwd=tmp_path, text=True) == "done\n"
+
+
+def test_make_leaves_nothing_behind_for_an_old_python(tmp_path):
+    old = tmp_path / "old-python"
+    old.write_text(
+        f'#!/bin/sh\nexec {sys.executable} -c "import sys; sys.version_info = (3, 9); $2"\n'
+    )
+    old.chmod(0o755)
+    settings = [f"PYTHON={old}", f"VENV={tmp_path / 'venv'}"]
+    run = subprocess.run(["make", "-C", ROOT, "play", *settings], capture_output=True, text=True)
+    assert "needs Python 3.11" in run.stderr
+    assert not (tmp_path / "venv").exists()
