@@ -5,6 +5,7 @@ Numba's own cache watches the function's file alone, and goes stale when a calle
 
 import contextlib
 import hashlib
+import pickle
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -47,15 +48,33 @@ def cached_on_disk(function: Callable[..., Any], **options: Any) -> Any:
 
 @cache
 def _cache_class() -> Any:
-    from numba.core.caching import FunctionCache
+    from numba.core.caching import FunctionCache, IndexDataCacheFile
     from numba.core.runtime import rtsys
 
     start_runtime, load = rtsys.initialize, FunctionCache._load_overload
+
+    class SealedFiles(IndexDataCacheFile):  # type: ignore[misc]
+        """Machine code is run as it is found. So each file carries a digest of its code and of
+        what that was compiled from, and one that is damaged or left over is not used.
+        """
+
+        def save(self, key: object, overload: object) -> None:
+            code = self._dump(overload)
+            super().save(key, (self._seal(key, code), code))
+
+        def load(self, key: object) -> object:
+            seal, code = super().load(key) or (None, b"")
+            return pickle.loads(code) if seal == self._seal(key, code) else None
+
+        def _seal(self, key: object, code: bytes) -> bytes:
+            origin = repr((numba.__version__, self._source_stamp, key))
+            return hashlib.sha256(origin.encode() + code).digest()
 
     class SourceKeyedCache(FunctionCache):  # type: ignore[misc]
         def __init__(self, function: Callable[..., Any]) -> None:
             super().__init__(function)
             self._cache_file._source_stamp = (self._cache_file._source_stamp, _sources_digest())
+            self._cache_file.__class__ = SealedFiles
 
         def load_overload(self, signature: object, context: object) -> object:
             try:

@@ -43,11 +43,16 @@ def compiled(function: Function) -> Function:
     return cast(Function, numba.njit(function, forceinline=False, **_HELPER_OPTIONS))
 
 
-def entry_point(function: Function) -> Function:
+def entry_point(function: Function, *, nogil: bool = True) -> Function:
     """Compiled code that Python calls: cached on disk, and run without the GIL."""
     if not IS_COMPILED:
         return np.errstate(over="ignore")(function)  # the random numbers wrap round on purpose
-    return cast(Function, cached_on_disk(function, nogil=True, **_OPTIONS))
+    return cast(Function, cached_on_disk(function, nogil=nogil, **_OPTIONS))
+
+
+def env_step(function: Function) -> Function:
+    """An entry point that keeps the GIL, so that threads which share an env cannot tear it."""
+    return entry_point(function, nogil=False)
 
 
 def always_compiled(function: Function) -> Function:

@@ -85,3 +85,14 @@ def test_the_cache_notices_a_changed_callee_and_survives_damage(tmp_path):
     for file in (tmp_path / "cache").rglob("*.nb?"):
         file.write_bytes(b"damaged")
     assert [bet(), bet()] == [("8", True), ("8", False)]
+
+    (code,) = (tmp_path / "cache").rglob("*.nbc")
+    whole = code.read_bytes()
+    machine_code = whole.index(b"ELF") + 64
+    code.write_bytes(whole[:machine_code] + bytes(512) + whole[machine_code + 512 :])
+    assert bet() == ("8", True)
+
+    callee.write_text(callee.read_text().replace("2 * units", "3 * units"))
+    assert bet() == ("12", True)
+    code.write_bytes(whole)  # as if the new index had been written, and the new code had not
+    assert bet() == ("12", True)

@@ -2,9 +2,12 @@
 
 import io
 import os
+import signal
 import sys
+import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from typing import Annotated, NoReturn
 
 import typer
@@ -79,9 +82,25 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     given = sys.argv[1:] if arguments is None else arguments
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), _kill_as_ctrl_c():
         warnings.showwarning = lambda message, *_, **__: remark(f"warning: {message}")
         sys.exit(_run(_one_value_each(given) or ["--help"]))
+
+
+@contextmanager
+def _kill_as_ctrl_c() -> Iterator[None]:
+    """So that a run which is killed stops its workers, closes its files and shows what it has."""
+
+    def interrupt(_number: int, _frame: object) -> None:
+        # A step that holds Ctrl-C back, to finish a write, holds this back too.
+        handler = signal.getsignal(signal.SIGINT)
+        (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, None)
+
+    with ExitStack() as restore:
+        if threading.current_thread() is threading.main_thread():
+            before = signal.signal(signal.SIGTERM, interrupt)
+            restore.callback(signal.signal, signal.SIGTERM, before)
+        yield
 
 
 def _run(arguments: list[str]) -> int:

@@ -3,16 +3,19 @@
 import dataclasses
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
+from bj_env.arrays import OwnsItsArrays
+from bj_env.kernel.episodes import ENV
 from bj_env.rules import PRESETS, Rules, load_rules
 from bj_env.text.values import name_key
 
 
-class Reproducible:
+class Reproducible(OwnsItsArrays):
+    _layouts: ClassVar = {"_envs": ENV}
     _np_random: np.random.Generator | None
     _np_random_seed: int | None
     _spec: EnvSpec | None = None

@@ -106,7 +106,6 @@ class TableEnv(Reproducible, gym.Env[Any, Any]):
         one's future, so a planner that tries actions on it is cheating.
         """
         twin = copy.copy(self)
-        twin._envs, twin._values = self._envs.copy(), self._values.copy()
         twin.np_random = np.random.default_rng(parse_seed(seed))
         redeal(twin._envs["table"], twin.np_random)
         twin._has_new_generator = False

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from bj_env import limits
 from bj_env.actions import BETTING, DECLINE, HIT, MOVES, STAND, Action
-from bj_env.arrays import read_only
+from bj_env.arrays import OwnsItsArrays, read_only
 from bj_env.decisions import LAYERS, with_layers
 from bj_env.envs.starts import start_for
 from bj_env.errors import IllegalActionError, InputError, RulesError, UnknownSettingError
@@ -41,7 +41,7 @@ from bj_env.text.settings import by_known_key
 from bj_env.text.values import parse_choice, parse_number, parse_switch, parse_whole
 
 
-class Task:
+class Task(OwnsItsArrays):
     """What all tasks share."""
 
     reset_options: tuple[str, ...] = ("cards", "unseen", "rules")

@@ -49,7 +49,7 @@ class TableVectorEnv(Reproducible, VectorEnv[Array, Array, Array]):
         independent_seeds: bool,
         max_episode_steps: int | None,
     ) -> None:
-        self.num_envs = parse_whole(num_envs, "num_envs", 1, limits.ENVS)
+        self._count = parse_whole(num_envs, "num_envs", 1, limits.ENVS)
         self._task, self._observer = task, task.observer
         self.independent_seeds = parse_switch(independent_seeds, "independent_seeds")
         if max_episode_steps is not None:
@@ -71,6 +71,11 @@ class TableVectorEnv(Reproducible, VectorEnv[Array, Array, Array]):
         self._values = np.zeros((self.num_envs, self._observer.action_count))
         self._everywhere = np.ones(self.num_envs, bool)
         self._is_seeded = False
+
+    @property
+    def num_envs(self) -> int:  # type: ignore[override]
+        """It cannot be set, since the kernel trusts every array to be this long."""
+        return self._count
 
     @property
     def rules(self) -> Rules:
@@ -135,8 +140,6 @@ class TableVectorEnv(Reproducible, VectorEnv[Array, Array, Array]):
     def clone(self, seed: int | None = None) -> Self:
         """The same tables to the eye, with every hidden card dealt anew."""
         twin = copy.copy(self)
-        for name in ("_envs", "_visible", "_visible_at_end", "_values"):
-            setattr(twin, name, getattr(self, name).copy())
         twin.np_random = np.random.default_rng(parse_seed(seed))
         for index in range(self.num_envs):
             redeal(twin._env(index)["table"], twin.np_random)
@@ -279,8 +282,8 @@ def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
 def manual_of(single: type) -> str:
     """The docstring of a vector env, from that of the single one."""
     return (
-        f"Many tables at once, each of them a {single.__name__}. Table i plays exactly as one that "
-        f"is\nreset with the seed plus i, unless `independent_seeds` is set. "
-        "`rules` may be a list, of which table i\n"
-        f"takes entry i, cyclically.\n\n{inspect.getdoc(single)}"
+        f"Many tables at once, each of them a {single.__name__}.\n"
+        "Table i plays as one that is reset with the seed plus i, unless `independent_seeds` is "
+        "set.\n`rules` may be a list, of which table i takes entry i, cyclically.\n\n"
+        f"{inspect.getdoc(single)}"
     )

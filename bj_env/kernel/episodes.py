@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from bj_env import limits
 from bj_env.actions import BETTING, HIT, MOVES, STAND
 from bj_env.cards import ACE, TEN, VALUES, Card
-from bj_env.compiling import compiled, entry_point, inlined, int64, record_type, specialised
+from bj_env.compiling import compiled, env_step, inlined, int64, record_type, specialised
 from bj_env.guesses import NO_GUESSES
 from bj_env.kernel.choices import fallback_move, listed_move, situation
 from bj_env.kernel.luck import PILE, round_luck
@@ -83,7 +83,7 @@ _HOLE_CARD = 3  # its place among the round's cards, with one seat
 Flags = NDArray[np.bool_]
 
 
-@entry_point
+@env_step
 def step_one(
     envs: Records, basic: Moves, guesses: Records, action: int
 ) -> tuple[int, int, float, bool, bool]:
@@ -98,7 +98,7 @@ def step_one(
     return env.visible.situation, env.visible.total, reward, env.episode.over, illegal
 
 
-@entry_point
+@env_step
 def step_all(
     envs: Records,
     basic: Moves,

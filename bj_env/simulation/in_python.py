@@ -1,6 +1,8 @@
 """As `bulk.play_shoes`, for a player who decides in Python."""
 
+import os
 import random
+import threading
 import time
 from collections import deque
 from collections.abc import Iterator
@@ -21,6 +23,8 @@ from bj_env.table.driver import Events, round_steps
 from bj_env.table.strategy_agent import counts
 from bj_env.table.values import given_up, view_values
 from bj_env.table.views import View, actions_in, view_of
+
+_TURNS: dict[int, threading.RLock] = {}  # by process, since a fork may copy a lock that is held
 
 
 class SimulatedTable:
@@ -112,12 +116,16 @@ def _add_round(table: SimulatedTable, accounts: Accounts, shoe: Totals, graded: 
 
 @contextmanager
 def seeded_globals(key: str) -> Iterator[None]:
-    """Make agents that use `random` or `numpy.random` repeatable, then undo it."""
-    states = random.getstate(), np.random.get_state()  # noqa: NPY002
-    random.seed(key)
-    np.random.seed(random.getrandbits(32))  # noqa: NPY002
-    try:
-        yield
-    finally:
-        random.setstate(states[0])
-        np.random.set_state(states[1])  # noqa: NPY002
+    """Make agents that use `random` or `numpy.random` repeatable, then undo it.
+
+    A process has one of each, so its threads take turns. They would wait for the GIL anyway.
+    """
+    with _TURNS.setdefault(os.getpid(), threading.RLock()):
+        states = random.getstate(), np.random.get_state()  # noqa: NPY002
+        random.seed(key)
+        np.random.seed(random.getrandbits(32))  # noqa: NPY002
+        try:
+            yield
+        finally:
+            random.setstate(states[0])
+            np.random.set_state(states[1])  # noqa: NPY002

@@ -9,7 +9,6 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import (
     BrokenExecutor,
-    CancelledError,
     Executor,
     Future,
     ProcessPoolExecutor,
@@ -19,12 +18,10 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, NamedTuple
 
 from bj_env import limits
-from bj_env.errors import AgentError, ClusterError, require_extra
-from bj_env.text.safe import quoted
+from bj_env.errors import AgentError
+from bj_env.simulation.cluster import connected
 from bj_env.text.values import parse_whole
 
-_CONNECT_SECONDS = 4
-_WORKER_WAIT_SECONDS = 5
 _MOST_ON_WINDOWS = 61
 
 
@@ -112,28 +109,5 @@ def _start_worker(parent: int) -> None:
 
 @contextmanager
 def _cluster(address: str) -> Iterator[Pool]:
-    require_extra("cluster", "distributed")
-    from distributed import Client, KilledWorker
-
-    try:
-        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except Exception as error:  # Dask raises many kinds for addresses that it cannot parse
-        raise ClusterError(
-            f"Cannot reach a Dask scheduler at {quoted(address)}. Check the address (such as "
-            "tcp://127.0.0.1:8786) and that `dask scheduler` is running."
-        ) from error
-    try:
-        try:
-            client.wait_for_workers(1, timeout=_WORKER_WAIT_SECONDS)
-        except TimeoutError:
-            raise ClusterError(
-                f"The scheduler at {address} has no workers. Start one: dask worker {address}"
-            ) from None
-        yield Pool(client.get_executor(pure=False), 3 * sum(client.nthreads().values()))
-    except (CancelledError, KilledWorker, ModuleNotFoundError) as error:
-        raise ClusterError(
-            f"The cluster at {address} could not finish the run ({type(error).__name__}). Check "
-            "that it is up, and that its workers have bj-env and the agent's module installed."
-        ) from error
-    finally:
-        client.close(timeout=_CONNECT_SECONDS)
+    with connected(address) as cluster:
+        yield Pool(cluster, 3 * cluster.threads)

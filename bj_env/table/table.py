@@ -3,17 +3,19 @@
 import copy
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import SupportsIndex
+from typing import ClassVar, SupportsIndex
 
 import numpy as np
 
 from bj_env import limits
 from bj_env.actions import Action, as_action
+from bj_env.arrays import OwnsItsArrays
 from bj_env.cards import BY_CODE, Card, Cards, take_from_shoe
 from bj_env.errors import IllegalBetError, InputError
 from bj_env.kernel import stepwise
 from bj_env.kernel.round import DEAL
 from bj_env.kernel.state import (
+    TABLE,
     Records,
     in_chips,
     in_hundredths,
@@ -29,13 +31,15 @@ from bj_env.table.views import View, actions_in, cards_on_table, summary_of, vie
 from bj_env.text.values import parse_seed, parse_whole
 
 
-class Table:
+class Table(OwnsItsArrays):
     """A table, its shoe and its players' chips.
 
     `seats` is how many seats one player holds, or the player at each seat: `[0, 0, 1]` gives
     player 0 two seats and player 1 the third. `chips` is each player's stack, or one for each;
     `math.inf` never runs out. `cards` are dealt first, and are taken out of the shoe.
     """
+
+    _layouts: ClassVar = {"_tables": TABLE}
 
     def __init__(
         self,
@@ -116,7 +120,7 @@ class Table:
         """A table that looks the same, with every hidden card dealt anew. A plain copy has this
         one's future, so a planner that tries moves on it is cheating.
         """
-        twin = copy.deepcopy(self)
+        twin = copy.copy(self)
         redeal(twin._tables, np.random.default_rng(parse_seed(seed)))
         return twin
 
@@ -126,9 +130,6 @@ class Table:
         if self._tables["shoe"]["ran_dry"][0] and not was_dry:
             events.append(Shuffled(discards_only=True))
         return (*events, *events_since(self._tables, self.view(), cards_before))
-
-    def __copy__(self) -> "Table":
-        return copy.deepcopy(self)
 
     def __repr__(self) -> str:
         return f"<Table ({self.rules}): {summary_of(self.view())}>"

@@ -1,0 +1,119 @@
+"""Runs chunks on a Dask cluster, and says so when it cannot finish them or finish them alike."""
+
+import hashlib
+import random
+import sys
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Executor, Future, wait
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import cloudpickle
+
+from bj_env.errors import ClusterError, require_extra
+from bj_env.text.safe import quoted
+
+_CONNECT_SECONDS = 4
+_FIRST_WORKER_SECONDS = 5
+_NEW_WORKER_SECONDS = 10  # Dask restarts a worker that dies, which takes a few seconds
+
+
+@contextmanager
+def connected(address: str) -> Iterator["Cluster"]:
+    require_extra("cluster", "distributed")
+    from distributed import Client, KilledWorker
+
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except Exception as error:  # Dask raises many kinds for addresses that it cannot parse
+        raise ClusterError(
+            f"Cannot reach a Dask scheduler at {quoted(address)}. Check the address (such as "
+            "tcp://127.0.0.1:8786) and that `dask scheduler` is running."
+        ) from error
+    try:
+        yield Cluster(client, address)
+    except (CancelledError, KilledWorker, ModuleNotFoundError) as error:
+        raise ClusterError(
+            f"The cluster at {address} could not finish the run ({type(error).__name__}). Check "
+            "that it is up, and that its workers have bj-env and the agent's module installed."
+        ) from error
+    finally:
+        client.close(timeout=_CONNECT_SECONDS)
+
+
+@cache
+def fingerprint() -> str:
+    """Of this bj-env's sources. Two that differ could deal or score the same shoe differently."""
+    paths = sorted(Path(__file__).parents[1].rglob("*.py"), key=Path.as_posix)
+    return hashlib.sha256("".join(path.read_text("utf-8") for path in paths).encode()).hexdigest()
+
+
+@cache
+def keep_dask_off_random() -> None:
+    """Give Dask a generator of its own. Its threads draw from `random` at any moment, which would
+    take numbers from under an agent.
+    """
+    own = random.Random()
+    stand_in = SimpleNamespace(**{n: getattr(own, n, getattr(random, n)) for n in random.__all__})
+    for name, module in list(sys.modules.items()):
+        is_dasks = name.split(".")[0] in ("dask", "distributed", "tornado")
+        if is_dasks and vars(module).get("random") is random:
+            vars(module)["random"] = stand_in
+
+
+class Cluster(Executor):
+    def __init__(self, client: Any, address: str) -> None:
+        self._client, self._address = client, address
+        self._executor = client.get_executor(pure=False)
+        self.expect_a_worker(_FIRST_WORKER_SECONDS, "has no workers")
+        self.threads: int = sum(client.nthreads().values())
+
+    def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        # Each task checks, since workers may join at any time. This function is sent as code, and
+        # its task as bytes, so that the check also runs on a bj-env that knows nothing of it.
+        def if_alike(expected: str, task: bytes) -> Any:
+            import importlib.util
+            import pickle
+
+            from bj_env.errors import ClusterError
+
+            name = "bj_env.simulation.cluster"
+            theirs = importlib.util.find_spec(name) and importlib.import_module(name)
+            if not theirs or theirs.fingerprint() != expected:
+                raise ClusterError(
+                    "A worker runs another version of bj-env than this machine, so its results "
+                    "could differ. Install the same one everywhere, and restart the workers."
+                )
+            theirs.keep_dask_off_random()
+            call, arguments, keywords = pickle.loads(task)
+            return call(*arguments, **keywords)
+
+        task = cloudpickle.dumps((function, args, kwargs))
+        return _Watched(self._executor.submit(if_alike, fingerprint(), task), self)
+
+    def expect_a_worker(self, seconds: float, fault: str) -> None:
+        deadline = time.monotonic() + seconds
+        while not self._client.nthreads():
+            if time.monotonic() > deadline:
+                raise ClusterError(
+                    f"The scheduler at {self._address} {fault}. "
+                    f"Start one: dask worker {self._address}"
+                )
+            time.sleep(0.1)
+
+
+class _Watched(Future[Any]):
+    """Dask's own future waits for ever once the last worker is gone."""
+
+    def __init__(self, future: Future[Any], cluster: Cluster) -> None:
+        super().__init__()
+        self._future, self._cluster = future, cluster
+
+    def result(self, timeout: float | None = None) -> Any:
+        while not wait([self._future], timeout=1).done and not self._future.cancelled():
+            self._cluster.expect_a_worker(_NEW_WORKER_SECONDS, "has lost its last worker")
+        return self._future.result(timeout)
