@@ -25,8 +25,10 @@ if TYPE_CHECKING:
 
 def chart(
     file: Annotated[
-        str | None,
-        typer.Argument(metavar="[FILE]", help="A chart, or a trained or scripted player."),
+        list[str] | None,
+        typer.Argument(
+            metavar="[FILE]...", help="A chart's files or folder, or a trained or scripted player."
+        ),
     ] = None,
     true_count: Annotated[
         Text, option("--true-count", "N", "Show the plays of --system at this count.")
@@ -45,13 +47,16 @@ def chart(
     Examples:
       bj chart --rules vegas --out vegas.png
       bj chart mine.csv
+      bj chart hard.csv soft.csv pairs.csv
     """
     rules = chosen_rules(rules_name, changes)
-    is_a_system = name_key(file) in map(name_key, SYSTEMS) or str(file).lower().endswith(".toml")
-    if file is not None and is_a_system:
-        system, true_count = file, true_count or "0"
-        file = None
-    if file is not None and true_count is not None:
+    files = file or []
+    name = ", ".join(files)
+    if len(files) == 1 and (
+        name_key(name) in map(name_key, SYSTEMS) or name.lower().endswith(".toml")
+    ):
+        system, true_count, files = name, true_count or "0", []
+    if files and true_count is not None:
         raise InputError("Give a FILE or --true-count, not both.")
     if out is not None:
         if Path(out).suffix.lower() not in (".csv", ".png"):
@@ -62,7 +67,7 @@ def chart(
     from bj_env.evaluation import evaluate
     from bj_env.render.chart import chart_picture, chart_text
 
-    shown, title = _chosen_chart(file, true_count, system, rules)
+    shown, title = _chosen_chart(files, true_count, system, rules)
     value = evaluate(shown, rules)
     deviations = [] if true_count is None else value.differences
     as_text = shown.as_csv(
@@ -95,8 +100,8 @@ def chart(
             say("* differs from basic strategy")
             return
         say("", f"Exact EV {value.ev:+.4%} of a bet; regret {value.regret:z.4%}.")
-        if file is not None:
-            say_differences(file, value.differences)
+        if files:
+            say_differences(name, value.differences)
 
 
 def say_differences(name: str, differences: Sequence["Difference"]) -> None:
@@ -110,8 +115,11 @@ def say_differences(name: str, differences: Sequence["Difference"]) -> None:
     say_table(["  Cell", "Plays", "Basic", "Exact cost, % of a bet"], rows, left=(0, 1, 2))
 
 
-def _chosen_chart(file: Text, true_count: Text, system: str, rules: Rules) -> tuple[Chart, str]:
+def _chosen_chart(
+    files: list[str], true_count: Text, system: str, rules: Rules
+) -> tuple[Chart, str]:
     from agents.loading import kind_of, load_agent
+    from agents.loading.names import chart_files
     from bj_env.evaluation import evaluate
     from bj_env.solver import solve
     from bj_env.toolkit import counts_cards, strategy_of, suited
@@ -124,10 +132,13 @@ def _chosen_chart(file: Text, true_count: Text, system: str, rules: Rules) -> tu
         if rules.insurance:
             title += "; take insurance" if INSURE in moves else "; decline insurance"
         return solution.chart_of(moves), title
-    if file is None:
+    if not files:
         return solution.chart, f"Basic strategy ({rules})"
-    if kind_of(file) == "chart":
-        return read_chart(file, rules), f"{file} ({rules})"
+    file = ", ".join(files)
+    if len(files) > 1 or kind_of(file) == "chart":
+        return read_chart(
+            [path for each in files for path in chart_files(each)], rules
+        ), f"{file} ({rules})"
     agent = load_agent(file, rules)
     strategy = strategy_of(agent)
     if counts_cards(agent) or (strategy is None and hasattr(agent, "bet")):

@@ -1,6 +1,7 @@
 """The names and kinds of file that stand for a player."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from agents.files.recording import looks_recorded
@@ -13,7 +14,7 @@ from agents.players.perfect import Perfect
 from agents.players.trained import load_trained
 from agents.terminal.human import Human
 from bj_env import as_agent
-from bj_env.charts import read_chart
+from bj_env.charts import named_paths, read_chart
 from bj_env.counting import SYSTEMS, load_system
 from bj_env.errors import AgentError
 from bj_env.rules import Rules, RulesLike, load_rules
@@ -27,7 +28,7 @@ NAMES = ("random", "dealer", "basic", "martingale", *SYSTEMS, "perfect", "human"
 
 
 def load_agent(
-    spec: StrPath,
+    spec: StrPath | Sequence[StrPath],
     rules: RulesLike = "six-deck",
     *,
     seed: int | None = None,
@@ -43,11 +44,15 @@ def load_agent(
 ) -> Agent:
     """One of `NAMES`, a chart, counting or trained file, or `module:object`.
 
+    A chart may be a folder, a list of files, or their names joined by commas.
+
     `ramp`, `sit_out_below` and the last five change how a counter bets and counts, as
     docs/counting.md describes. `seed` is for `random`. An SB3 zip is
     loaded only with `allow_code_execution`. `fallback` is as for `bj_env.as_agent`.
     """
-    rules, kind = load_rules(rules), kind_of(spec)
+    files = chart_files(spec)
+    spec = files[0]
+    rules, kind = load_rules(rules), "chart" if len(files) > 1 else kind_of(spec)
     habits = scripted.Habits(
         ramp=ramp,
         sit_out_below=sit_out_below,
@@ -68,7 +73,7 @@ def load_agent(
     elif kind == "trained":
         agent = load_trained(spec, rules, str(spec))
     elif kind == "chart":
-        agent = as_agent(read_chart(spec, rules), rules)
+        agent = as_agent(read_chart(files, rules), rules)
     else:
         raise AgentError(
             f"{spec} is a recorded game, which cannot play on. Give it to bj benchmark."
@@ -79,11 +84,21 @@ def load_agent(
     return as_agent(agent, rules, fallback=fallback)
 
 
+def chart_files(spec: StrPath | Sequence[StrPath]) -> list[StrPath]:
+    """The files in a list or in "hard.csv,soft.csv". Anything else stands alone."""
+    if isinstance(spec, str):
+        names = [name.strip() for name in spec.split(",")]
+        return [*names] if not exists(spec) and any(map(exists, names)) else [spec]
+    return named_paths(spec)
+
+
 def kind_of(spec: StrPath) -> str:
     """One of `NAMES`, or "own", "zip", "trained", "recording", "system" or "chart"."""
     for name in NAMES:
         if isinstance(spec, str) and name_key(spec) == name_key(name):
             return name
+    if len(chart_files(spec)) > 1:
+        return "chart"
     if not exists(spec):
         if re.fullmatch(r"(.+\.py|[\w.]+):[\w.]+", str(spec)):
             return "own"

@@ -8,11 +8,19 @@ from typing import NamedTuple
 from bj_env.cards import TEN, VALUES
 from bj_env.charts.cells import Cell, Entry, Sheet, unclear_hand
 from bj_env.charts.codes import NO_SPLIT, read_code
-from bj_env.charts.labels import SURRENDER, clean, hand_rows, heading_kind, up_card, without_cards
+from bj_env.charts.labels import (
+    SURRENDER,
+    clean,
+    hand_rows,
+    heading_kind,
+    is_blank,
+    up_card,
+    without_cards,
+)
+from bj_env.charts.totals import RowsOf, label_reader
 from bj_env.errors import FileError
 from bj_env.situations import ROW_IS_SOFT, ROW_TOTAL
 
-_SURRENDER_IN_WORDS = re.compile(r"(hard )?(1[4-7]|8[,-]? ?8)\b.*\b(9|10|t|a|ace)\b")
 # Notes that could pass for a hand and its moves.
 _NOTE = re.compile(r"[hs]17 (yes|no|y|n|true|false)|(key|legend)\b\D*")
 
@@ -24,12 +32,38 @@ class _Block(NamedTuple):
     ups: dict[int, int]  # by column
 
 
-def grid_entries(sheet: Sheet) -> Iterator[Entry]:
-    # A table of pairs has 2 to A on both sides, so all the tables vote on the way round.
-    turned = [list(line) for line in zip(*sheet, strict=True)]
-    lines = max(sheet, turned, key=lambda way: sum(len(_blocks_of_header(line)) for line in way))
-    for _, found in groupby(_entries_by_header(lines), lambda each: each[0]):
-        table = [entry for _, entry in found]
+class _Row(NamedTuple):
+    """One block's part of a line."""
+
+    line: list[Cell]
+    block: _Block
+    kind: str | None
+    table: int
+    is_last: bool
+
+    @property
+    def labels(self) -> list[Cell]:
+        cells = (self.line[column] for column in self.block.labels)
+        return [cell for cell in cells if not is_blank(cell.text) and not heading_kind(cell.text)]
+
+
+def leaning(sheet: Sheet) -> int:
+    """How many more headers run down the sheet than across it."""
+    down, across = (
+        sum(len(_blocks_of_header(line)) for line in s) for s in (_turned(sheet), sheet)
+    )
+    return down - across
+
+
+def _turned(sheet: Sheet) -> Sheet:
+    return [list(line) for line in zip(*sheet, strict=True)]
+
+
+def grid_entries(sheet: Sheet, kind: str | None, *, is_turned: bool) -> Iterator[Entry]:
+    rows = list(_rows(_turned(sheet) if is_turned else sheet, kind))
+    rows_of = label_reader((cell.text, row.kind) for row in rows for cell in row.labels[-1:])
+    for _, found in groupby(rows, lambda row: row.table):
+        table = [entry for row in found for entry in _row_entries(row, rows_of)]
         # "Surrender" may have been only a word in a key or a note above an ordinary table.
         is_ordinary = any(entry.adds_surrender and _is_plain_play(entry) for entry in table)
         yield from (e._replace(adds_surrender=False) if is_ordinary else e for e in table)
@@ -41,7 +75,7 @@ def _is_plain_play(entry: Entry) -> bool:
     return is_move and any(ROW_IS_SOFT[row] or 9 <= ROW_TOTAL[row] <= 11 for row in entry.rows)
 
 
-def _entries_by_header(sheet: Sheet) -> Iterator[tuple[int, Entry]]:
+def _rows(sheet: Sheet, first_kind: str | None) -> Iterator[_Row]:
     blocks: list[_Block] = []
     kinds: dict[int, str | None] = {}  # the heading in force, by block
     headers = 0
@@ -49,13 +83,7 @@ def _entries_by_header(sheet: Sheet) -> Iterator[tuple[int, Entry]]:
         words = clean(" ".join(cell.text for cell in line))
         if _NOTE.fullmatch(words):
             continue
-        is_surrender = SURRENDER in {kinds.get(0), heading_kind(line[0].text)}
-        has_moves = any(read_code(cell.text) for cell in line)
-        if is_surrender and not has_moves and _SURRENDER_IN_WORDS.match(words):
-            raise FileError(
-                f"{line[0].place}: surrenders cannot be read from a list. "
-                "Write R in their cells of the grid."
-            )
+        is_surrender = SURRENDER in {kinds.get(0, first_kind), heading_kind(line[0].text)}
         if headed := _blocks_of_header(line, may_be_partial=is_surrender):
             blocks, headers = headed, headers + 1
         for number, block in enumerate(blocks or [_Block(range(len(line)), {})]):
@@ -65,19 +93,20 @@ def _entries_by_header(sheet: Sheet) -> Iterator[tuple[int, Entry]]:
             opening = next((cell.text for cell in labels + filled), "")
             is_legend = is_title and len(opening) <= 3 and read_code(opening) is not None
             for cell in [] if is_legend else labels + filled * is_title:
-                kinds[number] = heading_kind(cell.text) or kinds.get(number)
+                kinds[number] = heading_kind(cell.text) or kinds.get(number, first_kind)
             if filled and not headed and not is_legend:
-                entries = _row_entries(line, block, kinds.get(number), is_last=block is blocks[-1])
-                yield from ((headers, entry) for entry in entries)
+                kind = kinds.get(number, first_kind)
+                yield _Row(line, block, kind, headers, is_last=block is blocks[-1])
 
 
-def _row_entries(
-    line: list[Cell], block: _Block, kind: str | None, *, is_last: bool
-) -> Iterator[Entry]:
-    labels = [line[i] for i in block.labels if line[i].text and not heading_kind(line[i].text)]
+def _row_entries(row: _Row, rows_of: RowsOf) -> Iterator[Entry]:
+    line, block, kind, _, is_last = row
+    labels = row.labels
     texts = [cell.text for cell in labels]
     label, cards = without_cards(" ".join(texts))
-    rows = hand_rows(label, kind) or (hand_rows(texts[-1], kind) if texts else None)
+    rows = rows_of(label, kind)
+    if rows is None and texts:
+        rows = rows_of(texts[-1], kind)
     codes = [code for column in block.ups if (code := read_code(line[column].text))]
     if texts and clean(texts[-1]) == "insurance":
         if set(codes) - {NO_SPLIT}:

@@ -50,6 +50,26 @@ def heading_kind(label: str) -> str | None:
     return heading and heading[1].replace("split", PAIR)
 
 
+def kind_in_name(name: str) -> str | None:
+    """The one kind of hand in the name of a file, sheet or key, such as "bj_SoftTotals"."""
+    words = clean(re.sub("(?<=[a-z])(?=[A-Z])", " ", name))
+    words = re.sub(r"soft\W?17|after\W?split|\bno\W?(surrender|split|pair)", "", words)
+    found = re.findall(r"(?<![a-z])(hard|soft|pair|split|surrender)", words)
+    kinds = {kind.replace("split", PAIR) for kind in found}
+    return kinds.pop() if len(kinds) == 1 else None
+
+
+def is_blank(text: str) -> bool:
+    """Whether it is one of the ways in which programs write that there is no value."""
+    return clean(text).strip("-") in ("", "na", "n/a", "#n/a", "nan", "none", "null")
+
+
+def is_two_cards(label: str) -> bool:
+    """Whether it is one soft hand or pair, such as A,7 or 8,8."""
+    hands = _hands(clean(label), None) if len(label) <= _LONGEST_LABEL else None
+    return hands is not None and len(hands) == 1 and hands[0].kind != HARD
+
+
 def without_cards(label: str) -> tuple[str, int]:
     """Split "hard 16 with 4+ cards" into the hand and the fewest cards, which are otherwise 2."""
     found = _CARDS_HELD.fullmatch(clean(label)) if len(label) <= _LONGEST_LABEL else None
@@ -70,7 +90,9 @@ def hand_rows(label: str, kind: str | None = None) -> list[int] | None:
 
 
 def _hands(text: str, kind: str | None) -> list[_Hand] | None:
-    kind, text = _take_kind(text, kind)
+    if hand := _with_its_total(text, kind):
+        return [hand]
+    kind, text = take_kind(text, kind)
     if hand := _one_hand(text, kind):
         return [hand]
     if strict := re.fullmatch(r"([<>]) ?([0-9]{1,2})", text):
@@ -87,7 +109,24 @@ def _hands(text: str, kind: str | None) -> list[_Hand] | None:
     return None
 
 
-def _take_kind(text: str, kind: str | None) -> tuple[str | None, str]:
+def _with_its_total(text: str, kind: str | None) -> _Hand | None:
+    """The hand in "A,7 (18)" or "16 (8,8)", if the two halves agree."""
+    halves = [half.strip() for half in re.split(r"[][(){}=]", text) if half.strip()]
+    for cards, total in (halves, halves[::-1]) if len(halves) == 2 else ():
+        said = re.fullmatch(
+            r"(?:hard|soft|total|[hs])? ?([0-9]+)(?: ?(?:/|,|or) ?([0-9]+))?", total
+        )
+        own_kind, cards = take_kind(cards, None if kind == HARD else kind)
+        hand = _one_hand(cards, own_kind)
+        if said and hand and hand.kind != HARD:
+            high = hand.number if hand.kind == SOFT else 2 * hand.number
+            totals = {high, high - 10} if hand.kind == SOFT else {2, 12} if high == 2 else {high}
+            if {int(number) for number in said.groups() if number} <= totals:
+                return hand
+    return None
+
+
+def take_kind(text: str, kind: str | None) -> tuple[str | None, str]:
     """Split "soft 18", "s18" and "18 (soft)" into the kind and the rest."""
     word = re.search(r"\b(hard|soft|pairs?(?: of)?)(?![a-z])", text)
     if word:
@@ -104,7 +143,7 @@ def _two_hands(left: str, right: str, kind: str | None, *, is_range: bool) -> li
     first = _one_hand(left, kind)
     if first is None:
         return None
-    last = _one_hand(_take_kind(right, None)[1], kind)
+    last = _one_hand(take_kind(right, None)[1], kind)
     if first.kind == SOFT and _card(right):  # A,8-10
         last = _one_hand(f"a,{right}", None)
     if last is None or first.kind != last.kind or last.number <= first.number:
@@ -135,7 +174,7 @@ def _one_hand(text: str, kind: str | None) -> _Hand | None:
 
 
 def _two_cards(text: str, kind: str | None) -> _Hand | None:
-    cards = re.fullmatch(rf"({_CARD}) ?([-,:/+&;. ]?) ?({_CARD})", text)
+    cards = re.fullmatch(rf"({_CARD}) ?([-,:/+&;.|\\~*·•x× ]?|and|--) ?({_CARD})", text)
     if not cards:
         return None
     first, second = _card(cards[1]), _card(cards[3])

@@ -1,19 +1,24 @@
 """Finds a chart's cells in a sheet that has one to a line."""
 
+import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from bj_env.cards import ACE, VALUES
+from bj_env.cards import VALUES
 from bj_env.charts.cells import Cell, Entry, Sheet, unclear_hand
 from bj_env.charts.codes import read_code
 from bj_env.charts.labels import PAIR, SOFT, SURRENDER, clean, hand_rows, heading_kind, up_card
+from bj_env.charts.totals import label_reader
+from bj_env.charts.values import MOVE_NAMES
 from bj_env.errors import FileError
 from bj_env.text.safe import quoted
 
-_FEWEST_LINES = 50
+_FEWEST_LINES = 50  # where no header names the columns
 _FLAG_NAMES = {"soft": SOFT, "ace": SOFT, "pair": PAIR, "split": PAIR}
-_MOVE_NAMES = {"action", "move", "decision", "play", "choice"}
 _YES = ("1", "true", "yes", "y")
+_DEALER_NAME = re.compile(r"dealer.*|(up|show(ing)?) ?(card)?")
+_HAND_NAME = re.compile(r"(player'?s?|your|you)? ?(hand)? ?(total|sum|value|cards)?")
+_RANK_NAME = re.compile(r".*(pair|split|rank).*")
 
 
 class _Columns(NamedTuple):
@@ -21,70 +26,107 @@ class _Columns(NamedTuple):
     up: int
     move: int
     kind: int | None
+    rank: int | None  # of a pair
     flags: dict[int, str]  # those that say yes or no to a kind of hand
 
-    def kinds_in(self, line: list[Cell]) -> list[str | None]:
+    def label(self, line: list[Cell], heading: str | None) -> tuple[str, str | None]:
         kinds = [None if self.kind is None else heading_kind(line[self.kind].text)]
-        return kinds + [kind for i, kind in self.flags.items() if clean(line[i].text) in _YES]
+        kinds += [kind for i, kind in self.flags.items() if clean(line[i].text) in _YES]
+        may_be_pair = PAIR in kinds or PAIR not in self.flags.values()
+        if self.rank is not None and may_be_pair and (rank := up_card(line[self.rank].text)):
+            return f"{rank},{rank}", PAIR
+        if PAIR in kinds and SOFT in kinds and clean(line[self.hand].text) == "12":
+            return "A,A", PAIR
+        return line[self.hand].text, PAIR if PAIR in kinds else kinds[-1] or heading
 
 
-def listed_entries(sheet: Sheet) -> Iterator[Entry]:
-    lines = [line for line in sheet if sum(bool(cell.text) for cell in line) >= 3]
-    columns = _columns(lines) if len(lines) >= _FEWEST_LINES else None
+def is_hand_name(name: str) -> bool:
+    return bool(clean(name) and _HAND_NAME.fullmatch(clean(name)))
+
+
+def has_list_header(sheet: Sheet) -> bool:
+    names = [clean(cell.text) for line in _full_lines(sheet)[:1] for cell in line]
+    return any(map(_DEALER_NAME.fullmatch, names)) and not MOVE_NAMES.isdisjoint(names)
+
+
+def listed_entries(sheet: Sheet, heading: str | None) -> Iterator[Entry]:
+    lines = _full_lines(sheet)
+    is_list = len(lines) >= _FEWEST_LINES or (has_list_header(sheet) and len(lines) > 1)
+    columns = _columns(lines) if is_list else None
     if columns is None:
         return
-    pairs = {clean(line[columns.hand].text) for line in lines if PAIR in columns.kinds_in(line)}
-    pairs_are_totals = "16" in pairs and all(p.isdecimal() and p[-1] in "02468" for p in pairs)
-
-    for line in lines:
+    labels = [columns.label(line, heading) for line in lines]
+    rows_of = label_reader(labels)
+    for line, (label, kind) in zip(lines, labels, strict=True):
         hand, up, move = line[columns.hand], line[columns.up], line[columns.move]
-        kinds, label = columns.kinds_in(line), clean(hand.text)
-        kind = PAIR if PAIR in kinds else kinds[-1]
-        if kind == PAIR and pairs_are_totals and len(label) <= 2:
-            label = str(ACE if SOFT in kinds else int(label) // 2)
-        rows, value = hand_rows(label, kind), up_card(up.text)
-        if rows is not None and value is not None:
-            yield Entry(rows, value, move, adds_surrender=kind == SURRENDER)
+        rows, value = rows_of(label, kind), up_card(up.text)
+        if rows == [] or (rows and value is not None):
+            yield Entry(rows, value or 1, move, adds_surrender=kind == SURRENDER)
         elif read_code(move.text) and rows is None:
             raise unclear_hand(hand, kind)
         elif read_code(move.text):
             raise FileError(f"{up.place}: {quoted(up.text)} is not a dealer's card.")
 
 
+def _full_lines(sheet: Sheet) -> Sheet:
+    return [line for line in sheet if sum(bool(cell.text) for cell in line) >= 3]
+
+
 def _columns(lines: Sheet) -> _Columns | None:
     """Columns are known by what they hold, and by their names where that leaves a doubt."""
-    header, free = lines[0], list(range(len(lines[0])))
+    header, body, free = lines[0], lines[1:], list(range(len(lines[0])))
+    names = [clean(cell.text) for cell in header]
 
     def holding(fits: Callable[[str], object], least_variety: int) -> list[int]:
-        texts = {column: [line[column].text for line in lines] for column in free}
+        texts = {column: [line[column].text for line in body] for column in free}
         return [
             column
             for column in free
-            if sum(fits(text) is not None for text in texts[column]) > 0.9 * len(lines)
+            if sum(fits(text) is not None for text in texts[column]) > 0.9 * len(body)
             and len(set(texts[column])) >= least_variety
         ]
+
+    def named(fits: Callable[[str], object]) -> list[int]:
+        return [column for column in free if fits(names[column])]
 
     def take(fitting: list[int]) -> int | None:
         return free.pop(free.index(fitting[0])) if fitting else None
 
-    up = take(holding(up_card, len(VALUES)))
-    hand = take(holding(lambda text: hand_rows(text, PAIR) or hand_rows(text), 12))
-    kind = take(holding(heading_kind, 2))
+    def is_hand(text: str) -> object:
+        return text.isdecimal() or hand_rows(text, PAIR) or hand_rows(text)
+
+    dealers = [i for i in named(_DEALER_NAME.fullmatch) if any(up_card(r[i].text) for r in body)]
+    ups = holding(up_card, len(VALUES))
+    up = take([i for i in ups if i in dealers] or dealers or ups)
+    kind = take(holding(heading_kind, 2) or holding(heading_kind, 1))
+    ranks = named(_RANK_NAME.fullmatch)
+    rank = take([i for i in ranks if len({up_card(line[i].text) for line in body}) > 5])
+    hands = [i for i in named(is_hand_name) if any(is_hand(line[i].text) for line in body)]
+    fitting = holding(lambda text: hand_rows(text, PAIR) or hand_rows(text), 12)
+    hand = take([i for i in fitting if i in hands] or hands or fitting or _unsure(body, free))
+    hand = rank if hand is None else hand
     flags = {
         column: flagged
         for column in free
         for word, flagged in _FLAG_NAMES.items()
-        if word in clean(header[column].text).split() and read_code(header[column].text) is None
+        if word in names[column].split() and read_code(names[column]) is None
     }
     free = [column for column in free if column not in flags]
     if up is None or hand is None or not free:
         return None
     # With no column of known codes, the last one's unknown codes are reported later.
-    moves = holding(read_code, 3) or holding(read_code, 1) or free[-1:]
-    named = [column for column in moves if clean(header[column].text) in _MOVE_NAMES]
-    if len(moves) > 1 and len(named) != 1:
+    moves = holding(read_code, 3) or holding(read_code, 1)
+    moves = moves or named(MOVE_NAMES.__contains__)[:1] or free[-1:]
+    chosen = [column for column in moves if names[column] in MOVE_NAMES]
+    if len(moves) > 1 and len(chosen) != 1:
         raise FileError(
             f"columns {header[moves[0]].column} and {header[moves[1]].column} could each hold the "
-            "moves. Remove one, or name the right one 'action'."
+            "moves. Name the right one 'action'. If they hold values, name each for its move."
         )
-    return _Columns(hand, up, (named or moves)[0], kind, flags)
+    return _Columns(hand, up, (chosen or moves)[0], kind, rank, flags)
+
+
+def _unsure(body: Sheet, free: list[int]) -> list[int]:
+    """Columns with many hands, among pairs' blanks or totals that no hand has."""
+    hands = {i: {line[i].text for line in body if hand_rows(line[i].text)} for i in free}
+    return [column for column in free if len(hands[column]) >= 8]

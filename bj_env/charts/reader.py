@@ -1,21 +1,23 @@
 """Reads a chart file. Where a reading would be a guess, it refuses."""
 
-from bj_env import limits
-from bj_env.cards import VALUES
-from bj_env.charts.cells import Cell, Entry, Sheet
+import re
+from collections.abc import Sequence
+
+from bj_env.cards import VALUES, value_name
+from bj_env.charts.cells import Cell, Entry, Page, Sheet
 from bj_env.charts.chart import CHART_ROWS, Chart
 from bj_env.charts.codes import DIGITS, NO_SPLIT, is_for_pairs, read_code, with_fallback
-from bj_env.charts.grids import grid_entries
+from bj_env.charts.grids import grid_entries, leaning
 from bj_env.charts.labels import clean, up_card
-from bj_env.charts.lists import listed_entries
+from bj_env.charts.lists import has_list_header, listed_entries
+from bj_env.charts.notes import report_unread
+from bj_env.charts.sources import named_paths, read_pages
+from bj_env.charts.values import best_code, without_values
 from bj_env.errors import FileError
 from bj_env.rules import Rules
 from bj_env.situations import ROW_NAMES, ROW_PAIR, ROW_UNPAIRED, cell_name, total_row
-from bj_env.text.files import StrPath, read_text
+from bj_env.text.files import StrPath
 from bj_env.text.safe import quoted
-from bj_env.text.sheets import find_separator, numbered_rows
-
-_MOST_CELLS = 50_000
 
 # Rows that leave no doubt, and so may be left out.
 _OBVIOUS = {
@@ -28,11 +30,20 @@ _OBVIOUS = {
 Codes = dict[tuple[int, int], str]  # by chart row and up card
 
 
-def read_chart(path: StrPath, rules: Rules | None = None) -> Chart:
-    """The chart in a CSV file. Under `rules` without splitting, it needs no rows for pairs."""
-    sheet = _sheet(read_text(path, limits.SETTINGS_BYTES), path)
+def read_chart(path: StrPath | Sequence[StrPath], rules: Rules | None = None) -> Chart:
+    """The chart in a text file, JSON or a workbook, or spread over a folder or a list of files.
+
+    Under `rules` without splitting, it needs no rows for pairs.
+    """
+    paths = named_paths(path)
+    name, pages = ", ".join(map(str, paths)), read_pages(paths)
+    if not pages:
+        raise FileError(f"{name} is empty.")
     try:
-        entries = _entries(_unnumbered(sheet))
+        pages = [Page(_unnumbered(page.sheet), page.kind) for page in pages]
+        entries = _entries(pages)
+        read = {cell for entry in entries for cell in (entry.cell, *entry.cell.parts)}
+        entries = [entry for entry in entries if entry.rows]
         surrenders = [entry for entry in entries if entry.adds_surrender]
         longer = [entry for entry in entries if entry.cards > 2 and not entry.adds_surrender]
         entries = [entry for entry in entries if entry.cards == 2 and not entry.adds_surrender]
@@ -42,9 +53,11 @@ def read_chart(path: StrPath, rules: Rules | None = None) -> Chart:
             _check_digits(codes)
         _complete(codes, needs_pairs=rules is None or rules.max_hands > 1)
         _add_surrenders(codes, surrenders)
-        return _with_longer_hands(Chart.of(lambda row, up: _code_at(codes, row, up)), longer)
+        chart = _with_longer_hands(Chart.of(lambda row, up: _code_at(codes, row, up)), longer)
+        report_unread(pages, read, name, has_r=any(code[0] == "R" for code in chart.codes))
     except FileError as error:
-        raise FileError(f"{path}: {error}") from None
+        raise FileError(f"{name}: {error}") from None
+    return chart
 
 
 def _with_longer_hands(chart: Chart, entries: list[Entry]) -> Chart:
@@ -60,37 +73,6 @@ def _with_longer_hands(chart: Chart, entries: list[Entry]) -> Chart:
     return Chart.of_layers(layers)
 
 
-def _sheet(text: str, path: StrPath) -> Sheet:
-    separator, rows = find_separator(text), {}
-    for number, cells in numbered_rows(text, separator, path):
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells:
-            rows[number] = _rejoined(cells) if separator == "," else cells
-    if not rows:
-        raise FileError(f"{path} is empty.")
-    width = max(map(len, rows.values()))
-    if len(rows) * width > _MOST_CELLS:
-        raise FileError(f"{path} has more than {_MOST_CELLS:,} cells, so it is not a chart.")
-    sheet = []
-    for number, cells in rows.items():
-        # Where spaces part the cells, labels differ in their number of words: line up the ends.
-        first = 1 + (len(cells) - width) * (separator == " ")
-        texts = dict(enumerate(cells, 1))
-        sheet.append(
-            [Cell(texts.get(i, ""), number, max(i, 1)) for i in range(first, first + width)]
-        )
-    return sheet
-
-
-def _rejoined(cells: list[str]) -> list[str]:
-    """Mends a row whose label, such as A,7 or 8,8, was typed without quotes."""
-    if len(cells) != len(VALUES) + 2 or not all(map(read_code, cells[2:])):
-        return cells
-    is_two_cards = up_card(cells[1]) and cells[0].upper() in ("A", cells[1].upper())
-    return [f"{cells[0]},{cells[1]}", *cells[2:]] if is_two_cards else cells
-
-
 def _unnumbered(sheet: Sheet) -> Sheet:
     """Without a first column that only counts the lines, as pandas writes one."""
     numbers = [line[0].text for line in sheet if line[0].text.isdecimal()]
@@ -99,12 +81,41 @@ def _unnumbered(sheet: Sheet) -> Sheet:
     return [line[1:] for line in sheet] if is_counter and len(sheet[0]) > 1 else sheet
 
 
-def _entries(sheet: Sheet) -> list[Entry]:
-    if entries := list(grid_entries(sheet)) or list(listed_entries(sheet)):
-        return entries
-    raise FileError(
-        "found no labels for the dealer's cards. A chart needs a header with 2 to 10 and A, and a "
-        "label for each hand. `bj chart --csv` prints one to edit."
+def _entries(pages: list[Page]) -> list[Entry]:
+    # A table of pairs has 2 to A on both sides, so the other tables vote on the way round.
+    leanings = [leaning(page.sheet) for page in pages]
+    entries, overall = [], sum(leanings)
+    for (sheet, kind), own in zip(pages, leanings, strict=True):
+        listed = without_values(sheet)
+        found = list(listed_entries(listed, kind)) if has_list_header(listed) else []
+        found = found or list(grid_entries(sheet, kind, is_turned=(own or overall) > 0))
+        found = found or list(listed_entries(listed, kind))
+        moves = ([cell for cell in line if read_code(cell.text)] for line in sheet)
+        if not found and len(pages) > 1 and any(len(line) >= len(VALUES) for line in moves):
+            raise _no_table(sheet)
+        entries += found
+    if not entries:
+        raise _no_table(max((page.sheet for page in pages), key=len))
+    return entries
+
+
+def _no_table(sheet: Sheet) -> FileError:
+    """Says what is lacking, from the line that is most like a header."""
+    header = max(sheet, key=lambda line: len({up_card(cell.text) for cell in line} - {None}))
+    lacking = set(VALUES) - {up_card(cell.text) for cell in header}
+    source = f"{header[0].source}: " if header[0].source else ""
+    if not lacking:
+        problem = (
+            f"{header[0].place}: found the dealer's cards, but no hand's moves in line with them"
+        )
+    elif len(lacking) <= 3:
+        cards = ", ".join(map(value_name, sorted(lacking)))
+        problem = f"{header[0].place}: the dealer's cards lack {cards}"
+    else:
+        problem = f"{source}found no labels in a layout that sets hands against the dealer's cards"
+    return FileError(
+        f"{problem}. A chart needs a header with 2 to 10 and A and a label for each hand, or "
+        "columns named hand, dealer and action. `bj chart --csv` prints one to edit."
     )
 
 
@@ -115,19 +126,27 @@ def _codes(entries: list[Entry]) -> Codes:
         written = read_code(cell.text)
         if written is None:
             problem = f"unknown code {quoted(cell.text)}" if cell.text else "the cell is empty"
-            raise FileError(f"{cell.place}: {problem}. Use H, S, P, Dh, Ds, Rh, Rs, Rp or Ph.")
+            advice = "Use H, S, P, Dh, Ds, Rh, Rs, Rp or Ph"
+            if re.search(r"[0-9][.,][0-9]", cell.text):
+                advice = "If these are action values, name each for its move, as in hit and stand"
+            raise FileError(f"{cell.place}: {problem}. {advice}.")
         for row in rows:
-            code = with_fallback(written, row)
+            best = best_code(cell, row, up, _OBVIOUS.get(row)) if cell.values else written
+            code = with_fallback(best, row)
             if is_for_pairs(code) and not ROW_PAIR[row]:
                 raise FileError(
                     f"{cell.place}: {quoted(cell.text)} is about splitting, but "
-                    f"{cell_name(row, up)} is not a pair. Use H, S, Dh, Ds, Rh or Rs here."
+                    f"{cell_name(row, up)} is not a pair. If the row is for one, label it as in "
+                    "8,8. Otherwise use H, S, Dh, Ds, Rh or Rs here."
                 )
             other = sources.setdefault((row, up), cell)
             if codes.setdefault((row, up), code) != code:
                 raise FileError(
                     f"{cell.place}: {quoted(cell.text)} for {cell_name(row, up)} conflicts with "
-                    f"its duplicate {quoted(other.text)} at {other.place}. Keep one."
+                    f"its duplicate {quoted(other.text)} at {other.place}. If they are for "
+                    "different kinds of hand, add the headings Hard, Soft and Pairs above their "
+                    "tables. If they are from different charts, give one chart at a time. "
+                    "Otherwise correct the wrong one."
                 )
     return codes
 
@@ -141,7 +160,7 @@ def _check_letters(entries: list[Entry]) -> None:
     if splits or stands_low:  # the second is a chart that stands on everything, and means it
         return
     for rows, _, cell, *_ in entries:
-        if clean(cell.text) == "s" and rows == [ROW_NAMES.index("pair_A")]:
+        if clean(cell.text) == "s" and not cell.values and rows == [ROW_NAMES.index("pair_A")]:
             raise FileError(
                 f"{cell.place}: S could mean stand or split here. "
                 "Write P for split, or Stand in full."
@@ -177,7 +196,8 @@ def _complete(codes: Codes, *, needs_pairs: bool) -> None:
             missing.append(ROW_NAMES[row].replace("_", " "))
     if missing:
         others = f" and {len(missing) - 6} more" if len(missing) > 6 else ""
-        raise FileError(f"missing a row or cell for {', '.join(missing[:6])}{others}. Add it.")
+        advice = "Add it, or give the chart's other files too if it has several."
+        raise FileError(f"missing a row or cell for {', '.join(missing[:6])}{others}. {advice}")
 
 
 def _add_surrenders(codes: Codes, entries: list[Entry]) -> None:
