@@ -181,10 +181,26 @@ def test_json_in_other_shapes(read):
     records = [dict(zip(("type", "hand", "up", "move"), cell, strict=True)) for cell in cells()]
     lists = {row[0]: row[1:] for row in ROWS}
     shapes = (by_dealer, by_value, records, [HEADER, *ROWS], {"dealer": HEADER[1:], "rows": lists})
-    for shape in (*shapes, {"chart": CHART.as_dict(), "ev": -0.004}):
+    flat = {f"{kind}_{n}_vs_{up}": code for kind, n, up, code in cells()}
+    rows = [{"hand": hand, "moves": codes} for hand, codes in CHART.as_dict().items()]
+    commas = {key.replace("_vs_", ","): code for key, code in flat.items()}
+    for shape in (*shapes, flat, commas, rows, {"chart": CHART.as_dict(), "ev": -0.004}):
         assert read(json.dumps(shape)) == CHART
     with pytest.raises(FileError, match="which dealer's card"):
         read(json.dumps(lists))
+
+
+def test_values_beside_flags(read):
+    header = ["total", "dealer", "usable_ace", "can_split", *(f"Q_{w}" for w in WORDS.values())]
+    lines = [[n, up, k == "soft", k == "pair", *values(c).values()] for k, n, up, c in cells()]
+    assert read([header, *lines]) == CHART
+
+
+def test_a_folders_other_files_are_named(tmp_path):
+    (tmp_path / "chart.csv").write_text(CHART.as_csv())
+    (tmp_path / "surrender.pdf").touch()
+    with pytest.warns(UserWarning, match="surrender.pdf"):
+        assert read_chart(tmp_path) == CHART
 
 
 def test_values_on_a_line_for_each_move(read):
@@ -225,7 +241,7 @@ def test_merged_cells_formulas_and_limits_in_a_workbook(read, tmp_path):
 
 
 @settings(max_examples=10)
-@given(st.randoms(use_true_random=True))
+@given(st.randoms(use_true_random=False))
 def test_any_chart_reads_back_from_each_format(read, rng):
     plain = ["H", "S", "Dh", "Ds", "Rh", "Rs"]
     chart = Chart.of(lambda row, up: rng.choice(plain + ["P", "Rp"] * bool(ROW_PAIR[row])))

@@ -18,6 +18,9 @@ from bj_env.text.safe import quoted
 
 Keys = tuple[str, ...]
 
+_MOST_HANDS = 79  # with more keys than this, "4,4" is a hand and a dealer's card
+_BOTH = re.compile(r"(.{1,30}?)(?: vs?\.? |, ?|[-|: ])(\w{1,5})")
+
 
 def looks_like_json(text: str, path: StrPath) -> bool:
     """Spaces and the name are no proof: a grid may start with a label such as [8, 18]."""
@@ -73,14 +76,36 @@ def _too_deep(path: StrPath) -> FileError:
 def _leaves(node: Any, keys: Keys, path: StrPath) -> Iterator[tuple[Keys, Any]]:
     if len(keys) > limits.CHART_DEPTH:
         raise _too_deep(path)
+    node = _with_flat_records(node)
     if isinstance(node, dict) and not _is_one_decision(node):
         for key, inner in node.items():
-            yield from _leaves(inner, (*keys, key), path)
+            parts = _key_parts(key) if len(node) > _MOST_HANDS else (key,)
+            yield from _leaves(inner, (*keys, *parts), path)
     elif isinstance(node, list) and not _is_flat(node) and not _is_table(node):
         for number, inner in enumerate(node, 1):
             yield from _leaves(inner, (*keys, f"item {number}"), path)
     else:
         yield keys, node
+
+
+def _key_parts(key: str) -> Keys:
+    """A key such as "hard 16 vs 10" or "soft_18,9" names both the hand and the dealer's card."""
+    both = _BOTH.fullmatch(key.replace("_", " "))
+    return (both[1], both[2]) if both and up_card(both[2]) else (key,)
+
+
+def _with_flat_records(node: Any) -> Any:
+    """A record such as {"total": 16, "moves": {"2": "S", ...}} becomes one row."""
+    if not isinstance(node, list) or not all(isinstance(record, dict) for record in node):
+        return node
+    rows = []
+    for record in node:
+        row = {key: value for key, value in record.items() if not isinstance(value, dict)}
+        inner = [value for value in record.values() if isinstance(value, dict)]
+        if len(inner) != 1 or row.keys() & inner[0].keys():
+            return node
+        rows.append(row | inner[0])
+    return rows if _is_table(rows) else node
 
 
 def _is_flat(node: Any) -> bool:

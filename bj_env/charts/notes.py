@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from bj_env.charts.cells import Cell, Page
 from bj_env.charts.codes import read_code
 from bj_env.charts.labels import SURRENDER, hand_rows, heading_kind, up_card
-from bj_env.charts.values import valued_move
+from bj_env.charts.values import names_values, valued_move
 from bj_env.errors import FileError
 from bj_env.text.safe import printable, quoted
 from bj_env.text.values import tidy
@@ -69,6 +69,9 @@ def _notes(page: Page, read: Collection[Cell]) -> Iterator[tuple[Cell, bool]]:
         is_header = len({up_card(cell.text) for cell in cells} - {None}) >= (
             3 if cells and kind == SURRENDER and not hand_rows(cells[0].text) else 10
         )
+        if names_values(cell.text for cell in cells) and not in_table:
+            cells = [cell for cell in cells if " " in cell.text]  # the rest name columns
+            is_header = True
         if in_table or is_header:
             cells = [cell for cell in cells if _spot(cell) not in read and not _is_label(cell.text)]
             move_above = False

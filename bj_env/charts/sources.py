@@ -1,6 +1,7 @@
 """Turns files, folders and workbooks into pages of cells."""
 
 import os
+import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -44,6 +45,9 @@ def _files_at(path: StrPath) -> list[StrPath]:
     with explained("read", path):
         files = [f for f in Path(path).iterdir() if f.is_file() and f.name[0] not in ".~"]
     if found := sorted(file for file in files if file.suffix.lower() in _SUFFIXES):
+        if others := sorted(set(files) - set(found)):
+            names = quoted(", ".join(file.name for file in others))
+            warnings.warn(f"Not read, since no chart has such an ending: {names}.", stacklevel=1)
         return [*found]
     raise FileError(f"{path} is a folder with no .csv, .tsv, .txt, .md, .json or .xlsx file.")
 
