@@ -14,7 +14,7 @@ from bj_env.simulation.game_log import GameLog
 from bj_env.simulation.in_batches import plays_in_batches
 from bj_env.simulation.intervals import margin_of
 from bj_env.simulation.jobs import make_job
-from bj_env.simulation.logs import HAND_FILE, SHOE_FILE
+from bj_env.simulation.logs import HAND_FILE, SHOE_FILE, log_files
 from bj_env.simulation.runner import Progress, parse_precision, run
 from bj_env.simulation.tally import Tally
 from bj_env.solver.efficiency import efficiencies

@@ -17,7 +17,7 @@ from agents.cli.options import (
 from agents.cli.output import INTERRUPTED, progress_bar, remark, say, say_json, say_wrapped
 from bj_env import limits
 from bj_env.errors import FileError
-from bj_env.text.files import check_writable, exists, write_atomically
+from bj_env.text.files import check_distinct, check_writable, exists, write_atomically
 from bj_env.text.values import parse_seed
 
 _SHUFFLES = ("random", "riffle_perfect", "riffle_clumpy")
@@ -36,10 +36,14 @@ def analyze(
       bj analyze logs --out report.html
     """
     out = out or "report.html"
+    from bj_env.toolkit import log_files
+
+    check_distinct(out, inputs=[*paths, *(file for path in paths for file in log_files(path))])
     check_writable(out, overwrite=force)
     from bj_env import analysis
 
     report = analysis.analyze(*paths)
+    check_distinct(out, inputs=report.files)  # a folder's logs may have any names
     write_atomically(out, report.as_html(), overwrite=force)
     if as_json:
         say_json(report.figures)
@@ -77,11 +81,12 @@ def study(
     if any(exists(Path(folder, name)) for name in (HAND_FILE, SHOE_FILE, page.name)):
         raise FileError(f"{folder} already holds logs or a report. Choose another folder.")
     player, log = load_agent(agent, rules), LogWriter(folder)
-    for number, game in enumerate(games):
-        with progress_bar(game.shuffle) as show:
-            own_seed = (first_seed + number) % (limits.SEED + 1)
-            result = simulate(player, game, shoes=shoes, seed=own_seed, log=log, progress=show)
-        if result.interrupted:
-            remark(f"stopped. The rows logged so far are whole: bj analyze {folder}")
-            raise typer.Exit(INTERRUPTED)
+    with log.held():
+        for number, game in enumerate(games):
+            with progress_bar(game.shuffle) as show:
+                own_seed = (first_seed + number) % (limits.SEED + 1)
+                result = simulate(player, game, shoes=shoes, seed=own_seed, log=log, progress=show)
+            if result.interrupted:
+                remark(f"stopped. The rows logged so far are whole: bj analyze {folder}")
+                raise typer.Exit(INTERRUPTED)
     analyze([folder], str(page), as_json=as_json)

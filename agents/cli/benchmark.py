@@ -18,7 +18,6 @@ from agents.cli.options import (
     Text,
     Texts,
     Workers,
-    check_distinct,
     chosen_rules,
     count,
     maybe_count,
@@ -34,7 +33,7 @@ from agents.cli.play import coach_for
 from bj_env import limits
 from bj_env.errors import InputError
 from bj_env.rules import Rules
-from bj_env.text.files import check_writable, write_atomically
+from bj_env.text.files import check_distinct, check_writable, write_atomically
 from bj_env.text.values import parse_number, parse_seed
 
 if TYPE_CHECKING:
@@ -96,7 +95,7 @@ def benchmark(
     from bj_env.evaluation import evaluate
     from bj_env.render import plots
 
-    check_distinct(csv, plot)
+    check_distinct(csv, plot, inputs=filter(None, (*names, rules_name)))
     if csv is not None:
         check_writable(csv, overwrite=force)
     if plot is not None:

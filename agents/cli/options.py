@@ -1,12 +1,10 @@
 """Options that several commands share. Numbers arrive as text, so that 1e8 and 75% work."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from bj_env import limits
-from bj_env.errors import InputError
 from bj_env.rules import Rules, load_rules
 from bj_env.rules.fields import PARSERS
 from bj_env.rules.shorthand import expanded, words_in
@@ -56,12 +54,6 @@ def chosen_rules(name: Text, changes: Texts, default: Rules | None = None) -> Ru
         ]
         settings |= by_known_key(expanded(pairs), "rule", PARSERS)
     return rules.replace(**settings)
-
-
-def check_distinct(*outputs: Text) -> None:
-    paths = [Path(output).resolve() for output in outputs if output]
-    if len(set(paths)) < len(paths):
-        raise InputError("Two outputs have the same name. Give each a file of its own.")
 
 
 def count(text: str, name: str, most: int = limits.ROUNDS) -> int:

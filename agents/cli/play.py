@@ -1,3 +1,4 @@
+import contextlib
 import dataclasses
 from typing import TYPE_CHECKING, Annotated
 
@@ -22,6 +23,7 @@ from bj_env.counting import load_system
 from bj_env.counting.ramps import bets_by_count
 from bj_env.errors import InputError
 from bj_env.rules import Rules
+from bj_env.text.files import check_distinct
 from bj_env.text.safe import printable
 from bj_env.text.values import parse_choice, parse_money, parse_seed
 
@@ -77,8 +79,9 @@ def play(
     from agents.terminal.game import Game, Setup
     from bj_env.simulation import LogWriter
     from bj_env.situations import FALLBACK
-    from bj_env.toolkit import GameLog
+    from bj_env.toolkit import GameLog, log_files
 
+    check_distinct(record, *log_files(log))
     tags = load_system(system)
     if counting == "true-quiz" and tags.imbalance:
         raise InputError(f"{tags.name} is unbalanced, and has no true count. Use --count quiz.")
@@ -107,9 +110,13 @@ def play(
         progress=progress_to_keep(no_progress),
         check_deck=check_deck,
         on_round=None if record is None else Recorder(record, rules).write,
-        log=None if log is None else GameLog(LogWriter(log, append=append), rules),
     )
-    Game(setup).play()
+    with contextlib.ExitStack() as stack:
+        if log is not None:
+            writer = LogWriter(log, append=append)
+            stack.enter_context(writer.held())
+            setup = dataclasses.replace(setup, log=GameLog(writer, rules))
+        Game(setup).play()
 
 
 def progress_to_keep(is_declined: bool) -> Progress | None:

@@ -20,7 +20,6 @@ from agents.cli.options import (
     Text,
     Texts,
     Workers,
-    check_distinct,
     chosen_rules,
     count,
     flag,
@@ -32,7 +31,7 @@ from bj_env import limits
 from bj_env.errors import InputError
 from bj_env.rules import Rules
 from bj_env.rules.fields import PARSERS
-from bj_env.text.files import check_writable, write_atomically
+from bj_env.text.files import check_distinct, check_writable, write_atomically
 from bj_env.text.safe import csv_text
 from bj_env.text.settings import by_known_key, split_assignment
 from bj_env.text.values import parse_money, parse_number, parse_seed, parse_whole
@@ -137,8 +136,11 @@ def simulate(
     from agents.loading import kind_of, load_agent
     from bj_env import simulation
     from bj_env.render import plots
+    from bj_env.toolkit import log_files
 
-    check_distinct(csv, plot_edge, plot_bankroll)
+    check_distinct(
+        csv, plot_edge, plot_bankroll, *log_files(log), inputs=filter(None, (agent, rules_name))
+    )
     for path in filter(None, (plot_edge, plot_bankroll)):
         plots.check_plot_path(path, overwrite=force)
     if csv is not None:

@@ -1,6 +1,8 @@
 """Recorded games: a line of JSON for each finished round. docs/formats.md describes them."""
 
 import json
+import re
+import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -81,7 +83,7 @@ def looks_recorded(start: bytes) -> bool:
 
 
 def read_recording(path: StrPath) -> list[RecordedRound]:
-    """Its rounds, which share one set of rules. A torn last line is left out."""
+    """Its rounds, which share one set of rules. A torn last line is left out, with a warning."""
     rounds = list(_rounds_in(path))
     if not rounds:
         raise FileError(f"{path} holds no finished round.")
@@ -103,10 +105,10 @@ class Recorder:
             )
         with explained("write", path), self._path.open("r+b") as file:
             content = file.read()
-            if b"\0" in content:
+            if b"\0" in content.rstrip(b"\0"):
                 raise FileError(f"{path} is not in UTF-8, so it cannot be added to.")
-            last_line = content.rpartition(b"\n")[2]
-            if _is_torn(last_line.decode(errors="replace")):
+            last_line = content[max(content.rfind(b"\n"), content.rfind(b"\r")) + 1 :]
+            if _is_torn(last_line.decode("utf-8-sig", "replace")):
                 file.truncate(len(content) - len(last_line))
             elif last_line:
                 file.write(b"\n")
@@ -115,22 +117,33 @@ class Recorder:
         append_together({self._path: played.as_line().encode()})
 
 
-def _is_torn(line: str) -> bool:
-    """Whether this is the start of one of our lines, and no more."""
-    if not line or not _LINE_START.startswith(line[: len(_LINE_START)]):
+def _is_torn(unended: str) -> bool:
+    """Whether what follows the last line end is the start of one of our lines, and no more."""
+    line = unended.rstrip("\0")
+    if not unended or not _LINE_START.startswith(line[: len(_LINE_START)]):
         return False
     try:
         json.loads(line)
+    except json.JSONDecodeError as error:
+        # Only the last word or text can be unfinished. A fault before that is damage.
+        is_at_end = re.fullmatch(r'[\w.+\\-]*|"([^"\\]|\\.)*\\?', line[error.pos :])
+        return bool(is_at_end) and not line.endswith("}}")
     except (ValueError, RecursionError):
-        return True
-    return False
+        return False
+    return line != unended
 
 
 def _rounds_in(path: StrPath) -> Iterator[RecordedRound]:
-    lines = read_text(path, limits.RECORDING_BYTES).rstrip().split("\n")
+    lines = read_text(path, limits.RECORDING_BYTES, may_be_torn=True).split("\n")
+    if _is_torn(lines[-1]):
+        warnings.warn(
+            f"{path}, line {len(lines)}: this last round was cut short, and is dropped.",
+            stacklevel=1,
+        )
+        lines.pop()
     known: tuple[object, Rules] | None = None  # the first round's rules, as written and as read
     for number, line in enumerate(lines, 1):
-        if not line.strip() or (number == len(lines) and _is_torn(line)):
+        if not line.strip():
             continue
         try:
             written = json.loads(line)
@@ -146,9 +159,13 @@ def _rounds_in(path: StrPath) -> Iterator[RecordedRound]:
         except InputError as error:
             raise FileError(f"{path}, line {number}: {error}") from None
         except (ValueError, LookupError, TypeError, RecursionError):
-            raise FileError(
-                f"{path}, line {number}: it is damaged, or not a round from `bj play --record`."
-            ) from None
+            # Nobody should be told to cut lines out of a file that is not a recording.
+            cause = (
+                "it is damaged. Mend or remove that line to use the other rounds"
+                if known or line.startswith(_LINE_START)
+                else "it is damaged, or not a round from `bj play --record`"
+            )
+            raise FileError(f"{path}, line {number}: {cause}.") from None
 
 
 def _round(written: dict[str, Any], rules: Rules) -> RecordedRound:

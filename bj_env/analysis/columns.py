@@ -5,8 +5,11 @@ from collections.abc import Callable
 
 from bj_env import limits
 from bj_env.actions import BY_WORD
+from bj_env.analysis.names import outcome_named
+from bj_env.cards import ACE, hand_total, value_named
 from bj_env.charts.labels import hand_rows, up_card
 from bj_env.errors import InputError
+from bj_env.situations import PAIR_ROW, total_row
 from bj_env.text.safe import printable, quoted
 from bj_env.text.values import parse_choice, parse_number, parse_switch, parse_whole, tidy
 
@@ -17,6 +20,12 @@ _LONGEST_NAME = 40
 _MOST = 100 * limits.CHIPS
 _TRUTHS = {"wahr": "1", "vrai": "1", "verdadero": "1", "falsch": "0", "faux": "0", "falso": "0"}
 
+_LONGEST_HAND = 200
+_CARD = re.compile(
+    r"(ace|two|three|four|five|six|seven|eight|nine|ten|jack|queen|king|[atjqk]|(?:1[01]|[1-9])"
+    r"(?![0-9]))(?: of (?:spade|diamond|club|heart)s|[sdch♠♦♣♥♤♢♧♡])?"
+)
+_BETWEEN_CARDS = re.compile(r"""([][(){}'" ,;/|+&\ufe0e\ufe0f-]|and)*""")
 _ACCOUNTANTS_MINUS = re.compile(r"^\((.*)\)$|^(.*[0-9])-$")
 _GROUPED_OR_PADDED = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{2}0")  # 1,500 may be 1.5
 _GROUPED = re.compile(
@@ -52,17 +61,45 @@ def _name(text: str, column: str) -> str:
     return printable(tidy(text))[:_LONGEST_NAME] or "unnamed"
 
 
+def _card_values(text: str) -> list[int]:
+    """Of "K♠ 6♦", "['A', '7']", "T6" and the like. Empty for any other text."""
+    plain = tidy(text) if len(text) <= _LONGEST_HAND else ""
+    if not _BETWEEN_CARDS.fullmatch(_CARD.sub(" ", plain)) or plain.startswith("-"):
+        return []
+    return [value_named(rank) or ACE for rank in _CARD.findall(plain)]  # an ace may be 11
+
+
 def _up(text: str, column: str) -> int:
-    if (value := up_card(text)) is None:
+    values = [value] if (value := up_card(text)) else _card_values(text)
+    if len(values) > 1:
+        raise InputError(f"{quoted(text)} is several cards. This column is for the up card alone.")
+    if not values:
         raise InputError(f"{quoted(text)} is not a card.")
-    return value
+    return values[0]
 
 
 def _hand(text: str, column: str) -> int:
+    first_two = _card_values(text)[:2]
+    if len(first_two) == 2:
+        is_pair = first_two[0] == first_two[1]
+        return PAIR_ROW + first_two[0] if is_pair else total_row(*hand_total(first_two))
     rows = hand_rows(text)
     if not rows or len(rows) > 1:
-        raise InputError(f"{quoted(text)} is not a hand such as 16, soft 18 or pair 8.")
+        raise InputError(
+            f"{quoted(text)} is not a hand of two cards, such as 16, soft 18, pair 8 or K 6."
+        )
     return rows[0]
+
+
+def _outcome(text: str, column: str) -> str:
+    """A word, or the amount that was won."""
+    if named := outcome_named(text):
+        return named
+    try:
+        amount = _money(text, column)
+    except InputError:
+        raise InputError(f"{quoted(text)} is not an outcome such as win, loss or push.") from None
+    return "win" if amount > 0 else "loss" if amount < 0 else "push"
 
 
 def _split_pair(text: str, column: str) -> int:
@@ -82,11 +119,12 @@ def _one_of(*choices: str) -> Parser:
 HAND_PARSERS: dict[str, Parser] = {
     "dealer_up": _up,
     "player": _hand,
-    "outcome": _one_of("win", "loss", "push"),
+    "outcome": _outcome,
     "index": _count,
     "move": _move,
     "dealer_outcome": _one_of("stand", "draw", "bust"),
     "is_split": _truth,
+    "is_soft": _truth,
     "orig_hand": _split_pair,
     "shuffle": _name,
     "shoe": _count,
@@ -113,7 +151,7 @@ SHOE_PARSERS: dict[str, Parser] = {
     "net": _money,
 }
 PARSERS = {"hand": HAND_PARSERS, "shoe": SHOE_PARSERS}
-REQUIRED = {
+REQUIRED: dict[str, tuple[str, ...]] = {
     "hand": ("dealer_up", "player", "outcome"),
     "shoe": ("player_win", "player_loss", "push"),
 }

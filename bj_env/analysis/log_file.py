@@ -1,21 +1,29 @@
 """Reads one log, also after a spreadsheet has saved it again."""
 
+import csv
 import io
 import itertools
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from bj_env import limits
 from bj_env.analysis.columns import PARSERS, REQUIRED
+from bj_env.analysis.names import our_names, outcome_named
 from bj_env.errors import FileError, InputError
+from bj_env.simulation.log_rows import HAND_COLUMNS, SHOE_COLUMNS
+from bj_env.simulation.logs import HAND_FILE, SHOE_FILE, is_torn, torn_note, unended_note
+from bj_env.situations import ROW_TOTAL, ROW_UNPAIRED, SOFT_ROW
 from bj_env.text.files import read_text
 from bj_env.text.sheets import find_separator, numbered_rows
 from bj_env.text.values import name_key
 
 _LATEST_HEADER_ROW = 100
 _MOST_COLUMNS = 1_000
+_OUR_HEADERS = {"hand": HAND_COLUMNS, "shoe": SHOE_COLUMNS}
+_CARD_COLUMNS = ("first_card", "second_card")
 _SUMMARIES = {"total", "total:", "totals", "grand_total", "sum", "average", "mean"}
 
 
@@ -23,21 +31,101 @@ class NotALogError(FileError):
     """A file without a log's header."""
 
 
-def read_log_file(path: Path) -> tuple[str, pd.DataFrame]:
-    """ "hand" or "shoe", and the known columns as values, indexed by their row in the file."""
-    text = read_text(path, limits.LOG_BYTES)
-    separator = find_separator(text)
-    kind, header_row, names = _header(text, separator, path)
+class NoRowsError(FileError):
+    """A log that ends before its first whole row."""
+
+
+class LogFile(NamedTuple):
+    kind: str  # "hand" or "shoe"
+    frame: pd.DataFrame  # the known columns as values, indexed by their row in the file
+    notes: list[str]  # on what was left out
+
+
+class _Header(NamedTuple):
+    kind: str
+    row: int
+    names: list[str]  # in our words
+    written: list[str]
+
+
+def read_log_file(path: Path) -> LogFile:
+    text = read_text(path, limits.LOG_BYTES, may_be_torn=True)
+    is_empty = any(ours.startswith(text.rstrip("\0")) for ours in _OUR_HEADERS.values())
+    if is_empty and path.name in (HAND_FILE, SHOE_FILE):
+        raise NoRowsError(f"{path} has no rows.")
+    separator = find_separator(text.rstrip("\0"))
+    header = _header(text.rstrip("\0"), separator, path)
+    kind, names, written = header.kind, header.names, header.written
     known = [name for name in names if name in PARSERS[kind]]
     if repeated := [name for name in known if known.count(name) > 1]:
-        raise FileError(f"{path}: the column {repeated[0]} appears twice. Keep one.")
+        raise FileError(
+            f"{path}: the column {written[names.index(repeated[0])]} appears twice. "
+            "Rename the one that should not be read."
+        )
 
-    cells = _cells(text, separator, header_row, len(names), path)
-    frame = cells[[names.index(name) for name in known]].set_axis(known, axis=1)
-    key = REQUIRED[kind][0]
-    is_header = frame[key].isin([c for c in frame[key].cat.categories if name_key(c) == key])
+    text, notes = _whole_rows(text, separator, header, path)
+    cells = _data_rows(_cells(text, separator, header.row, len(names), path), header, path)
+    if cells.empty:
+        raise NoRowsError(f"{path} has a header but no rows{' that are whole' * bool(notes)}.")
+    columns = {name: (cells[names.index(name)], written[names.index(name)]) for name in known}
+    if kind == "hand" and "player" not in names:
+        first, second = (cells[names.index(name)].astype(str) for name in _CARD_COLUMNS)
+        both = " and ".join(written[names.index(name)] for name in _CARD_COLUMNS)
+        columns["player"] = (first + " " + second).astype("category"), both
+    values = {}
+    for name, (column, title) in columns.items():
+        try:
+            values[name] = _parsed(column, name, title, kind, path)
+        except FileError as error:
+            if name in REQUIRED[kind] or (name == title and name != "is_soft"):
+                raise
+            # Its name only suggested what it holds.
+            notes.append(f"The column {title} is not used. {error}")
+    return LogFile(kind, _with_soft_hands(pd.DataFrame(values)), notes)
+
+
+def _whole_rows(text: str, separator: str, header: _Header, path: Path) -> tuple[str, list[str]]:
+    """Without a last row that was cut short as it was written."""
+    end = text.rfind("\n") + 1
+    last, ours = text[end:], _OUR_HEADERS[header.kind]
+    if not last.strip() or text.count("\n") < header.row:
+        return text.rstrip("\0"), []
+    if separator.join(header.written) == ours:
+        if not is_torn(last, ours):
+            return text, [unended_note(path)] if header.kind == "shoe" and last[0].isdigit() else []
+    elif not _looks_torn(text[:end], last, separator, header):
+        return text, []
+    return text[:end], [torn_note(path, last)]
+
+
+def _looks_torn(whole: str, last: str, separator: str, header: _Header) -> bool:
+    """Other programs may leave out the last line end, so it takes more than that."""
+    before = whole[whole.rfind("\n", 0, -1) + 1 : -1]
+    if "\0" in last or (last.count('"') % 2 and not before.count('"') % 2):
+        return True
+    try:
+        above, cells = csv.reader([before, last], delimiter=separator, skipinitialspace=True)
+    except (csv.Error, ValueError):
+        return False
+    if len(cells) != len(header.names):
+        return len(cells) < min(len(above), len(header.names)) and any(map(str.isdigit, last))
+    try:
+        if parse := PARSERS[header.kind].get(header.names[-1]):
+            parse(cells[-1].strip(), "")
+    except InputError:
+        return cells[-1] == "-" or separator + cells[-1] in whole  # it starts like another cell
+    return False
+
+
+def _data_rows(cells: pd.DataFrame, header: _Header, path: Path) -> pd.DataFrame:
+    """Without repeated headers, notes and totals."""
+    places = [i for i, name in enumerate(header.names) if name in PARSERS[header.kind]]
+    key = header.names.index(REQUIRED[header.kind][0])
+    is_header = cells[key].isin(
+        [text for text in cells[key].cat.categories if name_key(text) == header.written[key]]
+    )
     for row, repeat in cells[is_header].drop_duplicates().iterrows():
-        if any(name_key(repeat[names.index(name)]) not in (name, "") for name in known):
+        if any(name_key(repeat[i]) not in (header.written[i], header.names[i], "") for i in places):
             raise FileError(
                 f"{path}, row {row}: this header has other columns. Split the file here."
             )
@@ -45,32 +133,33 @@ def read_log_file(path: Path) -> tuple[str, pd.DataFrame]:
     is_filled = pd.DataFrame({c: ~cells[c].isin(_blanks(cells[c])) for c in cells})
     is_note = ~is_filled.iloc[:, 1:].any(axis=1) & ~cells[0].isin(_digits(cells[0]))
     is_summary = cells[0].isin([t for t in cells[0].cat.categories if name_key(t) in _SUMMARIES])
-    frame = frame[~is_header & ~is_note & ~is_summary]
-    if frame.empty:
-        raise FileError(f"{path} has a header but no rows.")
-    return kind, pd.DataFrame({name: _parsed(frame[name], name, kind, path) for name in known})
+    return cells[~is_header & ~is_note & ~is_summary]
 
 
-def _header(text: str, separator: str, path: Path) -> tuple[str, int, list[str]]:
-    nearest: list[str] = []
+def _header(text: str, separator: str, path: Path) -> _Header:
+    lack: FileError | None = None
     for row, cells in itertools.islice(
         numbered_rows(text[:1_000_000], separator, path), _LATEST_HEADER_ROW
     ):
-        names = [name_key(cell) for cell in cells[:_MOST_COLUMNS]]
-        if (
-            names[:1] in ([""], ["unnamed:_0"])
-            and "index" not in names
-            and names[1:2] == ["dealer_up"]
-        ):
-            names[0] = "index"  # as pandas writes it
+        written = [name_key(cell) for cell in cells[:_MOST_COLUMNS]]
         for kind, required in REQUIRED.items():
+            names = our_names(written, kind)
+            is_unnamed = written[:2] in (["", "dealer_up"], ["unnamed:_0", "dealer_up"])
+            if is_unnamed and "index" not in names:
+                names[0] = "index"  # as pandas writes it
+            if set(_CARD_COLUMNS) <= set(names) and "player" not in written:
+                names = ["" if name == "player" else name for name in names]  # cards say more
+                required = tuple(name for name in required if name != "player")
             missing = [name for name in required if name not in names]
             if not missing:
-                return kind, row, names
-            nearest = missing if len(missing) == 1 else nearest
-    if nearest:
-        raise FileError(f"{path} lacks the column {nearest[0]}.")
-    raise NotALogError(
+                return _Header(kind, row, names, written)
+            if len(missing) == 1:
+                # Under other names it may well be a chart, which a folder's reader passes over.
+                is_ours = len(set(REQUIRED[kind]) - set(written)) == 1
+                lack = (FileError if is_ours else NotALogError)(
+                    f"{path} lacks the column {missing[0]}. If it has another name, rename it."
+                )
+    raise lack or NotALogError(
         f"{path} is not a log: no header has {', '.join(REQUIRED['hand'])} (hands) or "
         f"{', '.join(REQUIRED['shoe'])} (shoes)."
     )
@@ -114,16 +203,36 @@ def _digits(column: pd.Series) -> list[str]:
     return [text for text in column.cat.categories if text.strip().isdigit()]
 
 
-def _parsed(column: pd.Series, name: str, kind: str, path: Path) -> pd.Series:
+def _parsed(column: pd.Series, name: str, title: str, kind: str, path: Path) -> pd.Series:
     """A column has few distinct texts, so each is parsed once."""
     column, values = column.cat.remove_unused_categories(), []
     for text in column.cat.categories:
         try:
-            values.append(PARSERS[kind][name](text.strip(), name))
+            values.append(PARSERS[kind][name](text.strip(), title))
         except InputError as error:
             reason = str(error) if text.strip() else "the cell is empty. Fill it or remove the row."
             raise FileError(
-                f"{path}, row {(column == text).idxmax()}, column {name}: {reason}"
+                f"{path}, row {(column == text).idxmax()}, column {title}: {reason}"
             ) from None
+    if name == "outcome":
+        amounts = {
+            o
+            for text, o in zip(column.cat.categories, values, strict=True)
+            if not outcome_named(text)
+        }
+        if amounts and "loss" not in amounts:
+            raise FileError(
+                f"{path}, column {title}: none of its numbers is below 0, so they may be codes "
+                "and not amounts won. Write win, loss or push."
+            )
     typed = np.array(values, object if isinstance(values[0], str) else None)
     return pd.Series(typed[column.cat.codes], column.index)
+
+
+def _with_soft_hands(log: pd.DataFrame) -> pd.DataFrame:
+    """A column of its own may say which totals are soft."""
+    if "is_soft" in log:
+        rows = log["player"].to_numpy()
+        is_soft = log.pop("is_soft") & (ROW_UNPAIRED[rows] == rows) & (ROW_TOTAL[rows] >= 12)
+        log["player"] = np.where(is_soft, SOFT_ROW + ROW_TOTAL[rows], rows)
+    return log

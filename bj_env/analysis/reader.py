@@ -1,5 +1,6 @@
 """Gathers logs into one table of shoes and one of hands."""
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,16 +9,23 @@ import pandas as pd
 
 from bj_env.actions import DOUBLE
 from bj_env.analysis.columns import NO_HAND
-from bj_env.analysis.log_file import NotALogError, read_log_file
+from bj_env.analysis.log_file import LogFile, NoRowsError, NotALogError, read_log_file
 from bj_env.cards import TEN
 from bj_env.errors import FileError
+from bj_env.simulation.logs import HAND_FILE, SHOE_FILE
 from bj_env.situations import ROW_TOTAL
 from bj_env.text.files import StrPath, explained
 
 _MOST_SHUFFLES = 20
 _MOST_HANDS = 250  # eight decks, at two cards a hand
 _LEAST_IN_ORDER = 0.99  # of the rows: a few may have been deleted
-_USUAL_NAMES = {"hand": "hand_data.csv", "shoe": "shoe_data.csv"}
+_USUAL_NAMES = {"hand": HAND_FILE, "shoe": SHOE_FILE}
+_COMPARED = {
+    "total_hands": "hands",
+    "player_win": "wins",
+    "player_loss": "losses",
+    "net": "net chips",
+}
 
 
 @dataclass(frozen=True)
@@ -28,18 +36,26 @@ class Logs:
     hands: pd.DataFrame | None
     files: tuple[Path, ...]
     knows_shoes: bool  # if not, a row of `shoes` may hold a whole file's hands
+    notes: tuple[str, ...] = ()  # on what was dropped or disagrees; each is also a warning
 
 
 def read_logs(*paths: StrPath) -> Logs:
     """Read folders and files. A hand log stands in for its folder's shoe log if none is given."""
-    found = {file.resolve(): (file, *log) for path in paths for file, log in _logs_at(Path(path))}
+    notes: list[str] = []
+    found = {
+        file.resolve(): (file, *log) for path in paths for file, log in _logs_at(Path(path), notes)
+    }
     if not found:
         raise FileError("Name a log, or a folder with hand_data.csv or shoe_data.csv.")
-    has_shoe_log = {real.parent for real, (_, kind, _) in found.items() if kind == "shoe"}
+    has_shoe_log = {real.parent for real, (_, kind, *_) in found.items() if kind == "shoe"}
     all_shoes, all_hands, shoes_so_far, knows_shoes = [], [], 0, True
-    for real, (file, kind, frame) in found.items():
+    by_folder: dict[Path, dict[str, list[pd.DataFrame]]] = {}
+    for real, (file, kind, frame, own_notes) in found.items():
+        notes += own_notes
+        beside = by_folder.setdefault(real.parent, {"hand": [], "shoe": []})[kind]
         if kind == "shoe":
             all_shoes.append(_checked_shoes(frame, file))
+            beside.append(all_shoes[-1])
             continue
         numbers = _shoe_numbers(frame)
         if numbers is None:  # then its rounds cannot be told apart either
@@ -48,8 +64,9 @@ def read_logs(*paths: StrPath) -> Logs:
         hands["shoe"] += shoes_so_far
         shoes_so_far = hands["shoe"].max() + 1
         all_hands.append(hands)
+        beside.append(_shoes_of(hands))
         if real.parent not in has_shoe_log:
-            all_shoes.append(_shoes_of(hands))
+            all_shoes.append(beside[-1])
             knows_shoes &= numbers is not None
 
     shoes = pd.concat(all_shoes, join="inner", ignore_index=True)
@@ -58,29 +75,60 @@ def read_logs(*paths: StrPath) -> Logs:
     shoes["win_pct"] = shoes["player_win"] / shoes["total_hands"]
     shoes["win_push_pct"] = 1 - shoes["player_loss"] / shoes["total_hands"]
     hands = pd.concat(all_hands, join="inner", ignore_index=True) if all_hands else None
-    return Logs(shoes, hands, tuple(file for file, _, _ in found.values()), knows_shoes)
+    for folder, kinds in by_folder.items():
+        notes += _disagreement(folder, kinds["hand"], kinds["shoe"])
+    for note in notes:
+        warnings.warn(note, stacklevel=2)
+    files = tuple(file for file, *_ in found.values())
+    return Logs(shoes, hands, files, knows_shoes, tuple(notes))
 
 
-def _logs_at(path: Path) -> Iterator[tuple[Path, tuple[str, pd.DataFrame]]]:
+def _disagreement(
+    folder: Path, from_hands: list[pd.DataFrame], from_shoes: list[pd.DataFrame]
+) -> Iterator[str]:
+    if not from_hands or not from_shoes:
+        return
+    by_hand, by_shoe = (pd.concat(each, join="inner") for each in (from_hands, from_shoes))
+    for column, name in _COMPARED.items():
+        if column in by_hand and column in by_shoe:
+            one, other = (round(each[column].sum(), 2) for each in (by_hand, by_shoe))
+            if one != other:
+                yield (
+                    f"The logs in {folder.name} disagree: the hand log has {one:,} {name} and the "
+                    f"shoe log {other:,}. Figures by shoe come from the shoe log. To use the hand "
+                    "log for everything, name only that file."
+                )
+                return
+
+
+def _logs_at(path: Path, notes: list[str]) -> Iterator[tuple[Path, LogFile]]:
     with explained("read", path):
         files = sorted(path.glob("*.[cC][sS][vV]")) if path.is_dir() else None
     if files is None:
         yield path, read_log_file(path)
         return
     usual = {kind for kind, name in _USUAL_NAMES.items() if path / name in files}
-    logs = [
-        (path / _USUAL_NAMES[kind], read_log_file(path / _USUAL_NAMES[kind]))
-        for kind in sorted(usual)
-    ]
+    logs, empty = [], []
+    for file in (path / _USUAL_NAMES[kind] for kind in sorted(usual)):
+        try:
+            logs.append((file, read_log_file(file)))
+        except NoRowsError as error:  # a kill during the first write leaves only the other log
+            empty.append(error)
+    if empty and not logs:
+        raise empty[0]
+    notes += (f"{error} It is left out." for error in empty)
+    passed_over: NotALogError | None = None
     for file in files if len(usual) < len(_USUAL_NAMES) else ():
         try:
             if (
                 file.name not in _USUAL_NAMES.values()
-                and (log := read_log_file(file))[0] not in usual
+                and (log := read_log_file(file)).kind not in usual
             ):
                 logs.append((file, log))
-        except NotALogError:
-            continue
+        except NotALogError as error:
+            passed_over = passed_over or error
+    if not logs and passed_over:
+        raise FileError(f"{path} holds no log. {passed_over}")
     if not logs:
         raise FileError(f"{path} holds no log. `bj simulate --shoes 1000 --log {path}` writes one.")
     yield from logs

@@ -27,6 +27,8 @@ class Report:
 
     sources: tuple[str, ...]
     sections: tuple[Section, ...]
+    files: tuple[Path, ...] = ()
+    notes: tuple[str, ...] = ()  # on what was dropped, and on logs that disagree
 
     @property
     def figures(self) -> dict[str, Any]:
@@ -51,4 +53,4 @@ def analyze(*paths: StrPath) -> Report:
         wins_and_money(logs.shoes, logs.hands),
     ]
     sources = (printable(str(Path(*file.parts[-2:]))) for file in logs.files)
-    return Report(tuple(sources), tuple(sections))
+    return Report(tuple(sources), tuple(sections), logs.files, tuple(map(printable, logs.notes)))

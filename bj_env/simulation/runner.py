@@ -1,5 +1,6 @@
 """Hands out a job's chunks, and adds them up in order, so that workers never change a result."""
 
+import contextlib
 import dataclasses
 import math
 import pickle
@@ -23,6 +24,7 @@ from bj_env.simulation.workers import Pool, open_pool, spawns_workers, worker_co
 from bj_env.situations import Moves
 from bj_env.strategy import BY_COUNT, Strategy
 from bj_env.table.players import Player, as_agent
+from bj_env.text.files import StrPath
 from bj_env.text.values import parse_number, parse_seed, parse_whole
 
 Progress = Callable[[float], None]  # takes the share that is done
@@ -39,7 +41,7 @@ def simulate(
     by_count: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
-    log: LogWriter | None = None,
+    log: LogWriter | StrPath | None = None,
     progress: Progress | None = None,
     fallback: bool = False,
     raw: bool = False,
@@ -51,6 +53,7 @@ def simulate(
     `by_count` gives a player who keeps no count the Hi-Lo true count, for `Result.by_count`.
     `raw` skips the work of `Result.luck_free`. With a `precision`, the run ends once the EV's 95%
     margin is that small, and `rounds` or `shoes` is only a limit.
+    `log` is a folder for new logs, or a `LogWriter`, which can also add to old ones.
     Ctrl-C ends the run early, with `Result.interrupted` set.
     """
     rules = load_rules(rules)
@@ -95,7 +98,7 @@ def run(
     shoes: int | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
-    log: LogWriter | None = None,
+    log: LogWriter | StrPath | None = None,
     progress: Progress | None = None,
     precision: float | None = None,
 ) -> Result:
@@ -108,10 +111,14 @@ def run(
     total, interrupted, workers = Tally(), False, worker_count(workers)
     if min(most_rounds / job.rounds_per_shoe, most_shoes) < job.chunk_shoes:
         workers = 1  # a second chunk is unlikely, and not worth starting processes for
+    log = log if log is None or isinstance(log, LogWriter) else LogWriter(log)
     try:
         if scheduler is None and isinstance(job.player, Strategy | bytes) and not job.batch_size:
             play_chunk(job, 0, 1, 1)  # compile here: once, and where Ctrl-C can stop it
-        with open_pool(workers, scheduler, needs_gil=not job.runs_in_kernel) as pool:
+        with (
+            contextlib.nullcontext() if log is None else log.held(),
+            open_pool(workers, scheduler, needs_gil=not job.runs_in_kernel) as pool,
+        ):
             for chunk in _chunks(job, pool, most_rounds, most_shoes):
                 if log is not None:
                     log.write(chunk.hands, job.rules)

@@ -1,10 +1,12 @@
 """Reads files in any usual encoding, and writes them without ever losing one."""
 
 import codecs
+import itertools
 import os
 import secrets
+import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -51,8 +53,11 @@ def read_bytes(path: StrPath, limit: int) -> bytes:
     return data
 
 
-def read_text(path: StrPath, limit: int) -> str:
-    """The text of a UTF-8, UTF-16 or Windows-1252 file, with plain line ends."""
+def read_text(path: StrPath, limit: int, *, may_be_torn: bool = False) -> str:
+    """The text of a UTF-8, UTF-16 or Windows-1252 file, with plain line ends.
+
+    A file that `may_be_torn` may end in the zeros that a power cut leaves.
+    """
     data = read_bytes(path, limit)
     if data.startswith(_WORKBOOK_MARKS):
         raise FileError(f"{path} is a workbook or an archive, not text. Save it as CSV.")
@@ -60,7 +65,7 @@ def read_text(path: StrPath, limit: int) -> str:
         text = data.decode(_encoding(data))
     except UnicodeDecodeError:
         text = data.decode("cp1252", errors="replace")
-    if "\0" in text:
+    if "\0" in (text.rstrip("\0") if may_be_torn else text):
         raise FileError(f"{path} is not a text file. Save it as UTF-8 text.")
     text = text.replace("\ufeff", "").removesuffix("\x1a")
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
@@ -88,6 +93,30 @@ def check_writable(path: StrPath, *, overwrite: bool) -> None:
         if not target.parent.is_dir():
             raise FileError(f"Cannot write {path}: there is no folder {target.parent}.")
         tempfile.TemporaryFile(dir=target.parent).close()
+
+
+def check_distinct(*outputs: StrPath | None, inputs: Iterable[StrPath] = ()) -> None:
+    """Fail if one of a command's outputs would land on another, or on a file that it reads."""
+    named = [output for output in outputs if output]
+    for one, other in itertools.permutations(named, 2):
+        if _is_same_file(one, other):
+            raise FileError(
+                f"Two outputs have the same name or are one file: {one} and {other}. "
+                "Give each a file of its own."
+            )
+        if any(_is_same_file(one, folder) for folder in Path(os.path.realpath(other)).parents):
+            raise FileError(f"{one} is the folder for {other}. Name a file to write.")
+    for output, read in itertools.product(named, inputs):
+        if exists(read) and _is_same_file(output, read):
+            raise FileError(f"{output} is also an input, and would be lost. Choose another name.")
+
+
+def _is_same_file(one: StrPath, other: StrPath) -> bool:
+    if exists(one) and exists(other):
+        return Path(one).samefile(other)
+    names = (os.path.realpath(path) for path in (one, other))
+    # Disks on Windows and macOS ignore case.
+    return len({name if sys.platform == "linux" else name.casefold() for name in names}) == 1
 
 
 def write_atomically(path: StrPath, content: bytes | str, *, overwrite: bool) -> None:
