@@ -42,7 +42,7 @@ class Card:
     @property
     def value(self) -> int:
         """1 for an ace, 10 for a ten or a face card."""
-        return min(self.rank, TEN)
+        return self.rank if self.rank < TEN else TEN
 
     @property
     def is_red(self) -> bool:

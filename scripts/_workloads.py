@@ -8,14 +8,15 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
 import bj_env
 from agents import load_agent
-from bj_env.simulation import LogWriter
 from bj_env.solver import dealer, solution
+from bj_env.table import View
 
 _FIRST_STEP = (
     "import bj_env, gymnasium as g; e = g.make('Blackjack/Round-v0'); e.reset(); e.step(0)"
@@ -45,8 +46,10 @@ def single_env(env_id: str, rounds: int) -> float:
     return _rate(play)
 
 
-def vector_env(tables: int, steps: int) -> float:
-    envs = gym.make_vec("Blackjack/Round-v0", tables)
+def vector_env(
+    tables: int, steps: int, env_id: str = "Blackjack/Round-v0", **settings: Any
+) -> float:
+    envs = gym.make_vec(env_id, tables, **settings)
     all_actions = np.random.default_rng(0).integers(0, 2, (steps, tables))
     envs.reset(seed=0)
     return _rate(lambda: sum(int(np.count_nonzero(envs.step(a)[2])) for a in all_actions))
@@ -54,14 +57,50 @@ def vector_env(tables: int, steps: int) -> float:
 
 def simulator(name: str, rounds: int, workers: int = 1, wall: bool = False) -> float:
     agent, clock = load_agent(name), time.perf_counter if wall else time.process_time
-    return _rate(lambda: bj_env.simulate(agent, rounds=rounds, workers=workers).rounds, clock)
+    return _rate(
+        lambda: bj_env.simulate(agent, rounds=rounds, workers=workers, raw=True).rounds, clock
+    )
+
+
+def luck_free(rounds: int) -> float:
+    """In the raw rounds that would give as narrow an interval."""
+    agent = load_agent("basic")
+
+    def play() -> float:
+        result = bj_env.simulate(agent, rounds=rounds, workers=1)
+        return rounds * ((result.margins["ev"] or 0) / (result.best.margins["ev"] or 1)) ** 2
+
+    return _rate(play)
+
+
+class _HitsTo17:
+    def act(self, view: View) -> bj_env.Action:
+        return bj_env.Action.HIT if view.hand.total < 17 else bj_env.Action.STAND
+
+
+def python_player(rounds: int) -> float:
+    return _rate(lambda: bj_env.simulate(_HitsTo17(), rounds=rounds, workers=1).rounds)
+
+
+def shoe_key(steps: int) -> float:
+    """Steps, each with the action that the key likes best."""
+    env = gym.make("Blackjack/Shoe-v0", answer_key=True)
+
+    def play() -> int:
+        info = env.reset(seed=0)[1]
+        for _ in range(steps):
+            _, _, is_over, _, info = env.step(int(info["action_values"].argmax()))
+            info = env.reset()[1] if is_over else info
+        return steps
+
+    return _rate(play)
 
 
 def logged_hands(shoes: int) -> float:
     agent = load_agent("basic")
     with tempfile.TemporaryDirectory() as folder:
         rate = _rate(
-            lambda: bj_env.simulate(agent, shoes=shoes, workers=1, log=LogWriter(folder)).shoes
+            lambda: bj_env.simulate(agent, shoes=shoes, workers=1, log=folder, raw=True).shoes
         )
         with Path(folder, "hand_data.csv").open() as log:
             return rate * (sum(1 for _ in log) - 1) / shoes
@@ -82,6 +121,12 @@ RATES: dict[str, Callable[[], float]] = {
     "gymnasium": lambda: single_env("Blackjack-v1", 10_000),
     "single": lambda: single_env("Blackjack/Round-v0", 150_000),
     "vector": lambda: vector_env(1024, 4_000),
+    "vector, answer key": lambda: vector_env(1024, 4_000, answer_key=True),
+    "classic vector": lambda: vector_env(1024, 4_000, "Blackjack/Classic-v0"),
+    "classic single": lambda: single_env("Blackjack/Classic-v0", 150_000),
+    "python player": lambda: python_player(100_000),
+    "perfect": lambda: simulator("perfect", 4_000),
+    "shoe key": lambda: shoe_key(4_000),
     "many tables": lambda: vector_env(100_000, 20),
     "one worker": lambda: simulator("basic", 30_000_000, wall=True),
     "two workers": lambda: simulator("basic", 60_000_000, workers=2, wall=True),
@@ -90,6 +135,7 @@ RATES: dict[str, Callable[[], float]] = {
     "queries": queries,
     "solves": solves,
     "hi-lo": lambda: simulator("hi-lo", 10_000_000),
+    "luck-free": lambda: luck_free(5_000_000),
     "basic": lambda: simulator("basic", 10_000_000),
 }
 
@@ -97,7 +143,12 @@ RATES: dict[str, Callable[[], float]] = {
 def warm_up() -> None:
     single_env("Blackjack/Round-v0", 100)
     vector_env(8, 10)
-    simulator("basic", 100)
+    vector_env(8, 10, answer_key=True)
+    for name in ("basic", "perfect"):
+        simulator(name, 100)
+    luck_free(100_000)
+    python_player(100)
+    shoe_key(10)
 
 
 def fresh_processes(*, cold: bool) -> Iterator[tuple[str, tuple[float, float]]]:

@@ -87,7 +87,7 @@ def test_the_stored_command_makes_the_same_file(bj, tmp_path):
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
 
 
-@pytest.mark.parametrize(("name", "most"), [("tabular", 0.0002), ("ppo", 0.0012), ("dqn", 0.0025)])
+@pytest.mark.parametrize(("name", "most"), [("tabular", 0.0002), ("ppo", 0.0012), ("dqn", 0.001)])
 def test_the_shipped_players_have_their_documented_regret(name, most):
     regret = evaluate(load_agent(name)).regret
     assert regret <= most

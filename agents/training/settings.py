@@ -34,7 +34,7 @@ DEFAULTS: dict[str, Settings] = {
         "reward_scale": 1.0,
     },
     "dqn": {
-        "steps": 50_000_000,
+        "steps": 60_000_000,
         **_NETWORK,
         "envs": 2048,
         "batch": 2048,

@@ -9,9 +9,10 @@ from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
 from bj_env.actions import action_number
+from bj_env.envs.answer_keys import regret_of
 from bj_env.envs.common import Reproducible
 from bj_env.envs.frames import METADATA, checked_mode, frame
-from bj_env.envs.tasks import Task, action_of, regret_of
+from bj_env.envs.tasks import Task, action_of
 from bj_env.errors import InputError
 from bj_env.kernel.episodes import RESET, step_single
 from bj_env.kernel.state import seed_table
@@ -127,8 +128,9 @@ class TableEnv(Reproducible, gym.Env[Any, Any]):
             info["regret"] = (
                 0.0 if action is None else float(regret_of(self._values, np.array([action]))[0])
             )
-            info["action_values"] = self._task.action_values(self._envs, self._mask())
-            self._values[0] = info["action_values"]
+            mask = info["action_mask"] if "action_mask" in info else self._mask()
+            self._values = self._task.action_values(self._envs, mask[None])
+            info["action_values"] = self._values[0].copy()
         if self._task.reveal_unseen:
             info["unseen"] = self._envs["visible"]["unseen"][0].astype(np.int64)
         if self.render_mode == "human":

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bj_env import limits
-from bj_env.actions import BETTING, DECLINE, HIT, MOVES, STAND, Action
+from bj_env.actions import BETTING, MOVES, Action
 from bj_env.arrays import OwnsItsArrays, read_only
 from bj_env.decisions import LAYERS, with_layers
+from bj_env.envs.answer_keys import FreshShoeKey, values_by_count
 from bj_env.envs.starts import start_for
 from bj_env.errors import IllegalActionError, InputError, RulesError, UnknownSettingError
 from bj_env.guesses import NO_GUESSES
@@ -27,13 +28,11 @@ from bj_env.observations.observers import Masks, Observer
 from bj_env.rules import Rules, load_rules
 from bj_env.rules.fields import PARSERS
 from bj_env.situations import FALLBACK, Moves
-from bj_env.solver.edges import edge_of
 from bj_env.solver.guessing import guesses_for
 from bj_env.solver.solution import basic_moves
 from bj_env.table.agent import Agent, action_without_a_hand, ask_move
 from bj_env.table.luck import why_luck_is_unknown
 from bj_env.table.refusals import check_action, checked_bet
-from bj_env.table.values import view_values
 from bj_env.table.views import View, view_of
 from bj_env.table.words import action_in_words
 from bj_env.text.safe import quoted
@@ -170,18 +169,12 @@ class Task(OwnsItsArrays):
         except InputError as error:
             raise IllegalActionError(str(error)) from None
 
-    def action_values(self, envs: Records, mask: Masks) -> NDArray[np.float64]:
-        """Each action's EV: minus infinity if it is illegal, and 0 once the episode is over."""
-        values, view = np.where(mask, 0.0, -np.inf), self.view(envs)
-        for action, value in view_values(view, counting=bool(self.bet_sizes)).items():
-            values[action] = value
-        if view.legal_actions or envs["episode"]["over"][0]:
-            return values
-        if self.bet_sizes:
-            edge = edge_of(view.rules, np.array(view.unseen, np.float64))
-            values[MOVES:] += edge * np.array(self.bet_sizes) / view.rules.min_bet
-        else:  # the round needs no decision
-            values[STAND] = (view.seats[0].net or 0) / view.seats[0].bet
+    def action_values(self, envs: Records, masks: Masks) -> NDArray[np.float64]:
+        """[table, action], for any number of tables."""
+        values = np.empty(masks.shape)
+        for index, is_over in enumerate(envs["episode"]["over"].tolist()):
+            view = self.view(envs[index : index + 1])
+            values[index] = values_by_count(view, masks[index], is_over)
         return values
 
 
@@ -198,6 +191,10 @@ class RoundTask(Task):
     ) -> None:
         super().__init__(observer, strict, answer_key, reward=reward)
         self.episode["exploring_starts"] = parse_number(exploring_starts, "exploring_starts", 0, 1)
+        self._key = FreshShoeKey()
+
+    def action_values(self, envs: Records, masks: Masks) -> NDArray[np.float64]:
+        return self._key.values(envs, self.games, self.view, self.observer.action_count)
 
 
 class ClassicTask(RoundTask):
@@ -265,14 +262,3 @@ def refuse_unknown(settings: Mapping[str, object]) -> None:
 
 def action_of(agent: Agent, view: View) -> int:
     return ask_move(agent, view) if view.legal_actions else action_without_a_hand(agent, view)
-
-
-def regret_of(values: NDArray[np.float64], actions: NDArray[np.int64]) -> NDArray[np.float64]:
-    """[table]: the EV that each action, or the fallback in its place, gives up."""
-    # Of standing, declining and the smallest bet, one at most is legal.
-    fallback = np.hstack([values[:, STAND:HIT], values[:, DECLINE : MOVES + 1]]).max(axis=1)
-    taken = values[np.arange(len(values)), actions]
-    taken = np.where(taken > -np.inf, taken, fallback)
-    regret = np.zeros(len(values))  # and so it stays at a table where nothing is legal
-    np.subtract(values.max(axis=1), taken, out=regret, where=taken > -np.inf)
-    return regret

@@ -12,9 +12,10 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from bj_env import limits
+from bj_env.envs.answer_keys import regret_of
 from bj_env.envs.common import Reproducible
 from bj_env.envs.frames import METADATA, checked_mode, frame
-from bj_env.envs.tasks import Task, action_of, regret_of
+from bj_env.envs.tasks import Task, action_of
 from bj_env.errors import InputError, InvalidActionError
 from bj_env.kernel import episodes
 from bj_env.kernel.episodes import VISIBLE, Flags
@@ -29,6 +30,7 @@ from bj_env.text.values import parse_choice, parse_seed, parse_switch, parse_who
 Array = NDArray[Any]
 Info = dict[str, Any]
 
+_AT_THE_END = np.array([-np.inf, 0])  # an action's value, by its place in the mask
 _AUTORESETS = {
     AutoresetMode.SAME_STEP: episodes.RESET_AT_ONCE,
     AutoresetMode.NEXT_STEP: episodes.RESET_NEXT_STEP,
@@ -198,16 +200,21 @@ class TableVectorEnv(Reproducible, VectorEnv[Array, Array, Array]):
     def _info(self, results: Info) -> Info:
         info = self._seen_in(self._visible) | results
         if self._task.answer_key:
-            for index, mask in enumerate(self._observer.masks(self._visible)):
-                self._values[index] = self._task.action_values(self._env(index), mask)
+            self._values = self._task.action_values(self._envs, self._masks_in(info, self._visible))
             info["action_values"] = self._values.copy()
         return _flagged(info, self._everywhere.copy())
 
     def _final_info(self) -> Info:
         info = self._seen_in(self._visible_at_end)
         if self._task.answer_key:
-            info["action_values"] = np.where(self._observer.masks(self._visible_at_end), 0, -np.inf)
+            info["action_values"] = _AT_THE_END.take(self._masks_in(info, self._visible_at_end))
         return info
+
+    def _masks_in(self, info: Info, visible: Records) -> Array:
+        masks: Array = (
+            info["action_mask"] if "action_mask" in info else self._observer.masks(visible)
+        )
+        return masks
 
     def _seen_in(self, visible: Records) -> Info:
         info = (

@@ -3,9 +3,21 @@
 import math
 
 from bj_env import limits
-from bj_env.compiling import inlined
+from bj_env.compiling import inlined, record_type
 from bj_env.kernel.state import Record
 from bj_env.strategy import FLOOR, NEAREST, Strategy
+
+# The fields of a `Strategy` that count. A record of them serves as well, and is quicker to pass.
+COUNTER = record_type(
+    tags=("f8", 10),
+    red_excess=("f8", 10),
+    start_count="f8",
+    ace_points="f8",
+    deck_step="i8",
+    rounding="i8",
+    per_deck="?",
+    keeps_count="?",
+)
 
 
 @inlined

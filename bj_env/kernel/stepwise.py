@@ -1,13 +1,12 @@
 """The kernel one step at a time, for players who decide in Python. `tables` holds one table."""
 
 from bj_env.actions import DOUBLE, HIT, SPLIT
-from bj_env.compiling import entry_point, int64, record_type
+from bj_env.compiling import entry_point, record_type
 from bj_env.kernel import bulk, choices, legality, luck
 from bj_env.kernel.counts import count, count_index, running_count
-from bj_env.kernel.round import DEAL, advance
+from bj_env.kernel.round import advance
 from bj_env.kernel.shoe import shuffle_is_due
 from bj_env.kernel.state import Records
-from bj_env.situations import Moves
 from bj_env.strategy import Strategy
 
 SEEN = record_type(unseen=("i4", 10), seen_red=("f8", 10))  # what a count needs of a shoe
@@ -20,25 +19,8 @@ def step(tables: Records, action: int) -> None:
 
 
 @entry_point
-def step_among_others(tables: Records, action: int, bet: int, basic: Moves) -> None:
-    """DEAL at `bet`, or move, for the last seat. The others then play `basic` until its turn."""
-    table = tables[0]
-    if action == DEAL:
-        bulk.place_bet(table, bet)
-    advance(table, action)
-    while table.legal and not bulk.is_our_turn(table):
-        advance(table, choices.listed_move(table, basic))
-
-
-@entry_point
-def follow_basic(two_tables: Records, basic: Moves) -> None:
-    bulk.follow_basic(two_tables, basic)
-
-
-@entry_point
-def status(tables: Records) -> tuple[int, bool]:
-    """The table's situation, and whether its next round needs a shuffle."""
-    return int(int64(choices.situation(tables[0]))), shuffle_is_due(tables[0])
+def needs_shuffle(tables: Records) -> bool:
+    return shuffle_is_due(tables[0])
 
 
 @entry_point
@@ -72,18 +54,6 @@ def counts(strategy: Strategy, rules: Records, seen: Records) -> tuple[float, in
 @entry_point
 def placeable_bet(rules: Records, units: int, chips: int) -> int:
     return choices.placeable_bet(rules[0], units, chips)
-
-
-@entry_point
-def add_round(tables: Records, shoe: bulk.Totals, at_count: bulk.Totals) -> None:
-    bulk.add_round(tables[0], shoe, at_count)
-
-
-@entry_point
-def add_luck(
-    tables: Records, guesses: Records, pile: Records, shoe: bulk.Totals, at_count: Records
-) -> None:
-    bulk.add_luck(tables[0], guesses, pile[0], shoe, at_count[0])
 
 
 @entry_point

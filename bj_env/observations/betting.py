@@ -100,13 +100,15 @@ class ShoeObserver(Observer):
         else:
             full = self._full_shoe(visible)
             features[:, layout.UNSEEN : layout.SHOE_LEFT] = unseen / full
-            features[:, layout.SHOE_LEFT] = unseen.sum(axis=1) / full.sum(axis=1)
+            features[:, layout.SHOE_LEFT] = np.add.reduce(unseen, 1) / np.add.reduce(full, 1)
         for column, extra in enumerate(extras, layout.SHOE_FEATURES):
             features[:, column] = extra
         return features
 
     def masks(self, visible: Records) -> Masks:
         masks = self._move_masks.take(visible["situation"], axis=0)
+        if len(visible) == 1 and visible["situation"][0] != NO_HAND:
+            return masks
         is_affordable = self.bets * CHIP <= visible["chips"][:, None]
         is_affordable[:, 0] = True  # even at a ruined table, so that a mask is never empty
         masks[:, MOVES:] = is_affordable & (visible["situation"] == NO_HAND)[:, None]

@@ -28,6 +28,10 @@ class DrawChances(Mapping[int, float]):
     def __len__(self) -> int:
         return len(self._chances)
 
+    def __eq__(self, other: object) -> bool:
+        # Rules are the key of many caches, and Mapping's own comparison is slow.
+        return self._chances == (other._chances if type(other) is DrawChances else other)
+
     def __hash__(self) -> int:
         return hash(tuple(self._chances.items()))
 

@@ -19,6 +19,7 @@ from bj_env.kernel.bulk import (
     WON,
 )
 from bj_env.kernel.state import CHIP, Record
+from bj_env.kernel.turns import CHANGES, WITH_RESULT
 from bj_env.rules import Rules
 from bj_env.simulation.intervals import FEWEST_SAMPLES, margin_of
 from bj_env.simulation.result import CountRow, LuckFree, Margins
@@ -26,9 +27,7 @@ from bj_env.simulation.tally import (
     BASIC_FREE_NET,
     BASIC_NET,
     BASIC_ROUNDS,
-    CHANGES,
     GIVEN_UP,
-    WITH_RESULT,
     Slopes,
     Tally,
 )

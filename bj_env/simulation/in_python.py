@@ -1,117 +1,63 @@
 """As `bulk.play_shoes`, for a player who decides in Python."""
 
+import math
 import os
 import random
 import threading
 import time
-from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
 
-from bj_env.actions import Action
-from bj_env.kernel import stepwise
-from bj_env.kernel.bulk import ILLEGAL, Totals
-from bj_env.kernel.round import DEAL
-from bj_env.kernel.state import CHIP, Records
+from bj_env.kernel.bulk import ILLEGAL
+from bj_env.kernel.counts import COUNTER
+from bj_env.kernel.state import Records
+from bj_env.kernel.turns import A_MOVE, RUN, play_until_asked
 from bj_env.rules import Rules
-from bj_env.simulation.tally import CHANGES, GIVEN_UP, WITH_RESULT, Accounts, hi_lo_count
+from bj_env.simulation.tally import GIVEN_UP, Accounts, hi_lo_count
 from bj_env.situations import Moves
-from bj_env.table.agent import Agent, illegal_choices
-from bj_env.table.driver import Events, round_steps
-from bj_env.table.strategy_agent import counts
+from bj_env.table.agent import Agent, ask_bet, ask_move, illegal_choices
+from bj_env.table.driver import for_a_bet
 from bj_env.table.values import given_up, view_values
-from bj_env.table.views import View, actions_in, view_of
+from bj_env.table.views import view_of
 
 _TURNS: dict[int, threading.RLock] = {}  # by process, since a fork may copy a lock that is held
 
 
-class SimulatedTable:
-    """A table at which only the last seat is asked: the kernel plays the rest. It tells no events.
-
-    Given two tables, basic strategy sits at the second, as in `bulk.play_shoes`.
-    """
-
-    def __init__(self, tables: Records, rules: Rules, basic: Moves) -> None:
-        self.tables, self.own, self.rules, self.basic = tables, tables[:1], rules, basic
-        self.seat = int(tables["seat_count"][0]) - 1
-        self.seating = {self.seat: 0}
-        self.last_bet = 0
-        self.views: list[View] = []  # the round's: the one for the bet, then one for each move
-        self.moves: list[Action] = []
-
-    @property
-    def legal_actions(self) -> frozenset[Action]:
-        return actions_in(int(self.own["legal"][0]))
-
-    def view(self, player: int | None = None) -> View:
-        self.views.append(view_of(self.own, self.rules, player))
-        return self.views[-1]
-
-    def bet(self, *bets: int) -> Events:
-        self.last_bet = bets[0]
-        stepwise.step_among_others(self.own, DEAL, self.last_bet, self.basic)
-        return ()
-
-    def act(self, action: Action) -> Events:
-        self.moves.append(action)
-        stepwise.step_among_others(self.own, int(action), 0, self.basic)
-        return ()
-
-    def play_round(self, agent: Agent) -> None:
-        self.views, self.moves = [], []
-        if len(self.tables) == 2:
-            stepwise.follow_basic(self.tables, self.basic)
-        deque(round_steps(self, [agent]), maxlen=0)
-
-
 def play_in_python(
-    table: SimulatedTable,
     agent: Agent,
+    tables: Records,
+    rules: Rules,
+    basic: Moves,
     most_rounds: int,
     accounts: Accounts,
     graded: bool,
     deadline: float,
-    seed: int,
 ) -> tuple[int, bool]:
     """The number of hands logged, and whether Ctrl-C stopped it."""
-    shoes, own, shoe, logged = accounts.shoes, table.own, 0, 0
+    run = np.zeros(1, RUN)
+    run["most_rounds"], run["sizes_bets"] = most_rounds, hasattr(agent, "bet")
+    for name in COUNTER.names or ():
+        run["counter"][name] = getattr(hi_lo_count(rules), name)
+    play, state = play_until_asked(), (run, tables, np.array(basic), *accounts)
+    seat, has_deadline = int(tables["seat_count"][0]) - 1, deadline < math.inf
+    illegal_before, was_stopped, answer = illegal_choices(agent), False, 0
     try:
-        with seeded_globals(f"{seed} {own['shoe']['number'][0]}"):
-            for played in range(most_rounds):
-                is_broke = own["chips"][0, 0] < table.rules.min_bet * CHIP
-                if shoe == len(shoes) or is_broke or (played and time.monotonic() > deadline):
-                    break
-                illegal_before = illegal_choices(agent)
-                table.play_round(agent)
-                count = _add_round(table, accounts, shoes[shoe], graded)
-                shoes[shoe, ILLEGAL] += illegal_choices(agent) - illegal_before
-                if len(accounts.hands) and table.last_bet:
-                    logged = stepwise.log_hands(own, table.seat, count, accounts.hands, logged)
-                if len(accounts.chips):
-                    accounts.chips[played] = own["chips"][0, 0] / CHIP
-                shoe += stepwise.status(table.tables[-1:])[1]
+        while asked := play(answer, *state):
+            if asked == A_MOVE:
+                view = view_of(tables, rules)
+                answer = move = ask_move(agent, view)
+                if graded:
+                    accounts.shoes[run["shoe"][0], GIVEN_UP] += given_up(view_values(view), move)
+            else:
+                answer = ask_bet(agent, for_a_bet(view_of(tables, rules, 0), seat))
+            if has_deadline and time.monotonic() > deadline:
+                run["most_rounds"] = 0  # this round is the last
     except KeyboardInterrupt:
-        return logged, True
-    return logged, False
-
-
-def _add_round(table: SimulatedTable, accounts: Accounts, shoe: Totals, graded: bool) -> int:
-    """Write the round down, and return the index of the count at which it was bet."""
-    at_the_bet = table.views[0]
-    count = counts(hi_lo_count(table.rules), at_the_bet)[2]
-    stepwise.add_round(table.own, shoe, accounts.by_count[count])
-    if len(accounts.guesses):
-        at_count = accounts.free_by_count[count : count + 1]
-        stepwise.add_luck(table.own, accounts.guesses, accounts.pile, shoe, at_count)
-    if graded:
-        shoe[GIVEN_UP] += sum(map(given_up, map(view_values, table.views[1:]), table.moves))
-    before = at_the_bet.seats[table.seat]
-    if before.net and not before.player and before.bet != table.last_bet:
-        shoe[CHANGES] += 1
-        shoe[WITH_RESULT] += 1 if (before.net > 0) == (table.last_bet > before.bet) else -1
-    return count
+        was_stopped = True
+    accounts.shoes[0, ILLEGAL] += illegal_choices(agent) - illegal_before
+    return int(run["logged"][0]), was_stopped
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from bj_env.kernel.bulk import FINAL_HAND, FREE_NET, LUCK_COLUMNS, NET, ROUNDS, 
 from bj_env.kernel.state import CHIP, DEEP_STACK, Records, new_tables, seed_table
 from bj_env.rules import Rules
 from bj_env.simulation.in_batches import play_in_batches, plays_in_batches
-from bj_env.simulation.in_python import SimulatedTable, play_in_python, seeded_globals
+from bj_env.simulation.in_python import play_in_python, seeded_globals
 from bj_env.simulation.tally import (
     BASIC_FREE_NET,
     BASIC_NET,
@@ -175,5 +175,6 @@ def play(job: Job, tables: Records, most_rounds: int, accounts: Accounts) -> tup
         with seeded_globals(f"{job.seed} {first_shoe}"):
             play_in_batches(agent, job.rules, job.seed, first_shoe, most_rounds, accounts)
         return 0, False
-    table = SimulatedTable(tables, job.rules, job.basic)
-    return play_in_python(table, agent, most_rounds, accounts, job.graded, job.deadline, job.seed)
+    with seeded_globals(f"{job.seed} {tables['shoe']['number'][0]}"):
+        game = tables, job.rules, job.basic
+        return play_in_python(agent, *game, most_rounds, accounts, job.graded, job.deadline)

@@ -19,16 +19,14 @@ from bj_env.kernel.bulk import (
 )
 from bj_env.kernel.luck import PILE
 from bj_env.kernel.state import Records
+from bj_env.kernel.turns import WITH_RESULT
 from bj_env.rules import Rules
 from bj_env.situations import FALLBACK
 from bj_env.strategy import COUNTS, Strategy
 
 COLUMNS = LUCK_COLUMNS + 6
-# Columns after the kernel's. Basic strategy on the same shoes; the EV given up; how often the bet
-# changed after a win or a loss, and of those, how many more went with the result than against it.
-BASIC_ROUNDS, BASIC_NET, BASIC_FREE_NET, GIVEN_UP, CHANGES, WITH_RESULT = range(
-    LUCK_COLUMNS, COLUMNS
-)
+# Columns after the kernel's: basic strategy on the same shoes, and the EV given up.
+BASIC_ROUNDS, BASIC_NET, BASIC_FREE_NET, GIVEN_UP = range(WITH_RESULT + 1, COLUMNS)
 
 NO_HANDS, NO_CHIPS = np.zeros(0, FINAL_HAND), np.zeros(0)
 

@@ -20,12 +20,13 @@ from bj_env.errors import CardError, InputError, TooFewCardsError
 from bj_env.rules import Rules, RulesLike, load_rules
 from bj_env.solver.dealer import BLACKJACK, LOWEST_TOTAL, highest_drawing_total, outcome_chances
 from bj_env.solver.hands import Hands, may_double, may_surrender, takes_one_bet_in_all
-from bj_env.solver.multisets import Floats
+from bj_env.solver.multisets import WITH_CARD, Floats
 from bj_env.solver.splits import Split
 from bj_env.text.values import parse_whole
 from bj_env.text.wording import counted
 
 UpCard = Card | str | int
+_POINTS = np.array(VALUES, np.float64)
 
 
 def move_values(
@@ -102,11 +103,10 @@ def values_of(
     dealer_needs = highest_drawing_total(rules) - up
     _check_enough(rules, shoe, max(21 + dealer_needs, 30 * (sum(cards) < 21)) - sum(cards))
     hands = Hands(rules, up, cards, shoe, is_split=hands_held > 1)
-    values, played = hands.values()[0], _check_played(hands.played[0])
+    values = _values_in_play(rules, hands, hands_held)[0].tolist()
+    played = _check_played(hands.played_at(0))
     if hands_held == 1 and sorted(cards) == [ACE, TEN]:
         values[Action.STAND] = hands.as_blackjack(0)
-    if hands_held > 1 and takes_one_bet_in_all(rules):
-        values -= hands.dealer_blackjack[0]  # as the value of a split counts it
     if legal is None:
         legal = _unsplit_moves(rules, cards, up, hands)
     if Action.SPLIT in legal:
@@ -117,6 +117,27 @@ def values_of(
         _check_enough(rules, shoe, min(most_hands, 2 + shoe[pair - 1]) * each_needs + dealer_needs)
         values[Action.SPLIT] = split.optimal_value(most_hands)
     return {action: float(values[action] / played) for action in sorted(legal)}
+
+
+def values_by_draw(rules: Rules, up: int, split_card: int, shoe: Floats) -> Floats:
+    """[multiset, move]: as `values_of`, for every hand at once, as drawn to a split's card (or 0).
+
+    What needs more work is NaN: a split, and standing on a blackjack.
+    """
+    hands = Hands(rules, up, (split_card,) if split_card else (), shoe, is_split=split_card > 0)
+    with np.errstate(divide="ignore", invalid="ignore"):  # for hands that the shoe cannot deal
+        values = _values_in_play(rules, hands, 2 if split_card else 1) / hands.played[:, None]
+    values[:, Action.SPLIT] = np.nan
+    if not split_card:
+        values[WITH_CARD[WITH_CARD[0, ACE - 1], TEN - 1], Action.STAND] = np.nan
+    return values
+
+
+def _values_in_play(rules: Rules, hands: Hands, hands_held: int) -> Floats:
+    values = hands.values()
+    if hands_held > 1 and takes_one_bet_in_all(rules):
+        values -= hands.dealer_blackjack[:, None]  # as the value of a split counts it
+    return values
 
 
 def insurance_of(shoe: Floats) -> float:
@@ -175,7 +196,7 @@ def _shoe_left(
 
 def _check_enough(rules: Rules, shoe: Floats, points: float) -> None:
     """A round can use cards worth `points` and still want another."""
-    if not rules.is_infinite and shoe @ np.array(VALUES) <= points:
+    if not rules.is_infinite and shoe.dot(_POINTS) <= points:
         raise TooFewCardsError(
             f"Too few cards: the {shoe.sum():.0f} unseen could run out before the round ends."
         )

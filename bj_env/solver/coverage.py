@@ -1,5 +1,7 @@
 """What the solver makes of each rule. A test holds every field of `Rules` to one of these lists."""
 
+from functools import lru_cache
+
 from bj_env.rules import Rules
 
 # Rules that can change a round's value, with the values that `rule_effects` tries.
@@ -38,6 +40,7 @@ MOOT = (
 _DEFAULTS = {key: getattr(Rules(), key) for key in MOOT}
 
 
+@lru_cache(maxsize=256)
 def without_moot_rules(rules: Rules) -> Rules:
     """Games that come out equal here have the same solution."""
     return rules.replace(**_DEFAULTS)

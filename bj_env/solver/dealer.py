@@ -5,6 +5,7 @@ times a weight for the orders in which he could have drawn and then stopped. The
 the rules alone. Multisets that share cards share factors, so they are visited as a tree.
 """
 
+import threading
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bj_env.compiling import always_compiled
+from bj_env.compiling import always_compiled, unsigned
 from bj_env.rules import Rules
 from bj_env.solver.multisets import COUNTS, SIZE, WITH_CARD, Floats, Ints, totals
 
@@ -21,11 +22,22 @@ LOWEST_TOTAL = 16
 BLACKJACK = 6
 OUTCOMES = 7
 
-_BATCH = 128  # shoes at a time: few enough to stay in the processor's nearest cache
+_LANES = 8  # a batch is filled up to a multiple of this, which vector instructions take whole
+_BATCH = 64  # shoes at a time: few enough to stay in the processor's nearest cache
 _DEEPEST = 22
-_REMOVED = np.ascontiguousarray(
-    np.vstack([COUNTS.T, SIZE]), np.float64
-)  # [value or size, multiset]
+# [value or size, multiset]
+_REMOVED = np.pad(np.vstack([COUNTS.T, SIZE]), ((0, 0), (0, _LANES))).astype(float, order="C")
+
+
+class _Scratch(threading.local):
+    def __init__(self) -> None:
+        size = 4 * _DEEPEST * _BATCH
+        room = np.zeros(size + _LANES)
+        start = -room.ctypes.data // 8 % _LANES  # vectors load faster from whole cache lines
+        self.rows = room[start : start + size].reshape(4, _DEEPEST, _BATCH)
+
+
+_SCRATCH = _Scratch()
 
 
 class _Tree(NamedTuple):
@@ -36,20 +48,30 @@ class _Tree(NamedTuple):
     copies: Ints  # of that value drawn before it
     outcome: Ints
     weight: Floats  # 0 where he cannot stop
+    is_leaf: NDArray[np.bool_]
+    deepest: int
 
 
-def outcome_chances(rules: Rules, up: int, unseen: Floats, count: int) -> Floats:
-    """[outcome, multiset]: the chances once each of the first `count` multisets has left."""
+def outcome_chances(
+    rules: Rules, up: int, unseen: Floats, count: int, known: Floats | None = None
+) -> Floats:
+    """[outcome, multiset]: the chances once each of the first `count` multisets has left.
+
+    Those of the first few may be `known` already.
+    """
     if rules.is_infinite and count > 1:
         return np.repeat(outcome_chances(rules, up, unseen, 1), count, axis=1)
-    chances = np.zeros((OUTCOMES, count))
-    scratch = np.ones((2, _DEEPEST, _BATCH))
+    chances, first = np.empty((OUTCOMES, count)), 0
+    if known is not None:
+        first = known.shape[1]
+        chances[:, :first] = known
     depletion = 0.0 if rules.is_infinite else 1.0
-    tree = _tree(rules.hit_soft_17, tuple(rules.dealer_draws.items()), up)
-    _add_chances(tree, unseen, float(unseen.sum()), depletion, _REMOVED, chances, scratch)
+    tree = _tree(rules.hit_soft_17, rules.dealer_draws, up)
+    _add_chances(tree, unseen, depletion, _REMOVED, first, chances, _SCRATCH.rows)
     return chances
 
 
+@lru_cache(maxsize=64)
 def highest_drawing_total(rules: Rules) -> int:
     """The highest hard total on which the dealer might draw."""
     return max([16, *(total for total, chance in rules.dealer_draws.items() if chance)])
@@ -66,9 +88,9 @@ def draw_chances(
 
 
 @lru_cache(maxsize=100)
-def _tree(hit_soft_17: bool, chances: tuple[tuple[int, float], ...], up: int) -> _Tree:
+def _tree(hit_soft_17: bool, chances: Mapping[int, float], up: int) -> _Tree:
     total, soft = totals((up,))
-    draws = draw_chances(hit_soft_17, dict(chances), total, soft)
+    draws = draw_chances(hit_soft_17, chances, total, soft)
     reached = np.zeros(len(total))
     _count_orders(draws, WITH_CARD, reached)
     weight = reached * (1 - draws)
@@ -82,7 +104,9 @@ def _tree(hit_soft_17: bool, chances: tuple[tuple[int, float], ...], up: int) ->
     card = (COUNTS[nodes] > 0).argmax(axis=1)
     is_blackjack = (SIZE[nodes] == 1) & (total[nodes] == 21)
     outcome = np.where(is_blackjack, BLACKJACK, total[nodes] - LOWEST_TOTAL)
-    return _Tree(SIZE[nodes], card, COUNTS[nodes, card] - 1, outcome, weight[nodes])
+    depth = SIZE[nodes]
+    copies, is_leaf = COUNTS[nodes, card] - 1, np.diff(depth, append=0) <= 0
+    return _Tree(depth, card, copies, outcome, weight[nodes], is_leaf, int(depth.max()))
 
 
 @always_compiled
@@ -108,26 +132,44 @@ def _mark_ancestors(endings: Ints, counts: Ints, with_card: Ints, is_needed: Int
 def _add_chances(
     tree: _Tree,
     unseen: Floats,
-    size: float,
     depletion: float,
     removed: Floats,
+    first: int,
     chances: Floats,
     scratch: Floats,
 ) -> None:
-    products, per_card = scratch[0], scratch[1]  # [depth, shoe in the batch]
-    for start in range(0, chances.shape[1], _BATCH):
-        shoes = min(_BATCH, chances.shape[1] - start)
-        for depth in range(1, _DEEPEST):
-            gone, share = removed[10, start:], per_card[depth]
+    # Each is [depth, card or outcome; shoe in the batch].
+    products, per_order, left, sums = scratch[0], scratch[1], scratch[2], scratch[3]
+    size = 0.0
+    for card in range(10):
+        size += unseen[card]
+    for start in range(first, chances.shape[1], _BATCH):
+        wanted = min(_BATCH, chances.shape[1] - start)
+        shoes = wanted if wanted < 3 else -(-wanted // _LANES) * _LANES
+        for i in range(shoes):
+            products[0, i] = per_order[0, i] = 1
+        for card in range(10):
+            gone = removed[card, start:]
             for i in range(shoes):
-                share[i] = 1 / max(size - depletion * (gone[i] + depth - 1), 1.0)
+                left[card, i], sums[card, i] = unseen[card] - depletion * gone[i], 0
+        for depth in range(1, tree.deepest + 1):
+            gone = removed[10, start:]
+            for i in range(shoes):
+                cards = max(size - depletion * (gone[i] + depth - 1), 1.0)
+                per_order[depth, i] = per_order[depth - 1, i] / cards
         for node in range(len(tree.depth)):
-            depth, card, weight = tree.depth[node], tree.card[node], tree.weight[node]
-            before, product, share = products[depth - 1], products[depth], per_card[depth]
-            gone, left = removed[card, start:], unseen[card] - depletion * tree.copies[node]
-            for i in range(shoes):
-                product[i] = before[i] * (left - depletion * gone[i]) * share[i]
-            if weight:
-                chance = chances[tree.outcome[node], start:]
+            depth, card = unsigned(tree.depth[node]), unsigned(tree.card[node])
+            before, outcome = unsigned(depth - 1), unsigned(tree.outcome[node])
+            drawn, weight = depletion * tree.copies[node], tree.weight[node]
+            if tree.is_leaf[node]:
                 for i in range(shoes):
-                    chance[i] += weight * product[i]
+                    product = products[before, i] * (left[card, i] - drawn)
+                    sums[outcome, i] += weight * product * per_order[depth, i]
+                continue
+            for i in range(shoes):
+                products[depth, i] = products[before, i] * (left[card, i] - drawn)
+            for i in range(shoes if weight else 0):
+                sums[outcome, i] += weight * products[depth, i] * per_order[depth, i]
+        for outcome in range(OUTCOMES):
+            for i in range(wanted):
+                chances[outcome, start + i] = sums[outcome, i]

@@ -11,6 +11,7 @@ from functools import lru_cache
 import numpy as np
 
 from bj_env.cards import VALUES, full_shoe
+from bj_env.compiling import always_compiled
 from bj_env.rules import Rules
 from bj_env.solver.coverage import without_moot_rules
 from bj_env.solver.deals import HIGH, LOW, STARTS, Deals
@@ -23,18 +24,38 @@ _ILLEGAL = -9.0
 
 def edge_of(rules: Rules, unseen: Floats) -> float:
     """With the best play, in bets."""
-    size = unseen.sum()
-    if rules.is_infinite or size < 10:  # so few cards would run out, and the discards come back
+    # Fewer than ten cards would run out, and the discards come back.
+    if rules.is_infinite or unseen.sum() < 10:
         return solve(rules).optimal_ev
     at_no_share, slopes = _linear_values(without_moot_rules(rules))
-    shares = (unseen - _DEALT).clip(min=0) / (size - 3)
-    values = (at_no_share + np.einsum("usv,usmv->usm", shares, slopes)).max(axis=2)
-    if rules.insurance:
-        values[0] += np.maximum(1.5 * shares[0, :, -1] - 0.5, 0)
-    left = (unseen - np.eye(10)).clip(min=0)
-    orders = np.where(LOW == HIGH, left[:, HIGH] - 1, 2 * left[:, HIGH])
-    ways = unseen[:, None] * left[:, LOW] * orders
-    return float((ways * values).sum() / ways.sum())
+    return _mean_of_best(unseen, at_no_share, slopes, rules.insurance)
+
+
+@always_compiled
+def _mean_of_best(unseen: Floats, at_no_share: Floats, slopes: Floats, insures: bool) -> float:
+    size = all_ways = total = 0.0
+    for card in range(10):
+        size += unseen[card]
+    for up in range(10):
+        for start in range(len(LOW)):
+            low, high = LOW[start], HIGH[start]
+            lows, highs = unseen[low] - (low == up), unseen[high] - (high == up) - (low == high)
+            if min(unseen[up], lows, highs) <= 0:
+                continue
+            best = _ILLEGAL
+            for move in range(slopes.shape[2]):
+                if at_no_share[up, start, move] > _ILLEGAL / 2:
+                    slope = slopes[up, start, move]
+                    tilt = -slope[up] - slope[low] - slope[high]
+                    for card in range(10):
+                        tilt += slope[card] * unseen[card]
+                    best = max(best, at_no_share[up, start, move] + tilt / (size - 3))
+            if insures and up == 0:
+                tens = unseen[9] - (low == 9) - (high == 9)
+                best += max(1.5 * tens / (size - 3) - 0.5, 0)
+            ways = unseen[up] * lows * highs * (1 if low == high else 2)
+            all_ways, total = all_ways + ways, total + ways * best
+    return total / all_ways
 
 
 @lru_cache(maxsize=8)

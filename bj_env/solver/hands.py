@@ -4,25 +4,25 @@ Under a peek, each value is carried multiplied by the chance that the dealer has
 That lets the hole card be treated as if it were dealt last. Divide by `Hands.played` at the end.
 """
 
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bj_env.actions import DOUBLE, HIT, STAND, SURRENDER
+from bj_env.actions import DOUBLE, HIT, SPLIT, STAND, SURRENDER
+from bj_env.arrays import read_only
 from bj_env.compiling import always_compiled
 from bj_env.rules import Rules
 from bj_env.situations import HARD_ROW, SOFT_ROW
 from bj_env.solver.dealer import BLACKJACK, LOWEST_TOTAL, outcome_chances
-from bj_env.solver.multisets import COUNTS, SIZE, WITH_CARD, Floats, Ints, totals
+from bj_env.solver.multisets import COUNTS, SIZE, WITH_CARD, Floats, Ints, totals_from
 
 Flags = NDArray[np.bool_]
 PLAYS = SURRENDER + 1  # the moves that play a hand, as against answering an insurance offer
 
 _DOUBLING_TOTALS = {"any": range(22), "9-11": range(9, 12), "10-11": range(10, 12), "none": ()}
 _NO_CARD = -1
-# [player's total, dealer's total]: how much less than a win it pays to stand.
-_SHORTFALL = 1.0 - np.sign(np.arange(22)[:, None] - np.arange(LOWEST_TOTAL, 22))
 
 
 class Taken(NamedTuple):
@@ -60,6 +60,20 @@ def takes_one_bet_in_all(rules: Rules) -> bool:
     return is_found_last and rules.dealer_blackjack_takes == "original"
 
 
+@lru_cache(maxsize=2048)
+def _shape(
+    rules: Rules, hard_total: int, has_ace: bool, card_count: int, is_split: bool
+) -> tuple[Ints, Flags, Ints, Flags, Flags, Flags]:
+    """What holds for each hand in any shoe."""
+    total, soft = totals_from(hard_total, has_ace)
+    cards = read_only(SIZE[: len(total)] + card_count)
+    is_charlie = cards >= (rules.charlie or np.inf)
+    may_hit = read_only(may_play(rules, total) & ~is_charlie)
+    doubles_later = rules.double_on_any_cards and (rules.double_after_split or not is_split)
+    may_double_later = read_only(doubles_later & may_hit & may_double(rules, total))
+    return total, soft, cards, is_charlie, may_hit, may_double_later
+
+
 class Hands:
     """Hands are numbered by the multiset drawn to `first_cards`, which `unseen` no longer holds."""
 
@@ -71,6 +85,7 @@ class Hands:
         unseen: Floats,
         *,
         is_split: bool = False,
+        known_dealer: Floats | None = None,
     ) -> None:
         self._rules, self._unseen = rules, unseen
         self._depletion = 0.0 if rules.is_infinite else 1.0
@@ -79,29 +94,27 @@ class Hands:
         is_settled_apart = rules.dealer_peeks or (is_split and takes_one_bet_in_all(rules))
         self._taken = _NOTHING if is_settled_apart else _TAKEN[rules.dealer_blackjack_takes]
 
-        self.total, self.soft = totals(first_cards)
-        self.cards: Ints = SIZE[: len(self.total)] + len(first_cards)
-        is_charlie = self.cards >= (rules.charlie or np.inf)
-        self.may_hit: Flags = may_play(rules, self.total) & ~is_charlie
-        doubles_later = rules.double_on_any_cards and (rules.double_after_split or not is_split)
-        self.may_double_later: Flags = doubles_later & self.may_hit & may_double(rules, self.total)
+        shape = _shape(rules, sum(first_cards), 1 in first_cards, len(first_cards), is_split)
+        self.total, self.soft, self.cards, is_charlie, self.may_hit, self.may_double_later = shape
 
-        dealer = outcome_chances(rules, up, unseen, len(self.total))
-        self.dealer_blackjack: Floats = dealer[BLACKJACK].copy()
-        self._dealer_draws_21: Floats = dealer[21 - LOWEST_TOTAL].copy()
-        if rules.blackjack_beats_21 != "both":  # his is a plain 21
-            dealer[21 - LOWEST_TOTAL] += dealer[BLACKJACK]
-            dealer[BLACKJACK], self._makes_blackjack = 0, _NO_CARD
-        self._beats_all = beats_all = dealer[BLACKJACK].copy()
-        shortfall = np.einsum("ho,oh->h", _SHORTFALL[self.total], dealer[:BLACKJACK])
-        won = 1 - beats_all - np.where(is_charlie, 0, shortfall)
-        self._stand = won - self._taken.plain * beats_all
-        self.doubled: Floats = 2 * won - self._taken.doubled * beats_all
+        self.dealer = dealer = outcome_chances(rules, up, unseen, len(self.total), known_dealer)
+        self.dealer_blackjack: Floats = dealer[BLACKJACK]
+        self._dealer_draws_21: Floats = dealer[21 - LOWEST_TOTAL]
+        is_plain_21 = rules.blackjack_beats_21 != "both"
+        if is_plain_21:
+            self._makes_blackjack = _NO_CARD
+        self._ends = np.empty((len(self.total), PLAYS))
+        is_early = rules.surrenders_early
+        _end_values(dealer, self.total, is_charlie, is_plain_21, is_early, self._taken, self._ends)
+        self.doubled: Floats = self._ends[:, DOUBLE]
 
     @property
     def played(self) -> Floats:
         """The chance that no peek ends the round."""
         return 1 - self.dealer_blackjack * self._rules.dealer_peeks
+
+    def played_at(self, hand: int) -> float:
+        return 1 - float(self.dealer_blackjack[hand]) * self._rules.dealer_peeks
 
     def as_blackjack(self, hand: int) -> float:
         """The value of standing, for a hand that is a blackjack."""
@@ -124,13 +137,10 @@ class Hands:
 
         After a hit, play is by the chances `later[hand, move]`, or else the best.
         """
-        values, blackjack = np.zeros((len(self.total), PLAYS)), self._beats_all
-        values[:, STAND] = self._stand
-        values[:, SURRENDER] = -(1 - blackjack) / 2 - self._taken.plain * blackjack
-        if self._rules.surrenders_early:
-            values[:, SURRENDER] = -0.5
-        hits, doubles = (1.0, 1.0) if later is None else (later[:, HIT], later[:, DOUBLE])
-        choices = np.where(self.may_hit, hits, 0), np.where(self.may_double_later, doubles, 0)
+        values = self._ends.copy()
+        choices: tuple[Any, Any] = self.may_hit, self.may_double_later
+        if later is not None:
+            choices = self.may_hit * later[:, HIT], self.may_double_later * later[:, DOUBLE]
         shoe = self._unseen, self._depletion, self._makes_blackjack
         multisets, worth = (COUNTS, SIZE, WITH_CARD), np.empty(len(values))
         ends = self.doubled, self._taken
@@ -139,13 +149,39 @@ class Hands:
 
     def best_later(self, values: Floats) -> Ints:
         """Each hand's best move, had it drawn a card already."""
-        allowed = np.stack([np.ones_like(self.may_hit), self.may_hit, self.may_double_later], 1)
-        return np.asarray(np.where(allowed, values[:, : DOUBLE + 1], -np.inf).argmax(axis=1))
+        allowed = values[:, : DOUBLE + 1].copy()
+        allowed[~self.may_hit, HIT] = allowed[~self.may_double_later, DOUBLE] = -np.inf
+        return np.asarray(allowed.argmax(axis=1))
 
     def spread(self, chances: Floats, hits: Floats) -> None:
         """Add to `chances` of holding each hand those of reaching it by `hits` from the others."""
         hits = hits * self.may_hit
         _work_forwards(self._unseen, self._depletion, hits, (COUNTS, SIZE, WITH_CARD), chances)
+
+
+@always_compiled
+def _end_values(
+    dealer: Floats,
+    total: Ints,
+    is_charlie: Flags,
+    is_plain_21: bool,
+    surrenders_early: bool,
+    taken: Taken,
+    ends: Floats,
+) -> None:
+    """Each hand's value if it stands, if it surrenders, and if it is what a double has made."""
+    for hand in range(len(total)):
+        blackjack = dealer[BLACKJACK, hand]
+        beats_all = 0.0 if is_plain_21 else blackjack
+        won = 1 - beats_all
+        for his in range(max(total[hand], LOWEST_TOTAL), 0 if is_charlie[hand] else 22):
+            chance = dealer[his - LOWEST_TOTAL, hand] + (his == 21) * (blackjack - beats_all)
+            won -= chance if his == total[hand] else 2 * chance
+        late = -(1 - beats_all) / 2 - taken.plain * beats_all
+        ends[hand, STAND] = won - taken.plain * beats_all
+        ends[hand, DOUBLE] = 2 * won - taken.doubled * beats_all
+        ends[hand, SURRENDER] = -0.5 if surrenders_early else late
+        ends[hand, HIT] = ends[hand, SPLIT] = 0
 
 
 @always_compiled

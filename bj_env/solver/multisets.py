@@ -4,7 +4,7 @@ So the cards that a hand of hard total t can still draw without busting are the 
 `UP_TO[21 - t]` of them, and one more card always leads to a later one.
 """
 
-from functools import lru_cache
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,10 +41,14 @@ UP_TO = np.searchsorted(HARD, np.arange(22), side="right")
 WITH_CARD = _links()  # [multiset, value - 1]; -1 past 21
 
 
-@lru_cache(maxsize=16)
 def totals(first_cards: tuple[int, ...]) -> tuple[Ints, NDArray[np.bool_]]:
     """The total and softness of these cards with each multiset that does not bust them."""
-    count = UP_TO[21 - sum(first_cards)]
-    hard = HARD[:count] + sum(first_cards)
-    soft = ((COUNTS[:count, 0] > 0) | (1 in first_cards)) & (hard <= 11)
+    return totals_from(sum(first_cards), 1 in first_cards)
+
+
+@cache
+def totals_from(hard_total: int, has_ace: bool) -> tuple[Ints, NDArray[np.bool_]]:
+    count = UP_TO[21 - hard_total]
+    hard = HARD[:count] + hard_total
+    soft = ((COUNTS[:count, 0] > 0) | has_ace) & (hard <= 11)
     return read_only(hard + 10 * soft), read_only(soft)

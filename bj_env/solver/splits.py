@@ -16,10 +16,11 @@ from typing import NamedTuple
 import numpy as np
 
 from bj_env.actions import DOUBLE, HIT, SPLIT
+from bj_env.arrays import read_only
 from bj_env.decisions import SURELY
 from bj_env.rules import Rules
 from bj_env.solver.hands import Flags, Hands, may_double, may_play, takes_one_bet_in_all
-from bj_env.solver.multisets import WITH_CARD, Floats, totals
+from bj_env.solver.multisets import UP_TO, WITH_CARD, Floats, totals
 
 SECOND_CARDS = WITH_CARD[0]  # the hands of two cards, by the second's value
 
@@ -32,12 +33,14 @@ class SplitPlan(NamedTuple):
     resplit: Floats | None = None  # [move] for a pair that may be split again; None always does
 
 
+@lru_cache(maxsize=256)
 def split_choices(rules: Rules, pair: int) -> tuple[int, Flags, Flags]:
     """The most hands, and by the second card's value, whether a hand may hit and may double."""
     total = totals((pair,))[0][SECOND_CARDS]
     may_hit = (pair != 1 or rules.hit_split_aces) & may_play(rules, total)
     most_hands = rules.max_hands if pair != 1 or rules.resplit_aces else 2
-    return most_hands, may_hit, may_hit & rules.double_after_split & may_double(rules, total)
+    doubles = may_hit & rules.double_after_split & may_double(rules, total)
+    return most_hands, read_only(may_hit), read_only(doubles)
 
 
 class Split:
@@ -48,7 +51,10 @@ class Split:
         self.most_hands, self.may_hit, self.may_double = split_choices(rules, pair)
         self._rules, self._up, self._unseen = rules, up, unseen
         self._solved: dict[int, Hands] = {}
-        self.hands = self._hands_without(0)
+
+    @property
+    def hands(self) -> Hands:
+        return self._hands_without(0)
 
     def second_card_chances(self, pair_cards: int = 0) -> Floats:
         unseen = self._without(pair_cards)
@@ -69,11 +75,12 @@ class Split:
         if takes_one_bet_in_all(self._rules):
             value -= self.hands.dealer_blackjack[0]
         resplits = 1.0 if plan.resplit is None else float(plan.resplit[SPLIT])
-        for pair_cards, (unpaired, at_the_limit, kept) in enumerate(_weights(most_hands, resplits)):
+        first, weights = plan.first[:, : DOUBLE + 1], _weights(most_hands, resplits).tolist()
+        for pair_cards, (unpaired, at_the_limit, kept) in enumerate(weights):
             second = self.second_card_chances(pair_cards)
             values = self._hands_without(pair_cards).values(plan.later)[SECOND_CARDS, : DOUBLE + 1]
-            each = second * (values * plan.first[:, : DOUBLE + 1]).sum(axis=1)
-            value += chance * (unpaired * (each.sum() - each[pair]) + at_the_limit * each[pair])
+            each = (second * np.vecdot(values, first)).tolist()
+            value += chance * (unpaired * (sum(each) - each[pair]) + at_the_limit * each[pair])
             if plan.resplit is not None:
                 value += chance * kept * second[pair] * values[pair] @ plan.resplit[: DOUBLE + 1]
             chance *= second[pair]
@@ -89,8 +96,13 @@ class Split:
     def _hands_without(self, pair_cards: int) -> Hands:
         key = 0 if self._rules.is_infinite else pair_cards
         if key not in self._solved:
-            unseen = self._without(key)
-            self._solved[key] = Hands(self._rules, self._up, (self.pair,), unseen, is_split=True)
+            unseen, known = self._without(key), None
+            if key - 1 in self._solved:  # to lack a pair card is as to have drawn one more
+                with_pair_card = WITH_CARD[: UP_TO[21 - 2 * self.pair], self.pair - 1]
+                known = self._solved[key - 1].dealer.take(with_pair_card, axis=1)
+            self._solved[key] = Hands(
+                self._rules, self._up, (self.pair,), unseen, is_split=True, known_dealer=known
+            )
         return self._solved[key]
 
 

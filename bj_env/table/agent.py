@@ -9,6 +9,8 @@ from bj_env.errors import AgentError, BlackjackError, InputError
 from bj_env.table.refusals import checked_bet
 from bj_env.table.views import View
 
+_ACTIONS = tuple(Action)
+
 
 @runtime_checkable
 class Agent(Protocol):
@@ -40,8 +42,11 @@ def illegal_choices(agent: Agent) -> int:
 def ask_action(agent: Agent, view: View) -> Action:
     """The agent's move, legal or not."""
     answer = _ask(agent.act, view)
+    if type(answer) in (Action, int) and 0 <= answer < MOVES:
+        move: Action = _ACTIONS[answer]
+        return move
     try:
-        return answer if type(answer) is Action else as_action(answer)
+        return as_action(answer)
     except InputError as error:
         raise AgentError(f"The agent's answer to {view!r} is wrong. {error}") from None
 

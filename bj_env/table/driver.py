@@ -1,11 +1,9 @@
-"""The one loop that asks players for their bets and moves."""
+"""The loop that asks the players at a `Table` for their bets and moves."""
 
 import dataclasses
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Protocol
 
-from bj_env.actions import Action
 from bj_env.errors import InputError
 from bj_env.table.agent import Agent, ask_bet, ask_move
 from bj_env.table.events import Event
@@ -16,22 +14,6 @@ from bj_env.table.views import View
 Events = tuple[Event, ...]
 
 
-class Playable(Protocol):
-    """What the loop needs of a `Table`."""
-
-    @property
-    def seating(self) -> dict[int, int]: ...
-
-    @property
-    def legal_actions(self) -> frozenset[Action]: ...
-
-    def view(self, player: int | None = None) -> View: ...
-
-    def bet(self, *bets: int) -> Events: ...
-
-    def act(self, action: Action) -> Events: ...
-
-
 def play_round(table: Table, *agents: Player) -> list[Event]:
     """Play one round, with an agent (or what `as_agent` takes) for each of the table's players."""
     if len(agents) != len(table.stacks):
@@ -40,24 +22,24 @@ def play_round(table: Table, *agents: Player) -> list[Event]:
     return [event for events in round_steps(table, players) for event in events]
 
 
-def round_steps(table: Playable, agents: Sequence[Agent]) -> Iterator[Events]:
+def round_steps(table: Table, agents: Sequence[Agent]) -> Iterator[Events]:
     """Play a round, and give the events of the deal, and then those of each move."""
     bets, staked = [], Counter[int]()
     for seat, player in table.seating.items():
-        bets.append(ask_bet(agents[player], _for_a_bet(table.view(player), seat, staked[player])))
+        bets.append(ask_bet(agents[player], for_a_bet(table.view(player), seat, staked[player])))
         staked[player] += bets[-1]
     yield table.bet(*bets)
     yield from move_steps(table, agents)
 
 
-def move_steps(table: Playable, agents: Sequence[Agent]) -> Iterator[Events]:
+def move_steps(table: Table, agents: Sequence[Agent]) -> Iterator[Events]:
     """Play a round that is dealt already."""
     while table.legal_actions:
         view = table.view()
         yield table.act(ask_move(agents[view.seats[view.seat].player], view))
 
 
-def _for_a_bet(view: View, seat: int, staked: int) -> View:
+def for_a_bet(view: View, seat: int, staked: int = 0) -> View:
     """The last round still lies on the table, so a player can see how its seat did."""
     if view.seat != seat:
         last_hand = max(len(view.seats[seat].hands) - 1, 0)

@@ -14,7 +14,7 @@ _CODES = np.array([card.code for card in NEW_DECK], np.uint8)
 
 def redeal(tables: Records, rng: np.random.Generator) -> None:
     """For one table. What a view shows of it stays as it is."""
-    table, is_due = tables[0], stepwise.status(tables)[1]
+    table, is_due = tables[0], stepwise.needs_shuffle(tables)
     shoe, size = table["shoe"], int(table["rules"]["shoe_size"])
     for name in ("key", "shuffling_rng", "chance_rng"):
         shoe[name] = rng.integers(0, 2**64, len(shoe[name]), np.uint64)

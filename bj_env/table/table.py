@@ -103,7 +103,7 @@ class Table(OwnsItsArrays):
         if not any(amounts):
             raise IllegalBetError(f"The minimum bet is {self.rules.min_bet:,}.")
         self._tables["seats"]["bet"][0, : len(amounts)] = amounts
-        return self._step(DEAL, [Shuffled()] if stepwise.status(self._tables)[1] else [], 0)
+        return self._step(DEAL, [Shuffled()] if stepwise.needs_shuffle(self._tables) else [], 0)
 
     def act(self, action: SupportsIndex | str) -> tuple[Event, ...]:
         """Make a move for the hand whose turn it is."""

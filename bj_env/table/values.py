@@ -22,7 +22,7 @@ def view_values(view: View, *, counting: bool = False) -> dict[Action, float]:
     if not view.legal_actions:
         return {}
     cards = tuple(sorted(card.value for card in view.hand.cards))
-    hands_held = len(view.seats[view.seat].hands)
+    hands_held = len(view.seats[view.seat].hands) if view.hand.is_split else 1
     question = (view.rules, cards, view.up_card.value, view.legal_actions, hands_held)
     if counting:
         try:
@@ -46,10 +46,13 @@ def _fresh_values(
     hands_held: int,
     siblings: tuple[int, ...],
 ) -> dict[Action, float]:
-    shoe = np.array(full_shoe(rules.decks), np.float64)
-    if not rules.is_infinite:
-        shoe = np.maximum(shoe - np.bincount([*cards, up, *siblings], minlength=11)[1:], 0)
+    shoe = fresh_shoe_less(rules, [*cards, up, *siblings])
     return _values(rules, cards, up, legal, hands_held, shoe)
+
+
+def fresh_shoe_less(rules: Rules, gone: list[int]) -> Floats:
+    shoe = np.array(full_shoe(rules.decks), np.float64)
+    return shoe if rules.is_infinite else np.maximum(shoe - np.bincount(gone, minlength=11)[1:], 0)
 
 
 def _values(

@@ -1,18 +1,20 @@
 """What a player at the table can see, frozen. Nothing here depends on a hidden card."""
 
+import struct
+import threading
 from collections import namedtuple
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import cache, cached_property, lru_cache
 from itertools import repeat
 from typing import Any
 
 import numpy as np
 
-from bj_env.actions import BETTING, Action, Phase
+from bj_env.actions import Action, Phase
 from bj_env.cards import BY_CODE, Card, hand_total
-from bj_env.compiling import specialised
 from bj_env.decisions import decision_number
-from bj_env.kernel import stepwise
+from bj_env.kernel.sight import CARD_BASE, SIGHT, WHOEVER_IS_NEXT, look
 from bj_env.kernel.state import (
     CHIP,
     DEALER,
@@ -21,7 +23,7 @@ from bj_env.kernel.state import (
     NONE,
     SEAT,
     SURRENDERED,
-    TABLE,
+    Record,
     Records,
     in_chips,
 )
@@ -33,8 +35,21 @@ def _named_fields(record: np.dtype[np.void]) -> Any:
     return namedtuple("Fields", record.names or ())
 
 
-_status = specialised(stepwise.status, np.zeros(1, TABLE))
+_ACTION_SETS = [
+    frozenset(action for action in Action if legal >> action & 1)
+    for legal in range(1 << len(Action))
+]
 _Hand, _Seat = _named_fields(HAND), _named_fields(SEAT)
+
+
+class _Buffer(threading.local):
+    """Making a new record would take longer than all the rest of a view."""
+
+    def __init__(self) -> None:
+        self.sight = np.zeros(1, SIGHT)
+
+
+_BUFFER = _Buffer()
 
 
 def format_chips(chips: float, *, signed: bool = False) -> str:
@@ -91,7 +106,7 @@ class SeatView:
     net: float | None  # with insurance, once the round is settled
 
 
-@dataclass(frozen=True, slots=True, repr=False)
+@dataclass(frozen=True, repr=False)
 class View:
     """All that a player can see of a table, which is what an agent acts on."""
 
@@ -110,6 +125,8 @@ class View:
     bet_sizes: tuple[int, ...] = ()  # in an env that takes bets: those on offer, in chips
     seen_red: tuple[int, ...] | None = None  # by value: the red ones among the cards seen
 
+    _open_hand = (0, 0, False)  # a short cut to `hand`, which `view_of` fills in
+
     @property
     def phase(self) -> Phase:
         if not self.legal_actions:
@@ -119,12 +136,17 @@ class View:
     @property
     def hand(self) -> HandView:
         """The hand whose turn it is, or that played last."""
+        if self._open_hand[0]:
+            return _open_hand(*self._open_hand)
         hands = self.seats[self.seat].hands
         return hands[self.hand_number] if hands else HandView((), 0, False)
 
     @property
     def up_card(self) -> Card:
         return self.dealer.cards[0]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), tuple(getattr(self, field.name) for field in fields(self))
 
     def __repr__(self) -> str:
         return f"<View: {summary_of(self)}>"
@@ -142,9 +164,8 @@ def decision_in(view: View) -> int:
     return decision_number(view.situation, len(view.hand.cards))
 
 
-@cache
 def actions_in(legal: int) -> frozenset[Action]:
-    return frozenset(action for action in Action if legal >> action & 1)
+    return _ACTION_SETS[legal]
 
 
 def cards_on_table(tables: Records) -> list[tuple[Card, int]]:
@@ -160,48 +181,88 @@ def cards_on_table(tables: Records) -> list[tuple[Card, int]]:
 def view_of(
     tables: Records, rules: Rules, player: int | None = None, bet_sizes: tuple[int, ...] = ()
 ) -> View:
-    """The view of `player`: by default the one whose turn it is, or else the first."""
-    table = tables[0]
-    is_settled, active = int(table["phase"]) == BETTING, int(table["active"])
-    held: dict[int, list[Card]] = {}
-    for card, holder in cards_on_table(tables):
-        held.setdefault(holder, []).append(card)
+    """The view of `player`: by default the one whose turn it is, or else the first.
 
-    seat_records = list(map(_Seat._make, table["seats"][: table["seat_count"]].tolist()))
-    hand_records = list(map(_Hand._make, table["hands"][: table["hand_count"]].tolist()))
+    Most players look at one hand and one card, so the costly fields wait until they are read.
+    """
+    sight = _BUFFER.sight
+    legal, situation, seat, hand_number, chips, dealt, is_hidden, is_due, up, hand = look()(
+        tables, WHOEVER_IS_NEXT if player is None else player, sight
+    )
+    cards_left = 52 * rules.decks - dealt
+    view, known = (
+        object.__new__(View),
+        {
+            "rules": rules,
+            "hole_card_hidden": is_hidden,
+            "legal_actions": _ACTION_SETS[legal],
+            "seat": seat,
+            "hand_number": hand_number,
+            "chips": in_chips(chips),
+            "cards_left": cards_left if cards_left > 0 else 0,
+            "shuffle_due": is_due,
+            "situation": situation,
+            "bet_sizes": bet_sizes,
+            "_sight": sight.tobytes(),
+            "_open_hand": hand,
+        },
+    )
+    if is_hidden:
+        known["dealer"] = _showing(up)
+    object.__setattr__(view, "__dict__", known)
+    return view
+
+
+@cache
+def _showing(up: int) -> HandView:
+    return _face_up([BY_CODE[up]])
+
+
+def _face_up(cards: list[Card]) -> HandView:
+    return HandView(tuple(cards), *hand_total(card.value for card in cards))
+
+
+@lru_cache(maxsize=30_000)
+def _open_hand(digits: int, stake: int, is_split: bool) -> HandView:
+    cards: tuple[Card, ...] = ()
+    while digits:
+        digits, code = divmod(digits, CARD_BASE)
+        cards = (BY_CODE[code], *cards)
+    return HandView(cards, *hand_total([card.value for card in cards]), stake / CHIP, is_split)
+
+
+def _sight(view: Any) -> Record:
+    return np.frombuffer(view._sight, SIGHT)[0]
+
+
+def _counts_in(field: str) -> Callable[[Any], tuple[int, ...]]:
+    """Reads one of a sight's arrays, several times faster than NumPy would."""
+    array, offset = dict(SIGHT.fields or {})[field][:2]
+    unpack = struct.Struct(array.base.char * array.shape[0]).unpack_from
+    return lambda view: unpack(view._sight, offset)
+
+
+def _held(sight: Record) -> dict[int, list[Card]]:
+    held: dict[int, list[Card]] = {}
+    shown = slice(sight["card_count"])
+    codes, holders = sight["cards"][shown].tolist(), sight["holders"][shown].tolist()
+    for code, holder in zip(codes, holders, strict=True):
+        held.setdefault(holder, []).append(BY_CODE[code])
+    return held
+
+
+def _seats(view: Any) -> tuple[SeatView, ...]:
+    sight = _sight(view)
+    is_settled, held = bool(sight["is_settled"]), _held(sight)
+    seat_records = list(map(_Seat._make, sight["seats"][: sight["seat_count"]].tolist()))
+    hand_records = list(map(_Hand._make, sight["hands"][: sight["hand_count"]].tolist()))
     hands: list[list[HandView]] = [[] for _ in seat_records]
-    slot, active_seat, hand_number = 0 if hand_records else NONE, 0, 0
+    slot = 0 if hand_records else NONE
     while slot != NONE:
         hand = hand_records[slot]
-        if slot == active:
-            active_seat, hand_number = hand.seat, len(hands[hand.seat])
-        hands[hand.seat].append(_hand_view(hand, held[slot], is_settled, rules))
+        hands[hand.seat].append(_hand_view(hand, held[slot], is_settled, view.rules))
         slot = hand.next
-
-    seats = tuple(map(_seat_view, seat_records, hands, repeat(is_settled)))
-    is_hidden = bool(hand_records) and not table["hole_shown"]
-    face_up = tuple(held.get(DEALER, [])[: 1 if is_hidden else None])
-    if player is None:
-        player = 0 if is_settled else seats[active_seat].player
-    situation, shuffle_due = _status()(tables)
-    shoe = table["shoe"]
-    dealt = int(shoe["dealt"]) if hand_records or not shuffle_due else 0
-    return View(
-        rules,
-        seats,
-        HandView(face_up, *hand_total(card.value for card in face_up)),
-        is_hidden,
-        actions_in(int(table["legal"])),
-        active_seat,
-        hand_number,
-        in_chips(int(table["chips"][player])),
-        tuple(shoe["unseen"].tolist()),
-        max(52 * rules.decks - dealt, 0),
-        shuffle_due and bool(hand_records),
-        situation,
-        bet_sizes,
-        tuple(shoe["seen_red"].tolist()),
-    )
+    return tuple(map(_seat_view, seat_records, hands, repeat(is_settled)))
 
 
 def _hand_view(hand: Any, cards: list[Card], is_settled: bool, rules: Rules) -> HandView:
@@ -224,3 +285,16 @@ def _seat_view(seat: Any, hands: list[HandView], is_settled: bool) -> SeatView:
     insurance_net = seat.insurance_net / CHIP if is_settled else None
     net = seat.net / CHIP if is_settled else None
     return SeatView(seat.player, seat.bet, tuple(hands), seat.insurance / CHIP, insurance_net, net)
+
+
+def _read_later(field: str, read: Callable[[Any], object]) -> None:
+    """A view that lacks this field reads it from its sight, once."""
+    reader = cached_property(read)
+    reader.__set_name__(View, field)
+    setattr(View, field, reader)
+
+
+_read_later("seats", _seats)
+_read_later("dealer", lambda view: _face_up(_held(_sight(view)).get(DEALER, [])))
+_read_later("unseen", _counts_in("unseen"))
+_read_later("seen_red", _counts_in("seen_red"))

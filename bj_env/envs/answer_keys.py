@@ -1,0 +1,85 @@
+"""Each action's EV: minus infinity if it is illegal, and 0 once the episode is over."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bj_env.actions import MOVES
+from bj_env.kernel import answers
+from bj_env.kernel.answers import BLOCKS_OF_A_GAME, NO_BLOCK
+from bj_env.kernel.state import Records
+from bj_env.observations.observers import Masks
+from bj_env.rules import Rules
+from bj_env.solver.advice import values_by_draw
+from bj_env.solver.edges import edge_of
+from bj_env.solver.multisets import WITH_CARD, Floats
+from bj_env.table.values import fresh_shoe_less, view_values
+from bj_env.table.views import View
+
+_MOST_ROWS = 2_000_000  # about 100 MB. Past it the key starts again, so that many games fit.
+
+
+class FreshShoeKey:
+    """The Round env's. It values a fresh shoe, so each answer is worked out once and kept."""
+
+    def __init__(self) -> None:
+        self._starts = np.zeros((0, *BLOCKS_OF_A_GAME), np.int64)
+        self._known, self._rows = np.zeros((0, MOVES)), 0
+
+    def values(
+        self, envs: Records, games: list[Rules], view: Callable[[Records], View], actions: int
+    ) -> Floats:
+        if len(self._starts) < len(games):
+            added = np.full((len(games) - len(self._starts), *BLOCKS_OF_A_GAME), NO_BLOCK)
+            self._starts = np.concatenate([self._starts, added])
+        values, index = np.empty((len(envs), actions)), 0
+        while True:
+            index, game, up, split_card, held, row = answers.look_up(
+                envs, index, self._starts, self._known, WITH_CARD, values
+            )
+            if index == len(envs):
+                return values
+            if row == NO_BLOCK:
+                start = self._keep(_block(games[game], up, split_card, held))
+                self._starts[game, up, split_card, held] = start
+            else:
+                for move, value in view_values(view(envs[index : index + 1])).items():
+                    self._known[row, move] = value
+
+    def _keep(self, block: Floats) -> int:
+        if self._rows + len(block) > _MOST_ROWS:
+            self._starts[:], self._rows = NO_BLOCK, 0
+        start, self._rows = self._rows, self._rows + len(block)
+        if self._rows > len(self._known):
+            self._known = np.concatenate([self._known, np.empty((self._rows, MOVES))])
+        self._known[start : self._rows] = np.nan
+        self._known[start : self._rows, : block.shape[1]] = block
+        return start
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return FreshShoeKey, ()  # a copy works its answers out again
+
+
+@lru_cache(maxsize=512)
+def _block(rules: Rules, up: int, split_card: int, held: int) -> Floats:
+    gone = [up, *[split_card] * held] if split_card else [up]
+    return values_by_draw(rules, up, split_card, fresh_shoe_less(rules, gone))
+
+
+def values_by_count(view: View, mask: Masks, is_over: bool) -> Floats:
+    """For the envs that take bets, from the cards that are really unseen."""
+    values = np.where(mask, 0.0, -np.inf)
+    for action, value in view_values(view, counting=True).items():
+        values[action] = value
+    if not (view.legal_actions or is_over):
+        edge = edge_of(view.rules, np.array(view.unseen, np.float64))
+        values[MOVES:] += [edge * size / view.rules.min_bet for size in view.bet_sizes]
+    return values
+
+
+def regret_of(values: Floats, actions: NDArray[np.int64]) -> Floats:
+    regrets = np.empty(len(values))
+    answers.find_regrets(values, actions, regrets)
+    return regrets
