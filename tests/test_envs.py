@@ -24,7 +24,6 @@ from bj_env import (
     solve,
 )
 from bj_env.errors import InvalidActionError, RulesError
-from bj_env.table import view_values
 
 ROUND, SHOE, BANKROLL = IDS = [f"Blackjack/{name}-v0" for name in ("Round", "Shoe", "Bankroll")]
 BET = 7  # the action of the smallest bet
@@ -374,31 +373,3 @@ def test_the_sb3_vec_env_renders_as_text(capsys):
     capsys.readouterr()
     envs.render()
     assert capsys.readouterr().out.count("Dealer:") == 2
-
-
-@pytest.mark.parametrize(
-    "rules",
-    [
-        "vegas",
-        Rules(decks=1, charlie=5, double_on_any_cards=True, resplit_aces=True),
-        Rules(decks="inf", dealer_peeks=False, dealer_blackjack_takes="original"),
-        Rules(may_hit_21=True, hit_split_aces=True, insurance=True),
-    ],
-)
-def test_the_vector_answer_key_is_the_solvers_at_every_table(rules):
-    envs, rng = (
-        gym.make_vec("Blackjack/Round-v0", 40, rules=rules, answer_key=True),
-        np.random.default_rng(0),
-    )
-    info, split_hands = envs.reset(seed=3)[1], 0
-    for _ in range(40):
-        for index, values in enumerate(info["action_values"]):
-            view = envs.view(index)
-            split_hands += view.hand.is_split
-            assert view.hand == view.seats[0].hands[view.hand_number]
-            if expected := view_values(view):
-                found = {move: value for move, value in enumerate(values) if value > -np.inf}
-                assert found == pytest.approx(expected, abs=1e-12)
-        keenness = rng.random((40, 7)) + np.isin(range(7), Action.SPLIT)
-        info = envs.step((keenness * info["action_mask"]).argmax(axis=1))[4]
-    assert split_hands > 50

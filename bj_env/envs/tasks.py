@@ -31,9 +31,10 @@ from bj_env.situations import FALLBACK, Moves
 from bj_env.solver.guessing import guesses_for
 from bj_env.solver.solution import basic_moves
 from bj_env.table.agent import Agent, action_without_a_hand, ask_move
+from bj_env.table.looking import view_of
 from bj_env.table.luck import why_luck_is_unknown
 from bj_env.table.refusals import check_action, checked_bet
-from bj_env.table.views import View, view_of
+from bj_env.table.views import View
 from bj_env.table.words import action_in_words
 from bj_env.text.safe import quoted
 from bj_env.text.settings import by_known_key

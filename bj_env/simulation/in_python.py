@@ -19,8 +19,8 @@ from bj_env.simulation.tally import GIVEN_UP, Accounts, hi_lo_count
 from bj_env.situations import Moves
 from bj_env.table.agent import Agent, ask_bet, ask_move, illegal_choices
 from bj_env.table.driver import for_a_bet
+from bj_env.table.looking import view_of
 from bj_env.table.values import given_up, view_values
-from bj_env.table.views import view_of
 
 _TURNS: dict[int, threading.RLock] = {}  # by process, since a fork may copy a lock that is held
 

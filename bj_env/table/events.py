@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from bj_env.actions import Action
 from bj_env.cards import Card
 from bj_env.kernel.state import DEALER, Records
-from bj_env.table.views import HandView, View, cards_on_table
+from bj_env.table.looking import cards_on_table
+from bj_env.table.views import HandView, View
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,8 @@ from bj_env.errors import IllegalActionError, IllegalBetError, InputError
 from bj_env.kernel import legality, stepwise
 from bj_env.kernel.state import Records
 from bj_env.rules import Rules
-from bj_env.table.views import actions_in, format_chips
+from bj_env.table.looking import actions_in
+from bj_env.table.views import format_chips
 from bj_env.text.safe import quoted
 from bj_env.text.values import parse_whole
 

@@ -25,9 +25,10 @@ from bj_env.kernel.state import (
 )
 from bj_env.rules import RulesLike, load_rules
 from bj_env.table.events import Event, MoveMade, Shuffled, events_since
+from bj_env.table.looking import actions_in, cards_on_table, view_of
 from bj_env.table.redealing import redeal
 from bj_env.table.refusals import check_action, checked_bet
-from bj_env.table.views import View, actions_in, cards_on_table, summary_of, view_of
+from bj_env.table.views import View, summary_of
 from bj_env.text.values import parse_seed, parse_whole
 
 
