@@ -3,6 +3,7 @@
 These names are not public, and may change in any release.
 """
 
+from bj_env.charts.sources import named_paths
 from bj_env.kernel.experience import ROUND_SLOT
 from bj_env.observations.betting import DEFAULT_BETS, DEFAULT_CHIPS
 from bj_env.observations.choosing import observer_for

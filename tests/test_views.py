@@ -63,7 +63,7 @@ def test_the_vector_answer_key_is_the_solvers_at_every_table(rules):
         for index, values in enumerate(info["action_values"]):
             view = envs.view(index)
             split_hands += view.hand.is_split
-            assert view.hand == view.seats[0].hands[view.hand_number]
+            assert view.hand is view.seats[0].hands[view.hand_number]
             if expected := view_values(view):
                 found = {move: value for move, value in enumerate(values) if value > -np.inf}
                 assert found == pytest.approx(expected, abs=1e-12)

@@ -104,7 +104,8 @@ def _verdict(result: "Result", bankroll: float | None, risk: float) -> list[str]
         verdict,
         "Its bets follow its wins and losses. That cannot change the edge on a chip (see the edge "
         "at a flat bet), so larger bets only multiply it. Many small wins can hide a rare huge "
-        "loss, and no formula gives a safe bankroll. To watch it go broke, add --bankroll 1000.",
+        "loss, and no formula gives a safe bankroll. Only trips, with --bankroll, can show how "
+        "often it goes broke.",
     ]
 
 

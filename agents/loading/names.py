@@ -14,7 +14,7 @@ from agents.players.perfect import Perfect
 from agents.players.trained import load_trained
 from agents.terminal.human import Human
 from bj_env import as_agent
-from bj_env.charts import named_paths, read_chart
+from bj_env.charts import read_chart
 from bj_env.counting import SYSTEMS, load_system
 from bj_env.errors import AgentError
 from bj_env.rules import Rules, RulesLike, load_rules
@@ -22,6 +22,7 @@ from bj_env.table import Agent, StrategyAgent
 from bj_env.text.files import StrPath, exists, explained
 from bj_env.text.safe import quoted
 from bj_env.text.values import did_you_mean, name_key
+from bj_env.toolkit import named_paths
 
 SHIPPED = ("tabular", "ppo", "dqn", "counter", "recurrent")
 NAMES = ("random", "dealer", "basic", "martingale", *SYSTEMS, "perfect", "human", *SHIPPED)

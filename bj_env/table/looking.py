@@ -140,6 +140,8 @@ def _seats(view: Any) -> tuple[SeatView, ...]:
         hand = hand_records[slot]
         hands[hand.seat].append(_hand_view(hand, held[slot], is_settled, view.rules))
         slot = hand.next
+    if view._open_hand[0]:
+        hands[view.seat][view.hand_number] = view.hand
     return tuple(map(_seat_view, seat_records, hands, repeat(is_settled)))
 
 

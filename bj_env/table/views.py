@@ -98,8 +98,9 @@ class View:
     @property
     def hand(self) -> HandView:
         """The hand whose turn it is, or that played last."""
-        if self._open_hand[0]:
-            return _open_hand(*self._open_hand)
+        if self._open_hand[0]:  # kept, so that it is the very one that `seats` holds
+            hand: HandView = vars(self).setdefault("_hand", _open_hand(*self._open_hand))
+            return hand
         hands = self.seats[self.seat].hands
         return hands[self.hand_number] if hands else HandView((), 0, False)
 
