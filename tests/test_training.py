@@ -135,7 +135,7 @@ def test_damaged_and_mismatched_files(tmp_path):
     faults = [
         (content[:-9], "damaged"),
         (content[:-1] + bytes([content[-1] ^ 1]), "checksum"),
-        (content.replace(b'version\\": 1', b'version\\": 2'), "Upgrade"),
+        (content.replace(b'version\\": 1', b'version\\": 9'), "Upgrade"),
         (safetensors.numpy.save({"x": np.ones(2)}), "did not make it"),
     ]
     for faulty, message in faults:

@@ -22,7 +22,7 @@ Guess = NDArray[np.float32]  # [the value of the card that falls]
 # The cards that could still come, the hole card among them.
 PILE = record_type(
     left=("f8", 11),  # by value; 0 is unused
-    size="f8",
+    cards_left="f8",
     depletes="f8",
     ruled_out="u8",  # the value that a peek has shown the hole card not to be, or else 0
     place="i8",  # in the shoe, of the next card to go through
@@ -57,7 +57,7 @@ def _open_pile(table: Record, pile: Record) -> float:
         pile.left[i + 1] = shoe.at_deal[i]
         size += shoe.at_deal[i]
         tagged += TAGS[i] * shoe.at_deal[i]
-    pile.size, pile.depletes, pile.ruled_out = size, table.rules.shoe_size > 0, 0
+    pile.cards_left, pile.depletes, pile.ruled_out = size, table.rules.shoe_size > 0, 0
     pile.place = shoe.round_start
     pile.end = shoe.dry_at if shoe.ran_dry else shoe.dealt
     if pile.depletes:
@@ -71,14 +71,14 @@ def _drift(table: Record, pile: Record, tilt: float, hands_dealt: int) -> float:
     shoe = table.shoe
     rules = table.rules
     to_the_cut = (rules.lowest_cut + rules.highest_cut) / 2 - rules.burn_cards
-    to_the_cut -= rules.shoe_size - pile.size
+    to_the_cut -= rules.shoe_size - pile.cards_left
     rounds_left = to_the_cut / (_CARDS_PER_HAND * (hands_dealt + 1)) - 0.5
     if not pile.depletes or rounds_left <= 0 or pile.place < shoe.stacked_until:
         return 0.0
-    tagged = -tilt * pile.size / 52
+    tagged = -tilt * pile.cards_left / 52
     for place in range(pile.place, pile.end):
         tagged -= TAGS[value_of(shoe.cards[place]) - 1]
-    return float(rounds_left * (-52 * tagged / (pile.size - (pile.end - pile.place)) - tilt))
+    return float(rounds_left * (-52 * tagged / (pile.cards_left - (pile.end - pile.place)) - tilt))
 
 
 @inlined
@@ -204,7 +204,7 @@ def _dealer_luck(table: Record, seat: int, slot: int, guess: Record, pile: Recor
 @inlined
 def _surprise(table: Record, pile: Record) -> float:
     """Whether the dealer has a blackjack, less the chance of it."""
-    chance = pile.left[_BLACKJACK_WITH[table.dealer.first]] / pile.size
+    chance = pile.left[_BLACKJACK_WITH[table.dealer.first]] / pile.cards_left
     return float(is_blackjack(table.dealer) - chance)
 
 
@@ -212,9 +212,9 @@ def _surprise(table: Record, pile: Record) -> float:
 def _card_luck(pile: Record, after: Guess, card: int) -> float:
     """Of a card from the shoe. A value that the hole card is not is that much likelier to come."""
     ruled_out = pile.left[pile.ruled_out]
-    at_ruled_out, others = ruled_out * after[pile.ruled_out], pile.size - ruled_out
+    at_ruled_out, others = ruled_out * after[pile.ruled_out], pile.cards_left - ruled_out
     at_others = (_weighted_sum(pile, after) - at_ruled_out) * (others - pile.depletes)
-    mean = (at_ruled_out * others + at_others) / (others * (pile.size - pile.depletes))
+    mean = (at_ruled_out * others + at_others) / (others * (pile.cards_left - pile.depletes))
     return float(after[card] - mean)
 
 
@@ -222,7 +222,7 @@ def _card_luck(pile: Record, after: Guess, card: int) -> float:
 def _mean_without(pile: Record, after: Guess, ruled_out: int) -> float:
     count = pile.left[ruled_out]
     return float(
-        (_weighted_sum(pile, after) - count * after[ruled_out]) / max(pile.size - count, 1.0)
+        (_weighted_sum(pile, after) - count * after[ruled_out]) / max(pile.cards_left - count, 1.0)
     )
 
 
@@ -243,4 +243,4 @@ def _card_at(table: Record, place: int) -> int:
 @inlined
 def _take(pile: Record, value: int) -> None:
     pile.left[value] -= pile.depletes
-    pile.size -= pile.depletes
+    pile.cards_left -= pile.depletes
