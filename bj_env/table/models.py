@@ -34,7 +34,7 @@ from bj_env.solver import solve
 from bj_env.strategy import Strategy
 from bj_env.table.agent import Agent
 from bj_env.table.answers import Policy, best_legal
-from bj_env.table.policies import PolicyAgent, policy_agent
+from bj_env.table.policies import BettingPolicyAgent, PolicyAgent, policy_agent
 from bj_env.table.strategy_agent import StrategyAgent
 
 
@@ -67,6 +67,8 @@ def model_agent(model: Any, observer: Observer, probabilities: bool, name: str) 
     if probabilities:
         policy = partial(predicted_chances, model)
     agent = policy_agent(policy, observer, probabilities)
+    if isinstance(agent, BettingPolicyAgent) and observer.is_discrete:
+        agent.batch_size = 1  # SB3 widens each of these observations to a huge one-hot row
     made = agent if agent.counts_cards or probabilities else as_table(agent)
     made.learnt_luck_free = made_with(model).get("reward") == "luck-free"
     return made
