@@ -22,8 +22,12 @@ _COMPILED_IN = (
     "compiling.py",
     "decisions.py",
     "guesses.py",
+    "intrinsics.py",
     "limits.py",
+    "observations/layout.py",
     "situations.py",
+    "solver/endings.py",
+    "solver/multisets.py",
     "strategy.py",
 )
 

@@ -40,7 +40,11 @@ def inlined(function: Function) -> Function:
 
 def compiled(function: Function) -> Function:
     """A larger or rarer step, for compiled callers only."""
-    return cast(Function, numba.njit(function, forceinline=False, **_HELPER_OPTIONS))
+    if not IS_COMPILED:
+        return function
+    apart = numba.njit(function, forceinline=False, **_HELPER_OPTIONS)
+    # Numba prepares each call when its caller starts. This puts that off until the call is made.
+    return cast(Function, inlined(lambda *arguments: apart(*arguments)))
 
 
 def entry_point(function: Function, *, nogil: bool = True) -> Function:
@@ -57,13 +61,23 @@ def env_step(function: Function) -> Function:
 
 def always_compiled(function: Function) -> Function:
     """An entry point that is never left as Python, in which the solver would take minutes."""
+    dispatcher = _with_jit(cached_on_disk)(function, nogil=True, **_OPTIONS)
+    return cast(
+        Function, dispatcher if IS_COMPILED else _with_jit(lambda *given: dispatcher(*given))
+    )
+
+
+def always_inlined(function: Function) -> Function:
+    """A helper of one that is `always_compiled`."""
+    return _with_jit(inlined)(function)
+
+
+def _with_jit(function: Function) -> Function:
     if IS_COMPILED:
-        return entry_point(function)
+        return function
     from unittest.mock import patch
 
-    with_jit = patch.object(numba.config, "DISABLE_JIT", False)
-    dispatcher = with_jit(cached_on_disk)(function, nogil=True, **_OPTIONS)
-    return cast(Function, with_jit(lambda *arguments: dispatcher(*arguments)))
+    return cast(Function, patch.object(numba.config, "DISABLE_JIT", False)(function))
 
 
 def specialised(function: Function, *example: object) -> Callable[[], Function]:
@@ -85,3 +99,9 @@ def record_type(**fields: Any) -> np.dtype[np.void]:
     layout = np.dtype(list(fields.items()), align=True)
     # Compiled code reads any record's fields as attributes. Python needs NumPy's slower class.
     return layout if IS_COMPILED else np.dtype((np.record, layout))
+
+
+def offset_of(record: np.dtype[np.void], *path: str) -> int:
+    """Of a field, or of a field within that, in bytes."""
+    field, offset = dict(record.fields or {})[path[0]][:2]
+    return int(offset) + (offset_of(field, *path[1:]) if path[1:] else 0)

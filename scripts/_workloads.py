@@ -15,7 +15,7 @@ import numpy as np
 
 import bj_env
 from agents import load_agent
-from bj_env.solver import dealer, solution
+from bj_env.solver import endings, solution
 from bj_env.table import View
 
 _FIRST_STEP = (
@@ -108,7 +108,7 @@ def logged_hands(shoes: int) -> float:
 
 def solves() -> float:
     solution._solved.cache_clear()
-    dealer._tree.cache_clear()
+    endings.endings_from.cache_clear()
     return _rate(lambda: bool(bj_env.solve("six-deck").optimal_ev))
 
 

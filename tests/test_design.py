@@ -93,7 +93,7 @@ def test_a_numba_without_the_private_parts_still_works(change, tmp_path):
     program = (
         f"from numba.core import caching; {change};"
         "from bj_env import Rules; from bj_env.kernel import state, stepwise;"
-        "print(stepwise.placeable_bet(state.rules_record(Rules()), 4, 10**6))"
+        "print(stepwise.placeable_bet()(state.rules_record(Rules()), 4, 10**6))"
     )
     assert python(program, NUMBA_CACHE_DIR=str(tmp_path)) == "4\n"
     assert list(tmp_path.rglob("*.nbc"))

@@ -1,4 +1,4 @@
-"""Views and answer keys take short cuts. These must give what the long way gives."""
+"""Views, raw runs and answer keys take short cuts. These must give what the long way gives."""
 
 import dataclasses
 import pickle
@@ -6,6 +6,8 @@ import pickle
 import gymnasium as gym
 import numpy as np
 import pytest
+from helpers import any_rules
+from hypothesis import given, settings
 
 from agents import load_agent
 from bj_env import Action, Rules, Table, simulate
@@ -70,3 +72,40 @@ def test_the_vector_answer_key_is_the_solvers_at_every_table(rules):
         keenness = rng.random((40, 7)) + np.isin(range(7), Action.SPLIT)
         info = envs.step((keenness * info["action_mask"]).argmax(axis=1))[4]
     assert split_hands > 50
+
+
+@settings(max_examples=40)
+@given(any_rules())
+def test_a_round_env_counts_the_cards_as_a_table_does(rules):
+    env, table = gym.make("Blackjack/Round-v0", rules=rules).unwrapped, Table(rules, seed=1)
+    rng = np.random.default_rng(0)
+    for number in range(40):
+        env.reset(seed=None if number else 1)
+        table.bet(1)
+        while True:
+            ours, theirs = env.view(), table.view()
+            assert (ours.unseen, ours.seen_red) == (theirs.unseen, theirs.seen_red)
+            if not theirs.legal_actions:
+                break
+            move = int(rng.choice(sorted(theirs.legal_actions)))
+            env.step(move)
+            table.act(move)
+
+
+@settings(max_examples=25)
+@given(any_rules())
+def test_a_raw_run_plays_the_rounds_that_a_logged_one_does(tmp_path_factory, rules):
+    agent = load_agent("dealer" if rules.charlie else "basic", rules)
+    short_cut, long_way = (
+        simulate(agent, rules, rounds=2_000, seed=1, workers=1, raw=True, log=log)
+        for log in (None, tmp_path_factory.mktemp("logs"))
+    )
+    assert short_cut == long_way
+
+
+def test_the_hole_card_of_a_round_that_was_left_stays_unseen():
+    env = gym.make("Blackjack/Round-v0").unwrapped
+    env.reset(seed=1, options={"cards": "2 3 4 5 6 7 8 9"})
+    env.reset()
+    gone = np.subtract([24] * 9 + [96], env.view().unseen)
+    assert gone.tolist() == [0, 1, 1, 1, 0, 1, 1, 1, 0, 0]

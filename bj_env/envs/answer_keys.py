@@ -1,5 +1,6 @@
 """Each action's EV: minus infinity if it is illegal, and 0 once the episode is over."""
 
+import math
 from collections.abc import Callable
 from functools import lru_cache
 
@@ -68,14 +69,16 @@ def _block(rules: Rules, up: int, split_card: int, held: int) -> Floats:
     return values_by_draw(rules, up, split_card, fresh_shoe_less(rules, gone))
 
 
-def values_by_count(view: View, mask: Masks, is_over: bool) -> Floats:
+def values_by_count(view: View, mask: Masks, is_over: bool) -> list[float]:
     """For the envs that take bets, from the cards that are really unseen."""
-    values = np.where(mask, 0.0, -np.inf)
-    for action, value in view_values(view, counting=True).items():
-        values[action] = value
-    if not (view.legal_actions or is_over):
+    values = [0.0 if is_legal else -math.inf for is_legal in mask.tolist()]
+    if view.legal_actions:
+        for action, value in view_values(view, counting=True).items():
+            values[action] = value
+    elif not is_over:
         edge = edge_of(view.rules, np.array(view.unseen, np.float64))
-        values[MOVES:] += [edge * size / view.rules.min_bet for size in view.bet_sizes]
+        for bet, size in enumerate(view.bet_sizes, MOVES):
+            values[bet] += edge * size / view.rules.min_bet
     return values
 
 

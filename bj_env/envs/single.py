@@ -14,7 +14,8 @@ from bj_env.envs.common import Reproducible
 from bj_env.envs.frames import METADATA, checked_mode, frame
 from bj_env.envs.tasks import Task, action_of
 from bj_env.errors import InputError
-from bj_env.kernel.episodes import RESET, step_single
+from bj_env.kernel.env_steps import step_single
+from bj_env.kernel.episodes import RESET
 from bj_env.kernel.state import seed_table
 from bj_env.observations.observers import Masks
 from bj_env.rules import Rules
@@ -27,7 +28,7 @@ from bj_env.text.values import parse_seed
 
 class TableEnv(Reproducible, gym.Env[Any, Any]):
     metadata = METADATA
-    task_type: ClassVar[type[Task]]
+    task_type: ClassVar[type[Task]]  # for users: nothing here reads it
 
     def __init__(self, task: Task, render_mode: str | None) -> None:
         self._task, self._observer = task, task.observer

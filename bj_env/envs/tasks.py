@@ -194,6 +194,11 @@ class RoundTask(Task):
         self.episode["exploring_starts"] = parse_number(exploring_starts, "exploring_starts", 0, 1)
         self._key = FreshShoeKey()
 
+    def _set_game(self, envs: Records, game: int) -> None:
+        super()._set_game(envs, game)
+        is_for_views_alone = self.games[game].reveal_hole_card and not self.is_luck_free
+        envs["table"]["shoe"]["counts_on_demand"] = is_for_views_alone
+
     def action_values(self, envs: Records, masks: Masks) -> NDArray[np.float64]:
         return self._key.values(envs, self.games, self.view, self.observer.action_count)
 

@@ -17,8 +17,9 @@ from bj_env.envs.common import Reproducible
 from bj_env.envs.frames import METADATA, checked_mode, frame
 from bj_env.envs.tasks import Task, action_of
 from bj_env.errors import InputError, InvalidActionError
-from bj_env.kernel import episodes
-from bj_env.kernel.episodes import VISIBLE, Flags
+from bj_env.kernel import env_steps, episodes
+from bj_env.kernel.env_steps import Flags
+from bj_env.kernel.episodes import VISIBLE
 from bj_env.kernel.state import Records, seed_table
 from bj_env.rules import Rules
 from bj_env.table.players import Player, as_agent
@@ -32,15 +33,15 @@ Info = dict[str, Any]
 
 _AT_THE_END = np.array([-np.inf, 0])  # an action's value, by its place in the mask
 _AUTORESETS = {
-    AutoresetMode.SAME_STEP: episodes.RESET_AT_ONCE,
-    AutoresetMode.NEXT_STEP: episodes.RESET_NEXT_STEP,
-    AutoresetMode.DISABLED: episodes.STAY_OVER,
+    AutoresetMode.SAME_STEP: env_steps.RESET_AT_ONCE,
+    AutoresetMode.NEXT_STEP: env_steps.RESET_NEXT_STEP,
+    AutoresetMode.DISABLED: env_steps.STAY_OVER,
 }
 
 
 class TableVectorEnv(Reproducible, VectorEnv[Array, Array, Array]):
     metadata = METADATA | {"autoreset_mode": AutoresetMode.SAME_STEP}
-    task_type: ClassVar[type[Task]]
+    task_type: ClassVar[type[Task]]  # for users: nothing here reads it
 
     def __init__(
         self,
@@ -119,24 +120,22 @@ class TableVectorEnv(Reproducible, VectorEnv[Array, Array, Array]):
         self._is_seeded = True
         command = applied() if applied else episodes.RESET
         illegal = self._run(np.where(chosen, command, episodes.WAIT).astype(np.int64))[-1]
-        return self._observations(), self._info(self._results(illegal, np.zeros(self.num_envs)))
+        return self._observations(), self._info(illegal, np.zeros(self.num_envs))
 
     def step(self, actions: ArrayLike) -> tuple[Any, Array, Array, Array, Info]:
         numbers = self._checked(actions)
         regret = regret_of(self._values, numbers) if self._task.answer_key else None
-        if self._observer.is_text and self._autoreset == episodes.RESET_AT_ONCE:
+        if self._observer.is_text and self._autoreset == env_steps.RESET_AT_ONCE:
             rewards, ended, cut_short, illegal, last = self._run_keeping_texts(numbers)
         else:
             (rewards, ended, cut_short, illegal), last = self._run(numbers), None
-        results = self._results(illegal, regret)
-        info = self._info(results)
-        if self._autoreset == episodes.RESET_AT_ONCE:
-            present = ended | cut_short
-            finals = {
-                "final_obs": self._observer.observe(self._visible_at_end) if last is None else last,
-                "final_info": _flagged(results | self._final_info(), present),
-            }
-            info |= _flagged(finals, present)
+        info = self._info(illegal, regret)
+        if self._autoreset == env_steps.RESET_AT_ONCE:
+            info["_final_obs"] = info["_final_info"] = is_over = ended | cut_short
+            info["final_obs"] = (
+                self._observer.observe(self._visible_at_end) if last is None else last
+            )
+            info["final_info"] = self._info(illegal, regret, is_over)
         return self._observations(), rewards, ended, cut_short, info
 
     def clone(self, seed: int | None = None) -> Self:
@@ -157,18 +156,15 @@ class TableVectorEnv(Reproducible, VectorEnv[Array, Array, Array]):
 
     def _run(self, actions: NDArray[np.int64], autoreset: int | None = None) -> tuple[Array, ...]:
         """The rewards, and whether each table ended, was cut short, or got an illegal action."""
-        count = self.num_envs
+        count, mode = self._count, self._autoreset if autoreset is None else autoreset
         results = (
             np.zeros(count),
             np.zeros(count, bool),
             np.zeros(count, bool),
             np.zeros(count, bool),
         )
-        mode, step = (
-            self._autoreset if autoreset is None else autoreset,
-            cast(Any, episodes.step_many()),
-        )
-        step(
+        step = env_steps.step_many_with_bets if self._task.bet_sizes else env_steps.step_many_rounds
+        step()(
             self._envs,
             *self._task.tables,
             actions,
@@ -183,7 +179,7 @@ class TableVectorEnv(Reproducible, VectorEnv[Array, Array, Array]):
 
     def _run_keeping_texts(self, actions: NDArray[np.int64]) -> tuple[Array, ...]:
         """Text is made from the table itself, so the resets must wait for the last texts."""
-        results = self._run(actions, episodes.STAY_OVER)
+        results = self._run(actions, env_steps.STAY_OVER)
         last, self._visible_at_end = np.array(self._observations(), object), self._visible.copy()
         self._run(np.where(results[1] | results[2], episodes.RESET, episodes.WAIT))
         return *results, last
@@ -193,38 +189,24 @@ class TableVectorEnv(Reproducible, VectorEnv[Array, Array, Array]):
             return tuple(view_in_words(self.view(index)) for index in range(self.num_envs))
         return self._observer.observe(self._visible)
 
-    def _results(self, illegal: Flags, regret: Array | None) -> Info:
-        results: Info = {"illegal_action": illegal} if self._task.has_illegal_actions else {}
-        return results | {"regret": regret} if self._task.answer_key else results
-
-    def _info(self, results: Info) -> Info:
-        info = self._seen_in(self._visible) | results
-        if self._task.answer_key:
-            self._values = self._task.action_values(self._envs, self._masks_in(info, self._visible))
-            info["action_values"] = self._values.copy()
-        return _flagged(info, self._everywhere.copy())
-
-    def _final_info(self) -> Info:
-        info = self._seen_in(self._visible_at_end)
-        if self._task.answer_key:
-            info["action_values"] = _AT_THE_END.take(self._masks_in(info, self._visible_at_end))
+    def _info(self, illegal: Flags, regret: Array | None, is_over: Flags | None = None) -> Info:
+        """Of every table, or of the episodes that are over. Each `_key` says where `key` holds."""
+        task, is_final = self._task, is_over is not None
+        visible = self._visible_at_end if is_final else self._visible
+        present = is_over if is_final else self._everywhere.copy()
+        info: Info = {}
+        if task.has_illegal_actions:
+            info["action_mask"], info["illegal_action"] = self._observer.masks(visible), illegal
+            info["_action_mask"] = info["_illegal_action"] = present
+        if task.reveal_unseen:
+            info["unseen"], info["_unseen"] = visible["unseen"].astype(np.int64), present
+        if task.answer_key:
+            masks = info["action_mask"] if "action_mask" in info else self._observer.masks(visible)
+            if not is_final:
+                self._values = task.action_values(self._envs, masks)
+            info["action_values"] = _AT_THE_END.take(masks) if is_final else self._values.copy()
+            info["regret"], info["_regret"], info["_action_values"] = regret, present, present
         return info
-
-    def _masks_in(self, info: Info, visible: Records) -> Array:
-        masks: Array = (
-            info["action_mask"] if "action_mask" in info else self._observer.masks(visible)
-        )
-        return masks
-
-    def _seen_in(self, visible: Records) -> Info:
-        info = (
-            {"action_mask": self._observer.masks(visible)} if self._task.has_illegal_actions else {}
-        )
-        return (
-            info | {"unseen": visible["unseen"].astype(np.int64)}
-            if self._task.reveal_unseen
-            else info
-        )
 
     def _seeds(self, seed: Any) -> Sequence[int | None]:
         """One for each table, or none where they all carry on."""
@@ -257,26 +239,19 @@ class TableVectorEnv(Reproducible, VectorEnv[Array, Array, Array]):
                 )
             )
         given, count = np.asarray(actions), self._observer.action_count
-        is_valid = given.shape == (self.num_envs,) and given.dtype.kind in "iub"
+        is_valid = given.shape == (self._count,) and given.dtype.kind in "iub"
         numbers = given.astype(np.int64) if is_valid else given
-        if not is_valid or numbers.view(np.uint64).max() >= count:  # negative ones wrap round
+        if not is_valid or not env_steps.are_all_below()(numbers, count):
             raise InvalidActionError(
                 f"Give {self.num_envs} actions, each a whole number from 0 to {count - 1}."
             )
-        if self._autoreset == episodes.STAY_OVER and self._envs["episode"]["over"].any():
+        if self._autoreset == env_steps.STAY_OVER and self._envs["episode"]["over"].any():
             raise ResetNeeded("An episode is over. Reset it: options={'reset_mask': terminated}.")
         if self._task.strict:
             is_legal = self.action_masks()[np.arange(self.num_envs), numbers]
             for index in np.flatnonzero(~is_legal & ~self._envs["episode"]["over"]).tolist():
                 self._task.refuse(self._env(index), int(numbers[index]))
         return numbers
-
-
-def _flagged(info: Info, present: Flags) -> Info:
-    """Adds Gymnasium's `_key` entries, which say for which tables each key holds."""
-    for key in tuple(info):
-        info["_" + key] = present
-    return info
 
 
 def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:

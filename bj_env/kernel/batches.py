@@ -1,17 +1,12 @@
 """Keeps a run's accounts for many Shoe episodes at once, for a policy that answers in batches."""
 
-import numpy as np
-from numpy.typing import NDArray
-
 from bj_env.actions import BETTING
 from bj_env.compiling import entry_point
 from bj_env.kernel.bulk import ILLEGAL, ROUNDS, Totals, add_luck, add_round
 from bj_env.kernel.counts import bet_index
-from bj_env.kernel.episodes import Flags
+from bj_env.kernel.env_steps import Flags, Numbers
 from bj_env.kernel.state import Records
 from bj_env.strategy import Strategy
-
-Numbers = NDArray[np.int64]
 
 
 @entry_point

@@ -17,8 +17,8 @@ from bj_env.kernel.choices import (
 )
 from bj_env.kernel.counts import bet_index
 from bj_env.kernel.luck import round_luck
-from bj_env.kernel.payouts import is_blackjack
 from bj_env.kernel.round import DEAL, act, advance, deal, play_on
+from bj_env.kernel.seats import is_lone, player_of, seat_count
 from bj_env.kernel.shoe import forget_seen_cards, shuffle_is_due
 from bj_env.kernel.state import CHIP, DOUBLED, NONE, Record, Records
 from bj_env.situations import Moves
@@ -89,9 +89,8 @@ def play_shoes(
     """Play a shoe for each row of `shoes`, but stop after `most_rounds` or when broke.
 
     If `hands` has room, the final hands are logged there, and their number returned. If `chips`
-    has room, it gets the stack after each round. Given `guesses`, luck is taken out.
-    Given two tables, basic strategy sits at the
-    second, and the player starts each round from a copy of that one.
+    has room, it gets the stack after each round. Given `guesses`, luck is taken out. Given two
+    tables, basic strategy sits at the second, and the player starts each round from a copy of it.
     """
     table, basic_table = tables[0], tables[len(tables) - 1]
     rules = table.rules
@@ -116,7 +115,7 @@ def play_shoes(
         add_round(table, shoes[shoe], by_count[count])
         if len(guesses):
             add_luck(table, guesses, pile[0], shoes[shoe], free_by_count[count])
-        for seat in range(table.seat_count if len(hands) else 0):
+        for seat in range(seat_count(table) if len(hands) else 0):
             if not table.seats[seat].player:
                 logged = log_hands(table, seat, true_count, hands, logged)
         if len(chips):
@@ -131,17 +130,17 @@ def play_shoes(
 @inlined
 def place_bet(table: Record, bet: int) -> None:
     """Put `bet` on the last seat. If that sits out alone, a stand-in keeps the cards coming."""
-    ours = table.seats[unsigned(table.seat_count - 1)]
+    ours = table.seats[unsigned(seat_count(table) - 1)]
     ours.player = not bet
-    ours.bet = bet if bet or table.seat_count > 1 else table.rules.min_bet
+    ours.bet = bet if bet or seat_count(table) > 1 else table.rules.min_bet
 
 
 @inlined
 def _place_second_bet(table: Record, is_wanted: bool) -> None:
-    first, second = table.seats[table.seat_count - 1], table.seats[table.seat_count - 2]
+    first, second = table.seats[seat_count(table) - 1], table.seats[seat_count(table) - 2]
     is_covered = table.chips[0] >= 2 * first.bet * CHIP
     second.bet = first.bet if is_wanted and took_part(table) and is_covered else 0
-    if first.player and table.seat_count == 2:  # it sits out alone
+    if first.player and seat_count(table) == 2:  # it sits out alone
         first.bet = table.rules.min_bet
 
 
@@ -156,28 +155,28 @@ def _leave_if_below(table: Record, strategy: Strategy) -> None:
 @inlined
 def _our_hands(table: Record) -> int:
     """How many of the last seats the player bet on, given that it took part."""
-    if table.seat_count == 1:
+    if seat_count(table) == 1:
         return 1
-    before = table.seats[unsigned(table.seat_count - 2)]
+    before = table.seats[unsigned(seat_count(table) - 2)]
     return 2 if before.bet and not before.player else 1
 
 
 @inlined
 def _bet_and_net(table: Record) -> tuple[int, int]:
     bet = net = 0
-    for seat in range(table.seat_count - _our_hands(table), table.seat_count):
+    for seat in range(seat_count(table) - _our_hands(table), seat_count(table)):
         bet, net = bet + table.seats[unsigned(seat)].bet, net + table.seats[unsigned(seat)].net
     return bet, net
 
 
 @inlined
 def took_part(table: Record) -> bool:
-    return not table.seats[unsigned(table.seat_count - 1)].player
+    return is_lone(table) or not table.seats[unsigned(seat_count(table) - 1)].player
 
 
 @inlined
 def is_our_turn(table: Record) -> bool:
-    return bool(table.seats[table.hands[table.active].seat].player == 0)
+    return bool(player_of(table, table.hands[table.active]) == 0)
 
 
 @inlined
@@ -202,7 +201,7 @@ def add_round(table: Record, shoe: Totals, at_count: Totals) -> None:
         shoe[NET_SQUARED] += net * net
         shoe[WAGERED] += bet
         shoe[FLAT_NET] += flat_net
-        shoe[WON] += net > 0
+        shoe[WON] += -whole_net >> 63 & 1  # `net > 0`, without a branch that would be a toss-up
         shoe[LOST] += net < 0
         at_count[COUNT_PLAYED] += 1
         at_count[COUNT_FLAT_NET] += flat_net
@@ -215,7 +214,7 @@ def add_luck(table: Record, guesses: Records, pile: Record, shoe: Totals, at_cou
         return
     bet, whole_net = _bet_and_net(table)
     free_net, drift, per_bet = float(whole_net), 0.0, 1 / (CHIP * bet)
-    for seat in range(table.seat_count - _our_hands(table), table.seat_count):
+    for seat in range(seat_count(table) - _our_hands(table), seat_count(table)):
         luck, own_drift = round_luck(table, seat, guesses, pile)
         free_net, drift = free_net - luck, drift + own_drift
     flat_net = free_net * per_bet
@@ -252,8 +251,8 @@ def log_hands(table: Record, seat_number: int, count: int, hands: Records, logge
         row.bet, row.hand_net = seat.bet, hand.net
         row.net = hand.net + seat.insurance_net * row.opens_seat
         row.first, row.second, row.first_move = hand.first, hand.second, hand.first_move
-        row.is_split, row.is_blackjack = hand.is_split, is_blackjack(hand)
+        row.is_split, row.is_blackjack = hand.is_split, hand.is_blackjack
         row.up, row.dealer_total, row.dealer_cards = dealer.first, dealer.total, dealer.cards
-        row.dealer_blackjack = is_blackjack(dealer)
+        row.dealer_blackjack = dealer.is_blackjack
         logged += 1
     return logged

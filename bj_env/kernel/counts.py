@@ -2,9 +2,11 @@
 
 import math
 
+import numpy as np
+
 from bj_env import limits
 from bj_env.compiling import inlined, record_type
-from bj_env.kernel.state import Record
+from bj_env.kernel.state import Record, Records
 from bj_env.strategy import FLOOR, NEAREST, Strategy
 
 # The fields of a `Strategy` that count. A record of them serves as well, and is quicker to pass.
@@ -18,6 +20,10 @@ COUNTER = record_type(
     per_deck="?",
     keeps_count="?",
 )
+
+
+def counter_of(strategy: Strategy) -> Records:
+    return np.array([tuple(getattr(strategy, name) for name in COUNTER.names or ())], COUNTER)
 
 
 @inlined

@@ -1,28 +1,27 @@
-"""Episodes for the envs: when they begin and end, and what they pay. A table knows none of this."""
+"""Episodes for the envs: when they begin and end, and what they pay. A table knows none of this.
+
+`takes_bets` is false for a ROUND_EPISODE. It is passed apart, so that it can be a constant.
+"""
 
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bj_env import limits
 from bj_env.actions import BETTING, HIT, MOVES, STAND
 from bj_env.cards import ACE, TEN, VALUES, Card
-from bj_env.compiling import compiled, env_step, inlined, int64, record_type, specialised
-from bj_env.guesses import NO_GUESSES
+from bj_env.compiling import compiled, inlined, int64, record_type, unsigned
 from bj_env.kernel.choices import fallback_move, listed_move, situation
 from bj_env.kernel.luck import PILE, round_luck
 from bj_env.kernel.rng import below, uniform
-from bj_env.kernel.round import DEAL, act, advance, deal, play_on
-from bj_env.kernel.shoe import shuffle, shuffle_is_due, value_of
-from bj_env.kernel.state import CHIP, TABLE, Record, Records
-from bj_env.situations import FALLBACK, NO_HAND, Moves
+from bj_env.kernel.round import DEAL, PLAY_ON, act, advance, deal, has_choice, play_on
+from bj_env.kernel.shoe import LONE_HOLE_CARD, count_on_demand, shuffle, shuffle_is_due, value_of
+from bj_env.kernel.state import CHIP, LONE_TABLE, Record, Records
+from bj_env.situations import NO_HAND, Moves
 
 ROUND_EPISODE, SHOE_EPISODE, BANKROLL_EPISODE = range(3)
 # Commands that stand in for an action.
 RESET, RESET_EXPLORING, RESET_IN_STATE, WAIT = -1, -2, -3, -4
-# What a step does with an episode that has ended.
-STAY_OVER, RESET_AT_ONCE, RESET_NEXT_STEP = range(3)
 
 # What observations are made from. The Round env uses the decision alone.
 VISIBLE = record_type(
@@ -39,30 +38,31 @@ VISIBLE = record_type(
 )
 
 EPISODE = record_type(
+    pile=PILE,
+    bets=("i4", limits.BET_SIZES),  # whole chips, rising
+    goal="i8",
+    round_limit="i8",
+    shown=("u1", 10),
+    next_hand="u1",  # for RESET_IN_STATE: one of TEXTBOOK_HANDS, and the up card
+    next_up="u1",
+    # Every step reads the fields from here on, so they lie next to the table's.
     kind="u1",
     over="?",
     log_reward="?",
     auto_play="?",
     lists_cards="?",  # whether `shown` is kept
     starts_in_states="?",  # whether an exploring start is one of TEXTBOOK_HANDS
-    next_hand="u1",  # for RESET_IN_STATE: one of TEXTBOOK_HANDS, and the up card
-    next_up="u1",
-    exploring_starts="f8",  # the share of Round episodes
-    start_chips="i8",
-    goal="i8",
-    round_limit="i8",
-    rounds="i8",
-    bets=("i4", limits.BET_SIZES),  # whole chips, rising
-    shown=("u1", 10),
     game="u4",  # the number of its rules, among those of the env
-    steps="i8",
-    step_limit="i8",
     first_guess="u4",  # the guesses for its rules; without any, rewards are real
     guess_count="u4",
-    pile=PILE,
+    exploring_starts="f8",  # the share of Round episodes
+    start_chips="i8",
+    rounds="i8",
+    steps="i8",
+    step_limit="i8",
 )
 
-ENV = record_type(visible=VISIBLE, episode=EPISODE, table=TABLE)
+ENV = record_type(visible=VISIBLE, episode=EPISODE, table=LONE_TABLE)
 
 _CODES = np.array([[Card(value, suit).code for value in VALUES] for suit in range(3)], np.uint8)
 
@@ -78,66 +78,19 @@ TEXTBOOK_HANDS = np.array(
     ]
 )
 
-_HOLE_CARD = 3  # its place among the round's cards, with one seat
-
-Flags = NDArray[np.bool_]
-
-
-@env_step
-def step_one(
-    envs: Records, basic: Moves, guesses: Records, action: int
-) -> tuple[int, int, float, bool, bool]:
-    """The situation and total that follow, the reward, and whether it is over and was illegal."""
-    env = envs[0]
-    reward, illegal = 0.0, False
-    if action < 0:
-        _begin(env.table, env.episode, action)
-    else:
-        reward, illegal = _step(env.table, env.episode, basic, guesses, action)
-    _look(env.table, env.episode, env.visible)
-    return env.visible.situation, env.visible.total, reward, env.episode.over, illegal
-
-
-@env_step
-def step_all(
-    envs: Records,
-    basic: Moves,
-    guesses: Records,
-    actions: NDArray[np.int64],
-    autoreset: int,
-    rewards: NDArray[np.float64],
-    ended: Flags,
-    cut_short: Flags,
-    illegal: Flags,
-    visible: Records,
-    visible_at_end: Records,
-) -> None:
-    for i in range(len(envs)):
-        table, episode, action = envs[i].table, envs[i].episode, actions[i]
-        if action >= 0 and episode.over and autoreset == RESET_NEXT_STEP:
-            action = RESET
-        if action >= 0:
-            rewards[i], illegal[i] = _step(table, episode, basic, guesses, action)
-            episode.steps += 1
-            ended[i], cut_short[i] = episode.over, episode.steps == episode.step_limit
-            episode.over |= cut_short[i]
-            if episode.over and autoreset == RESET_AT_ONCE:
-                _look(table, episode, visible_at_end[i])
-                action = RESET
-        if WAIT < action < 0:
-            _begin(table, episode, action)
-        _look(table, episode, visible[i])
-
 
 @inlined
-def _begin(table: Record, episode: Record, command: int) -> None:
+def begin(table: Record, episode: Record, takes_bets: bool, command: int) -> None:
     shoe, exploring = table.shoe, command == RESET_EXPLORING
     episode.over = False
     episode.rounds = episode.steps = 0
     table.chips[0] = episode.start_chips
-    if episode.kind != ROUND_EPISODE or shuffle_is_due(table):
+    if takes_bets or shuffle_is_due(table):
         shuffle(table)
-    if episode.kind != ROUND_EPISODE:
+    elif table.legal and shoe.counts_on_demand:  # a round is left, with its hole card face down
+        count_on_demand(table)
+        shoe.counts_on_demand = False
+    if takes_bets:
         table.phase = BETTING
         table.legal = table.hand_count = 0
         for i in range(10):
@@ -151,8 +104,8 @@ def _begin(table: Record, episode: Record, command: int) -> None:
         return
     if exploring:
         stack_exploring_start(table)
-    deal(table)
-    play_on(table)
+    if not (deal(table) and has_choice(table, unsigned(0))):  # faster than `play_on` alone
+        advance(table, int64(PLAY_ON))
 
 
 @compiled
@@ -184,32 +137,34 @@ def stack_exploring_start(table: Record) -> None:
 
 
 @inlined
-def _step(
-    table: Record, episode: Record, basic: Moves, guesses: Records, action: int
+def step(
+    table: Record, episode: Record, takes_bets: bool, basic: Moves, guesses: Records, action: int
 ) -> tuple[float, bool]:
     on_table = 0 if table.phase == BETTING else int64(table.shoe.dealt - table.shoe.round_start)
-    illegal = _move_or_bet(table, episode, basic, action)
-    if episode.lists_cards:
+    illegal = _move_or_bet(table, episode, takes_bets, basic, action)
+    if takes_bets and episode.lists_cards:
         _list_cards(table, episode, on_table)
     if table.phase != BETTING:
         return 0.0, illegal
-    reward = _close_round(table, episode)
+    reward = _close_round(table, episode, takes_bets)
     return reward - (_luck(table, episode, guesses) if episode.guess_count else 0.0), illegal
 
 
 @inlined
-def _move_or_bet(table: Record, episode: Record, basic: Moves, action: int) -> bool:
+def _move_or_bet(
+    table: Record, episode: Record, takes_bets: bool, basic: Moves, action: int
+) -> bool:
     """Play on to the next choice, and return whether the action was illegal."""
     if table.phase != BETTING:
         illegal = action >= MOVES or not table.legal >> action & 1
         act(table, fallback_move(table) if illegal else action)
-    elif episode.kind == ROUND_EPISODE:  # the round needed no decision, and is settled already
+    elif not takes_bets:  # the round needed no decision, and is settled already
         return action != STAND
     else:
         illegal = action < MOVES or int64(episode.bets[action - MOVES]) * CHIP > table.chips[0]
         table.seats[0].bet = episode.bets[0 if illegal else action - MOVES]
         deal(table)
-    while play_on(table) and episode.auto_play:
+    while play_on(table) and takes_bets and episode.auto_play:
         act(table, listed_move(table, basic[episode.game]))
     return illegal
 
@@ -220,7 +175,7 @@ def _list_cards(table: Record, episode: Record, on_table_before: int) -> None:
     for i in range(10):
         episode.shown[i] = 0
     for place in range(on_table_before, int64(shoe.dealt - shoe.round_start)):
-        if place != _HOLE_CARD:
+        if place != LONE_HOLE_CARD:
             episode.shown[value_of(shoe.cards[shoe.round_start + place]) - 1] += 1
     episode.shown[table.dealer.second - 1] += table.hole_shown  # it is only shown in the last step
 
@@ -232,12 +187,12 @@ def _luck(table: Record, episode: Record, guesses: Records) -> float:
 
 
 @inlined
-def _close_round(table: Record, episode: Record) -> float:
+def _close_round(table: Record, episode: Record, takes_bets: bool) -> float:
     """Decide whether the episode is over, and return the round's reward."""
     net, chips = int64(table.seats[0].net), table.chips[0]
     episode.rounds += 1
-    if episode.kind != BANKROLL_EPISODE:
-        episode.over = episode.kind != SHOE_EPISODE or shuffle_is_due(table)
+    if not takes_bets or episode.kind == SHOE_EPISODE:
+        episode.over = not takes_bets or shuffle_is_due(table)
         return net / int64(table.rules.min_bet * CHIP)
     is_ruined = chips < int64(episode.bets[0]) * CHIP
     episode.over = is_ruined or chips >= episode.goal or episode.rounds == episode.round_limit
@@ -246,10 +201,10 @@ def _close_round(table: Record, episode: Record) -> float:
 
 
 @inlined
-def _look(table: Record, episode: Record, visible: Record) -> None:
+def look(table: Record, episode: Record, takes_bets: bool, visible: Record) -> None:
     visible.cards, visible.total = table.hands[table.active].cards, table.hands[table.active].total
     visible.game = episode.game
-    if episode.kind == ROUND_EPISODE:
+    if not takes_bets:
         visible.situation = situation(table)
         return
     is_betting = table.phase == BETTING
@@ -261,11 +216,3 @@ def _look(table: Record, episode: Record, visible: Record) -> None:
         visible.unseen[i], visible.shown[i] = table.shoe.unseen[i], episode.shown[i]
     is_unused = table.shoe.dealt == table.shoe.burnt
     visible.is_new_shoe = is_betting and (is_unused or shuffle_is_due(table))
-
-
-_ONE_ENV, _ONE_FLAG, _ONE_VISIBLE = np.zeros(1, ENV), np.zeros(1, bool), np.zeros(1, VISIBLE)
-_ONE_OF_EACH_OUTPUT = np.zeros(1), _ONE_FLAG, _ONE_FLAG, _ONE_FLAG, _ONE_VISIBLE, _ONE_VISIBLE
-step_single = specialised(step_one, _ONE_ENV, FALLBACK[None], NO_GUESSES, 0)
-step_many = specialised(
-    step_all, _ONE_ENV, FALLBACK[None], NO_GUESSES, np.zeros(1, np.int64), 0, *_ONE_OF_EACH_OUTPUT
-)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from bj_env.compiling import compiled, inlined, int64, unsigned
+from bj_env.compiling import compiled, inlined, int64
 from bj_env.kernel.rng import Words, below
 
 Pile = NDArray[np.uint8]  # top card first
@@ -75,7 +75,7 @@ def _riffle(first: Pile, second: Pile, out: Pile, clumps: Pile, clumpy: bool, rn
 
 @inlined
 def swap(cards: Pile, one: int, other: int) -> None:
-    i, j = unsigned(one), unsigned(other)
+    i, j = np.uint64(one), np.uint64(other)
     cards[i], cards[j] = cards[j], cards[i]
 
 

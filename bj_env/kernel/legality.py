@@ -3,6 +3,7 @@
 from bj_env.actions import DECLINE, DOUBLE, HIT, INSURE, SPLIT, STAND, SURRENDER
 from bj_env.cards import ACE
 from bj_env.compiling import inlined
+from bj_env.kernel.seats import player_of, seat_of
 from bj_env.kernel.state import EARLY_TEN, NO_SURRENDER, OPEN, Record
 
 INSURANCE_OFFER = 1 << INSURE | 1 << DECLINE
@@ -25,7 +26,7 @@ INSURANCE_OFFER = 1 << INSURE | 1 << DECLINE
 @inlined
 def legal_moves(table: Record, hand: Record) -> int:
     """A bit for each move. None if the hand is over, as it is when it could only stand."""
-    if hand.status != OPEN or hand.total > table.rules.highest_to_play or is_charlie(table, hand):
+    if hand.status != OPEN or hand.total > table.rules.highest_to_play or hand.is_charlie:
         return 0
     moves = 1 << HIT
     if hand.cards == 2:
@@ -68,7 +69,7 @@ def why_not_split(table: Record, hand: Record) -> int:
         return NOT_IN_THIS_GAME
     if hand.cards != 2 or hand.first != hand.second:
         return NOT_A_PAIR
-    if table.seats[hand.seat].hands == rules.max_hands:
+    if seat_of(table, hand).hands == rules.max_hands:
         return TOO_MANY_HANDS
     if hand.is_split and hand.first == ACE and not rules.resplit_aces:
         return NO_RESPLIT_OF_ACES
@@ -91,10 +92,5 @@ def why_not_surrender(table: Record, hand: Record) -> int:
 
 
 @inlined
-def is_charlie(table: Record, hand: Record) -> bool:
-    return bool(hand.cards == table.rules.charlie and hand.total <= 21)
-
-
-@inlined
 def can_afford(table: Record, hand: Record, amount: int) -> bool:
-    return bool(table.chips[table.seats[hand.seat].player] >= amount)
+    return bool(table.chips[player_of(table, hand)] >= amount)

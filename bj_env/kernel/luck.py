@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from bj_env.cards import ACE, TEN
 from bj_env.compiling import inlined, int64, record_type, unsigned
 from bj_env.guesses import STEEPEST_TILT, TAGS, TILT_STEP
-from bj_env.kernel.payouts import is_blackjack, is_live, net_against_blackjack, net_against_total
+from bj_env.kernel.payouts import is_live, net_against_blackjack, net_against_total
 from bj_env.kernel.round import TOTALS, draw_chance
 from bj_env.kernel.shoe import value_of
 from bj_env.kernel.state import CHIP, DEALER, DOUBLED, NONE, Record, Records
@@ -106,7 +106,7 @@ def _seat_luck(
     insured = _INSURANCE_SWING * float(table.seats[seat].insurance)
     if table.rules.dealer_peeks:
         luck += _surprise(table, pile) * (bet * float(guess.peek[up, first, second]) + insured)
-        if is_blackjack(table.dealer):
+        if table.dealer.is_blackjack:
             return luck
         pile.ruled_out = _BLACKJACK_WITH[up]
     luck += bet * _luck_of_draws(table, seat, slot, first, second, guess, pile)
@@ -116,7 +116,7 @@ def _seat_luck(
         luck += _surprise(table, pile) * (
             _blackjack_swing(table, seat, slot, guess, pile) + insured
         )
-        if is_blackjack(table.dealer):
+        if table.dealer.is_blackjack:
             return luck
     return luck + _dealer_luck(table, seat, slot, guess, pile)
 
@@ -205,7 +205,7 @@ def _dealer_luck(table: Record, seat: int, slot: int, guess: Record, pile: Recor
 def _surprise(table: Record, pile: Record) -> float:
     """Whether the dealer has a blackjack, less the chance of it."""
     chance = pile.left[_BLACKJACK_WITH[table.dealer.first]] / pile.cards_left
-    return float(is_blackjack(table.dealer) - chance)
+    return float(table.dealer.is_blackjack - chance)
 
 
 @inlined

@@ -1,7 +1,7 @@
 """What a finished hand wins or loses, in hundredths of a chip."""
 
 from bj_env.compiling import inlined, int64
-from bj_env.kernel.legality import is_charlie
+from bj_env.kernel.seats import seat_of
 from bj_env.kernel.state import (
     CHIP,
     EARLY,
@@ -14,29 +14,24 @@ from bj_env.kernel.state import (
 
 
 @inlined
-def is_blackjack(hand: Record) -> bool:
-    return bool((hand.total == 21) & (hand.cards == 2) & (not hand.is_split))
-
-
-@inlined
 def is_live(table: Record, hand: Record) -> bool:
     """Whether the dealer's total will decide it."""
     has_lost = hand.total > 21 or hand.status == SURRENDERED
-    has_won = is_blackjack(hand) and table.rules.player_blackjack_beats_21
-    return not (has_lost or has_won or is_charlie(table, hand))
+    has_won = hand.is_blackjack and table.rules.player_blackjack_beats_21
+    return not (has_lost or has_won or hand.is_charlie)
 
 
 @inlined
 def winnings(table: Record, hand: Record) -> int:
-    if is_blackjack(table.dealer):
+    if table.dealer.is_blackjack:
         return net_against_blackjack(table, hand)
     return net_against_total(table, hand, int64(table.dealer.total))
 
 
 @inlined
 def net_against_blackjack(table: Record, hand: Record) -> int:
-    rules, stake, bet = table.rules, int64(hand.stake), int64(table.seats[hand.seat].bet * CHIP)
-    if is_blackjack(hand) and hand.status != SURRENDERED:
+    rules, stake, bet = table.rules, int64(hand.stake), int64(seat_of(table, hand).bet * CHIP)
+    if hand.is_blackjack and hand.status != SURRENDERED:
         return -stake if rules.dealer_wins_blackjack_tie else 0
     if not rules.dealer_blackjack_beats_21:
         return net_against_total(table, hand, int64(21))
@@ -54,10 +49,10 @@ def net_against_total(table: Record, hand: Record, dealer_total: int) -> int:
     stake = int64(hand.stake)
     if hand.status == SURRENDERED:
         return -stake // 2
-    if is_blackjack(hand):
+    if hand.is_blackjack:
         wins = table.rules.player_blackjack_beats_21 or dealer_total != 21
-        return int64(table.seats[hand.seat].bet * table.rules.blackjack_payout) if wins else 0
-    if is_charlie(table, hand):
+        return int64(seat_of(table, hand).bet * table.rules.blackjack_payout) if wins else 0
+    if hand.is_charlie:
         return stake
     # A bust hand ranks below even a bust dealer.
     mine = -1 if hand.total > 21 else int64(hand.total)

@@ -10,10 +10,12 @@ from bj_env.compiling import inlined, int64
 Words = NDArray[np.uint64]
 Four = tuple[int, int, int, int]
 Word = Any  # a 64-bit unsigned integer
+State = tuple[Word, Word, Word, Word]
 
 _U = np.uint64
 _GOLDEN_RATIO = _U(0x9E3779B97F4A7C15)
 _POINT, _ONE, _FRACTION = _U(54), _U(2**54), _U(2**54 - 1)
+_MOST_OUTCOMES = _U(2**40)
 
 
 @inlined
@@ -26,41 +28,59 @@ def derive(key: Word, number: int) -> Word:
 
 
 @inlined
-def next_word(state: Words) -> Word:
-    a, b, c, d = state[0], state[1], state[2], state[3]
-    result = ((a + d) << _U(23) | (a + d) >> _U(41)) + a
+def load(words: Words) -> State:
+    """A loop that draws many numbers holds the state itself, which saves going through memory."""
+    return words[0], words[1], words[2], words[3]
+
+
+@inlined
+def store(words: Words, state: State) -> None:
+    words[0], words[1], words[2], words[3] = state
+
+
+@inlined
+def advanced(state: State) -> tuple[Word, State]:
+    """A random word, and the state after it."""
+    a, b, c, d = state
+    word = ((a + d) << _U(23) | (a + d) >> _U(41)) + a
     c ^= a
     d ^= b
-    state[0] = a ^ d
-    state[1] = b ^ c
-    state[2] = c ^ b << _U(17)
-    state[3] = d << _U(45) | d >> _U(19)
-    return result
+    return word, (a ^ d, b ^ c, c ^ b << _U(17), d << _U(45) | d >> _U(19))
 
 
 @inlined
-def below(state: Words, bound: int) -> int:
+def next_word(words: Words) -> Word:
+    word, state = advanced(load(words))
+    store(words, state)
+    return word
+
+
+@inlined
+def below(words: Words, bound: int) -> int:
     """A whole number from 0 to `bound` - 1, without bias."""
-    return four_below(state, (int64(bound), int64(1), int64(1), int64(1)))[0]
+    while True:
+        draws, is_fair = four_below(next_word(words), (int64(bound), int64(1), int64(1), int64(1)))
+        if is_fair:
+            return draws[0]
 
 
 @inlined
-def four_below(state: Words, bounds: Four) -> Four:
-    """Four independent draws from one word, for bounds up to 1,000.
+def four_below(word: Word, bounds: Four) -> tuple[Four, bool]:
+    """Four independent draws, for bounds up to 1,000. Rarely they are not fair: try a new word.
 
     This is Lemire's method, batched as by Brackett-Rozinsky and Lemire. The word is a fraction of
     54 bits. Each product's whole part is a draw, and its fraction goes on to the next.
     """
-    outcomes = _U(bounds[0] * bounds[1] * bounds[2] * bounds[3])
-    while True:
-        a = (next_word(state) & _FRACTION) * _U(bounds[0])
-        b = (a & _FRACTION) * _U(bounds[1])
-        c = (b & _FRACTION) * _U(bounds[2])
-        d = (c & _FRACTION) * _U(bounds[3])
-        if d & _FRACTION >= outcomes or d & _FRACTION >= _ONE % outcomes:
-            return int64(a >> _POINT), int64(b >> _POINT), int64(c >> _POINT), int64(d >> _POINT)
+    a = (word & _FRACTION) * _U(bounds[0])
+    b = (a & _FRACTION) * _U(bounds[1])
+    c = (b & _FRACTION) * _U(bounds[2])
+    d = (c & _FRACTION) * _U(bounds[3])
+    draws = int64(a >> _POINT), int64(b >> _POINT), int64(c >> _POINT), int64(d >> _POINT)
+    if d & _FRACTION >= _MOST_OUTCOMES:  # nearly always, and it saves a division
+        return draws, True
+    return draws, d & _FRACTION >= _ONE % _U(bounds[0] * bounds[1] * bounds[2] * bounds[3])
 
 
 @inlined
-def uniform(state: Words) -> float:
-    return float(next_word(state) >> _U(11)) / 2.0**53
+def uniform(words: Words) -> float:
+    return float(next_word(words) >> _U(11)) / 2.0**53

@@ -12,9 +12,10 @@ import numpy as np
 from bj_env.actions import BETTING, DOUBLE, HIT, INSURE, INSURING, PLAYING, SPLIT, STAND
 from bj_env.cards import ACE
 from bj_env.compiling import compiled, inlined, int64, unsigned
-from bj_env.kernel.legality import INSURANCE_OFFER, can_afford, is_charlie, legal_moves
-from bj_env.kernel.payouts import is_blackjack, is_live, net_against_total, winnings
+from bj_env.kernel.legality import INSURANCE_OFFER, can_afford, legal_moves
+from bj_env.kernel.payouts import is_live, net_against_total, winnings
 from bj_env.kernel.rng import uniform
+from bj_env.kernel.seats import is_lone, player_of, seat_count, seat_of
 from bj_env.kernel.shoe import (
     draw,
     forget_seen_cards,
@@ -26,31 +27,35 @@ from bj_env.kernel.shoe import (
 )
 from bj_env.kernel.state import CHIP, DEALER, DOUBLED, NONE, OPEN, STOOD, SURRENDERED, Record
 
-DEAL = -1
+DEAL, PLAY_ON = -1, -2  # what `advance` takes besides a move
 
 # [has an ace, hard total]. A lookup, because a branch on each card would often be mispredicted.
 TOTALS = np.array([[hard + 10 * (ace and hard <= 11) for hard in range(32)] for ace in (0, 1)])
 
 
 @inlined
-def deal(table: Record) -> None:
+def deal(table: Record) -> bool:
+    """False if insurance is on offer, or the peek has ended the round."""
     if shuffle_is_due(table):
         shuffle(table)
-    _take_bets(table)
+    hands, dealer = _take_bets(table), table.dealer
 
-    dealer = table.dealer
-    for slot in range(table.hand_count):
-        table.hands[slot].first = _deal_to(table, table.hands[slot], slot)
-    dealer.first = _deal_to(table, dealer, DEALER)
-    for slot in range(table.hand_count):
-        table.hands[slot].second = _deal_to(table, table.hands[slot], slot)
+    for slot in range(hands):
+        table.hands[slot].first = _face_up(table, slot)
+    dealer.first = _face_up(table, DEALER)
+    for slot in range(hands):
+        table.hands[slot].second = _face_up(table, slot)
     table.hole_card = draw(table, DEALER)  # face down
     dealer.second = value_of(table.hole_card)
-    _add_card(dealer, dealer.second)
+    for slot in range(hands):
+        _add_up(table.hands[slot])
+    _add_up(dealer)
 
     table.active = 0
-    if not (table.rules.insurance and dealer.first == ACE and _offer_insurance(table)):
-        _begin_play(table)
+    if dealer.first != table.rules.insures_against:
+        return _begin_play(table)
+    _offer_insurance(table)
+    return False
 
 
 @inlined
@@ -65,6 +70,8 @@ def act(table: Record, action: int) -> None:
         hand.status = STOOD
     elif action in (HIT, DOUBLE):
         _deal_to(table, hand, table.active)
+        hand.is_blackjack = False  # where one may hit
+        hand.is_charlie = (hand.cards == table.rules.charlie) & (hand.total <= 21)
         if action == DOUBLE:
             hand.stake += _stake(table, hand, hand.stake)
             hand.status = DOUBLED
@@ -77,26 +84,36 @@ def act(table: Record, action: int) -> None:
 @inlined
 def play_on(table: Record) -> bool:
     """Run the game to the next hand that has a choice. False if the round ends first."""
-    while table.phase == PLAYING:
-        hand = table.hands[table.active]
-        if hand.cards == 1:  # a split hand gets its second card when its turn comes
-            hand.second = _deal_to(table, hand, table.active)
-        table.legal = legal_moves(table, hand)
-        if table.legal:
-            break
-        if hand.next == NONE:
-            _finish(table)
-            return False
-        table.active = hand.next
-    return True
+    while table.phase == PLAYING and not has_choice(table, table.active):
+        pass_turn(table)
+    return bool(table.phase != BETTING)
+
+
+@inlined
+def has_choice(table: Record, slot: int) -> bool:
+    """Give this hand the turn, and its legal moves."""
+    hand = table.hands[slot]
+    if hand.cards == 1:  # a split hand gets its second card when its turn comes
+        hand.second = _deal_to(table, hand, slot)
+    table.active, table.legal = slot, legal_moves(table, hand)
+    return bool(table.legal)
+
+
+@inlined
+def pass_turn(table: Record) -> None:
+    following = table.hands[table.active].next
+    if following == NONE:
+        _finish(table)
+    else:
+        table.active = following
 
 
 @compiled
 def advance(table: Record, action: int) -> None:
-    """DEAL or make a move, then play on: the same round, for callers that need not inline it."""
+    """DEAL or make a move, and PLAY_ON: the same round, for callers that need not inline it."""
     if action == DEAL:
         deal(table)
-    else:
+    elif action != PLAY_ON:
         act(table, action)
     play_on(table)
 
@@ -105,46 +122,55 @@ def advance(table: Record, action: int) -> None:
 
 
 @inlined
-def _take_bets(table: Record) -> None:
+def _take_bets(table: Record) -> int:
+    """Open a hand for each bet, and return how many."""
     open_round(table)
     table.hole_shown = False
     table.hand_count = 0
-    _empty(table.dealer)
-    for number in range(table.seat_count):
+    for number in range(seat_count(table)):
         seat = table.seats[number]
         seat.hands = seat.insurance = seat.insurance_net = seat.net = 0
-        if seat.bet:
+        if is_lone(table) or seat.bet:
             hand = _open_hand(table, number)
             hand.next = table.hand_count
     table.hands[unsigned(table.hand_count - 1)].next = NONE
+    return int64(table.hand_count)
+
+
+@inlined
+def _add_up(hand: Record) -> None:
+    _keep_first_card(hand)
+    _add_card(hand, hand.second)
+    hand.is_blackjack = hand.total == 21
 
 
 @compiled
-def _offer_insurance(table: Record) -> bool:
-    """Offer it to the next hand that can afford it. False if there is none."""
+def _offer_insurance(table: Record) -> None:
+    """To the next hand that can afford it. If there is none, play begins."""
     while table.active < table.hand_count:
         hand = table.hands[table.active]
         if can_afford(table, hand, hand.stake // 2):
             table.phase, table.legal = INSURING, INSURANCE_OFFER
-            return True
+            return
         table.active += 1
-    return False
+    _begin_play(table)
 
 
 @compiled
 def _answer_insurance(table: Record, hand: Record, action: int) -> None:
     if action == INSURE:
-        table.seats[hand.seat].insurance = _stake(table, hand, hand.stake // 2)
+        seat_of(table, hand).insurance = _stake(table, hand, hand.stake // 2)
     table.active += 1
-    if not _offer_insurance(table):
-        _begin_play(table)
+    _offer_insurance(table)
 
 
 @inlined
-def _begin_play(table: Record) -> None:
+def _begin_play(table: Record) -> bool:
     table.phase, table.active = PLAYING, 0
-    if table.rules.dealer_peeks and is_blackjack(table.dealer):
+    if table.rules.dealer_peeks and table.dealer.is_blackjack:
         _end_every_hand(table)
+        return False
+    return True
 
 
 @compiled
@@ -163,8 +189,7 @@ def _split(table: Record, hand: Record) -> None:
     twin.next, hand.next = hand.next, slot
     twin.first = hand.first
     for half in (hand, twin):
-        _empty(half)
-        _add_card(half, hand.first)
+        _keep_first_card(half)
         half.is_split = True
     second_card = table.shoe.dealt - 1
     while table.shoe.holders[second_card] != table.active:
@@ -207,11 +232,11 @@ def _must_show(table: Record) -> bool:
     """With no live hand, whether the hole card still decides a bet."""
     for slot in range(table.hand_count):
         hand = table.hands[slot]
-        if is_blackjack(hand) or is_charlie(table, hand):
+        if hand.is_blackjack or hand.is_charlie:
             return True
-        is_insured = table.seats[hand.seat].insurance > 0
+        is_insured = seat_of(table, hand).insurance > 0
         settles_otherwise = winnings(table, hand) != net_against_total(table, hand, int64(0))
-        if is_blackjack(table.dealer) and (is_insured or settles_otherwise):
+        if table.dealer.is_blackjack and (is_insured or settles_otherwise):
             return True
     return False
 
@@ -236,18 +261,21 @@ def draw_chance(rules: Record, total: int) -> float:
 
 @inlined
 def _settle(table: Record) -> None:
-    slot = unsigned(0)
-    while slot != NONE:
-        hand = table.hands[slot]
-        slot = hand.next
-        seat = table.seats[hand.seat]
-        net = hand.net = winnings(table, hand)
-        seat.net += net
-        table.chips[seat.player] += hand.stake + net
-        if seat.insurance and not seat.insurance_net:  # once for a seat, however it was split
-            seat.insurance_net = seat.insurance * (2 if is_blackjack(table.dealer) else -1)
-            seat.net += seat.insurance_net
-            table.chips[seat.player] += seat.insurance + seat.insurance_net
+    _pay(table, table.hands[0])  # apart, since most rounds have no other
+    for slot in range(1, table.hand_count):
+        _pay(table, table.hands[slot])
+
+
+@inlined
+def _pay(table: Record, hand: Record) -> None:
+    seat, player = seat_of(table, hand), player_of(table, hand)
+    net = hand.net = winnings(table, hand)
+    seat.net += net
+    table.chips[player] += hand.stake + net
+    if seat.insurance and not seat.insurance_net:  # once for a seat, however it was split
+        seat.insurance_net = seat.insurance * (2 if table.dealer.is_blackjack else -1)
+        seat.net += seat.insurance_net
+        table.chips[player] += seat.insurance + seat.insurance_net
 
 
 # Cards and chips
@@ -259,32 +287,38 @@ def _open_hand(table: Record, seat: int) -> Record:
     table.hand_count += 1
     hand.opens_seat = table.seats[seat].hands == 0
     table.seats[seat].hands += 1
-    _empty(hand)
     hand.seat = seat
     hand.stake = _stake(table, hand, table.seats[seat].bet * CHIP)
     return hand
 
 
 @inlined
-def _empty(hand: Record) -> None:
+def _keep_first_card(hand: Record) -> None:
     hand.total = hand.hard_total = hand.cards = hand.net = 0
-    hand.has_ace = hand.is_split = False
+    hand.has_ace = hand.is_split = hand.is_blackjack = hand.is_charlie = False
     hand.status = OPEN
     hand.first_move = NONE
+    _add_card(hand, hand.first)
 
 
 @inlined
 def _stake(table: Record, hand: Record, amount: int) -> int:
-    table.chips[table.seats[hand.seat].player] -= amount
+    table.chips[player_of(table, hand)] -= amount
     return amount
 
 
 @inlined
 def _deal_to(table: Record, hand: Record, holder: int) -> int:
+    value = _face_up(table, holder)
+    _add_card(hand, value)
+    return value
+
+
+@inlined
+def _face_up(table: Record, holder: int) -> int:
     """Deal a card face up, and return its value."""
     card = draw(table, holder)
     show(table, card)
-    _add_card(hand, value_of(card))
     return value_of(card)
 
 

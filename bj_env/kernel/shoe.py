@@ -6,10 +6,11 @@ from bj_env import limits
 from bj_env.cards import NEW_DECK
 from bj_env.compiling import compiled, inlined, int64, unsigned
 from bj_env.kernel.hand_shuffle import Pile, shuffle_by_hand, swap, wash
-from bj_env.kernel.rng import below, derive, four_below
+from bj_env.kernel.rng import Four, Word, advanced, below, derive, four_below, load, store
 from bj_env.kernel.state import DEALER, MOST_CARDS, RANDOM, RIFFLE_CLUMPY, Record
 
 _NEW_CARDS = np.array([card.code for card in NEW_DECK] * limits.DECKS, np.uint8)
+LONE_HOLE_CARD = 3  # its place among the round's cards, with one seat
 _LOOK_AHEAD = 6  # cards shuffled beyond the cut card at a time: about one round's worth
 
 
@@ -34,8 +35,13 @@ def open_round(table: Record) -> None:
     shoe = table.shoe
     shoe.round_start = shoe.dealt
     shoe.rounds += 1
+    if shoe.counts_on_demand:
+        return
     for i in range(10):
-        shoe.at_deal[i] = shoe.unseen[i] - shoe.never_shown[i]
+        shoe.at_deal[i] = shoe.unseen[i]
+    if not table.rules.reveal_hole_card:
+        for i in range(10):
+            shoe.at_deal[i] -= shoe.never_shown[i]
 
 
 @inlined
@@ -52,9 +58,26 @@ def draw(table: Record, holder: int) -> int:
 
 @inlined
 def show(table: Record, card: int) -> None:
-    shoe, place = table.shoe, unsigned(value_of(card) - 1)
+    if not table.shoe.counts_on_demand:
+        _count(table.shoe, card)
+
+
+@inlined
+def _count(shoe: Record, card: int) -> None:
+    place = unsigned(value_of(card) - 1)
     shoe.unseen[place] -= shoe.depletes
     shoe.seen_red[place] += shoe.depletes & card >> 6  # the red suits' numbers are odd
+
+
+@compiled
+def count_on_demand(table: Record) -> None:
+    """Count the cards that `show` did not. It needs one seat, and every earlier hole card shown."""
+    shoe = table.shoe
+    forget_seen_cards(table)
+    if table.legal or not shuffle_is_due(table):
+        for place in range(shoe.burnt, shoe.dealt):
+            if table.hole_shown or place != shoe.round_start + LONE_HOLE_CARD:
+                _count(shoe, unsigned(shoe.cards[place]))
 
 
 @compiled
@@ -101,7 +124,7 @@ def _discard_all_but_given(table: Record) -> None:
     for position in range(int64(table.rules.shoe_size)):
         value = value_of(shoe.cards[position])
         if shoe.unseen[value - 1] > shoe.given_unseen[value - 1]:
-            show(table, unsigned(shoe.cards[position]))
+            _count(shoe, unsigned(shoe.cards[position]))
             swap(shoe.cards, position, int64(shoe.dealt))
             shoe.dealt += 1
     shoe.ready = shoe.round_start = shoe.dealt
@@ -132,14 +155,27 @@ def _ready_more_cards(table: Record) -> None:
 def _shuffle_up_to(table: Record, end: int) -> None:
     """Carry a Fisher-Yates shuffle on as far as `end`: cards behind the cut need no order."""
     shoe, size = table.shoe, table.rules.shoe_size
-    position = int64(shoe.ready)
-    while position < end:
+    position, state = int64(shoe.ready), load(shoe.shuffling_rng)
+    while position < min(end, size - 3):
         left = size - position
-        bounds = (left, max(left - 1, 1), max(left - 2, 1), max(left - 3, 1))
-        for offset in four_below(shoe.shuffling_rng, bounds):
+        word, state = advanced(state)
+        position = _pick_four(shoe, position, word, (left, left - 1, left - 2, left - 3))
+    while position < end:  # the last three cards, or fewer
+        left = size - position
+        word, state = advanced(state)
+        position = _pick_four(shoe, position, word, (left, max(left - 1, 1), int64(1), int64(1)))
+    shoe.ready = min(position, size)
+    store(shoe.shuffling_rng, state)
+
+
+@inlined
+def _pick_four(shoe: Record, position: int, word: Word, bounds: Four) -> int:
+    offsets, is_fair = four_below(word, bounds)
+    if is_fair:
+        for offset in offsets:
             swap(shoe.cards, position, position + offset)
             position += 1
-    shoe.ready = min(position, size)
+    return position
 
 
 @inlined

@@ -6,10 +6,11 @@ from bj_env import limits
 from bj_env.actions import BETTING
 from bj_env.compiling import env_step, inlined, int64, record_type, specialised
 from bj_env.kernel.choices import situation
-from bj_env.kernel.shoe import shuffle_is_due
+from bj_env.kernel.shoe import count_on_demand, shuffle_is_due
 from bj_env.kernel.state import (
     DEALER,
     HAND,
+    LONE_TABLE,
     MOST_CARDS,
     MOST_HANDS,
     NONE,
@@ -43,6 +44,8 @@ Glance = tuple[int, int, int, int, int, int, bool, bool, int, tuple[int, int, bo
 def _look(tables: Records, player: int, sights: Records) -> Glance:
     """Fill in a sight, and return what most players ask for, as `view_of` names it."""
     table, sight = tables[0], sights[0]
+    if table.shoe.counts_on_demand:
+        count_on_demand(table)
     has_cards, is_due = table.hand_count > 0, shuffle_is_due(table)
     is_hidden = has_cards and not table.hole_shown
     up, digits = _copy_cards(table, sight, is_hidden)
@@ -102,4 +105,8 @@ def _hand_number(table: Record) -> int:
     return number
 
 
-look = specialised(_look, np.zeros(1, TABLE), 0, np.zeros(1, SIGHT))
+# By the size of a table's record, which tells its kind more quickly than its type does.
+LOOKS = {
+    kind.itemsize: specialised(_look, np.zeros(1, kind), 0, np.zeros(1, SIGHT))
+    for kind in (TABLE, LONE_TABLE)
+}

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from bj_env import limits
 from bj_env.arrays import read_only
-from bj_env.cards import full_shoe
+from bj_env.cards import ACE, full_shoe
 from bj_env.compiling import record_type
 from bj_env.errors import InputError
 from bj_env.rules import Rules
@@ -58,7 +58,7 @@ RULES = record_type(
     highest_to_play="u1",  # the total
     dealer_blackjack_beats_21="?",
     player_blackjack_beats_21="?",
-    insurance="?",
+    insures_against="u1",  # the up card, or 0
     max_hands="u1",
     lowest_double="u1",
     highest_double="u1",
@@ -80,10 +80,12 @@ HAND = record_type(
     second="u4",
     status="u4",
     is_split="u4",
-    opens_seat="u4",  # it holds the seat's first bet
     first_move="u4",
     seat="u4",
     next="u4",  # the hand that plays after this one
+    is_blackjack="?",
+    is_charlie="?",
+    opens_seat="?",  # it holds the seat's first bet
 )
 
 SEAT = record_type(
@@ -106,6 +108,7 @@ SHOE = record_type(
     rounds="u4",  # dealt from this shoe
     depletes="u4",  # 0 while cards are drawn independently
     ran_dry="?",
+    counts_on_demand="?",  # where the counts below are seldom read, they are not kept up
     unseen=("i4", 10),  # by value, A to T: in the shoe, burnt or face down
     seen_red=("u1", 10),  # of the cards that are not unseen, the red ones
     never_shown=("i4", 10),  # those of them that were hole cards of earlier rounds
@@ -125,22 +128,29 @@ SHOE = record_type(
     stack=("u1", limits.STACKED_CARDS),  # cards that a user wants dealt first
 )
 
-# Arrays come last: the compiler then knows that writing to them leaves the other fields alone.
-TABLE = record_type(
-    phase="u4",  # BETTING, INSURING or PLAYING
-    legal="u4",  # a bit for each legal action; none between rounds
-    active="u4",  # the hand whose turn it is, or that played last
-    hand_count="u4",
-    seat_count="u4",
-    hole_card="u1",
-    hole_shown="?",
-    dealer=HAND,
-    rules=RULES,
-    shoe=SHOE,
-    chips=("i8", limits.SEATS),  # by player, not counting what is staked
-    seats=(SEAT, limits.SEATS),
-    hands=(HAND, MOST_HANDS),  # in the order in which they were opened
-)
+
+def _table_of(seats: int) -> np.dtype[np.void]:
+    # Arrays come last: the compiler then knows that writing to them leaves the other fields alone.
+    return record_type(
+        phase="u4",  # BETTING, INSURING or PLAYING
+        legal="u4",  # a bit for each legal action; none between rounds
+        active="u4",  # the hand whose turn it is, or that played last
+        hand_count="u4",
+        seat_count="u4",
+        hole_card="u1",
+        hole_shown="?",
+        dealer=HAND,
+        chips=("i8", seats),  # by player, not counting what is staked
+        seats=(SEAT, seats),
+        hands=(HAND, seats * limits.HANDS_PER_SEAT),  # in the order in which they were opened
+        rules=RULES,
+        shoe=SHOE,
+    )
+
+
+TABLE = _table_of(limits.SEATS)
+# For one player who bets on every round. It is smaller, and its code is faster: see `seats.py`.
+LONE_TABLE = _table_of(1)
 
 _SHUFFLES = {"random": RANDOM, "riffle_perfect": RIFFLE_PERFECT, "riffle_clumpy": RIFFLE_CLUMPY}
 _SURRENDERS = {"none": NO_SURRENDER, "late": LATE, "early": EARLY, "early-ten": EARLY_TEN}
@@ -152,9 +162,11 @@ _TAKES = {
 _DOUBLING_TOTALS = {"any": (0, 21), "9-11": (9, 11), "10-11": (10, 11), "none": (0, 0)}
 
 
-def new_tables(rules: Rules, count: int = 1, players: Sequence[int] = (0,)) -> Records:
+def new_tables(
+    rules: Rules, count: int = 1, players: Sequence[int] = (0,), kind: np.dtype[np.void] = TABLE
+) -> Records:
     """Empty tables with a seat for each of `players`. Seed them before use."""
-    tables = np.zeros(count, TABLE)
+    tables = np.zeros(count, kind)
     set_tables(tables, rules, players)
     return tables
 
@@ -210,9 +222,10 @@ def in_hundredths(chips: object) -> int:
     if chips == math.inf:
         return BOTTOMLESS
     amount = parse_money(chips, "chips", 0, limits.CHIPS)
-    if amount != round(amount, 2):
+    hundredths = round(amount * CHIP)
+    if amount != hundredths / CHIP:
         raise InputError(f"Chips are kept in hundredths, so {amount} is too fine.")
-    return round(amount * CHIP)
+    return hundredths
 
 
 def in_chips(hundredths: int) -> float:
@@ -235,6 +248,7 @@ def rules_record(rules: Rules) -> Records:
         "highest_to_play": 21 if rules.may_hit_21 else 20,
         "dealer_blackjack_beats_21": rules.blackjack_beats_21 == "both",
         "player_blackjack_beats_21": rules.blackjack_beats_21 != "neither",
+        "insures_against": ACE if rules.insurance else 0,
         "charlie": rules.charlie or NONE,
         "lowest_double": doubling[0],
         "highest_double": doubling[1],

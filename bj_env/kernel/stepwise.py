@@ -1,15 +1,26 @@
 """The kernel one step at a time, for players who decide in Python. `tables` holds one table."""
 
+from typing import NamedTuple
+
+import numpy as np
+
 from bj_env.actions import DOUBLE, HIT, SPLIT
-from bj_env.compiling import entry_point, record_type
+from bj_env.compiling import entry_point, env_step, specialised
 from bj_env.kernel import bulk, choices, legality, luck
-from bj_env.kernel.counts import count, count_index, running_count
+from bj_env.kernel.counts import COUNTER, count, count_index, running_count
 from bj_env.kernel.round import advance
 from bj_env.kernel.shoe import shuffle_is_due
-from bj_env.kernel.state import Records
+from bj_env.kernel.state import RULES, Records
 from bj_env.strategy import Strategy
 
-SEEN = record_type(unseen=("i4", 10), seen_red=("f8", 10))  # what a count needs of a shoe
+ByValue = tuple[float, ...]
+
+
+class _Seen(NamedTuple):
+    """What a count needs of a shoe."""
+
+    unseen: tuple[int, ...]
+    seen_red: ByValue
 
 
 @entry_point
@@ -37,23 +48,32 @@ def why_not(tables: Records, action: int) -> int:
 
 
 @entry_point
-def move_for_shoe(strategy: Strategy, entry: int, rules: Records, seen: Records) -> int:
-    return choices.move_for_shoe(strategy, entry, rules[0], seen[0])
+def move_for_shoe(
+    strategy: Strategy, entry: int, rules: Records, unseen: tuple[int, ...], seen_red: ByValue
+) -> int:
+    return choices.move_for_shoe(strategy, entry, rules[0], _Seen(unseen, seen_red))
 
 
-@entry_point
-def counts(strategy: Strategy, rules: Records, seen: Records) -> tuple[float, int, int]:
+@env_step
+def _counts(
+    counter: Records, rules: Records, unseen: tuple[int, ...], seen_red: ByValue
+) -> tuple[float, int, int]:
     """The running count, the count to play by, and the index in `COUNTS` of that to bet by."""
+    seen = _Seen(unseen, seen_red)
     return (
-        running_count(strategy, rules[0], seen[0]),
-        count(strategy, rules[0], seen[0], False),
-        count_index(strategy, rules[0], seen[0], True),
+        running_count(counter[0], rules[0], seen),
+        count(counter[0], rules[0], seen, False),
+        count_index(counter[0], rules[0], seen, True),
     )
 
 
-@entry_point
-def placeable_bet(rules: Records, units: int, chips: int) -> int:
+@env_step
+def _placeable_bet(rules: Records, units: int, chips: int) -> int:
     return choices.placeable_bet(rules[0], units, chips)
+
+
+counts = specialised(_counts, np.zeros(1, COUNTER), np.zeros(1, RULES), (0,) * 10, (0.0,) * 10)
+placeable_bet = specialised(_placeable_bet, np.zeros(1, RULES), 0, 0)
 
 
 @entry_point

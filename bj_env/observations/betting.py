@@ -15,11 +15,11 @@ from bj_env.errors import InputError
 from bj_env.kernel.episodes import BANKROLL_EPISODE, SHOE_EPISODE
 from bj_env.kernel.state import CHIP, Records, in_hundredths
 from bj_env.observations import layout
+from bj_env.observations.filling import fill_features, fill_masks
 from bj_env.observations.notes import BettingActions
 from bj_env.observations.observers import Games, Masks, Observer
 from bj_env.rules import Rules
 from bj_env.situations import (
-    MASKS,
     NO_HAND,
 )
 from bj_env.text.values import parse_money, parse_switch, parse_whole
@@ -45,7 +45,7 @@ class ShoeObserver(Observer):
     ) -> None:
         super().__init__(rules, observation=observation, observe_rules=observe_rules)
         sizes = _checked_bets(bets, self.rules)
-        self.bets = np.array(sizes) * self.rules.min_bet  # in chips
+        self.bets = np.array(sizes, np.int64) * self.rules.min_bet  # in chips
         self.true_count = parse_switch(true_count, "true_count")
         if self.true_count and self.lists_cards:
             raise InputError("The cards observation leaves counting to you. Drop true_count.")
@@ -53,8 +53,6 @@ class ShoeObserver(Observer):
         self.action_count = MOVES + len(sizes)
         self.settings |= {"bets": sizes, "true_count": self.true_count, "auto_play": self.auto_play}
         self._tags = np.array(load_system("hi-lo").tags)
-        self._move_masks = np.zeros((NO_HAND + 1, self.action_count), np.int8)
-        self._move_masks[:NO_HAND, :MOVES] = MASKS
 
     def add_game(self, rules: Rules) -> None:
         if rules.min_bet != self.rules.min_bet:
@@ -88,30 +86,18 @@ class ShoeObserver(Observer):
         return np.asarray(visible["situation"] + (NO_HAND + 1) * (count % layout.COUNT_BUCKETS))
 
     def _features(self, visible: Records) -> NDArray[np.float32]:
-        situations, unseen = visible["situation"], visible["unseen"]
-        extras = self._extras(visible)
+        extras, largest = self._extras(visible), self.bets.item(-1)
         features = np.empty((len(visible), layout.SHOE_FEATURES + len(extras)), np.float32)
-        features[:, : layout.HAND_FEATURES] = layout.ONE_HOT.take(situations, axis=0)
-        features[:, layout.IS_BETTING] = situations == NO_HAND
-        features[:, layout.BET] = visible["bet"] / self.bets[-1]
-        if self.lists_cards:
-            features[:, layout.SHOWN : layout.IS_NEW_SHOE] = visible["shown"]
-            features[:, layout.IS_NEW_SHOE] = visible["is_new_shoe"]
-        else:
-            full = self._full_shoe(visible)
-            features[:, layout.UNSEEN : layout.SHOE_LEFT] = unseen / full
-            features[:, layout.SHOE_LEFT] = np.add.reduce(unseen, 1) / np.add.reduce(full, 1)
+        fill_features()(
+            visible, layout.ONE_HOT, self._full_shoes, largest, self.lists_cards, features
+        )
         for column, extra in enumerate(extras, layout.SHOE_FEATURES):
             features[:, column] = extra
         return features
 
     def masks(self, visible: Records) -> Masks:
-        masks = self._move_masks.take(visible["situation"], axis=0)
-        if len(visible) == 1 and visible["situation"][0] != NO_HAND:
-            return masks
-        is_affordable = self.bets * CHIP <= visible["chips"][:, None]
-        is_affordable[:, 0] = True  # even at a ruined table, so that a mask is never empty
-        masks[:, MOVES:] = is_affordable & (visible["situation"] == NO_HAND)[:, None]
+        masks = np.zeros((len(visible), self.action_count), np.int8)
+        fill_masks()(visible, self.bets, masks)
         return masks
 
     def _true_counts(self, visible: Records) -> NDArray[np.float64]:

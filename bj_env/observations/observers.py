@@ -16,6 +16,7 @@ from bj_env.errors import InputError
 from bj_env.kernel.episodes import EPISODE, ROUND_EPISODE, VISIBLE
 from bj_env.kernel.state import BOTTOMLESS, Records
 from bj_env.observations import layout
+from bj_env.observations.rows import rows_by_situation
 from bj_env.observations.rule_features import RULE_FEATURES, rule_features
 from bj_env.rules import Rules, RulesLike, load_rules
 from bj_env.situations import (
@@ -33,7 +34,8 @@ Masks = NDArray[np.int8]
 Games = RulesLike | Sequence[RulesLike]
 
 IS_SOFT = ROW_IS_SOFT[ROW].astype(np.int64)  # [situation]
-_PADDED_MASKS = np.pad(MASKS, ((0, 0), (0, 1)))  # NumPy gathers rows of 8 bytes faster than of 7
+_one_hot = rows_by_situation(layout.ONE_HOT)
+_masks = rows_by_situation(np.pad(MASKS, ((0, 1), (0, 0))))
 
 
 class Observer:
@@ -66,7 +68,7 @@ class Observer:
         if self.shows_rules:
             self.settings["observe_rules"] = True
         self._rule_features = rule_features(self.rules)[None]
-        self._full_shoes = np.array([full_shoe(self.rules.decks)])
+        self._full_shoes = np.array([full_shoe(self.rules.decks)], np.int64)
 
     def add_game(self, rules: Rules) -> None:
         """Its number is the next. The first game, `self.rules`, is number 0."""
@@ -133,10 +135,10 @@ class Observer:
         return visible["situation"].copy()
 
     def _features(self, visible: Records) -> NDArray[np.float32]:
-        return layout.ONE_HOT.take(visible["situation"], axis=0)
+        return _one_hot(visible)
 
     def masks(self, visible: Records) -> Masks:
-        return _PADDED_MASKS.take(visible["situation"], axis=0)[:, :MOVES]
+        return _masks(visible)
 
     def at_the_start(self, decisions: Numbers | None = None) -> Records:
         """What is visible at these decisions, or else the bet, in an episode's first round."""

@@ -4,6 +4,7 @@ import json
 import os
 import textwrap
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 
 from bj_env.errors import InputError, RulesError
@@ -45,13 +46,16 @@ def load_rules(source: RulesLike) -> Rules:
             f"Rules should be a preset, a path, a dict or a Rules, not {quoted(source)}."
         )
     if isinstance(source, str) and name_key(source) in map(name_key, PRESETS):
-        return Rules.preset(source)
+        return _preset(source)
     if not exists(source):
         raise RulesError(
             f"{quoted(source)} is neither a preset nor a rules file. "
             f"{did_you_mean(source, PRESETS)}"
         )
     return _read(source)
+
+
+_preset = lru_cache(Rules.preset)  # caches find the very same object much sooner than an equal one
 
 
 def rules_as_toml(rules: Rules) -> str:

@@ -5,8 +5,9 @@ import numpy as np
 from bj_env import limits
 from bj_env.guesses import NO_GUESSES
 from bj_env.kernel import episodes
-from bj_env.kernel.batches import Numbers, add_steps
+from bj_env.kernel.batches import add_steps
 from bj_env.kernel.bulk import FREE_AT_COUNT, ROUNDS
+from bj_env.kernel.env_steps import STAY_OVER, Numbers, step_many_with_bets
 from bj_env.kernel.state import seed_table, set_tables
 from bj_env.rules import Rules
 from bj_env.simulation.tally import Accounts, hi_lo_count
@@ -58,7 +59,7 @@ def _play(
     actions, moves = np.full(size, episodes.RESET), basic_moves(rules)[None]
     agent.forget()
     while True:
-        episodes.step_many()(envs, moves, NO_GUESSES, actions, episodes.STAY_OVER, *outputs)
+        step_many_with_bets()(envs, moves, NO_GUESSES, actions, STAY_OVER, *outputs)
         add_steps(envs, illegal, rounds_left, hi_lo_count(rules), counts, *books)
         if not rounds_left.any():
             break

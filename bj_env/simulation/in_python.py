@@ -11,7 +11,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from bj_env.kernel.bulk import ILLEGAL
-from bj_env.kernel.counts import COUNTER
+from bj_env.kernel.counts import counter_of
 from bj_env.kernel.state import Records
 from bj_env.kernel.turns import A_MOVE, RUN, play_until_asked
 from bj_env.rules import Rules
@@ -38,8 +38,7 @@ def play_in_python(
     """The number of hands logged, and whether Ctrl-C stopped it."""
     run = np.zeros(1, RUN)
     run["most_rounds"], run["sizes_bets"] = most_rounds, hasattr(agent, "bet")
-    for name in COUNTER.names or ():
-        run["counter"][name] = getattr(hi_lo_count(rules), name)
+    run["counter"] = counter_of(hi_lo_count(rules))
     play, state = play_until_asked(), (run, tables, np.array(basic), *accounts)
     seat, has_deadline = int(tables["seat_count"][0]) - 1, deadline < math.inf
     illegal_before, was_stopped, answer = illegal_choices(agent), False, 0

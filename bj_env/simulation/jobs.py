@@ -10,11 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from bj_env import limits
+from bj_env.actions import MOVES
 from bj_env.errors import OtherRulesWarning
 from bj_env.guesses import NO_GUESSES
 from bj_env.kernel import bulk
 from bj_env.kernel.bulk import FINAL_HAND, FREE_NET, LUCK_COLUMNS, NET, ROUNDS, SHOE_COLUMNS
-from bj_env.kernel.state import CHIP, DEEP_STACK, Records, new_tables, seed_table
+from bj_env.kernel.flat import play_flat
+from bj_env.kernel.state import CHIP, DEEP_STACK, LONE_TABLE, TABLE, Records, new_tables, seed_table
 from bj_env.rules import Rules
 from bj_env.simulation.in_batches import play_in_batches, plays_in_batches
 from bj_env.simulation.in_python import play_in_python, seeded_globals
@@ -28,7 +30,7 @@ from bj_env.simulation.tally import (
     Tally,
     hi_lo_count,
 )
-from bj_env.situations import FALLBACK, Moves
+from bj_env.situations import FALLBACK, SITUATIONS, Moves
 from bj_env.solver.coverage import without_moot_rules
 from bj_env.solver.guessing import guesses_for
 from bj_env.solver.solution import basic_moves
@@ -78,6 +80,17 @@ class Job:
     @property
     def runs_in_kernel(self) -> bool:
         return isinstance(self.player, Strategy)
+
+    @property
+    def flat_moves(self) -> Moves | None:
+        """The player's moves, if `play_flat` can play this job."""
+        player = self.player
+        needs_more = self.others or self.same_rounds or self.logs_hands or self.luck_free
+        if needs_more or not isinstance(player, Strategy):
+            return None
+        has_a_move_for_each = len(player.moves) == SITUATIONS and player.moves.max() < MOVES
+        counts = player.keeps_count or player.spreads_bets or player.changes_seats
+        return player.moves if has_a_move_for_each and not counts else None
 
     @property
     def own_seats(self) -> int:
@@ -131,8 +144,11 @@ def _warn_of_another_game(agent: Agent, rules: Rules) -> None:
         warnings.warn(f"{message} Give load_agent the same rules.", OtherRulesWarning, stacklevel=4)
 
 
-def open_tables(job: Job, first_shoe: int, count: int = 1) -> Records:
-    tables = new_tables(job.rules, count, players=[1] * job.others + [0] * job.own_seats)
+def open_tables(
+    job: Job, first_shoe: int, count: int = 1, kind: np.dtype[np.void] = TABLE
+) -> Records:
+    players = [1] * job.others + [0] * job.own_seats
+    tables = new_tables(job.rules, count, players, kind)
     tables["seats"]["bet"] = job.rules.min_bet
     if not job.runs_in_kernel:
         tables["chips"][:, 0] = DEEP_STACK * CHIP
@@ -147,20 +163,28 @@ def play_chunk(job: Job, first_shoe: int, shoe_count: int, most_rounds: int) -> 
     shoes = np.zeros((shoe_count, COLUMNS if job.paired or not job.runs_in_kernel else columns))
     most_hands = job.rules.cut_range[1] // 2 + 2 * limits.HANDS_PER_SEAT + 1  # in one shoe
     hands = np.empty(shoe_count * most_hands, FINAL_HAND) if job.logs_hands else NO_HANDS
-    tables = open_tables(job, first_shoe, 1 + job.same_rounds)
-    logged, was_stopped = play(job, tables, most_rounds, tally.accounts(shoes, guesses, hands))
+    accounts = tally.accounts(shoes, guesses, hands)
+    logged, was_stopped = _play_from(job, first_shoe, most_rounds, accounts)
 
     if job.paired:
         basic = np.zeros((np.count_nonzero(shoes[:, ROUNDS]), LUCK_COLUMNS))
         rounds = int(shoes[:, ROUNDS].sum()) if job.same_rounds else limits.ROUNDS
-        basic_job = dataclasses.replace(job, player=Strategy(job.basic).checked())
-        play(
-            basic_job, open_tables(basic_job, first_shoe), rounds, Tally().accounts(basic, guesses)
+        basic_job = dataclasses.replace(
+            job, player=Strategy(job.basic).checked(), same_rounds=False
         )
+        _play_from(basic_job, first_shoe, rounds, Tally().accounts(basic, guesses))
         paired = [BASIC_ROUNDS, BASIC_NET, BASIC_FREE_NET]
         shoes[: len(basic), paired] = basic[:, [ROUNDS, NET, FREE_NET]]
     tally.add_shoes(shoes)
     return Chunk(tally, hands[:logged], was_stopped)
+
+
+def _play_from(job: Job, first_shoe: int, most_rounds: int, accounts: Accounts) -> tuple[int, bool]:
+    if (moves := job.flat_moves) is None:
+        return play(job, open_tables(job, first_shoe, 1 + job.same_rounds), most_rounds, accounts)
+    tables = open_tables(job, first_shoe, kind=LONE_TABLE)
+    play_flat(tables, moves, most_rounds, accounts.shoes, accounts.by_count[limits.COUNT])
+    return 0, False
 
 
 def play(job: Job, tables: Records, most_rounds: int, accounts: Accounts) -> tuple[int, bool]:

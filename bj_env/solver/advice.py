@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from bj_env.actions import Action
+from bj_env.actions import SPLIT, STAND, Action
 from bj_env.cards import (
     ACE,
     TEN,
@@ -18,8 +18,9 @@ from bj_env.cards import (
 )
 from bj_env.errors import CardError, InputError, TooFewCardsError
 from bj_env.rules import Rules, RulesLike, load_rules
-from bj_env.solver.dealer import BLACKJACK, LOWEST_TOTAL, highest_drawing_total, outcome_chances
-from bj_env.solver.hands import Hands, may_double, may_surrender, takes_one_bet_in_all
+from bj_env.solver.dealer import Dealer
+from bj_env.solver.endings import BLACKJACK, LOWEST_TOTAL
+from bj_env.solver.hands import Hands, may_double, may_surrender, start_of, takes_one_bet_in_all
 from bj_env.solver.multisets import WITH_CARD, Floats
 from bj_env.solver.splits import Split
 from bj_env.text.values import parse_whole
@@ -55,7 +56,7 @@ def move_values(
         _check_enough(rules, shoe, 0 if rules.blackjack_beats_21 != "neither" else 21 - up)
         if rules.dealer_peeks:
             return {Action.STAND: rules.blackjack_payout}
-        return {Action.STAND: Hands(rules, up, cards, shoe).as_blackjack(0)}
+        return {Action.STAND: Hands(start_of(rules, up, cards), shoe).as_blackjack(0)}
     return values_of(rules, cards, up, shoe)
 
 
@@ -81,8 +82,9 @@ def dealer_probabilities(
     """The chance of each final total from 16 to 21, of "blackjack" and of "bust"."""
     rules, up = load_rules(rules), _up_value(dealer)
     shoe = _shoe_left(rules, (up,), seen, unseen)
-    _check_enough(rules, shoe, highest_drawing_total(rules) - up)
-    chances = outcome_chances(rules, up, shoe, 1)[:, 0]
+    drawer = Dealer(rules, up)
+    _check_enough(rules, shoe, drawer.needs)
+    chances = drawer.chances(shoe, np.zeros(1, np.int64))[:, 0]
     chances = np.append(chances, max(1 - chances.sum(), 0))
     if given_no_blackjack:
         chances /= _check_played(1 - chances[BLACKJACK])
@@ -100,22 +102,23 @@ def values_of(
     hands_held: int = 1,
 ) -> dict[Action, float]:
     """The EV of each of the `legal` moves, which by default are those of an unsplit hand."""
-    dealer_needs = highest_drawing_total(rules) - up
-    _check_enough(rules, shoe, max(21 + dealer_needs, 30 * (sum(cards) < 21)) - sum(cards))
-    hands = Hands(rules, up, cards, shoe, is_split=hands_held > 1)
+    start, hard_total = start_of(rules, up, cards, is_split=hands_held > 1), sum(cards)
+    dealer_needs = start.dealer.needs
+    _check_enough(rules, shoe, max(21 + dealer_needs, 30 * (hard_total < 21)) - hard_total)
+    hands = Hands(start, shoe)
     values = _values_in_play(rules, hands, hands_held)[0].tolist()
     played = _check_played(hands.played_at(0))
-    if hands_held == 1 and sorted(cards) == [ACE, TEN]:
-        values[Action.STAND] = hands.as_blackjack(0)
+    if hands_held == 1 and cards in ((ACE, TEN), (TEN, ACE)):
+        values[STAND] = hands.as_blackjack(0)
     if legal is None:
         legal = _unsplit_moves(rules, cards, up, hands)
-    if Action.SPLIT in legal:
+    if SPLIT in legal:
         pair = cards[0]
         split = Split(rules, up, pair, shoe)
         most_hands = max(split.most_hands - hands_held + 1, 2)
         each_needs = 30 - pair if split.may_hit.any() else TEN
         _check_enough(rules, shoe, min(most_hands, 2 + shoe[pair - 1]) * each_needs + dealer_needs)
-        values[Action.SPLIT] = split.optimal_value(most_hands)
+        values[SPLIT] = split.optimal_value(most_hands)
     return {action: float(values[action] / played) for action in sorted(legal)}
 
 
@@ -124,7 +127,8 @@ def values_by_draw(rules: Rules, up: int, split_card: int, shoe: Floats) -> Floa
 
     What needs more work is NaN: a split, and standing on a blackjack.
     """
-    hands = Hands(rules, up, (split_card,) if split_card else (), shoe, is_split=split_card > 0)
+    first_cards = (split_card,) if split_card else ()
+    hands = Hands(start_of(rules, up, first_cards, is_split=split_card > 0), shoe)
     with np.errstate(divide="ignore", invalid="ignore"):  # for hands that the shoe cannot deal
         values = _values_in_play(rules, hands, 2 if split_card else 1) / hands.played[:, None]
     values[:, Action.SPLIT] = np.nan

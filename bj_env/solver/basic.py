@@ -14,8 +14,9 @@ from bj_env.decisions import SURELY, chances_at, entries_for, layers_for
 from bj_env.rules import Rules
 from bj_env.situations import BUST_ROW, CELL, CELLS, ROW_PAIR, ROW_UNPAIRED, SITUATIONS, Moves
 from bj_env.solver.deals import STARTS, Deals, SplitDeals
-from bj_env.solver.hands import PLAYS, Hands
+from bj_env.solver.hands import Hands
 from bj_env.solver.multisets import Floats, Ints
+from bj_env.solver.passes import PLAYS
 from bj_env.solver.splits import SECOND_CARDS
 
 _MOST_SWEEPS = 12

@@ -1,175 +1,149 @@
-"""The dealer's outcome probabilities, for thousands of slightly different shoes at once.
-
-The chance that the dealer ends with a given multiset of cards is a product of falling factorials,
-times a weight for the orders in which he could have drawn and then stopped. The weights depend on
-the rules alone. Multisets that share cards share factors, so they are visited as a tree.
-"""
+"""The dealer's outcome probabilities, for thousands of slightly different shoes at once."""
 
 import threading
-from collections.abc import Mapping
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bj_env.compiling import always_compiled, unsigned
+from bj_env.compiling import always_compiled, always_inlined, specialised, unsigned
+from bj_env.intrinsics import STACK_FLOATS, stack_floats
 from bj_env.rules import Rules
-from bj_env.solver.multisets import COUNTS, SIZE, WITH_CARD, Floats, Ints, totals
+from bj_env.solver.endings import FOURSOME, LOWEST_TOTAL, OUTCOMES, PART, endings_from
+from bj_env.solver.multisets import COUNTS, SIZE, UP_TO, Floats, Ints
 
-# Outcomes: the totals 16 to 21, then a blackjack. What is left over is a bust.
-LOWEST_TOTAL = 16
-BLACKJACK = 6
-OUTCOMES = 7
+_LANES = 4  # a batch is filled up to a multiple of this, which vector instructions take whole
+_BATCH = STACK_FLOATS  # shoes at a time: few enough to stay in the processor's nearer caches
+_REMOVED = np.column_stack([COUNTS, SIZE]).astype(np.uint8)  # [multiset, value or size]
 
-_LANES = 8  # a batch is filled up to a multiple of this, which vector instructions take whole
-_BATCH = 64  # shoes at a time: few enough to stay in the processor's nearest cache
-_DEEPEST = 22
-# [value or size, multiset]
-_REMOVED = np.pad(np.vstack([COUNTS.T, SIZE]), ((0, 0), (0, _LANES))).astype(float, order="C")
+# Where each kind of row starts in the scratch space.
+_LEFT, _PER_ORDER, _PARTS, _ROWS = 0, 11, 33, 400
 
 
 class _Scratch(threading.local):
     def __init__(self) -> None:
-        size = 4 * _DEEPEST * _BATCH
-        room = np.zeros(size + _LANES)
-        start = -room.ctypes.data // 8 % _LANES  # vectors load faster from whole cache lines
-        self.rows = room[start : start + size].reshape(4, _DEEPEST, _BATCH)
+        room = np.zeros(_ROWS * _BATCH + 8)
+        start = -room.ctypes.data // 8 % 8  # vectors load faster from whole cache lines
+        self.rows = room[start : start + _ROWS * _BATCH].reshape(_ROWS, _BATCH)
 
 
 _SCRATCH = _Scratch()
 
 
-class _Tree(NamedTuple):
-    """The dealer's multisets, depth first. Each adds one card to the last one less deep."""
+class Dealer:
+    """He shows `up`, against the hands that can be drawn to a `hard_total`."""
 
-    depth: Ints
-    card: Ints  # the added card's value less 1
-    copies: Ints  # of that value drawn before it
-    outcome: Ints
-    weight: Floats  # 0 where he cannot stop
-    is_leaf: NDArray[np.bool_]
-    deepest: int
+    def __init__(self, rules: Rules, up: int, hard_total: int = 0) -> None:
+        self._endings = endings_from(up, rules.hit_soft_17, rules.dealer_draws)
+        self._depletion = 0.0 if rules.is_infinite else 1.0
+        self._bounds = _bounds(hard_total)
+        # He can use cards worth this much and still draw.
+        listed = (total for total, chance in rules.dealer_draws.items() if chance)
+        self.needs = max([16, *listed]) - up
 
+    def chances(self, unseen: Floats, hands: Ints) -> Floats:
+        """[outcome, multiset], once each of these multisets has left the shoe. They must rise.
 
-def outcome_chances(
-    rules: Rules, up: int, unseen: Floats, count: int, known: Floats | None = None
-) -> Floats:
-    """[outcome, multiset]: the chances once each of the first `count` multisets has left.
-
-    Those of the first few may be `known` already.
-    """
-    if rules.is_infinite and count > 1:
-        return np.repeat(outcome_chances(rules, up, unseen, 1), count, axis=1)
-    chances, first = np.empty((OUTCOMES, count)), 0
-    if known is not None:
-        first = known.shape[1]
-        chances[:, :first] = known
-    depletion = 0.0 if rules.is_infinite else 1.0
-    tree = _tree(rules.hit_soft_17, rules.dealer_draws, up)
-    _add_chances(tree, unseen, depletion, _REMOVED, first, chances, _SCRATCH.rows)
-    return chances
+        A total that a hand beats is worth the same to it as a bust, so it may be left at 0.
+        """
+        chances = np.zeros((OUTCOMES, hands[-1] + 1))
+        shoes = hands if self._depletion else hands[:1]
+        (parts, foursomes, most_cards), rows = self._endings, _SCRATCH.rows
+        game = np.ascontiguousarray(unseen, float), self._depletion, shoes, self._bounds
+        _add_chances()(parts, foursomes, most_cards, *game, chances, rows)
+        if not self._depletion:
+            chances[:] = chances[:, hands[:1]]
+        return chances
 
 
-@lru_cache(maxsize=64)
-def highest_drawing_total(rules: Rules) -> int:
-    """The highest hard total on which the dealer might draw."""
-    return max([16, *(total for total, chance in rules.dealer_draws.items() if chance)])
-
-
-def draw_chances(
-    hit_soft_17: bool, listed: Mapping[int, float], total: Ints, soft: NDArray[np.bool_]
-) -> Floats:
-    """The chance that the dealer draws to each of these hands."""
-    draws = ((total < 17) | (soft & (total == 17) & hit_soft_17)).astype(np.float64)
-    for listed_total, chance in listed.items():
-        draws[total == listed_total] = chance
-    return np.asarray(draws)
-
-
-@lru_cache(maxsize=100)
-def _tree(hit_soft_17: bool, chances: Mapping[int, float], up: int) -> _Tree:
-    total, soft = totals((up,))
-    draws = draw_chances(hit_soft_17, chances, total, soft)
-    reached = np.zeros(len(total))
-    _count_orders(draws, WITH_CARD, reached)
-    weight = reached * (1 - draws)
-
-    # A multiset's parent lacks its lowest card, so sorting by the high cards is depth first.
-    endings = np.flatnonzero(weight)
-    is_needed = np.zeros(len(total), bool)
-    _mark_ancestors(endings, COUNTS, WITH_CARD, is_needed)
-    nodes = np.flatnonzero(is_needed)
-    nodes = nodes[np.lexsort(COUNTS[nodes].T)]
-    card = (COUNTS[nodes] > 0).argmax(axis=1)
-    is_blackjack = (SIZE[nodes] == 1) & (total[nodes] == 21)
-    outcome = np.where(is_blackjack, BLACKJACK, total[nodes] - LOWEST_TOTAL)
-    depth = SIZE[nodes]
-    copies, is_leaf = COUNTS[nodes, card] - 1, np.diff(depth, append=0) <= 0
-    return _Tree(depth, card, copies, outcome, weight[nodes], is_leaf, int(depth.max()))
+@lru_cache
+def _bounds(hard_total: int) -> Ints:
+    """[outcome]: the multisets from this one on make a hand that beats it."""
+    room = np.append(np.arange(LOWEST_TOTAL, 22), 21) - hard_total
+    return np.where(room < 0, 0, UP_TO[room.clip(min=0)])
 
 
 @always_compiled
-def _count_orders(draws: Floats, with_card: Ints, reached: Floats) -> None:
-    reached[0] = 1
-    for cards in range(len(draws)):
-        for card in range(10):
-            if 0 <= with_card[cards, card] < len(draws):
-                reached[with_card[cards, card]] += reached[cards] * draws[cards]
-
-
-@always_compiled
-def _mark_ancestors(endings: Ints, counts: Ints, with_card: Ints, is_needed: Ints) -> None:
-    for ending in endings:
-        cards = 0
-        for card in range(9, -1, -1):
-            for _ in range(counts[ending, card]):
-                cards = with_card[cards, card]
-                is_needed[cards] = True
-
-
-@always_compiled
-def _add_chances(
-    tree: _Tree,
+def _sum_endings(
+    parts: NDArray[Any],
+    foursomes: NDArray[Any],
+    most_cards: int,
     unseen: Floats,
     depletion: float,
-    removed: Floats,
-    first: int,
+    hands: Ints,
+    bounds: Ints,
     chances: Floats,
     scratch: Floats,
 ) -> None:
-    # Each is [depth, card or outcome; shoe in the batch].
-    products, per_order, left, sums = scratch[0], scratch[1], scratch[2], scratch[3]
-    size = 0.0
+    per_order, products, total = scratch[_PER_ORDER:], scratch[_PARTS:], stack_floats()
+    for start in range(0, len(hands), _BATCH):
+        batch, number = hands[start : start + _BATCH], 0
+        _fill_rows(parts, most_cards, unseen, depletion, batch, scratch)
+        for outcome in range(OUTCOMES):
+            wanted = 0
+            for hand in batch:
+                wanted += hand < bounds[outcome]
+            for i in range(_BATCH):
+                total[i] = 0.0
+            while number < len(foursomes) and foursomes[number].outcome == outcome:
+                if wanted:
+                    _add_four(foursomes[number], per_order, products, _in_lanes(wanted), total)
+                number += 1
+            for i in range(wanted):
+                chances[outcome, batch[i]] = total[i]
+
+
+@always_inlined
+def _fill_rows(
+    parts: NDArray[Any],
+    most_cards: int,
+    unseen: Floats,
+    depletion: float,
+    batch: Ints,
+    rows: Floats,
+) -> None:
+    """For each shoe: the cards left, the chance of one order of so many, and each part's orders."""
+    left, per_order, products = rows[_LEFT:], rows[_PER_ORDER:], rows[_PARTS:]
+    shoes, size = _in_lanes(len(batch)), 0.0
     for card in range(10):
         size += unseen[card]
-    for start in range(first, chances.shape[1], _BATCH):
-        wanted = min(_BATCH, chances.shape[1] - start)
-        shoes = wanted if wanted < 3 else -(-wanted // _LANES) * _LANES
-        for i in range(shoes):
-            products[0, i] = per_order[0, i] = 1
+    for i in range(shoes):
+        gone = _REMOVED[unsigned(batch[min(i, len(batch) - 1)])]
         for card in range(10):
-            gone = removed[card, start:]
-            for i in range(shoes):
-                left[card, i], sums[card, i] = unseen[card] - depletion * gone[i], 0
-        for depth in range(1, tree.deepest + 1):
-            gone = removed[10, start:]
-            for i in range(shoes):
-                cards = max(size - depletion * (gone[i] + depth - 1), 1.0)
-                per_order[depth, i] = per_order[depth - 1, i] / cards
-        for node in range(len(tree.depth)):
-            depth, card = unsigned(tree.depth[node]), unsigned(tree.card[node])
-            before, outcome = unsigned(depth - 1), unsigned(tree.outcome[node])
-            drawn, weight = depletion * tree.copies[node], tree.weight[node]
-            if tree.is_leaf[node]:
-                for i in range(shoes):
-                    product = products[before, i] * (left[card, i] - drawn)
-                    sums[outcome, i] += weight * product * per_order[depth, i]
-                continue
-            for i in range(shoes):
-                products[depth, i] = products[before, i] * (left[card, i] - drawn)
-            for i in range(shoes if weight else 0):
-                sums[outcome, i] += weight * products[depth, i] * per_order[depth, i]
-        for outcome in range(OUTCOMES):
-            for i in range(wanted):
-                chances[outcome, start + i] = sums[outcome, i]
+            left[card, i] = unseen[card] - depletion * gone[card]
+        left[10, i], products[0, i], per_order[0, i] = size - depletion * gone[10], 1, 1
+    for cards in range(most_cards):
+        for i in range(shoes):
+            per_order[cards + 1, i] = per_order[cards, i] / max(
+                left[10, i] - depletion * cards, 1.0
+            )
+    for number in range(1, len(parts)):
+        part = parts[number]
+        before, card, drawn = part.before, part.card, depletion * part.copies
+        for i in range(shoes):
+            products[number, i] = products[before, i] * (left[card, i] - drawn)
+
+
+@always_inlined
+def _add_four(four: Any, per_order: Floats, products: Floats, shoes: int, total: Any) -> None:
+    weight, size = four.weight, four.size
+    a, b, c, d = weight[0], weight[1], weight[2], weight[3]
+    a1, b1, c1, d1 = four.low[0], four.low[1], four.low[2], four.low[3]
+    a2, b2, c2, d2 = four.high[0], four.high[1], four.high[2], four.high[3]
+    for i in range(shoes):
+        ab = a * products[a1, i] * products[a2, i] + b * products[b1, i] * products[b2, i]
+        cd = c * products[c1, i] * products[c2, i] + d * products[d1, i] * products[d2, i]
+        total[i] += per_order[size, i] * (ab + cd)
+
+
+@always_inlined
+def _in_lanes(count: int) -> int:
+    return (count + _LANES - 1) // _LANES * _LANES
+
+
+_add_chances = specialised(
+    _sum_endings,
+    *(np.zeros(1, PART), np.zeros(1, FOURSOME), 0),
+    *(np.zeros(10), 0.0, UP_TO, UP_TO, np.zeros((2, 2)), np.zeros((2, 2))),
+)

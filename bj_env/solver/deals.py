@@ -16,8 +16,9 @@ from bj_env.situations import (
     SURRENDERING,
     situation_number,
 )
-from bj_env.solver.hands import PLAYS, Hands, may_double, may_surrender
+from bj_env.solver.hands import Hands, may_double, may_surrender, start_of
 from bj_env.solver.multisets import COUNTS, WITH_CARD, Floats, Ints
+from bj_env.solver.passes import PLAYS
 from bj_env.solver.splits import SECOND_CARDS, Split, SplitPlan
 
 LOW, HIGH = np.triu_indices(10)  # the 55 starting hands, as values less 1
@@ -61,7 +62,7 @@ class Deals:
         self._rules, self._up = rules, up
         depletion = not rules.is_infinite
         self._unseen = unseen = shoe - depletion * (np.arange(10) == up - 1)
-        self.hands = Hands(rules, up, (), unseen)
+        self.hands = Hands(start_of(rules, up, ()), unseen)
 
         orders = np.where(LOW == HIGH, unseen[HIGH] - depletion, 2 * unseen[HIGH])
         chances = unseen[LOW] * orders / (unseen.sum() * (unseen.sum() - depletion))

@@ -12,8 +12,8 @@ from bj_env.actions import DECLINE, HIT, INSURE, MOVES
 from bj_env.decisions import SURELY, Table, chances_at, entries_for
 from bj_env.situations import MASKS, SITUATIONS
 from bj_env.solver.deals import STARTS, Deals
-from bj_env.solver.hands import PLAYS
 from bj_env.solver.multisets import Floats, Ints
+from bj_env.solver.passes import PLAYS
 
 _HARDLY = 1e-30  # the weight of a hand that the policy never holds, so that it still has a value
 

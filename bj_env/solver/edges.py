@@ -1,4 +1,4 @@
-"""The next round's EV from any unseen cards, in microseconds where a solution takes a fifth of a
+"""The next round's EV from any unseen cards, in microseconds where a solution takes a tenth of a
 second.
 
 The chances of the first three cards are exact. Each first move's value is taken as linear in the
@@ -20,53 +20,55 @@ from bj_env.solver.solution import solve
 
 _DEALT = (COUNTS[STARTS] + np.eye(10)[:, None]).astype(np.float64)  # [up, starting hand, value]
 _ILLEGAL = -9.0
+_AT_NO_SHARE, _DEALT_TILT = 10, 11  # the last terms of a line
 
 
 def edge_of(rules: Rules, unseen: Floats) -> float:
     """With the best play, in bets."""
     # Fewer than ten cards would run out, and the discards come back.
-    if rules.is_infinite or unseen.sum() < 10:
+    if rules.is_infinite or sum(unseen.tolist()) < 10:
         return solve(rules).optimal_ev
-    at_no_share, slopes = _linear_values(without_moot_rules(rules))
-    return _mean_of_best(unseen, at_no_share, slopes, rules.insurance)
+    lines, best = _lines(without_moot_rules(rules)), np.empty(10 * len(STARTS))
+    return _mean_of_best(unseen, lines, best, rules.insurance)
 
 
 @always_compiled
-def _mean_of_best(unseen: Floats, at_no_share: Floats, slopes: Floats, insures: bool) -> float:
+def _mean_of_best(unseen: Floats, lines: Floats, best: Floats, insures: bool) -> float:
     size = all_ways = total = 0.0
     for card in range(10):
         size += unseen[card]
+    per_card = 1 / (size - 3)
+    for deal in range(len(best)):
+        best[deal] = _ILLEGAL
+    for line in lines:
+        for deal in range(len(best)):
+            tilt = -line[_DEALT_TILT, deal]
+            for card in range(10):
+                tilt += line[card, deal] * unseen[card]
+            value = line[_AT_NO_SHARE, deal] + tilt * per_card
+            best[deal] = value if value > best[deal] else best[deal]
     for up in range(10):
         for start in range(len(LOW)):
-            low, high = LOW[start], HIGH[start]
+            low, high, value = LOW[start], HIGH[start], best[up * len(LOW) + start]
             lows, highs = unseen[low] - (low == up), unseen[high] - (high == up) - (low == high)
-            if min(unseen[up], lows, highs) <= 0:
-                continue
-            best = _ILLEGAL
-            for move in range(slopes.shape[2]):
-                if at_no_share[up, start, move] > _ILLEGAL / 2:
-                    slope = slopes[up, start, move]
-                    tilt = -slope[up] - slope[low] - slope[high]
-                    for card in range(10):
-                        tilt += slope[card] * unseen[card]
-                    best = max(best, at_no_share[up, start, move] + tilt / (size - 3))
             if insures and up == 0:
-                tens = unseen[9] - (low == 9) - (high == 9)
-                best += max(1.5 * tens / (size - 3) - 0.5, 0)
-            ways = unseen[up] * lows * highs * (1 if low == high else 2)
-            all_ways, total = all_ways + ways, total + ways * best
+                value += max(1.5 * (unseen[9] - (low == 9) - (high == 9)) * per_card - 0.5, 0)
+            ways = unseen[up] * max(lows, 0.0) * max(highs, 0.0) * (1 if low == high else 2)
+            all_ways, total = all_ways + ways, total + ways * value
     return total / all_ways
 
 
 @lru_cache(maxsize=8)
-def _linear_values(rules: Rules) -> tuple[Floats, Floats]:
-    """[up, starting hand, move], and the same with [the value whose share it is the slope in]."""
+def _lines(rules: Rules) -> Floats:
+    """[move, term, up card and starting hand]. Ten terms are the slopes in each value's share."""
     full = np.array(full_shoe(rules.decks), np.float64)
     fresh = _start_values(rules, full)
     effects = np.stack([_start_values(rules, shoe) - fresh for shoe in full - np.eye(10)], axis=-1)
-    shares = (full - _DEALT) / (full.sum() - 3)
     slopes = -effects * (full.sum() - 4)
-    return fresh - np.einsum("usv,usmv->usm", shares, slopes), slopes
+    at_no_share = fresh - np.einsum("usv,usmv->usm", (full - _DEALT) / (full.sum() - 3), slopes)
+    terms = np.stack([at_no_share, np.einsum("usv,usmv->usm", _DEALT, slopes)], axis=-1)
+    lines = np.concatenate([slopes, terms], axis=-1).reshape(-1, fresh.shape[-1], 12)
+    return np.ascontiguousarray(lines.transpose(1, 2, 0)[(fresh > _ILLEGAL).any(axis=(0, 1))])
 
 
 def _start_values(rules: Rules, shoe: Floats) -> Floats:

@@ -14,8 +14,8 @@ from bj_env.decisions import FEWEST_CARDS, layers_for
 from bj_env.guesses import GUESSES, STEEPEST_TILT, TAGS, TILT_STEP
 from bj_env.rules import Rules
 from bj_env.solver.coverage import without_moot_rules
-from bj_env.solver.dealer import draw_chances
 from bj_env.solver.deals import HIGH, IS_BLACKJACK, LOW, PAIR_STARTS, STARTS, Deals
+from bj_env.solver.endings import draw_chances
 from bj_env.solver.multisets import COUNTS, HARD, SIZE, WITH_CARD, Floats
 from bj_env.solver.splits import SECOND_CARDS, split_choices
 

@@ -15,9 +15,9 @@ from bj_env.rules import Rules
 from bj_env.situations import MASKS, ROW, ROW_NAMES, ROW_PAIR
 from bj_env.solver.coverage import without_moot_rules
 from bj_env.solver.deals import STARTS, Deals
-from bj_env.solver.hands import PLAYS
 from bj_env.solver.multisets import COUNTS as CARDS_IN
 from bj_env.solver.multisets import Floats
+from bj_env.solver.passes import PLAYS
 from bj_env.solver.solution import basic_moves
 from bj_env.strategy import COUNTS
 

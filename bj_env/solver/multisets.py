@@ -27,18 +27,21 @@ def _enumerate() -> Ints:
     return counts[np.argsort(counts @ _CARD_VALUES, kind="stable")]
 
 
-def _links() -> Ints:
-    keys = COUNTS @ _DIGITS
-    order = np.argsort(keys)
-    places = np.searchsorted(keys[order], keys[:, None] + _DIGITS).clip(max=len(keys) - 1)
-    return np.where(HARD[:, None] + _CARD_VALUES <= 21, order[places], -1)
+def number_of(counts: Ints) -> Ints:
+    """Of each multiset, given as [..., value - 1]."""
+    return np.asarray(_BY_KEY[_KEYS.searchsorted(counts @ _DIGITS).clip(max=len(_KEYS) - 1)])
 
 
 COUNTS = _enumerate()  # [multiset, value - 1]
 HARD = COUNTS @ _CARD_VALUES
 SIZE = COUNTS.sum(axis=1)
 UP_TO = np.searchsorted(HARD, np.arange(22), side="right")
-WITH_CARD = _links()  # [multiset, value - 1]; -1 past 21
+_BY_KEY = np.argsort(COUNTS @ _DIGITS)
+_KEYS = COUNTS[_BY_KEY] @ _DIGITS
+# [multiset, value - 1]; -1 past 21
+WITH_CARD = np.where(
+    HARD[:, None] + _CARD_VALUES <= 21, number_of(COUNTS[:, None] + np.eye(10, dtype=np.int64)), -1
+)
 
 
 def totals(first_cards: tuple[int, ...]) -> tuple[Ints, NDArray[np.bool_]]:

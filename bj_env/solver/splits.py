@@ -8,19 +8,20 @@ given pair cards and `b` others. The next card is a pair card or not, so
 F(a, b + 1) = F(a, b) - F(a + 1, b), and only shoes that lack some more pair cards need solving.
 """
 
-from collections.abc import Iterator
+import operator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from math import comb
 from typing import NamedTuple
 
 import numpy as np
 
-from bj_env.actions import DOUBLE, HIT, SPLIT
+from bj_env.actions import DOUBLE, SPLIT
 from bj_env.arrays import read_only
-from bj_env.decisions import SURELY
 from bj_env.rules import Rules
-from bj_env.solver.hands import Flags, Hands, may_double, may_play, takes_one_bet_in_all
-from bj_env.solver.multisets import UP_TO, WITH_CARD, Floats, totals
+from bj_env.solver.hands import Flags, Hands, may_double, may_play, start_of, takes_one_bet_in_all
+from bj_env.solver.multisets import WITH_CARD, Floats, totals
+from bj_env.solver.passes import follow_best_play
 
 SECOND_CARDS = WITH_CARD[0]  # the hands of two cards, by the second's value
 
@@ -49,43 +50,53 @@ class Split:
     def __init__(self, rules: Rules, up: int, pair: int, unseen: Floats) -> None:
         self.pair = pair
         self.most_hands, self.may_hit, self.may_double = split_choices(rules, pair)
-        self._rules, self._up, self._unseen = rules, up, unseen
+        self._rules, self._unseen = rules, unseen
+        self._start = start_of(rules, up, (pair,), is_split=True)
         self._solved: dict[int, Hands] = {}
 
     @property
     def hands(self) -> Hands:
         return self._hands_without(0)
 
-    def second_card_chances(self, pair_cards: int = 0) -> Floats:
-        unseen = self._without(pair_cards)
-        return np.asarray(unseen / unseen.sum())
+    def second_card_chances(self) -> Floats:
+        return np.asarray(self._unseen / self._unseen.sum())
 
     def optimal_value(self, most_hands: int | None = None) -> float:
         """With each hand played as the same cards are best played unsplit."""
-        hands = self._hands_without(-1)
-        unsplit = hands.values()
-        first = unsplit[SECOND_CARDS, : DOUBLE + 1]
-        first[~self.may_hit, HIT] = first[~self.may_double, DOUBLE] = -np.inf
-        plan = SplitPlan(SURELY[first.argmax(axis=1)], SURELY[hands.best_later(unsplit)])
-        return self.value(plan, most_hands or self.most_hands)
+        start, count = self._start, len(self._start.total)
+        unsplit = Hands(start, self._without(-1)).values()
+        moves, held = np.zeros((count, DOUBLE + 1)), np.zeros(count, bool)
+        follow_best_play(unsplit, start.hands, self.may_hit, self.may_double, moves, held)
+        numbers = np.flatnonzero(held)  # against a low card, few of all the hands
+        plan = SplitPlan(moves[SECOND_CARDS], moves)
+        return self._value(
+            plan,
+            most_hands or self.most_hands,
+            lambda gone: Hands(start, self._without(gone), numbers),
+        )
 
     def value(self, plan: SplitPlan, most_hands: int) -> float:
         """The sum over all hands, resplitting up to `most_hands`."""
+        return self._value(plan, most_hands, self._hands_without)
+
+    def _value(self, plan: SplitPlan, most_hands: int, without: Callable[[int], Hands]) -> float:
         value, chance, pair = 0.0, 1.0, self.pair - 1
-        if takes_one_bet_in_all(self._rules):
-            value -= self.hands.dealer_blackjack[0]
         resplits = 1.0 if plan.resplit is None else float(plan.resplit[SPLIT])
-        first, weights = plan.first[:, : DOUBLE + 1], _weights(most_hands, resplits).tolist()
-        for pair_cards, (unpaired, at_the_limit, kept) in enumerate(weights):
-            second = self.second_card_chances(pair_cards)
-            values = self._hands_without(pair_cards).values(plan.later)[SECOND_CARDS, : DOUBLE + 1]
-            each = (second * np.vecdot(values, first)).tolist()
-            value += chance * (unpaired * (sum(each) - each[pair]) + at_the_limit * each[pair])
+        first, unseen = plan.first[:, : DOUBLE + 1], self._unseen.tolist()
+        for gone, (unpaired, at_the_limit, kept) in enumerate(_weights(most_hands, resplits)):
+            hands, size = without(gone), sum(unseen)
+            if not gone and takes_one_bet_in_all(self._rules):
+                value -= hands.dealer_blackjack[0]
+            values = hands.values(plan.later).take(SECOND_CARDS, 0)[:, : DOUBLE + 1]
+            each = list(map(operator.mul, unseen, np.vecdot(values, first).tolist()))
+            total = unpaired * (sum(each) - each[pair]) + at_the_limit * each[pair]
             if plan.resplit is not None:
-                value += chance * kept * second[pair] * values[pair] @ plan.resplit[: DOUBLE + 1]
-            chance *= second[pair]
+                total += kept * unseen[pair] * values[pair] @ plan.resplit[: DOUBLE + 1]
+            value += chance * total / size
+            chance *= unseen[pair] / size
             if not chance:
                 break
+            unseen[pair] -= not self._rules.is_infinite
         return value
 
     def _without(self, pair_cards: int) -> Floats:
@@ -96,18 +107,12 @@ class Split:
     def _hands_without(self, pair_cards: int) -> Hands:
         key = 0 if self._rules.is_infinite else pair_cards
         if key not in self._solved:
-            unseen, known = self._without(key), None
-            if key - 1 in self._solved:  # to lack a pair card is as to have drawn one more
-                with_pair_card = WITH_CARD[: UP_TO[21 - 2 * self.pair], self.pair - 1]
-                known = self._solved[key - 1].dealer.take(with_pair_card, axis=1)
-            self._solved[key] = Hands(
-                self._rules, self._up, (self.pair,), unseen, is_split=True, known_dealer=known
-            )
+            self._solved[key] = Hands(self._start, self._without(key))
         return self._solved[key]
 
 
 @lru_cache(maxsize=256)
-def _weights(most_hands: int, resplits: float) -> Floats:
+def _weights(most_hands: int, resplits: float) -> list[list[float]]:
     """[pair cards gone]: how often to count a hand whose second card is no pair card, is one that
     may not be split, and is one that may but is not. The last is still to be weighed by its move.
     """
@@ -125,7 +130,8 @@ def _weights(most_hands: int, resplits: float) -> Floats:
             count(
                 [2], kept * resplits**split * (1 - resplits) ** (kept - 1), split + kept - 1, others
             )
-    return weights
+    rows: list[list[float]] = weights.tolist()
+    return rows
 
 
 def _ways_to_deal(most_hands: int, split: int, kept: int, others: int) -> Iterator[tuple[int, ...]]:

@@ -4,7 +4,8 @@ import struct
 import threading
 from collections import namedtuple
 from collections.abc import Callable
-from functools import cache, cached_property
+from dataclasses import dataclass
+from functools import cache
 from itertools import repeat
 from typing import Any
 
@@ -12,7 +13,8 @@ import numpy as np
 
 from bj_env.actions import Action
 from bj_env.cards import BY_CODE, Card, hand_total
-from bj_env.kernel.sight import SIGHT, WHOEVER_IS_NEXT, look
+from bj_env.compiling import offset_of
+from bj_env.kernel.sight import LOOKS, SIGHT, WHOEVER_IS_NEXT
 from bj_env.kernel.state import (
     CHIP,
     DEALER,
@@ -72,8 +74,8 @@ def view_of(
 
     Most players look at one hand and one card, so the costly fields wait until they are read.
     """
-    sight = _BUFFER.sight
-    legal, situation, seat, hand_number, chips, dealt, is_hidden, is_due, up, hand = look()(
+    sight, look = _BUFFER.sight, LOOKS[tables.itemsize]()
+    legal, situation, seat, hand_number, chips, dealt, is_hidden, is_due, up, hand = look(
         tables, WHOEVER_IS_NEXT if player is None else player, sight
     )
     cards_left = 52 * rules.decks - dealt
@@ -115,7 +117,7 @@ def _sight(view: Any) -> Record:
 
 def _counts_in(field: str) -> Callable[[Any], tuple[int, ...]]:
     """Reads one of a sight's arrays, several times faster than NumPy would."""
-    array, offset = dict(SIGHT.fields or {})[field][:2]
+    array, offset = SIGHT[field], offset_of(SIGHT, field)
     unpack = struct.Struct(array.base.char * array.shape[0]).unpack_from
     return lambda view: unpack(view._sight, offset)
 
@@ -138,14 +140,14 @@ def _seats(view: Any) -> tuple[SeatView, ...]:
     slot = 0 if hand_records else NONE
     while slot != NONE:
         hand = hand_records[slot]
-        hands[hand.seat].append(_hand_view(hand, held[slot], is_settled, view.rules))
+        hands[hand.seat].append(_hand_view(hand, held[slot], is_settled))
         slot = hand.next
     if view._open_hand[0]:
         hands[view.seat][view.hand_number] = view.hand
     return tuple(map(_seat_view, seat_records, hands, repeat(is_settled)))
 
 
-def _hand_view(hand: Any, cards: list[Card], is_settled: bool, rules: Rules) -> HandView:
+def _hand_view(hand: Any, cards: list[Card], is_settled: bool) -> HandView:
     return HandView(
         tuple(cards),
         hand.total,
@@ -155,7 +157,7 @@ def _hand_view(hand: Any, cards: list[Card], is_settled: bool, rules: Rules) -> 
         hand.status == DOUBLED,
         hand.status == SURRENDERED,
         hand.net / CHIP if is_settled else None,
-        hand.cards == rules.charlie and hand.total <= 21,
+        hand.is_charlie,
     )
 
 
@@ -167,14 +169,21 @@ def _seat_view(seat: Any, hands: list[HandView], is_settled: bool) -> SeatView:
     return SeatView(seat.player, seat.bet, tuple(hands), seat.insurance / CHIP, insurance_net, net)
 
 
-def _read_later(field: str, read: Callable[[Any], object]) -> None:
-    """A view that lacks this field reads it from its sight, once."""
-    reader = cached_property(read)
-    reader.__set_name__(View, field)
-    setattr(View, field, reader)
+@dataclass(frozen=True)
+class _ReadLater:
+    """A view that lacks this field reads it from its sight, once. It takes no lock."""
+
+    field: str
+    read: Callable[[Any], object]
+
+    def __get__(self, view: Any, _owner: object) -> object:
+        return self if view is None else vars(view).setdefault(self.field, self.read(view))
 
 
-_read_later("seats", _seats)
-_read_later("dealer", lambda view: _face_up(_held(_sight(view)).get(DEALER, [])))
-_read_later("unseen", _counts_in("unseen"))
-_read_later("seen_red", _counts_in("seen_red"))
+for _field, _read in (
+    ("seats", _seats),
+    ("dealer", lambda view: _face_up(_held(_sight(view)).get(DEALER, []))),
+    ("unseen", _counts_in("unseen")),
+    ("seen_red", _counts_in("seen_red")),
+):
+    setattr(View, _field, _ReadLater(_field, _read))

@@ -79,6 +79,7 @@ def _set_hole_card(dealer: Record, value: int) -> None:
     cards = [int(dealer["first"]), value]
     dealer["second"], dealer["has_ace"] = value, ACE in cards
     dealer["hard_total"], dealer["total"] = sum(cards), hand_total(cards)[0]
+    dealer["is_blackjack"] = dealer["total"] == 21
 
 
 def _move_the_cut_card(table: Record, rng: np.random.Generator) -> None:

@@ -8,6 +8,7 @@ from bj_env.counting.system import ROUNDINGS, CountingSystem
 from bj_env.decisions import entry_for
 from bj_env.errors import InputError
 from bj_env.kernel import stepwise
+from bj_env.kernel.counts import counter_of
 from bj_env.kernel.state import Records, in_hundredths, rules_record
 from bj_env.rules import Rules
 from bj_env.situations import FALLBACK
@@ -35,6 +36,7 @@ class StrategyAgent:
         if not isinstance(strategy, Strategy):
             raise InputError(f"{quoted(strategy)} is not a Strategy. Try bj_env.as_agent.")
         self._strategy = strategy.checked()
+        self._counter = counter_of(self._strategy)
         self._spreads_bets = self._strategy.spreads_bets
         self._changes_seats = self._strategy.changes_seats
         self._counts_cards = self._strategy.reads_the_shoe
@@ -54,7 +56,9 @@ class StrategyAgent:
             self.illegal_choices += 1
             move = FALLBACK[view.situation]
         elif move >= MOVES:
-            move = stepwise.move_for_shoe(self._strategy, entry, *_shoe_of(view))
+            rules, unseen, seen_red = _shoe_of(view)
+            shoe = tuple(map(int, unseen)), tuple(map(float, seen_red))  # one type, one compiling
+            move = stepwise.move_for_shoe(self._strategy, entry, rules, *shoe)
         return Action(move)
 
     def bet(self, view: View) -> int:
@@ -62,13 +66,13 @@ class StrategyAgent:
             raise InputError("Only simulate can play two hands or leave a shoe for a player.")
         units = 1
         if self._spreads_bets:
-            units = int(self._strategy.bets[counts(self._strategy, view)[2]])
-        return stepwise.placeable_bet(rules_record(view.rules), units, in_hundredths(view.chips))
+            units = self._strategy.bets.item(stepwise.counts()(self._counter, *_shoe_of(view))[2])
+        return stepwise.placeable_bet()(rules_record(view.rules), units, in_hundredths(view.chips))
 
 
 def counts(strategy: Strategy, view: View) -> tuple[float, int, int]:
     """The running count, the count to play by, and the index in `COUNTS` of that to bet by."""
-    return stepwise.counts(strategy, *_shoe_of(view))
+    return stepwise.counts()(counter_of(strategy), *_shoe_of(view))
 
 
 def strategy_of(agent: Agent) -> Strategy | None:
@@ -79,14 +83,13 @@ def strategy_of(agent: Agent) -> Strategy | None:
     return agent.strategy if (act, bet) == (StrategyAgent.act, StrategyAgent.bet) else None
 
 
-def _shoe_of(view: View) -> tuple[Records, Records]:
+def _shoe_of(view: View) -> tuple[Records, tuple[int, ...], tuple[float, ...]]:
     seen_red = view.seen_red or np.subtract(full_shoe(view.rules.decks), view.unseen) / 2
-    return rules_record(view.rules), np.array([(view.unseen, seen_red)], stepwise.SEEN)
+    return rules_record(view.rules), tuple(view.unseen), tuple(seen_red)
 
 
 def true_count(system: CountingSystem, running: float, cards_left: int) -> int:
     """As the system rounds it."""
-    seen = np.zeros(1, stepwise.SEEN)
-    seen["unseen"][0, 0] = cards_left
-    told = Strategy(FALLBACK, start_count=running, rounding=ROUNDINGS[system.rounding]).checked()
-    return stepwise.counts(told, rules_record(Rules()), seen)[1]
+    told = Strategy(FALLBACK, start_count=running, rounding=ROUNDINGS[system.rounding])
+    unseen = (cards_left, *[0] * 9)
+    return stepwise.counts()(counter_of(told), rules_record(Rules()), unseen, (0.0,) * 10)[1]

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from bj_env.actions import Action
+from bj_env.actions import INSURE, Action
 from bj_env.cards import full_shoe
 from bj_env.errors import CardError
 from bj_env.rules import Rules
@@ -21,15 +21,16 @@ def view_values(view: View, *, counting: bool = False) -> dict[Action, float]:
     """
     if not view.legal_actions:
         return {}
-    cards = tuple(sorted(card.value for card in view.hand.cards))
-    hands_held = len(view.seats[view.seat].hands) if view.hand.is_split else 1
+    hand = view.hand
+    cards = tuple(sorted([card.value for card in hand.cards]))
+    hands_held = len(view.seats[view.seat].hands) if hand.is_split else 1
     question = (view.rules, cards, view.up_card.value, view.legal_actions, hands_held)
     if counting:
         try:
             return _values(*question, np.array(view.unseen, np.float64))
         except CardError:
             pass  # the discards would come back in, which makes it much like a fresh shoe
-    siblings = (view.hand.cards[0].value,) * (hands_held - 1)
+    siblings = (hand.cards[0].value,) * (hands_held - 1)
     return dict(_fresh_values(*question, siblings))
 
 
@@ -63,6 +64,6 @@ def _values(
     hands_held: int,
     shoe: Floats,
 ) -> dict[Action, float]:
-    if Action.INSURE in legal:
+    if INSURE in legal:
         return {Action.INSURE: insurance_of(shoe), Action.DECLINE: 0.0}
     return values_of(rules, cards, up, shoe, legal, hands_held)

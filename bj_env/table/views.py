@@ -8,9 +8,7 @@ from bj_env.actions import Action, Phase
 from bj_env.cards import BY_CODE, Card, hand_total
 from bj_env.decisions import decision_number
 from bj_env.kernel.sight import CARD_BASE
-from bj_env.kernel.state import (
-    CHIP,
-)
+from bj_env.kernel.state import CHIP
 from bj_env.rules import Rules
 
 

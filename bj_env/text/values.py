@@ -110,6 +110,8 @@ def _without_currency(text: str) -> str:
 
 
 def _real(value: object) -> float | None:
+    if type(value) is float:  # every bet comes through here, and the tests below are slow
+        return value
     if isinstance(value, str):
         text = tidy(value)
         top, slash, bottom = text.partition("/")
@@ -126,6 +128,8 @@ def _real(value: object) -> float | None:
 
 
 def _whole(value: object, what: str) -> int | None:
+    if type(value) is int:
+        return value
     if isinstance(value, str):
         text = _without_currency(value)
         if _GROUPED.fullmatch(text):

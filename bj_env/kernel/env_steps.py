@@ -1,0 +1,100 @@
+"""A step of one env, or of many, as Python calls it."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bj_env.compiling import env_step, inlined, int64, offset_of, specialised
+from bj_env.guesses import NO_GUESSES
+from bj_env.intrinsics import CACHE_LINE, prefetch
+from bj_env.kernel.episodes import ENV, RESET, ROUND_EPISODE, VISIBLE, WAIT, begin, look, step
+from bj_env.kernel.state import SHOE, Record, Records
+from bj_env.situations import FALLBACK, Moves
+
+Flags = NDArray[np.bool_]
+Numbers = NDArray[np.int64]
+
+# What a step does with an episode that has ended.
+STAY_OVER, RESET_AT_ONCE, RESET_NEXT_STEP = range(3)
+
+_BUSY_FROM, _BUSY_TO = offset_of(ENV, "episode", "kind"), offset_of(ENV, "table", "shoe", "at_deal")
+_CARDS, _HOLDERS = offset_of(SHOE, "cards"), offset_of(SHOE, "holders")
+
+# Examples of each argument's type.
+_GAME = np.zeros(1, ENV), FALLBACK[None], NO_GUESSES
+_ACTIONS, _FLAGS, _VISIBLE = np.zeros(1, np.int64), np.zeros(1, bool), np.zeros(1, VISIBLE)
+
+
+@env_step
+def _step_one(
+    envs: Records, basic: Moves, guesses: Records, action: int
+) -> tuple[int, int, float, bool, bool]:
+    """The situation and total that follow, the reward, and whether it is over and was illegal."""
+    table, episode, visible = envs[0].table, envs[0].episode, envs[0].visible
+    takes_bets, reward, illegal = episode.kind != ROUND_EPISODE, 0.0, False
+    if action < 0:
+        begin(table, episode, takes_bets, action)
+    else:
+        reward, illegal = step(table, episode, takes_bets, basic, guesses, action)
+    look(table, episode, takes_bets, visible)
+    return visible.situation, visible.total, reward, episode.over, illegal
+
+
+def _step_for_many(takes_bets: bool) -> Callable[[], Callable[..., None]]:
+    @env_step
+    def step_all(
+        envs: Records,
+        basic: Moves,
+        guesses: Records,
+        actions: Numbers,
+        autoreset: int,
+        rewards: NDArray[np.float64],
+        ended: Flags,
+        cut_short: Flags,
+        illegal: Flags,
+        visible: Records,
+        visible_at_end: Records,
+    ) -> None:
+        for i in range(len(envs)):
+            if i + 4 < len(envs):
+                _look_ahead(envs[i + 4], envs[i + 2].table.shoe)
+            table, episode, action = envs[i].table, envs[i].episode, actions[i]
+            if autoreset == RESET_NEXT_STEP and episode.over and action >= 0:
+                action = RESET
+            if action >= 0:
+                rewards[i], illegal[i] = step(table, episode, takes_bets, basic, guesses, action)
+                episode.steps += 1
+                ended[i], cut_short[i] = episode.over, episode.steps == episode.step_limit
+                episode.over |= cut_short[i]
+                if episode.over and autoreset == RESET_AT_ONCE:
+                    look(table, episode, takes_bets, visible_at_end[i])
+                    action = RESET
+            if WAIT < action < 0:
+                begin(table, episode, takes_bets, action)
+            look(table, episode, takes_bets, visible[i])
+
+    outputs = np.zeros(1), _FLAGS, _FLAGS, _FLAGS, _VISIBLE, _VISIBLE
+    return specialised(step_all, *_GAME, _ACTIONS, STAY_OVER, *outputs)
+
+
+@inlined
+def _look_ahead(later_env: Record, next_shoe: Record) -> None:
+    """A thousand tables do not fit in the processor's nearer caches."""
+    for offset in range(_BUSY_FROM, _BUSY_TO, CACHE_LINE):
+        prefetch(later_env, offset)
+    prefetch(next_shoe, _CARDS + int64(next_shoe.dealt))
+    prefetch(next_shoe, _HOLDERS + int64(next_shoe.dealt))
+
+
+@env_step
+def _are_all_below(actions: Numbers, count: int) -> bool:
+    wrong = 0
+    for i in range(len(actions)):
+        wrong += int64((actions[i] < 0) | (actions[i] >= count))
+    return not wrong
+
+
+step_single = specialised(_step_one, *_GAME, 0)
+step_many_rounds, step_many_with_bets = _step_for_many(False), _step_for_many(True)
+are_all_below = specialised(_are_all_below, _ACTIONS, 0)
