@@ -24,6 +24,7 @@ _COMPILED_IN = (
     "guesses.py",
     "intrinsics.py",
     "limits.py",
+    "linking.py",
     "observations/layout.py",
     "situations.py",
     "solver/endings.py",

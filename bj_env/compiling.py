@@ -8,6 +8,7 @@ import numba
 import numpy as np
 
 from bj_env.code_cache import cached_on_disk
+from bj_env.linking import helper_options
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -30,7 +31,9 @@ def _if_known(**options: bool) -> dict[str, bool]:
 
 # Compiled code here never allocates, so it needs no reference counting (`_nrt`).
 _OPTIONS = {"error_model": "numpy", **_if_known(no_cfunc_wrapper=True, _nrt=False)}
-_HELPER_OPTIONS = {**_OPTIONS, **_if_known(no_cpython_wrapper=True)}
+_HELPER_OPTIONS: dict[str, Any] = {**_OPTIONS, **_if_known(no_cpython_wrapper=True)}
+if "no_cpython_wrapper" in _HELPER_OPTIONS:
+    _HELPER_OPTIONS |= helper_options()
 
 
 def inlined(function: Function) -> Function:

@@ -86,6 +86,7 @@ def test_the_rules_run_alike_as_plain_python():
     "change",
     [
         "del caching.Cache._load_overload; caching.Cache.load_overload = lambda *_: None",
+        "import numba.core.codegen as made; del made.JITCodeLibrary",
         "import numba.core.cpu as cpu; del cpu.CPUTargetOptions.__mro__[1]._nrt",
     ],
 )

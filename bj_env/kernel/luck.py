@@ -40,7 +40,7 @@ def round_luck(table: Record, seat: int, guesses: Records, pile: Record) -> tupl
     tilt = _open_pile(table, pile)
     steps = (min(max(tilt, -STEEPEST_TILT), STEEPEST_TILT) + STEEPEST_TILT) / TILT_STEP
     guess = guesses[int64(steps + 0.5) if len(guesses) > 1 else 0]
-    slot, hands_dealt = 0, 0
+    slot = hands_dealt = int64(0)
     for number in range(table.seat_count):
         slot += number < seat and table.seats[number].bet > 0
         hands_dealt += table.seats[number].bet > 0

@@ -28,6 +28,7 @@ from bj_env.kernel.shoe import (
 from bj_env.kernel.state import CHIP, DEALER, DOUBLED, NONE, OPEN, STOOD, SURRENDERED, Record
 
 DEAL, PLAY_ON = -1, -2  # what `advance` takes besides a move
+_DEALER = unsigned(DEALER)  # of the same type as a slot, so that a helper is compiled once
 
 # [has an ace, hard total]. A lookup, because a branch on each card would often be mispredicted.
 TOTALS = np.array([[hard + 10 * (ace and hard <= 11) for hard in range(32)] for ace in (0, 1)])
@@ -41,11 +42,11 @@ def deal(table: Record) -> bool:
     hands, dealer = _take_bets(table), table.dealer
 
     for slot in range(hands):
-        table.hands[slot].first = _face_up(table, slot)
-    dealer.first = _face_up(table, DEALER)
+        table.hands[slot].first = _face_up(table, unsigned(slot))
+    dealer.first = _face_up(table, _DEALER)
     for slot in range(hands):
-        table.hands[slot].second = _face_up(table, slot)
-    table.hole_card = draw(table, DEALER)  # face down
+        table.hands[slot].second = _face_up(table, unsigned(slot))
+    table.hole_card = draw(table, _DEALER)  # face down
     dealer.second = value_of(table.hole_card)
     for slot in range(hands):
         _add_up(table.hands[slot])
@@ -210,7 +211,7 @@ def _finish(table: Record) -> None:
     else:
         table.shoe.never_shown[dealer.second - 1] += table.shoe.depletes
     while any_live and _dealer_draws(table):
-        _deal_to(table, dealer, DEALER)
+        _deal_to(table, dealer, _DEALER)
     _settle(table)
     table.phase = BETTING
     if shuffle_is_due(table):  # so the next bet is made on the shoe that it will be dealt from

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bj_env.compiling import always_compiled, always_inlined, specialised, unsigned
+from bj_env.compiling import always_compiled, always_inlined, int64, specialised, unsigned
 from bj_env.intrinsics import STACK_FLOATS, stack_floats
 from bj_env.rules import Rules
 from bj_env.solver.endings import FOURSOME, LOWEST_TOTAL, OUTCOMES, PART, endings_from
@@ -81,7 +81,7 @@ def _sum_endings(
         batch, number = hands[start : start + _BATCH], 0
         _fill_rows(parts, most_cards, unseen, depletion, batch, scratch)
         for outcome in range(OUTCOMES):
-            wanted = 0
+            wanted = int64(0)
             for hand in batch:
                 wanted += hand < bounds[outcome]
             for i in range(_BATCH):
