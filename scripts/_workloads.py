@@ -15,7 +15,7 @@ import numpy as np
 
 import bj_env
 from agents import load_agent
-from bj_env.solver import endings, solution
+from bj_env.solver import endings, hands, solution
 from bj_env.table import View
 
 _FIRST_STEP = (
@@ -107,14 +107,14 @@ def logged_hands(shoes: int) -> float:
 
 
 def solves() -> float:
-    solution._solved.cache_clear()
-    endings.endings_from.cache_clear()
+    for cache in (solution._solved, hands._start, hands._hands_from, endings.endings_from):
+        cache.cache_clear()
     return _rate(lambda: bool(bj_env.solve("six-deck").optimal_ev))
 
 
 def queries() -> float:
-    hands = [(f"{a} {b}", up) for a in (2, 5, 10) for b in (1, 3, 6) for up in range(1, 11)]
-    return _rate(lambda: len([bj_env.move_values(*hand, seen="2 5 5 9 T T K A") for hand in hands]))
+    asked = [(f"{a} {b}", up) for a in (2, 5, 10) for b in (1, 3, 6) for up in range(1, 11)]
+    return _rate(lambda: len([bj_env.move_values(*hand, seen="2 5 5 9 T T K A") for hand in asked]))
 
 
 RATES: dict[str, Callable[[], float]] = {

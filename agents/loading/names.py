@@ -48,8 +48,8 @@ def load_agent(
     A chart may be a folder, a list of files, or their names joined by commas.
 
     `ramp`, `sit_out_below` and the last five change how a counter bets and counts, as
-    docs/counting.md describes. `seed` is for `random`. An SB3 zip is
-    loaded only with `allow_code_execution`. `fallback` is as for `bj_env.as_agent`.
+    docs/counting.md describes. `seed` is for `random`. An SB3 zip is loaded only with
+    `allow_code_execution`. `fallback` is as for `bj_env.as_agent`.
     """
     files = chart_files(spec)
     spec = files[0]

@@ -5,6 +5,7 @@ could have drawn it and then stopped. The weights depend on the rules alone. The
 for the aces and twos and a part for the rest, and many endings share each part.
 """
 
+import math
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -53,25 +54,21 @@ def endings_from(up: int, hit_soft_17: bool, listed: Mapping[int, float]) -> End
     _count_orders(draws, WITH_CARD, reached)
     weight = reached * (1 - draws)
     ends = np.flatnonzero(weight)
-    outcome = np.where(
-        (SIZE[ends] == 1) & (total[ends] == 21), BLACKJACK, total[ends] - LOWEST_TOTAL
-    )
+    is_blackjack = (SIZE[ends] == 1) & (total[ends] == 21)
+    outcomes, sizes = np.where(is_blackjack, BLACKJACK, total[ends] - LOWEST_TOTAL), SIZE[ends]
     low, high = number_of(COUNTS[ends] * _IS_LOW), number_of(COUNTS[ends] * ~_IS_LOW)
     multisets, parts = _parts(np.union1d(low, high))
+    low, high = multisets.searchsorted(low), multisets.searchsorted(high)
 
-    kind = outcome * len(COUNTS) + SIZE[ends]
-    order = np.argsort(kind, kind="stable")
-    _, firsts, counts = np.unique(kind[order], return_index=True, return_counts=True)
-    room = -(-counts // 4) * 4  # the places left over keep a weight of 0
-    group, place = np.divmod(
-        np.arange(len(ends)) + np.repeat(room.cumsum() - room - firsts, counts), 4
-    )
-    foursomes = np.zeros(room.sum() // 4, FOURSOME)
-    foursomes["outcome"][group], foursomes["size"][group] = outcome[order], SIZE[ends[order]]
-    foursomes["low"][group, place] = multisets.searchsorted(low[order])
-    foursomes["high"][group, place] = multisets.searchsorted(high[order])
-    foursomes["weight"][group, place] = weight[ends[order]]
-    return Endings(parts, foursomes, int(SIZE[ends].max()))
+    foursomes = []
+    for outcome, size in sorted(set(zip(outcomes.tolist(), sizes.tolist(), strict=True))):
+        alike = np.flatnonzero((outcomes == outcome) & (sizes == size))
+        group = np.zeros(math.ceil(len(alike) / 4), FOURSOME)  # places left over weigh nothing
+        group["outcome"], group["size"] = outcome, size
+        for name, column in (("low", low), ("high", high), ("weight", weight[ends])):
+            group[name].flat[: len(alike)] = column[alike]
+        foursomes.append(group)
+    return Endings(parts, np.concatenate(foursomes, dtype=FOURSOME), int(sizes.max()))
 
 
 def _parts(multisets: Ints) -> tuple[Ints, NDArray[Any]]:
