@@ -10,7 +10,7 @@ from helpers import any_rules
 from hypothesis import given, settings
 
 from agents import load_agent
-from bj_env import Action, Rules, Table, simulate
+from bj_env import Action, InputError, Rules, Table, simulate
 from bj_env.table import view_values
 
 
@@ -100,7 +100,11 @@ def test_a_raw_run_plays_the_rounds_that_a_logged_one_does(tmp_path_factory, rul
         simulate(agent, rules, rounds=2_000, seed=1, workers=1, raw=True, log=log)
         for log in (None, tmp_path_factory.mktemp("logs"))
     )
-    assert short_cut == long_way
+    exact = ["rounds", "shoes", "ev", "ev_se", "sd", "played", "average_bet", "won", "lost"]
+    assert [getattr(short_cut, name) for name in exact] == [
+        getattr(long_way, name) for name in exact
+    ]
+    assert short_cut.flat_ev == pytest.approx(long_way.flat_ev)
 
 
 def test_the_hole_card_of_a_round_that_was_left_stays_unseen():
@@ -109,3 +113,9 @@ def test_the_hole_card_of_a_round_that_was_left_stays_unseen():
     env.reset()
     gone = np.subtract([24] * 9 + [96], env.view().unseen)
     assert gone.tolist() == [0, 1, 1, 1, 0, 1, 1, 1, 0, 0]
+
+
+def test_a_counter_refuses_a_view_that_lacks_a_count():
+    view = dataclasses.replace(Table().view(), unseen=(24,) * 9)
+    with pytest.raises(InputError, match="ten values"):
+        load_agent("hi-lo").bet(view)

@@ -25,6 +25,7 @@ from bj_env.situations import Moves
 from bj_env.strategy import FALL_BACK, NEVER, Strategy
 
 Totals = NDArray[np.float64]
+Sums = tuple[int, int, float, int, int]  # rounds, net, squared net, rounds won and rounds lost
 
 # Columns of the totals kept for each shoe. NET is in hundredths of a chip, WAGERED in chips, and
 # FLAT_NET in bets made. ILLEGAL counts the moves for which the fallback stood in.
@@ -191,21 +192,37 @@ def follow_basic(tables: Records, basic: Moves) -> None:
 
 @inlined
 def add_round(table: Record, shoe: Totals, at_count: Totals) -> None:
-    shoe[ROUNDS] += 1
-    at_count[COUNT_ROUNDS] += 1
     if took_part(table):
-        bet, whole_net = _bet_and_net(table)
-        net, flat_net = float(whole_net), whole_net * (1 / (CHIP * bet))
-        shoe[PLAYED] += 1
-        shoe[NET] += net
-        shoe[NET_SQUARED] += net * net
-        shoe[WAGERED] += bet
-        shoe[FLAT_NET] += flat_net
-        shoe[WON] += -whole_net >> 63 & 1  # `net > 0`, without a branch that would be a toss-up
-        shoe[LOST] += net < 0
-        at_count[COUNT_PLAYED] += 1
-        at_count[COUNT_FLAT_NET] += flat_net
-        at_count[COUNT_FLAT_SQUARED] += flat_net * flat_net
+        bet, net = _bet_and_net(table)
+        add_rounds(shoe, at_count, bet, sums_of(net))
+    else:
+        shoe[ROUNDS] += 1
+        at_count[COUNT_ROUNDS] += 1
+
+
+@inlined
+def sums_of(net: int) -> Sums:
+    """Of one round."""
+    is_won = -net >> 63 & 1  # `net > 0`, without a branch that would be a toss-up
+    return 1, net, float(net) * net, is_won, int64(net < 0)
+
+
+@inlined
+def add_rounds(shoe: Totals, at_count: Totals, bet: int, sums: Sums) -> None:
+    """Rounds that were all played at this bet."""
+    (rounds, net, net_squared, won, lost), per_bet = sums, 1 / (CHIP * bet)
+    shoe[ROUNDS] += rounds
+    shoe[PLAYED] += rounds
+    shoe[NET] += net
+    shoe[NET_SQUARED] += net_squared
+    shoe[WAGERED] += rounds * bet
+    shoe[FLAT_NET] += net * per_bet
+    shoe[WON] += won
+    shoe[LOST] += lost
+    at_count[COUNT_ROUNDS] += rounds
+    at_count[COUNT_PLAYED] += rounds
+    at_count[COUNT_FLAT_NET] += net * per_bet
+    at_count[COUNT_FLAT_SQUARED] += net_squared * (per_bet * per_bet)
 
 
 @compiled

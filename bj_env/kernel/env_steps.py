@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from bj_env.compiling import env_step, inlined, int64, offset_of, specialised
+from bj_env.compiling import compiled, env_step, inlined, int64, offset_of, specialised
 from bj_env.guesses import NO_GUESSES
 from bj_env.intrinsics import CACHE_LINE, prefetch
 from bj_env.kernel.episodes import ENV, RESET, ROUND_EPISODE, VISIBLE, WAIT, begin, look, step
@@ -70,12 +70,19 @@ def _step_for_many(takes_bets: bool) -> Callable[[], Callable[..., None]]:
                 if episode.over and autoreset == RESET_AT_ONCE:
                     look(table, episode, takes_bets, visible_at_end[i])
                     action = RESET
-            if WAIT < action < 0:
-                begin(table, episode, takes_bets, action)
+            if action == RESET:  # apart, so that the usual start is compiled without the others
+                begin(table, episode, takes_bets, int64(RESET))
+            elif WAIT < action < 0:
+                _begin_otherwise(table, episode, takes_bets, action)
             look(table, episode, takes_bets, visible[i])
 
     outputs = np.zeros(1), _FLAGS, _FLAGS, _FLAGS, _VISIBLE, _VISIBLE
     return specialised(step_all, *_GAME, _ACTIONS, STAY_OVER, *outputs)
+
+
+@compiled
+def _begin_otherwise(table: Record, episode: Record, takes_bets: bool, command: int) -> None:
+    begin(table, episode, takes_bets, command)
 
 
 @inlined

@@ -10,11 +10,12 @@ import numpy as np
 from bj_env import limits
 from bj_env.actions import BETTING, HIT, MOVES, STAND
 from bj_env.cards import ACE, TEN, VALUES, Card
-from bj_env.compiling import compiled, inlined, int64, record_type, unsigned
+from bj_env.compiling import compiled, inlined, int64, record_type
 from bj_env.kernel.choices import fallback_move, listed_move, situation
+from bj_env.kernel.first_hand import act_and_play_on, deal_and_play_on
 from bj_env.kernel.luck import PILE, round_luck
 from bj_env.kernel.rng import below, uniform
-from bj_env.kernel.round import DEAL, PLAY_ON, act, advance, deal, has_choice, play_on
+from bj_env.kernel.round import DEAL, advance
 from bj_env.kernel.shoe import LONE_HOLE_CARD, count_on_demand, shuffle, shuffle_is_due, value_of
 from bj_env.kernel.state import CHIP, LONE_TABLE, Record, Records
 from bj_env.situations import NO_HAND, Moves
@@ -104,8 +105,7 @@ def begin(table: Record, episode: Record, takes_bets: bool, command: int) -> Non
         return
     if exploring:
         stack_exploring_start(table)
-    if not (deal(table) and has_choice(table, unsigned(0))):  # faster than `play_on` alone
-        advance(table, int64(PLAY_ON))
+    deal_and_play_on(table)
 
 
 @compiled
@@ -157,15 +157,15 @@ def _move_or_bet(
     """Play on to the next choice, and return whether the action was illegal."""
     if table.phase != BETTING:
         illegal = action >= MOVES or not table.legal >> action & 1
-        act(table, fallback_move(table) if illegal else action)
+        act_and_play_on(table, fallback_move(table) if illegal else action)
     elif not takes_bets:  # the round needed no decision, and is settled already
         return action != STAND
     else:
         illegal = action < MOVES or int64(episode.bets[action - MOVES]) * CHIP > table.chips[0]
         table.seats[0].bet = episode.bets[0 if illegal else action - MOVES]
-        deal(table)
-    while play_on(table) and takes_bets and episode.auto_play:
-        act(table, listed_move(table, basic[episode.game]))
+        deal_and_play_on(table)
+    while takes_bets and episode.auto_play and table.legal:
+        act_and_play_on(table, listed_move(table, basic[episode.game]))
     return illegal
 
 

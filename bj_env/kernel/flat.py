@@ -4,7 +4,7 @@ They have one player, flat bets and one move for each situation, and keep no log
 """
 
 from bj_env.compiling import entry_point, inlined, int64, unsigned
-from bj_env.kernel.bulk import Totals, add_round
+from bj_env.kernel.bulk import Sums, Totals, add_rounds, sums_of
 from bj_env.kernel.choices import situation
 from bj_env.kernel.round import act, deal, has_choice, pass_turn, play_on
 from bj_env.kernel.shoe import shuffle_is_due
@@ -19,18 +19,24 @@ def play_flat(
     table = lone_tables[0]
     table.shoe.counts_on_demand = True
     for shoe in range(len(shoes)):
-        totals = shoes[shoe]
-        while most_rounds:
+        sums = 0, 0, 0.0, 0, 0
+        while sums[0] < most_rounds:
             _play_round(table, moves)
-            add_round(table, totals, at_count)
-            most_rounds -= 1
+            sums = _plus(sums, sums_of(table.seats[0].net))
             if shuffle_is_due(table):
                 break
+        add_rounds(shoes[shoe], at_count, table.seats[0].bet, sums)
+        most_rounds -= sums[0]
+
+
+@inlined
+def _plus(a: Sums, b: Sums) -> Sums:
+    return a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3] + b[3], a[4] + b[4]
 
 
 @inlined
 def _play_round(table: Record, moves: Moves) -> None:
-    if deal(table):  # most rounds have one hand, which is played faster where its slot is known
+    if deal(table):  # as in `first_hand.py`, but here one loop can hold the hand throughout
         while has_choice(table, unsigned(0)):
             act(table, int64(moves[situation(table)]))
         pass_turn(table)

@@ -4,7 +4,6 @@ import dataclasses
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, Self
 
 from bj_env import limits
@@ -165,17 +164,6 @@ class Rules:
             )
         except InputError as error:
             raise RulesError(str(error)) from None
-
-    def __hash__(self) -> int:
-        return self._hash
-
-    @cached_property
-    def _hash(self) -> int:
-        """Kept, since rules are the key of many caches. It holds in this process only."""
-        return hash(tuple(self.__getstate__().values()))
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {key: getattr(self, key) for key in PARSERS}
 
     def __deepcopy__(self, memo: object) -> Self:
         return self

@@ -1,5 +1,7 @@
 """A player who is a set of tables."""
 
+from functools import cached_property
+
 import numpy as np
 
 from bj_env.actions import MOVES, Action
@@ -36,10 +38,14 @@ class StrategyAgent:
         if not isinstance(strategy, Strategy):
             raise InputError(f"{quoted(strategy)} is not a Strategy. Try bj_env.as_agent.")
         self._strategy = strategy.checked()
-        self._counter = counter_of(self._strategy)
+        vars(self).pop("_counter", None)
         self._spreads_bets = self._strategy.spreads_bets
         self._changes_seats = self._strategy.changes_seats
         self._counts_cards = self._strategy.reads_the_shoe
+
+    @cached_property
+    def _counter(self) -> Records:
+        return counter_of(self._strategy)
 
     @property
     def counts_cards(self) -> bool:
@@ -85,6 +91,8 @@ def strategy_of(agent: Agent) -> Strategy | None:
 
 def _shoe_of(view: View) -> tuple[Records, tuple[int, ...], tuple[float, ...]]:
     seen_red = view.seen_red or np.subtract(full_shoe(view.rules.decks), view.unseen) / 2
+    if len(view.unseen) != 10 or len(seen_red) != 10:
+        raise InputError("A view counts the cards in ten values: A, 2 ... 9, T.")
     return rules_record(view.rules), tuple(view.unseen), tuple(seen_red)
 
 
