@@ -37,7 +37,7 @@ def open_round(table: Record) -> None:
     shoe.rounds += 1
     if shoe.counts_on_demand:
         return
-    for i in range(10):
+    for i in range(10):  # a plain copy, which is the fastest
         shoe.at_deal[i] = shoe.unseen[i]
     if not table.rules.reveal_hole_card:
         for i in range(10):

@@ -130,7 +130,7 @@ SHOE = record_type(
 
 
 def _table_of(seats: int) -> np.dtype[np.void]:
-    # Arrays come last: the compiler then knows that writing to them leaves the other fields alone.
+    # What a step reads comes first, up to the shoe's cards, so that it can be fetched in one go.
     return record_type(
         phase="u4",  # BETTING, INSURING or PLAYING
         legal="u4",  # a bit for each legal action; none between rounds
