@@ -14,7 +14,17 @@ from helpers import ROOT, reference
 from PIL import Image
 
 from agents import load_agent
-from bj_env import Action, InputError, Rules, as_agent, evaluate, move_values, simulate, solve
+from bj_env import (
+    Action,
+    InputError,
+    Rules,
+    as_agent,
+    decode_observation,
+    evaluate,
+    move_values,
+    simulate,
+    solve,
+)
 from bj_env.situations import MASKS, SITUATIONS
 
 CLASSIC, ROUND = "Blackjack/Classic-v0", "Blackjack/Round-v0"
@@ -189,6 +199,34 @@ def test_evaluate_takes_what_people_have():
         evaluate(array, gym.make("Blackjack/Shoe-v0"))
 
 
+@pytest.mark.parametrize("rules", ["sutton-barto", "vegas"])
+def test_a_function_of_tuples_is_not_graded_on_one_hot_arrays(rules):
+    moves = {(total, up): int(total < 17) for total in range(4, 22) for up in range(1, 11)}
+    expected = evaluate(lambda obs: decode_observation(obs).total < 17, rules).ev
+    for function in (lambda obs: obs[0] < 17, lambda obs: moves[obs[:2]], lambda s: moves[s[:2]]):
+        with pytest.raises(InputError, match='observation="classic"'):
+            evaluate(function, rules)
+        assert evaluate(function, rules, observation="classic").ev == pytest.approx(expected)
+    with pytest.raises(InputError, match='observation="classic"'):
+        evaluate(lambda obs: np.eye(2)[int(obs[0] < 17)], rules, probabilities=True)
+    assert evaluate(lambda obs: 0, rules).ev < expected
+
+
+def test_a_function_with_a_fault_of_its_own_is_not_blamed_on_tuples():
+    def fails_on_pairs(obs):
+        hand = decode_observation(obs)
+        return {False: int(hand.total < 17)}[bool(hand.pair)]
+
+    with pytest.raises(KeyError):
+        evaluate(fails_on_pairs)
+
+
+@pytest.mark.parametrize("env_id", [CLASSIC, "Blackjack-v1"])
+def test_an_env_id_in_place_of_rules_says_to_make_the_env(env_id):
+    with pytest.raises(InputError, match=r"gym\.make"):
+        evaluate(lambda obs: 0, env_id)
+
+
 def test_tables_and_batches_for_the_full_game():
     q = np.eye(7)[solve().basic_moves]
     env = gym.make_vec(ROUND, 2, observation="discrete")
@@ -319,6 +357,13 @@ def test_the_answer_key_of_a_round_without_a_decision_is_its_reward(cards, rewar
 def test_one_call_draws_it(what, tmp_path):
     evaluate(load_agent("basic", "online"), "online").plot(what, tmp_path / "it.png")
     assert Image.open(tmp_path / "it.png").height > 500
+
+
+def test_a_policy_picture_names_only_the_moves_that_it_shows(tmp_path):
+    graded = evaluate(lambda obs: obs[0] < 20, gym.make(CLASSIC))
+    assert graded.plot("policy", tmp_path / "it.png").get_supxlabel() == "S stand, H hit"
+    with pytest.raises(InputError, match="overwrite=True"):
+        graded.plot("policy", tmp_path / "it.png")
 
 
 def test_the_lesson_runs(tmp_path):

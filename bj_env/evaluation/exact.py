@@ -13,6 +13,7 @@ from bj_env.decisions import SURELY, Table, entries_for
 from bj_env.errors import InputError
 from bj_env.evaluation.by_observation import ByObservation
 from bj_env.evaluation.games import is_env, observer_of_env
+from bj_env.evaluation.mix_ups import refuse_a_function_of_tuples, refuse_an_env_id
 from bj_env.render import plots, values
 from bj_env.rules import Rules, RulesLike, load_rules
 from bj_env.situations import FALLBACK, MASKS, Moves, made_legal
@@ -22,7 +23,7 @@ from bj_env.solver.solution import Difference, solve
 from bj_env.strategy import AT_RANDOM
 from bj_env.table.agent import Agent, counts_cards
 from bj_env.table.lookups import observation_of
-from bj_env.table.players import Player, agent_observing, as_agent
+from bj_env.table.players import Player, agent_observing, as_agent, is_function
 from bj_env.table.policies import PolicyAgent
 from bj_env.table.strategy_agent import strategy_of
 from bj_env.text.files import StrPath
@@ -127,7 +128,10 @@ def evaluate(
         rules, is_classic = observer.rules, observer.name == "classic"
         agent = agent_observing(policy, observer, probabilities)
     else:
+        refuse_an_env_id(rules)
         rules = load_rules(rules)
+        if observation is None and is_function(policy):
+            refuse_a_function_of_tuples(policy, rules, probabilities)
         agent = as_agent(policy, rules, observation=observation, probabilities=probabilities)
         is_table = isinstance(policy, Mapping | np.ndarray) and observation is None
         is_classic = (observation_of(policy) if is_table else observation) == "classic"

@@ -61,6 +61,7 @@ def policy_maps(grids: Mapping[str, Grid]) -> "Figure":
 
     colours = np.zeros((MOVES, 3))
     colours[: len(_LETTERS)] = [to_rgb(COLOURS[letter]) for letter in _LETTERS]
+    shown: set[int] = set()
     with drawing(5.5 * len(grids), 9, 2, len(grids)) as (figure, all_axes):
         for axes, (soft, title) in zip(all_axes, _panels(grids), strict=True):
             lowest = 12 if soft else 8
@@ -71,9 +72,10 @@ def policy_maps(grids: Mapping[str, Grid]) -> "Figure":
             for line, column in np.argwhere(~np.isnan(chances[..., 0])):
                 letter = _LETTERS[chances[line, column].argmax()]
                 axes.text(column + 1, line + lowest, letter, ha="center", va="center")
+            shown.update(np.flatnonzero((chances > 0).any(axis=(0, 1))).tolist())
             axes.set_yticks(range(lowest, 22))
             _label(axes, title, soft)
-        key = (f"{letter} {Action(move).word}" for move, letter in enumerate(_LETTERS))
+        key = (f"{_LETTERS[move]} {Action(move).word}" for move in sorted(shown))
         figure.supxlabel(", ".join(key), fontsize="medium")
     return figure
 

@@ -69,7 +69,7 @@ def as_agent(
     if agent is None:
         is_plain = observation is None and not probabilities and not hasattr(player, "predict")
         observer = _observer_for(player, rules, observation, name)
-        if is_plain and _is_function(player) and _takes_view(player, observer):
+        if is_plain and is_function(player) and _takes_view(player, observer):
             agent = _ViewFunction(player)
         else:
             agent = agent_observing(player, observer, probabilities, name)
@@ -83,7 +83,7 @@ def agent_observing(
     player: Player, observer: Observer, probabilities: bool, name: str = "This model"
 ) -> Agent:
     """As `as_agent`, where the observations are known."""
-    if observer.is_text and _is_function(player):
+    if observer.is_text and is_function(player):
         if observer.name != "round":
             raise InputError("A function of text can be graded on its moves alone, in Round.")
         return TextAgent(player)
@@ -92,7 +92,7 @@ def agent_observing(
     if hasattr(player, "predict"):
         return model_agent(player, observer, probabilities, name)
     policy: Policy
-    if _is_function(player):
+    if is_function(player):
         policy = FunctionPolicy(player, observer, probabilities)
     elif is_torch_module(player):
         policy = partial(module_outputs, player, probabilities)
@@ -107,7 +107,7 @@ def agent_observing(
         )
     agent = policy_agent(policy, observer, probabilities)
     agent.counts_cards |= counts_cards(player)
-    is_fixed = not (_is_function(player) or probabilities or agent.counts_cards)
+    is_fixed = not (is_function(player) or probabilities or agent.counts_cards)
     return as_table(agent) if is_fixed else agent
 
 
@@ -133,8 +133,8 @@ def _observer_for(player: Player, rules: Rules, observation: str | None, name: s
     return Observer(rules, observation=observation or "one-hot")
 
 
-def _is_function(player: Player) -> bool:
-    return callable(player) and not is_torch_module(player)
+def is_function(player: Player) -> bool:
+    return callable(player) and not (isinstance(player, type) or is_torch_module(player))
 
 
 class _ViewFunction:

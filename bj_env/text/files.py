@@ -87,7 +87,10 @@ def check_writable(path: StrPath, *, overwrite: bool) -> None:
         if target.is_dir():
             raise FileError(f"{path} is a folder. Name a file to write.")
         if target.exists() and not overwrite:
-            raise FileError(f"{path} already exists. Choose another name, or replace it: --force.")
+            raise FileError(
+                f"{path} already exists. Choose another name, or replace it: --force "
+                "(in Python, overwrite=True)."
+            )
         if target.exists() and not target.is_file():
             raise FileError(f"{path} is not an ordinary file. Name a file to write.")
         if not target.parent.is_dir():
