@@ -154,7 +154,7 @@ def test_simulate_gives_a_counters_answers(bj):
     assert found["ruin"]["in_a_trip"] < found["ruin"]["ever"] < 1
     assert Image.open("edge.png").width > 500
     fitted = found["ramps"]["best_score"]
-    assert f"--ramp={fitted['ramp']}" in bj(command).out
+    assert f"within a spread of 8:\n  --ramp={fitted['ramp']}" in bj(command).out
     again = bj(f"simulate --agent hi-lo --rounds 3e6 --seed 1 --json --ramp={fitted['ramp']}").json
     assert (found["ramp"], again["ramp"]) == ("0:1,1:2,2:4,3:8,4:12", fitted["ramp"])
     assert again["sd"] == pytest.approx(fitted["sd"], rel=0.01)

@@ -85,7 +85,9 @@ def test_indices_are_saved_as_a_system_or_a_sheet(bj, tmp_path):
     sample = load_system(DATA / "formats" / "system_v2.toml")
     assert (sample.red_excess[6], sample.rounding, len(sample.indices)) == (0.5, "round", 5)
     bj(f"{command} --out sheet.txt")
-    assert "insurance v A" in (tmp_path / "sheet.txt").read_text()
+    for text in ((tmp_path / "sheet.txt").read_text(), bj(command).out):
+        assert "insurance v A" in text
+        assert "Decide on splitting first, then on surrender." in text
     assert "no count" in bj("indices --rules hit-stand").refusal
 
 

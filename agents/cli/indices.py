@@ -26,6 +26,10 @@ from bj_env.text.files import check_writable, write_atomically
 from bj_env.text.safe import printable
 
 _HEADER = ["Hand", "Index", "At or above", "Below", "Worth"]
+_ORDER = (
+    "Decide on splitting first, then on surrender. If you do neither, and your total has a row "
+    "for other moves, follow that row."
+)
 
 
 def indices(
@@ -70,7 +74,8 @@ def indices(
         else:
             by_hand = map(_words, sorted((each.play for each in found), key=_place_on_a_sheet))
             about = [printable(title), *textwrap.wrap(rules.describe(), 78), ""]
-            text = "\n".join([*about, *table_lines(_HEADER[:-1], by_hand, left=(0, 2, 3))]) + "\n"
+            table = table_lines(_HEADER[:-1], by_hand, left=(0, 2, 3))
+            text = "\n".join([*about, *table, "", *textwrap.wrap(_ORDER, 78), ""])
         write_atomically(out, text, overwrite=force)
         remark(f"saved {out}")
     if as_json:
@@ -80,7 +85,7 @@ def indices(
     say(title, "")
     say_table(_HEADER, rows, left=(0, 2, 3))
     say("")
-    say_wrapped("Worth: the gain at the system's bets, in % of a minimum bet a round.")
+    say_wrapped(_ORDER, "Worth: the gain at the system's bets, in % of a minimum bet a round.")
     say(
         *(
             f"{name.replace('_', ' ').capitalize():<23}{number(value, 2, sign='')}"

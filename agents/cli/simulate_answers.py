@@ -122,6 +122,7 @@ def _ramps(result: "Result", spread: int, risk: float, trips: "Trips | None") ->
     margin = spread * (result.best.margins.get("flat_ev") or float("inf"))
     return {
         name: {
+            "spread": spread,
             "ramp": str(fit),
             "ramp_in_chips": ramp_text(fit.ramp, result.rules.min_bet),
             "ev": fit.ev,

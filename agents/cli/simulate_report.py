@@ -48,9 +48,12 @@ def say_answers(agent: str, result: "Result", figures: Figures) -> None:
         fitted = "  as fitted: EV {ev:+.4f}, SD {sd:.2f}, SCORE {score:.1f}".format(**fit)
         if fit["bankroll_needed"] is not None:
             fitted += f", {fit['bankroll_needed']:,.0f} chips for {100 * figures['risk']:.3g}% risk"
-        say("", f"Instead, for {aim}: --ramp={fit['ramp']}", fitted)
+        say("", f"For {aim}, within a spread of {fit['spread']}:")
+        say(f"  --ramp={fit['ramp']}", fitted)
         if result.rules.min_bet > 1:
             say(f"  as count:chips: {fit['ramp_in_chips']}")
+    if "ramps" in figures:
+        say("The figures at the top are for its own bets. For a ramp's, run again with it.")
     if "ruin" in best:
         _say_ruin(best["ruin"])
 
