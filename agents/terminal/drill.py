@@ -95,7 +95,7 @@ class Drill:
             self._progress.note(self.name, name, decision.is_right)
         if decision.is_right:
             self._owed -= Counter([name])
-            self._screen.notice = f"Right: {move.word} on {advice.hand}."
+            self._screen.notice = f"The last one was right: {move.word} on {advice.hand}."
             return
         self._owed[name] += RIGHT_ANSWERS_OWED
         self._misses[self._lesson(name, advice)] += 1
