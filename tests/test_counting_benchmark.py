@@ -120,6 +120,19 @@ def test_a_bet_has_a_value(left, tolerance):
     assert env.step(Action.HIT)[4]["regret"] == pytest.approx(values.max() - values[BET])
 
 
+@pytest.mark.parametrize("preset", ["vegas", "european", "online"])
+def test_a_bets_value_has_the_games_moves_and_insurance(preset):
+    def value(rules, **options):
+        env = gym.make(SHOE, rules=rules, answer_key=True)
+        return env.reset(options=options)[1]["action_values"][BET]
+
+    rules, rich = Rules.preset(preset), {"unseen": [10] * 9 + [60]}
+    assert value(rules) == pytest.approx(solve(rules).optimal_ev, abs=1e-12)
+    # With 60 tens in 150 cards it always pays. An ace shows, and the hole card is one of 149.
+    gain = value(rules, **rich) - value(rules.replace(insurance=False), **rich)
+    assert gain == pytest.approx(10 / 150 * (1.5 * 60 / 149 - 0.5))
+
+
 def test_a_reset_can_start_from_unseen_cards():
     unseen, cards = [4, 0, 0, 0, 3, 0, 0, 0, 0, 20], Counter()
     envs = gym.make_vec(ROUND, 500)

@@ -56,20 +56,29 @@ def test_a_counter_in_python_gets_the_kernels_results(others):
     ],
 )
 def test_the_vector_answer_key_is_the_solvers_at_every_table(rules):
-    envs, rng = (
-        gym.make_vec("Blackjack/Round-v0", 40, rules=rules, answer_key=True),
-        np.random.default_rng(0),
-    )
+    check_key(gym.make_vec("Blackjack/Round-v0", 40, rules=rules, answer_key=True), 40, False)
+
+
+@pytest.mark.parametrize("env_id", ["Blackjack/Shoe-v0", "Blackjack/Bankroll-v0"])
+def test_the_key_of_an_env_with_bets_is_for_the_cards_unseen(env_id):
+    games = ["vegas", Rules(decks=1, penetration=0.9, resplit_aces=True)]
+    check_key(gym.make_vec(env_id, 40, rules=games, answer_key=True), 60, True)
+
+
+def check_key(envs, steps, counting):
+    rng = np.random.default_rng(0)
     info, split_hands = envs.reset(seed=3)[1], 0
-    for _ in range(40):
+    for _ in range(steps):
         for index, values in enumerate(info["action_values"]):
             view = envs.view(index)
             split_hands += view.hand.is_split
-            assert view.hand is view.seats[0].hands[view.hand_number]
-            if expected := view_values(view):
+            if view.seats[0].hands:
+                assert view.hand is view.seats[0].hands[view.hand_number]
+            if expected := view_values(view, counting=counting):
                 found = {move: value for move, value in enumerate(values) if value > -np.inf}
                 assert found == pytest.approx(expected, abs=1e-12)
-        keenness = rng.random((40, 7)) + np.isin(range(7), Action.SPLIT)
+        keenness = rng.random(info["action_mask"].shape)
+        keenness[:, Action.SPLIT] += 1
         info = envs.step((keenness * info["action_mask"]).argmax(axis=1))[4]
     assert split_hands > 50
 

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bj_env.actions import MOVES
+from bj_env.cards import VALUES
 from bj_env.kernel import answers
 from bj_env.kernel.answers import BLOCKS_OF_A_GAME, NO_BLOCK
 from bj_env.kernel.state import Records
@@ -15,8 +16,9 @@ from bj_env.observations.observers import Masks
 from bj_env.rules import Rules
 from bj_env.solver.advice import values_by_draw
 from bj_env.solver.edges import edge_of
-from bj_env.solver.multisets import WITH_CARD, Floats
-from bj_env.table.values import fresh_shoe_less, view_values
+from bj_env.solver.multisets import COUNTS, WITH_CARD, Floats
+from bj_env.table.looking import actions_in
+from bj_env.table.values import Question, fresh_shoe_less, hand_values, view_values
 from bj_env.table.views import View
 
 _MOST_ROWS = 2_000_000  # about 100 MB. Past it the key starts again, so that many games fit.
@@ -69,17 +71,37 @@ def _block(rules: Rules, up: int, split_card: int, held: int) -> Floats:
     return values_by_draw(rules, up, split_card, fresh_shoe_less(rules, gone))
 
 
-def values_by_count(view: View, mask: Masks, is_over: bool) -> list[float]:
-    """For the envs that take bets, from the cards that are really unseen."""
-    values = [0.0 if is_legal else -math.inf for is_legal in mask.tolist()]
-    if view.legal_actions:
-        for action, value in view_values(view, counting=True).items():
-            values[action] = value
-    elif not is_over:
-        edge = edge_of(view.rules, np.array(view.unseen, np.float64))
-        for bet, size in enumerate(view.bet_sizes, MOVES):
-            values[bet] += edge * size / view.rules.min_bet
-    return values
+def values_by_count(
+    envs: Records, masks: Masks, games: list[Rules], bet_sizes: tuple[int, ...]
+) -> Floats:
+    """For the envs that take bets, from the cards that are really unseen.
+
+    It reads the tables themselves: making a view takes longer than valuing most hands.
+    """
+    rows, unseen, read_question = [], np.empty(10), answers.read_question()
+    for index, mask in enumerate(masks.tolist()):
+        legal, is_over, game, up, split_card, held, drawn = read_question(
+            envs, index, WITH_CARD, unseen
+        )
+        rules, values = games[game], [0.0 if is_legal else -math.inf for is_legal in mask]
+        if legal:
+            hand = Question(
+                rules, _cards(split_card, drawn), up, actions_in(legal), split_card, held
+            )
+            for action, value in hand_values(hand, unseen).items():
+                values[action] = value
+        elif not is_over:
+            edge = edge_of(rules, unseen)
+            for bet, size in enumerate(bet_sizes, MOVES):
+                values[bet] += edge * size / rules.min_bet
+        rows.append(values)
+    return np.array(rows)
+
+
+@cache
+def _cards(split_card: int, drawn: int) -> tuple[int, ...]:
+    cards = np.repeat(VALUES, COUNTS[drawn]).tolist()
+    return tuple(sorted([split_card, *cards] if split_card else cards))
 
 
 def regret_of(values: Floats, actions: NDArray[np.int64]) -> Floats:

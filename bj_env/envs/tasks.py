@@ -172,11 +172,7 @@ class Task(OwnsItsArrays):
 
     def action_values(self, envs: Records, masks: Masks) -> NDArray[np.float64]:
         """[table, action], for any number of tables."""
-        values = np.empty(masks.shape)
-        for index, is_over in enumerate(envs["episode"]["over"].tolist()):
-            view = self.view(envs[index : index + 1])
-            values[index] = values_by_count(view, masks[index], is_over)
-        return values
+        return values_by_count(envs, masks, self.games, self.bet_sizes)
 
 
 class RoundTask(Task):

@@ -1,4 +1,4 @@
-"""Reads an env's answer key out of tables, for all of its tables at once."""
+"""The compiled parts of an env's answer key: what each table asks, and the answers known."""
 
 import math
 
@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from bj_env import limits
 from bj_env.actions import DECLINE, MOVES, STAND
-from bj_env.compiling import entry_point, inlined, int64
+from bj_env.compiling import entry_point, inlined, int64, specialised
+from bj_env.kernel.episodes import ENV
 from bj_env.kernel.shoe import value_of
 from bj_env.kernel.state import CHIP, Record, Records
 
@@ -35,8 +36,7 @@ def look_up(
             seat = table.seats[0]
             values[index, STAND] = 0 if episode.over else seat.net / CHIP / seat.bet
             continue
-        hand, game, up = table.hands[table.active], int64(episode.game), int64(table.dealer.first)
-        split_card, held = int64(hand.first * hand.is_split), int64(table.seats[0].hands)
+        game, (up, split_card, held) = int64(episode.game), _block_at(table)
         start = starts[game, up, split_card, held]
         if start == NO_BLOCK:
             return index, game, up, split_card, held, NO_BLOCK
@@ -47,6 +47,27 @@ def look_up(
                 if math.isnan(known[row, move]):
                     return index, game, up, split_card, held, row
     return len(envs), 0, 0, 0, 0, 0
+
+
+@entry_point
+def _read_question(
+    envs: Records, index: int, with_card: Ints, unseen: Floats
+) -> tuple[int, bool, int, int, int, int, int]:
+    """Fill in `unseen`. Returns the legal moves, whether the episode is over, and the hand's block
+    and multiset.
+    """
+    table, episode = envs[index].table, envs[index].episode
+    for card in range(10):
+        unseen[card] = table.shoe.unseen[card]
+    up, split_card, held = _block_at(table)
+    drawn = _multiset_drawn(table, with_card) if table.legal else 0
+    return int(table.legal), bool(episode.over), int(episode.game), up, split_card, held, int(drawn)
+
+
+@inlined
+def _block_at(table: Record) -> tuple[int, int, int]:
+    hand = table.hands[table.active]
+    return int64(table.dealer.first), int64(hand.first * hand.is_split), int64(table.seats[0].hands)
 
 
 @inlined
@@ -74,3 +95,8 @@ def find_regrets(values: Floats, actions: Ints, regrets: Floats) -> None:
         taken = values[index, actions[index]]
         taken = taken if taken > -math.inf else fallback
         regrets[index] = best - taken if taken > -math.inf else 0
+
+
+read_question = specialised(
+    _read_question, np.zeros(1, ENV), 0, np.zeros((2, 2), np.int64), np.zeros(10)
+)

@@ -6,20 +6,23 @@ shares of the cards that are left, with slopes from solving the full shoe less o
 value. The best of the moves is then played, and insurance is taken where it pays.
 """
 
+import math
 from functools import lru_cache
 
 import numpy as np
 
 from bj_env.cards import VALUES, full_shoe
-from bj_env.compiling import always_compiled
+from bj_env.compiling import always_compiled, always_inlined, unsigned
+from bj_env.intrinsics import STACK_FLOATS, stack_floats
 from bj_env.rules import Rules
 from bj_env.solver.coverage import without_moot_rules
 from bj_env.solver.deals import HIGH, LOW, STARTS, Deals
-from bj_env.solver.multisets import COUNTS, Floats
+from bj_env.solver.multisets import COUNTS, Floats, Ints
 from bj_env.solver.solution import solve
 
 _DEALT = (COUNTS[STARTS] + np.eye(10)[:, None]).astype(np.float64)  # [up, starting hand, value]
 _ILLEGAL = -9.0
+_BATCH = STACK_FLOATS  # lines at a time
 _AT_NO_SHARE, _DEALT_TILT = 10, 11  # the last terms of a line
 
 
@@ -28,39 +31,61 @@ def edge_of(rules: Rules, unseen: Floats) -> float:
     # Fewer than ten cards would run out, and the discards come back.
     if rules.is_infinite or sum(unseen.tolist()) < 10:
         return solve(rules).optimal_ev
-    lines, best = _lines(without_moot_rules(rules)), np.empty(10 * len(STARTS))
-    return _mean_of_best(unseen, lines, best, rules.insurance)
+    (lines, deals), best = _lines(without_moot_rules(rules)), np.empty(10 * len(STARTS))
+    return _mean_of_best(unseen, lines, deals, best, rules.insurance)
 
 
 @always_compiled
-def _mean_of_best(unseen: Floats, lines: Floats, best: Floats, insures: bool) -> float:
-    size = all_ways = total = 0.0
+def _mean_of_best(unseen: Floats, lines: Floats, deals: Ints, best: Floats, insures: bool) -> float:
+    size = 0.0
     for card in range(10):
         size += unseen[card]
     per_card = 1 / (size - 3)
+    _find_best(unseen, per_card, lines, deals, best)
+    for start in range(len(LOW) if insures else 0):  # the deals against an ace come first
+        tens = unseen[9] - (LOW[start] == 9) - (HIGH[start] == 9)
+        best[start] += max(1.5 * tens * per_card - 0.5, 0)
+    return _sum_over_deals(unseen, best) / (size * (size - 1) * (size - 2))
+
+
+@always_inlined
+def _find_best(unseen: Floats, per_card: float, lines: Floats, deals: Ints, best: Floats) -> None:
+    values = stack_floats()
     for deal in range(len(best)):
         best[deal] = _ILLEGAL
-    for line in lines:
-        for deal in range(len(best)):
-            tilt = -line[_DEALT_TILT, deal]
+    for batch in range(len(lines)):
+        for i in range(_BATCH):
+            tilt = -lines[batch, _DEALT_TILT, i]
             for card in range(10):
-                tilt += line[card, deal] * unseen[card]
-            value = line[_AT_NO_SHARE, deal] + tilt * per_card
-            best[deal] = value if value > best[deal] else best[deal]
+                tilt += lines[batch, card, i] * unseen[card]
+            values[i] = lines[batch, _AT_NO_SHARE, i] + tilt * per_card
+        for i in range(_BATCH):
+            deal = unsigned(deals[batch, i])
+            best[deal] = values[i] if values[i] > best[deal] else best[deal]
+
+
+@always_inlined
+def _sum_over_deals(unseen: Floats, values: Floats) -> float:
+    """Each deal's value, times the ways to draw its three cards."""
+    left, deal, total = stack_floats(), 0, 0.0
     for up in range(10):
-        for start in range(len(LOW)):
-            low, high, value = LOW[start], HIGH[start], best[up * len(LOW) + start]
-            lows, highs = unseen[low] - (low == up), unseen[high] - (high == up) - (low == high)
-            if insures and up == 0:
-                value += max(1.5 * (unseen[9] - (low == 9) - (high == 9)) * per_card - 0.5, 0)
-            ways = unseen[up] * max(lows, 0.0) * max(highs, 0.0) * (1 if low == high else 2)
-            all_ways, total = all_ways + ways, total + ways * value
-    return total / all_ways
+        for card in range(10):
+            left[card] = unseen[card] - (card == up)
+        for low in range(10):
+            with_low = (left[low] - 1) * values[unsigned(deal)]
+            for high in range(low + 1, 10):
+                with_low += 2 * left[high] * values[unsigned(deal + high - low)]
+            total += unseen[up] * left[low] * with_low
+            deal += 10 - low
+    return total
 
 
 @lru_cache(maxsize=8)
-def _lines(rules: Rules) -> Floats:
-    """[move, term, up card and starting hand]. Ten terms are the slopes in each value's share."""
+def _lines(rules: Rules) -> tuple[Floats, Ints]:
+    """A line for each legal first move, as [batch, term, place], and the number of its deal.
+
+    Ten terms are the slopes in each value's share.
+    """
     full = np.array(full_shoe(rules.decks), np.float64)
     fresh = _start_values(rules, full)
     effects = np.stack([_start_values(rules, shoe) - fresh for shoe in full - np.eye(10)], axis=-1)
@@ -68,7 +93,10 @@ def _lines(rules: Rules) -> Floats:
     at_no_share = fresh - np.einsum("usv,usmv->usm", (full - _DEALT) / (full.sum() - 3), slopes)
     terms = np.stack([at_no_share, np.einsum("usv,usmv->usm", _DEALT, slopes)], axis=-1)
     lines = np.concatenate([slopes, terms], axis=-1).reshape(-1, fresh.shape[-1], 12)
-    return np.ascontiguousarray(lines.transpose(1, 2, 0)[(fresh > _ILLEGAL).any(axis=(0, 1))])
+    legal = np.argwhere(fresh.reshape(len(lines), -1).T > _ILLEGAL)
+    # The last batch is filled up with repeats, which change no maximum.
+    moves, deals = np.resize(legal, (math.ceil(len(legal) / _BATCH), _BATCH, 2)).transpose(2, 0, 1)
+    return np.ascontiguousarray(lines[deals, moves].transpose(0, 2, 1)), deals.copy()
 
 
 def _start_values(rules: Rules, shoe: Floats) -> Floats:

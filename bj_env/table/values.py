@@ -1,6 +1,7 @@
 """The solver's answer key for a view."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,17 @@ from bj_env.solver.multisets import Floats
 from bj_env.table.views import View
 
 
+class Question(NamedTuple):
+    """All that the values of a hand's moves depend on, but for the shoe."""
+
+    rules: Rules
+    cards: tuple[int, ...]  # values, sorted
+    up: int
+    legal: frozenset[Action]
+    split_card: int  # or 0
+    hands_held: int
+
+
 def view_values(view: View, *, counting: bool = False) -> dict[Action, float]:
     """The EV of each legal move, in bets on this hand; for insurance, what it adds.
 
@@ -23,15 +35,23 @@ def view_values(view: View, *, counting: bool = False) -> dict[Action, float]:
         return {}
     hand = view.hand
     cards = tuple(sorted([card.value for card in hand.cards]))
-    hands_held = len(view.seats[view.seat].hands) if hand.is_split else 1
-    question = (view.rules, cards, view.up_card.value, view.legal_actions, hands_held)
-    if counting:
+    split_card, hands_held = 0, 1
+    if hand.is_split:
+        split_card, hands_held = hand.cards[0].value, len(view.seats[view.seat].hands)
+    asked = Question(
+        view.rules, cards, view.up_card.value, view.legal_actions, split_card, hands_held
+    )
+    return hand_values(asked, np.array(view.unseen, np.float64) if counting else None)
+
+
+def hand_values(question: Question, unseen: Floats | None) -> dict[Action, float]:
+    """As `view_values`. Without `unseen`, the shoe is a fresh one."""
+    if unseen is not None:
         try:
-            return _values(*question, np.array(view.unseen, np.float64))
+            return _values(question, unseen)
         except CardError:
             pass  # the discards would come back in, which makes it much like a fresh shoe
-    siblings = (hand.cards[0].value,) * (hands_held - 1)
-    return dict(_fresh_values(*question, siblings))
+    return dict(_fresh_values(question))
 
 
 def given_up(values: dict[Action, float], move: Action) -> float:
@@ -39,16 +59,10 @@ def given_up(values: dict[Action, float], move: Action) -> float:
 
 
 @lru_cache(maxsize=50_000)
-def _fresh_values(
-    rules: Rules,
-    cards: tuple[int, ...],
-    up: int,
-    legal: frozenset[Action],
-    hands_held: int,
-    siblings: tuple[int, ...],
-) -> dict[Action, float]:
-    shoe = fresh_shoe_less(rules, [*cards, up, *siblings])
-    return _values(rules, cards, up, legal, hands_held, shoe)
+def _fresh_values(question: Question) -> dict[Action, float]:
+    siblings = [question.split_card] * (question.hands_held - 1)
+    gone = [*question.cards, question.up, *siblings]
+    return _values(question, fresh_shoe_less(question.rules, gone))
 
 
 def fresh_shoe_less(rules: Rules, gone: list[int]) -> Floats:
@@ -56,14 +70,8 @@ def fresh_shoe_less(rules: Rules, gone: list[int]) -> Floats:
     return shoe if rules.is_infinite else np.maximum(shoe - np.bincount(gone, minlength=11)[1:], 0)
 
 
-def _values(
-    rules: Rules,
-    cards: tuple[int, ...],
-    up: int,
-    legal: frozenset[Action],
-    hands_held: int,
-    shoe: Floats,
-) -> dict[Action, float]:
+def _values(question: Question, shoe: Floats) -> dict[Action, float]:
+    rules, cards, up, legal, _, hands_held = question
     if INSURE in legal:
         return {Action.INSURE: insurance_of(shoe), Action.DECLINE: 0.0}
     return values_of(rules, cards, up, shoe, legal, hands_held)
