@@ -21,6 +21,7 @@ from bj_env.rules import Rules, RulesLike, load_rules
 from bj_env.solver.dealer import Dealer
 from bj_env.solver.endings import BLACKJACK, LOWEST_TOTAL
 from bj_env.solver.hands import Hands, may_double, may_surrender, start_of, takes_one_bet_in_all
+from bj_env.solver.insurance import insurance_gain
 from bj_env.solver.multisets import WITH_CARD, Floats
 from bj_env.solver.splits import Split
 from bj_env.text.values import parse_whole
@@ -147,7 +148,7 @@ def _values_in_play(rules: Rules, hands: Hands, hands_held: int) -> Floats:
 def insurance_of(shoe: Floats) -> float:
     if not shoe.sum():
         raise TooFewCardsError("No card is unseen, not even the hole card.")
-    return float(1.5 * shoe[TEN - 1] / shoe.sum() - 0.5)
+    return float(insurance_gain(shoe[TEN - 1] / shoe.sum()))
 
 
 def _unsplit_moves(rules: Rules, cards: tuple[int, ...], up: int, hands: Hands) -> list[Action]:

@@ -17,6 +17,7 @@ from bj_env.situations import (
     situation_number,
 )
 from bj_env.solver.hands import Hands, may_double, may_surrender, start_of
+from bj_env.solver.insurance import insurance_gain
 from bj_env.solver.multisets import COUNTS, WITH_CARD, Floats, Ints
 from bj_env.solver.passes import PLAYS
 from bj_env.solver.splits import SECOND_CARDS, Split, SplitPlan
@@ -127,7 +128,7 @@ class Deals:
     @property
     def insuring(self) -> Floats:
         """[starting hand]: what it adds."""
-        return np.asarray(1.5 * self.hands.dealer_blackjack[STARTS] - 0.5)
+        return np.asarray(insurance_gain(self.hands.dealer_blackjack[STARTS]))
 
     def decisions(self) -> Ints:
         """Those that some line of play comes to."""

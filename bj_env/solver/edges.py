@@ -17,6 +17,7 @@ from bj_env.intrinsics import STACK_FLOATS, stack_floats
 from bj_env.rules import Rules
 from bj_env.solver.coverage import without_moot_rules
 from bj_env.solver.deals import HIGH, LOW, STARTS, Deals
+from bj_env.solver.insurance import insurance_gain
 from bj_env.solver.multisets import COUNTS, Floats, Ints
 from bj_env.solver.solution import solve
 
@@ -24,6 +25,7 @@ _DEALT = (COUNTS[STARTS] + np.eye(10)[:, None]).astype(np.float64)  # [up, start
 _ILLEGAL = -9.0
 _BATCH = STACK_FLOATS  # lines at a time
 _AT_NO_SHARE, _DEALT_TILT = 10, 11  # the last terms of a line
+_insurance_gain = always_inlined(insurance_gain)
 
 
 def edge_of(rules: Rules, unseen: Floats) -> float:
@@ -44,7 +46,7 @@ def _mean_of_best(unseen: Floats, lines: Floats, deals: Ints, best: Floats, insu
     _find_best(unseen, per_card, lines, deals, best)
     for start in range(len(LOW) if insures else 0):  # the deals against an ace come first
         tens = unseen[9] - (LOW[start] == 9) - (HIGH[start] == 9)
-        best[start] += max(1.5 * tens * per_card - 0.5, 0)
+        best[start] += max(_insurance_gain(tens * per_card), 0)
     return _sum_over_deals(unseen, best) / (size * (size - 1) * (size - 2))
 
 

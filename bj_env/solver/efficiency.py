@@ -11,6 +11,7 @@ from bj_env.cards import ONE_DECK, TEN, VALUES, full_shoe
 from bj_env.counting.system import CountingSystem
 from bj_env.rules import Rules
 from bj_env.solver.deals import STARTS, Deals
+from bj_env.solver.insurance import GAIN_PER_CHANCE, insurance_gain
 from bj_env.solver.multisets import Floats
 from bj_env.solver.solution import effects_of_removal
 
@@ -48,7 +49,7 @@ def _close_calls(rules: Rules) -> list[tuple[float, float, Floats]]:
         np.array(full_shoe(1), float),
     )
     tens = np.array([(16 - (value == TEN)) / 50 for value in VALUES])
-    calls = [(1 / 13, 1.5 * 16 / 51 - 0.5, 1.5 * tens)]
+    calls = [(1 / 13, insurance_gain(16 / 51), GAIN_PER_CHANCE * tens)]
     for up in VALUES:
         solved = [Deals(game, up, shoe) for shoe in (deck, *(deck - np.eye(10)))]
         values, deals = np.array([each.unsplit_values(None) for each in solved]), solved[0]

@@ -15,6 +15,7 @@ from bj_env.rules import Rules
 from bj_env.situations import MASKS, ROW, ROW_NAMES, ROW_PAIR
 from bj_env.solver.coverage import without_moot_rules
 from bj_env.solver.deals import STARTS, Deals
+from bj_env.solver.insurance import insurance_gain
 from bj_env.solver.multisets import COUNTS as CARDS_IN
 from bj_env.solver.multisets import Floats
 from bj_env.solver.passes import PLAYS
@@ -58,7 +59,7 @@ def deviations(system: CountingSystem, rules: Rules) -> tuple[Deviation, ...]:
     cells = _cells(without_moot_rules(rules), tuple(scaled))
     found = [each for cell in cells for each in _deviations_in(cell, weights)]
     if rules.insurance:
-        gain = (1.5 * _tilted(scaled, _TILTS[:, None])[:, -1] / 52 - 0.5) / 13
+        gain = insurance_gain(_tilted(scaled, _TILTS[:, None])[:, -1] / 52) / 13
         found.append(_best_index("insurance", ACE, (Action.INSURE, Action.DECLINE), gain, weights))
     worth_it = (each for each in found if each.worth > _LEAST_WORTH)
     return tuple(sorted(worth_it, key=lambda each: -each.worth))
