@@ -4,7 +4,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: benchmark play test
+.PHONY: benchmark play test test-libraries
 
 benchmark: $(VENV)/.installed
 	$(BIN)/bj benchmark $(ARGS)
@@ -17,7 +17,10 @@ test: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal -m "not libraries" $(ARGS)
+
+test-libraries: $(VENV)/.installed-dev-libraries
+	$(BIN)/pytest -n 2 --dist worksteal -m libraries $(ARGS)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "bj-env needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
@@ -31,3 +34,7 @@ $(VENV)/.installed-dev: pyproject.toml | $(BIN)/python
 	@echo "Installing the test tools. On Linux, torch from PyPI is several GB: see the README."
 	$(BIN)/python -m pip install --quiet $(PIP_ARGS) -e ".[dev]"
 	touch $@ $(VENV)/.installed
+
+$(VENV)/.installed-dev-libraries: $(VENV)/.installed-dev
+	$(BIN)/python -m pip install --quiet $(PIP_ARGS) -e ".[dev-libraries]"
+	touch $@

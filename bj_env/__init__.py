@@ -5,22 +5,23 @@ from typing import TYPE_CHECKING, Any
 
 import gymnasium
 
-from bj_env.actions import Action, Phase
-from bj_env.cards import Card
-from bj_env.charts import Chart, read_chart
 from bj_env.errors import BlackjackError, IllegalActionError, IllegalBetError, InputError
 from bj_env.rules import Rules, load_rules
+from bj_env.rules.actions import Action, Phase
+from bj_env.rules.cards import Card
+from bj_env.strategy.chart import Chart
+from bj_env.strategy.charts.reader import read_chart
 
 if TYPE_CHECKING:
     from bj_env.envs import decode_observation, describe_observation
     from bj_env.evaluation import evaluate, evaluate_shoe
+    from bj_env.players.adapting import as_agent
+    from bj_env.players.policies import encode_observation
     from bj_env.simulation import simulate
     from bj_env.solver import move_values, solve
     from bj_env.table import Table, View
-    from bj_env.table.players import as_agent
-    from bj_env.table.policies import encode_observation
 
-__version__ = "1.1.0"
+__version__ = "2.0.0"
 
 __all__ = [
     "Action",
@@ -51,10 +52,10 @@ __all__ = [
 _LAZY = {
     "Table": "table",
     "View": "table",
-    "as_agent": "table.players",
+    "as_agent": "players.adapting",
     "decode_observation": "envs",
     "describe_observation": "envs",
-    "encode_observation": "table.policies",
+    "encode_observation": "players.policies",
     "evaluate": "evaluation",
     "evaluate_shoe": "evaluation",
     "move_values": "solver",

@@ -5,17 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 _ROOT = Path(__file__).resolve().parent.parent
-_NEEDED = (
-    "gymnasium",
-    "loky",
-    "numba",
-    "numpy",
-    "PIL",
-    "platformdirs",
-    "rich",
-    "safetensors",
-    "typer",
-)
+_NEEDED = ("charset_normalizer", "gymnasium", "loky", "numba", "prompt_toolkit", "rich", "typer")
 
 
 def prepare() -> None:
@@ -27,11 +17,11 @@ def prepare() -> None:
             file=sys.stderr,
         )
         sys.exit(2)
-    sys.path.insert(0, str(_ROOT))
+    sys.path[:0] = str(_ROOT), str(_ROOT / "agents")
 
 
 def launch(command: str) -> None:
     prepare()
-    from agents.cli import main
+    from bj_agents.cli import main
 
     main([command, *sys.argv[1:]])

@@ -14,8 +14,8 @@ import gymnasium as gym
 import numpy as np
 
 import bj_env
-from agents import load_agent
-from bj_env.solver import endings, hands, solution
+from bj_agents import load_agent
+from bj_env.solver import dealer, hands, solution
 from bj_env.table import View
 
 _FIRST_STEP = (
@@ -68,7 +68,7 @@ def luck_free(rounds: int) -> float:
 
     def play() -> float:
         result = bj_env.simulate(agent, rounds=rounds, workers=1)
-        return rounds * ((result.margins["ev"] or 0) / (result.best.margins["ev"] or 1)) ** 2
+        return rounds * ((result.raw.margins["ev"] or 0) / (result.margins["ev"] or 1)) ** 2
 
     return _rate(play)
 
@@ -107,7 +107,7 @@ def logged_hands(shoes: int) -> float:
 
 
 def solves() -> float:
-    for cache in (solution._solved, hands._start, hands._hands_from, endings.endings_from):
+    for cache in (solution._solved, hands._start, hands._hands_from, dealer.endings_from):
         cache.cache_clear()
     return _rate(lambda: bool(bj_env.solve("six-deck").optimal_ev))
 
@@ -152,7 +152,7 @@ def warm_up() -> None:
 
 
 def fresh_processes(*, cold: bool) -> Iterator[tuple[str, tuple[float, float]]]:
-    bj = ["-m", "agents.cli"]
+    bj = ["-m", "bj_agents.cli"]
     yield "bj --help", _run([*bj, "--help"], times=5)
     yield "Start to first step", _run(["-c", _FIRST_STEP], times=5)
     if cold:

@@ -18,7 +18,7 @@ import gymnasium as gym  # noqa: E402
 import numpy as np  # noqa: E402
 
 import bj_env  # noqa: E402
-from bj_env.render import plots, values  # noqa: E402
+from bj_env.render import plots, surfaces  # noqa: E402
 
 STICK, HIT = 0, 1
 EXPLORING = 0.1  # the share of random moves, for the learners that are compared
@@ -63,7 +63,7 @@ def figure_5_1(episodes: int) -> Any:
     exact = grids["Exact"] = np.zeros((2, 22, 11))
     for (total, up, ace), value in bj_env.evaluate(stick_on_20, env).v.items():
         exact[ace, total, up] = value
-    return values.value_surfaces(grids)
+    return surfaces.value_surfaces(grids)
 
 
 def figure_5_2(episodes: int) -> Any:
@@ -83,7 +83,7 @@ def figure_5_2(episodes: int) -> Any:
         grids[title] = np.zeros((2, 22, 11, 7))
         for total, up, ace in graded.q:
             grids[title][ace, total, up, np.argmax(table[total, up, ace])] = 1
-    return values.policy_maps(grids)
+    return surfaces.policy_maps(grids)
 
 
 def example_5_4(episodes: int, runs: int) -> Any:

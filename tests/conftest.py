@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pytest
 from hypothesis import HealthCheck, settings
 
-from agents.cli import main
+from bj_agents.cli import main
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests run side by side
 

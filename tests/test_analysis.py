@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from agents import load_agent
+from bj_agents import load_agent
 from bj_env import Rules, simulate
 from bj_env.analysis import analyze, read_logs
 from bj_env.errors import FileError

@@ -12,10 +12,10 @@ from helpers import DATA
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agents.loading import load_agent
+from bj_agents.loading import load_agent
 from bj_env import Chart, evaluate, limits, read_chart
 from bj_env.errors import FileError, InputError
-from bj_env.situations import ROW_PAIR
+from bj_env.rules.decisions import ROW_PAIR
 
 pytestmark = pytest.mark.filterwarnings("error:.*speaks of moves")
 

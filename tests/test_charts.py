@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from bj_env import Action, Chart, Rules, evaluate, read_chart
 from bj_env.errors import FileError, InputError
-from bj_env.situations import ROW_PAIR
+from bj_env.rules.decisions import ROW_PAIR
 
 REFERENCE = DATA / "reference" / "chart_six_deck.csv"
 HEADER, *ROWS = list(csv.reader(REFERENCE.read_text().splitlines()))

@@ -13,7 +13,7 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 from helpers import ROOT, reference
 from PIL import Image
 
-from agents import load_agent
+from bj_agents import load_agent
 from bj_env import (
     Action,
     InputError,
@@ -25,7 +25,7 @@ from bj_env import (
     simulate,
     solve,
 )
-from bj_env.situations import MASKS, SITUATIONS
+from bj_env.rules.decisions import MASKS, SITUATIONS
 
 CLASSIC, ROUND = "Blackjack/Classic-v0", "Blackjack/Round-v0"
 FLAGS = [{"sab": True, "natural": True}, {"sab": False}, {"sab": False, "natural": True}]

@@ -7,7 +7,7 @@ import pytest
 from helpers import DATA, ROOT
 from PIL import Image
 
-from agents.cli.app import app
+from bj_agents.cli.app import app
 
 OWN_AGENTS = """
 import time
@@ -64,7 +64,7 @@ def test_the_leaderboard(bj):
     for name in ("dealer", "dqn"):  # paired cards measure the exact gap, and more sharply
         gap = agents["basic"]["regret"] - agents[name]["regret"]
         assert abs(agents[name]["vs_basic"] - gap) < 3.5 * agents[name]["vs_basic_se"]
-    assert agents["tabular"]["vs_basic_se"] < agents["tabular"]["ev_se"] / 3
+    assert agents["tabular"]["raw"]["vs_basic_se"] < agents["tabular"]["raw"]["ev_se"] / 3
     with Path("board.csv").open() as file:
         ranked = [row["name"] for row in csv.DictReader(file)]
     assert (ranked[0], ranked[4:6], set(ranked[6:])) == (
@@ -257,7 +257,7 @@ def test_each_help_has_an_example(bj, command):
 
 
 def test_a_closed_pipe_is_quiet():
-    command = [sys.executable, "-m", "agents.cli", "rules", "vegas"]
+    command = [sys.executable, "-m", "bj_agents.cli", "rules", "vegas"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as run:
         run.stdout.close()
         assert run.stderr.read() == b""
@@ -273,9 +273,9 @@ def test_a_script_without_its_dependencies_prints_the_set_up_command(script):
 
 def test_imports_stay_light():
     program = (
-        "import sys, bj_env, agents, agents.cli; assert 'numba' not in sys.modules;"
-        "import agents.loading, agents.benchmark, agents.training, bj_env.evaluation;"
-        "[agents.load_agent(name) for name in agents.loading.SHIPPED];"
+        "import sys, bj_env, bj_agents, bj_agents.cli; assert 'numba' not in sys.modules;"
+        "import bj_agents.loading, bj_agents.benchmark, bj_agents.training, bj_env.evaluation;"
+        "[bj_agents.load_agent(name) for name in agents.loading.SHIPPED];"
         "print(*{'torch', 'pandas', 'matplotlib', 'dask', 'distributed'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == []

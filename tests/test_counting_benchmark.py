@@ -12,10 +12,10 @@ from helpers import any_rules
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agents import load_agent, play_round
-from agents.benchmark import benchmark
-from agents.training import train
-from agents.training.report import card_effects
+from bj_agents import load_agent, play_round
+from bj_agents.benchmark import benchmark
+from bj_agents.training import train
+from bj_agents.training.report import card_effects
 from bj_env import (
     Action,
     InputError,
@@ -29,9 +29,9 @@ from bj_env import (
     simulate,
     solve,
 )
-from bj_env.cards import NEW_DECK, full_shoe
+from bj_env.rules.cards import NEW_DECK, full_shoe
 from bj_env.solver import Solution, effects_of_removal
-from bj_env.toolkit import inventory
+from bj_env.table.table import inventory
 
 ROUND, SHOE, BANKROLL = (f"Blackjack/{name}-v0" for name in ("Round", "Shoe", "Bankroll"))
 BET, SHOWN, IS_NEW = 7, slice(50, 60), 60
@@ -230,7 +230,7 @@ def test_evaluate_shoe_carries_a_state_and_agrees_with_the_simulator():
     )
     assert result.luck_free.score == pytest.approx(expected.luck_free.score)
     for ours, theirs in zip(result.by_count, expected.by_count, strict=True):
-        assert ours.luck_free_edge_se == pytest.approx(theirs.luck_free_edge_se, abs=1e-7)
+        assert ours.edge_se == pytest.approx(theirs.edge_se, abs=1e-7)
 
     agent = as_agent(HiLo(), env="shoe", **cards)
     for run in ({"rounds": 700, "others": 2}, {"rounds": 700}):  # a move at a time, and in batches
@@ -264,7 +264,7 @@ def test_a_recurrent_sb3_model_keeps_its_memory_or_is_refused(bj, tmp_path):
         obs, reward, ended, _, _ = env.step(action)
         total += reward
     found = bj("simulate --agent it.zip --allow-code-execution --shoes 1 --seed 1 --json").json
-    assert found["ev"] * found["rounds"] == pytest.approx(total)
+    assert found["raw"]["ev"] * found["rounds"] == pytest.approx(total)
     assert found["learnt_luck_free"]
     with pytest.raises(InputError, match="memory"):
         evaluate(RecurrentPPO("MlpLstmPolicy", gym.make(ROUND), **small))
@@ -279,5 +279,5 @@ def test_the_shipped_network_counts_cards(bj):
 def test_a_network_learns_what_each_card_is_worth(tmp_path):
     outcome = train("recurrent", tmp_path / "it", seed=1, settings={"steps": 1_000_000})
     assert np.corrcoef(card_effects(outcome.trained), [*effects_of_removal().values()])[0, 1] > 0.8
-    assert outcome.figures["best_ev"] > 0.01
+    assert outcome.result.ev > 0.01
     assert (outcome.folder / "cards.png").exists()

@@ -1,6 +1,7 @@
 """What docs/architecture.md and docs/api.md promise about the code itself."""
 
 import dataclasses
+import importlib
 import inspect
 import json
 import os
@@ -10,14 +11,29 @@ import sys
 import gymnasium as gym
 import pytest
 from helpers import ROOT
-from released import env_play, public_names, table_play
+from seeded import env_play, table_play
 
 import bj_env
-from agents import load_agent
+from bj_agents import load_agent
 from bj_env import Rules, simulate
-from bj_env.solver.coverage import MODELLED, MOOT
+from bj_env.solver.solution import MODELLED, MOOT
 
 ENV_IDS = [name for name in gym.registry if name.startswith("Blackjack/")]
+
+
+PACKAGES = [
+    *(f"bj_agents{name}" for name in ("", ".benchmark", ".cli", ".training")),
+    *(f"bj_env{name}" for name in ("", ".analysis", ".counting", ".envs", ".envs.sb3", ".errors")),
+    *(f"bj_env.{name}" for name in ("evaluation", "rules", "simulation", "solver", "table")),
+]
+
+
+def public_names():
+    for package in PACKAGES:
+        module = importlib.import_module(package)
+        errors = [name for name in vars(module) if name.endswith(("Error", "Warning"))]
+        for name in getattr(module, "__all__", errors):
+            yield f"{package}.{name}", getattr(module, name)
 
 
 def python(program, **environment):
@@ -68,7 +84,7 @@ def plays():
         simulate(load_agent(name, rules), rules, rounds=150, seed=1, others=1, workers=1)
         for name in ("random", "hi-lo")
     ]
-    runs = [[run.ev, run.sd, round(run.luck_free.ev, 5)] for run in runs]
+    runs = [[run.raw.ev, run.sd, round(run.luck_free.ev, 5)] for run in runs]
     tables = [table_play(game, rounds=20) for game in ("runs dry", "riffle_clumpy")]
     return [runs, tables, env_play("Bankroll", "one-hot", "no-hole-card", steps=60)]
 

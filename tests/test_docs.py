@@ -4,7 +4,8 @@ import sys
 import pytest
 from helpers import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+OF_LIBRARIES = {"libraries"}
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def examples(page):
@@ -12,7 +13,14 @@ def examples(page):
 
 
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if examples(page)], ids=lambda page: page.name
+    "page",
+    [
+        pytest.param(
+            page, id=page.name, marks=[pytest.mark.libraries] * (page.stem in OF_LIBRARIES)
+        )
+        for page in PAGES
+        if examples(page)
+    ],
 )
 def test_the_python_examples_run_and_print_what_they_say(page, tmp_path, monkeypatch, capsys):
     """A page's examples run in order. `print(x)  # text` promises that text."""

@@ -12,7 +12,7 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode
 from helpers import actions, reference, rules_of
 
-from agents import load_agent
+from bj_agents import load_agent
 from bj_env import (
     Action,
     IllegalActionError,

@@ -7,14 +7,14 @@ from helpers import DATA
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agents import load_agent
-from agents.benchmark.replay import rank_recordings
-from agents.files.recording import read_recording
-from agents.files.trained import read_trained
+from bj_agents import load_agent
+from bj_agents.benchmark.replay import rank_recordings
+from bj_agents.terminal.recording import read_recording
+from bj_agents.trained import read_trained
 from bj_env import BlackjackError, Rules, evaluate, load_rules, read_chart, simulate
 from bj_env.analysis import read_logs
-from bj_env.cards import take_from_shoe
 from bj_env.counting import load_system
+from bj_env.rules.cards import take_from_shoe
 
 FORMATS = DATA / "formats"
 

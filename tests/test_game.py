@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from agents.files.recording import read_recording
+from bj_agents.terminal.recording import read_recording
 from bj_env.rules import PRESETS
 
 WIN, LOSE, BLACKJACK, STIFF = "T 9 T T ", "T T 9 T ", "A 6 K 5 ", "T 6 6 T "

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from helpers import DATA, actions, reference, rules_of
 
-from agents import load_agent
-from agents.training import train
+from bj_agents import load_agent
+from bj_agents.training import train
 from bj_env import (
     Action,
     IllegalActionError,

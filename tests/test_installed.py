@@ -5,7 +5,9 @@ import os
 import shutil
 import subprocess
 import sys
+import zipfile
 
+import pytest
 from helpers import ROOT
 
 FIRST_STEP = (
@@ -18,21 +20,41 @@ def run(*command, **settings):
     return subprocess.run(command, capture_output=True, text=True, check=False, **settings)
 
 
-def test_the_wheel_works_alone_where_its_folder_cannot_be_written(tmp_path):
-    source, bin_folder = tmp_path / "source", tmp_path / "venv" / "bin"
-    shutil.copytree(
-        ROOT,
-        source,
-        ignore=shutil.ignore_patterns(".*", "__pycache__", "build", "*.egg-info", "tests"),
-    )
-    subprocess.run([sys.executable, "-m", "build", "--wheel", "-o", tmp_path, source], check=True)
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", bin_folder.parent], check=True)
-    pip = [sys.executable, "-m", "pip", "--python", bin_folder / "python"]
-    subprocess.run(
-        [*pip, "install", "--quiet", "--no-compile", *tmp_path.glob("*.whl")], check=True
-    )
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    left_out = shutil.ignore_patterns(".*", "__pycache__", "build", "*.egg-info", "tests")
+    source = shutil.copytree(ROOT, folder / "source", ignore=left_out)
+    subprocess.run([sys.executable, "-m", "build", "--wheel", "-o", folder, source], check=True)
+    return next(folder.glob("*.whl"))
+
+
+def new_environment(folder):
+    """Its folder of programs, and a way to run pip for it."""
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+    pip = [sys.executable, "-m", "pip", "--quiet", "--python", folder / "bin" / "python"]
+    return folder / "bin", lambda *arguments: subprocess.run([*pip, *arguments], check=True)
+
+
+@pytest.mark.libraries
+def test_the_wheel_shares_no_file_with_openai_agents(wheel, tmp_path):
+    """So either may be installed first, or removed."""
+    bin_folder, pip = new_environment(tmp_path / "venv")
+    pip("install", "--no-compile", "openai-agents")
     (packages,) = tmp_path.glob("venv/lib/*/site-packages")
-    for package in ("bj_env", "agents"):
+    ours = {name.partition("/")[0] for name in zipfile.ZipFile(wheel).namelist()}
+    assert ours.isdisjoint(path.name for path in packages.iterdir())
+    pip("install", "--no-compile", wheel)
+    both = "from agents import Runner; from bj_agents import load_agent"
+    assert run(bin_folder / "python", "-c", both, cwd=tmp_path).stderr == ""
+
+
+@pytest.mark.libraries
+def test_the_wheel_works_alone_where_its_folder_cannot_be_written(wheel, tmp_path):
+    bin_folder, pip = new_environment(tmp_path / "venv")
+    pip("install", "--no-compile", wheel)
+    (packages,) = tmp_path.glob("venv/lib/*/site-packages")
+    for package in ("bj_env", "bj_agents"):
         assert (packages / package / "py.typed").exists()
         for module in list((packages / package).rglob("__init__.py")):
             module.with_name("__pycache__").touch()  # unlike permissions, this stops root too
@@ -79,6 +101,9 @@ def test_the_cache_notices_a_changed_callee_and_survives_damage(tmp_path):
         return done.stdout.strip(), "compiling" in done.stderr
 
     assert [bet(), bet()] == [("4", True), ("4", False)]
+    with (tmp_path / "bj_env" / "solver" / "deals.py").open("a") as elsewhere:
+        elsewhere.write("# any source may be compiled in\n")
+    assert bet() == ("4", True)
     callee = tmp_path / "bj_env" / "kernel" / "choices.py"
     callee.write_text(callee.read_text().replace("units * rules.min_bet", "2 * units"))
     assert bet() == ("8", True)

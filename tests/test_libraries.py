@@ -17,7 +17,7 @@ from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode
 from helpers import DATA, ROOT
 
-from agents import load_agent
+from bj_agents import load_agent
 from bj_env import (
     Action,
     IllegalActionError,
@@ -142,20 +142,22 @@ def test_a_model_trained_further_plays_its_last_bets_or_is_refused(tmp_path):
     from stable_baselines3 import PPO
 
     def bets(player):
-        return set(player.observer.bets.tolist())
+        return set(player.observer.bet_sizes)
 
     first, second = (
         partial(gym.make, SHOE, bets=sizes, auto_play=True) for sizes in ((1, 2), (5, 9))
     )
     model = trained(PPO, first(), n_steps=32, batch_size=32)
     model.save(tmp_path / "a.zip")
-    PPO.load(tmp_path / "a.zip", env=second()).learn(32).save(tmp_path / "b.zip")
+    for move_it in (model.set_env, partial(PPO.load, tmp_path / "a.zip")):
+        with pytest.raises(ValueError, match=r"bets=\[1, 2\].* != .*bets=\[5, 9\]"):
+            move_it(second())
+    model.set_env(first(rules="vegas"))
+    env = second()
+    moved = PPO.load(tmp_path / "a.zip", env, custom_objects={"action_space": env.action_space})
+    moved.learn(32).save(tmp_path / "b.zip")
     assert bets(load_agent(tmp_path / "b.zip", allow_code_execution=True)) == {5, 9}
-    model.set_env(second())
-    assert bets(as_agent(model)) == {5, 9}
-    model.save(tmp_path / "c.zip")
-    with pytest.raises(InputError, match="which came last"):
-        load_agent(tmp_path / "c.zip", allow_code_execution=True)
+    assert bets(load_agent(tmp_path / "a.zip", allow_code_execution=True)) == {1, 2}
 
 
 @pytest.mark.parametrize("normalised", [False, True])
@@ -166,13 +168,17 @@ def test_a_model_saved_again_keeps_the_guard_for_normalising(tmp_path, normalise
     from bj_env.envs.sb3 import BlackjackVecEnv
 
     envs = VecNormalize(BlackjackVecEnv(ROUND, 16), norm_obs=normalised)
-    trained(PPO, envs, n_steps=8, batch_size=64).save(tmp_path / "a.zip")
+    model = trained(PPO, envs, n_steps=8, batch_size=64)
+    model.save(tmp_path / "a.zip")
     PPO.load(tmp_path / "a.zip", env=envs).save(tmp_path / "b.zip")
     if normalised:
         with pytest.raises(InputError, match="VecNormalize"):
             load_agent(tmp_path / "b.zip", allow_code_execution=True)
     else:
-        assert evaluate(load_agent(tmp_path / "b.zip", allow_code_execution=True)).ev < 0
+        assert (
+            evaluate(load_agent(tmp_path / "b.zip", allow_code_execution=True)).ev
+            == evaluate(model).ev
+        )
 
 
 def test_a_subclassed_policy_and_ars_load_and_a_wrong_shape_does_not(tmp_path):
@@ -273,11 +279,10 @@ def test_a_function_of_text_is_a_player():
 
 
 SCRIPT = """
-import multiprocessing, os
-multiprocessing.set_start_method("spawn")
-from agents import load_agent
-from bj_env import simulate
+from bj_agents import load_agent
+from bj_env.simulation import runner, simulate
 
+runner._SECONDS_WORTH_PROCESSES = 0
 LIMIT = 15
 class Bot:
     def act(self, view):

@@ -11,14 +11,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agents import load_agent
-from agents.files.recording import read_recording
+from bj_agents import load_agent
+from bj_agents.terminal.recording import read_recording
 from bj_env import simulate
 from bj_env.analysis import read_logs
-from bj_env.cards import NEW_DECK, hand_total
 from bj_env.errors import FileError, InputError
+from bj_env.rules.cards import NEW_DECK, hand_total
+from bj_env.rules.decisions import ROW_NAMES, ROW_PAIR, ROW_TOTAL
 from bj_env.simulation import LogWriter
-from bj_env.situations import ROW_NAMES, ROW_PAIR, ROW_TOTAL
 
 NAMES = ["hand_data.csv", "shoe_data.csv"]
 
@@ -151,7 +151,7 @@ def test_a_round_cut_anywhere_is_dropped_with_a_warning(game):
     first, last = game.read_text().splitlines()
     for torn in (*(last[:size] for size in range(1, len(last))), "\0" * 9):
         game.write_text(f"{first}\n{torn}")
-        with pytest.warns(UserWarning, match="line 2"):
+        with pytest.warns(UserWarning, match="last line was cut short"):
             assert len(read_recording(game)) == 1
 
 

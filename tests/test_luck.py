@@ -1,5 +1,6 @@
 """Luck-free results are unbiased and sharp, and no verdict or interval claims too much."""
 
+import csv
 import itertools
 import json
 import math
@@ -10,12 +11,12 @@ from helpers import DATA, any_rules
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agents import load_agent, play_round
+from bj_agents import load_agent, play_round
 from bj_env import Action, InputError, Rules, Table, evaluate, simulate, solve
+from bj_env.rules.decisions import MASKS, SITUATIONS
 from bj_env.simulation import simulate_trips
-from bj_env.situations import MASKS, SITUATIONS
-from bj_env.strategy import Strategy, best_moves
-from bj_env.toolkit import luck_as_if_drawn, luck_of
+from bj_env.strategy.tables import Strategy, best_moves
+from bj_env.table.answer_key import luck_as_if_drawn, luck_of
 
 BASIC_WITH_A_CUT_CARD = -0.00359  # to within 0.00001, from 200 million luck-free rounds
 
@@ -45,7 +46,7 @@ def test_with_a_cut_card_it_agrees_with_the_real_chips(rules, name, others):
     rules, wongs = rules.replace(shuffle="random"), name == "wong"
     agent = load_agent("zen" if wongs else name, rules, sit_out_below=0 if wongs else None)
     result = simulate(agent, rules, rounds=400_000, seed=1, others=others, workers=1)
-    assert abs(result.luck_free.ev - result.ev) <= 4 * result.ev_se
+    assert abs(result.ev - result.raw.ev) <= 4 * result.raw.ev_se
 
 
 @pytest.mark.parametrize("peeks", [True, False])
@@ -79,7 +80,7 @@ def test_luck_adds_up_to_nothing_over_every_order_of_a_small_shoe(peeks):
 def test_the_variance_falls(name, penetration, cut):
     rules = Rules(penetration=penetration)
     result = simulate(load_agent(name, rules), rules, rounds=1_000_000, seed=1)
-    assert (result.ev_se / result.luck_free.ev_se) ** 2 > cut
+    assert (result.raw.ev_se / result.ev_se) ** 2 > cut
     assert result.luck_free.score == pytest.approx(
         1e6 * result.luck_free.ev * abs(result.luck_free.ev) / result.sd**2
     )
@@ -103,7 +104,7 @@ def test_where_there_is_no_such_figure_the_output_says_why(bj):
             found = bj(f"{run} --json").json
             assert found.get("agents", [found])[0]["luck_free"] is None
     raw, free = (bj(f"simulate --rounds 5000 --seed 1 --json {f}").json for f in ("--raw", ""))
-    assert (raw["ev"], raw["sd"]) == (free["ev"], free["sd"])
+    assert (raw["ev"], raw["sd"]) == (free["raw"]["ev"], free["sd"])
 
 
 def test_a_precision_is_reached_alike_by_any_number_of_workers(bj):
@@ -127,7 +128,7 @@ def test_solve_shows_what_the_cut_card_costs(bj):
 def test_intervals_cover_or_are_withheld(rounds):
     basic, runs = load_agent("basic"), 500
     results = [simulate(basic, rounds=rounds, seed=seed, workers=1) for seed in range(runs)]
-    for figures in (results, [result.luck_free for result in results]):
+    for figures in (results, [result.raw for result in results]):
         shown = [each for each in figures if each.margins["ev"] is not None]
         misses = sum(abs(each.ev - BASIC_WITH_A_CUT_CARD) > each.margins["ev"] for each in shown)
         assert misses <= 0.05 * len(shown) + 2.5 * math.sqrt(0.05 * 0.95 * len(shown))
@@ -139,10 +140,10 @@ def test_errors_by_count_match_the_scatter_between_runs():
     hi_lo, runs = load_agent("hi-lo"), 200
     results = [simulate(hi_lo, rounds=20_000, seed=seed, workers=1) for seed in range(runs)]
     rows = [row for result in results for row in result.by_count if row.count == 1]
-    scatter = np.std([row.luck_free_edge for row in rows], ddof=1)
-    claimed = math.sqrt(np.mean([row.luck_free_edge_se**2 for row in rows]))
+    scatter = np.std([row.edge for row in rows], ddof=1)
+    claimed = math.sqrt(np.mean([row.edge_se**2 for row in rows]))
     assert abs(scatter / claimed - 1) < 4 / math.sqrt(2 * runs)
-    assert scatter < rows[0].edge_se / 5
+    assert scatter < rows[0].raw.edge_se / 5
 
 
 def test_fifty_rounds_give_no_verdict(bj):
@@ -150,13 +151,21 @@ def test_fifty_rounds_give_no_verdict(bj):
     assert "Too few rounds to tell" in shown
     assert "± ?" in shown
     found = bj("simulate --rounds 50 --seed 4 --json").json
-    assert (found["ev"] > 0, found["verdict"], found["bankroll_needed"]) == (True, "unknown", None)
+    assert (found["raw"]["ev"] > 0, found["verdict"], found["bankroll_needed"]) == (
+        True,
+        "unknown",
+        None,
+    )
 
 
 def test_a_martingale_loses_and_gets_no_bankroll(bj):
     command = "simulate --agent martingale --rounds 15000 --seed 3 --bankroll 200 --trips 5"
     found = bj(f"{command} --trip-rounds 2000 --json").json
-    assert (found["ev"] > 0, found["verdict"], found["follows_results"]) == (True, "loses", True)
+    assert (found["raw"]["ev"] > 0, found["verdict"], found["follows_results"]) == (
+        True,
+        "loses",
+        True,
+    )
     assert (found["bankroll_needed"], found["ruin"]["ever"], found["margins"]["ev"]) == (None,) * 3
     assert found["ruin"]["ruined"] >= 3
     assert "rare huge" in " ".join(bj("simulate --agent martingale --rounds 500").out.split())
@@ -212,8 +221,28 @@ def test_the_luck_of_the_counts_drift_has_a_mean_of_nothing():
     ]
     bets = load_agent("hi-lo").strategy.bets
     drifts = [
-        sum(row.frequency * bets[row.count + 50] * row.luck_free_edge for row in run.by_count)
+        sum(row.frequency * bets[row.count + 50] * row.edge for row in run.by_count)
         - run.luck_free.ev
         for run in runs
     ]
     assert abs(np.mean(drifts)) < 3.5 * np.std(drifts) / math.sqrt(len(runs)) < 0.0006
+
+
+def test_the_plain_name_is_what_the_screen_shows(bj, tmp_path):
+    run = "simulate --agent hi-lo --rounds 4e5 --seed 1"
+    found, shown = bj(f"{run} --json --csv one.csv").json, bj(run).out
+    (row,) = csv.DictReader((tmp_path / "one.csv").open())
+    assert f"{found['score']:.1f} ±" in shown
+    assert f"needs {found['bankroll_needed']:,.0f}" in " ".join(shown.split())
+    for key in ("ev", "score", "bankroll_needed"):
+        assert float(row[key]) == found[key] == found["luck_free"][key] != found["raw"][key]
+        assert float(row[f"raw_{key}"]) == found["raw"][key]
+
+    for command in (f"{run} --vary decks=2,6", "benchmark hi-lo zen --rounds 4e5 --seed 1"):
+        shown = bj(f"{command} --csv many.csv --force").out
+        rows = list(csv.DictReader((tmp_path / "many.csv").open()))
+        assert [f" {float(row['score']):.1f} ±" in shown for row in rows] == [True, True]
+
+    result = simulate(load_agent("hi-lo"), rounds=400_000, seed=1)
+    assert type(result.raw) is type(result.luck_free)
+    assert (result.ev, result.margins["ev"]) == (found["ev"], result.luck_free.margins["ev"])

@@ -7,8 +7,8 @@ import gymnasium as gym
 import numpy as np
 import pytest
 
-from agents import load_agent, play_round
-from agents.benchmark import benchmark
+from bj_agents import load_agent, play_round
+from bj_agents.benchmark import benchmark
 from bj_env import (
     Action,
     InputError,
@@ -24,9 +24,9 @@ from bj_env import (
 )
 from bj_env.counting import CountingSystem, Index, load_system
 from bj_env.errors import AgentError
+from bj_env.rules.decisions import SITUATIONS
 from bj_env.simulation import simulate_trips
-from bj_env.situations import SITUATIONS
-from bj_env.strategy import BY_COUNT, BY_WEIGHTS, Strategy
+from bj_env.strategy.tables import BY_COUNT, BY_WEIGHTS, Strategy
 from bj_env.table import StrategyAgent
 
 ENVS = [f"Blackjack/{name}-v0" for name in ("Round", "Shoe", "Bankroll")]
@@ -196,7 +196,7 @@ def test_a_counter_bets_in_an_env_as_it_does_in_a_run():
         total += reward
     result = simulate(agent, shoes=1, seed=3)
     assert result.average_bet > 1
-    assert total == pytest.approx(result.ev * result.rounds)
+    assert total == pytest.approx(result.raw.ev * result.rounds)
 
 
 @pytest.mark.parametrize("env_id", ENVS)

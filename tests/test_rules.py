@@ -6,9 +6,9 @@ from helpers import any_rules
 from hypothesis import given
 
 from bj_env import Rules, load_rules
-from bj_env.cards import parse_values
 from bj_env.errors import CardError, InputError, RulesError
 from bj_env.rules import PRESETS, rules_as_toml
+from bj_env.rules.cards import parse_values
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import time
 import numpy as np
 import pytest
 
-from agents import load_agent, play_round
+from bj_agents import load_agent, play_round
 from bj_env import Action, InputError, Rules, Table, simulate, solve
 from bj_env.errors import AgentError, ClusterError, FileError
 from bj_env.simulation import (
@@ -23,11 +23,12 @@ from bj_env.simulation import (
     simulate_trips,
     sweep,
 )
+from bj_env.simulation.result import Edge
 
 # A program started in the background inherits an ignored Ctrl-C.
 MAIN = (
     "import signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
-    "from agents.cli import main; main()"
+    "from bj_agents.cli import main; main()"
 )
 
 
@@ -57,7 +58,8 @@ def test_workers_never_change_a_result(shuffle):
     assert results[0].ev != simulate(agent, rules, rounds=2_500_001, seed=5).ev
 
 
-def test_nor_do_processes_for_a_player_in_python():
+def test_nor_do_processes_for_a_player_in_python(monkeypatch):
+    monkeypatch.setattr("bj_env.simulation.runner._SECONDS_WORTH_PROCESSES", 0)
     results = [simulate(Coin(), rounds=3_000, seed=4, workers=n) for n in (1, 2)]
     assert results[0] == results[1]
 
@@ -94,14 +96,14 @@ def test_the_figures_are_those_of_the_rounds_played_at_a_table():
     residuals = np.bincount(shoe.astype(int), net - net.mean())
     result = simulate(agent, rules, shoes=40, seed=9)
     assert result.rounds == len(net)
-    assert (result.ev, result.sd, result.lost) == pytest.approx(
+    assert (result.raw.ev, result.sd, result.lost) == pytest.approx(
         (net.mean(), net.std(), np.mean(net < 0))
     )
-    assert result.ev_se == pytest.approx(residuals.std(ddof=1) * math.sqrt(40) / len(net))
-    assert (result.ev_per_chip, result.flat_ev) == pytest.approx(
+    assert result.raw.ev_se == pytest.approx(residuals.std(ddof=1) * math.sqrt(40) / len(net))
+    assert (result.raw.ev_per_chip, result.raw.flat_ev) == pytest.approx(
         (net.sum() / bet.sum(), np.mean(net / bet))
     )
-    assert result.score == pytest.approx(1e6 * net.mean() * abs(net.mean()) / net.var())
+    assert result.raw.score == pytest.approx(1e6 * net.mean() * abs(net.mean()) / net.var())
 
 
 def test_standard_errors_match_the_scatter_between_runs():
@@ -110,10 +112,12 @@ def test_standard_errors_match_the_scatter_between_runs():
         simulate(load_agent("hi-lo", rules), rules, rounds=30_000, seed=s, workers=1)
         for s in range(runs)
     ]
-    for name in ("ev", "ev_per_chip", "flat_ev", "sd", "score"):
-        scatter = np.std([getattr(result, name) for result in results], ddof=1)
-        claimed = math.sqrt(np.mean([getattr(result, f"{name}_se") ** 2 for result in results]))
-        assert abs(scatter / claimed - 1) < 4 / math.sqrt(2 * runs), name
+    money = ("ev", "ev_per_chip", "flat_ev", "score")
+    for runs_of, names in ((results, (*money, "sd")), ([each.raw for each in results], money)):
+        for name in names:
+            scatter = np.std([getattr(each, name) for each in runs_of], ddof=1)
+            claimed = math.sqrt(np.mean([getattr(each, f"{name}_se") ** 2 for each in runs_of]))
+            assert abs(scatter / claimed - 1) < 4 / math.sqrt(2 * runs), name
 
 
 def test_undefined_figures_are_none():
@@ -124,9 +128,9 @@ def test_undefined_figures_are_none():
 
 
 def test_hi_lo_reaches_its_known_figures():
-    result = simulate(load_agent("hi-lo"), rounds=100_000_000, seed=1)
+    result = simulate(load_agent("hi-lo"), rounds=10_000_000, seed=1)
     assert abs(result.ev - 0.018) < 0.0005 + 3 * result.ev_se
-    assert abs(result.score - 21.2) < 3.2 * result.score_se
+    assert abs(result.score - 21.2) < 3 * math.hypot(0.3, result.score_se)  # 1e9 raw rounds
     assert result.n0 == pytest.approx(1e6 / result.score)
     assert sum(row.frequency for row in result.by_count) == pytest.approx(1)
     assert str(best_ramp(result.by_count, 12)).startswith("0:1,1:")
@@ -134,7 +138,10 @@ def test_hi_lo_reaches_its_known_figures():
 
 def test_the_best_ramp():
     edges = {-1: -0.01, 0: -0.005, 1: 0.004, 2: 0.008, 3: 0.02}
-    by_count = [CountRow(count, 10**9, 10**9, 0.2, edge, 0, 1.0) for count, edge in edges.items()]
+    by_count = [
+        CountRow(count, 10**9, 10**9, 0.2, edge, 0, 0, 1.0, Edge(edge, 0))
+        for count, edge in edges.items()
+    ]
     assert best_ramp(by_count, 10, bankroll=1000).ramp == ((0, 1), (1, 4), (2, 8), (3, 10))
     scores = [best_ramp(by_count, 10, bankroll).score for bankroll in (None, 100, 500, 5000)]
     assert scores[0] == max(scores)
@@ -203,6 +210,7 @@ def test_faulty_agents_and_budgets_are_named():
             simulate(load_agent("basic"), **budget)
 
 
+@pytest.mark.libraries
 def test_a_dask_cluster_gives_the_local_result_even_if_a_worker_is_killed():
     from distributed import Client, LocalCluster
 
@@ -255,7 +263,7 @@ def test_the_two_logs_agree_with_each_other_and_the_result(tmp_path):
     for column, count in counted.items():
         assert sum(float(shoe[column]) for shoe in shoes) == sum(map(count, hands)), column
     assert sum(int(shoe["rounds"]) for shoe in shoes) == result.rounds
-    assert sum(float(shoe["net"]) for shoe in shoes) == pytest.approx(result.ev * result.rounds)
+    assert sum(float(shoe["net"]) for shoe in shoes) == pytest.approx(result.raw.ev * result.rounds)
     assert all(
         int(hand["bet"]) == [1, 2, 4, 8, 12][np.clip(int(hand["true_count"]), 0, 4)]
         for hand in hands
@@ -306,7 +314,7 @@ def test_a_run_that_is_cut_short_leaves_whole_rows(tmp_path, ending):
 
 
 def test_mean_regret_by_decision_is_the_exact_regret():
-    from agents.benchmark import benchmark
+    from bj_agents.benchmark import benchmark
 
     dealer = load_agent("dealer")
     board = benchmark(

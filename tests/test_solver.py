@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from helpers import DATA, reference, rules_of
 
-from agents import load_agent
+from bj_agents import load_agent
 from bj_env import (
     Action,
     Chart,
@@ -21,7 +21,7 @@ from bj_env import (
 )
 from bj_env.errors import CardError, TooFewCardsError
 from bj_env.rules import PRESETS
-from bj_env.situations import MASKS, SITUATIONS, made_legal
+from bj_env.rules.decisions import MASKS, SITUATIONS, made_legal
 from bj_env.solver import (
     basic_chart,
     dealer_probabilities,
@@ -29,7 +29,7 @@ from bj_env.solver import (
     insurance_value,
     rule_effects,
 )
-from bj_env.strategy import Strategy
+from bj_env.strategy.tables import Strategy
 from bj_env.table import StrategyAgent, view_values
 
 EDGES = reference("house_edge.csv")
@@ -99,7 +99,7 @@ ODD_RULES = [
 def test_the_kernel_agrees_with_the_solver(rules):
     rules = rules.replace(penetration=0)
     result = simulate(load_agent("basic", rules), rules, rounds=2_000_000, seed=1)
-    for figures in (result, result.luck_free):
+    for figures in (result.raw, result.luck_free):
         assert abs(figures.ev - solve(rules).basic_ev) < 4 * figures.ev_se
 
 
@@ -110,7 +110,7 @@ def test_any_policy_is_valued_exactly(rules, seed):
     liking = np.random.default_rng(seed).random((SITUATIONS, 7)) * [1, 1, 1, 3, 0.7, 1, 1]
     agent = StrategyAgent(Strategy(made_legal((liking * MASKS).argmax(axis=1))))
     result = simulate(agent, rules.replace(penetration=0), rounds=1_000_000, seed=seed)
-    for figures in (result, result.luck_free):
+    for figures in (result.raw, result.luck_free):
         assert abs(figures.ev - evaluate(agent, rules).ev) < 4 * figures.ev_se
 
 

@@ -17,7 +17,7 @@ import psutil
 import pytest
 from distributed import LocalCluster
 
-from agents import load_agent
+from bj_agents import load_agent
 from bj_env import Table
 from bj_env.errors import ClusterError, InputError
 from bj_env.simulation import cluster, simulate
@@ -89,7 +89,7 @@ def test_threads_that_share_an_env_take_whole_steps():
 def test_a_killed_run_leaves_no_workers(number):
     command = "simulate --agent martingale --rounds 1e9 --workers 2 --json"
     run = subprocess.Popen(
-        [sys.executable, "-m", "agents.cli", *command.split()], stdout=subprocess.PIPE
+        [sys.executable, "-m", "bj_agents.cli", *command.split()], stdout=subprocess.PIPE
     )
 
     def busy():
@@ -107,18 +107,26 @@ def test_a_killed_run_leaves_no_workers(number):
         assert json.loads(output)["interrupted"]
 
 
+@pytest.mark.libraries
 def test_a_cluster_is_repeatable_on_threads_and_says_what_is_wrong(monkeypatch):
     class Dice:
         def act(self, view):
             return random.choice(sorted(view.legal_actions))
 
+    class NumPyDice:
+        def act(self, view):
+            return np.random.choice(sorted(view.legal_actions))  # noqa: NPY002
+
     settings = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
     with LocalCluster(n_workers=1, threads_per_worker=3, **settings) as local:
         there = {"seed": 1, "scheduler": local.scheduler_address}
-        assert simulate(Dice(), rounds=12_000, **there) == simulate(Dice(), rounds=12_000, seed=1)
+        here = simulate(NumPyDice(), rounds=12_000, seed=1)
+        assert simulate(NumPyDice(), rounds=12_000, **there) == here
+        with pytest.warns(UserWarning, match="plays on this machine"):
+            assert simulate(Dice(), rounds=3_000, **there) == simulate(Dice(), rounds=3_000, seed=1)
 
         with monkeypatch.context() as patched:
-            patched.setattr(cluster, "fingerprint", lambda: "another")
+            patched.setattr(cluster, "sources_digest", lambda: "another")
             with pytest.raises(ClusterError, match="another version of bj-env"):
                 simulate(load_agent("basic"), rounds=10, **there)
 

@@ -13,8 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bj_env import Action, IllegalActionError, IllegalBetError, InputError, Rules, Table
-from bj_env.cards import NEW_DECK, full_shoe
 from bj_env.errors import CardError, InvalidActionError
+from bj_env.rules.cards import NEW_DECK, full_shoe
 from bj_env.table import CardDealt, HandSettled, HoleCardShown, MoveMade, Shuffled
 from bj_env.table.table import inventory, records_of
 

@@ -14,7 +14,7 @@ import time
 import pyte
 import pytest
 
-from agents.files.progress import Progress
+from bj_agents.terminal.progress import Progress
 
 
 class Session:
@@ -26,7 +26,7 @@ class Session:
         self._stream = pyte.ByteStream(self.screen)
         plain = {k: v for k, v in os.environ.items() if k not in ("NO_COLOR", "COLUMNS", "LINES")}
         self.process = subprocess.Popen(
-            [sys.executable, "-m", "agents.cli", command, "--seed", "1", *arguments],
+            [sys.executable, "-m", "bj_agents.cli", command, "--seed", "1", *arguments],
             env=plain | {"TERM": "xterm-256color", "PYTHONIOENCODING": "utf-8"} | environment,
             **dict.fromkeys(("stdin", "stdout", "stderr"), self.device),
         )

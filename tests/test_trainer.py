@@ -6,7 +6,7 @@ import shutil
 import pytest
 from helpers import DATA
 
-from agents.files.progress import Progress
+from bj_agents.terminal.progress import Progress
 
 
 def test_the_deviation_drill_shows_a_count_and_teaches_the_index(bj):

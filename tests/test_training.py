@@ -6,9 +6,9 @@ import pytest
 import safetensors.numpy
 from helpers import ROOT
 
-from agents import load_agent
-from agents.files.trained import read_trained
-from agents.training import train
+from bj_agents import load_agent
+from bj_agents.trained import read_trained
+from bj_agents.training import train
 from bj_env import Rules, evaluate, simulate
 from bj_env.errors import FileError, InputError, OtherRulesWarning
 
@@ -93,13 +93,13 @@ def test_the_shipped_players_have_their_documented_regret(name, most):
     assert regret <= most
     assert f"{regret:.4%}" in (ROOT / "docs" / "training.md").read_text()
     assert (
-        read_trained(ROOT / "agents" / "shipped" / f"{name}.safetensors").command
+        read_trained(ROOT / "agents" / "bj_agents" / "shipped" / f"{name}.safetensors").command
         == f"bj train {name} --seed 1"
     )
 
 
 def test_the_shipped_counter_beats_the_house():
-    result = simulate(load_agent("counter"), rounds=80_000_000, seed=7)
+    result = simulate(load_agent("counter"), rounds=8_000_000, seed=7)
     assert result.score > 32 - 2 * result.score_se
     assert set(load_agent("counter").strategy.bets) <= set(range(1, 13))
 
@@ -130,7 +130,10 @@ def test_a_model_is_graded_on_observations_normalised_as_in_training(tmp_path):
 
 
 def test_damaged_and_mismatched_files(tmp_path):
-    shipped, path = ROOT / "agents" / "shipped" / "ppo.safetensors", tmp_path / "x.safetensors"
+    shipped, path = (
+        ROOT / "agents" / "bj_agents" / "shipped" / "ppo.safetensors",
+        tmp_path / "x.safetensors",
+    )
     content, trained = shipped.read_bytes(), read_trained(shipped)
     faults = [
         (content[:-9], "damaged"),

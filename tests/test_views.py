@@ -9,7 +9,7 @@ import pytest
 from helpers import any_rules
 from hypothesis import given, settings
 
-from agents import load_agent
+from bj_agents import load_agent
 from bj_env import Action, InputError, Rules, Table, simulate
 from bj_env.table import view_values
 

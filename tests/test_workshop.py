@@ -5,14 +5,16 @@ import dataclasses
 import pytest
 from helpers import DATA, reference
 
-from agents import load_agent, play_round
+from bj_agents import load_agent, play_round
 from bj_env import Action, InputError, Rules, Table, read_chart, simulate
 from bj_env.counting import SYSTEMS, load_system
 from bj_env.errors import AgentError
 from bj_env.rules import PRESETS
 from bj_env.simulation import LogWriter, simulate_trips
+from bj_env.solver.efficiency import efficiencies
+from bj_env.solver.indices import suited
+from bj_env.table.strategy_agent import counts
 from bj_env.text.values import parse_money
-from bj_env.toolkit import counts, efficiencies, suited
 
 RUN = {"rounds": 1_000_000, "seed": 1}
 WITH_A_CUT_CARD = [name for name in PRESETS if Rules.preset(name).has_cut_card]
@@ -94,10 +96,7 @@ def test_indices_are_saved_as_a_system_or_a_sheet(bj, tmp_path):
 def count_after(cards, decks=2, system="hi-lo", **habits):
     table = Table(Rules(decks=decks), cards=cards)
     play_round(table, lambda view: Action.STAND)
-    running, to_play, to_bet = counts(
-        load_agent(system, table.rules, **habits).strategy, table.view()
-    )
-    return running, to_play, to_bet - 50
+    return counts(load_agent(system, table.rules, **habits).strategy, table.view())
 
 
 def test_ways_of_estimating_and_rounding():
@@ -133,7 +132,7 @@ def test_two_hands_at_high_counts(tmp_path):
     always = simulate(load_agent("hi-lo", rules, two_hands_from=-50), rules, others=1, **RUN)
     one = simulate(load_agent("hi-lo", rules), rules, others=2, **RUN)
     assert always.average_bet == 2
-    assert abs(always.luck_free.ev - always.ev) < 3.5 * always.ev_se
+    assert abs(always.ev - always.raw.ev) < 3.5 * always.raw.ev_se
     assert always.luck_free.ev == pytest.approx(2 * one.luck_free.ev, abs=0.0003)
     assert 2 * one.sd**2 < always.sd**2 < 4 * one.sd**2  # the hands share a dealer
 
@@ -143,7 +142,7 @@ def test_two_hands_at_high_counts(tmp_path):
         float(line.split(",")[-2])
         for line in (tmp_path / "hand_data.csv").read_text().splitlines()[1:]
     ]
-    assert sum(nets) == pytest.approx(result.ev * result.rounds)
+    assert sum(nets) == pytest.approx(result.raw.ev * result.rounds)
     assert simulate_trips(agent, bankroll=20, rounds=2_000, trips=50, seed=1).paths.min() >= 0
     with pytest.raises(InputError, match="0 to 5"):
         simulate(agent, others=6, rounds=10)
@@ -155,7 +154,7 @@ def test_leaving_a_bad_shoe():
     stays, leaves = (simulate(load_agent("hi-lo", leave_below=n), **RUN) for n in (None, -1))
     assert min(row.count for row in leaves.by_count) == -1
     assert leaves.luck_free.ev > stays.luck_free.ev + 0.003
-    assert abs(leaves.luck_free.ev - leaves.ev) < 3.5 * leaves.ev_se
+    assert abs(leaves.ev - leaves.raw.ev) < 3.5 * leaves.raw.ev_se
 
 
 def test_one_run_gives_the_win_an_hour_and_the_risk(bj):

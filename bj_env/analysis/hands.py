@@ -9,12 +9,12 @@ from sklearn.metrics import confusion_matrix
 from sklearn.tree import DecisionTreeClassifier, export_text
 
 from bj_env.analysis.section import Grid, Picture, Section
-from bj_env.cards import ACE, value_name
-from bj_env.charts.chart import PRINTED_ROWS, PRINTED_UPS
 from bj_env.render import plots
-from bj_env.situations import ROW_IS_SOFT, ROW_NAMES, ROW_PAIR, ROW_TOTAL, ROWS
-from bj_env.text.values import Z95
-from bj_env.text.wording import counted
+from bj_env.rules.cards import ACE, value_name
+from bj_env.rules.decisions import ROW_IS_SOFT, ROW_NAMES, ROW_PAIR, ROW_TOTAL, ROWS
+from bj_env.simulation.intervals import Z95, student
+from bj_env.strategy.chart import PRINTED_ROWS, PRINTED_UPS
+from bj_env.text.safe import counted
 
 _OUTCOMES = ["win", "push", "loss"]
 _HELD_OUT = 0.25
@@ -118,7 +118,8 @@ def predictions(hands: pd.DataFrame) -> Section:
         by_shoe = (gain - gain.mean()).groupby(test["shoe"]).sum()
         margin = ""
         if len(by_shoe) > 1:
-            margin = f" ± {196 * by_shoe.sem() * len(by_shoe) / len(test):.1f}"
+            se = by_shoe.sem() * len(by_shoe) / len(test)
+            margin = f" ± {100 * student(len(by_shoe) - 1) * se:.1f}"
         section.figures["accuracy"][key] = float(is_right.mean())
         section.sentences.append(
             f"A {name} on the first two cards and the dealer's card is right {is_right.mean():.1%} "

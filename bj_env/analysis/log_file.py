@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,19 +11,17 @@ import numpy as np
 import pandas as pd
 
 from bj_env import limits
-from bj_env.analysis.columns import PARSERS, REQUIRED
-from bj_env.analysis.names import our_names, outcome_named
+from bj_env.analysis.columns import PARSERS, REQUIRED, our_names, outcome_named
 from bj_env.errors import FileError, InputError
-from bj_env.simulation.log_rows import HAND_COLUMNS, SHOE_COLUMNS
-from bj_env.simulation.logs import HAND_FILE, SHOE_FILE, is_torn, torn_note, unended_note
-from bj_env.situations import ROW_TOTAL, ROW_UNPAIRED, SOFT_ROW
-from bj_env.text.files import read_text
-from bj_env.text.sheets import find_separator, numbered_rows
+from bj_env.rules.decisions import ROW_TOTAL, ROW_UNPAIRED, SOFT_ROW
+from bj_env.simulation.log_rows import HAND_HEADER, SHOE_HEADER
+from bj_env.simulation.logs import HAND_FILE, SHOE_FILE, is_torn, unended_note
+from bj_env.text.files import find_separator, numbered_rows, read_text, split_torn, torn_note
 from bj_env.text.values import name_key
 
 _LATEST_HEADER_ROW = 100
 _MOST_COLUMNS = 1_000
-_OUR_HEADERS = {"hand": HAND_COLUMNS, "shoe": SHOE_COLUMNS}
+_OUR_HEADERS = {"hand": HAND_HEADER, "shoe": SHOE_HEADER}
 _CARD_COLUMNS = ("first_card", "second_card")
 _SUMMARIES = {"total", "total:", "totals", "grand_total", "sum", "average", "mean"}
 
@@ -86,19 +85,18 @@ def read_log_file(path: Path) -> LogFile:
 
 def _whole_rows(text: str, separator: str, header: _Header, path: Path) -> tuple[str, list[str]]:
     """Without a last row that was cut short as it was written."""
-    end = text.rfind("\n") + 1
-    last, ours = text[end:], _OUR_HEADERS[header.kind]
+    last, ours = text.rpartition("\n")[2], _OUR_HEADERS[header.kind]
     if not last.strip() or text.count("\n") < header.row:
         return text.rstrip("\0"), []
-    if separator.join(header.written) == ours:
-        if not is_torn(last, ours):
-            return text, [unended_note(path)] if header.kind == "shoe" and last[0].isdigit() else []
-    elif not _looks_torn(text[:end], last, separator, header):
-        return text, []
-    return text[:end], [torn_note(path, last)]
+    is_ours = separator.join(header.written) == ours
+    of_others = partial(_looks_torn, text.removesuffix(last), separator, header)
+    whole, torn = split_torn(text, partial(is_torn, ours) if is_ours else of_others)
+    if torn:
+        return whole, [torn_note(path, torn)]
+    return whole, [unended_note(path)] * (is_ours and header.kind == "shoe" and last[0].isdigit())
 
 
-def _looks_torn(whole: str, last: str, separator: str, header: _Header) -> bool:
+def _looks_torn(whole: str, separator: str, header: _Header, last: str) -> bool:
     """Other programs may leave out the last line end, so it takes more than that."""
     before = whole[whole.rfind("\n", 0, -1) + 1 : -1]
     if "\0" in last or (last.count('"') % 2 and not before.count('"') % 2):

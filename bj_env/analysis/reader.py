@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from bj_env.actions import DOUBLE
 from bj_env.analysis.columns import NO_HAND
 from bj_env.analysis.log_file import LogFile, NoRowsError, NotALogError, read_log_file
-from bj_env.cards import TEN
 from bj_env.errors import FileError
+from bj_env.rules.actions import DOUBLE
+from bj_env.rules.cards import TEN
+from bj_env.rules.decisions import ROW_TOTAL
 from bj_env.simulation.logs import HAND_FILE, SHOE_FILE
-from bj_env.situations import ROW_TOTAL
 from bj_env.text.files import StrPath, explained
 
 _MOST_SHUFFLES = 20

@@ -11,12 +11,12 @@ from bj_env.analysis.hands import first_cards, predictions
 from bj_env.analysis.reader import read_logs
 from bj_env.analysis.section import Section
 from bj_env.analysis.shoes import (
+    compare_shuffles,
     distributions,
     what_makes_a_good_shoe,
     wins_and_money,
     without_shoes,
 )
-from bj_env.analysis.shuffles import compare_shuffles
 from bj_env.text.files import StrPath
 from bj_env.text.safe import printable
 

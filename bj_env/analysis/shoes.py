@@ -1,5 +1,6 @@
-"""What shoes look like, and what goes with a good one."""
+"""The report's sections on whole shoes, and on whether the shuffle matters."""
 
+import itertools
 import math
 
 import numpy as np
@@ -8,7 +9,8 @@ from scipy import stats
 
 from bj_env.analysis.section import Grid, Picture, Section
 from bj_env.render import plots
-from bj_env.text.wording import counted
+from bj_env.simulation.intervals import Z95, student
+from bj_env.text.safe import counted
 
 NAMES = {
     "win_pct": "share of hands won",
@@ -108,7 +110,7 @@ def what_makes_a_good_shoe(shoes: pd.DataFrame) -> Section:
         np.diag(inverse @ weighted.T @ weighted @ inverse).clip(0) * len(shoes) / spare
     )
     margins, explained = (
-        errors * stats.t.ppf(0.975, spare),
+        errors * student(spare),
         1 - np.var(target - fitted) / np.var(target),
     )
     correlations = {name: float(np.corrcoef(shoes[name], target)[0, 1]) for name in columns}
@@ -143,7 +145,7 @@ def what_makes_a_good_shoe(shoes: pd.DataFrame) -> Section:
 def _next_shoe_sentence(fitted: np.ndarray, target: np.ndarray) -> str:
     if min(np.ptp(fitted[:-1]), np.ptp(target[1:])) < 1e-12:
         return ""
-    correlation, margin = np.corrcoef(fitted[:-1], target[1:])[0, 1], 1.96 / math.sqrt(len(target))
+    correlation, margin = np.corrcoef(fitted[:-1], target[1:])[0, 1], Z95 / math.sqrt(len(target))
     sentence = f"Their correlation with the next shoe is {correlation:+z.2f} ± {margin:.2f}."
     if abs(correlation) > 2 * margin:
         sentence += " That is more than luck explains: is the log sorted?"
@@ -160,7 +162,8 @@ def wins_and_money(shoes: pd.DataFrame, hands: pd.DataFrame | None) -> Section:
     ]
     if {"net", "wagered"} <= set(shoes) and shoes["wagered"].sum() and len(shoes) > 1:
         edge = float(shoes["net"].sum() / shoes["wagered"].sum())
-        margin = 1.96 * (shoes["net"] - edge * shoes["wagered"]).sem() / shoes["wagered"].mean()
+        se = (shoes["net"] - edge * shoes["wagered"]).sem() / shoes["wagered"].mean()
+        margin = student(len(shoes) - 1) * se
         section.figures = {"net_per_chip": edge}
         section.sentences.append(
             f"At even money that would return {won - lost:+.1%} of the bets. The chips really "
@@ -182,3 +185,77 @@ def wins_and_money(shoes: pd.DataFrame, hands: pd.DataFrame | None) -> Section:
         "hands push."
     )
     return section
+
+
+_FALSE_ALARMS, _POWER = 0.05, 0.8
+_FEWEST_TO_COMPARE = 5
+
+
+def compare_shuffles(shoes: pd.DataFrame) -> Section:
+    section = Section("Does the shuffle matter?")
+    measures = {"won or pushed": shoes["win_push_pct"]}
+    if {"net", "wagered"} <= set(shoes) and shoes["wagered"].all():
+        measures["net per chip bet"] = shoes["net"] / shoes["wagered"]
+    values = {name: each.groupby(shoes["shuffle_method"]) for name, each in measures.items()}
+    summaries = {
+        name: each.agg(["mean", "sem", "count"]).query(f"count >= {_FEWEST_TO_COMPARE}")
+        for name, each in values.items()
+    }
+    shuffles = list(summaries["won or pushed"].index)
+    if len(shuffles) < 2:
+        section.sentences = [
+            f"A comparison needs two shuffles with {_FEWEST_TO_COMPARE} or more shoes each."
+        ]
+        section.figures = {"shuffles_differ": None}
+        return section
+
+    pairs = list(itertools.combinations(shuffles, 2))
+    tests = len(pairs) * len(measures)
+    rows, real, visible = [], [], dict.fromkeys(measures, 0.0)
+    for name, (one, other) in itertools.product(measures, pairs):
+        samples = (values[name].get_group(each).dropna() for each in (one, other))
+        gap, se, freedom, p_value = _welch(*samples)
+        critical = stats.t.isf(_FALSE_ALARMS / tests / 2, freedom)
+        p_value = min(p_value * tests, 1)
+        visible[name] = max(visible[name], (critical + stats.t.ppf(_POWER, freedom)) * se)
+        rows.append(
+            [
+                name,
+                f"{one} less {other}",
+                f"{100 * gap:+.2f} ± {100 * critical * se:.2f}",
+                f"{p_value:.2g}",
+            ]
+        )
+        if p_value < _FALSE_ALARMS:
+            real.append(
+                f"{one} differs from {other} by {100 * gap:+.2f} points in {name} "
+                f"(p = {p_value:.2g})."
+            )
+
+    sizes = ", or ".join(f"{100 * size:.2f} points in {name}" for name, size in visible.items())
+    section.figures = {
+        "shuffles_differ": bool(real),
+        "detectable_difference": float(visible["won or pushed"]),
+    }
+    section.sentences = [
+        *(real or [f"There is no detectable difference between {', '.join(shuffles)}."]),
+        f"With this many shoes, {_POWER:.0%} of studies would find a true difference of {sizes}.",
+    ]
+    caption = f"Welch's t over shoes, with Bonferroni's correction for {counted(tests, 'test')}"
+    section.grids = [Grid(caption, ["Measure", "Shuffles", "Points (95%)", "p"], rows)]
+    with plots.drawing(10, 1 + 0.45 * len(shuffles), columns=len(measures)) as (figure, all_axes):
+        for axes, (name, summary) in zip(all_axes, summaries.items(), strict=True):
+            margins = summary["sem"] * (summary["count"] - 1).map(student)
+            plots.draw_intervals(axes, shuffles, 100 * summary["mean"], 100 * margins)
+            axes.set_xlabel(f"{name}, % (95% interval)")
+        section.pictures = [Picture("Each shuffle's mean and interval", plots.as_bytes(figure))]
+    return section
+
+
+def _welch(one: pd.Series, other: pd.Series) -> tuple[float, float, float, float]:
+    """The difference of two means, its standard error, its degrees of freedom, and its p value."""
+    gap, se = one.mean() - other.mean(), math.hypot(one.sem(), other.sem())
+    if se < 1e-12:  # neither varies, so the test is undefined
+        return gap, 0.0, 1.0, float(abs(gap) < 1e-12)
+    test = stats.ttest_ind(one, other, equal_var=False)
+    return gap, se, test.df, test.pvalue

@@ -9,13 +9,12 @@ from pathlib import Path
 
 import numpy as np
 
-from bj_env.actions import BY_WORD, Action
-from bj_env.cards import ACE, TEN, VALUES, value_name
-from bj_env.charts.labels import hand_rows, up_card
-from bj_env.counting.ramps import parse_count, parse_ramp, ramp_text
-from bj_env.counting.system import CountingSystem, Index
+from bj_env.counting.system import CountingSystem, Index, parse_count, parse_ramp, ramp_text
 from bj_env.errors import FileError, InputError
-from bj_env.situations import ROW_NAMES
+from bj_env.rules.actions import BY_WORD, Action
+from bj_env.rules.cards import ACE, TEN, VALUES, value_name
+from bj_env.rules.decisions import ROW_NAMES
+from bj_env.strategy.labels import hand_rows, up_card
 from bj_env.text.files import StrPath, exists
 from bj_env.text.safe import printable, quoted
 from bj_env.text.settings import by_known_key, read_settings

@@ -7,19 +7,18 @@ from functools import cache, lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from bj_env.actions import MOVES
-from bj_env.cards import VALUES
 from bj_env.kernel import answers
 from bj_env.kernel.answers import BLOCKS_OF_A_GAME, NO_BLOCK
 from bj_env.kernel.state import Records
 from bj_env.observations.observers import Masks
 from bj_env.rules import Rules
+from bj_env.rules.actions import MOVES
+from bj_env.rules.cards import VALUES
 from bj_env.solver.advice import values_by_draw
 from bj_env.solver.edges import edge_of
-from bj_env.solver.multisets import COUNTS, WITH_CARD, Floats
-from bj_env.table.looking import actions_in
-from bj_env.table.values import Question, fresh_shoe_less, hand_values, view_values
-from bj_env.table.views import View
+from bj_env.solver.multisets import CARDS_IN, WITH_CARD, Floats
+from bj_env.table.answer_key import Question, fresh_shoe_less, hand_values, view_values
+from bj_env.table.views import View, actions_in
 
 _MOST_ROWS = 2_000_000  # about 100 MB. Past it the key starts again, so that many games fit.
 
@@ -100,7 +99,7 @@ def values_by_count(
 
 @cache
 def _cards(split_card: int, drawn: int) -> tuple[int, ...]:
-    cards = np.repeat(VALUES, COUNTS[drawn]).tolist()
+    cards = np.repeat(VALUES, CARDS_IN[drawn]).tolist()
     return tuple(sorted([split_card, *cards] if split_card else cards))
 
 

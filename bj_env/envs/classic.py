@@ -1,29 +1,71 @@
-"""Blackjack/Classic-v0, for one table and for many."""
+"""Classic, for one table and for many, and as a model for dynamic programming."""
 
+from collections import defaultdict
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 from gymnasium.vector import AutoresetMode
 
-from bj_env.envs.model import State, Transitions, first_states, transitions
 from bj_env.envs.single import TableEnv
-from bj_env.envs.tasks import ClassicTask, refuse_unknown
 from bj_env.envs.vector import TableVectorEnv, manual_of
-from bj_env.observations.observers import IS_SOFT, ClassicObserver
+from bj_env.observations.observers import IS_SOFT
 from bj_env.rules import Rules
-from bj_env.situations import UP
-from bj_env.text.values import parse_switch
+from bj_env.rules.cards import ACE, ONE_DECK, TEN, VALUES, hand_total
+from bj_env.rules.decisions import UP
+from bj_env.solver import dealer_probabilities
+
+State = tuple[int, int, int]
+Transition = tuple[float, State, float, bool]  # chance, next state, reward, ended
+Transitions = dict[State, dict[int, list[Transition]]]
+
+_BLACKJACK = 2  # in place of the usable ace's 1
+_CHANCES = {value: count / 52 for value, count in zip(VALUES, ONE_DECK, strict=True)}
+_HANDS = [*product(range(4, 22), [0]), *product(range(12, 22), [1]), (21, _BLACKJACK)]
+
+
+def transitions(rules: Rules) -> Transitions:
+    """A transition that ends the episode leads back to its own state."""
+    dealers = {up: dealer_probabilities(up, rules) for up in VALUES}
+    states = [(total, up, ace) for total, ace in _HANDS for up in VALUES]
+    return {state: {0: _stick(state, dealers[state[1]], rules), 1: _hit(state)} for state in states}
+
+
+def first_states() -> dict[State, float]:
+    chances = {(total, up, ace): 0.0 for total, ace in _HANDS for up in VALUES}
+    for first, up, second in product(VALUES, repeat=3):
+        total, soft = hand_total([first, second])
+        ace = _BLACKJACK if {first, second} == {ACE, TEN} else int(soft)
+        chances[total, up, ace] += _CHANCES[first] * _CHANCES[up] * _CHANCES[second]
+    return chances
+
+
+def _stick(state: State, dealer: dict[int | str, float], rules: Rules) -> list[Transition]:
+    total, _, ace = state
+    rewards: dict[float, float] = defaultdict(float)
+    for ending, chance in dealer.items():
+        to_beat = {"blackjack": 21, "bust": 0}[ending] if isinstance(ending, str) else ending
+        reward = float((total > to_beat) - (total < to_beat))
+        if ace == _BLACKJACK and ending != "blackjack":
+            wins = reward or rules.blackjack_beats_21 == "player"
+            reward = rules.blackjack_payout if wins else 0.0
+        rewards[reward] += chance
+    return [(chance, state, reward, True) for reward, chance in rewards.items() if chance]
+
+
+def _hit(state: State) -> list[Transition]:
+    total, up, ace = state
+    held = [ACE, total - 11] if ace else [total]
+    outcomes: dict[tuple[State, float, bool], float] = defaultdict(float)
+    for card, chance in _CHANCES.items():
+        after, soft = hand_total([*held, card])
+        outcomes[(state, -1.0, True) if after > 21 else ((after, up, int(soft)), 0.0, False)] += (
+            chance
+        )
+    return [(chance, *outcome) for outcome, chance in outcomes.items()]
+
 
 _UP, _IS_SOFT = UP.tolist(), IS_SOFT.tolist()
-
-
-def classic_rules(*, sab: bool, natural: bool) -> Rules:
-    """The game of Gymnasium's Blackjack-v1 with these flags."""
-    pays_more = parse_switch(natural, "natural")
-    if parse_switch(sab, "sab"):
-        return Rules.preset("sutton-barto")
-    payout = 1.5 if pays_more else 1
-    return Rules.preset("sutton-barto", blackjack_beats_21="neither", blackjack_payout=payout)
 
 
 class ClassicEnv(TableEnv):
@@ -43,22 +85,15 @@ class ClassicEnv(TableEnv):
     episodes that start in any state, each as likely. `answer_key` puts exact values in `info`.
     """
 
-    task_type = ClassicTask
+    name = "classic"
 
-    def __init__(
-        self,
-        render_mode: str | None = None,
-        natural: bool = False,
-        sab: bool = True,
-        *,
-        answer_key: bool = False,
-        exploring_starts: float = 0.0,
-        **unknown: object,
-    ) -> None:
-        refuse_unknown(unknown)
-        observer = ClassicObserver(classic_rules(sab=sab, natural=natural))
-        super().__init__(ClassicTask(observer, answer_key, exploring_starts), render_mode)
-        self.sab, self.natural = sab, natural
+    @property
+    def sab(self) -> bool:
+        return self._task.settings.sab
+
+    @property
+    def natural(self) -> bool:
+        return self._task.settings.natural
 
     @cached_property
     def P(self) -> Transitions:
@@ -90,25 +125,4 @@ class ClassicEnv(TableEnv):
 class ClassicVectorEnv(TableVectorEnv):
     __doc__ = manual_of(ClassicEnv)
     metadata = TableVectorEnv.metadata | {"autoreset_mode": AutoresetMode.NEXT_STEP}
-    task_type = ClassicTask
-
-    def __init__(
-        self,
-        num_envs: int = 1,
-        render_mode: str | None = None,
-        natural: bool = False,
-        sab: bool = True,
-        *,
-        answer_key: bool = False,
-        exploring_starts: float = 0.0,
-        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,  # as for Blackjack-v1
-        independent_seeds: bool = False,
-        max_episode_steps: int | None = None,
-        **unknown: object,
-    ) -> None:
-        refuse_unknown(unknown)
-        observer = ClassicObserver(classic_rules(sab=sab, natural=natural))
-        task = ClassicTask(observer, answer_key, exploring_starts)
-        super().__init__(
-            task, num_envs, autoreset_mode, render_mode, independent_seeds, max_episode_steps
-        )
+    name = "classic"

@@ -1,6 +1,7 @@
-"""What the single and vector envs do alike for Gymnasium: seeds, and a spec that is plain JSON."""
+"""What the single and vector envs do alike: seeds, frames, and a spec that is plain JSON."""
 
 import dataclasses
+import inspect
 import os
 from collections.abc import Mapping
 from typing import Any, ClassVar
@@ -8,18 +9,33 @@ from typing import Any, ClassVar
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
-from bj_env.arrays import OwnsItsArrays
+from bj_env.jit.arrays import OwnsItsArrays
 from bj_env.kernel.episodes import ENV
+from bj_env.observations.settings import fields_of
+from bj_env.render.text import render_text
 from bj_env.rules import PRESETS, Rules, load_rules
-from bj_env.text.values import name_key
+from bj_env.table.views import View
+from bj_env.text.values import name_key, parse_choice
 
 
-class Reproducible(OwnsItsArrays):
+class BaseEnv(OwnsItsArrays):
+    name: ClassVar[str]  # of its settings
     _layouts: ClassVar = {"_envs": ENV}
     _np_random: np.random.Generator | None
     _np_random_seed: int | None
+    __signature__: ClassVar[inspect.Signature]
     _spec: EnvSpec | None = None
     _has_new_generator = False
+
+    def __init_subclass__(cls) -> None:
+        """So that `help` and editors list the settings that this env takes."""
+        if "name" in vars(cls):
+            own = list(inspect.signature(cls.__init__).parameters.values())[1:-1]
+            listed = (
+                inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=each.default)
+                for name, each in fields_of(cls.name).items()
+            )
+            cls.__signature__ = inspect.Signature([*own, *listed])
 
     @property
     def spec(self) -> EnvSpec | None:
@@ -57,3 +73,20 @@ def _plain(value: Any, is_rules: bool) -> Any:
     if is_rules and not is_preset and isinstance(value, Rules | Mapping | str | os.PathLike):
         return load_rules(value).as_dict()
     return value.item() if isinstance(value, np.generic) else value
+
+
+METADATA: dict[str, Any] = {"render_modes": ["ansi", "human", "rgb_array"], "render_fps": 2}
+
+
+def checked_mode(mode: str | None) -> str | None:
+    return mode and parse_choice(mode, "render_mode", METADATA["render_modes"])
+
+
+def frame(view: View, mode: str | None) -> Any:
+    if mode == "rgb_array":
+        from bj_env.render.picture import render_picture
+
+        return render_picture(view)
+    if mode == "human":
+        print(render_text(view))
+    return render_text(view) if mode == "ansi" else None

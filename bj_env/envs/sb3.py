@@ -7,7 +7,7 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from bj_env.envs.frames import frame
+from bj_env.envs.common import frame
 from bj_env.envs.vector import TableVectorEnv
 from bj_env.errors import InputError, require_extra
 

@@ -1,38 +1,39 @@
 """One table as a Gymnasium env."""
 
 import copy
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import gymnasium as gym
 import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
-from bj_env.actions import action_number
 from bj_env.envs.answer_keys import regret_of
-from bj_env.envs.common import Reproducible
-from bj_env.envs.frames import METADATA, checked_mode, frame
+from bj_env.envs.common import METADATA, BaseEnv, checked_mode, frame
 from bj_env.envs.tasks import Task, action_of
 from bj_env.errors import InputError
 from bj_env.kernel.env_steps import step_single
 from bj_env.kernel.episodes import RESET
 from bj_env.kernel.state import seed_table
 from bj_env.observations.observers import Masks
-from bj_env.rules import Rules
-from bj_env.table.players import Player, as_agent
+from bj_env.players.adapting import Player, as_agent
+from bj_env.rules import Rules, RulesLike
+from bj_env.rules.actions import action_number
 from bj_env.table.redealing import redeal
 from bj_env.table.views import View
 from bj_env.table.words import view_in_words
 from bj_env.text.values import parse_seed
 
 
-class TableEnv(Reproducible, gym.Env[Any, Any]):
+class TableEnv(BaseEnv, gym.Env[Any, Any]):
     metadata = METADATA
-    task_type: ClassVar[type[Task]]  # for users: nothing here reads it
 
-    def __init__(self, task: Task, render_mode: str | None) -> None:
-        self._task, self._observer = task, task.observer
-        if len(task.observer.first_games) > 1:
+    def __init__(
+        self, rules: RulesLike | None = None, *, render_mode: str | None = None, **settings: Any
+    ) -> None:
+        self._task = task = Task(self.name, rules, settings)
+        self._observer = task.observer
+        if len(task.games) > 1:
             raise InputError("One table plays one game. Give a list of rules to gym.make_vec.")
         self._envs = task.new_envs(1)
         self.render_mode = checked_mode(render_mode)
@@ -92,7 +93,7 @@ class TableEnv(Reproducible, gym.Env[Any, Any]):
         if type(action) is not int or not 0 <= action < self._observer.action_count:
             meant = task.action_meant(action, self._mask()) if isinstance(action, str) else action
             action = action_number(meant, self._observer.action_count)
-        if task.strict and not self.action_masks()[action]:
+        if task.settings.strict and not self.action_masks()[action]:
             task.refuse(self._envs, action)
         situation, total, reward, ended, illegal = step_single()(self._envs, *task.tables, action)
         self._situation, self._in_episode = situation, not ended
@@ -125,14 +126,14 @@ class TableEnv(Reproducible, gym.Env[Any, Any]):
         return mask
 
     def _with_extras(self, observation: Any, info: dict[str, Any], action: int | None) -> Any:
-        if self._task.answer_key:
+        if self._task.settings.answer_key:
             info["regret"] = (
                 0.0 if action is None else float(regret_of(self._values, np.array([action]))[0])
             )
             mask = info["action_mask"] if "action_mask" in info else self._mask()
             self._values = self._task.action_values(self._envs, mask[None])
             info["action_values"] = self._values[0].copy()
-        if self._task.reveal_unseen:
+        if self._task.settings.reveal_unseen:
             info["unseen"] = self._envs["visible"]["unseen"][0].astype(np.int64)
         if self.render_mode == "human":
             self.render()

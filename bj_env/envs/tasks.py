@@ -1,78 +1,76 @@
 """What an env's episodes are, and what it says of each action. Single and vector envs share it."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bj_env import limits
-from bj_env.actions import BETTING, MOVES, Action
-from bj_env.arrays import OwnsItsArrays, read_only
-from bj_env.decisions import LAYERS, with_layers
 from bj_env.envs.answer_keys import FreshShoeKey, values_by_count
-from bj_env.envs.starts import start_for
-from bj_env.errors import IllegalActionError, InputError, RulesError, UnknownSettingError
-from bj_env.guesses import NO_GUESSES
+from bj_env.errors import IllegalActionError, InputError, RulesError
+from bj_env.jit.arrays import OwnsItsArrays, read_only
 from bj_env.kernel import episodes
+from bj_env.kernel.episodes import RESET, RESET_EXPLORING, RESET_IN_STATE
 from bj_env.kernel.state import (
-    BOTTOMLESS,
     CHIP,
     Records,
-    in_hundredths,
+    leave_cards,
     set_tables,
+    stack_cards,
     start_afresh,
 )
-from bj_env.observations.betting import BankrollObserver, ShoeObserver
-from bj_env.observations.observers import Masks, Observer
-from bj_env.rules import Rules, load_rules
-from bj_env.rules.fields import PARSERS
-from bj_env.situations import FALLBACK, Moves
+from bj_env.observations.observers import (
+    Masks,
+    observer_with,
+)
+from bj_env.observations.settings import settings_of
+from bj_env.rules import Rules, RulesLike, load_rules
+from bj_env.rules.actions import BETTING, MOVES, Action
+from bj_env.rules.cards import VALUES, full_shoe, take_from_shoe, value_name
+from bj_env.rules.decisions import FALLBACK, LAYERS, Moves, with_layers
 from bj_env.solver.guessing import guesses_for
 from bj_env.solver.solution import basic_moves
+from bj_env.strategy.guesses import NO_GUESSES
 from bj_env.table.agent import Agent, action_without_a_hand, ask_move
-from bj_env.table.looking import view_of
-from bj_env.table.luck import why_luck_is_unknown
-from bj_env.table.refusals import check_action, checked_bet
-from bj_env.table.views import View
+from bj_env.table.answer_key import why_luck_is_unknown
+from bj_env.table.table import check_action, checked_bet
+from bj_env.table.views import View, view_of
 from bj_env.table.words import action_in_words
 from bj_env.text.safe import quoted
 from bj_env.text.settings import by_known_key
-from bj_env.text.values import parse_choice, parse_number, parse_switch, parse_whole
+from bj_env.text.values import parse_switch, parse_whole
+
+Games = RulesLike | Sequence[RulesLike]
+_RESET_OPTIONS = {
+    "round": ("cards", "unseen", "rules", "exploring_start"),
+    "shoe": ("cards", "unseen", "rules"),
+    "bankroll": ("cards", "unseen", "rules"),
+    "classic": ("cards", "exploring_start", "state"),
+}
 
 
 class Task(OwnsItsArrays):
-    """What all tasks share."""
+    """An env's settings, its games, and what the kernel needs to play them."""
 
-    reset_options: tuple[str, ...] = ("cards", "unseen", "rules")
-    bet_sizes: tuple[int, ...] = ()  # in chips
-    has_illegal_actions = True
-
-    def __init__(
-        self,
-        observer: Observer,
-        strict: bool,
-        answer_key: bool,
-        reveal_unseen: bool = False,
-        reward: str = "chips",
-    ) -> None:
-        self.observer = observer
-        self.strict = parse_switch(strict, "strict")
-        self.answer_key = parse_switch(answer_key, "answer_key")
-        self.reveal_unseen = parse_switch(reveal_unseen, "reveal_unseen")
-        self.has_extras = self.answer_key or self.reveal_unseen or observer.is_text
-        self.is_luck_free = parse_choice(reward, "reward", ("chips", "luck-free")) == "luck-free"
-        if self.is_luck_free:
-            observer.settings["reward"] = "luck-free"
-        self.episode = observer.new_episode()
-        if isinstance(observer, ShoeObserver):
-            self.bet_sizes = tuple(observer.bets.tolist())
+    def __init__(self, env: str, rules: Games | None, given: Mapping[str, object]) -> None:
+        if env == "classic":  # its flags are its rules, so others are an unknown setting
+            self.settings = settings_of(env, {**given, "rules": rules} if rules else given)
+            first_games = [self.settings.classic_rules]
+        else:
+            self.settings = settings_of(env, given)
+            first_games = _listed("six-deck" if rules is None else rules)
+        settings, has_charlie = self.settings, any(each.charlie for each in first_games)
+        self.observer = observer_with(first_games[0], settings, has_charlie)
+        self.bet_sizes, self.episode = self.observer.bet_sizes, self.observer.new_episode()
+        self.has_extras = settings.answer_key or settings.reveal_unseen or self.observer.is_text
         self.games: list[Rules] = []
         self._numbers: dict[Rules, int] = {}
         self._guess_places: list[tuple[int, int]] = []  # by game: the first, and how many
         # What the kernel plays each game by, and takes luck out by.
         self.tables: tuple[Moves, Records] = FALLBACK[None], NO_GUESSES
-        self._first_games = [self._number_of(rules) for rules in observer.first_games]
+        self._first_games = [self._number_of(rules) for rules in first_games]
+        self._key = FreshShoeKey()
 
     def new_envs(self, count: int) -> Records:
         envs = np.zeros(count, episodes.ENV)
@@ -94,14 +92,10 @@ class Task(OwnsItsArrays):
         """Check a reset's options for the `chosen` tables. What it returns then applies them, and
         gives the kernel's command. So a refusal changes nothing.
         """
-        given = by_known_key(options.items(), "reset option", self.reset_options)
+        given = by_known_key(options.items(), "reset option", _RESET_OPTIONS[self.settings.env])
         rules, games = given.pop("rules", None), envs["episode"]["game"].tolist()
         if rules is not None:
-            listed = rules if isinstance(rules, list | tuple) else [rules]
-            parse_whole(len(listed), "The number of games", 1, limits.GAMES)
-            games = np.resize(
-                [self._number_of(load_rules(each)) for each in listed], len(envs)
-            ).tolist()
+            games = np.resize(list(map(self._number_of, _listed(rules))), len(envs)).tolist()
         starts = {game: start_for(given, self.games[game]) for game in {games[i] for i in chosen}}
 
         def applied() -> int:
@@ -119,6 +113,8 @@ class Task(OwnsItsArrays):
         episode = envs["episode"]
         episode["game"] = game
         episode["first_guess"], episode["guess_count"] = self._guess_places[game]
+        is_for_views_alone = self.games[game].reveal_hole_card and not self._guess_places[game][1]
+        envs["table"]["shoe"]["counts_on_demand"] = is_for_views_alone and not self.bet_sizes
 
     def _number_of(self, rules: Rules) -> int:
         if rules in self._numbers:
@@ -128,11 +124,11 @@ class Task(OwnsItsArrays):
         if self.games:
             self.observer.add_game(rules)
         moves, guesses = self.tables
-        if self.observer.auto_play:
+        if self.settings.auto_play:
             may_be_charlie = self.observer.shows_cards or self.observer.is_text
             own = with_layers(basic_moves(rules), LAYERS if may_be_charlie else 1)
             moves = read_only(np.vstack([*moves[: len(self.games)], own]))
-        own_guesses = guesses_for(rules) if self.is_luck_free else NO_GUESSES
+        own_guesses = guesses_for(rules) if self.settings.reward == "luck-free" else NO_GUESSES
         self._guess_places.append((len(guesses), len(own_guesses)))
         if len(guesses):
             own_guesses = read_only(np.concatenate([guesses, own_guesses], dtype=guesses.dtype))
@@ -142,15 +138,20 @@ class Task(OwnsItsArrays):
         return self._numbers[rules]
 
     def _check_game(self, rules: Rules) -> None:
-        if self.is_luck_free and (why_not := why_luck_is_unknown(rules)):
+        if self.settings.reward == "luck-free" and (why_not := why_luck_is_unknown(rules)):
             raise RulesError(f"There is no luck-free reward: {why_not}. Set shuffle=random.")
+        if self.settings.env == "shoe" and not rules.has_cut_card:
+            raise RulesError(
+                "The Shoe env needs a cut card, but these rules shuffle before every round. "
+                "Set a finite number of decks and a penetration, or use Blackjack/Round-v0."
+            )
 
     def action_meant(self, action: Any, mask: Masks) -> Any:
         """Where observations are text, an action may be too. An unclear one is an illegal one."""
         if not (self.observer.is_text and isinstance(action, str)):
             return action
         meant = action_in_words(action, self.bet_sizes if mask[MOVES:].any() else ())
-        if meant is None and self.strict:
+        if meant is None and self.settings.strict:
             raise IllegalActionError(f"{quoted(action)} does not name one move or bet.")
         return int(mask.argmin()) if meant is None else meant
 
@@ -172,95 +173,72 @@ class Task(OwnsItsArrays):
 
     def action_values(self, envs: Records, masks: Masks) -> NDArray[np.float64]:
         """[table, action], for any number of tables."""
-        return values_by_count(envs, masks, self.games, self.bet_sizes)
-
-
-class RoundTask(Task):
-    reset_options: tuple[str, ...] = ("cards", "unseen", "rules", "exploring_start")
-
-    def __init__(
-        self,
-        observer: Observer,
-        strict: bool,
-        answer_key: bool,
-        exploring_starts: float,
-        reward: str,
-    ) -> None:
-        super().__init__(observer, strict, answer_key, reward=reward)
-        self.episode["exploring_starts"] = parse_number(exploring_starts, "exploring_starts", 0, 1)
-        self._key = FreshShoeKey()
-
-    def _set_game(self, envs: Records, game: int) -> None:
-        super()._set_game(envs, game)
-        is_for_views_alone = self.games[game].reveal_hole_card and not self.is_luck_free
-        envs["table"]["shoe"]["counts_on_demand"] = is_for_views_alone
-
-    def action_values(self, envs: Records, masks: Masks) -> NDArray[np.float64]:
+        if self.bet_sizes:
+            return values_by_count(envs, masks, self.games, self.bet_sizes)
         return self._key.values(envs, self.games, self.view, self.observer.action_count)
 
 
-class ClassicTask(RoundTask):
-    reset_options = ("cards", "exploring_start", "state")
-    has_illegal_actions = False
-
-    def __init__(self, observer: Observer, answer_key: bool, exploring_starts: float) -> None:
-        super().__init__(observer, False, answer_key, exploring_starts, "chips")
-        self.episode["starts_in_states"] = True
-
-
-class ShoeTask(Task):
-    def __init__(
-        self,
-        observer: ShoeObserver,
-        strict: bool,
-        answer_key: bool,
-        reveal_unseen: bool,
-        reward: str,
-    ) -> None:
-        super().__init__(observer, strict, answer_key, reveal_unseen, reward)
-
-    def _check_game(self, rules: Rules) -> None:
-        super()._check_game(rules)
-        if not rules.has_cut_card:
-            raise RulesError(
-                "The Shoe env needs a cut card, but these rules shuffle before every round. "
-                "Set a finite number of decks and a penetration, or use Blackjack/Round-v0."
-            )
-
-
-class BankrollTask(Task):
-    def __init__(
-        self,
-        observer: BankrollObserver,
-        strict: bool,
-        answer_key: bool,
-        reveal_unseen: bool,
-        goal: float | None,
-        reward: str,
-    ) -> None:
-        super().__init__(observer, strict, answer_key, reveal_unseen)
-        self.episode["start_chips"] = observer.start_chips
-        self.episode["round_limit"] = observer.max_rounds
-        self.episode["log_reward"] = parse_choice(reward, "reward", ("chips", "log")) == "log"
-        self.episode["goal"] = BOTTOMLESS if goal is None else in_hundredths(goal)
-        if self.episode["goal"][0] <= observer.start_chips:
-            raise InputError(
-                f"The goal ({goal}) must be above the chips at the start "
-                f"({observer.start_chips / CHIP:g})."
-            )
-
-
-def refuse_unknown(settings: Mapping[str, object]) -> None:
-    for name, value in settings.items():
-        if name != "exploring_starts":
-            is_rule = name in PARSERS
-            hint = f"Rules go inside rules=Rules({name}=...)." if is_rule else "Check its spelling."
-            raise UnknownSettingError(
-                f"This env got an unexpected keyword argument {quoted(name)}. {hint}"
-            )
-        if value:
-            raise InputError("Only Blackjack/Round-v0 has exploring starts.")
+def _listed(rules: Any) -> list[Rules]:
+    listed = rules if isinstance(rules, list | tuple) else [rules]
+    parse_whole(len(listed), "The number of games", 1, limits.GAMES)
+    return list(map(load_rules, listed))
 
 
 def action_of(agent: Agent, view: View) -> int:
     return ask_move(agent, view) if view.legal_actions else action_without_a_hand(agent, view)
+
+
+class Start(NamedTuple):
+    command: int = RESET
+    cards: list[int] | None = None
+    unseen: list[int] | None = None
+    state: tuple[int, int] | None = None  # one of the kernel's TEXTBOOK_HANDS, and the up card
+
+    def prepare(self, envs: Records, index: int) -> None:
+        if self.cards is not None:
+            stack_cards(envs["table"], index, self.cards)
+        if self.unseen is not None:
+            leave_cards(envs["table"], index, self.unseen)
+        if self.state is not None:
+            envs["episode"]["next_hand"][index], envs["episode"]["next_up"][index] = self.state
+
+
+def start_for(options: Mapping[str, Any], rules: Rules) -> Start:
+    chosen = {name: value for name, value in options.items() if value is not None}
+    if not parse_switch(chosen.get("exploring_start", False), "exploring_start"):
+        chosen.pop("exploring_start", None)
+    if len(chosen) > 1:
+        raise InputError(f"{' and '.join(chosen)} each pick the cards. Give one of them.")
+    if "cards" in chosen:
+        return Start(cards=[card.code for card in take_from_shoe(chosen["cards"], rules.decks)])
+    if "unseen" in chosen:
+        return Start(unseen=_checked_unseen(chosen["unseen"], rules))
+    if "state" in chosen:
+        return Start(RESET_IN_STATE, state=_textbook_state(chosen["state"]))
+    return Start(RESET_EXPLORING if chosen else RESET)
+
+
+def _checked_unseen(given: Any, rules: Rules) -> list[int]:
+    if rules.is_infinite or rules.shuffle != "random":
+        raise InputError("Starting from unseen cards needs finite decks, and shuffle=random.")
+    if np.shape(given) != (10,):
+        raise InputError("Unseen cards are ten counts: A, 2 ... 9, T.")
+    unseen = [
+        parse_whole(count, f"The count of unseen {value_name(value)}s", 0, most)
+        for value, count, most in zip(VALUES, given, full_shoe(rules.decks), strict=True)
+    ]
+    if not any(unseen):
+        raise InputError("No card is unseen, so there is nothing to deal.")
+    return unseen
+
+
+def _textbook_state(state: Any) -> tuple[int, int]:
+    hands = [(total, 0) for total in range(4, 22)] + [(total, 1) for total in range(12, 22)]
+    try:
+        total, up, ace = state
+        return [*hands, (21, 2)].index((total, ace)), VALUES[VALUES.index(up)]
+    except (TypeError, ValueError):
+        raise InputError(
+            f"{quoted(state)} is not a state. Give (total, up card, usable ace): a total of 4 to "
+            "21, or from 12 with the ace; a card of 1 to 10; and 0 or 1, or 2 for a blackjack."
+        ) from None

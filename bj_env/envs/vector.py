@@ -3,7 +3,7 @@
 import copy
 import inspect
 from collections.abc import Sequence
-from typing import Any, ClassVar, Self, cast
+from typing import Any, Self, cast
 
 import numpy as np
 from gymnasium.error import ResetNeeded
@@ -13,16 +13,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from bj_env import limits
 from bj_env.envs.answer_keys import regret_of
-from bj_env.envs.common import Reproducible
-from bj_env.envs.frames import METADATA, checked_mode, frame
-from bj_env.envs.tasks import Task, action_of
+from bj_env.envs.common import METADATA, BaseEnv, checked_mode, frame
+from bj_env.envs.tasks import Games, Task, action_of
 from bj_env.errors import InputError, InvalidActionError
 from bj_env.kernel import env_steps, episodes
 from bj_env.kernel.env_steps import Flags
 from bj_env.kernel.episodes import VISIBLE
 from bj_env.kernel.state import Records, seed_table
+from bj_env.players.adapting import Player, as_agent
 from bj_env.rules import Rules
-from bj_env.table.players import Player, as_agent
 from bj_env.table.redealing import redeal
 from bj_env.table.views import View
 from bj_env.table.words import view_in_words
@@ -39,27 +38,31 @@ _AUTORESETS = {
 }
 
 
-class TableVectorEnv(Reproducible, VectorEnv[Array, Array, Array]):
+class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
     metadata = METADATA | {"autoreset_mode": AutoresetMode.SAME_STEP}
-    task_type: ClassVar[type[Task]]  # for users: nothing here reads it
 
     def __init__(
         self,
-        task: Task,
-        num_envs: int,
-        autoreset_mode: AutoresetMode | str,
-        render_mode: str | None,
-        independent_seeds: bool,
-        max_episode_steps: int | None,
+        num_envs: int = 1,
+        rules: Games | None = None,
+        *,
+        autoreset_mode: AutoresetMode | str | None = None,
+        independent_seeds: bool = False,
+        max_episode_steps: int | None = None,
+        render_mode: str | None = None,
+        **settings: Any,
     ) -> None:
         self._count = parse_whole(num_envs, "num_envs", 1, limits.ENVS)
-        self._task, self._observer = task, task.observer
+        self._task = task = Task(self.name, rules, settings)
+        self._observer = task.observer
         self.independent_seeds = parse_switch(independent_seeds, "independent_seeds")
         if max_episode_steps is not None:
             task.episode["step_limit"] = parse_whole(
                 max_episode_steps, "max_episode_steps", 1, limits.ROUNDS
             )
-        self.autoreset_mode = mode = _autoreset_mode(autoreset_mode)
+        self.autoreset_mode = mode = _autoreset_mode(
+            autoreset_mode or self.metadata["autoreset_mode"]
+        )
         self._autoreset = _AUTORESETS[mode]
         self.metadata = METADATA | {"autoreset_mode": mode}
         self.render_mode = checked_mode(render_mode)
@@ -124,7 +127,7 @@ class TableVectorEnv(Reproducible, VectorEnv[Array, Array, Array]):
 
     def step(self, actions: ArrayLike) -> tuple[Any, Array, Array, Array, Info]:
         numbers = self._checked(actions)
-        regret = regret_of(self._values, numbers) if self._task.answer_key else None
+        regret = regret_of(self._values, numbers) if self._task.settings.answer_key else None
         if self._observer.is_text and self._autoreset == env_steps.RESET_AT_ONCE:
             rewards, ended, cut_short, illegal, last = self._run_keeping_texts(numbers)
         else:
@@ -195,12 +198,12 @@ class TableVectorEnv(Reproducible, VectorEnv[Array, Array, Array]):
         visible = self._visible_at_end if is_final else self._visible
         present = is_over if is_final else self._everywhere.copy()
         info: Info = {}
-        if task.has_illegal_actions:
+        if self.name != "classic":  # whose actions are always legal
             info["action_mask"], info["illegal_action"] = self._observer.masks(visible), illegal
             info["_action_mask"] = info["_illegal_action"] = present
-        if task.reveal_unseen:
+        if task.settings.reveal_unseen:
             info["unseen"], info["_unseen"] = visible["unseen"].astype(np.int64), present
-        if task.answer_key:
+        if task.settings.answer_key:
             masks = info["action_mask"] if "action_mask" in info else self._observer.masks(visible)
             if not is_final:
                 self._values = task.action_values(self._envs, masks)
@@ -247,7 +250,7 @@ class TableVectorEnv(Reproducible, VectorEnv[Array, Array, Array]):
             )
         if self._autoreset == env_steps.STAY_OVER and self._envs["episode"]["over"].any():
             raise ResetNeeded("An episode is over. Reset it: options={'reset_mask': terminated}.")
-        if self._task.strict:
+        if self._task.settings.strict:
             is_legal = self.action_masks()[np.arange(self.num_envs), numbers]
             for index in np.flatnonzero(~is_legal & ~self._envs["episode"]["over"]).tolist():
                 self._task.refuse(self._env(index), int(numbers[index]))

@@ -1,36 +1,86 @@
 """The exact value of a policy over the observations of the Round or Classic env."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bj_env.arrays import read_only
-from bj_env.charts import Chart
-from bj_env.decisions import SURELY, Table, entries_for
 from bj_env.errors import InputError
-from bj_env.evaluation.by_observation import ByObservation
-from bj_env.evaluation.games import is_env, observer_of_env
-from bj_env.evaluation.mix_ups import refuse_a_function_of_tuples, refuse_an_env_id
-from bj_env.render import plots, values
+from bj_env.evaluation.games import (
+    is_env,
+    observer_of_env,
+    refuse_a_function_of_tuples,
+    refuse_an_env_id,
+)
+from bj_env.jit.arrays import read_only
+from bj_env.observations.layout import decode_observation
+from bj_env.observations.observers import observer_for
+from bj_env.players.adapting import Player, agent_observing, as_agent, is_function
+from bj_env.players.lookups import observation_of
+from bj_env.players.policies import PolicyAgent
+from bj_env.render import plots, surfaces
 from bj_env.rules import Rules, RulesLike, load_rules
-from bj_env.situations import FALLBACK, MASKS, Moves, made_legal
+from bj_env.rules.decisions import (
+    FALLBACK,
+    MASKS,
+    SITUATIONS,
+    SURELY,
+    Moves,
+    Numbers,
+    PolicyTable,
+    entries_for,
+    made_legal,
+)
 from bj_env.solver.decision_values import DecisionValues
 from bj_env.solver.multisets import Floats
 from bj_env.solver.solution import Difference, solve
-from bj_env.strategy import AT_RANDOM
+from bj_env.strategy.chart import Chart
+from bj_env.strategy.tables import AT_RANDOM
 from bj_env.table.agent import Agent, counts_cards
-from bj_env.table.lookups import observation_of
-from bj_env.table.players import Player, agent_observing, as_agent, is_function
-from bj_env.table.policies import PolicyAgent
 from bj_env.table.strategy_agent import strategy_of
 from bj_env.text.files import StrPath
 from bj_env.text.values import parse_choice
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+class ByObservation(Mapping[Any, Any]):
+    """Its keys are Classic's tuples, or else discrete observations. One-hot ones work too."""
+
+    def __init__(self, rules: Rules, is_classic: bool, entries: Numbers, figures: Floats) -> None:
+        observer = (
+            observer_for(rules, "classic")
+            if is_classic
+            else observer_for(rules, observation="discrete")
+        )
+        observer.shows_cards = not is_classic and bool(entries.max() >= SITUATIONS)
+        observations = observer.observe(observer.at_the_start(entries))
+        keys = list(observer.one_by_one(observations)) if is_classic else observations.tolist()
+        if figures.ndim == 1:
+            rows = figures.tolist()
+        else:
+            rows = list(read_only(figures[:, : observer.action_count].copy()))
+        self._by_key = dict(zip(keys, rows, strict=True))
+        self._key_of = {decode_observation(key): key for key in keys}
+
+    def __getitem__(self, observation: Any) -> Any:
+        try:
+            return self._by_key[self._key_of[decode_observation(observation)]]
+        except (InputError, KeyError, ValueError):
+            raise KeyError(observation) from None
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._by_key)
+
+    def __len__(self) -> int:
+        return len(self._by_key)
+
+    def __repr__(self) -> str:
+        return f"<exact figures for {len(self)} observations, such as {next(iter(self))}>"
+
 
 _ANSWERS_COMPARED = 3_000  # enough to notice a policy that strays once in 500 times
 
@@ -47,7 +97,7 @@ class Evaluation:
     regret: float  # the optimal EV less `ev`
     illegal_choices: int  # decisions in which the env's fallback stood in for the policy
     moves: Moves = field(repr=False)  # of a random policy, its likeliest
-    _chances: Table | None = field(default=None, repr=False)
+    _chances: PolicyTable | None = field(default=None, repr=False)
     _is_classic: bool = field(default=False, repr=False)
 
     @cached_property
@@ -93,11 +143,11 @@ class Evaluation:
             plots.check_plot_path(path, overwrite=overwrite)
         found, title = self._values, f"{self.rules}: EV {self.ev:+.2%}, regret {self.regret:z.2%}"
         if parse_choice(what, "plot", ("value", "policy")) == "value":
-            figure = values.value_surfaces({title: values.by_total(found.entries, found.v)})
+            figure = surfaces.value_surfaces({title: surfaces.by_total(found.entries, found.v)})
         else:
             chances = SURELY[self.moves] if self._chances is None else self._chances
             own = chances[entries_for(found.entries, len(chances))]
-            figure = values.policy_maps({title: values.by_total(found.entries, own)})
+            figure = surfaces.policy_maps({title: surfaces.by_total(found.entries, own)})
         if path is not None:
             plots.save(figure, path, overwrite=overwrite)
         return figure
@@ -145,7 +195,7 @@ def evaluate(
     return Evaluation(rules, *figures, moves, legal, is_classic)
 
 
-def _chances_of(agent: Agent, rules: Rules) -> Table:
+def _chances_of(agent: Agent, rules: Rules) -> PolicyTable:
     """[entry, move], legal or not."""
     strategy, decisions = strategy_of(agent), solve(rules).every_decision
     if strategy is not None and not strategy.reads_the_shoe:
@@ -169,7 +219,7 @@ def _chances_of(agent: Agent, rules: Rules) -> Table:
     return _as_chances(moves)
 
 
-def _as_chances(moves: Moves) -> Table:
+def _as_chances(moves: Moves) -> PolicyTable:
     masks = np.resize(MASKS, (len(moves), MASKS.shape[1]))
     chances = SURELY[np.where(moves == made_legal(moves), moves, masks.argmin(axis=1))]
     return np.where((moves == AT_RANDOM)[:, None], masks / masks.sum(1, keepdims=True), chances)

@@ -4,17 +4,16 @@ from typing import Any
 
 from bj_env import limits
 from bj_env.errors import InputError, RulesError
-from bj_env.observations.choosing import observer_for
 from bj_env.observations.notes import made_with
+from bj_env.observations.observers import observer_for
+from bj_env.observations.settings import settings_of
+from bj_env.players.adapting import Player, agent_observing, as_agent
+from bj_env.players.policies import BettingPolicyAgent
 from bj_env.rules import RulesLike, load_rules
 from bj_env.simulation.jobs import make_job
 from bj_env.simulation.result import Result
 from bj_env.simulation.runner import Progress, run
-from bj_env.table.players import Player, agent_observing, as_agent
-from bj_env.table.policies import BettingPolicyAgent
 from bj_env.text.values import parse_seed, parse_whole
-
-_NO_EFFECT = ("reward", "answer_key", "strict", "reveal_unseen")
 
 
 def evaluate_shoe(
@@ -27,7 +26,7 @@ def evaluate_shoe(
     progress: Progress | None = None,
     **env_settings: Any,
 ) -> Result:
-    """Play a policy of the Shoe env, many shoes at once. `Result.luck_free` has its EV and SCORE.
+    """Play a policy of the Shoe env, many shoes at once. The result has its EV and SCORE.
 
     `policy` is a function `(observations, masks) -> actions` for a batch, or anything with SB3's
     `predict`, whose state is carried through each shoe. Each row of a batch keeps to one shoe, and
@@ -36,7 +35,8 @@ def evaluate_shoe(
     rules, shoes = load_rules(rules), parse_whole(shoes, "shoes", 1, limits.ROUNDS)
     if not rules.has_cut_card:
         raise RulesError("These rules shuffle before every round, so there is no shoe to play.")
-    settings = {key: value for key, value in env_settings.items() if key not in _NO_EFFECT}
+    seen = settings_of("shoe", env_settings).seen
+    settings = {key: value for key, value in env_settings.items() if key in seen}
     if made_with(policy) and not settings:
         agent = as_agent(policy, rules, probabilities=probabilities)
     else:

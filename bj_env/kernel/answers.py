@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bj_env import limits
-from bj_env.actions import DECLINE, MOVES, STAND
-from bj_env.compiling import entry_point, inlined, int64, specialised
+from bj_env.jit.compiling import entry_point, inlined, int64, specialised
 from bj_env.kernel.episodes import ENV
 from bj_env.kernel.shoe import value_of
 from bj_env.kernel.state import CHIP, Record, Records
+from bj_env.rules.actions import DECLINE, MOVES, STAND
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]

@@ -1,17 +1,16 @@
-"""What a player sees of a table, and how a `Strategy` answers it."""
+"""How a `Strategy` counts the cards seen, and answers a table."""
 
 import math
 
 import numpy as np
 
-from bj_env.actions import DOUBLE, HIT, INSURE, MOVES, SPLIT, SURRENDER
-from bj_env.cards import ACE, hand_total
-from bj_env.compiling import compiled, inlined, int64, unsigned
-from bj_env.decisions import decision_number, entry_for
-from bj_env.kernel.counts import count_index
+from bj_env import limits
+from bj_env.jit.compiling import compiled, inlined, int64, record_type, unsigned
 from bj_env.kernel.rng import derive
-from bj_env.kernel.state import CHIP, Record
-from bj_env.situations import (
+from bj_env.kernel.state import CHIP, Record, Records
+from bj_env.rules.actions import DOUBLE, HIT, INSURE, MOVES, SPLIT, SURRENDER
+from bj_env.rules.cards import ACE, hand_total
+from bj_env.rules.decisions import (
     DOUBLING,
     FALLBACK,
     INSURANCE,
@@ -21,10 +20,80 @@ from bj_env.situations import (
     SITUATIONS,
     SURRENDERING,
     Moves,
+    decision_number,
+    entry_for,
     situation_number,
     total_row,
 )
-from bj_env.strategy import AT_RANDOM, BY_COUNT, FALL_BACK, VALUE_SLOT, VALUE_SLOTS, Strategy
+from bj_env.strategy.tables import (
+    AT_RANDOM,
+    BY_COUNT,
+    FALL_BACK,
+    FLOOR,
+    NEAREST,
+    VALUE_SLOT,
+    VALUE_SLOTS,
+    Strategy,
+)
+
+# The fields of a `Strategy` that count. A record of them serves as well, and is quicker to pass.
+COUNTER = record_type(
+    tags=("f8", 10),
+    red_excess=("f8", 10),
+    start_count="f8",
+    ace_points="f8",
+    deck_step="i8",
+    rounding="i8",
+    per_deck="?",
+    keeps_count="?",
+)
+
+
+def counter_of(strategy: Strategy) -> Records:
+    return np.array([tuple(getattr(strategy, name) for name in COUNTER.names or ())], COUNTER)
+
+
+@inlined
+def running_count(strategy: Strategy, rules: Record, shoe: Record) -> float:
+    count = strategy.start_count
+    for i in range(10):
+        seen = rules.full_shoe[i] - shoe.unseen[i]
+        count += strategy.tags[i] * seen
+        if strategy.red_excess[i]:
+            count += strategy.red_excess[i] * (2 * shoe.seen_red[i] - seen)
+    return count
+
+
+@inlined
+def count(strategy: Strategy, rules: Record, shoe: Record, to_bet: bool) -> int:
+    """The true count, or the running count for an unbalanced system, as a whole number."""
+    figure, cards = running_count(strategy, rules, shoe), 0
+    for i in range(10):
+        cards += shoe.unseen[i]
+    if to_bet and strategy.ace_points:
+        figure += strategy.ace_points * (13 * shoe.unseen[0] - cards) / 13
+    if strategy.per_deck:
+        step = strategy.deck_step
+        estimate = cards if step == 1 else (cards + step // 2) // step * step
+        figure = figure * 52 / max(estimate, step)
+    if strategy.rounding == FLOOR:
+        return math.floor(figure)
+    whole = math.floor(abs(figure) + (0.5 if strategy.rounding == NEAREST else 0.0))
+    return whole if figure > 0 else -whole
+
+
+@inlined
+def count_index(strategy: Strategy, rules: Record, shoe: Record, to_bet: bool) -> int:
+    """Where the count lies in `strategy.COUNTS`."""
+    if not strategy.keeps_count:
+        return limits.COUNT
+    whole = count(strategy, rules, shoe, to_bet)
+    return min(max(whole, -limits.COUNT), limits.COUNT) + limits.COUNT
+
+
+@inlined
+def bet_index(strategy: Strategy, table: Record) -> int:
+    return count_index(strategy, table.rules, table.shoe, True)
 
 
 def _offer_of(legal: int) -> int:

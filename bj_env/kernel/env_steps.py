@@ -5,12 +5,20 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from bj_env.compiling import compiled, env_step, inlined, int64, offset_of, specialised
-from bj_env.guesses import NO_GUESSES
-from bj_env.intrinsics import CACHE_LINE, prefetch
+from bj_env.jit.compiling import (
+    CACHE_LINE,
+    compiled,
+    env_step,
+    inlined,
+    int64,
+    offset_of,
+    prefetch,
+    specialised,
+)
 from bj_env.kernel.episodes import ENV, RESET, ROUND_EPISODE, VISIBLE, WAIT, begin, look, step
 from bj_env.kernel.state import SHOE, Record, Records
-from bj_env.situations import FALLBACK, Moves
+from bj_env.rules.decisions import FALLBACK, Moves
+from bj_env.strategy.guesses import NO_GUESSES
 
 Flags = NDArray[np.bool_]
 Numbers = NDArray[np.int64]

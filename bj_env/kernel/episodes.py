@@ -8,17 +8,16 @@ import math
 import numpy as np
 
 from bj_env import limits
-from bj_env.actions import BETTING, HIT, MOVES, STAND
-from bj_env.cards import ACE, TEN, VALUES, Card
-from bj_env.compiling import compiled, inlined, int64, record_type
+from bj_env.jit.compiling import compiled, inlined, int64, record_type, unsigned
 from bj_env.kernel.choices import fallback_move, listed_move, situation
-from bj_env.kernel.first_hand import act_and_play_on, deal_and_play_on
 from bj_env.kernel.luck import PILE, round_luck
 from bj_env.kernel.rng import below, uniform
-from bj_env.kernel.round import DEAL, advance
+from bj_env.kernel.round import DEAL, PLAY_ON, act, advance, deal, has_choice, pass_turn
 from bj_env.kernel.shoe import LONE_HOLE_CARD, count_on_demand, shuffle, shuffle_is_due, value_of
 from bj_env.kernel.state import CHIP, LONE_TABLE, Record, Records
-from bj_env.situations import NO_HAND, Moves
+from bj_env.rules.actions import BETTING, HIT, MOVES, PLAYING, STAND
+from bj_env.rules.cards import ACE, TEN, VALUES, Card
+from bj_env.rules.decisions import NO_HAND, Moves
 
 ROUND_EPISODE, SHOE_EPISODE, BANKROLL_EPISODE = range(3)
 # Commands that stand in for an action.
@@ -216,3 +215,25 @@ def look(table: Record, episode: Record, takes_bets: bool, visible: Record) -> N
         visible.unseen[i], visible.shown[i] = table.shoe.unseen[i], episode.shown[i]
     is_unused = table.shoe.dealt == table.shoe.burnt
     visible.is_new_shoe = is_betting and (is_unused or shuffle_is_due(table))
+
+
+# These two are `round.advance`, made faster for a round's first hand, which is most often its only
+# one. Where a hand's slot is known, the compiler need not look the hand up again after each step.
+
+
+@inlined
+def deal_and_play_on(table: Record) -> None:
+    if not (deal(table) and has_choice(table, unsigned(0))):
+        advance(table, int64(PLAY_ON))
+
+
+@inlined
+def act_and_play_on(table: Record, action: int) -> None:
+    if table.active or table.phase != PLAYING:
+        advance(table, action)
+        return
+    act(table, action)
+    if not has_choice(table, unsigned(0)):
+        pass_turn(table)
+        if table.phase == PLAYING:
+            advance(table, int64(PLAY_ON))

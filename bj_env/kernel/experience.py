@@ -1,19 +1,17 @@
 """Plays rounds for the Monte Carlo learners, and sums up what each decision returned."""
 
-from bj_env.actions import HIT, INSURE, INSURING
-from bj_env.compiling import entry_point, inlined, int64, record_type
-from bj_env.kernel.bulk import Totals, add_round, place_bet
-from bj_env.kernel.choices import choose_move, entry, random_move, situation
-from bj_env.kernel.counts import bet_index
+from bj_env.jit.compiling import entry_point, inlined, int64, record_type
+from bj_env.kernel.accounts import Totals, add_round, place_bet
+from bj_env.kernel.choices import bet_index, choose_move, entry, random_move, situation
 from bj_env.kernel.episodes import stack_exploring_start
 from bj_env.kernel.rng import below, uniform
 from bj_env.kernel.round import DEAL, advance
 from bj_env.kernel.shoe import shuffle, shuffle_is_due
 from bj_env.kernel.state import CHIP, Record, Records
-from bj_env.situations import SITUATIONS
-from bj_env.strategy import VALUE_SLOT, VALUE_SLOTS, Strategy
+from bj_env.rules.actions import HIT, INSURE, INSURING
+from bj_env.rules.decisions import SITUATIONS
+from bj_env.strategy.tables import ROUND_SLOT, VALUE_SLOT, VALUE_SLOTS, Strategy
 
-ROUND_SLOT = -1  # after the moves' slots: what the whole round returns
 MOST_DECISIONS = 128
 
 TRAIL_STEP = record_type(

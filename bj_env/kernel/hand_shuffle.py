@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from bj_env.compiling import compiled, inlined, int64
+from bj_env.jit.compiling import compiled, inlined, int64
 from bj_env.kernel.rng import Words, below
 
 Pile = NDArray[np.uint8]  # top card first

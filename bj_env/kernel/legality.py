@@ -1,10 +1,9 @@
 """Which moves a hand may make, and why it may not make the others."""
 
-from bj_env.actions import DECLINE, DOUBLE, HIT, INSURE, SPLIT, STAND, SURRENDER
-from bj_env.cards import ACE
-from bj_env.compiling import inlined
-from bj_env.kernel.seats import player_of, seat_of
-from bj_env.kernel.state import EARLY_TEN, NO_SURRENDER, OPEN, Record
+from bj_env.jit.compiling import inlined
+from bj_env.kernel.state import EARLY_TEN, NO_SURRENDER, OPEN, Record, player_of, seat_of
+from bj_env.rules.actions import DECLINE, DOUBLE, HIT, INSURE, SPLIT, STAND, SURRENDER
+from bj_env.rules.cards import ACE
 
 INSURANCE_OFFER = 1 << INSURE | 1 << DECLINE
 

@@ -9,13 +9,13 @@ uses nothing that came later. So a term may be left out, but never because of a 
 import numpy as np
 from numpy.typing import NDArray
 
-from bj_env.cards import ACE, TEN
-from bj_env.compiling import inlined, int64, record_type, unsigned
-from bj_env.guesses import STEEPEST_TILT, TAGS, TILT_STEP
+from bj_env.jit.compiling import inlined, int64, record_type, unsigned
 from bj_env.kernel.payouts import is_live, net_against_blackjack, net_against_total
 from bj_env.kernel.round import TOTALS, draw_chance
 from bj_env.kernel.shoe import value_of
 from bj_env.kernel.state import CHIP, DEALER, DOUBLED, NONE, Record, Records
+from bj_env.rules.cards import ACE, TEN
+from bj_env.strategy.guesses import STEEPEST_TILT, TAGS, TILT_STEP
 
 Guess = NDArray[np.float32]  # [the value of the card that falls]
 

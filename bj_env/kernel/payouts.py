@@ -1,7 +1,6 @@
 """What a finished hand wins or loses, in hundredths of a chip."""
 
-from bj_env.compiling import inlined, int64
-from bj_env.kernel.seats import seat_of
+from bj_env.jit.compiling import inlined, int64
 from bj_env.kernel.state import (
     CHIP,
     EARLY,
@@ -10,6 +9,7 @@ from bj_env.kernel.state import (
     TAKES_ORIGINAL,
     TAKES_ORIGINAL_AND_BUSTED,
     Record,
+    seat_of,
 )
 
 

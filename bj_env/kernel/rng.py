@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bj_env.compiling import inlined, int64
+from bj_env.jit.compiling import inlined, int64
 
 Words = NDArray[np.uint64]
 Four = tuple[int, int, int, int]

@@ -9,13 +9,10 @@ Set the seats' bets, and drive it like this, with legal bets and moves only:
 
 import numpy as np
 
-from bj_env.actions import BETTING, DOUBLE, HIT, INSURE, INSURING, PLAYING, SPLIT, STAND
-from bj_env.cards import ACE
-from bj_env.compiling import compiled, inlined, int64, unsigned
+from bj_env.jit.compiling import compiled, inlined, int64, unsigned
 from bj_env.kernel.legality import INSURANCE_OFFER, can_afford, legal_moves
 from bj_env.kernel.payouts import is_live, net_against_total, winnings
 from bj_env.kernel.rng import uniform
-from bj_env.kernel.seats import is_lone, player_of, seat_count, seat_of
 from bj_env.kernel.shoe import (
     draw,
     forget_seen_cards,
@@ -25,7 +22,22 @@ from bj_env.kernel.shoe import (
     shuffle_is_due,
     value_of,
 )
-from bj_env.kernel.state import CHIP, DEALER, DOUBLED, NONE, OPEN, STOOD, SURRENDERED, Record
+from bj_env.kernel.state import (
+    CHIP,
+    DEALER,
+    DOUBLED,
+    NONE,
+    OPEN,
+    STOOD,
+    SURRENDERED,
+    Record,
+    is_lone,
+    player_of,
+    seat_count,
+    seat_of,
+)
+from bj_env.rules.actions import BETTING, DOUBLE, HIT, INSURE, INSURING, PLAYING, SPLIT, STAND
+from bj_env.rules.cards import ACE
 
 DEAL, PLAY_ON = -1, -2  # what `advance` takes besides a move
 _DEALER = unsigned(DEALER)  # of the same type as a slot, so that a helper is compiled once

@@ -3,11 +3,11 @@
 import numpy as np
 
 from bj_env import limits
-from bj_env.cards import NEW_DECK
-from bj_env.compiling import compiled, inlined, int64, unsigned
+from bj_env.jit.compiling import compiled, inlined, int64, unsigned
 from bj_env.kernel.hand_shuffle import Pile, shuffle_by_hand, swap, wash
 from bj_env.kernel.rng import Four, Word, advanced, below, derive, four_below, load, store
 from bj_env.kernel.state import DEALER, MOST_CARDS, RANDOM, RIFFLE_CLUMPY, Record
+from bj_env.rules.cards import NEW_DECK
 
 _NEW_CARDS = np.array([card.code for card in NEW_DECK] * limits.DECKS, np.uint8)
 LONE_HOLE_CARD = 3  # its place among the round's cards, with one seat

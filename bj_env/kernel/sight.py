@@ -3,8 +3,7 @@
 import numpy as np
 
 from bj_env import limits
-from bj_env.actions import BETTING
-from bj_env.compiling import env_step, inlined, int64, record_type, specialised
+from bj_env.jit.compiling import env_step, inlined, int64, record_type, specialised
 from bj_env.kernel.choices import situation
 from bj_env.kernel.shoe import count_on_demand, shuffle_is_due
 from bj_env.kernel.state import (
@@ -19,6 +18,7 @@ from bj_env.kernel.state import (
     Record,
     Records,
 )
+from bj_env.rules.actions import BETTING
 
 WHOEVER_IS_NEXT = -1
 # A hand in play is also given as one number: its cards' codes, as digits to this base.

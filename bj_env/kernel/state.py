@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bj_env import limits
-from bj_env.arrays import read_only
-from bj_env.cards import ACE, full_shoe
-from bj_env.compiling import record_type
 from bj_env.errors import InputError
+from bj_env.jit.arrays import read_only
+from bj_env.jit.compiling import inlined, int64, record_type, unsigned
 from bj_env.rules import Rules
+from bj_env.rules.cards import ACE, full_shoe
 from bj_env.text.values import parse_money
 
 Record: TypeAlias = Any  # one element of a structured array, as compiled code sees it
@@ -149,7 +149,7 @@ def _table_of(seats: int) -> np.dtype[np.void]:
 
 
 TABLE = _table_of(limits.SEATS)
-# For one player who bets on every round. It is smaller, and its code is faster: see `seats.py`.
+# For one player who bets on every round. It is smaller, and its code is faster.
 LONE_TABLE = _table_of(1)
 
 _SHUFFLES = {"random": RANDOM, "riffle_perfect": RIFFLE_PERFECT, "riffle_clumpy": RIFFLE_CLUMPY}
@@ -259,3 +259,26 @@ def rules_record(rules: Rules) -> Records:
     for name in RULES.names or ():
         record[name] = encoded[name] if name in encoded else getattr(rules, name)
     return read_only(record)
+
+
+# Who sits where. At a LONE_TABLE, the compiler knows each answer and works nothing out.
+
+
+@inlined
+def is_lone(table: Record) -> bool:
+    return len(table.seats) == 1
+
+
+@inlined
+def seat_count(table: Record) -> int:
+    return 1 if is_lone(table) else int64(table.seat_count)
+
+
+@inlined
+def seat_of(table: Record, hand: Record) -> Record:
+    return table.seats[unsigned(0 if is_lone(table) else hand.seat)]
+
+
+@inlined
+def player_of(table: Record, hand: Record) -> int:
+    return unsigned(0 if is_lone(table) else seat_of(table, hand).player)

@@ -4,14 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bj_env.actions import DOUBLE, HIT, SPLIT
-from bj_env.compiling import entry_point, env_step, specialised
-from bj_env.kernel import bulk, choices, legality, luck
-from bj_env.kernel.counts import COUNTER, count, count_index, running_count
+from bj_env import limits
+from bj_env.jit.compiling import entry_point, env_step, specialised
+from bj_env.kernel import accounts, choices, legality, luck
+from bj_env.kernel.choices import COUNTER, count, count_index, running_count
 from bj_env.kernel.round import advance
 from bj_env.kernel.shoe import shuffle_is_due
 from bj_env.kernel.state import RULES, Records
-from bj_env.strategy import Strategy
+from bj_env.rules.actions import DOUBLE, HIT, SPLIT
+from bj_env.strategy.tables import Strategy
 
 ByValue = tuple[float, ...]
 
@@ -58,12 +59,12 @@ def move_for_shoe(
 def _counts(
     counter: Records, rules: Records, unseen: tuple[int, ...], seen_red: ByValue
 ) -> tuple[float, int, int]:
-    """The running count, the count to play by, and the index in `COUNTS` of that to bet by."""
+    """The running count, the count to play by, and the count to bet by."""
     seen = _Seen(unseen, seen_red)
     return (
         running_count(counter[0], rules[0], seen),
         count(counter[0], rules[0], seen, False),
-        count_index(counter[0], rules[0], seen, True),
+        count_index(counter[0], rules[0], seen, True) - limits.COUNT,
     )
 
 
@@ -83,4 +84,4 @@ def round_luck(tables: Records, seat: int, guesses: Records, pile: Records) -> f
 
 @entry_point
 def log_hands(tables: Records, seat: int, at_count: int, hands: Records, logged: int) -> int:
-    return bulk.log_hands(tables[0], seat, at_count, hands, logged)
+    return accounts.log_hands(tables[0], seat, at_count, hands, logged)

@@ -1,14 +1,41 @@
-"""The betting envs' features and masks, compiled, since NumPy is slow on one table's arrays."""
+"""Fills in features and masks. It is compiled, since NumPy is slow on small arrays."""
+
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bj_env.actions import MOVES
-from bj_env.compiling import env_step, specialised, unsigned
+from bj_env.jit.compiling import env_step, specialised, unsigned
+from bj_env.kernel.episodes import VISIBLE
 from bj_env.kernel.state import CHIP, Records
 from bj_env.observations import layout
-from bj_env.observations.rows import SOME_VISIBLE
-from bj_env.situations import MASKS, NO_HAND
+from bj_env.rules.actions import MOVES
+from bj_env.rules.decisions import MASKS, NO_HAND
+
+SOME_VISIBLE = np.zeros(4, VISIBLE)[::2]  # as an example of the type, which takes any stride
+
+
+def rows_by_situation(table: NDArray[Any]) -> Callable[[Records], NDArray[Any]]:
+    """`table` has a row for every situation, and for NO_HAND."""
+    row = np.dtype([("cells", table.dtype, table.shape[1:])])  # copied by code made for its size
+    rows = table.copy().view(row)[:, 0]
+    copy = specialised(_copy_rows, rows, SOME_VISIBLE, rows)
+
+    def rows_at(visible: Records) -> NDArray[Any]:
+        found = np.empty(len(visible), row)
+        copy()(rows, visible, found)
+        return found["cells"]
+
+    return rows_at
+
+
+@env_step
+def _copy_rows(rows: Records, visible: Records, found: Records) -> None:
+    last = unsigned(len(rows) - 1)
+    for i in range(len(visible)):
+        found[i] = rows[min(unsigned(visible[i].situation), last)]
+
 
 Numbers = NDArray[np.int64]
 

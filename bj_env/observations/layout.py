@@ -5,16 +5,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from bj_env.actions import DOUBLE, HIT, INSURE, MOVES, SURRENDER
-from bj_env.arrays import read_only
-from bj_env.cards import ONE_DECK, VALUES, value_name
-from bj_env.decisions import FEWEST_CARDS, LAYERS
+from bj_env import limits
 from bj_env.errors import InputError
-from bj_env.observations.rule_features import RULE_FEATURES
-from bj_env.situations import (
+from bj_env.jit.arrays import read_only
+from bj_env.rules import Rules
+from bj_env.rules.actions import DOUBLE, HIT, INSURE, MOVES, SURRENDER
+from bj_env.rules.cards import ONE_DECK, VALUES, value_name
+from bj_env.rules.decisions import (
     DOUBLING,
+    FEWEST_CARDS,
     IN_SPLIT,
     INSURANCE,
+    LAYERS,
     MASKS,
     NO_HAND,
     NO_HIT,
@@ -32,7 +34,36 @@ from bj_env.situations import (
     total_row,
 )
 
-OBSERVATIONS = ("one-hot", "discrete")
+
+def rule_features(rules: Rules) -> NDArray[np.float32]:
+    """docs/libraries.md lists them."""
+    usual_draws = {16: 1.0, 17: 0.0, 18: 0.0, 19: 0.0, 20: 0.0}
+    features = [
+        1 / rules.decks,
+        np.mean(rules.cut_range) / (52 * rules.decks),
+        rules.hit_soft_17,
+        *(usual_draws | dict(rules.dealer_draws)).values(),
+        rules.dealer_peeks,
+        *(rules.dealer_blackjack_takes == each for each in ("original", "original-and-busted")),
+        rules.dealer_wins_blackjack_tie,
+        rules.blackjack_payout / 3,
+        *(rules.blackjack_beats_21 == each for each in ("player", "neither")),
+        rules.may_hit_21,
+        *(rules.double_on == each for each in ("any", "9-11", "10-11")),
+        rules.double_on_any_cards,
+        rules.double_after_split,
+        rules.max_hands / limits.HANDS_PER_SEAT,
+        rules.resplit_aces,
+        rules.hit_split_aces,
+        *(rules.surrender == each for each in ("late", "early", "early-ten")),
+        rules.insurance,
+        5 / rules.charlie if rules.charlie else 0,
+    ]
+    return np.array(features, np.float32)
+
+
+RULE_FEATURES = len(rule_features(Rules()))
+
 
 # Where each part of a one-hot observation starts.
 TOTAL, SOFT, PAIR, UP_CARD, SPLIT_HAND, LEGAL = 0, 19, 20, 30, 40, 41
@@ -43,6 +74,7 @@ SHOE_LEFT = UNSEEN + 10
 SHOE_FEATURES = SHOE_LEFT + 1
 SHOWN, IS_NEW_SHOE = UNSEEN, SHOE_LEFT  # what a "cards" observation holds in their place
 
+BANKROLL_FEATURES = 2
 LONGEST_TEXT = 4_000
 
 COUNT_SCALE = 10  # a one-hot observation holds the true count over this
@@ -97,7 +129,7 @@ def describe_observation(observation: ArrayLike) -> str:
     elif features.size >= SHOE_FEATURES:
         parts.append(_about_the_shoe(features))
         extra = features[SHOE_FEATURES:].tolist()
-        if len(extra) % 2:
+        if len(extra) in (1, 1 + BANKROLL_FEATURES):
             parts.append(f"true count {extra.pop(0) * COUNT_SCALE:+.1f}")
         if extra:
             parts.append(f"{extra[0]:.0%} of the first chips; {extra[1]:.0%} of the rounds left")

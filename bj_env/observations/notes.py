@@ -1,5 +1,5 @@
 """What a model's observations and actions mean. SB3 saves a model's spaces but not its env, so
-an env notes its settings on its action space.
+an env notes its settings on its action space. Users' zips name this module and its class.
 """
 
 from typing import Any
@@ -12,48 +12,34 @@ Note = dict[str, Any]  # the env's name (`env`), `rules` and settings
 
 
 class BettingActions(spaces.Discrete):
-    """Two of these can be equal, and yet stand for different bets.
+    """Two of these are equal only if they stand for the same bets and observations.
 
-    A model that is given another env keeps its first action space. SB3 only checks it, with
-    `model's != env's`. That is our one sight of the move, so it is where the note follows.
+    A model keeps its first action space for ever. So SB3 must refuse to move it to an env that
+    means something else, unless the new space is named, and is then saved with it.
     """
 
     bj_env: Note
-    is_an_envs = False  # a model that was never saved shares its first env's space
 
-    def __ne__(self, other: object) -> bool:
-        if not self.__eq__(other):
-            return True
-        # With a plain Discrete on the left, from an older file, Python calls the right side.
-        models, envs = (self, other) if isinstance(other, BettingActions) else (other, self)
-        if hasattr(models, "bj_env"):
-            _follow(models, getattr(envs, "bj_env", {}))
-        return False
+    def __eq__(self, other: object) -> bool:
+        is_alike = not isinstance(other, BettingActions) or self._meaning() == other._meaning()
+        return super().__eq__(other) and is_alike
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "is_an_envs"}
+    def __repr__(self) -> str:
+        settings = "".join(f", {key}={value}" for key, value in self._meaning().items())
+        return f"Discrete({self.n}{settings})"
 
-
-def _follow(space: Any, note: Note) -> None:
-    if not getattr(space, "is_an_envs", False):
-        space.bj_env, space.is_in_doubt = note, False
-    elif _meaning(space.bj_env) != _meaning(note):
-        space.is_in_doubt = True  # the first env still needs its own note
-
-
-def _meaning(note: Note) -> Note:
-    return {key: value for key, value in note.items() if key not in ("rules", "reward")}
+    def _meaning(self) -> Note:
+        return {k: v for k, v in self.bj_env.items() if v and k not in ("rules", "reward")}
 
 
 def made_with(model: Any) -> Note:
-    """Of the env that the model has now, or else had last. Empty if that is none of ours."""
+    """Of the env that the model has now, or else was made with. Empty if that is none of ours."""
     space = getattr(getattr(model, "env", None), "action_space", None)
-    if hasattr(space, "bj_env"):
-        return dict(getattr(space, "bj_env", {}))
-    space = getattr(model, "action_space", None)
-    if getattr(space, "is_in_doubt", False):
+    if not hasattr(space, "bj_env"):
+        space = getattr(model, "action_space", None)
+    if getattr(space, "is_in_doubt", False):  # as version 1.1 marked it
         raise InputError(
             "This model was given envs with different settings, and its file cannot tell which "
-            "came last. In Python, load it with env= that one, and save it again."
+            'came last. Load it with custom_objects={"action_space": env.action_space}.'
         )
     return dict(getattr(space, "bj_env", {}))

@@ -1,7 +1,7 @@
-"""The Round and Classic envs' spaces, observations and masks, from what is visible at a table."""
+"""Each env's spaces, observations and masks, from what is visible at a table."""
 
 import string
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, cast
 
 import numpy as np
@@ -9,17 +9,22 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from bj_env import limits
-from bj_env.actions import MOVES
-from bj_env.cards import full_shoe
-from bj_env.decisions import FEWEST_CARDS, LAYERS, MOST_CARDS, Numbers, cards_in
+from bj_env.counting import load_system
 from bj_env.errors import InputError
-from bj_env.kernel.episodes import EPISODE, ROUND_EPISODE, VISIBLE
-from bj_env.kernel.state import BOTTOMLESS, Records
+from bj_env.kernel.episodes import BANKROLL_EPISODE, EPISODE, ROUND_EPISODE, SHOE_EPISODE, VISIBLE
+from bj_env.kernel.state import BOTTOMLESS, CHIP, Records, in_hundredths
 from bj_env.observations import layout
-from bj_env.observations.rows import rows_by_situation
-from bj_env.observations.rule_features import RULE_FEATURES, rule_features
-from bj_env.rules import Rules, RulesLike, load_rules
-from bj_env.situations import (
+from bj_env.observations.filling import fill_features, fill_masks, rows_by_situation
+from bj_env.observations.layout import RULE_FEATURES, rule_features
+from bj_env.observations.notes import BettingActions
+from bj_env.observations.settings import EnvSettings, settings_of
+from bj_env.rules import Rules
+from bj_env.rules.actions import MOVES
+from bj_env.rules.cards import full_shoe
+from bj_env.rules.decisions import (
+    FEWEST_CARDS,
+    LAYERS,
+    LONGEST_HAND,
     MASKS,
     NO_HAND,
     ROW,
@@ -27,11 +32,12 @@ from bj_env.situations import (
     ROW_TOTAL,
     SITUATIONS,
     UP,
+    Numbers,
+    cards_in,
 )
-from bj_env.text.values import parse_choice, parse_switch, parse_whole
+from bj_env.text.values import parse_money
 
 Masks = NDArray[np.int8]
-Games = RulesLike | Sequence[RulesLike]
 
 IS_SOFT = ROW_IS_SOFT[ROW].astype(np.int64)  # [situation]
 _one_hot = rows_by_situation(layout.ONE_HOT)
@@ -41,34 +47,20 @@ _masks = rows_by_situation(np.pad(MASKS, ((0, 1), (0, 0))))
 class Observer:
     """The Round env's observations, and what the others share with them."""
 
-    name = "round"
     episode_kind = ROUND_EPISODE
     action_count = MOVES
-    observations: tuple[str, ...] = (*layout.OBSERVATIONS, "text")
-    auto_play = False
     discrete_size, count_buckets = SITUATIONS, 1
+    bet_sizes: tuple[int, ...] = ()  # in chips
 
-    def __init__(
-        self, rules: Games, *, observation: str = "one-hot", observe_rules: bool = False
-    ) -> None:
-        listed: Any = rules if isinstance(rules, list | tuple) else [rules]
-        parse_whole(len(listed), "The number of games", 1, limits.GAMES)
-        self.first_games = [load_rules(each) for each in listed]  # for the tables, in turn
-        self.rules = self.first_games[0]
-        observation = parse_choice(observation, "observation", self.observations)
-        self.is_discrete, self.lists_cards = observation == "discrete", observation == "cards"
-        self.is_text = observation == "text"
-        self.shows_rules = parse_switch(observe_rules, "observe_rules")
-        if self.shows_rules and self.is_discrete:
-            raise InputError("A discrete observation has no room for the rules. Use one-hot.")
-        # The number of them in the hand.
-        self.shows_cards = self.shows_rules or any(each.charlie for each in self.first_games)
-        # All that gives observations and actions their meaning.
-        self.settings: dict[str, Any] = {"observation": observation}
-        if self.shows_rules:
-            self.settings["observe_rules"] = True
-        self._rule_features = rule_features(self.rules)[None]
-        self._full_shoes = np.array([full_shoe(self.rules.decks)], np.int64)
+    def __init__(self, rules: Rules, settings: EnvSettings, shows_cards: bool) -> None:
+        self.rules, self.settings, self.name = rules, settings, settings.env
+        self.is_discrete = settings.observation == "discrete"
+        self.is_text = settings.observation == "text"
+        self.lists_cards = settings.observation == "cards"
+        self.shows_rules = settings.observe_rules
+        self.shows_cards = shows_cards or self.shows_rules  # the number of them in the hand
+        self._rule_features = rule_features(rules)[None]
+        self._full_shoes = np.array([full_shoe(rules.decks)], np.int64)
 
     def add_game(self, rules: Rules) -> None:
         """Its number is the next. The first game, `self.rules`, is number 0."""
@@ -81,19 +73,20 @@ class Observer:
         self._full_shoes = np.vstack([self._full_shoes, full_shoe(rules.decks)])
 
     def new_episode(self) -> Records:
-        """The kernel's record of an episode, as far as these observations settle it."""
+        """The kernel's record of an episode with these settings."""
         episode = np.zeros(1, EPISODE)
         episode["kind"], episode["start_chips"] = self.episode_kind, BOTTOMLESS
+        episode["exploring_starts"] = self.settings.exploring_starts
+        episode["starts_in_states"] = self.name == "classic"
         return episode
 
     def action_space(self) -> spaces.Space[Any]:
-        space: Any = self._blank_action_space()
-        space.bj_env = {"env": self.name, "rules": self.rules.as_dict(), **self.settings}
+        """It carries a note of the env, which SB3 saves with a model."""
+        space: Any = (BettingActions if self.bet_sizes else spaces.Discrete)(self.action_count)
+        space.bj_env = {"env": self.name, "rules": self.rules.as_dict(), **self.settings.seen}
         space.bj_env |= {"shows_cards": True} if self.shows_cards else {}
+        space.bj_env |= {"reward": "luck-free"} if self.settings.reward == "luck-free" else {}
         return cast(spaces.Space[Any], space)
-
-    def _blank_action_space(self) -> spaces.Space[Any]:
-        return spaces.Discrete(self.action_count)
 
     def observation_space(self) -> spaces.Space[Any]:
         if self.is_text:
@@ -112,7 +105,7 @@ class Observer:
         if not self.shows_cards:
             return plain
         has_hand = visible["situation"] != NO_HAND
-        layer = has_hand * (visible["cards"].clip(FEWEST_CARDS, MOST_CARDS) - FEWEST_CARDS)
+        layer = has_hand * (visible["cards"].clip(FEWEST_CARDS, LONGEST_HAND) - FEWEST_CARDS)
         if self.is_discrete:
             count, situation = np.divmod(plain, NO_HAND + 1)
             return np.asarray(
@@ -155,12 +148,10 @@ class Observer:
 class ClassicObserver(Observer):
     """As Gymnasium's Blackjack-v1: the total, the up card, and whether an ace counts as 11."""
 
-    name = "classic"
     action_count = 2
 
-    def __init__(self, rules: RulesLike) -> None:
-        super().__init__(rules)
-        self.settings, self.shows_cards = {}, False
+    def __init__(self, rules: Rules, settings: EnvSettings, shows_cards: bool) -> None:
+        super().__init__(rules, settings, shows_cards=False)
 
     def observation_space(self) -> spaces.Space[Any]:
         return spaces.Tuple(tuple(spaces.Discrete(size) for size in (32, 11, 2)))
@@ -174,3 +165,132 @@ class ClassicObserver(Observer):
 
     def one_by_one(self, observations: Any) -> Iterable[Any]:
         return zip(*(part.tolist() for part in observations), strict=True)
+
+
+class ShoeObserver(Observer):
+    """The Shoe env's: the hand, the bet and the shoe."""
+
+    episode_kind = SHOE_EPISODE
+    discrete_size, count_buckets = layout.WITH_CARDS, layout.COUNT_BUCKETS
+
+    def __init__(self, rules: Rules, settings: EnvSettings, shows_cards: bool) -> None:
+        super().__init__(rules, settings, shows_cards)
+        self._check_bets(rules)
+        self.bet_sizes = tuple(bet * rules.min_bet for bet in settings.bets)
+        self.action_count = MOVES + len(settings.bets)
+        self._bets, self._tags = np.array(self.bet_sizes), np.array(load_system("hi-lo").tags)
+
+    def add_game(self, rules: Rules) -> None:
+        if rules.min_bet != self.rules.min_bet:
+            raise InputError("The games of one env share their bets, so give them one min_bet.")
+        self._check_bets(rules)
+        super().add_game(rules)
+
+    def _check_bets(self, rules: Rules) -> None:
+        if (largest := self.settings.bets[-1]) > rules.widest_spread:
+            raise InputError(f"A bet of {largest} minimums is above max_bet. Give smaller bets.")
+
+    def _full_shoe(self, visible: Records) -> NDArray[np.int64]:
+        return self._full_shoes if len(self._full_shoes) == 1 else self._full_shoes[visible["game"]]
+
+    def new_episode(self) -> Records:
+        episode = super().new_episode()
+        episode["bets"][0, : len(self._bets)] = self._bets
+        episode["auto_play"], episode["lists_cards"] = self.settings.auto_play, self.lists_cards
+        return episode
+
+    def _bounds(self) -> list[tuple[float, float]]:
+        bounds = [(0.0, 1.0)] * layout.SHOE_FEATURES
+        if self.lists_cards:
+            bounds[layout.SHOWN : layout.IS_NEW_SHOE] = [(0.0, 16.0 * limits.DECKS)] * 10
+        return bounds + self._extra_bounds()
+
+    def _numbers(self, visible: Records) -> NDArray[np.int64]:
+        count = np.floor(self._true_counts(visible)).astype(np.int64)
+        count = count.clip(-layout.HIGHEST_COUNT, layout.HIGHEST_COUNT)
+        return np.asarray(visible["situation"] + (NO_HAND + 1) * (count % layout.COUNT_BUCKETS))
+
+    def _features(self, visible: Records) -> NDArray[np.float32]:
+        extras, largest = self._extras(visible), self.bet_sizes[-1]
+        features = np.empty((len(visible), layout.SHOE_FEATURES + len(extras)), np.float32)
+        fill_features()(
+            visible, layout.ONE_HOT, self._full_shoes, largest, self.lists_cards, features
+        )
+        for column, extra in enumerate(extras, layout.SHOE_FEATURES):
+            features[:, column] = extra
+        return features
+
+    def masks(self, visible: Records) -> Masks:
+        masks = np.zeros((len(visible), self.action_count), np.int8)
+        fill_masks()(visible, self._bets, masks)
+        return masks
+
+    def _true_counts(self, visible: Records) -> NDArray[np.float64]:
+        unseen = visible["unseen"]
+        running = ((self._full_shoe(visible) - unseen) * self._tags).sum(axis=1)
+        true = running * 52 / np.maximum(unseen.sum(axis=1), 1)
+        return np.asarray(true.clip(-limits.COUNT, limits.COUNT))
+
+    def _extras(self, visible: Records) -> list[NDArray[np.float64]]:
+        return [self._true_counts(visible) / layout.COUNT_SCALE] if self.settings.true_count else []
+
+    def _extra_bounds(self) -> list[tuple[float, float]]:
+        bound = limits.COUNT / layout.COUNT_SCALE
+        return [(-bound, bound)] if self.settings.true_count else []
+
+
+class BankrollObserver(ShoeObserver):
+    """The Bankroll env's: as Shoe's, with the chips and the rounds left."""
+
+    episode_kind = BANKROLL_EPISODE
+
+    def __init__(self, rules: Rules, settings: EnvSettings, shows_cards: bool) -> None:
+        super().__init__(rules, settings, shows_cards)
+        chips = parse_money(settings.chips, "chips", self.bet_sizes[0], limits.CHIPS)
+        self.start_chips, self.max_rounds = in_hundredths(chips), settings.max_rounds
+
+    def new_episode(self) -> Records:
+        episode, goal = super().new_episode(), self.settings.goal
+        episode["start_chips"], episode["round_limit"] = self.start_chips, self.max_rounds
+        episode["goal"] = BOTTOMLESS if goal is None else in_hundredths(goal)
+        episode["log_reward"] = self.settings.reward == "log"
+        return episode
+
+    def at_the_start(self, decisions: Numbers | None = None) -> Records:
+        visible = super().at_the_start(decisions)
+        visible["chips"], visible["rounds_left"] = self.start_chips, self.max_rounds
+        return visible
+
+    def _extras(self, visible: Records) -> list[NDArray[np.float64]]:
+        own = [visible["chips"] / self.start_chips, visible["rounds_left"] / self.max_rounds]
+        return super()._extras(visible) + own
+
+    def _extra_bounds(self) -> list[tuple[float, float]]:
+        best_round = 2 * limits.HANDS_PER_SEAT * self.bet_sizes[-1] * CHIP
+        richest = 1 + self.max_rounds * best_round / self.start_chips
+        return [*super()._extra_bounds(), (0, richest), (0, 1)]
+
+
+_OBSERVERS = {
+    "round": Observer,
+    "shoe": ShoeObserver,
+    "bankroll": BankrollObserver,
+    "classic": ClassicObserver,
+}
+
+
+def observer_for(
+    rules: Rules,
+    env: str = "round",
+    *,
+    made_for: Rules | None = None,
+    shows_cards: bool = False,
+    **settings: Any,
+) -> Observer:
+    """For a policy that was `made_for` other rules, observations keep the shape that they had."""
+    shows_cards = shows_cards or bool((made_for or rules).charlie)
+    return observer_with(rules, settings_of(env, settings), shows_cards)
+
+
+def observer_with(rules: Rules, settings: EnvSettings, shows_cards: bool) -> Observer:
+    return _OBSERVERS[settings.env](rules, settings, shows_cards)

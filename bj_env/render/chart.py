@@ -11,12 +11,12 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from bj_env.cards import value_name
-from bj_env.charts.chart import PRINTED_ROWS, PRINTED_UPS, Chart
 from bj_env.render.picture import font
 from bj_env.rules import Rules
-from bj_env.situations import ROW_NAMES
+from bj_env.rules.cards import value_name
+from bj_env.rules.decisions import ROW_NAMES
 from bj_env.solver.solution import Difference
+from bj_env.strategy.chart import PRINTED_ROWS, PRINTED_UPS, Chart
 
 COLOURS = {"H": "#e9e9e2", "S": "#f3d45b", "D": "#7fc98f", "P": "#8ab8f0", "R": "#e79ac8"}
 _KEY = (

@@ -2,7 +2,7 @@
 
 import math
 
-from bj_env.cards import Card
+from bj_env.rules.cards import Card
 from bj_env.table.views import HandView, View, format_chips
 
 

@@ -8,9 +8,8 @@ from functools import lru_cache
 from typing import Any
 
 from bj_env.errors import InputError, RulesError
-from bj_env.rules.fields import PARSERS
+from bj_env.rules.fields import PARSERS, expanded, words_in
 from bj_env.rules.rules import PRESETS, Rules
-from bj_env.rules.shorthand import expanded, words_in
 from bj_env.text.files import StrPath, exists
 from bj_env.text.safe import quoted
 from bj_env.text.settings import by_known_key, read_settings

@@ -1,20 +1,15 @@
 """Runs chunks on a Dask cluster, and says so when it cannot finish them or finish them alike."""
 
-import hashlib
-import random
-import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, Future, wait
 from contextlib import contextmanager
-from functools import cache
-from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import cloudpickle
 
 from bj_env.errors import ClusterError, require_extra
+from bj_env.jit.cache import sources_digest
 from bj_env.text.safe import quoted
 
 _CONNECT_SECONDS = 4
@@ -45,26 +40,6 @@ def connected(address: str) -> Iterator["Cluster"]:
         client.close(timeout=_CONNECT_SECONDS)
 
 
-@cache
-def fingerprint() -> str:
-    """Of this bj-env's sources. Two that differ could deal or score the same shoe differently."""
-    paths = sorted(Path(__file__).parents[1].rglob("*.py"), key=Path.as_posix)
-    return hashlib.sha256("".join(path.read_text("utf-8") for path in paths).encode()).hexdigest()
-
-
-@cache
-def keep_dask_off_random() -> None:
-    """Give Dask a generator of its own. Its threads draw from `random` at any moment, which would
-    take numbers from under an agent.
-    """
-    own = random.Random()
-    stand_in = SimpleNamespace(**{n: getattr(own, n, getattr(random, n)) for n in random.__all__})
-    for name, module in list(sys.modules.items()):
-        is_dasks = name.split(".")[0] in ("dask", "distributed", "tornado")
-        if is_dasks and vars(module).get("random") is random:
-            vars(module)["random"] = stand_in
-
-
 class Cluster(Executor):
     def __init__(self, client: Any, address: str) -> None:
         self._client, self._address = client, address
@@ -76,24 +51,25 @@ class Cluster(Executor):
         # Each task checks, since workers may join at any time. This function is sent as code, and
         # its task as bytes, so that the check also runs on a bj-env that knows nothing of it.
         def if_alike(expected: str, task: bytes) -> Any:
-            import importlib.util
+            import importlib
             import pickle
 
             from bj_env.errors import ClusterError
 
-            name = "bj_env.simulation.cluster"
-            theirs = importlib.util.find_spec(name) and importlib.import_module(name)
-            if not theirs or theirs.fingerprint() != expected:
+            try:
+                theirs = importlib.import_module("bj_env.jit.cache").sources_digest()
+            except (ImportError, AttributeError):
+                theirs = None
+            if theirs != expected:
                 raise ClusterError(
                     "A worker runs another version of bj-env than this machine, so its results "
                     "could differ. Install the same one everywhere, and restart the workers."
                 )
-            theirs.keep_dask_off_random()
             call, arguments, keywords = pickle.loads(task)
             return call(*arguments, **keywords)
 
         task = cloudpickle.dumps((function, args, kwargs))
-        return _Watched(self._executor.submit(if_alike, fingerprint(), task), self)
+        return _Watched(self._executor.submit(if_alike, sources_digest(), task), self)
 
     def expect_a_worker(self, seconds: float, fault: str) -> None:
         deadline = time.monotonic() + seconds

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from bj_env.kernel.bulk import SHOE_COLUMNS, Totals
+from bj_env.kernel.accounts import SHOE_COLUMNS, Totals
 from bj_env.kernel.experience import MOST_DECISIONS, TRAIL_STEP, gather
 from bj_env.kernel.state import new_tables, seed_table
 from bj_env.rules import Rules
+from bj_env.rules.decisions import SITUATIONS
 from bj_env.simulation.tally import Tally
-from bj_env.situations import SITUATIONS
-from bj_env.strategy import VALUE_SLOTS, Strategy
+from bj_env.strategy.tables import VALUE_SLOTS, Strategy
 
 _ROUNDS_PER_CALL = 1_000_000  # Ctrl-C is noticed between calls
 _FIRST_SHOE = 2**56  # training uses shoes that no simulation reaches, whatever its seed

@@ -1,9 +1,13 @@
 """Works a `Result`'s figures out from a tally."""
 
+import dataclasses
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from bj_env.kernel.bulk import (
+import numpy as np
+
+from bj_env.kernel.accounts import (
     FLAT_NET,
     FREE_FLAT_NET,
     FREE_NET,
@@ -18,20 +22,21 @@ from bj_env.kernel.bulk import (
     WAGERED,
     WON,
 )
+from bj_env.kernel.runs import CHANGES, WITH_RESULT
 from bj_env.kernel.state import CHIP, Record
-from bj_env.kernel.turns import CHANGES, WITH_RESULT
 from bj_env.rules import Rules
 from bj_env.simulation.intervals import FEWEST_SAMPLES, margin_of
-from bj_env.simulation.result import CountRow, LuckFree, Margins
+from bj_env.simulation.result import CountRow, Edge, Figures, Margins, Result
 from bj_env.simulation.tally import (
     BASIC_FREE_NET,
     BASIC_NET,
     BASIC_ROUNDS,
+    COLUMNS,
     GIVEN_UP,
     Slopes,
     Tally,
 )
-from bj_env.strategy import COUNTS
+from bj_env.strategy.tables import COUNTS
 
 # A progression's rare deep losses are missing from a short run, which so looks calmer than it is.
 _FEWEST_FOR_A_PROGRESSION = 100
@@ -53,7 +58,7 @@ class _Sheet:
         self.tally, self.sums, self.unit = tally, tally.sums.tolist(), CHIP * rules.min_bet
         self.average_bet = self.sums[WAGERED] / (max(self.sums[PLAYED], 1) * rules.min_bet)
         self.margins: Margins = {}
-        self.figures: dict[str, Any] = {"margins": self.margins}
+        self.figures: dict[str, Any] = {}
 
     def ratio(self, top: int, bottom: int, scale: float = 1) -> _Figure:
         value, slope = scale * self.sums[top] / self.sums[bottom], scale / self.sums[bottom]
@@ -109,36 +114,86 @@ class _Sheet:
         return _Figure(sd, slopes, 8 * sd / self.sums[ROUNDS])  # a round four SDs out
 
 
-def figures_of(
-    tally: Tally, rules: Rules, *, graded: bool, counted: bool, luck_free: bool
-) -> dict[str, Any]:
-    """The fields of a `Result` that follow from a tally."""
-    real = _Sheet(tally, rules)
-    figures, sums, played = real.figures, real.sums, int(real.sums[PLAYED])
-    figures |= {"rounds": tally.rounds, "played": played, "shoes": tally.shoes}
-    figures |= {"illegal_choices": int(sums[ILLEGAL]), "follows_results": follows_results(tally)}
+def result_of(
+    tally: Tally, rules: Rules, seed: int, *, luck_note: str, graded: bool, counted: bool = False
+) -> Result:
+    """Without a `luck_note`, the tally has luck-free sums too."""
+    rest, sums = _Sheet(tally, rules), tally.sums.tolist()
+    figures, played = rest.figures, int(sums[PLAYED])
+    figures |= {"rules": rules, "seed": seed, "luck_note": luck_note, "shoes": tally.shoes}
+    figures |= {"rounds": tally.rounds, "played": played, "illegal_choices": int(sums[ILLEGAL])}
     if not tally.rounds:
-        return figures
-    if (sd := real.sd()) is not None:
-        real.report("sd", sd)
+        return Result(**figures)
+    if (sd := rest.sd()) is not None:
+        rest.report("sd", sd)
     elif tally.rounds > 1:
         figures["sd"] = 0.0
-    real.report_money(NET, FLAT_NET, BASIC_NET, sd)
     if played:
-        figures["average_bet"] = real.average_bet
+        figures["average_bet"] = rest.average_bet
         figures["won"], figures["lost"] = sums[WON] / played, sums[LOST] / played
         figures["pushed"] = (played - sums[WON] - sums[LOST]) / played
     if graded:
-        real.report("given_up", real.ratio(GIVEN_UP, ROUNDS))
-    if counted:
-        figures["by_count"] = count_rows(tally)
+        rest.report("regret", rest.ratio(GIVEN_UP, ROUNDS))
+        figures["regret_se"] = figures["regret_se"] or None  # faultless rounds are no exact answer
+    best = real = _Sheet(tally, rules)
+    real.report_money(NET, FLAT_NET, BASIC_NET, sd)
+    if not luck_note:
+        best = _luck_free(tally, rules, sd)
+    return Result(
+        **figures | best.figures,
+        margins=rest.margins | best.margins,
+        raw=Figures(**real.figures, margins=real.margins),
+        luck_free=None if luck_note else Figures(**best.figures, margins=best.margins),
+        verdict=_verdict(best, luck_free=not luck_note),
+        follows_results=follows_results(tally),
+        by_count=count_rows(tally) if counted else (),
+    )
 
-    best = real
-    if luck_free:
-        best = _Sheet(tally, rules)
-        best.report_money(FREE_NET, FREE_FLAT_NET, BASIC_FREE_NET, sd)
-        figures["luck_free"] = _luck_free(best)
-    return figures | {"verdict": _verdict(best, luck_free)}
+
+class PlayedRound(NamedTuple):
+    bet: int
+    net: float
+    given_up: float  # in bets
+    luck: float | None
+
+
+def result_of_rounds(
+    rounds: Sequence[PlayedRound],
+    basic: Sequence[PlayedRound],
+    rules: Rules,
+    seed: int,
+    luck_note: str,
+) -> Result:
+    """Of recorded rounds, in the bets then made, beside basic strategy's on the same cards."""
+    bets, nets, given_up, lucks = np.array(rounds, np.float64).T
+    _, basic_nets, _, basic_lucks = np.array(basic, np.float64).T
+    unit, tally = CHIP * rules.min_bet, Tally()
+    flat, basic_flat = nets / bets, basic_nets / bets
+    free = (
+        np.zeros((2, len(bets)))
+        if luck_note
+        else (flat - lucks / bets, basic_flat - basic_lucks / bets)
+    )
+    columns = {
+        **dict.fromkeys((ROUNDS, PLAYED, BASIC_ROUNDS), 1),
+        WAGERED: rules.min_bet,
+        NET: unit * flat,
+        NET_SQUARED: (unit * flat) ** 2,
+        FLAT_NET: flat,
+        FREE_NET: unit * free[0],
+        FREE_FLAT_NET: free[0],
+        BASIC_NET: unit * basic_flat,
+        BASIC_FREE_NET: unit * free[1],
+        WON: nets > 0,
+        LOST: nets < 0,
+        GIVEN_UP: given_up,
+    }
+    samples = np.zeros((len(bets), COLUMNS))  # each round is one, as a shoe is in a run
+    for column, values in columns.items():
+        samples[:, column] = values
+    tally.add_shoes(samples)
+    result = result_of(tally, rules, seed, luck_note=luck_note, graded=True)
+    return dataclasses.replace(result, shoes=0)
 
 
 def follows_results(tally: Tally) -> bool:
@@ -157,31 +212,35 @@ def count_rows(tally: Tally) -> tuple[CountRow, ...]:
         se = None
         if played > 1:
             se = math.sqrt(max(squares - net**2 / played, 0) / (played - 1) / played)
-        free_edge, free_se = _free_edge(free, played)
-        best_se, samples = (se, played) if free_edge is None else (free_se, float(free["shoes"]))
-        margin = margin_of(best_se, samples, samples / 3, _RARE_ROUND / max(played, 1))
+        raw = best = Edge(edge, se)
+        if free["shoes"]:
+            best = _free_edge(free, played)
+        samples = float(free["shoes"]) or played
+        margin = margin_of(best.edge_se, samples, samples / 3, _RARE_ROUND / max(played, 1))
         sizes = int(count), round(rounds), round(played), float(rounds / all_rounds)
-        rows.append(CountRow(*sizes, edge, se, square, free_edge, free_se, margin))
+        rows.append(CountRow(*sizes, best.edge, best.edge_se, margin, square, raw))
     return tuple(rows)
 
 
-def _free_edge(free: Record, played: float) -> tuple[float | None, float | None]:
-    shoes = free["shoes"]
-    if not shoes:
-        return None, None
-    edge = float(free["net"] / played)
+def _free_edge(free: Record, played: float) -> Edge:
+    shoes, edge = free["shoes"], float(free["net"] / played)
     if shoes < 2:
-        return edge, None
+        return Edge(edge, None)
     spread = free["net_squared"] - 2 * edge * free["net_by_rounds"]
     spread += edge**2 * free["rounds_squared"]
-    return edge, math.sqrt(max(spread, 0) * shoes / (shoes - 1)) / played
+    return Edge(edge, math.sqrt(max(spread, 0) * shoes / (shoes - 1)) / played)
 
 
-def _luck_free(sheet: _Sheet) -> LuckFree:
-    if sheet.tally.shoes >= FEWEST_SAMPLES:
-        rounding = _GUESS_ROUNDING * sheet.average_bet / math.sqrt(sheet.tally.rounds)
-        return LuckFree(**sheet.figures | {"ev_se": sheet.figures["ev_se"] or rounding})
-    return LuckFree(**{key: each for key, each in sheet.figures.items() if not key.endswith("_se")})
+def _luck_free(tally: Tally, rules: Rules, sd: _Figure | None) -> _Sheet:
+    sheet = _Sheet(tally, rules)
+    sheet.report_money(FREE_NET, FREE_FLAT_NET, BASIC_FREE_NET, sd)
+    if tally.shoes < FEWEST_SAMPLES:  # what is left of the noise comes in rare, large lumps
+        sheet.figures = {
+            key: each for key, each in sheet.figures.items() if not key.endswith("_se")
+        }
+    elif not sheet.figures["ev_se"]:
+        sheet.figures["ev_se"] = _GUESS_ROUNDING * sheet.average_bet / math.sqrt(tally.rounds)
+    return sheet
 
 
 def _verdict(sheet: _Sheet, luck_free: bool) -> str:

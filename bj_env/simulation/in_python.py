@@ -1,4 +1,4 @@
-"""As `bulk.play_shoes`, for a player who decides in Python."""
+"""Plays a chunk for a player who decides in Python: a decision at a time, or in batches."""
 
 import math
 import os
@@ -10,19 +10,24 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from bj_env.kernel.bulk import ILLEGAL
-from bj_env.kernel.counts import counter_of
-from bj_env.kernel.state import Records
-from bj_env.kernel.turns import A_MOVE, RUN, play_until_asked
+from bj_env import limits
+from bj_env.kernel import episodes
+from bj_env.kernel.accounts import FREE_AT_COUNT, ILLEGAL, ROUNDS, Accounts
+from bj_env.kernel.choices import counter_of
+from bj_env.kernel.env_steps import STAY_OVER, Numbers, step_many_with_bets
+from bj_env.kernel.runs import A_MOVE, RUN, add_steps, play_until_asked
+from bj_env.kernel.state import Records, seed_table, set_tables
+from bj_env.players.policies import BettingPolicyAgent
 from bj_env.rules import Rules
-from bj_env.simulation.tally import GIVEN_UP, Accounts, hi_lo_count
-from bj_env.situations import Moves
-from bj_env.table.agent import Agent, ask_bet, ask_move, illegal_choices
-from bj_env.table.driver import for_a_bet
-from bj_env.table.looking import view_of
-from bj_env.table.values import given_up, view_values
+from bj_env.rules.decisions import Moves
+from bj_env.simulation.tally import GIVEN_UP, hi_lo_count
+from bj_env.solver.solution import basic_moves
+from bj_env.strategy.guesses import NO_GUESSES
+from bj_env.table.agent import Agent, ask_bet, ask_move, for_a_bet, illegal_choices
+from bj_env.table.answer_key import given_up, view_values
+from bj_env.table.views import view_of
 
-_TURNS: dict[int, threading.RLock] = {}  # by process, since a fork may copy a lock that is held
+_TURNS: dict[int, threading.RLock] = {}  # by process, since a user's fork may copy a held lock
 
 
 def play_in_python(
@@ -74,3 +79,55 @@ def seeded_globals(key: str) -> Iterator[None]:
         finally:
             random.setstate(states[0])
             np.random.set_state(states[1])  # noqa: NPY002
+
+
+def plays_in_batches(agent: object, rules: Rules) -> bool:
+    """A hand shuffle's order comes from the shoe before, so its shoes cannot run side by side."""
+    is_of_shoes = isinstance(agent, BettingPolicyAgent) and agent.observer.name == "shoe"
+    return is_of_shoes and rules.has_cut_card and rules.shuffle == "random"
+
+
+def play_in_batches(
+    agent: Agent, rules: Rules, seed: int, first_shoe: int, most_rounds: int, accounts: Accounts
+) -> None:
+    assert isinstance(agent, BettingPolicyAgent)
+    allowed = np.full(len(accounts.shoes), limits.ROUNDS)
+    _play(agent, rules, seed, first_shoe, allowed, accounts)
+    played = accounts.shoes[:, ROUNDS].astype(np.int64)
+    if played.sum() > most_rounds:  # only now is it known where the run ends
+        accounts.shoes[:] = accounts.by_count[:] = accounts.free_by_count[:] = 0
+        allowed = (most_rounds - played.cumsum() + played).clip(0, played)
+        _play(agent, rules, seed, first_shoe, allowed, accounts)
+
+
+def _play(
+    agent: BettingPolicyAgent,
+    rules: Rules,
+    seed: int,
+    first_shoe: int,
+    allowed: Numbers,
+    accounts: Accounts,
+) -> None:
+    """The policy always gets a whole batch, in which each row keeps to its own shoe."""
+    size, observer = agent.batch_size, agent.observer
+    envs = np.zeros(size, episodes.ENV)
+    envs["episode"] = observer.new_episode()
+    set_tables(envs["table"], rules)
+    seed_table(envs["table"], slice(None), seed)
+    envs["table"]["shoe"]["number"] += first_shoe + np.arange(size)
+
+    rounds_left, counts = np.pad(allowed, (0, size - len(allowed))), np.zeros(size, np.int64)
+    free_by_count = np.zeros((size, len(accounts.free_by_count)), FREE_AT_COUNT)
+    visible, illegal = np.zeros(size, episodes.VISIBLE), np.zeros(size, bool)
+    outputs = np.zeros(size), np.zeros(size, bool), np.zeros(size, bool), illegal, visible, visible
+    books = accounts.shoes, accounts.by_count, accounts.guesses, free_by_count
+    actions, moves = np.full(size, episodes.RESET), basic_moves(rules)[None]
+    agent.forget()
+    while True:
+        step_many_with_bets()(envs, moves, NO_GUESSES, actions, STAY_OVER, *outputs)
+        add_steps(envs, illegal, rounds_left, hi_lo_count(rules), counts, *books)
+        if not rounds_left.any():
+            break
+        actions = np.where(rounds_left, agent.ask(visible), episodes.WAIT)
+    for name in FREE_AT_COUNT.names or ():
+        accounts.free_by_count[name] += free_by_count[name].sum(axis=0)

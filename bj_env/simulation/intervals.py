@@ -2,8 +2,7 @@
 
 import math
 
-from bj_env.text.values import Z95
-
+Z95 = 1.959964  # standard errors each side, given samples without end
 FEWEST_SAMPLES = 30
 FEWEST_THAT_COUNT = 8  # of the samples, once each is weighed by how far it strays
 
@@ -17,7 +16,14 @@ def margin_of(
     """
     if se is None or samples < FEWEST_SAMPLES or that_count < FEWEST_THAT_COUNT:
         return None
-    return _student(that_count) * se + unseen_event
+    return student(that_count) * se + unseen_event
+
+
+def student(freedom: float) -> float:
+    """The standard errors each side: Student's t, by its series. SciPy is only an extra."""
+    if freedom < 3:  # where the series falls short
+        return 12.706 if freedom < 2 else 4.303
+    return Z95 + 2.372 / freedom + 2.823 / freedom**2 + 2.556 / freedom**3 + 1.59 / freedom**4
 
 
 def share_interval(hits: int, tries: int) -> tuple[float, float]:
@@ -26,8 +32,3 @@ def share_interval(hits: int, tries: int) -> tuple[float, float]:
     middle = (hits + Z95**2 / 2) / padded
     margin = Z95 * math.sqrt(middle * (1 - middle) / padded)
     return max(middle - margin, 0.0), min(middle + margin, 1.0)
-
-
-def _student(freedom: float) -> float:
-    """Student's t for 95%, by the first terms of its series. SciPy is only an extra."""
-    return Z95 + 2.372 / freedom + 2.823 / freedom**2

@@ -3,6 +3,7 @@
 import dataclasses
 import math
 import pickle
+import random
 import warnings
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,34 +11,45 @@ from typing import NamedTuple
 import numpy as np
 
 from bj_env import limits
-from bj_env.actions import MOVES
 from bj_env.errors import OtherRulesWarning
-from bj_env.guesses import NO_GUESSES
-from bj_env.kernel import bulk
-from bj_env.kernel.bulk import FINAL_HAND, FREE_NET, LUCK_COLUMNS, NET, ROUNDS, SHOE_COLUMNS
-from bj_env.kernel.flat import play_flat
+from bj_env.kernel.accounts import (
+    FINAL_HAND,
+    FREE_NET,
+    LUCK_COLUMNS,
+    NET,
+    ROUNDS,
+    SHOE_COLUMNS,
+    STAND_IN,
+    STUDIED,
+    Accounts,
+)
+from bj_env.kernel.runs import play_flat, play_shoes
 from bj_env.kernel.state import CHIP, DEEP_STACK, LONE_TABLE, TABLE, Records, new_tables, seed_table
+from bj_env.players.adapting import Player, as_agent
 from bj_env.rules import Rules
-from bj_env.simulation.in_batches import play_in_batches, plays_in_batches
-from bj_env.simulation.in_python import play_in_python, seeded_globals
+from bj_env.rules.actions import MOVES
+from bj_env.rules.decisions import FALLBACK, SITUATIONS, Moves
+from bj_env.simulation.in_python import (
+    play_in_batches,
+    play_in_python,
+    plays_in_batches,
+    seeded_globals,
+)
 from bj_env.simulation.tally import (
     BASIC_FREE_NET,
     BASIC_NET,
     BASIC_ROUNDS,
     COLUMNS,
     NO_HANDS,
-    Accounts,
     Tally,
     hi_lo_count,
 )
-from bj_env.situations import FALLBACK, SITUATIONS, Moves
-from bj_env.solver.coverage import without_moot_rules
 from bj_env.solver.guessing import guesses_for
-from bj_env.solver.solution import basic_moves
-from bj_env.strategy import NEVER, Strategy
+from bj_env.solver.solution import basic_moves, without_moot_rules
+from bj_env.strategy.guesses import NO_GUESSES
+from bj_env.strategy.tables import NEVER, Strategy
 from bj_env.table.agent import Agent
-from bj_env.table.luck import why_luck_is_unknown
-from bj_env.table.players import Player, as_agent
+from bj_env.table.answer_key import why_luck_is_unknown
 from bj_env.table.strategy_agent import StrategyAgent, strategy_of
 from bj_env.text.values import parse_whole
 
@@ -47,10 +59,17 @@ _MOST_SHOES = 100_000
 _CARDS_PER_HAND = 2.7
 
 
+class Played(NamedTuple):
+    logged: int = 0  # hands
+    was_stopped: bool = False  # by Ctrl-C
+    drew_from_random: bool = False  # Python's global generator
+
+
 class Chunk(NamedTuple):
     tally: Tally
     hands: Records  # if the job logs them
     was_stopped: bool = False
+    drew_from_random: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -147,7 +166,7 @@ def _warn_of_another_game(agent: Agent, rules: Rules) -> None:
 def open_tables(
     job: Job, first_shoe: int, count: int = 1, kind: np.dtype[np.void] = TABLE
 ) -> Records:
-    players = [1] * job.others + [0] * job.own_seats
+    players = [STAND_IN] * job.others + [STUDIED] * job.own_seats
     tables = new_tables(job.rules, count, players, kind)
     tables["seats"]["bet"] = job.rules.min_bet
     if not job.runs_in_kernel:
@@ -164,7 +183,7 @@ def play_chunk(job: Job, first_shoe: int, shoe_count: int, most_rounds: int) -> 
     most_hands = job.rules.cut_range[1] // 2 + 2 * limits.HANDS_PER_SEAT + 1  # in one shoe
     hands = np.empty(shoe_count * most_hands, FINAL_HAND) if job.logs_hands else NO_HANDS
     accounts = tally.accounts(shoes, guesses, hands)
-    logged, was_stopped = _play_from(job, first_shoe, most_rounds, accounts)
+    played = _play_from(job, first_shoe, most_rounds, accounts)
 
     if job.paired:
         basic = np.zeros((np.count_nonzero(shoes[:, ROUNDS]), LUCK_COLUMNS))
@@ -176,29 +195,29 @@ def play_chunk(job: Job, first_shoe: int, shoe_count: int, most_rounds: int) -> 
         paired = [BASIC_ROUNDS, BASIC_NET, BASIC_FREE_NET]
         shoes[: len(basic), paired] = basic[:, [ROUNDS, NET, FREE_NET]]
     tally.add_shoes(shoes)
-    return Chunk(tally, hands[:logged], was_stopped)
+    return Chunk(tally, hands[: played.logged], played.was_stopped, played.drew_from_random)
 
 
-def _play_from(job: Job, first_shoe: int, most_rounds: int, accounts: Accounts) -> tuple[int, bool]:
+def _play_from(job: Job, first_shoe: int, most_rounds: int, accounts: Accounts) -> Played:
     if (moves := job.flat_moves) is None:
         return play(job, open_tables(job, first_shoe, 1 + job.same_rounds), most_rounds, accounts)
     tables = open_tables(job, first_shoe, kind=LONE_TABLE)
     play_flat(tables, moves, most_rounds, accounts.shoes, accounts.by_count[limits.COUNT])
-    return 0, False
+    return Played()
 
 
-def play(job: Job, tables: Records, most_rounds: int, accounts: Accounts) -> tuple[int, bool]:
-    """As `bulk.play_shoes`, for any player. Also tells whether Ctrl-C stopped it."""
+def play(job: Job, tables: Records, most_rounds: int, accounts: Accounts) -> Played:
+    """As `play_shoes`, for any player."""
     player = job.player
     if isinstance(player, Strategy):
         hi_lo = hi_lo_count(job.rules)
-        return bulk.play_shoes(tables, player, job.basic, hi_lo, most_rounds, *accounts), False
+        return Played(play_shoes(tables, player, job.basic, hi_lo, most_rounds, accounts))
     agent: Agent = pickle.loads(player) if isinstance(player, bytes) else player
-    if job.batch_size:
-        first_shoe = int(tables["shoe"]["number"][0]) + 1
-        with seeded_globals(f"{job.seed} {first_shoe}"):
+    first_shoe = int(tables["shoe"]["number"][0]) + 1
+    with seeded_globals(f"{job.seed} {first_shoe}"):
+        if job.batch_size:
             play_in_batches(agent, job.rules, job.seed, first_shoe, most_rounds, accounts)
-        return 0, False
-    with seeded_globals(f"{job.seed} {tables['shoe']['number'][0]}"):
-        game = tables, job.rules, job.basic
-        return play_in_python(agent, *game, most_rounds, accounts, job.graded, job.deadline)
+            return Played()
+        game, before = (tables, job.rules, job.basic), random.getstate()
+        played = play_in_python(agent, *game, most_rounds, accounts, job.graded, job.deadline)
+        return Played(*played, random.getstate() != before)

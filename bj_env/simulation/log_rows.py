@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bj_env.cards import ACE, TEN, hand_total
 from bj_env.kernel.state import CHIP, NONE, Records
 from bj_env.rules import Rules
-from bj_env.strategy import COUNTS
+from bj_env.rules.cards import ACE, TEN, hand_total
+from bj_env.strategy.tables import COUNTS
 
-HAND_COLUMNS = (
+HAND_HEADER = (
     "index,dealer_up,player,move,outcome,dealer_outcome,dealer_card,dealer_bj,is_split,orig_hand,"
     "shuffle,shoe,round,bet,net,true_count"
 )
-SHOE_COLUMNS = (
+SHOE_HEADER = (
     "index,player_win,player_loss,push,total_hands,win_pct,win_push,win_push_pct,doubles_won,"
     "doubles_lost,doubles_won_pct,player_bj,dealer_bj,dealer_high_card,dealer_low_card,dealer_bust,"
     "dealer_draw,dealer_stand,dealer_bust_pct,dealer_draw_pct,dealer_stand_pct,dealer_avg_hand,"

@@ -4,32 +4,38 @@ import contextlib
 import os
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import filelock
+import numpy as np
 
+from bj_env import limits
 from bj_env.errors import FileError, InputError
+from bj_env.kernel import stepwise
+from bj_env.kernel.accounts import FINAL_HAND
 from bj_env.kernel.state import Records
 from bj_env.rules import Rules
-from bj_env.simulation.log_rows import HAND_COLUMNS, SHOE_COLUMNS, hand_rows, shoe_rows
-from bj_env.text.files import StrPath, append_together, check_writable, explained
-from bj_env.text.safe import quoted
-from bj_env.text.wording import counted
+from bj_env.simulation.log_rows import HAND_HEADER, SHOE_HEADER, hand_rows, shoe_rows
+from bj_env.simulation.tally import hi_lo_count
+from bj_env.table.strategy_agent import counts
+from bj_env.table.table import Table, records_of
+from bj_env.table.views import View
+from bj_env.text.files import (
+    StrPath,
+    append_together,
+    check_writable,
+    explained,
+    mend_end,
+    split_torn,
+    tail_of,
+)
+from bj_env.text.safe import counted, quoted
 
 HAND_FILE, SHOE_FILE = "hand_data.csv", "shoe_data.csv"
 
 _LOCK_FILE = ".bj-log.lock"
-_TAIL_BYTES = 1 << 24  # more than one write, all of which a power cut may turn into zeros
-
-
-class _End(NamedTuple):
-    """How a log ends."""
-
-    next_shoe: int
-    opening: bytes  # what must go before its first new row
-    torn: bytes = b""
 
 
 def log_files(folder: StrPath | None) -> list[Path]:
@@ -38,14 +44,12 @@ def log_files(folder: StrPath | None) -> list[Path]:
     return [] if folder is None else [Path(folder, name) for name in names]
 
 
-def is_torn(last_line: str, columns: str) -> bool:
+def is_torn(header: str, last_line: str) -> bool:
     """Whether what follows the last line end of one of our logs is plainly less than a row."""
-    lacks_cells = last_line.count(",") < columns.count(",")
-    return bool(last_line.strip()) and (lacks_cells or last_line.endswith(tuple(",-.\0")))
-
-
-def torn_note(path: Path, torn: str) -> str:
-    return f"{path}: its last row was cut short, and is dropped: {quoted(torn)}."
+    lacks_cells = last_line.count(",") < header.count(",")
+    is_in_header = last_line != header and header.startswith(last_line)
+    ends_badly = last_line.endswith(tuple(",-.\0"))
+    return bool(last_line.strip()) and (lacks_cells or is_in_header or ends_badly)
 
 
 def unended_note(path: Path) -> str:
@@ -61,7 +65,7 @@ class LogWriter:
         self._hand_path, self._shoe_path, self._lock_path = log_files(folder)
         self._folder, self._may_append = folder, append
         self._first_shoe = self._next_shoe = 0
-        self._openings: dict[Path, bytes] = {}
+        self._headers = {self._hand_path: HAND_HEADER, self._shoe_path: SHOE_HEADER}
         self._sizes: list[int] | None = None  # of the logs, as this writer last left them
         with explained("write", folder):
             Path(folder).mkdir(parents=True, exist_ok=True)
@@ -114,11 +118,11 @@ class LogWriter:
         self._next_shoe = self._first_shoe + int(hands["shoe"][-1]) + 1
 
     def _append(self, texts: dict[Path, str]) -> None:
+        headed = {p: t if _size(p) else f"{self._headers[p]}\n{t}" for p, t in texts.items()}
         try:
-            append_together({p: self._openings[p] + text.encode() for p, text in texts.items()})
+            append_together({path: text.encode() for path, text in headed.items()})
         except FileError as error:
             raise FileError(f"{error} The rows logged so far are whole.") from error
-        self._openings |= dict.fromkeys(texts, b"")
         self._may_append, self._sizes = True, self._sizes_now()
 
     def _sizes_now(self) -> list[int]:
@@ -128,20 +132,16 @@ class LogWriter:
     def _open(self) -> None:
         """Neither log is changed until both are known to be fit."""
         with explained("write", self._folder):
-            hands = _end_of(self._hand_path, HAND_COLUMNS, "shoe", self._may_append)
-            shoes = _end_of(self._shoe_path, SHOE_COLUMNS, "index", self._may_append)
-            for path, end in ((self._hand_path, hands), (self._shoe_path, shoes)):
-                self._openings[path] = end.opening
-                if end.torn:
-                    warnings.warn(torn_note(path, end.torn.decode(errors="replace")), stacklevel=1)
-                    os.truncate(path, _size(path) - len(end.torn))
-        if shoes.opening == b"\n" and shoes.next_shoe:
-            warnings.warn(unended_note(self._shoe_path), stacklevel=1)
-        self._first_shoe = self._next_shoe = max(hands.next_shoe, shoes.next_shoe)
-        if hands.next_shoe != shoes.next_shoe:
+            hands = _shoes_in(self._hand_path, HAND_HEADER, "shoe", self._may_append)
+            shoes = _shoes_in(self._shoe_path, SHOE_HEADER, "index", self._may_append)
+        for path, header in self._headers.items():
+            if _size(path):
+                mend_end(path, partial(is_torn, header))
+        self._first_shoe = self._next_shoe = max(hands, shoes)
+        if hands != shoes:
             warnings.warn(
                 f"The logs in {self._folder} disagree: {HAND_FILE} ends after "
-                f"{counted(hands.next_shoe, 'shoe')} and {SHOE_FILE} after {shoes.next_shoe:,}. "
+                f"{counted(hands, 'shoe')} and {SHOE_FILE} after {shoes:,}. "
                 f"All whole rows are kept, and new shoes are numbered from {self._first_shoe}.",
                 stacklevel=1,
             )
@@ -152,40 +152,56 @@ def _size(path: Path) -> int:
     return path.stat().st_size if path.is_file() else 0
 
 
-def _end_of(path: Path, columns: str, shoe_column: str, append: bool) -> _End:
-    size, heading = _size(path), f"{columns}\n".encode()
-    if size and not append:
+def _shoes_in(path: Path, header: str, shoe_column: str, append: bool) -> int:
+    """By its last whole row. It refuses a log that cannot be added to."""
+    if _size(path) and not append:
         raise FileError(
             f"{path} already exists. Choose another folder, or add to it: --append, or in Python "
             "LogWriter(folder, append=True)."
         )
     check_writable(path, overwrite=True)
-    if not size:
-        return _End(0, heading)
-    with path.open("r+b") as file:
-        header = file.readline(2 * len(heading)).decode("utf-8-sig", "replace").strip()
-        file.seek(max(size - _TAIL_BYTES, 0))
-        tail = file.read()
-    if len(tail) == size and columns.encode().startswith(tail.rstrip(b"\0")):
-        return _End(0, b"\n") if header == columns else _End(0, heading, tail)
-    if header != columns:
+    if not _size(path):
+        return 0
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        first_line = file.readline(2 * len(header))
+    if first_line.strip() != header and not header.startswith(first_line.rstrip("\0")):
         raise FileError(
             f"Cannot append to {path}: its columns differ, or it is no longer UTF-8 with commas. "
             "Choose another folder."
         )
-    unended = tail.rpartition(b"\n")[2]
-    torn = unended if is_torn(unended.decode(errors="replace"), columns) else b""
-    whole = tail.removesuffix(torn)
-    opening = b"" if whole.endswith(b"\n") else b"\n"
-    last_line = whole.strip().rpartition(b"\n")[2].decode("utf-8-sig", "replace")
-    if last_line == columns:
-        return _End(0, opening, torn)
-    last_row = dict(zip(columns.split(","), last_line.split(","), strict=False))
-    if len(last_row) <= columns.count(",") or not re.fullmatch(
-        "[0-9]{1,15}", last_row[shoe_column]
-    ):
+    whole, _ = split_torn(tail_of(path), partial(is_torn, header))
+    last_line = whole.strip().rpartition("\n")[2].removeprefix("\ufeff")
+    if last_line in ("", header):
+        return 0
+    row = dict(zip(header.split(","), last_line.split(","), strict=False))
+    if len(row) <= header.count(",") or not re.fullmatch("[0-9]{1,15}", row[shoe_column]):
         raise FileError(
             f"Cannot append to {path}: it ends in {quoted(last_line)}, which is not a whole row. "
             "Mend that line, or choose another folder."
         )
-    return _End(int(last_row[shoe_column]) + 1, opening, torn)
+    if header == SHOE_HEADER and not whole.endswith("\n"):
+        warnings.warn(unended_note(path), stacklevel=1)
+    return int(row[shoe_column]) + 1
+
+
+class GameLog:
+    """Logs people's hands after each round, and their shoe when it ends or they leave."""
+
+    def __init__(self, writer: LogWriter, rules: Rules) -> None:
+        self._writer, self._rules = writer, rules
+        self._shoe = np.zeros(0, FINAL_HAND)
+
+    def add_round(self, table: Table, before: View, seats: Sequence[int]) -> None:
+        count = counts(hi_lo_count(self._rules), before).to_bet + limits.COUNT
+        hands, logged = np.zeros(len(seats) * limits.HANDS_PER_SEAT, FINAL_HAND), 0
+        for seat in seats:
+            logged = stepwise.log_hands(records_of(table), seat, count, hands, logged)
+        self._writer.write_hands(hands[:logged], self._rules, first_index=len(self._shoe))
+        self._shoe = np.concatenate([self._shoe, hands[:logged]])
+        if table.view().shuffle_due:
+            self.end_shoe()
+
+    def end_shoe(self) -> None:
+        hands, self._shoe = self._shoe, self._shoe[:0]
+        if len(hands):
+            self._writer.write_shoe(hands, self._rules)

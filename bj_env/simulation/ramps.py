@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bj_env import limits
-from bj_env.counting.ramps import Ramp, ramp_of, ramp_text
+from bj_env.counting.system import Ramp, ramp_of, ramp_text
 from bj_env.errors import InputError
 from bj_env.simulation.result import CountRow
 from bj_env.text.values import parse_money, parse_whole
@@ -44,15 +44,15 @@ def best_ramp(
     if not rows:
         raise InputError("No rounds were played by count, so there is no ramp to fit.")
     counts, played, frequency, edge, square = np.array(
-        [(row.count, row.played, row.frequency, row.best_edge, row.mean_square) for row in rows]
+        [(row.count, row.played, row.frequency, row.edge, row.mean_square) for row in rows]
     ).T
     # Rare counts have noisy figures, so each leans on the others as far as it needs to.
     overall = max(np.average(square, weights=played), 1e-9)
     square = (played * square + _FEW_ROUNDS * overall) / (played + _FEW_ROUNDS)
     noise = square / played
     for place, row in enumerate(rows):
-        if row.luck_free_edge_se and row.margin:
-            noise[place] = row.luck_free_edge_se**2
+        if row.edge != row.raw.edge and row.edge_se and row.margin:  # it is luck-free
+            noise[place] = row.edge_se**2
     line = np.polyval(np.polyfit(counts, edge, min(len(rows) - 1, 1), w=noise**-0.5), counts)
     edge = line + (edge - line) * _BEND**2 / (_BEND**2 + noise)
 

@@ -1,11 +1,21 @@
 """What a run found. Money is in minimum bets, and standard errors are clustered by shoe."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
 from bj_env.rules import Rules
+from bj_env.text.safe import csv_text, interval
 
 Margins = dict[str, float | None]  # by figure: half its 95% interval, or None if that is withheld
+
+
+@dataclass(frozen=True, slots=True)
+class Edge:
+    """The win per chip bet."""
+
+    edge: float | None
+    edge_se: float | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,52 +26,20 @@ class CountRow:
     rounds: int
     played: int
     frequency: float
-    edge: float | None
+    edge: float | None  # luck-free where that is valid
     edge_se: float | None
+    margin: float | None
     mean_square: float | None
-    luck_free_edge: float | None = None
-    luck_free_edge_se: float | None = None
-    margin: float | None = None  # half the 95% interval of `best_edge`
-
-    @property
-    def best_edge(self) -> float | None:
-        return self.edge if self.luck_free_edge is None else self.luck_free_edge
+    raw: Edge
 
 
 @dataclass(frozen=True, kw_only=True)
-class LuckFree:
-    """A run's figures with the luck of the cards taken out: the same on average, and far sharper.
+class Figures:
+    """The figures that luck blurs. One that a run leaves undefined is None.
 
-    SCORE and N0 still use the SD of the real chips.
+    SCORE and N0 always use the SD of the real chips.
     """
 
-    ev: float
-    ev_se: float | None = None
-    ev_per_100: float | None = None
-    ev_per_100_se: float | None = None
-    ev_per_chip: float | None = None
-    ev_per_chip_se: float | None = None
-    flat_ev: float | None = None
-    flat_ev_se: float | None = None
-    score: float | None = None
-    score_se: float | None = None
-    n0: float | None = None
-    n0_se: float | None = None
-    vs_basic: float | None = None
-    vs_basic_se: float | None = None
-    margins: Margins = field(default_factory=dict, hash=False, repr=False)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Result:
-    """What a run found, in minimum bets. A figure that it leaves undefined is None."""
-
-    rules: Rules
-    seed: int
-    rounds: int  # with those sat out
-    played: int
-    shoes: int
-    interrupted: bool = False
     ev: float | None = None  # per round
     ev_se: float | None = None
     ev_per_100: float | None = None
@@ -70,40 +48,75 @@ class Result:
     ev_per_chip_se: float | None = None
     flat_ev: float | None = None  # the same play at a flat bet, per round played
     flat_ev_se: float | None = None
-    average_bet: float | None = None
-    sd: float | None = None
-    sd_se: float | None = None
     score: float | None = None
     score_se: float | None = None
     n0: float | None = None
     n0_se: float | None = None
+    vs_basic: float | None = None  # per round, on the same cards, in a paired run
+    vs_basic_se: float | None = None
+    margins: Margins = field(default_factory=dict, hash=False, repr=False)
+
+    def shown(self, figure: str, digits: int, scale: float = 1, sign: str = "+") -> str:
+        """A figure and its 95% interval, as every table prints them."""
+        return interval(getattr(self, figure), self.margins.get(figure), digits, scale, sign)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result(Figures):
+    """What a run found. Its own figures are luck-free where that is valid, and else `raw`."""
+
+    rules: Rules
+    seed: int
+    rounds: int = 0  # with those sat out
+    played: int = 0
+    shoes: int = 0
+    interrupted: bool = False
+    average_bet: float | None = None
+    sd: float | None = None
+    sd_se: float | None = None
     won: float | None = None  # shares of the rounds played
     pushed: float | None = None
     lost: float | None = None
-    vs_basic: float | None = None  # per round, on the same cards, in a paired run
-    vs_basic_se: float | None = None
-    given_up: float | None = None  # per round, in a graded run
-    given_up_se: float | None = None
+    regret: float | None = None  # per round, where decisions were graded
+    regret_se: float | None = None  # 0 where the regret is exact
     illegal_choices: int = 0  # answers for which the env's fallback stood in
-    luck_free: LuckFree | None = None
-    luck_note: str = ""  # why there is no `luck_free`
     verdict: str = "unknown"  # or "wins" or "loses", in the long run
     follows_results: bool = False  # whether its bets rise and fall with its wins and losses
-    margins: Margins = field(default_factory=dict, hash=False, repr=False)
+    raw: Figures = field(default_factory=Figures, repr=False)  # from the chips really won
+    luck_free: Figures | None = field(default=None, repr=False)
+    luck_note: str = ""  # why there is no `luck_free`
     by_count: tuple[CountRow, ...] = field(default=(), repr=False)
 
     @property
     def bets_flat(self) -> bool:
         return self.played == self.rounds and self.average_bet in (1, None)
 
-    @property
-    def best(self) -> "Result | LuckFree":
-        """The sharper of the two sets of figures."""
-        return self.luck_free or self
-
     def as_dict(self) -> dict[str, Any]:
         """The single figures, as JSON values."""
         plain = {each.name: getattr(self, each.name) for each in fields(self)}
         del plain["by_count"]
-        luck_free = self.luck_free and asdict(self.luck_free)
-        return plain | {"rules": self.rules.as_dict(), "luck_free": luck_free}
+        return plain | {
+            "rules": self.rules.as_dict(),
+            "bets_flat": self.bets_flat,
+            "raw": asdict(self.raw),
+            "luck_free": self.luck_free and asdict(self.luck_free),
+        }
+
+
+def results_as_csv(results: Iterable[Mapping[str, Any]]) -> str:
+    """A row for each `as_dict`, with any keys added to it. `raw["ev"]` becomes `raw_ev`."""
+    rows = [
+        _in_columns(result | {"rules": str(Rules(**result["rules"]))})
+        for result in map(dict, results)
+    ]
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    return csv_text([names, *([row.get(name) for name in names] for row in rows)])
+
+
+def _in_columns(figures: Mapping[str, Any]) -> dict[str, Any]:
+    row = {key: each for key, each in figures.items() if not isinstance(each, dict | list | tuple)}
+    row.pop("luck_free", None)
+    row |= {f"{key}_margin": each for key, each in figures["margins"].items()}
+    if "raw" in figures:
+        row |= {f"raw_{key}": each for key, each in _in_columns(figures["raw"]).items()}
+    return row

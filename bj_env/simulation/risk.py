@@ -10,16 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bj_env import limits
-from bj_env.actions import Action
-from bj_env.kernel.bulk import ROUNDS, Totals
+from bj_env.kernel.accounts import ROUNDS, Totals
 from bj_env.kernel.state import CHIP
+from bj_env.players.adapting import Player, as_agent
 from bj_env.rules import RulesLike, load_rules
+from bj_env.rules.actions import Action
 from bj_env.simulation.intervals import share_interval
 from bj_env.simulation.jobs import Job, make_job, open_tables, play
 from bj_env.simulation.runner import Progress
 from bj_env.simulation.tally import COLUMNS, Tally
 from bj_env.simulation.workers import open_pool, worker_count
-from bj_env.table.players import Player, as_agent
 from bj_env.table.strategy_agent import strategy_of
 from bj_env.table.views import View
 from bj_env.text.values import parse_money, parse_number, parse_seed, parse_whole
@@ -152,7 +152,7 @@ def _play_trips(job: Job, bankroll: float, points: NDArray[np.int64], numbers: r
         ) * rules.new_cards_every
         tables, shoes = open_tables(job, first_shoe), np.zeros((rounds, COLUMNS))
         tables["chips"][0, 0] = round(chips[0] * CHIP)
-        if play(job, tables, rounds, Tally().accounts(shoes, chips=chips[1:]))[1]:
+        if play(job, tables, rounds, Tally().accounts(shoes, chips=chips[1:])).was_stopped:
             raise KeyboardInterrupt
         played = int(shoes[:, ROUNDS].sum())
         paths.append(chips[np.minimum(points, played)] / rules.min_bet)

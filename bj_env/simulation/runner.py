@@ -3,8 +3,8 @@
 import contextlib
 import dataclasses
 import math
-import pickle
 import time
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
@@ -13,20 +13,20 @@ import numpy as np
 
 from bj_env import limits
 from bj_env.errors import AgentError, InputError
+from bj_env.players.adapting import Player, as_agent
 from bj_env.rules import RulesLike, load_rules
-from bj_env.simulation.figures import figures_of
+from bj_env.rules.decisions import Moves
+from bj_env.simulation.figures import result_of
 from bj_env.simulation.jobs import Chunk, Job, make_job, play_chunk
 from bj_env.simulation.logs import LogWriter
 from bj_env.simulation.result import Result
-from bj_env.simulation.sending import with_its_code
 from bj_env.simulation.tally import Tally, hi_lo_count
-from bj_env.simulation.workers import Pool, open_pool, spawns_workers, worker_count
-from bj_env.situations import Moves
-from bj_env.strategy import BY_COUNT, Strategy
-from bj_env.table.players import Player, as_agent
+from bj_env.simulation.workers import Pool, open_pool, with_its_code, worker_count
+from bj_env.strategy.tables import BY_COUNT, Strategy
 from bj_env.text.files import StrPath
 from bj_env.text.values import parse_number, parse_seed, parse_whole
 
+_TRIAL_ROUNDS, _SECONDS_WORTH_PROCESSES = 200, 4
 Progress = Callable[[float], None]  # takes the share that is done
 
 
@@ -76,10 +76,7 @@ def simulate(
         job = dataclasses.replace(job, player=counting.checked())
     elif not isinstance(player, Strategy):
         try:
-            packed = pickle.dumps(player) if scheduler is None else b""
-            if scheduler is not None or (spawns_workers() and worker_count(workers) > 1):
-                packed = with_its_code(player)
-            job = dataclasses.replace(job, player=packed)
+            job = dataclasses.replace(job, player=with_its_code(player))
         except Exception as error:  # pickling fails in as many ways as there are objects
             if scheduler is not None:
                 raise AgentError(f"This agent cannot be sent to a cluster: {error}") from error
@@ -115,6 +112,9 @@ def run(
     try:
         if scheduler is None and isinstance(job.player, Strategy | bytes) and not job.batch_size:
             play_chunk(job, 0, 1, 1)  # compile here: once, and where Ctrl-C can stop it
+        if isinstance(job.player, bytes) and not job.batch_size and (scheduler or workers > 1):
+            chunks = min(most_rounds / job.rounds_per_shoe, most_shoes) / job.chunk_shoes
+            workers, scheduler = _where_to_play(job, chunks, workers, scheduler)
         with (
             contextlib.nullcontext() if log is None else log.held(),
             open_pool(workers, scheduler, needs_gil=not job.runs_in_kernel) as pool,
@@ -134,13 +134,32 @@ def run(
     except KeyboardInterrupt:
         interrupted = True
     counted = not isinstance(job.player, Strategy) or job.player.keeps_count
-    return dataclasses.replace(result_of(job, total, counted=counted), interrupted=interrupted)
+    return dataclasses.replace(_result_of(job, total, counted=counted), interrupted=interrupted)
 
 
-def result_of(job: Job, tally: Tally, *, counted: bool) -> Result:
-    asked = {"graded": job.graded, "counted": counted, "luck_free": job.luck_free}
-    figures = figures_of(tally, job.rules, **asked)
-    return Result(rules=job.rules, seed=job.seed, luck_note=job.luck_note, **figures)
+def _result_of(job: Job, tally: Tally, *, counted: bool) -> Result:
+    asked = {"graded": job.graded, "counted": counted}
+    return result_of(tally, job.rules, job.seed, luck_note=job.luck_note, **asked)
+
+
+def _where_to_play(
+    job: Job, chunks: float, workers: int, scheduler: str | None
+) -> tuple[int, str | None]:
+    """By a trial of a player in Python. Where it plays never changes the result."""
+    start = time.monotonic()
+    trial = play_chunk(job, 0, job.chunk_shoes, _TRIAL_ROUNDS)
+    if trial.was_stopped:
+        raise KeyboardInterrupt
+    if scheduler is not None and trial.drew_from_random:
+        warnings.warn(
+            "This agent draws from Python's `random`, as Dask's own threads do. So that the seed "
+            "fixes its result, it plays on this machine. To use the cluster, use numpy.random.",
+            stacklevel=4,
+        )
+        return workers, None
+    rounds = chunks * job.chunk_shoes * job.rounds_per_shoe
+    seconds = (time.monotonic() - start) * rounds / max(trial.tally.rounds, 1)
+    return workers if seconds > _SECONDS_WORTH_PROCESSES else 1, scheduler
 
 
 def parse_precision(precision: object) -> float:
@@ -148,13 +167,13 @@ def parse_precision(precision: object) -> float:
 
 
 def _share_of_precision(job: Job, total: Tally, precision: float) -> float:
-    result = result_of(job, total, counted=False)
+    result = _result_of(job, total, counted=False)
     if result.follows_results and job.rules.max_bet is None:
         raise InputError(
             "This player's bets follow its results, and have no ceiling, so its EV may never get "
             "an interval. Give a number of rounds instead of a precision, or set max_bet."
         )
-    margin = result.best.margins["ev"]
+    margin = result.margins["ev"]
     if margin is None:
         return 0.0
     return (precision / margin) ** 2 if margin > precision else 1.0

@@ -8,11 +8,12 @@ from typing import Any
 
 from bj_env import limits
 from bj_env.errors import InputError
+from bj_env.players.adapting import Player
 from bj_env.rules import Rules, RulesLike, load_rules
+from bj_env.simulation.intervals import Z95
 from bj_env.simulation.result import Result
 from bj_env.simulation.runner import Progress, simulate
-from bj_env.table.players import Player
-from bj_env.text.values import Z95, parse_seed
+from bj_env.text.values import parse_seed
 
 _FALSE_ALARMS = 0.05  # the chance of calling any difference real when none is
 
@@ -67,7 +68,7 @@ def sweep(
 def _real_differences(results: Sequence[Result]) -> set[frozenset[int]]:
     """Two-sided z tests of every pair, with Holm's correction for their number."""
     p_values = {}
-    for (i, one), (j, other) in itertools.combinations(enumerate(each.best for each in results), 2):
+    for (i, one), (j, other) in itertools.combinations(enumerate(results), 2):
         margins = one.margins.get("ev"), other.margins.get("ev")
         if one.ev is not None and other.ev is not None and margins[0] and margins[1]:
             z = Z95 * abs(one.ev - other.ev) / math.hypot(margins[0], margins[1])

@@ -2,27 +2,27 @@
 
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
-from bj_env.compiling import entry_point
 from bj_env.counting import load_system
-from bj_env.guesses import NO_GUESSES
-from bj_env.kernel.bulk import (
+from bj_env.jit.compiling import entry_point
+from bj_env.kernel.accounts import (
     COUNT_COLUMNS,
     FINAL_HAND,
     FREE_AT_COUNT,
     LUCK_COLUMNS,
     ROUNDS,
+    Accounts,
     Totals,
 )
 from bj_env.kernel.luck import PILE
+from bj_env.kernel.runs import WITH_RESULT
 from bj_env.kernel.state import Records
-from bj_env.kernel.turns import WITH_RESULT
 from bj_env.rules import Rules
-from bj_env.situations import FALLBACK
-from bj_env.strategy import COUNTS, Strategy
+from bj_env.rules.decisions import FALLBACK
+from bj_env.strategy.guesses import NO_GUESSES
+from bj_env.strategy.tables import COUNTS, Strategy
 
 COLUMNS = LUCK_COLUMNS + 6
 # Columns after the kernel's: basic strategy on the same shoes, and the EV given up.
@@ -31,18 +31,6 @@ BASIC_ROUNDS, BASIC_NET, BASIC_FREE_NET, GIVEN_UP = range(WITH_RESULT + 1, COLUM
 NO_HANDS, NO_CHIPS = np.zeros(0, FINAL_HAND), np.zeros(0)
 
 Slopes = dict[int, float]  # a figure's derivative by each column's sum
-
-
-class Accounts(NamedTuple):
-    """Where play is written down, as `bulk.play_shoes` describes."""
-
-    shoes: Totals
-    by_count: Totals
-    hands: Records
-    chips: Totals
-    guesses: Records
-    pile: Records
-    free_by_count: Records
 
 
 @lru_cache(maxsize=64)

@@ -1,9 +1,9 @@
 """Where chunks run: here, on threads, in processes or on a Dask cluster."""
 
-import multiprocessing
 import os
 import signal
 import sys
+import sysconfig
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -11,18 +11,23 @@ from concurrent.futures import (
     BrokenExecutor,
     Executor,
     Future,
-    ProcessPoolExecutor,
     ThreadPoolExecutor,
 )
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from pathlib import Path
+from types import ModuleType
 from typing import Any, NamedTuple
+
+import cloudpickle
+import loky
+import psutil
 
 from bj_env import limits
 from bj_env.errors import AgentError
 from bj_env.simulation.cluster import connected
 from bj_env.text.values import parse_whole
 
-_MOST_ON_WINDOWS = 61
+_MOST_PROCESSES = 61 if sys.platform == "win32" else limits.WORKERS
 
 
 class Pool(NamedTuple):
@@ -41,13 +46,7 @@ def worker_count(workers: int | None) -> int:
     """`workers` checked, or else one for each core that we may use."""
     if workers is not None:
         return parse_whole(workers, "workers", 1, limits.WORKERS)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def spawns_workers() -> bool:
-    """As on macOS and Windows, and on Linux from Python 3.14."""
-    method = multiprocessing.get_start_method(allow_none=True)
-    return (method or multiprocessing.get_all_start_methods()[0]) != "fork"
+    return int(loky.cpu_count())
 
 
 def open_pool(
@@ -71,39 +70,30 @@ def _threads(workers: int) -> Iterator[Pool]:
 
 @contextmanager
 def _processes(workers: int) -> Iterator[Pool]:
-    workers = min(workers, 2 * worker_count(None))  # more would only cost memory
-    workers = min(workers, _MOST_ON_WINDOWS) if sys.platform == "win32" else workers
-    not_ours, start = set(multiprocessing.active_children()), (_start_worker, (os.getpid(),))
-    executor: Executor
-    if spawns_workers():
-        # Python's own would run the user's script again in each, and so need a main guard.
-        from loky import ProcessPoolExecutor as SpawningExecutor
-
-        executor = SpawningExecutor(workers, initializer=start[0], initargs=start[1])
-    else:
-        forking = multiprocessing.get_context("fork")
-        executor = ProcessPoolExecutor(workers, forking, *start)
+    """Each is started afresh: a fork hangs after torch has run, and Python's own way of spawning
+    would run the user's script again.
+    """
+    workers = min(workers, 2 * worker_count(None), _MOST_PROCESSES)  # more would only cost memory
+    executor = loky.ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(os.getpid(),))
     try:
         yield Pool(executor, 2 * workers)
     except BrokenExecutor as error:
         raise AgentError("A worker process died. Try one worker, to see why.") from error
     finally:
-        for process in set(multiprocessing.active_children()) - not_ours:
-            process.terminate()  # a slow player could keep us waiting for minutes
-        executor.shutdown()
+        executor.shutdown(kill_workers=True)  # a slow player could keep us waiting for minutes
 
 
 def _start_worker(parent: int) -> None:
     """It leaves Ctrl-C to its parent, and does not outlive it, however that is killed."""
 
     def watch() -> None:
-        while os.getppid() == first_parent:
-            time.sleep(0.5)
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(parent)
+            while process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
         os._exit(1)
 
-    first_parent = parent if os.name == "posix" else os.getppid()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=watch, daemon=True).start()
 
 
@@ -111,3 +101,36 @@ def _start_worker(parent: int) -> None:
 def _cluster(address: str) -> Iterator[Pool]:
     with connected(address) as cluster:
         yield Pool(cluster, 3 * cluster.threads)
+
+
+_OURS = ("bj_env", "bj_agents", "__main__")  # cloudpickle always sends the last one's code
+
+
+def with_its_code(agent: object) -> bytes:
+    """Pickled for a worker that cannot import its code. Installed packages go by name,
+    and the user's own modules whole.
+    """
+    try:
+        with ExitStack() as undo:
+            for module in _own_modules():
+                cloudpickle.register_pickle_by_value(module)
+                undo.callback(cloudpickle.unregister_pickle_by_value, module)
+            return bytes(cloudpickle.dumps(agent))
+    except Exception:  # one of them holds what cannot be sent, so hope that workers can import it
+        return bytes(cloudpickle.dumps(agent))
+
+
+def _own_modules() -> Iterator[ModuleType]:
+    installed = {Path(folder).resolve() for folder in sysconfig.get_paths().values()}
+    already = cloudpickle.list_registry_pickle_by_value()
+    for name, module in list(sys.modules.items()):
+        file = getattr(module, "__dict__", {}).get("__file__")
+        if not isinstance(file, str) or not file.endswith(".py") or "-packages" in file:
+            continue
+        is_its_own = module.__name__ == name and name not in already
+        if (
+            is_its_own
+            and name.partition(".")[0] not in _OURS
+            and installed.isdisjoint(Path(file).resolve().parents)
+        ):
+            yield module

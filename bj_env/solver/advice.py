@@ -4,8 +4,10 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from bj_env.actions import SPLIT, STAND, Action
-from bj_env.cards import (
+from bj_env.errors import CardError, InputError, TooFewCardsError
+from bj_env.rules import Rules, RulesLike, load_rules
+from bj_env.rules.actions import SPLIT, STAND, Action
+from bj_env.rules.cards import (
     ACE,
     TEN,
     VALUES,
@@ -16,16 +18,13 @@ from bj_env.cards import (
     parse_values,
     value_name,
 )
-from bj_env.errors import CardError, InputError, TooFewCardsError
-from bj_env.rules import Rules, RulesLike, load_rules
-from bj_env.solver.dealer import Dealer
-from bj_env.solver.endings import BLACKJACK, LOWEST_TOTAL
+from bj_env.solver.dealer import BLACKJACK, LOWEST_TOTAL, Dealer
+from bj_env.solver.deals import insurance_gain
 from bj_env.solver.hands import Hands, may_double, may_surrender, start_of, takes_one_bet_in_all
-from bj_env.solver.insurance import insurance_gain
 from bj_env.solver.multisets import WITH_CARD, Floats
 from bj_env.solver.splits import Split
+from bj_env.text.safe import counted
 from bj_env.text.values import parse_whole
-from bj_env.text.wording import counted
 
 UpCard = Card | str | int
 _POINTS = np.array(VALUES, np.float64)

@@ -8,16 +8,26 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bj_env.actions import DOUBLE, HIT, SPLIT, STAND
-from bj_env.charts.chart import CODES, Chart, moves_by_code
-from bj_env.decisions import SURELY, chances_at, entries_for, layers_for
 from bj_env.rules import Rules
-from bj_env.situations import BUST_ROW, CELL, CELLS, ROW_PAIR, ROW_UNPAIRED, SITUATIONS, Moves
+from bj_env.rules.actions import DOUBLE, HIT, SPLIT, STAND
+from bj_env.rules.decisions import (
+    BUST_ROW,
+    CELL,
+    CELLS,
+    ROW_PAIR,
+    ROW_UNPAIRED,
+    SITUATIONS,
+    SURELY,
+    Moves,
+    chances_at,
+    entries_for,
+    layers_for,
+)
 from bj_env.solver.deals import STARTS, Deals, SplitDeals
-from bj_env.solver.hands import Hands
+from bj_env.solver.hands import PLAYS, Hands
 from bj_env.solver.multisets import Floats, Ints
-from bj_env.solver.passes import PLAYS
 from bj_env.solver.splits import SECOND_CARDS
+from bj_env.strategy.chart import CODES, Chart, moves_by_code
 
 _MOST_SWEEPS = 12
 # The weight of a hand that the chart never meets, so that its cell still makes sense.

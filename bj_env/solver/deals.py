@@ -1,26 +1,37 @@
 """All the rounds that begin with one up card, under optimal play or under a given policy."""
 
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
-from bj_env.actions import INSURE, SPLIT, STAND
-from bj_env.decisions import Table, chances_at, decision_numbers
 from bj_env.rules import Rules
-from bj_env.situations import (
+from bj_env.rules.actions import INSURE, SPLIT, STAND
+from bj_env.rules.decisions import (
     DOUBLING,
     INSURANCE,
     MASKS,
     NO_HIT,
     PAIR_ROW,
     SURRENDERING,
+    PolicyTable,
+    chances_at,
+    decision_numbers,
     situation_number,
 )
-from bj_env.solver.hands import Hands, may_double, may_surrender, start_of
-from bj_env.solver.insurance import insurance_gain
-from bj_env.solver.multisets import COUNTS, WITH_CARD, Floats, Ints
-from bj_env.solver.passes import PLAYS
+from bj_env.solver.hands import PLAYS, Hands, may_double, may_surrender, start_of
+from bj_env.solver.multisets import CARDS_IN, WITH_CARD, Floats, Ints
 from bj_env.solver.splits import SECOND_CARDS, Split, SplitPlan
+
+Chance = TypeVar("Chance", float, Floats)
+
+GAIN_PER_CHANCE = 1.5  # half a bet is staked, and comes back three times over
+
+
+def insurance_gain(ten_in_the_hole: Chance) -> Chance:
+    """What insuring adds to a round's EV, in bets, given the chance of a ten."""
+    return GAIN_PER_CHANCE * ten_in_the_hole - 0.5
+
 
 LOW, HIGH = np.triu_indices(10)  # the 55 starting hands, as values less 1
 STARTS = WITH_CARD[WITH_CARD[0, LOW], HIGH]
@@ -50,7 +61,7 @@ class SplitDeals:
         self.first = _decisions(rows[SECOND_CARDS], up, True, offers)
         self.resplit = int(_decisions(PAIR_ROW + split.pair, up, True, offers[split.pair - 1]))
 
-    def value(self, policy: Table, *, always_resplit: bool = False) -> float:
+    def value(self, policy: PolicyTable, *, always_resplit: bool = False) -> float:
         resplit = None if always_resplit else chances_at(policy, self.resplit)
         plan = SplitPlan(chances_at(policy, self.first), chances_at(policy, self.later), resplit)
         return self.split.value(plan, self.split.most_hands)
@@ -89,11 +100,11 @@ class Deals:
         rules, up, splits = self._rules, self._up, {}
         for pair, start in enumerate(PAIR_STARTS, 1):
             if rules.max_hands > 1 and self.chances[start] > 0:
-                unseen = self._unseen - COUNTS[STARTS[start]] * (not rules.is_infinite)
+                unseen = self._unseen - CARDS_IN[STARTS[start]] * (not rules.is_infinite)
                 splits[int(start)] = SplitDeals(Split(rules, up, pair, unseen), up)
         return splits
 
-    def values(self, policy: Table | None, *, every_split: bool = True) -> Floats:
+    def values(self, policy: PolicyTable | None, *, every_split: bool = True) -> Floats:
         """[hand, move], with later play by a policy whose moves are legal, or else the best."""
         values = self.unsplit_values(policy)
         for start, deals in self.splits.items():
@@ -103,7 +114,7 @@ class Deals:
                 values[STARTS[start], SPLIT] = deals.value(policy)
         return values
 
-    def unsplit_values(self, policy: Table | None) -> Floats:
+    def unsplit_values(self, policy: PolicyTable | None) -> Floats:
         values = self.hands.values(None if policy is None else chances_at(policy, self.later))
         values[_BLACKJACK, STAND] = self.hands.as_blackjack(_BLACKJACK)
         return values
@@ -116,7 +127,7 @@ class Deals:
         """[starting hand, move], with minus infinity for each illegal move."""
         return np.where(MASKS[self.first, :PLAYS], values, -np.inf)
 
-    def value(self, policy: Table) -> float:
+    def value(self, policy: PolicyTable) -> float:
         values = self.values(policy, every_split=False)[STARTS]
         value = self.start_chances @ (values * chances_at(policy, self.first)[:, :PLAYS]).sum(
             axis=1

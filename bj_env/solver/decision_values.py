@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bj_env.actions import DECLINE, HIT, INSURE, MOVES
-from bj_env.decisions import SURELY, Table, chances_at, entries_for
-from bj_env.situations import MASKS, SITUATIONS
+from bj_env.rules.actions import DECLINE, HIT, INSURE, MOVES
+from bj_env.rules.decisions import MASKS, SITUATIONS, SURELY, PolicyTable, chances_at, entries_for
 from bj_env.solver.deals import STARTS, Deals
+from bj_env.solver.hands import PLAYS
 from bj_env.solver.multisets import Floats, Ints
-from bj_env.solver.passes import PLAYS
 
 _HARDLY = 1e-30  # the weight of a hand that the policy never holds, so that it still has a value
 
@@ -35,7 +34,7 @@ class _Hands(NamedTuple):
 
 
 def decision_values(
-    all_deals: Sequence[Deals], up_chances: Floats, policy: Table | None, layers: int
+    all_deals: Sequence[Deals], up_chances: Floats, policy: PolicyTable | None, layers: int
 ) -> DecisionValues:
     size = max(layers * SITUATIONS, 0 if policy is None else len(policy))
     q, (v, visits, weight) = np.zeros((size, MOVES)), np.zeros((3, size))
@@ -52,7 +51,7 @@ def decision_values(
     return DecisionValues(entries, q, v[entries] / weight[entries], visits[entries])
 
 
-def _groups(deals: Deals, policy: Table | None) -> Iterator[_Hands]:
+def _groups(deals: Deals, policy: PolicyTable | None) -> Iterator[_Hands]:
     hands = deals.hands
     values = np.pad(deals.values(policy), ((0, 0), (0, MOVES - PLAYS)))
     if policy is None:

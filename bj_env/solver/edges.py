@@ -11,17 +11,20 @@ from functools import lru_cache
 
 import numpy as np
 
-from bj_env.cards import VALUES, full_shoe
-from bj_env.compiling import always_compiled, always_inlined, unsigned
-from bj_env.intrinsics import STACK_FLOATS, stack_floats
+from bj_env.jit.compiling import (
+    STACK_FLOATS,
+    always_compiled,
+    always_inlined,
+    stack_floats,
+    unsigned,
+)
 from bj_env.rules import Rules
-from bj_env.solver.coverage import without_moot_rules
-from bj_env.solver.deals import HIGH, LOW, STARTS, Deals
-from bj_env.solver.insurance import insurance_gain
-from bj_env.solver.multisets import COUNTS, Floats, Ints
-from bj_env.solver.solution import solve
+from bj_env.rules.cards import VALUES, full_shoe
+from bj_env.solver.deals import HIGH, LOW, STARTS, Deals, insurance_gain
+from bj_env.solver.multisets import CARDS_IN, Floats, Ints
+from bj_env.solver.solution import solve, without_moot_rules
 
-_DEALT = (COUNTS[STARTS] + np.eye(10)[:, None]).astype(np.float64)  # [up, starting hand, value]
+_DEALT = (CARDS_IN[STARTS] + np.eye(10)[:, None]).astype(np.float64)  # [up, starting hand, value]
 _ILLEGAL = -9.0
 _BATCH = STACK_FLOATS  # lines at a time
 _AT_NO_SHARE, _DEALT_TILT = 10, 11  # the last terms of a line

@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bj_env.actions import DOUBLE, HIT, STAND
-from bj_env.cards import ONE_DECK, TEN, VALUES, full_shoe
 from bj_env.counting.system import CountingSystem
 from bj_env.rules import Rules
-from bj_env.solver.deals import STARTS, Deals
-from bj_env.solver.insurance import GAIN_PER_CHANCE, insurance_gain
+from bj_env.rules.actions import DOUBLE, HIT, STAND
+from bj_env.rules.cards import ONE_DECK, TEN, VALUES, full_shoe
+from bj_env.solver.deals import GAIN_PER_CHANCE, STARTS, Deals, insurance_gain
 from bj_env.solver.multisets import Floats
 from bj_env.solver.solution import effects_of_removal
 

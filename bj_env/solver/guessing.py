@@ -1,4 +1,4 @@
-"""Fills in `guesses.GUESSES` from infinite decks. A poor guess costs noise, and never bias."""
+"""Fills in `GUESSES` from infinite decks. A poor guess costs noise, and never bias."""
 
 import math
 from functools import lru_cache
@@ -7,19 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bj_env.actions import DOUBLE, HIT, SPLIT, STAND
-from bj_env.arrays import read_only
-from bj_env.cards import ONE_DECK, VALUES
-from bj_env.decisions import FEWEST_CARDS, layers_for
-from bj_env.guesses import GUESSES, STEEPEST_TILT, TAGS, TILT_STEP
+from bj_env.jit.arrays import read_only
 from bj_env.rules import Rules
-from bj_env.solver.coverage import without_moot_rules
+from bj_env.rules.actions import DOUBLE, HIT, SPLIT, STAND
+from bj_env.rules.cards import ONE_DECK, VALUES
+from bj_env.rules.decisions import FEWEST_CARDS, layers_for
+from bj_env.solver.dealer import draw_chances
 from bj_env.solver.deals import HIGH, IS_BLACKJACK, LOW, PAIR_STARTS, STARTS, Deals
-from bj_env.solver.endings import draw_chances
-from bj_env.solver.multisets import COUNTS, HARD, SIZE, WITH_CARD, Floats
+from bj_env.solver.multisets import CARDS_IN, HARD, SIZE, WITH_CARD, Floats
+from bj_env.solver.solution import without_moot_rules
 from bj_env.solver.splits import SECOND_CARDS, split_choices
+from bj_env.strategy.guesses import GUESSES, STEEPEST_TILT, TAGS, TILT_STEP
 
-_HAS_ACE = (COUNTS[:, 0] > 0).astype(np.int64)
+_HAS_ACE = (CARDS_IN[:, 0] > 0).astype(np.int64)
 
 
 @lru_cache(maxsize=64)

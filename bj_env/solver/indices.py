@@ -7,20 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bj_env.actions import DOUBLE, HIT, SPLIT, STAND, SURRENDER, Action
-from bj_env.cards import ACE, ONE_DECK, VALUES, full_shoe
-from bj_env.counting.ramps import bets_by_count
-from bj_env.counting.system import CountingSystem, Index
+from bj_env.counting.system import CountingSystem, Index, bets_by_count
 from bj_env.rules import Rules
-from bj_env.situations import MASKS, ROW, ROW_NAMES, ROW_PAIR
-from bj_env.solver.coverage import without_moot_rules
-from bj_env.solver.deals import STARTS, Deals
-from bj_env.solver.insurance import insurance_gain
-from bj_env.solver.multisets import COUNTS as CARDS_IN
-from bj_env.solver.multisets import Floats
-from bj_env.solver.passes import PLAYS
-from bj_env.solver.solution import basic_moves
-from bj_env.strategy import COUNTS
+from bj_env.rules.actions import DOUBLE, HIT, SPLIT, STAND, SURRENDER, Action
+from bj_env.rules.cards import ACE, ONE_DECK, VALUES, full_shoe
+from bj_env.rules.decisions import MASKS, ROW, ROW_NAMES, ROW_PAIR
+from bj_env.solver.deals import STARTS, Deals, insurance_gain
+from bj_env.solver.hands import PLAYS
+from bj_env.solver.multisets import CARDS_IN, Floats
+from bj_env.solver.solution import basic_moves, without_moot_rules
+from bj_env.strategy.tables import COUNTS
 
 # A tilt is a true count by the tags, once they are balanced and scaled to a spread of 1.
 _SOLVED_TILTS, _TILTS = np.linspace(-12, 12, 5), np.linspace(-20, 20, 321)

@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from bj_env.arrays import read_only
+from bj_env.jit.arrays import read_only
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -32,15 +32,17 @@ def number_of(counts: Ints) -> Ints:
     return np.asarray(_BY_KEY[_KEYS.searchsorted(counts @ _DIGITS).clip(max=len(_KEYS) - 1)])
 
 
-COUNTS = _enumerate()  # [multiset, value - 1]
-HARD = COUNTS @ _CARD_VALUES
-SIZE = COUNTS.sum(axis=1)
+CARDS_IN = _enumerate()  # [multiset, value - 1]
+HARD = CARDS_IN @ _CARD_VALUES
+SIZE = CARDS_IN.sum(axis=1)
 UP_TO = np.searchsorted(HARD, np.arange(22), side="right")
-_BY_KEY = np.argsort(COUNTS @ _DIGITS)
-_KEYS = COUNTS[_BY_KEY] @ _DIGITS
+_BY_KEY = np.argsort(CARDS_IN @ _DIGITS)
+_KEYS = CARDS_IN[_BY_KEY] @ _DIGITS
 # [multiset, value - 1]; -1 past 21
 WITH_CARD = np.where(
-    HARD[:, None] + _CARD_VALUES <= 21, number_of(COUNTS[:, None] + np.eye(10, dtype=np.int64)), -1
+    HARD[:, None] + _CARD_VALUES <= 21,
+    number_of(CARDS_IN[:, None] + np.eye(10, dtype=np.int64)),
+    -1,
 )
 
 
@@ -53,5 +55,5 @@ def totals(first_cards: tuple[int, ...]) -> tuple[Ints, NDArray[np.bool_]]:
 def totals_from(hard_total: int, has_ace: bool) -> tuple[Ints, NDArray[np.bool_]]:
     count = UP_TO[21 - hard_total]
     hard = HARD[:count] + hard_total
-    soft = ((COUNTS[:count, 0] > 0) | has_ace) & (hard <= 11)
+    soft = ((CARDS_IN[:count, 0] > 0) | has_ace) & (hard <= 11)
     return read_only(hard + 10 * soft), read_only(soft)

@@ -7,16 +7,15 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from bj_env.actions import Action
-from bj_env.arrays import read_only
-from bj_env.cards import VALUES, full_shoe
-from bj_env.charts.chart import CODES, Chart, moves_by_code
-from bj_env.decisions import FEWEST_CARDS, Table, entries_for, layers_for, with_layers
 from bj_env.errors import RulesError
+from bj_env.jit.arrays import read_only
 from bj_env.rules import Rules, RulesLike, load_rules
-from bj_env.situations import (
+from bj_env.rules.actions import Action
+from bj_env.rules.cards import VALUES, full_shoe
+from bj_env.rules.decisions import (
     CELL,
     CELLS,
+    FEWEST_CARDS,
     IN_SPLIT,
     INSURANCE,
     OFFER,
@@ -25,13 +24,59 @@ from bj_env.situations import (
     SITUATIONS,
     UP,
     Moves,
+    PolicyTable,
     cell_name,
+    entries_for,
+    layers_for,
+    with_layers,
 )
 from bj_env.solver.basic import derive_chart
-from bj_env.solver.coverage import MODELLED, without_moot_rules
 from bj_env.solver.deals import Deals
 from bj_env.solver.decision_values import DecisionValues, decision_values
 from bj_env.solver.multisets import Floats, Ints
+from bj_env.strategy.chart import CODES, Chart, moves_by_code
+
+# A test holds every field of `Rules` to one of these two lists.
+# Rules that can change a round's value, with the values that `rule_effects` tries.
+MODELLED: dict[str, tuple[object, ...]] = {
+    "decks": (1, 2, 4, 6, 8, "inf"),
+    "hit_soft_17": (False, True),
+    "dealer_draws": ("none",),
+    "dealer_peeks": (False, True),
+    "dealer_blackjack_takes": ("all", "original", "original-and-busted"),
+    "dealer_wins_blackjack_tie": (False, True),
+    "blackjack_payout": (1, 1.2, 1.5, 2),
+    "blackjack_beats_21": ("both", "player", "neither"),
+    "may_hit_21": (False, True),
+    "double_on": ("any", "9-11", "10-11", "none"),
+    "double_on_any_cards": (False, True),
+    "double_after_split": (False, True),
+    "max_hands": (1, 2, 3, 4),
+    "resplit_aces": (False, True),
+    "hit_split_aces": (False, True),
+    "surrender": ("none", "late", "early-ten", "early"),
+    "charlie": ("none", 5, 6, 7),
+    "insurance": (),  # it changes the value of a policy that insures, which optimal play never does
+}
+
+# Moot rules cannot change the value of a round from a fresh shoe.
+MOOT = (
+    "reveal_hole_card",
+    "penetration",
+    "burn_cards",
+    "shuffle",
+    "new_cards_every",
+    "min_bet",
+    "max_bet",
+)
+
+_DEFAULTS = {key: getattr(Rules(), key) for key in MOOT}
+
+
+@lru_cache(maxsize=256)
+def without_moot_rules(rules: Rules) -> Rules:
+    """Games that come out equal here have the same solution."""
+    return rules.replace(**_DEFAULTS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,11 +142,11 @@ class Solution:
         """The same, for a table that tells every number of cards apart."""
         return read_only(np.unique(np.concatenate([deals.decisions() for deals in self._deals])))
 
-    def ev_of(self, moves: Table) -> float:
+    def ev_of(self, moves: PolicyTable) -> float:
         """The value of a table of legal moves, or of their chances."""
         return float(self._up_chances @ [deals.value(moves) for deals in self._deals])
 
-    def values_of(self, policy: Table | None) -> DecisionValues:
+    def values_of(self, policy: PolicyTable | None) -> DecisionValues:
         """For each decision of an unsplit hand, under a table as for `ev_of`, or optimal play."""
         return decision_values(self._deals, self._up_chances, policy, layers_for(self._rules))
 

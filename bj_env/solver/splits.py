@@ -16,12 +16,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bj_env.actions import DOUBLE, SPLIT
-from bj_env.arrays import read_only
+from bj_env.jit.arrays import read_only
 from bj_env.rules import Rules
-from bj_env.solver.hands import Flags, Hands, may_double, may_play, start_of, takes_one_bet_in_all
+from bj_env.rules.actions import DOUBLE, SPLIT
+from bj_env.solver.hands import (
+    Flags,
+    Hands,
+    follow_best_play,
+    may_double,
+    may_play,
+    start_of,
+    takes_one_bet_in_all,
+)
 from bj_env.solver.multisets import WITH_CARD, Floats, totals
-from bj_env.solver.passes import follow_best_play
 
 SECOND_CARDS = WITH_CARD[0]  # the hands of two cards, by the second's value
 

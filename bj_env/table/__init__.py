@@ -1,7 +1,7 @@
 """The friendly face of the kernel."""
 
-from bj_env.table.agent import Agent
-from bj_env.table.driver import play_round
+from bj_env.table.agent import Agent, play_round
+from bj_env.table.answer_key import view_values
 from bj_env.table.events import (
     CardDealt,
     Event,
@@ -13,7 +13,6 @@ from bj_env.table.events import (
 )
 from bj_env.table.strategy_agent import StrategyAgent
 from bj_env.table.table import Table
-from bj_env.table.values import view_values
 from bj_env.table.views import HandView, SeatView, View
 
 __all__ = [

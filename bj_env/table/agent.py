@@ -1,12 +1,16 @@
-"""What an agent is, and how one is asked for bets and moves."""
+"""What an agent is, and how the agents at a table are asked for their bets and moves."""
 
+import dataclasses
 from bisect import bisect_right
-from collections.abc import Callable
-from typing import Any, Protocol, cast, runtime_checkable
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Protocol, runtime_checkable
 
-from bj_env.actions import MOVES, Action, as_action
 from bj_env.errors import AgentError, BlackjackError, InputError
-from bj_env.table.refusals import checked_bet
+from bj_env.rules.actions import MOVES, Action, as_action
+from bj_env.rules.decisions import FALLBACK
+from bj_env.table.events import Event
+from bj_env.table.table import Table, checked_bet
 from bj_env.table.views import View
 
 _ACTIONS = tuple(Action)
@@ -20,8 +24,8 @@ class Agent(Protocol):
     plays by the cards seen sets `counts_cards = True`, and is then not given a regret.
     """
 
-    def act(self, view: View) -> Action:
-        """One of `view.legal_actions`."""
+    def act(self, view: View) -> int:
+        """An `Action`: one of `view.legal_actions`."""
         ...
 
 
@@ -62,6 +66,14 @@ def ask_move(agent: Agent, view: View) -> Action:
     return move
 
 
+def move_or_fallback(agent: Any, move: int | None, view: View) -> Action:
+    """`move` if it is legal. Otherwise the env's fallback, which counts against `agent`."""
+    if move is None or move not in view.legal_actions:
+        agent.illegal_choices += 1
+        move = int(FALLBACK[view.situation])
+    return _ACTIONS[move]
+
+
 def ask_bet(agent: Agent, view: View) -> int:
     """The agent's bet, which is legal. One that does not size its bets makes the minimum."""
     if view.chips < view.rules.min_bet:
@@ -74,7 +86,7 @@ def ask_bet(agent: Agent, view: View) -> int:
         raise AgentError(f"The agent's bet is wrong. {error}") from None
 
 
-def action_without_a_hand(agent: Agent, view: View) -> Action:
+def action_without_a_hand(agent: Agent, view: View) -> int:
     """What an env takes when no move is due: a bet, or in the Round env, STAND.
 
     The bet is the largest on offer that is not above the agent's own, or else the smallest.
@@ -83,7 +95,7 @@ def action_without_a_hand(agent: Agent, view: View) -> Action:
         return Action.STAND
     wanted = _ask(agent.bet, view) if hasattr(agent, "bet") else 0
     size = bisect_right(view.bet_sizes, min(wanted, view.chips)) - 1
-    return cast(Action, MOVES + max(size, 0))
+    return MOVES + max(size, 0)
 
 
 def _ask(method: Callable[[View], Any], view: View) -> Any:
@@ -95,3 +107,41 @@ def _ask(method: Callable[[View], Any], view: View) -> Any:
         raise AgentError(
             f"The agent failed on {view!r}: {type(error).__name__}: {error}"
         ) from error
+
+
+Events = tuple[Event, ...]
+
+
+def play_round(table: Table, *agents: Any) -> list[Event]:
+    """Play one round, with an agent (or what `as_agent` takes) for each of the table's players."""
+    from bj_env.players.adapting import as_agent  # which itself needs this module
+
+    if len(agents) != len(table.stacks):
+        raise InputError(f"Give an agent for each of the table's {len(table.stacks)} players.")
+    players = [as_agent(agent, table.rules) for agent in agents]
+    return [event for events in round_steps(table, players) for event in events]
+
+
+def round_steps(table: Table, agents: Sequence[Agent]) -> Iterator[Events]:
+    """Play a round, and give the events of the deal, and then those of each move."""
+    bets, staked = [], Counter[int]()
+    for seat, player in table.seating.items():
+        bets.append(ask_bet(agents[player], for_a_bet(table.view(player), seat, staked[player])))
+        staked[player] += bets[-1]
+    yield table.bet(*bets)
+    yield from move_steps(table, agents)
+
+
+def move_steps(table: Table, agents: Sequence[Agent]) -> Iterator[Events]:
+    """Play a round that is dealt already."""
+    while table.legal_actions:
+        view = table.view()
+        yield table.act(ask_move(agents[view.seats[view.seat].player], view))
+
+
+def for_a_bet(view: View, seat: int, staked: int = 0) -> View:
+    """The last round still lies on the table, so a player can see how its seat did."""
+    if view.seat != seat:
+        last_hand = max(len(view.seats[seat].hands) - 1, 0)
+        view = dataclasses.replace(view, seat=seat, hand_number=last_hand)
+    return dataclasses.replace(view, chips=round(view.chips - staked, 2)) if staked else view

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from bj_env.actions import Action
-from bj_env.cards import Card
 from bj_env.kernel.state import DEALER, Records
-from bj_env.table.looking import cards_on_table
-from bj_env.table.views import HandView, View
+from bj_env.rules.actions import Action
+from bj_env.rules.cards import Card
+from bj_env.table.views import HandView, View, cards_on_table
 
 
 @dataclass(frozen=True, slots=True)

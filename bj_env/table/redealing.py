@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from bj_env.actions import INSURING
-from bj_env.cards import ACE, BY_CODE, NEW_DECK, TEN, hand_total
 from bj_env.kernel import stepwise
 from bj_env.kernel.state import DEALER, Record, Records
+from bj_env.rules.actions import INSURING
+from bj_env.rules.cards import ACE, BY_CODE, NEW_DECK, TEN, hand_total
 
 _VALUE_OF = np.array([BY_CODE[code].value if code in BY_CODE else 0 for code in range(256)])
 _CODES = np.array([card.code for card in NEW_DECK], np.uint8)

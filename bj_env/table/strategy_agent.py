@@ -1,21 +1,21 @@
 """A player who is a set of tables."""
 
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from bj_env.actions import MOVES, Action
-from bj_env.cards import full_shoe
 from bj_env.counting.system import ROUNDINGS, CountingSystem
-from bj_env.decisions import entry_for
 from bj_env.errors import InputError
 from bj_env.kernel import stepwise
-from bj_env.kernel.counts import counter_of
+from bj_env.kernel.choices import counter_of
 from bj_env.kernel.state import Records, in_hundredths, rules_record
 from bj_env.rules import Rules
-from bj_env.situations import FALLBACK
-from bj_env.strategy import AT_RANDOM, FALL_BACK, Strategy
-from bj_env.table.agent import Agent, action_without_a_hand
+from bj_env.rules.actions import MOVES, Action
+from bj_env.rules.cards import full_shoe
+from bj_env.rules.decisions import FALLBACK, entry_for
+from bj_env.strategy.tables import AT_RANDOM, FALL_BACK, Strategy
+from bj_env.table.agent import Agent, action_without_a_hand, move_or_fallback
 from bj_env.table.views import View, decision_in
 from bj_env.text.safe import quoted
 
@@ -51,7 +51,7 @@ class StrategyAgent:
     def counts_cards(self) -> bool:
         return self._counts_cards
 
-    def act(self, view: View) -> Action:
+    def act(self, view: View) -> int:
         if not view.legal_actions:
             return action_without_a_hand(self, view)
         entry = entry_for(decision_in(view), len(self._strategy.moves))
@@ -59,9 +59,8 @@ class StrategyAgent:
         if move == AT_RANDOM:
             return sorted(view.legal_actions)[self._rng.integers(len(view.legal_actions))]
         if move == FALL_BACK:
-            self.illegal_choices += 1
-            move = FALLBACK[view.situation]
-        elif move >= MOVES:
+            return move_or_fallback(self, None, view)
+        if move >= MOVES:
             rules, unseen, seen_red = _shoe_of(view)
             shoe = tuple(map(int, unseen)), tuple(map(float, seen_red))  # one type, one compiling
             move = stepwise.move_for_shoe(self._strategy, entry, rules, *shoe)
@@ -72,13 +71,23 @@ class StrategyAgent:
             raise InputError("Only simulate can play two hands or leave a shoe for a player.")
         units = 1
         if self._spreads_bets:
-            units = self._strategy.bets.item(stepwise.counts()(self._counter, *_shoe_of(view))[2])
+            units = self._strategy.bet_at(_counts(self._counter, *_shoe_of(view)).to_bet)
         return stepwise.placeable_bet()(rules_record(view.rules), units, in_hundredths(view.chips))
 
 
-def counts(strategy: Strategy, view: View) -> tuple[float, int, int]:
-    """The running count, the count to play by, and the index in `COUNTS` of that to bet by."""
-    return stepwise.counts()(counter_of(strategy), *_shoe_of(view))
+class Counts(NamedTuple):
+    running: float
+    to_play: int  # the true count, or the running count of an unbalanced system
+    to_bet: int  # the same, with any side count, and within the limits
+
+
+def counts(strategy: Strategy, view: View) -> Counts:
+    return _counts(counter_of(strategy), *_shoe_of(view))
+
+
+def _counts(counter: Records, rules: Records, *shoe: Any) -> Counts:
+    count = stepwise.counts()
+    return Counts(*count(counter, rules, *shoe))
 
 
 def strategy_of(agent: Agent) -> Strategy | None:
@@ -100,4 +109,4 @@ def true_count(system: CountingSystem, running: float, cards_left: int) -> int:
     """As the system rounds it."""
     told = Strategy(FALLBACK, start_count=running, rounding=ROUNDINGS[system.rounding])
     unseen = (cards_left, *[0] * 9)
-    return stepwise.counts()(counter_of(told), rules_record(Rules()), unseen, (0.0,) * 10)[1]
+    return _counts(counter_of(told), rules_record(Rules()), unseen, (0.0,) * 10).to_play

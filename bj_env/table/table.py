@@ -1,4 +1,4 @@
-"""`Table`: one table, played a move at a time."""
+"""`Table`: one table, played a move at a time, and why it refuses a bet or a move."""
 
 import copy
 from collections import Counter
@@ -8,11 +8,9 @@ from typing import ClassVar, SupportsIndex
 import numpy as np
 
 from bj_env import limits
-from bj_env.actions import Action, as_action
-from bj_env.arrays import OwnsItsArrays
-from bj_env.cards import BY_CODE, Card, Cards, take_from_shoe
-from bj_env.errors import IllegalBetError, InputError
-from bj_env.kernel import stepwise
+from bj_env.errors import IllegalActionError, IllegalBetError, InputError
+from bj_env.jit.arrays import OwnsItsArrays
+from bj_env.kernel import legality, stepwise
 from bj_env.kernel.round import DEAL
 from bj_env.kernel.state import (
     TABLE,
@@ -23,12 +21,13 @@ from bj_env.kernel.state import (
     seed_table,
     stack_cards,
 )
-from bj_env.rules import RulesLike, load_rules
+from bj_env.rules import Rules, RulesLike, load_rules
+from bj_env.rules.actions import BETTING, INSURING, Action, as_action
+from bj_env.rules.cards import BY_CODE, Card, Cards, take_from_shoe
 from bj_env.table.events import Event, MoveMade, Shuffled, events_since
-from bj_env.table.looking import actions_in, cards_on_table, view_of
 from bj_env.table.redealing import redeal
-from bj_env.table.refusals import check_action, checked_bet
-from bj_env.table.views import View, summary_of
+from bj_env.table.views import View, actions_in, cards_on_table, format_chips, summary_of, view_of
+from bj_env.text.safe import quoted
 from bj_env.text.values import parse_seed, parse_whole
 
 
@@ -156,3 +155,49 @@ def _players_at(seats: int | Sequence[int]) -> tuple[int, ...]:
         return (0,) * parse_whole(seats, "The number of seats", 1, limits.SEATS)
     parse_whole(len(seats), "The number of seats", 1, limits.SEATS)
     return tuple(parse_whole(player, "A player's number", 0, limits.SEATS - 1) for player in seats)
+
+
+_REASONS = {
+    legality.NOT_TWO_CARDS: "only a hand of two cards may",
+    legality.ONE_CARD_ON_SPLIT_ACES: "split aces get one card each",
+    legality.NOT_IN_THIS_GAME: "this game does not offer it",
+    legality.NOT_AFTER_SPLIT: "it is not allowed after a split",
+    legality.WRONG_TOTAL: "this game allows it only on hard {rules.double_on}",
+    legality.NOT_A_PAIR: "the hand is not two cards of equal value",
+    legality.TOO_MANY_HANDS: "a seat may hold {rules.max_hands} hands at most",
+    legality.NO_RESPLIT_OF_ACES: "aces may be split only once",
+    legality.NOT_AGAINST_AN_ACE: "this game does not offer it against an ace",
+    legality.TOO_FEW_CHIPS: "you have too few chips to match the bet",
+}
+
+
+def check_action(tables: Records, rules: Rules, action: Action) -> None:
+    legal = actions_in(int(tables["legal"][0]))
+    if action in legal:
+        return
+    if tables["phase"][0] == BETTING:
+        reason = "no hand is waiting for a move"
+    elif tables["phase"][0] == INSURING:
+        reason = "first take or decline insurance"
+    elif action >= Action.INSURE:
+        reason = "insurance is not on offer"
+    else:
+        reason = _REASONS[stepwise.why_not(tables, int(action))].format(rules=rules)
+    raise IllegalActionError(f"Cannot {action.word}: {reason}.")
+
+
+def checked_bet(bet: object, rules: Rules, chips: float) -> int:
+    """`bet` as a whole number that the table takes and `chips` cover. 0 sits out."""
+    try:
+        amount = parse_whole(bet, "A bet", 0, limits.BET)
+    except InputError:
+        raise IllegalBetError(
+            f"A bet is a whole number of chips, up to {limits.BET:,}, not {quoted(bet)}."
+        ) from None
+    if 0 < amount < rules.min_bet:
+        raise IllegalBetError(f"The minimum bet is {rules.min_bet:,}.")
+    if amount > chips:
+        raise IllegalBetError(f"Cannot bet {amount:,} with only {format_chips(chips)} chips.")
+    if rules.max_bet and amount > rules.max_bet:
+        raise IllegalBetError(f"The maximum bet is {rules.max_bet:,}.")
+    return amount

@@ -3,10 +3,9 @@
 import re
 from collections.abc import Callable, Sequence
 
-from bj_env.actions import MOVES, Action
-from bj_env.cards import Card
-from bj_env.situations import FALLBACK
-from bj_env.table.agent import action_without_a_hand
+from bj_env.rules.actions import MOVES, Action
+from bj_env.rules.cards import Card
+from bj_env.table.agent import action_without_a_hand, move_or_fallback
 from bj_env.table.views import HandView, View, format_chips
 
 _RANKS = {1: "Ace", 11: "Jack", 12: "Queen", 13: "King"}
@@ -54,14 +53,10 @@ class TextAgent:
     def __init__(self, function: Callable[[str], str]) -> None:
         self._function, self.illegal_choices = function, 0
 
-    def act(self, view: View) -> Action:
+    def act(self, view: View) -> int:
         if not view.legal_actions:
             return action_without_a_hand(self, view)
-        move = action_in_words(self._function(view_in_words(view)))
-        if move is not None and move in view.legal_actions:
-            return Action(move)
-        self.illegal_choices += 1
-        return Action(FALLBACK[view.situation])
+        return move_or_fallback(self, action_in_words(self._function(view_in_words(view))), view)
 
 
 def _round_in_words(view: View) -> list[str]:

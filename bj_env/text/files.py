@@ -1,26 +1,29 @@
-"""Reads files in any usual encoding, and writes them without ever losing one."""
+"""Reads text files as people save them, and writes files without ever losing one."""
 
-import codecs
+import csv
+import io
 import itertools
 import os
+import re
 import secrets
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import charset_normalizer
+
 from bj_env.errors import FileError
 from bj_env.limits import MEGABYTE
+from bj_env.text.safe import quoted
 
 StrPath = str | os.PathLike[str]
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_TAIL_BYTES = 1 << 24  # more than one write, all of which a power cut may turn into zeros
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -61,23 +64,13 @@ def read_text(path: StrPath, limit: int, *, may_be_torn: bool = False) -> str:
     data = read_bytes(path, limit)
     if data.startswith(_WORKBOOK_MARKS):
         raise FileError(f"{path} is a workbook or an archive, not text. Save it as CSV.")
-    try:
-        text = data.decode(_encoding(data))
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
-    if "\0" in (text.rstrip("\0") if may_be_torn else text):
+    # Tables of short codes look like noise to the library, so it is told to put up with much.
+    found = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1).best()
+    text = str(found)
+    if found is None or "\0" in (text.rstrip("\0") if may_be_torn else text):
         raise FileError(f"{path} is not a text file. Save it as UTF-8 text.")
     text = text.replace("\ufeff", "").removesuffix("\x1a")
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _encoding(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    if data[1:2] == b"\0":
-        return "utf-16-le"
-    return "utf-16-be" if data[:1] == b"\0" else "utf-8"
 
 
 def check_writable(path: StrPath, *, overwrite: bool) -> None:
@@ -151,3 +144,65 @@ def append_together(additions: dict[Path, bytes]) -> None:
             if path.is_file():
                 os.truncate(path, size)
         raise
+
+
+def tail_of(path: Path) -> str:
+    """The end of a UTF-8 file that is only ever added to."""
+    with explained("read", path), path.open("rb") as file:
+        file.seek(max(path.stat().st_size - _TAIL_BYTES, 0))
+        return file.read().decode(errors="surrogateescape")
+
+
+def split_torn(text: str, is_torn: Callable[[str], bool]) -> tuple[str, str]:
+    """The whole lines, and a last one that a crash cut short. Only its format can tell that."""
+    end = max(text.rfind("\n"), text.rfind("\r")) + 1
+    return (text[:end], text[end:]) if text[end:] and is_torn(text[end:]) else (text, "")
+
+
+def torn_note(path: StrPath, torn: str) -> str:
+    return f"{path}: its last line was cut short, and is dropped: {quoted(torn)}."
+
+
+def mend_end(path: Path, is_torn: Callable[[str], bool]) -> None:
+    """Make a file fit to add lines to: drop a torn last line, or end a whole one."""
+    whole, torn = split_torn(tail_of(path), is_torn)
+    if torn:
+        warnings.warn(torn_note(path, torn), stacklevel=1)
+        with explained("write", path):
+            os.truncate(path, path.stat().st_size - len(torn.encode(errors="surrogateescape")))
+    elif whole and not whole.endswith(("\n", "\r")):
+        append_together({path: b"\n"})
+
+
+_SEPARATORS = ",;\t|"
+_SAMPLE_CHARACTERS = 50_000
+
+
+def find_separator(text: str) -> str:
+    """The separator that cuts the most lines into the same large number of cells, or a space."""
+    sample = text[:_SAMPLE_CHARACTERS]
+
+    def score(separator: str) -> int:
+        try:
+            widths = Counter(map(len, _reader(sample, separator)))
+        except csv.Error:
+            return 0
+        return max(((width - 1) * lines for width, lines in widths.items()), default=0)
+
+    best = max(_SEPARATORS, key=score)
+    is_aligned = score(best) < len(re.findall(r"\w +\w", sample)) / 4
+    return " " if is_aligned else best
+
+
+def numbered_rows(text: str, separator: str, path: StrPath) -> Iterator[tuple[int, list[str]]]:
+    """Each row's number, from 1 as in a spreadsheet, and its cells without padding."""
+    number = 0
+    try:
+        for number, cells in enumerate(_reader(text, separator), 1):
+            yield number, [cell.strip() for cell in cells]
+    except csv.Error as error:
+        raise FileError(f"{path}, row {number + 1}: {error}. Check its quotes.") from None
+
+
+def _reader(text: str, separator: str) -> Iterator[list[str]]:
+    return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)

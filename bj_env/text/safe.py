@@ -1,7 +1,8 @@
-"""Keeps users' text as text, in a terminal and in a spreadsheet."""
+"""Text for output. Users' text stays text, in a terminal and in a spreadsheet."""
 
 import csv
 import io
+import math
 from collections.abc import Iterable, Sequence
 
 _LONGEST_QUOTE = 60
@@ -34,3 +35,24 @@ def _inert(cell: object) -> object:
         return cell
     text = printable(cell)
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def counted(number: float, noun: str) -> str:
+    """Such as "1 shoe" or "2,880 shoes"."""
+    return f"{number:,.0f} {noun}{'' if round(number) == 1 else 's'}"
+
+
+def number(value: float | None, digits: int, scale: float = 1, sign: str = "+") -> str:
+    return "-" if value is None else f"{scale * value:{sign}z,.{digits}f}"
+
+
+def interval(
+    value: float | None, margin: float | None, digits: int, scale: float = 1, sign: str = "+"
+) -> str:
+    """A value and its 95% margin, which is rounded up. One of 0 is exact, and None is withheld."""
+    shown = number(value, digits, scale, sign)
+    if value is None or margin == 0:
+        return shown
+    if margin is None:
+        return f"{shown} ± ?"
+    return f"{shown} ± {math.ceil(scale * margin * 10**digits) / 10**digits:,.{digits}f}"

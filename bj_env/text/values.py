@@ -14,8 +14,6 @@ from bj_env import limits
 from bj_env.errors import InputError
 from bj_env.text.safe import quoted
 
-Z95 = 1.959964  # standard errors each side of a 95% interval
-
 _YES = {"true", "yes", "y", "on", "1"}
 _NO = {"false", "no", "n", "off", "0"}
 _DECIMAL = re.compile(r"[+-]?([0-9]{1,40}([.,][0-9]{0,40})?|[.,][0-9]{1,40})(e[+-]?[0-9]{1,3})?")

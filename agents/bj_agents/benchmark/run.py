@@ -1,0 +1,133 @@
+"""Runs each player beside basic strategy, on the same cards."""
+
+import dataclasses
+import time
+from collections.abc import Callable, Mapping
+
+from bj_agents.benchmark.leaderboard import Leaderboard, Standing
+from bj_env import as_agent, limits
+from bj_env.evaluation import evaluate
+from bj_env.players.adapting import Player
+from bj_env.rules import Rules, RulesLike, load_rules
+from bj_env.simulation import Result
+from bj_env.simulation.in_python import plays_in_batches
+from bj_env.simulation.jobs import make_job
+from bj_env.simulation.runner import Progress, run
+from bj_env.table import Agent
+from bj_env.table.agent import counts_cards, learnt_luck_free
+from bj_env.table.strategy_agent import strategy_of
+from bj_env.text.values import parse_number, parse_seed, parse_whole
+
+_GRADED_ROUNDS = 5_000  # for a player in the kernel that is no fixed table
+
+
+def benchmark(
+    agents: Mapping[str, Player],
+    rules: RulesLike = "six-deck",
+    *,
+    rounds: int = 10_000_000,
+    slow_rounds: int = 50_000,
+    slow_seconds: float = 20,
+    seed: int | None = None,
+    workers: int | None = None,
+    progress: Callable[[str, float], None] | None = None,
+    fallback: bool = False,
+    raw: bool = False,
+) -> Leaderboard:
+    """Rank players on the same cards. `agents` and `fallback` are as for `bj_env.as_agent`.
+
+    A player that decides in Python gets `slow_rounds` and `slow_seconds` at most.
+    `raw` leaves the luck in.
+    Ctrl-C ends it early, with what was gathered. `progress` gets a name and the share done.
+    """
+    rules, seed = load_rules(rules), parse_seed(seed)
+    parse_whole(len(agents), "The number of players", 1, limits.AGENTS)
+    rounds = parse_whole(rounds, "rounds", 1, limits.ROUNDS)
+    slow_rounds = min(rounds, parse_whole(slow_rounds, "slow_rounds", 1, limits.ROUNDS))
+    slow_seconds = parse_number(slow_seconds, "slow_seconds", 0, 1e9)
+    agents = {name: as_agent(each, rules, fallback=fallback) for name, each in agents.items()}
+    standings = {
+        name: Standing(name=name, rules=rules, seed=seed, note="did not play") for name in agents
+    }
+    interrupted, luck_note = False, ""
+    try:
+        for number, (name, agent) in enumerate(agents.items()):
+
+            def report(share: float, name: str = name, number: int = number) -> None:
+                if progress is not None:
+                    progress(name, (number + share) / len(agents))
+
+            report(0)
+            if strategy_of(agent) is not None or plays_in_batches(agent, rules):
+                result = _run_at_speed(agent, rules, seed, rounds, workers, raw, report)
+            else:
+                result = _run_in_python(agent, rules, seed, slow_rounds, slow_seconds, raw, report)
+            standings[name] = _standing(name, agent, result, rounds)
+            luck_note = result.luck_note
+            if interrupted := result.interrupted:
+                break
+    except KeyboardInterrupt:
+        interrupted = True
+    return Leaderboard(
+        rules=rules,
+        seed=seed,
+        standings=tuple(standings.values()),
+        interrupted=interrupted,
+        luck_note=luck_note,
+    )
+
+
+def exact_regret(agent: Agent, rules: Rules) -> float | None:
+    strategy = strategy_of(agent)
+    return max(evaluate(agent, rules).regret, 0) if strategy and strategy.is_fixed_table else None
+
+
+def _run_at_speed(
+    agent: Agent,
+    rules: Rules,
+    seed: int,
+    rounds: int,
+    workers: int | None,
+    raw: bool,
+    report: Progress,
+) -> Result:
+    job = make_job(agent, rules, seed, 0, paired=True, raw=raw, same_rounds=not counts_cards(agent))
+    result = run(job, rounds, workers=workers if job.runs_in_kernel else 1, progress=report)
+    if counts_cards(agent) or result.interrupted or exact_regret(agent, rules) is not None:
+        return result
+    graded = run(
+        make_job(agent, rules, seed, 0, graded=True, raw=True),
+        min(rounds, _GRADED_ROUNDS),
+        workers=1,
+    )
+    return dataclasses.replace(
+        result,
+        regret=graded.regret,
+        regret_se=graded.regret_se,
+        margins=result.margins | {"regret": graded.margins.get("regret")},
+        interrupted=graded.interrupted,
+    )
+
+
+def _run_in_python(
+    agent: Agent, rules: Rules, seed: int, rounds: int, seconds: float, raw: bool, report: Progress
+) -> Result:
+    needs_whole_shoes = counts_cards(agent) or hasattr(agent, "bet")
+    flags = {"same_rounds": not needs_whole_shoes, "graded": not counts_cards(agent)}
+    job = make_job(agent, rules, seed, 0, paired=True, raw=raw, **flags)
+    run(job, 1, workers=1)  # so that compiling does not use up its time
+    job = dataclasses.replace(job, deadline=time.monotonic() + seconds)
+    return run(job, rounds, workers=1, progress=report)
+
+
+def _standing(name: str, agent: Agent, result: Result, rounds: int) -> Standing:
+    note = ""
+    if result.interrupted:
+        note = f"stopped after {result.rounds:,} rounds"
+    elif result.rounds < rounds:
+        note = f"is slow, so it played fewer rounds: {result.rounds:,} of {rounds:,}"
+    standing = Standing(
+        **vars(result), name=name, note=note, learnt_luck_free=learnt_luck_free(agent)
+    )
+    exact = exact_regret(agent, result.rules)
+    return standing if exact is None and result.bets_flat else standing.with_regret(exact)

@@ -1,0 +1,130 @@
+"""Puts the commands together, and turns every user's mistake into one plain message."""
+
+import io
+import os
+import signal
+import sys
+import threading
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Annotated, NoReturn
+
+import typer
+
+from bj_agents.cli import analyze, benchmark, chart, play, simulate, solve, train
+from bj_agents.cli.output import INTERRUPTED, remark, say
+from bj_env import __version__
+from bj_env.errors import BlackjackError
+
+_USER_MISTAKE = 2
+_CLOSED_PIPE = 141
+_LIST_OPTIONS = ("--with", "--players")
+
+app = typer.Typer(
+    help="Blackjack with an answer key: play, benchmark, solve, train and analyse.\n\n"
+    "\b\nExample:\n  bj benchmark basic tabular hi-lo --rules vegas",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        say(f"bj-env {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version)
+    ] = False,
+) -> None:
+    pass
+
+
+for _command in (
+    play.play,
+    play.drill,
+    play.progress,
+    benchmark.benchmark,
+    simulate.simulate,
+    solve.solve,
+    solve.advise,
+    chart.chart,
+    chart.indices,
+    train.train,
+    analyze.analyze,
+    analyze.study,
+    solve.rules,
+):
+    app.command()(_command)
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    """Run the `bj` command, by default on the program's arguments, and exit."""
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    given = sys.argv[1:] if arguments is None else arguments
+    with warnings.catch_warnings(), _kill_as_ctrl_c():
+        warnings.showwarning = lambda message, *_, **__: remark(f"warning: {message}")
+        sys.exit(_run(_one_value_each(given) or ["--help"]))
+
+
+@contextmanager
+def _kill_as_ctrl_c() -> Iterator[None]:
+    """So that a run which is killed stops its workers, closes its files and shows what it has."""
+
+    def interrupt(_number: int, _frame: object) -> None:
+        # A step that holds Ctrl-C back, to finish a write, holds this back too.
+        handler = signal.getsignal(signal.SIGINT)
+        (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, None)
+
+    with ExitStack() as restore:
+        if threading.current_thread() is threading.main_thread():
+            before = signal.signal(signal.SIGTERM, interrupt)
+            restore.callback(signal.signal, signal.SIGTERM, before)
+        yield
+
+
+def _run(arguments: list[str]) -> int:
+    try:
+        status = app(arguments, prog_name="bj", standalone_mode=False)
+        sys.stdout.flush()
+    except (KeyboardInterrupt, typer.Abort):
+        return INTERRUPTED
+    except OSError as error:
+        # Python would complain again at exit about the output that it could not flush.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return _CLOSED_PIPE
+        remark(f"error: {error}")
+    except BlackjackError as error:
+        remark(f"error: {error}")
+    except MemoryError:
+        remark("error: there is not enough memory for this. Ask for less.")
+    except Exception as error:
+        if not hasattr(error, "format_message"):  # Typer's usage errors have no public base class
+            raise
+        command = getattr(getattr(error, "ctx", None), "command_path", "bj")
+        remark(f"error: {error.format_message()} See: {command} --help")
+    else:
+        return status or 0
+    return _USER_MISTAKE
+
+
+def _one_value_each(arguments: Sequence[str]) -> list[str]:
+    """Typer's options take one value, so `--with a b` becomes `--with a --with b`."""
+    expanded: list[str] = []
+    option = None
+    for argument in arguments:
+        if argument.startswith("-"):
+            option = argument if argument in _LIST_OPTIONS else None
+        elif option and expanded[-1] != option:
+            expanded.append(option)
+        expanded.append(argument)
+    return expanded

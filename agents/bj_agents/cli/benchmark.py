@@ -1,0 +1,263 @@
+"""`bj benchmark`. Its table fits 80 columns, for names of ordinary length."""
+
+import contextlib
+import sys
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from bj_agents.cli.chart import say_differences
+from bj_agents.cli.options import (
+    AllowCode,
+    Changes,
+    Fallback,
+    Force,
+    Json,
+    Raw,
+    RulesName,
+    Seed,
+    Text,
+    Texts,
+    Workers,
+    chosen_rules,
+    count,
+    maybe_count,
+    option,
+)
+from bj_agents.cli.output import (
+    INTERRUPTED,
+    LEARNT_LUCK_FREE,
+    WITHHELD,
+    about_luck,
+    illegal_note,
+    progress_bar,
+    say,
+    say_json,
+    say_table,
+    say_wrapped,
+    short_count,
+)
+from bj_agents.cli.play import coach_for
+from bj_env import limits
+from bj_env.errors import InputError
+from bj_env.rules import Rules
+from bj_env.text.files import check_distinct, check_writable, write_atomically
+from bj_env.text.safe import number
+from bj_env.text.values import parse_number, parse_seed
+
+if TYPE_CHECKING:
+    from bj_agents.benchmark import Leaderboard, Standing
+    from bj_agents.terminal.recording import RecordedRound
+
+_EVERYONE = ["random", "dealer", "basic", "tabular", "ppo", "dqn", "hi-lo", "counter"]
+
+
+def benchmark(
+    names: Annotated[
+        Texts,
+        typer.Argument(
+            metavar="[AGENT]...",
+            help="random, dealer, basic, tabular, ppo, dqn, hi-lo, ko, hi-opt-ii, zen, omega-ii, "
+            "halves, red-7, counter, "
+            "recurrent, martingale, perfect, human, a chart, counting, trained or recorded file, "
+            "or module:object.",
+        ),
+    ] = None,
+    rounds: Annotated[Text, option("--rounds", "N", "For each player.  [default: 1e7]")] = None,
+    slow_rounds: Annotated[
+        str, option("--slow-rounds", "N", "At most, for one in Python.")
+    ] = "50000",
+    slow_seconds: Annotated[
+        str, option("--slow-seconds", "N", "At most, for one in Python.")
+    ] = "20",
+    csv: Annotated[Text, option("--csv", "FILE", "Save the leaderboard.")] = None,
+    plot: Annotated[Text, option("--plot", "FILE", "Draw it, with intervals.")] = None,
+    rules_name: RulesName = None,
+    changes: Changes = None,
+    seed: Seed = None,
+    workers: Workers = None,
+    allow_code: AllowCode = False,
+    fallback: Fallback = False,
+    raw: Raw = False,
+    force: Force = False,
+    as_json: Json = False,
+) -> None:
+    """Give players the same cards, and rank them.
+
+    \b
+    Examples:
+      bj benchmark basic tabular mine.csv my_module:MyAgent --rounds 1e8
+      bj benchmark me.jsonl basic
+    """
+    rules, chosen_seed = chosen_rules(rules_name, changes), parse_seed(seed)
+    names = names or _EVERYONE
+    count(str(len(names)), "The number of players", limits.AGENTS)
+    budget: dict[str, Any] = {
+        "rounds": count(rounds or "1e7", "--rounds"),
+        "slow_rounds": count(slow_rounds, "--slow-rounds"),
+        "slow_seconds": parse_number(slow_seconds, "--slow-seconds", 0, 1e9),
+        "workers": maybe_count(workers, "--workers", limits.WORKERS),
+    }
+    from bj_agents import benchmark as benchmarks
+    from bj_agents.benchmark.replay import rank_recordings
+    from bj_agents.loading import kind_of, load_agent
+    from bj_agents.terminal.recording import read_recording
+    from bj_env.evaluation import evaluate
+    from bj_env.render import plots
+
+    check_distinct(csv, plot, inputs=filter(None, (*names, rules_name)))
+    if csv is not None:
+        check_writable(csv, overwrite=force)
+    if plot is not None:
+        plots.check_plot_path(plot, overwrite=force)
+
+    specs = _labelled(names)
+    kinds = {label: kind_of(spec) for label, spec in specs.items()}
+    people = {label: read_recording(specs[label]) for label in specs if kinds[label] == "recording"}
+    if people:
+        rules = chosen_rules(rules_name, changes, default=next(iter(people.values()))[0].rules)
+        _check_same_rules(people, rules)
+    agents = {
+        label: load_agent(
+            spec, rules, seed=chosen_seed, allow_code_execution=allow_code, fallback=fallback
+        )
+        for label, spec in specs.items()
+        if kinds[label] not in ("recording", "human")
+    }
+    for label in (label for label in specs if kinds[label] == "human"):
+        with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
+            people[label] = _play_live(rules, chosen_seed, maybe_count(rounds, "--rounds"))
+
+    if people:
+        entrants = {label: people.get(label) or agents[label] for label in specs}
+        board = rank_recordings(entrants, rules, chosen_seed if seed else 0)
+    else:
+        with progress_bar("starting") as show:
+            board = benchmarks.benchmark(
+                agents,
+                rules,
+                seed=chosen_seed,
+                progress=lambda name, share: show(share, name),
+                raw=raw,
+                **budget,
+            )
+
+    if as_json:
+        say_json(board.as_dict())
+    else:
+        say_leaderboard(board)
+        for label in (label for label in specs if kinds[label] == "chart"):
+            say("")
+            say_differences(label, evaluate(agents[label], rules).differences)
+    if csv is not None:
+        write_atomically(csv, board.as_csv(), overwrite=force)
+    if plot is not None:
+        plots.save(board.plot(), plot, overwrite=force)
+    if board.interrupted:
+        raise typer.Exit(INTERRUPTED)
+
+
+def _labelled(names: list[str]) -> dict[str, str]:
+    """By a label of its own, so that a player may be named twice."""
+    specs: dict[str, str] = {}
+    for name in names:
+        earlier = list(specs.values()).count(name)
+        specs[f"{name} #{earlier + 1}" if earlier else name] = name
+    return specs
+
+
+def _check_same_rules(people: dict[str, list["RecordedRound"]], rules: Rules) -> None:
+    for name, rounds in people.items():
+        if rounds[0].rules != rules:
+            raise InputError(
+                f"{name} was recorded under other rules ({rounds[0].rules}), and is ranked under "
+                "those. Leave out --rules and --set, and name recordings of one game."
+            )
+
+
+def _play_live(rules: Rules, seed: int, rounds: int | None) -> list["RecordedRound"]:
+    from bj_agents.terminal.game import Game, Setup
+
+    played: list[RecordedRound] = []
+    chips = max(1000, 200 * rules.min_bet)
+    coach, bet = coach_for("basic", "off", rules, seed), rules.min_bet
+    Game(
+        Setup(
+            rules=rules,
+            coach=coach,
+            seed=seed,
+            chips=chips,
+            bet=bet,
+            rounds=rounds,
+            on_round=played.append,
+        )
+    ).play()
+    if not played:
+        raise InputError("No round was finished, so there is nobody to rank.")
+    say("")
+    return played
+
+
+def say_leaderboard(board: "Leaderboard") -> None:
+    cards = "on the recorded cards" if board.is_recorded else f"seed {board.seed}"
+    say(f"{board.rules}; {cards}")
+    if board.is_recorded:
+        _say_group("Player", board.flat_bettors, ["Regret", "Chips"])
+    else:
+        _say_group("Flat bets", board.flat_bettors, ["Regret"])
+        _say_group("Spread bets", board.spread_bettors, ["SCORE"])
+    unit = "the bet" if board.is_recorded else "a minimum bet"
+    notes = [
+        about_luck(board.luck_note),
+        f"EV is the mean win, and regret the gap to optimal play, in % of {unit} a round.",
+        "± is a 95% interval. A regret without one is exact.",
+    ]
+    if board.spread_bettors:
+        notes.append("SCORE weighs the win against its risk, so larger bets do not raise it.")
+    if any(each.rounds and each.margins.get("ev") is None for each in board.standings):
+        notes.append(WITHHELD)
+    say("")
+    say_wrapped(" ".join(notes))
+    for each in board.standings:
+        if each.note:
+            say_wrapped(f"{each.name} {each.note}.")
+        if each.learnt_luck_free:
+            say_wrapped(f"{each.name} {LEARNT_LUCK_FREE}.")
+        if each.illegal_choices:
+            say_wrapped(f"{each.name} {illegal_note(each.illegal_choices)}.")
+
+
+def _say_group(title: str, group: list["Standing"], measures: list[str]) -> None:
+    rows = []
+    for rank, each in enumerate((each for each in group if each.rounds), 1):
+        is_basic = each.raw.vs_basic == each.raw.vs_basic_se == 0 and each.regret_se == 0
+        shares = (each.won, each.pushed, each.lost)
+        rows.append(
+            [
+                f"{rank} {each.name}",
+                _percent(each, "ev"),
+                "0" if is_basic else _percent(each, "vs_basic"),
+                *(_measure(each, measure) for measure in measures),
+                "/".join(number(share, 0, 100, sign="") for share in shares),
+                short_count(each.rounds),
+            ]
+        )
+    if rows:
+        say("")
+        say_table([title, "EV", "Lead over basic", *measures, "W/P/L %", "Rounds"], rows)
+
+
+def _percent(standing: "Standing", figure: str, sign: str = "+") -> str:
+    """With as many decimals as its margin makes worth reading."""
+    digits, margin = 2, standing.margins.get(figure)
+    if margin is not None and not 0.0001 <= margin < 0.01:
+        digits = 3 if margin < 0.0001 else 1
+    return standing.shown(figure, digits, 100, sign)
+
+
+def _measure(standing: "Standing", measure: str) -> str:
+    if measure == "SCORE":
+        return standing.shown("score", 1, sign="")
+    if measure == "Chips":
+        return number(standing.net, 2).rstrip("0").rstrip(".")
+    return "" if standing.regret is None else _percent(standing, "regret", sign="")

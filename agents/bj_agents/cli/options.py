@@ -1,0 +1,63 @@
+"""Options that several commands share. Numbers arrive as text, so that 1e8 and 75% work."""
+
+from typing import Annotated, Any
+
+import typer
+
+from bj_env import limits
+from bj_env.rules import Rules, load_rules
+from bj_env.rules.fields import PARSERS, expanded, words_in
+from bj_env.text.settings import by_known_key, split_assignment
+from bj_env.text.values import parse_whole
+
+
+def option(name: str, metavar: str, help_text: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=help_text)
+
+
+def flag(name: str, help_text: str) -> Any:
+    return typer.Option(name, help=help_text)
+
+
+Text = str | None
+Texts = list[str] | None
+
+RulesName = Annotated[Text, option("--rules", "PRESET|FILE", "The game.  [default: six-deck]")]
+Changes = Annotated[Texts, option("--set", "KEY=VALUE", "Change one rule. Repeatable.")]
+Seed = Annotated[Text, option("--seed", "N", "The same seed deals the same cards.")]
+Workers = Annotated[Text, option("--workers", "N", "Cores to use.  [default: all]")]
+Json = Annotated[bool, flag("--json", "Print one JSON object.")]
+Force = Annotated[bool, flag("--force", "Replace output files that exist.")]
+Log = Annotated[Text, option("--log", "DIR", "Write hand_data.csv and shoe_data.csv there.")]
+Append = Annotated[bool, flag("--append", "Add to logs that exist.")]
+Fallback = Annotated[
+    bool, flag("--fallback", "Where an agent's move is illegal, stand or decline, and count it.")
+]
+DeckEstimate = Annotated[
+    Text, option("--deck-estimate", "exact|whole|half|quarter", "How the decks left are judged.")
+]
+Rounding = Annotated[Text, option("--rounding", "floor|truncate|round", "Of the count.")]
+Raw = Annotated[bool, flag("--raw", "Use the real chips alone: skip taking the luck out.")]
+AllowCode = Annotated[
+    bool,
+    flag("--allow-code-execution", "Load SB3 .zip files, although loading one can run any code."),
+]
+
+
+def chosen_rules(name: Text, changes: Texts, default: Rules | None = None) -> Rules:
+    rules = (default or Rules()) if name is None else load_rules(name)
+    settings: dict[str, object] = {}
+    for change in changes or ():  # as with any repeated flag, the last word on a rule holds
+        pairs: list[tuple[str, object]] = [(word, True) for word in words_in(change) or ()] or [
+            split_assignment(change)
+        ]
+        settings |= by_known_key(expanded(pairs), "rule", PARSERS)
+    return rules.replace(**settings)
+
+
+def count(text: str, name: str, most: int = limits.ROUNDS) -> int:
+    return parse_whole(text, name, 1, most)
+
+
+def maybe_count(text: Text, name: str, most: int = limits.ROUNDS) -> int | None:
+    return None if text is None else count(text, name, most)

@@ -1,0 +1,229 @@
+"""`bj play`, `bj drill` and `bj progress`."""
+
+import contextlib
+import dataclasses
+from collections import Counter
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from bj_agents.cli.options import (
+    Append,
+    Changes,
+    Fallback,
+    Json,
+    Log,
+    RulesName,
+    Seed,
+    Text,
+    Texts,
+    chosen_rules,
+    count,
+    flag,
+    maybe_count,
+    option,
+)
+from bj_agents.cli.output import say, say_json, say_table
+from bj_agents.terminal.progress import Progress
+from bj_env import limits
+from bj_env.counting import load_system
+from bj_env.counting.system import bets_by_count
+from bj_env.errors import InputError
+from bj_env.rules import Rules
+from bj_env.text.files import check_distinct
+from bj_env.text.safe import printable
+from bj_env.text.values import parse_choice, parse_money, parse_seed
+
+if TYPE_CHECKING:
+    from bj_agents.terminal.coach import Coach
+    from bj_env.table import Agent
+
+Advisor = Annotated[str, option("--advisor", "AGENT", "Whose advice the coach and hints give.")]
+System = Annotated[str, option("--system", "NAME|FILE", "The counting system.")]
+NoProgress = Annotated[bool, flag("--no-progress", "Neither use nor keep your progress this time.")]
+
+
+def play(
+    bet: Annotated[Text, option("--bet", "N", "Always bet this, without asking.")] = None,
+    chips: Annotated[str, option("--chips", "N", "Each player's stack.")] = "1000",
+    coach: Annotated[str, option("--coach", "warn|comment|off", "When a move is wrong.")] = "warn",
+    advisor: Advisor = "basic",
+    hands: Annotated[str, option("--hands", "N", "Hands for each person.")] = "1",
+    players: Annotated[Texts, option("--players", "NAME...", "People at the keyboard.")] = None,
+    company: Annotated[Texts, option("--with", "AGENT...", "Agents at the table.")] = None,
+    shoes: Annotated[Text, option("--shoes", "N", "Stop after this many shoes.")] = None,
+    rounds: Annotated[Text, option("--rounds", "N", "Stop after this many rounds.")] = None,
+    counting: Annotated[
+        str, option("--count", "off|show|quiz|true-quiz", "Show the count, or ask for it.")
+    ] = "off",
+    system: System = "hi-lo",
+    judge_bets: Annotated[bool, flag("--judge-bets", "By the system's ramp and count.")] = False,
+    no_progress: NoProgress = False,
+    cards: Annotated[Text, option("--cards", "CARDS", "Deal these first.")] = None,
+    check_deck: Annotated[
+        bool, flag("--check-deck", "First show the deck and check the shoe.")
+    ] = False,
+    record: Annotated[
+        Text, option("--record", "FILE", "Append each round, for bj benchmark.")
+    ] = None,
+    log: Log = None,
+    append: Append = False,
+    fallback: Fallback = False,
+    rules_name: RulesName = None,
+    changes: Changes = None,
+    seed: Seed = None,
+) -> None:
+    """Play at a table in the terminal, with a coach.
+
+    \b
+    Examples:
+      bj play --rules vegas --bet 10 --record me.jsonl
+      bj play --players Ann Bob --with basic hi-lo --count show
+    """
+    rules, chosen_seed = chosen_rules(rules_name, changes), parse_seed(seed)
+    counting = parse_choice(counting, "--count", ("off", "show", "quiz", "true-quiz"))
+    from bj_agents.terminal.game import Game, Setup
+    from bj_agents.terminal.recording import Recorder
+    from bj_env.rules.decisions import FALLBACK
+    from bj_env.simulation import LogWriter
+    from bj_env.simulation.logs import GameLog, log_files
+
+    check_distinct(record, *log_files(log))
+    tags = load_system(system)
+    if counting == "true-quiz" and tags.imbalance:
+        raise InputError(f"{tags.name} is unbalanced, and has no true count. Use --count quiz.")
+    keeps_count = tags.counting(rules, FALLBACK)
+    adviser = coach_for(advisor, coach, rules, chosen_seed, fallback)
+    if judge_bets:
+        bets_by = keeps_count._replace(bets=bets_by_count(tags.ramp)).checked()
+        adviser = dataclasses.replace(adviser, bets_by=bets_by)
+    setup = Setup(
+        rules=rules,
+        coach=adviser,
+        seed=chosen_seed,
+        cards=cards,
+        chips=parse_money(chips, "--chips", rules.min_bet, limits.CHIPS),
+        bet=maybe_count(bet, "--bet", limits.BET),
+        people=[printable(name) for name in players or ["You"]],
+        hands=count(hands, "--hands", limits.SEATS),
+        company=[
+            (printable(name), _computer(name, rules, chosen_seed, fallback))
+            for name in company or ()
+        ],
+        shoes=maybe_count(shoes, "--shoes"),
+        rounds=maybe_count(rounds, "--rounds"),
+        count=None if counting == "off" else keeps_count,
+        quiz={"quiz": "running", "true-quiz": "true"}.get(counting),
+        progress=progress_to_keep(no_progress),
+        check_deck=check_deck,
+        on_round=None if record is None else Recorder(record, rules).write,
+    )
+    with contextlib.ExitStack() as stack:
+        if log is not None:
+            writer = LogWriter(log, append=append)
+            stack.enter_context(writer.held())
+            setup = dataclasses.replace(setup, log=GameLog(writer, rules))
+        Game(setup).play()
+
+
+def progress_to_keep(is_declined: bool) -> Progress | None:
+    progress = Progress()
+    return progress if progress.is_on and not is_declined else None
+
+
+def coach_for(advisor: str, mode: str, rules: Rules, seed: int, fallback: bool = False) -> "Coach":
+    from bj_agents.terminal.coach import MODES, Coach
+
+    name = "Basic strategy" if advisor == "basic" else printable(advisor)[-24:]
+    return Coach(
+        _computer(advisor, rules, seed, fallback), name, parse_choice(mode, "--coach", MODES)
+    )
+
+
+def _computer(name: str, rules: Rules, seed: int, fallback: bool) -> "Agent":
+    from bj_agents.loading import kind_of, load_agent
+
+    if kind_of(name) == "human":
+        raise InputError("People join with --players NAME..., and cannot be the advisor.")
+    return load_agent(name, rules, seed=seed, fallback=fallback)
+
+
+_COUNTING_DRILLS = ("deviations", "true-count", "deck")
+
+
+def drill(
+    kind: Annotated[
+        str, typer.Argument(metavar="[hard|soft|pairs|all|deviations|true-count|deck]")
+    ] = "all",
+    hands: Annotated[Text, option("--hands", "N", "Stop after this many questions.")] = None,
+    advisor: Advisor = "basic",
+    system: System = "hi-lo",
+    fallback: Fallback = False,
+    no_progress: NoProgress = False,
+    rules_name: RulesName = None,
+    changes: Changes = None,
+    seed: Seed = None,
+) -> None:
+    """Practise basic strategy or counting. What you miss comes back, next time too.
+
+    \b
+    Examples:
+      bj drill soft --rules vegas --hands 50
+      bj drill deviations --system zen
+    """
+    rules, chosen_seed = chosen_rules(rules_name, changes), parse_seed(seed)
+    from bj_agents.terminal.count_drills import DeckDrill, TrueCountDrill
+    from bj_agents.terminal.drill import KINDS, DeviationDrill, Drill, basic_cells
+
+    kind = parse_choice("pairs" if kind == "pair" else kind, "drill", (*KINDS, *_COUNTING_DRILLS))
+    most, kept = maybe_count(hands, "--hands"), progress_to_keep(no_progress)
+    if kind in KINDS:
+        coach = coach_for(advisor, "off", rules, chosen_seed, fallback)
+        Drill(rules, basic_cells(kind, rules), coach, chosen_seed, kept).play(most)
+    elif kind == "deviations":
+        DeviationDrill(rules, load_system(system), chosen_seed, kept).play(most)
+    else:
+        chosen = DeckDrill if kind == "deck" else TrueCountDrill
+        chosen(rules, load_system(system), chosen_seed, kept).play(most)
+
+
+def progress(
+    keep: Annotated[bool | None, flag("--on/--off", "Start or stop keeping it.")] = None,
+    erase: Annotated[bool, flag("--erase", "Delete all that is kept.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Show your accuracy by day, and the cells that you still have to get right.
+
+    \b
+    Example:
+      bj progress --json
+    """
+    kept = Progress()
+    if keep is not None:
+        kept.switch(on=keep)
+    if erase:
+        kept.erase()
+    asked, right = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
+    for answer in kept.answers():
+        asked[answer.day, answer.drill] += 1
+        right[answer.day, answer.drill] += answer.right
+    days = [
+        {"day": d, "drill": k, "asked": n, "right": right[d, k]}
+        for (d, k), n in sorted(asked.items())
+    ]
+    missed = {
+        "basic": list(kept.owed("basic", "table")),
+        "deviations": list(kept.owed("deviations")),
+    }
+    if as_json:
+        say_json({"file": str(kept.path), "on": kept.is_on, "days": days, "missed": missed})
+        return
+    say(f"Progress is {'kept' if kept.is_on else 'switched off. It was kept'} in {kept.path}", "")
+    if not days:
+        say("There is none yet. Try: bj drill")
+        return
+    rows = ([*key, str(n), f"{right[key] / n:.0%}"] for key, n in sorted(asked.items()))
+    say_table(["Day", "Drill", "Answers", "Right"], rows, left=(0, 1))
+    for name, cells in missed.items():
+        if cells:
+            say("", f"To practise ({name})", *(f"  {cell}" for cell in cells))

@@ -1,0 +1,202 @@
+"""How `bj simulate` says what it found."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from bj_agents.cli.output import (
+    LEARNT_LUCK_FREE,
+    WITHHELD,
+    about_luck,
+    illegal_note,
+    say,
+    say_table,
+    say_wrapped,
+    short_count,
+)
+from bj_agents.cli.simulate_answers import Answers
+from bj_env.text.safe import counted, interval, number, printable
+
+if TYPE_CHECKING:
+    from bj_env.simulation import Result, SweepRow, Trips
+
+_RAREST_SHOWN = 0.002  # counts that come up less often are in the JSON only
+
+
+def say_answers(agent: str, result: "Result", figures: Answers) -> None:
+    sat_out = f", {result.played:,} played" if result.played < result.rounds else ""
+    say(f"{agent} on {result.rules}; seed {result.seed}")
+    if figures["learnt_luck_free"]:
+        say(f"It {LEARNT_LUCK_FREE}.")
+    if "ramp" in figures:
+        say(f"Its bets, as count:chips: {figures['ramp_in_chips']}", *figures["ramp_notes"])
+    sizes = f"{counted(result.rounds, 'round')}{sat_out}, {counted(result.shoes, 'shoe')}"
+    say(f"{sizes}; ± is a 95% interval")
+    say_wrapped(about_luck(result.luck_note))
+    _say_figures(result, figures)
+    if result.illegal_choices:
+        say("", f"It {illegal_note(result.illegal_choices)}.")
+    say("")
+    say_wrapped(*_verdict(result, figures.get("bankroll_needed"), figures.get("risk", 0)))
+    if "by_count" in figures:
+        _say_by_count(result)
+    for name, fit in figures.get("ramps", {}).items():
+        aim = "the highest SCORE" if name == "best_score" else "the fastest growth of this bankroll"
+        fitted = "  as fitted: EV {ev:+.4f}, SD {sd:.2f}, SCORE {score:.1f}".format(**fit)
+        if fit["bankroll_needed"] is not None:
+            fitted += f", {fit['bankroll_needed']:,.0f} chips for {100 * figures['risk']:.3g}% risk"
+        say("", f"For {aim}, within a spread of {fit['spread']}:")
+        say(f"  --ramp={fit['ramp']}", fitted)
+        if result.rules.min_bet > 1:
+            say(f"  as count:chips: {fit['ramp_in_chips']}")
+    if "ramps" in figures:
+        say("The figures at the top are for its own bets. For a ramp's, run again with it.")
+    if "ruin" in figures:
+        _say_ruin(figures["ruin"])
+
+
+def _say_figures(result: "Result", figures: Answers) -> None:
+    shares = "/".join(number(figures[key], 1, 100, "") for key in ("won", "pushed", "lost"))
+    rows = [
+        ["EV per round", result.shown("ev", 5), "minimum bets"],
+        ["EV per 100 rounds", result.shown("ev_per_100", 3), "minimum bets"],
+        ["EV per chip bet", result.shown("ev_per_chip", 3, 100), "%"],
+        ["Edge at a flat bet", result.shown("flat_ev", 3, 100), "%"],
+        ["SCORE", result.shown("score", 1, sign=""), ""],
+        ["N0", result.shown("n0", 0, sign=""), "" if result.n0 is None else "rounds"],
+    ]
+    pace = f"chips, at {figures['rounds_per_hour']:g} rounds an hour"
+    rows.append(
+        ["Win an hour", interval(figures["win_per_hour"], figures["win_per_hour_margin"], 2), pace]
+    )
+    if figures["n0_hours"] is not None:
+        hours = interval(figures["n0_hours"], figures["n0_hours_margin"], 0, sign="")
+        rows.append(["N0 in hours", hours, "until the win equals one SD"])
+    if result.luck_free:
+        rows += [
+            ["", "", ""],
+            ["Real chips won per round", result.raw.shown("ev", 5), "minimum bets"],
+        ]
+    rows += [
+        ["SD per round", result.shown("sd", 3, sign=""), "minimum bets"],
+        ["Average bet", number(figures["average_bet"], 2, sign=""), "minimum bets"],
+        ["Won/pushed/lost", shares, "%"],
+    ]
+    say("")
+    say_table([], rows, left=(0, 2))
+    if any(row[1].endswith("?") for row in rows):
+        say(WITHHELD)
+
+
+def _verdict(result: "Result", bankroll: float | None, risk: float) -> list[str]:
+    verdict = {
+        "unknown": "Too few rounds to tell whether this player wins or loses in the long run.",
+        "loses": "This player loses in the long run, whatever the bankroll.",
+        "wins": "This player wins in the long run: it beats the game.",
+    }[result.verdict]
+    if bankroll is not None:
+        verdict += (
+            f" For a {100 * risk:.3g}% risk of ever being ruined, it needs {bankroll:,.0f} chips."
+        )
+    if not result.follows_results:
+        return [verdict]
+    return [
+        verdict,
+        "Its bets follow its wins and losses. That cannot change the edge on a chip (see the edge "
+        "at a flat bet), so larger bets only multiply it. Many small wins can hide a rare huge "
+        "loss, and no formula gives a safe bankroll. Only trips, with --bankroll, can show how "
+        "often it goes broke.",
+    ]
+
+
+def _say_by_count(result: "Result") -> None:
+    rows = [
+        [f"{row.count:+d}", f"{row.frequency:.2%}", interval(row.edge, row.margin, 2, 100)]
+        for row in result.by_count
+        if row.frequency >= _RAREST_SHOWN
+    ]
+    say("")
+    say_table(["Count", "Frequency", "Edge, %"], rows, left=())
+    say(*_about_the_tails(result))
+
+
+def _about_the_tails(result: "Result") -> list[str]:
+    rest = sum(row.frequency for row in result.by_count if row.frequency < _RAREST_SHOWN)
+    return (
+        [f"Rarer counts, with {rest:.2%} of the rounds, are left out; --json has them."]
+        if rest
+        else []
+    )
+
+
+def _say_ruin(ruin: Answers) -> None:
+    say("", f"Risk of ruin with {ruin['bankroll']:,.0f} chips and the bets simulated, in %")
+    trip, rows = f"  in {ruin['trip_rounds']:,} rounds", []
+    if ruin["ever"] is not None:
+        rows.append(["  ever, by formula", _small_percent(ruin["ever"])])
+        rows.append([f"{trip}, by formula", _small_percent(ruin["in_a_trip"])])
+    if ruin["trips"]:
+        low, high = (100 * end for end in ruin["simulated_interval"])
+        found = f"{100 * ruin['simulated']:.2f} (95% interval: {low:.2f} to {high:.2f})"
+        rows.append([f"{trip}, {ruin['ruined']:,} of {ruin['trips']:,} trips", found])
+    say_table([], rows, left=(0, 1))
+
+
+def _small_percent(chance: float) -> str:
+    return "under 0.01" if chance < 0.0001 else f"{100 * chance:.2f}"
+
+
+def draw(
+    agent: str,
+    result: "Result",
+    trips: "Trips | None",
+    edge_path: str | None,
+    bankroll_path: str | None,
+    *,
+    overwrite: bool,
+) -> None:
+    from bj_env.render import plots
+
+    title = printable(f"{agent} on {result.rules}")
+    if edge_path:
+        shown = [row for row in result.by_count if row.frequency >= _RAREST_SHOWN and row.margin]
+        counts, shares = [row.count for row in shown], [row.frequency for row in shown]
+        edges, margins = [row.edge or 0 for row in shown], [row.margin or 0 for row in shown]
+        kind = "luck-free" if result.luck_free else "real chips"
+        plot = plots.edge_by_count(
+            counts,
+            edges,
+            margins,
+            shares,
+            "\n".join([f"{title} ({kind})", *_about_the_tails(result)]),
+        )
+        plots.save(plot, edge_path, overwrite=overwrite)
+    if bankroll_path and trips and trips.trips:
+        fan = plots.bankroll_fan(trips.path_rounds, trips.paths * result.rules.min_bet, title)
+        plots.save(fan, bankroll_path, overwrite=overwrite)
+
+
+def say_sweep(agent: str, swept: Sequence["SweepRow"], seed: int) -> None:
+    say(f"{agent}; seed {seed}; EV in minimum bets per 100 rounds; ± is a 95% interval", "")
+    rows, rows_by_note = [], dict[str, list[str]]()
+    for place, row in enumerate(swept, 1):
+        rows_by_note.setdefault(row.result.luck_note, []).append(str(place))
+        rows.append(
+            [
+                str(place),
+                *map(str, row.changes.values()),
+                row.result.shown("ev_per_100", 3),
+                row.result.shown("score", 1, sign=""),
+                short_count(row.result.rounds),
+                " ".join(str(other + 1) for other in row.differs_from) or "none",
+            ]
+        )
+    varied = swept[0].changes if swept else ()
+    header = ["Row", *varied, "EV", "SCORE", "Rounds", "Really differs from"]
+    say_table(header, rows, left=(len(header) - 1,))
+    say("")
+    for note, places in rows_by_note.items():
+        which = f"Rows {' '.join(places)}: " if len(rows_by_note) > 1 else ""
+        say_wrapped(which + about_luck(note))
+    say_wrapped(
+        "The last column lists the rows whose EV differs by more than chance explains (Holm, 5%)."
+    )

@@ -1,0 +1,177 @@
+"""Finds the player that a name, a file or `module:object` stands for."""
+
+import re
+from collections.abc import Sequence
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from bj_agents import scripted
+from bj_agents.importing import import_own, imports_from
+from bj_agents.scripted import Martingale, Perfect
+from bj_agents.terminal.human import Human
+from bj_agents.terminal.recording import looks_recorded
+from bj_agents.trained import load_trained, looks_trained
+from bj_env import as_agent, limits
+from bj_env.counting import SYSTEMS, load_system
+from bj_env.errors import AgentError, BlackjackError, FileError, require_extra
+from bj_env.rules import Rules, RulesLike, load_rules
+from bj_env.strategy.charts.reader import read_chart
+from bj_env.strategy.charts.sources import named_paths
+from bj_env.table import Agent, StrategyAgent
+from bj_env.text.files import StrPath, check_size, exists, explained
+from bj_env.text.safe import quoted
+from bj_env.text.values import did_you_mean, name_key
+
+SHIPPED = ("tabular", "ppo", "dqn", "counter", "recurrent")
+NAMES = ("random", "dealer", "basic", "martingale", *SYSTEMS, "perfect", "human", *SHIPPED)
+
+
+def load_agent(
+    spec: StrPath | Sequence[StrPath],
+    rules: RulesLike = "six-deck",
+    *,
+    seed: int | None = None,
+    ramp: object = None,
+    sit_out_below: int | None = None,
+    allow_code_execution: bool = False,
+    fallback: bool = False,
+    two_hands_from: int | None = None,
+    leave_below: int | None = None,
+    deck_estimate: str | None = None,
+    rounding: str | None = None,
+    ace_side_count: float | None = None,
+) -> Agent:
+    """One of `NAMES`, a chart, counting or trained file, or `module:object`.
+
+    A chart may be a folder, a list of files, or their names joined by commas.
+
+    `ramp`, `sit_out_below` and the last five change how a counter bets and counts, as
+    docs/counting.md describes. `seed` is for `random`. An SB3 zip is loaded only with
+    `allow_code_execution`. `fallback` is as for `bj_env.as_agent`.
+    """
+    files = chart_files(spec)
+    spec = files[0]
+    rules, kind = load_rules(rules), "chart" if len(files) > 1 else kind_of(spec)
+    habits = scripted.Habits(
+        ramp=ramp,
+        sit_out_below=sit_out_below,
+        two_hands_from=two_hands_from,
+        leave_below=leave_below,
+        deck_estimate=deck_estimate,
+        rounding=rounding,
+        ace_side_count=ace_side_count,
+    )
+    if is_a_system := kind in (*SYSTEMS, "system"):
+        agent = as_agent(habits.for_system(load_system(spec)), rules)
+    elif kind in NAMES:
+        agent = _named(kind, rules, seed)
+    elif kind == "own":
+        agent = load_own(str(spec), rules)
+    elif kind == "zip":
+        agent = load_sb3_zip(Path(spec), rules, allow_code=allow_code_execution)
+    elif kind == "trained":
+        agent = load_trained(spec, rules, str(spec))
+    elif kind == "chart":
+        agent = as_agent(read_chart(files, rules), rules)
+    else:
+        raise AgentError(
+            f"{spec} is a recorded game, which cannot play on. Give it to bj benchmark."
+        )
+    agent = habits.for_agent(agent, rules, is_a_system=is_a_system)
+    if isinstance(agent, StrategyAgent) and kind not in ("own", "random"):
+        agent.rules = rules
+    return as_agent(agent, rules, fallback=fallback)
+
+
+def chart_files(spec: StrPath | Sequence[StrPath]) -> list[StrPath]:
+    """The files in a list or in "hard.csv,soft.csv". Anything else stands alone."""
+    if isinstance(spec, str):
+        names = [name.strip() for name in spec.split(",")]
+        return [*names] if not exists(spec) and any(map(exists, names)) else [spec]
+    return named_paths(spec)
+
+
+def kind_of(spec: StrPath) -> str:
+    """One of `NAMES`, or "own", "zip", "trained", "recording", "system" or "chart"."""
+    for name in NAMES:
+        if isinstance(spec, str) and name_key(spec) == name_key(name):
+            return name
+    if len(chart_files(spec)) > 1:
+        return "chart"
+    if not exists(spec):
+        if re.fullmatch(r"(.+\.py|[\w.]+):[\w.]+", str(spec)):
+            return "own"
+        raise AgentError(
+            f"{quoted(spec)} is not a player's name, a file or module:object. "
+            f"{did_you_mean(spec, NAMES)}"
+        )
+    path, start = Path(spec), b""
+    if path.is_file():  # a pipe can be read only once
+        with explained("read", path), path.open("rb") as file:
+            start = file.read(64)
+    suffix = path.suffix.lower()
+    if suffix == ".py":
+        raise AgentError(f"Say which object in {path} is the player, as in {path}:MyAgent.")
+    if suffix == ".safetensors" or looks_trained(start):
+        return "trained"
+    if suffix == ".jsonl" or looks_recorded(start):
+        return "recording"
+    return {".zip": "zip", ".toml": "system"}.get(suffix, "chart")
+
+
+def _named(name: str, rules: Rules, seed: int | None) -> Agent:
+    if name in SHIPPED:
+        return load_trained(Path(__file__).parent / "shipped" / f"{name}.safetensors", rules, name)
+    if name == "random":
+        return scripted.random_player(seed)
+    if name == "human":
+        return Human()
+    if name == "martingale":
+        return Martingale(rules)
+    if name == "perfect":
+        return Perfect(rules)
+    return scripted.dealer_player(rules) if name == "dealer" else scripted.basic_player(rules)
+
+
+def load_own(spec: str, rules: Rules) -> Agent:
+    module, _, name = spec.rpartition(":")
+    try:
+        return as_agent(reduce(getattr, name.split("."), import_own(module)), rules, name=spec)
+    except BlackjackError as error:
+        raise AgentError(f"Cannot load {spec}: {error}") from error
+    except Exception as error:  # it is the user's code that runs here
+        raise AgentError(f"Cannot load {spec}: {type(error).__name__}: {error}") from error
+
+
+def load_sb3_zip(path: Path, rules: Rules, *, allow_code: bool) -> Agent:
+    if not allow_code:
+        raise FileError(
+            f"{path} is a Stable-Baselines3 zip, and loading one can run any code. "
+            "If you trust it, add --allow-code-execution."
+        )
+    require_extra("train", "stable_baselines3", "sb3_contrib")
+    check_size(path, path.stat().st_size, limits.TRAINED_BYTES)
+    try:
+        with imports_from(str(path.resolve().parent)), imports_from(str(Path.cwd())):
+            model = _algorithm_of(path).load(path, device="cpu")
+    except Exception as error:  # unpickling can fail in any way
+        raise FileError(
+            f"{path} is not a model that Stable-Baselines3 can load: {error}"
+        ) from error
+    return as_agent(model, rules, name=str(path))
+
+
+def _algorithm_of(path: Path) -> Any:
+    """By its policy's class, which may be a user's own subclass."""
+    import sb3_contrib as contrib
+    import stable_baselines3 as sb3
+    from stable_baselines3.common.save_util import load_from_zip_file
+
+    data = load_from_zip_file(path, device="cpu")[0] or {}
+    for kind in (contrib.RecurrentPPO, contrib.MaskablePPO, contrib.QRDQN, contrib.ARS, sb3.DQN):
+        if issubclass(data["policy_class"], tuple(kind.policy_aliases.values())):
+            return kind
+    if "cg_max_steps" in data:
+        return contrib.TRPO
+    return sb3.PPO if "clip_range" in data else sb3.A2C

@@ -1,0 +1,142 @@
+"""Players that follow a fixed recipe."""
+
+import dataclasses
+
+import numpy as np
+
+from bj_env import limits
+from bj_env.counting import CountingSystem, load_system
+from bj_env.counting.system import bets_by_count, parse_count, ramp_in_minimum_bets
+from bj_env.errors import InputError
+from bj_env.rules import Rules, RulesLike, load_rules
+from bj_env.rules.actions import HIT, STAND
+from bj_env.rules.cards import full_shoe
+from bj_env.rules.decisions import ROW, ROW_IS_SOFT, ROW_TOTAL, SITUATIONS, made_legal
+from bj_env.solver import effects_of_removal, solve
+from bj_env.solver.solution import basic_moves
+from bj_env.strategy.tables import AT_RANDOM, COUNTS, Strategy
+from bj_env.table import Agent, StrategyAgent, View, view_values
+from bj_env.table.agent import action_without_a_hand
+from bj_env.table.strategy_agent import strategy_of
+
+_OF_A_SYSTEM = ("deck_estimate", "rounding", "ace_side_count")
+
+
+def random_player(seed: int | None = None) -> StrategyAgent:
+    """Any legal move, each as likely as the next."""
+    return StrategyAgent(Strategy(np.full(SITUATIONS, AT_RANDOM, np.uint8)), seed)
+
+
+def dealer_player(rules: Rules) -> StrategyAgent:
+    """Draws as the dealer does. Where he draws by chance, it does what he does more often."""
+    total = ROW_TOTAL[ROW]
+    hits = (total < 17) | (rules.hit_soft_17 & ROW_IS_SOFT[ROW] & (total == 17))
+    for listed, chance in rules.dealer_draws.items():
+        hits[total == listed] = chance > 0.5
+    return StrategyAgent(Strategy(made_legal(np.where(hits, HIT, STAND))))
+
+
+def basic_player(rules: Rules) -> StrategyAgent:
+    return StrategyAgent(Strategy(basic_moves(rules)))
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Habits:
+    """What a counter does differently from its system. None changes nothing."""
+
+    ramp: object = None
+    sit_out_below: int | None = None
+    two_hands_from: int | None = None
+    leave_below: int | None = None
+    deck_estimate: str | None = None
+    rounding: str | None = None
+    ace_side_count: float | None = None
+
+    def for_system(self, system: CountingSystem) -> CountingSystem:
+        """A system's indices depend on these, so they are set before it is made a player."""
+        changes = {
+            key: getattr(self, key) for key in _OF_A_SYSTEM if getattr(self, key) is not None
+        }
+        return dataclasses.replace(system, **changes)
+
+    def for_agent(self, agent: Agent, rules: Rules, *, is_a_system: bool) -> Agent:
+        if self == Habits():
+            return agent
+        strategy = strategy_of(agent)
+        needs_a_system = any(getattr(self, key) is not None for key in _OF_A_SYSTEM)
+        if strategy is None or not strategy.keeps_count or (needs_a_system and not is_a_system):
+            raise InputError("A counter's bets and habits need a counting system, such as hi-lo.")
+        bets = strategy.bets.copy()
+        if self.ramp is not None:
+            bets = bets_by_count(ramp_in_minimum_bets(self.ramp, rules.min_bet))
+        if self.sit_out_below is not None:
+            bets[parse_count(self.sit_out_below) > COUNTS] = 0
+        if self.two_hands_from is not None:
+            strategy = strategy._replace(two_hands_from=parse_count(self.two_hands_from))
+        if self.leave_below is not None:
+            strategy = strategy._replace(leaves_below=parse_count(self.leave_below))
+        return StrategyAgent(strategy._replace(bets=bets))
+
+
+class Martingale:
+    """Plays basic strategy. It doubles its bet after a loss, and starts again after a win."""
+
+    def __init__(self, rules: Rules) -> None:
+        self._basic = basic_player(rules)
+
+    def act(self, view: View) -> int:
+        return self._basic.act(view) if view.legal_actions else action_without_a_hand(self, view)
+
+    def bet(self, view: View) -> int:
+        last, rules = view.seats[view.seat], view.rules
+        if last.net is None or last.net > 0:
+            return rules.min_bet
+        wanted = last.bet if last.net == 0 else 2 * last.bet
+        return int(min(wanted, rules.max_bet or limits.BET, view.chips))
+
+
+_EDGE_PER_COUNT = 0.005  # about what one Hi-Lo true count is worth
+
+
+class Perfect:
+    """Plays by the exact EVs of the cards really unseen, and bets from the effects of removal.
+
+    Its bets are those of `hi-lo` at the same edge: 2 from an even game, up to 12 from 1.5%.
+    """
+
+    counts_cards = True
+
+    def __init__(self, rules: RulesLike) -> None:
+        rules = load_rules(rules)
+        self._bettor = StrategyAgent(
+            _betting(rules) if rules.has_cut_card else Strategy(basic_moves(rules))
+        )
+
+    def act(self, view: View) -> int:
+        if not view.legal_actions:
+            return action_without_a_hand(self, view)
+        values = view_values(view, counting=True)
+        return max(values, key=values.__getitem__)
+
+    def bet(self, view: View) -> int:
+        return self._bettor.bet(view)
+
+
+def _betting(rules: Rules) -> Strategy:
+    """A count whose true count is 1 in an even game, and rises by 1 with each 0.5% of edge.
+
+    The edge is the fresh shoe's plus (size - 1) * sum(effect * seen) / (cards unseen).
+    """
+    shoe, effects = (
+        np.array(full_shoe(rules.decks)),
+        np.array([*effects_of_removal(rules).values()]),
+    )
+    effects -= np.average(effects, weights=shoe)
+    fresh_count = (1 + solve(rules).optimal_ev / _EDGE_PER_COUNT) / 52  # for each unseen card
+    return Strategy(
+        basic_moves(rules),
+        bets=bets_by_count(load_system("hi-lo").ramp),
+        tags=effects * (shoe.sum() - 1) / (52 * _EDGE_PER_COUNT) - fresh_count,
+        start_count=float(fresh_count * shoe.sum()),
+        keeps_count=True,
+    )

@@ -1,0 +1,207 @@
+"""Recorded games: a line of JSON for each finished round. docs/formats.md describes them."""
+
+import json
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bj_env import limits
+from bj_env.errors import FileError, InputError
+from bj_env.rules import Rules
+from bj_env.rules.actions import BY_WORD, Action
+from bj_env.rules.cards import Card, full_shoe, take_from_shoe
+from bj_env.text.files import (
+    StrPath,
+    append_together,
+    check_writable,
+    mend_end,
+    read_text,
+    split_torn,
+    tail_of,
+    torn_note,
+)
+from bj_env.text.settings import check_version
+from bj_env.text.values import parse_choice, parse_number, parse_switch, parse_whole
+
+VERSION = 2
+_FORMAT = "bj-env round"
+_LINE_START = json.dumps({"format": _FORMAT})[:-1]
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    first: Action  # before any warning; this is the one scored
+    played: Action
+    hinted: bool
+
+
+@dataclass(frozen=True, slots=True)
+class RecordedSeat:
+    player: str
+    bet: int
+    chips: float  # that this seat could draw on, with its bet
+    cards: tuple[Card, ...]  # in the order dealt
+    choices: tuple[Choice, ...]
+    net: float
+    luck: float | None = None  # in chips; None if it is not known, or not recorded
+
+
+@dataclass(frozen=True, slots=True)
+class RecordedRound:
+    rules: Rules
+    new_shoe: bool
+    unseen: tuple[int, ...]  # before the deal
+    dealer: tuple[Card, ...]  # without a hole card that was never shown
+    seats: tuple[RecordedSeat, ...]  # those of people
+    has_luck: bool = True  # version 1 did not record it
+
+    def as_line(self) -> str:
+        def text(cards: Iterable[Card]) -> str:
+            return " ".join(card.ascii for card in cards)
+
+        seats = [
+            {
+                "player": seat.player,
+                "bet": seat.bet,
+                "chips": float(seat.chips),
+                "cards": text(seat.cards),
+                "choices": [
+                    {"first": c.first.word, "played": c.played.word, "hinted": c.hinted}
+                    for c in seat.choices
+                ],
+                "net": float(seat.net),
+                "luck": seat.luck,
+            }
+            for seat in self.seats
+        ]
+        shoe = {"new_shoe": self.new_shoe, "unseen": self.unseen}
+        played = {"seats": seats, "dealer": text(self.dealer), **shoe}
+        return (
+            json.dumps(
+                {"format": _FORMAT, "version": VERSION, **played, "rules": self.rules.as_dict()}
+            )
+            + "\n"
+        )
+
+
+def looks_recorded(start: bytes) -> bool:
+    return _LINE_START.encode() in start
+
+
+def read_recording(path: StrPath) -> list[RecordedRound]:
+    """Its rounds, which share one set of rules. A torn last line is left out, with a warning."""
+    rounds = list(_rounds_in(path))
+    if not rounds:
+        raise FileError(f"{path} holds no finished round.")
+    return rounds
+
+
+class Recorder:
+    """Appends rounds to a new file, or to a recording with the same rules."""
+
+    def __init__(self, path: StrPath, rules: Rules) -> None:
+        check_writable(path, overwrite=True)
+        self._path = Path(path)
+        if not self._path.exists():
+            return
+        earlier = list(_rounds_in(path, warns=False))
+        if earlier and earlier[0].rules != rules:
+            raise FileError(
+                f"{path} was recorded under other rules ({earlier[0].rules}). Use another file."
+            )
+        if "\0" in tail_of(self._path).rstrip("\0"):
+            raise FileError(f"{path} is not in UTF-8, so it cannot be added to.")
+        mend_end(self._path, _is_torn)
+
+    def write(self, played: RecordedRound) -> None:
+        append_together({self._path: played.as_line().encode()})
+
+
+def _is_torn(unended: str) -> bool:
+    """Whether what follows the last line end is the start of one of our lines, and no more."""
+    line = unended.removeprefix("\ufeff").rstrip("\0")
+    if not _LINE_START.startswith(line[: len(_LINE_START)]):
+        return False
+    try:
+        json.loads(line)
+    except json.JSONDecodeError as error:
+        # Only the last word or text can be unfinished. A fault before that is damage.
+        is_at_end = re.fullmatch(r'[\w.+\\-]*|"([^"\\]|\\.)*\\?', line[error.pos :])
+        return bool(is_at_end) and not line.endswith("}}")
+    except (ValueError, RecursionError):
+        return False
+    return unended.endswith("\0")
+
+
+def _rounds_in(path: StrPath, *, warns: bool = True) -> Iterator[RecordedRound]:
+    whole, torn = split_torn(read_text(path, limits.RECORDING_BYTES, may_be_torn=True), _is_torn)
+    if torn and warns:
+        warnings.warn(torn_note(path, torn), stacklevel=1)
+    known: tuple[object, Rules] | None = None  # the first round's rules, as written and as read
+    for number, line in enumerate(whole.split("\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            written = json.loads(line)
+            if written["format"] != _FORMAT:
+                raise InputError("It is not a round from `bj play --record`.")
+            check_version(written["version"], VERSION, "It")
+            known = known or (written["rules"], Rules(**written["rules"]))
+            if written["rules"] != known[0] and Rules(**written["rules"]) != known[1]:
+                raise InputError(
+                    "Its rules differ from the first round's. Keep one game to a file."
+                )
+            yield _round(written, known[1])
+        except InputError as error:
+            raise FileError(f"{path}, line {number}: {error}") from None
+        except (ValueError, LookupError, TypeError, RecursionError):
+            # Nobody should be told to cut lines out of a file that is not a recording.
+            cause = (
+                "it is damaged. Mend or remove that line to use the other rounds"
+                if known or line.startswith(_LINE_START)
+                else "it is damaged, or not a round from `bj play --record`"
+            )
+            raise FileError(f"{path}, line {number}: {cause}.") from None
+
+
+def _round(written: dict[str, Any], rules: Rules) -> RecordedRound:
+    unseen = zip(written["unseen"], full_shoe(rules.decks), strict=True)
+    if not 1 <= len(written["seats"]) <= limits.SEATS:
+        raise InputError(f"A round has 1 to {limits.SEATS} seats.")
+    return RecordedRound(
+        rules,
+        parse_switch(written["new_shoe"], "new_shoe"),
+        tuple(parse_whole(count, "A count of unseen cards", 0, most) for count, most in unseen),
+        _cards(written["dealer"], 1),
+        tuple(map(_seat, written["seats"])),
+        has_luck="luck" in written["seats"][0],
+    )
+
+
+def _seat(written: dict[str, Any]) -> RecordedSeat:
+    def move(word: object) -> Action:
+        return BY_WORD[parse_choice(word, "move", BY_WORD)]
+
+    bet, luck = parse_whole(written["bet"], "The bet", 1, limits.BET), written.get("luck")
+    return RecordedSeat(
+        str(written["player"]),
+        bet,
+        round(parse_number(written["chips"], "chips", bet, limits.CHIPS), 2),
+        _cards(written["cards"], 2),
+        tuple(
+            Choice(move(c["first"]), move(c["played"]), parse_switch(c["hinted"], "hinted"))
+            for c in written["choices"]
+        ),
+        parse_number(written["net"], "net", -limits.CHIPS, limits.CHIPS),
+        None if luck is None else parse_number(luck, "luck", -limits.CHIPS, limits.CHIPS),
+    )
+
+
+def _cards(text: str, fewest: int) -> tuple[Card, ...]:
+    cards = tuple(take_from_shoe(text, float("inf")))
+    if not fewest <= len(cards) <= 100:
+        raise InputError("A seat or the dealer holds an impossible number of cards.")
+    return cards

@@ -1,0 +1,97 @@
+"""How a player has done, and how much of it was skill."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from bj_agents.terminal.human import Decision
+from bj_env.table import SeatView
+from bj_env.table.answer_key import given_up
+from bj_env.table.views import format_chips
+
+_LISTED_MISTAKES = 3
+
+
+@dataclass
+class Scorecard:
+    """A round counts once for each seat played. Decisions are judged by their first choice."""
+
+    rounds: int = 0
+    won: int = 0
+    lost: int = 0
+    blackjacks: int = 0
+    wagered: int = 0
+    net: float = 0
+    decisions: int = 0
+    right: int = 0
+    hinted: int = 0
+    given_up: float = 0  # in bets
+    luck: float = 0
+    rounds_by_chance: int = 0  # those whose luck is known
+    mistake_costs: dict[str, float] = field(default_factory=dict)
+    mistake_counts: Counter[str] = field(default_factory=Counter)
+
+    def add(
+        self, seat: SeatView, decisions: Iterable[Decision] = (), luck: float | None = None
+    ) -> None:
+        if luck is not None:
+            self.luck, self.rounds_by_chance = self.luck + luck, self.rounds_by_chance + 1
+        net = seat.net or 0
+        self.rounds, self.won, self.lost = (
+            self.rounds + 1,
+            self.won + (net > 0),
+            self.lost + (net < 0),
+        )
+        self.blackjacks += seat.hands[0].is_blackjack
+        self.wagered, self.net = self.wagered + seat.bet, self.net + net
+        for decision in decisions:
+            advice, first = decision.advice, decision.choice.first
+            cost = given_up(advice.values, first)
+            self.decisions += 1
+            self.hinted += decision.choice.hinted
+            self.given_up += cost
+            if first == advice.move or not cost:
+                self.right += 1
+                continue
+            best = max(advice.values, key=advice.values.__getitem__)
+            mistake = f"{advice.hand}: {first.word} instead of {best.word}"
+            self.mistake_costs[mistake] = self.mistake_costs.get(mistake, 0) + cost
+            self.mistake_counts[mistake] += 1
+
+    @property
+    def outcomes(self) -> str:
+        return f"won {self.won}, pushed {self.rounds - self.won - self.lost}, lost {self.lost}"
+
+    def summary(self, dealt: int) -> str:
+        """`dealt` is the number of rounds, in each of which several hands may have been played."""
+        hands = f", with {self.rounds} hands" if self.rounds > dealt else ""
+        return f"{hands}: {self.outcomes}"
+
+    def report(self, dealt: int, first_chips: float, why_luck_is_unknown: str) -> list[str]:
+        lines = [
+            f"Rounds           {min(dealt, self.rounds)}{self.summary(dealt)}",
+            f"Blackjacks       {self.blackjacks}",
+            f"Net              {format_chips(self.net, signed=True)} chips",
+            f"Chips            {format_chips(first_chips + self.net)}",
+        ]
+        if self.decisions:
+            each = "hand" if self.rounds > dealt else "round"
+            hints = f"; {self.hinted} after a hint" if self.hinted else ""
+            lines += [
+                f"Right decisions  {self.right} of {self.decisions} "
+                f"({self.right / self.decisions:.0%}){hints}",
+                f"EV given up      {self.given_up / self.rounds:.2%} of a bet a {each}",
+            ]
+        if self.rounds_by_chance < self.rounds:
+            lines.append(f"Luck             not known: {why_luck_is_unknown}")
+        elif self.rounds:
+            luck, rest = (format_chips(x, signed=True) for x in (self.luck, self.net - self.luck))
+            lines.append(f"Luck             {luck} chips; the house edge and your play made {rest}")
+        costliest = sorted(self.mistake_costs.items(), key=lambda item: -item[1])[:_LISTED_MISTAKES]
+        if costliest:
+            lines.append("Costliest mistakes")
+        lines += [
+            f"  {mistake} ({self.mistake_counts[mistake]}x, {cost:.3f} bets)"
+            for mistake, cost in costliest
+        ]
+        return lines

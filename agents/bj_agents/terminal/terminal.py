@@ -1,0 +1,141 @@
+"""Keys in and frames out, on a real terminal or through pipes."""
+
+import io
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stderr
+
+from prompt_toolkit.input import create_input
+from rich.console import Console
+from rich.text import Text
+
+from bj_agents.terminal.keyboard import Keyboard, Quit, window_size
+from bj_env.errors import InputError
+from bj_env.text.safe import printable, quoted
+from bj_env.text.values import parse_number
+
+_QUIT_WORDS = {"q", "quit", "exit"}
+_COLUMNS, _LINES = 80, 24
+_LONGEST_LINE = 1_000
+_LONGEST_ENTRY = 12
+
+
+class Terminal:
+    """Reads single keys on a terminal while it is `taken_over`, and otherwise whole lines."""
+
+    def __init__(self) -> None:
+        self.console = Console(markup=False, emoji=False, highlight=False)
+        self._keyboard: Keyboard | None = None
+        self._shown: list[Text] = []
+        self._frame: Sequence[Text] = ()
+
+    @property
+    def is_ascii(self) -> bool:
+        return not self.console.encoding.startswith("utf")
+
+    @property
+    def reads_keys(self) -> bool:
+        return self._keyboard is not None
+
+    @contextmanager
+    def taken_over(self) -> Iterator[None]:
+        is_terminal = sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
+        if not is_terminal or self.console.is_dumb_terminal:
+            yield
+            return
+        source = create_input()
+        # Ctrl-C arrives as a key too, so it can never fall between a round and its record.
+        with _remarks_held_back(), source.raw_mode(), self.console.screen(hide_cursor=False):
+            self._keyboard = Keyboard(source, self._draw)
+            try:
+                yield
+            finally:
+                self._keyboard = None
+
+    def show(self, frame: Sequence[Text], message: Sequence[Text], prompt: Text) -> None:
+        """Through a pipe, a table that has not changed is not printed again."""
+        if self.reads_keys:
+            self._shown = [*frame, *message, *[Text()] * (2 - len(message)), prompt]
+            self._draw()
+            return
+        is_new = [line.plain for line in frame] != [line.plain for line in self._frame]
+        self._frame = frame
+        for line in [*([Text(), *frame] if is_new else []), *message, prompt]:
+            if line.plain.strip() or line is not prompt:
+                self.console.print(line, soft_wrap=True)
+
+    def _draw(self) -> None:
+        width, height = window_size()
+        lines = self._shown
+        if 0 < width < _COLUMNS or 0 < height < _LINES:
+            advice = (
+                f"The window is {width} by {height}. Make it {_COLUMNS} by {_LINES}, or press q."
+            )
+            lines = list(Text(advice).wrap(self.console, width))[:height]
+        with self.console.capture() as screen:
+            for line in lines:
+                self.console.print(line, no_wrap=True, overflow="crop")
+        # Overwrite in place and clear what is left of each line, so that nothing flickers.
+        rows = screen.get().removesuffix("\n").replace("\n", "\x1b[K\n")
+        self.console.file.write(f"\x1b[H{rows}\x1b[J")
+        self.console.file.flush()
+
+    def read_key(self) -> str:
+        """A key or a word, in lower case. Enter is the empty string."""
+        answer = (
+            (self._keyboard.key_or_word() if self._keyboard else self._next_line()).strip().lower()
+        )
+        if answer in _QUIT_WORDS:
+            raise Quit
+        return answer
+
+    def read_entry(self, redraw: Callable[[str], None]) -> str:
+        """A line, such as a bet. `redraw` shows what is typed so far."""
+        typed = ""
+        redraw(typed)
+        if self._keyboard is None:
+            return self.read_key()
+        while (key := self._keyboard.next_key()) not in ("\n", "\r"):
+            if key.lower() == "q" or (typed + key).lower() in _QUIT_WORDS:
+                raise Quit
+            if key in ("\x7f", "\b"):
+                typed = typed[:-1]
+            elif key.isprintable() and len(typed) < _LONGEST_ENTRY:
+                typed += key
+            redraw(typed)
+        return typed.strip()
+
+    def _next_line(self) -> str:
+        self.console.file.flush()
+        line = sys.stdin.readline(_LONGEST_LINE) if sys.stdin is not None else ""
+        if not line:
+            raise Quit
+        return printable(line.lstrip("\ufeff").strip())
+
+
+@contextmanager
+def _remarks_held_back() -> Iterator[None]:
+    """A warning, or the notice of compiling, would land in the table. It is shown afterwards."""
+    held = io.StringIO()
+    try:
+        with redirect_stderr(held):
+            yield
+    finally:
+        sys.stderr.write(held.getvalue())
+
+
+Show = Callable[[str, str, str], None]  # a prompt, a message and its style
+
+
+def ask_number(show: Show, terminal: Terminal, question: str) -> float:
+    problem = ""
+
+    def redraw(typed: str) -> None:
+        show(f"{question} {typed}", problem, "yellow")
+
+    while True:
+        answer = terminal.read_entry(redraw)
+        try:
+            return parse_number(answer, "count", -1e6, 1e6)
+        except InputError:
+            problem = f"{quoted(answer)} is not a number. Type one such as 3 or -2."

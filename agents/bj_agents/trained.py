@@ -1,0 +1,171 @@
+"""Trained files, and how they play, with NumPy alone. docs/formats.md describes them."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from bj_env import limits
+from bj_env.errors import FileError
+from bj_env.observations.layout import IS_NEW_SHOE, SHOWN
+from bj_env.observations.observers import Masks, observer_for
+from bj_env.players.models import warn_of_other_rules
+from bj_env.players.policies import PolicyAgent, policy_agent
+from bj_env.rules import Rules
+from bj_env.rules.actions import MOVES
+from bj_env.rules.decisions import DECISIONS, SITUATIONS
+from bj_env.strategy.tables import BY_WEIGHTS, COUNTS, VALUE_SLOTS, Strategy, best_by_slot
+from bj_env.table import Agent, StrategyAgent
+from bj_env.text.files import StrPath, read_bytes, write_atomically
+from bj_env.text.settings import check_version
+
+VERSION = 2
+_METADATA_KEY = "bj_env"
+
+Tensors = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainedFile:
+    learner: str
+    rules: Rules
+    observation: dict[str, Any]  # the env's name, and its settings
+    settings: dict[str, Any]
+    seed: int
+    command: str
+    curve: list[list[float]]  # [steps, exact regret from a fresh shoe]
+    tensors: Tensors
+
+    def write(self, path: StrPath, *, overwrite: bool) -> None:
+        tensors = {name: np.array(tensor, order="C") for name, tensor in self.tensors.items()}
+        about = {key: value for key, value in vars(self).items() if key != "tensors"}
+        about = {"version": VERSION, **about, "rules": self.rules.as_dict()}
+        metadata = json.dumps(about | {"sha256": _digest(about, tensors)})
+        content = safetensors.numpy.save(tensors, {_METADATA_KEY: metadata})
+        write_atomically(path, content, overwrite=overwrite)
+
+
+def looks_trained(start: bytes) -> bool:
+    """Whether a file that starts with these bytes is safetensors: a length, then JSON."""
+    return start[4:9] == b"\0\0\0\0{"
+
+
+def read_trained(path: StrPath) -> TrainedFile:
+    content = read_bytes(path, limits.TRAINED_BYTES)
+    try:
+        tensors = safetensors.numpy.load(content)
+        header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
+        metadata = header.get("__metadata__") or {}
+        if _METADATA_KEY not in metadata:
+            raise FileError(f"{path} is safetensors, but `bj train` did not make it.")
+        about = json.loads(metadata[_METADATA_KEY])
+        check_version(about["version"], VERSION, path)
+        if about.pop("sha256") != _digest(about, tensors):
+            raise ValueError("its checksum is wrong")
+        del about["version"]
+        return TrainedFile(**about | {"rules": Rules(**about["rules"]), "tensors": tensors})
+    except FileError:
+        raise
+    except Exception as error:  # damage can surface as any error, in the library or in the JSON
+        raise FileError(f"{path} is damaged ({error}). Copy it or train it again.") from error
+
+
+def _digest(about: dict[str, Any], tensors: Tensors) -> str:
+    digest = hashlib.sha256(json.dumps(about, sort_keys=True).encode())
+    for name, tensor in sorted(tensors.items()):
+        digest.update(f"{name} {tensor.dtype} {tensor.shape}".encode() + tensor.tobytes())
+    return digest.hexdigest()
+
+
+def load_trained(path: StrPath, rules: Rules, name: str) -> Agent:
+    trained = read_trained(path)
+    try:
+        agent = trained_agent(trained, rules)
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        raise FileError(f"{path} does not fit its learner or these rules: {error}") from error
+    warn_of_other_rules(name, trained.rules, rules)
+    agent.learnt_luck_free = trained.settings.get("reward") == "luck-free"
+    return agent
+
+
+def trained_agent(trained: TrainedFile, rules: Rules) -> StrategyAgent | PolicyAgent:
+    tensors = trained.tensors
+    if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
+        raise ValueError("some of its numbers are not finite")
+    if trained.learner in ("tabular", "counter"):
+        return StrategyAgent(linear_strategy(tensors))
+    if trained.learner == "recurrent":
+        observer = observer_for(rules, made_for=trained.rules, **trained.observation)
+        bettor = policy_agent(RecurrentBettor(tensors), observer)
+        bettor.ask(observer.at_the_start())  # fails if the network does not fit the env
+        return bettor
+    if trained.learner not in ("ppo", "dqn"):
+        raise ValueError(f"the learner '{trained.learner}' is unknown")
+    agent = policy_agent(
+        partial(_best_actions, tensors),
+        observer_for(rules, made_for=trained.rules, **trained.observation),
+    )
+    moves = agent.table_of_moves(np.arange(DECISIONS))  # fails if the network does not fit the env
+    return agent if agent.counts_cards else StrategyAgent(Strategy(moves))
+
+
+def linear_strategy(tensors: Tensors) -> Strategy:
+    """From a value for each slot, or from weights for the unseen cards and a count to bet by."""
+    if "values" in tensors:
+        return Strategy(best_by_slot(tensors["values"]))
+    return Strategy(
+        np.full(tensors["weights"].size // (10 * VALUE_SLOTS) * SITUATIONS, BY_WEIGHTS, np.uint8),
+        weights=np.array(tensors["weights"].reshape(-1, 10), np.float64),
+        tags=np.array(tensors["tags"].reshape(10), np.float64),
+        bets=np.array(tensors["bets"].reshape(len(COUNTS)).clip(0, 10_000), np.int64),
+        keeps_count=True,
+    )
+
+
+def _best_actions(tensors: Tensors, observations: NDArray[Any], masks: Masks) -> NDArray[Any]:
+    return np.asarray(np.where(masks, _forward(tensors, observations), -np.inf).argmax(axis=1))
+
+
+def _forward(tensors: Tensors, features: NDArray[Any]) -> NDArray[Any]:
+    """Linear layers with ReLU between them."""
+    layers = sum(name.startswith("layer") for name in tensors) // 2
+    for layer in range(layers):
+        features = np.maximum(features, 0) if layer else features
+        features = features @ tensors[f"layer{layer}.weight"].T + tensors[f"layer{layer}.bias"]
+    return features
+
+
+Array = NDArray[Any]
+
+
+class RecurrentBettor:
+    """The tensors are those of a torch GRU, and of a linear `head` with a score for each bet."""
+
+    def __init__(self, tensors: Tensors) -> None:
+        self._tensors = tensors
+        self._memory: Array | None = None
+
+    def forget(self) -> None:
+        self._memory = None
+
+    def __call__(self, observations: Array, masks: Masks) -> Array:
+        scores = self.scores(observations[:, SHOWN:IS_NEW_SHOE])
+        return np.asarray(MOVES + np.where(masks[:, MOVES:], scores, -np.inf).argmax(axis=1))
+
+    def scores(self, shown: Array) -> Array:
+        """Take in how many cards of each value were shown."""
+        weights, memory = self._tensors, self._memory
+        if memory is None:
+            memory = np.zeros((len(shown), weights["gru.weight_hh_l0"].shape[1]), np.float32)
+        given = shown @ weights["gru.weight_ih_l0"].T + weights["gru.bias_ih_l0"]
+        kept = memory @ weights["gru.weight_hh_l0"].T + weights["gru.bias_hh_l0"]
+        width = memory.shape[1]
+        gates = (1 + np.tanh((given[:, : 2 * width] + kept[:, : 2 * width]) / 2)) / 2
+        news = np.tanh(given[:, 2 * width :] + gates[:, :width] * kept[:, 2 * width :])
+        self._memory = news + gates[:, width:] * (memory - news)
+        return np.asarray(self._memory @ weights["head.weight"].T + weights["head.bias"])

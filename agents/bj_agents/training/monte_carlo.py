@@ -1,0 +1,103 @@
+"""Monte Carlo control: `tabular` with a value for each move, and `counter` with a linear model.
+
+Each stage plays by the values so far, and then fits them again to all the returns. A stage's
+returns are weighted by its number, so those of the early, poor strategies fade away.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bj_agents.trained import Tensors, linear_strategy
+from bj_agents.training.settings import Settings
+from bj_env.counting.system import bets_by_count
+from bj_env.errors import RulesError
+from bj_env.rules import Rules
+from bj_env.rules.actions import DECLINE, MOVES
+from bj_env.rules.cards import ONE_DECK
+from bj_env.rules.decisions import layers_for
+from bj_env.simulation import best_ramp
+from bj_env.simulation.experience import gather_experience
+from bj_env.simulation.figures import count_rows
+from bj_env.simulation.tally import Tally
+from bj_env.strategy.tables import COUNTS, ROUND_SLOT, VALUE_SLOTS
+
+_UNTRIED = -1000.0  # the value of a move that was never legal, so that other rules do not tempt it
+_EDGE_PER_COUNT = 0.001
+
+
+class MonteCarlo:
+    features = 1
+
+    def __init__(self, rules: Rules, settings: Settings, seed: int) -> None:
+        self._rules = rules.replace(min_bet=1, max_bet=None)
+        self._settings, self._seed = settings, seed
+        self._sums = np.zeros(
+            (layers_for(rules) * VALUE_SLOTS + 1, self.features, self.features + 1)
+        )
+        self._by_count = Tally().by_count
+        self.steps = 0
+
+    def learn(self, stage: int, until: int) -> None:
+        strategy, exploring = linear_strategy(self.tensors()), self._settings.get("exploring", 1.0)
+        sums, by_count = gather_experience(
+            self._rules, strategy, self._seed, range(self.steps, until), exploring, self.features
+        )
+        kept = stage / (stage + 1)
+        self._sums, self._by_count = kept * self._sums + sums, kept * self._by_count + by_count
+        self.steps = until
+
+    def tensors(self) -> Tensors:
+        visits, returns = self._sums[:ROUND_SLOT, 0].T
+        values = np.where(visits > 0, returns / np.maximum(visits, 1e-9), _UNTRIED)
+        values[DECLINE] = 0
+        return {"values": values.reshape(-1, 10, MOVES).astype(np.float32)}
+
+    def state(self) -> Tensors:
+        return {"sums": self._sums, "by_count": self._by_count}
+
+    def restore(self, state: Tensors, steps: int) -> None:
+        self._sums[:], self._by_count[:], self.steps = state["sums"], state["by_count"], steps
+
+
+class Tabular(MonteCarlo):
+    def __init__(self, rules: Rules, settings: Settings, seed: int) -> None:
+        super().__init__(
+            rules.replace(penetration=0, burn_cards=0, shuffle="random"), settings, seed
+        )
+
+
+class Counter(MonteCarlo):
+    """Each move's value, and the round's, is linear in the shares of the unseen cards."""
+
+    features = 10
+
+    def __init__(self, rules: Rules, settings: Settings, seed: int) -> None:
+        if not rules.has_cut_card:
+            raise RulesError(
+                "These rules shuffle before every round, so there is nothing to count."
+            )
+        super().__init__(rules, settings, seed)
+
+    def tensors(self) -> Tensors:
+        weights = self._fitted_weights()
+        # The round's weights, less the edge of a fresh shoe, are the tags of a balanced count.
+        edge = weights[ROUND_SLOT] - np.average(weights[ROUND_SLOT], weights=ONE_DECK)
+        bets = np.ones(len(COUNTS), np.int64)
+        rows = count_rows(Tally(by_count=self._by_count))
+        if any(row.played for row in rows):
+            bets = bets_by_count(best_ramp(rows, self._settings["spread"]).ramp)
+        return {
+            "weights": weights[:ROUND_SLOT].reshape(-1, 10, MOVES, 10).astype(np.float32),
+            "tags": -edge / (52 * _EDGE_PER_COUNT),
+            "bets": bets,
+        }
+
+    def _fitted_weights(self) -> NDArray[np.float64]:
+        """Ridge regression. The shares add up to 1, so it shrinks towards equal weights."""
+        lower, targets = self._sums[..., :10], self._sums[..., 10:]
+        squares = lower + np.tril(lower, -1).transpose(0, 2, 1)
+        penalty = self._settings["ridge"] * (np.eye(10) - 0.1) + 1e-9 * np.eye(10)
+        weights = np.linalg.solve(squares + penalty, targets)[..., 0]
+        weights[~lower.any(axis=(1, 2))] = _UNTRIED
+        weights[DECLINE] = 0
+        return weights

@@ -1,0 +1,188 @@
+"""MaskablePPO and DQN from Stable-Baselines3, on the native VecEnv."""
+
+from functools import partial
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from sb3_contrib import MaskablePPO
+from stable_baselines3 import DQN
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.type_aliases import RolloutReturn
+from stable_baselines3.common.vec_env import VecEnvWrapper
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvStepReturn
+from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
+
+from bj_agents.trained import Tensors
+from bj_agents.training.checkpoints import restore_torch, seed_at, torch_state
+from bj_agents.training.settings import Settings
+from bj_env.envs.sb3 import BlackjackVecEnv
+from bj_env.observations.layout import HAND_FEATURES, LEGAL, SPLIT_HAND
+from bj_env.rules import Rules
+
+
+class _ScaledRewards(VecEnvWrapper):
+    def __init__(self, envs: VecEnv, scale: float) -> None:
+        super().__init__(envs)
+        self._scale = scale
+
+    def reset(self) -> Any:
+        return self.venv.reset()
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, ended, infos = self.venv.step_wait()
+        return observations, rewards * self._scale, ended, infos
+
+
+class Network:
+    def __init__(
+        self, learner: str, env: Settings, rules: Rules, settings: Settings, seed: int
+    ) -> None:
+        torch.set_num_threads(1)  # more only wait for each other on a network this small
+        torch.distributions.Distribution.set_default_validate_args(False)
+        self._settings, self._seed = settings, seed
+        self.steps = 0
+
+        options = {key: value for key, value in env.items() if key != "env"}
+        if "exploring_starts" in settings:  # regret is that of a fresh shoe, so deal from one
+            options["exploring_starts"] = settings["exploring_starts"]
+            rules = rules.replace(penetration=0, shuffle="random")
+        options["reward"] = settings.get("reward", "chips")
+        env_id = f"Blackjack/{env['env'].title()}-v0"
+        envs = BlackjackVecEnv(env_id, settings["envs"], rules=rules, **options)
+        shared: dict[str, Any] = {
+            "env": _ScaledRewards(envs, settings["reward_scale"]),
+            "learning_rate": lambda _: settings["learning_rate"] * self._share_left(),
+            "batch_size": settings["batch"],
+            "gamma": settings["gamma"],
+            "policy_kwargs": {"net_arch": [settings["width"]] * 2, "activation_fn": torch.nn.ReLU},
+            "seed": seed_at(seed, 0),
+            "device": "cpu",
+        }
+        self._model: Any = None
+        self._model = self._ppo(shared) if learner == "ppo" else self._dqn(shared)
+        self._model.set_logger(Logger(None, []))
+        self._tables = partial(gym.make_vec, env_id, settings["envs"], rules=rules, **options)
+        self._seed_dqn()
+
+    def _seed_dqn(self) -> None:
+        if isinstance(self._model, MaskedDQN):
+            seed = seed_at(self._seed, self.steps)
+            self._model.play_on(self._tables(), seed, self._settings["reward_scale"])
+
+    def _ppo(self, shared: dict[str, Any]) -> MaskablePPO:
+        return MaskablePPO(
+            "MlpPolicy",
+            n_steps=self._settings["rollout"],
+            n_epochs=self._settings["epochs"],
+            ent_coef=self._settings["entropy"],
+            gae_lambda=self._settings["gae_lambda"],
+            **shared,
+        )
+
+    def _dqn(self, shared: dict[str, Any]) -> DQN:
+        return MaskedDQN(
+            MaskedDQNPolicy,
+            buffer_size=self._settings["buffer"],
+            replay_buffer_kwargs={"handle_timeout_termination": False},
+            learning_starts=0,
+            train_freq=1,
+            target_update_interval=self._settings["target_every"],
+            exploration_initial_eps=self._settings["epsilon"],
+            exploration_final_eps=self._settings["epsilon"],
+            **shared,
+        )
+
+    def learn(self, stage: int, until: int) -> None:
+        if self._settings.get("entropy_falls"):
+            self._model.ent_coef = self._settings["entropy"] * self._share_left() ** 2
+        self._model.learn(until - self.steps, reset_num_timesteps=False, log_interval=None)
+        self.steps = self._model.num_timesteps
+
+    def tensors(self) -> Tensors:
+        policy = self._model.policy
+        if isinstance(policy, DQNPolicy):
+            modules = list(policy.q_net.q_net)
+        else:
+            modules = [*policy.mlp_extractor.policy_net, policy.action_net]
+        layers = [module for module in modules if isinstance(module, torch.nn.Linear)]
+        tensors = {
+            f"layer{number}.{name}": parameter.detach().numpy().copy()
+            for number, layer in enumerate(layers)
+            for name, parameter in layer.named_parameters()
+        }
+        if isinstance(policy, DQNPolicy):  # it plays split hands as unsplit ones
+            tensors["layer0.weight"][:, SPLIT_HAND] = 0
+        return tensors
+
+    def state(self) -> Tensors:
+        """The networks and the optimiser. DQN's replay buffer is left out, and fills again."""
+        return torch_state(self._model.policy, self._model.policy.optimizer)
+
+    def restore(self, state: Tensors, steps: int) -> None:
+        restore_torch(self._model.policy, self._model.policy.optimizer, state)
+        self.steps = self._model.num_timesteps = steps
+        self._model.set_random_seed(seed_at(self._seed, steps))
+        self._seed_dqn()
+
+    def _share_left(self) -> float:
+        done = self._model.num_timesteps if self._model else 0
+        return float(max(1 - done / self._settings["steps"], 0))
+
+
+_ILLEGAL_PENALTY = 1e4
+
+
+class _MaskedQNetwork(QNetwork):
+    """SB3's DQN knows nothing of masks, but the observation holds the legal moves."""
+
+    def forward(self, obs: Any) -> torch.Tensor:
+        penalty: torch.Tensor = _ILLEGAL_PENALTY * (1 - obs[:, LEGAL:HAND_FEATURES])
+        return super().forward(obs) - penalty
+
+
+class MaskedDQNPolicy(DQNPolicy):
+    def make_q_net(self) -> QNetwork:
+        return _MaskedQNetwork(**self._update_features_extractor(self.net_args)).to(self.device)
+
+
+class MaskedDQN(DQN):
+    """With a split as one step: a split hand's observation says nothing of the other hands, yet
+    the reward is for them all. Those hands are played greedily, and the split gets the reward.
+    """
+
+    def play_on(self, tables: Any, seed: int, reward_scale: float) -> None:
+        """Gather from this Gymnasium vector env, which makes no dict for each table."""
+        self._tables, self._reward_scale = tables, reward_scale
+        self._now = tables.reset(seed=seed)[0]
+        self._started = self._now.copy(), np.zeros(tables.num_envs, np.int64)
+        # Each table's last whole step. One that is in a split stores it again meanwhile.
+        self._whole = [self._now.copy(), self._now.copy(), *np.zeros((3, tables.num_envs))]
+
+    def collect_rollouts(self, *_: Any, **__: Any) -> RolloutReturn:
+        is_unsplit, count = self._now[:, SPLIT_HAND] == 0, len(self._now)
+        self._now[:, SPLIT_HAND] = 0
+        actions = self._actions(self._now, is_unsplit)
+        for kept, new in zip(self._started, (self._now, actions), strict=True):
+            np.copyto(kept.T, new.T, where=is_unsplit)
+        self._now, rewards, ended, _truncated, _info = self._tables.step(actions)
+        step = self._started[0], self._now, self._started[1], rewards * self._reward_scale, ended
+        for kept, new in zip(self._whole, step, strict=True):
+            np.copyto(kept.T, new.T, where=self._now[:, SPLIT_HAND] == 0)
+
+        buffer: Any = self.replay_buffer
+        buffer.add(*self._whole, [])
+        self.num_timesteps += count
+        self._on_step()
+        return RolloutReturn(count, 0, continue_training=True)
+
+    def _actions(self, observations: NDArray[Any], may_explore: NDArray[Any]) -> NDArray[np.int64]:
+        """Each table explores by itself, and among its legal moves."""
+        noise = torch.rand(len(observations), HAND_FEATURES - LEGAL + 1).numpy()
+        at_random = (noise[:, 1:] + observations[:, LEGAL:HAND_FEATURES]).argmax(axis=1)
+        with torch.no_grad():
+            greedy = self.q_net(torch.from_numpy(observations)).numpy().argmax(axis=1)
+        explores = may_explore & (noise[:, 0] < self.exploration_rate)
+        return np.asarray(np.where(explores, at_random, greedy))

@@ -1,0 +1,213 @@
+"""A training run: its stages, checkpoints, logs and pictures."""
+
+import dataclasses
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Protocol
+
+from bj_agents.trained import Tensors, TrainedFile, read_trained
+from bj_agents.training.monte_carlo import Counter, Tabular
+from bj_agents.training.report import draw_report, episode_returns, fresh_shoe_play, measured
+from bj_agents.training.settings import checked_names, observation_for, settings_for
+from bj_env.errors import FileError, InputError, require_extra
+from bj_env.evaluation import Evaluation
+from bj_env.rules import Rules, RulesLike, load_rules
+from bj_env.rules.rules import nearest_preset
+from bj_env.simulation.result import Result
+from bj_env.text.files import StrPath, check_writable, explained
+from bj_env.text.values import parse_seed
+
+_STAGES = 50  # each ends with a grade and a checkpoint
+_CHECKPOINT = "checkpoint.safetensors"
+
+
+class Learner(Protocol):
+    steps: int
+
+    def learn(self, stage: int, until: int) -> None:
+        """Go on until at least this many steps are done."""
+
+    def tensors(self) -> Tensors:
+        """What is needed to play."""
+
+    def state(self) -> Tensors:
+        """What is needed to go on learning."""
+
+    def restore(self, state: Tensors, steps: int) -> None: ...
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Outcome:
+    """A trained player, and how good it is."""
+
+    trained: TrainedFile
+    play: Evaluation  # from a fresh shoe
+    result: Result | None  # measured, for learners that bet
+    episodes: dict[str, float | None]  # and for ppo, the mean return of its episodes
+    folder: Path  # with the logs and pictures
+
+    @property
+    def regret(self) -> float | None:
+        """None for a learner that counts cards."""
+        return None if self.result else self.play.regret
+
+
+def run_folder(out: StrPath) -> Path:
+    return Path(f"{str(out).removesuffix('.safetensors')}-training")
+
+
+def train(
+    learner: str,
+    out: StrPath,
+    rules: RulesLike = "six-deck",
+    *,
+    env: str = "round",
+    seed: int | None = None,
+    settings: Mapping[str, object] | None = None,
+    resume: bool = False,
+    overwrite: bool = False,
+    progress: Callable[[float, float], None] | None = None,
+) -> Outcome:
+    """Train, and write the player to `out`. `progress` gets the share done and the regret.
+
+    For `recurrent`, the mean reward of a round takes the regret's place.
+    """
+    learner, env = checked_names(learner, env)
+    rules, chosen = load_rules(rules), settings_for(learner, env, (settings or {}).items())
+    if rules.shuffle != "random" and "reward" in chosen and "reward" not in (settings or {}):
+        chosen["reward"] = "chips"  # a hand shuffle has no luck-free reward
+    plan = TrainedFile(
+        learner=learner,
+        rules=rules,
+        observation=observation_for(learner, env, chosen, rules),
+        settings=chosen,
+        seed=parse_seed(seed),
+        command="",
+        curve=[],
+        tensors={},
+    )
+    plan = dataclasses.replace(plan, command=_command(plan, env))
+    folder = run_folder(out)
+    check_writable(out, overwrite=overwrite)
+    if resume:
+        plan = _resumed(plan, folder / _CHECKPOINT, seed, settings or {})
+    elif (folder / _CHECKPOINT).exists() and not overwrite:
+        raise FileError(
+            f"{folder} holds an unfinished run. Go on with --resume, or start again: --force."
+        )
+    elif not overwrite:
+        for picture in folder.glob("*.png"):
+            check_writable(picture, overwrite=False)
+
+    trained = _learn(plan, _learner_for(plan), folder, progress)
+    trained.write(out, overwrite=overwrite)
+    (folder / _CHECKPOINT).unlink(missing_ok=True)
+    play = fresh_shoe_play(trained)
+    draw_report(trained, play, folder)
+    result, episodes = measured(trained), episode_returns(trained)
+    return Outcome(trained=trained, play=play, result=result, episodes=episodes, folder=folder)
+
+
+def _learn(
+    plan: TrainedFile,
+    learner: Learner,
+    folder: Path,
+    progress: Callable[[float, float], None] | None,
+) -> TrainedFile:
+    curve, total = list(plan.curve), plan.settings["steps"]
+    if curve:
+        learner.restore(plan.tensors, int(curve[-1][0]))
+    with explained("write", folder):
+        folder.mkdir(exist_ok=True)
+    with _tensorboard(folder) as log:
+        for stage in range(_STAGES):
+            if learner.steps >= (until := total * (stage + 1) // _STAGES):
+                continue
+            learner.learn(stage, until)
+            name, measure = _measure(learner, plan)
+            curve.append([learner.steps, measure])
+            checkpoint = dataclasses.replace(plan, curve=curve, tensors=learner.state())
+            checkpoint.write(folder / _CHECKPOINT, overwrite=True)
+            log(name, measure, learner.steps)
+            if progress is not None:
+                progress(learner.steps / total, measure)
+    return dataclasses.replace(plan, curve=curve, tensors=learner.tensors())
+
+
+def _measure(learner: Learner, plan: TrainedFile) -> tuple[str, float]:
+    """A learner that only bets has no regret to follow."""
+    if hasattr(learner, "mean_reward"):
+        return "mean_reward", learner.mean_reward
+    return "regret", fresh_shoe_play(dataclasses.replace(plan, tensors=learner.tensors())).regret
+
+
+def _learner_for(plan: TrainedFile) -> Learner:
+    if plan.learner in ("tabular", "counter"):
+        kind = Tabular if plan.learner == "tabular" else Counter
+        return kind(plan.rules, plan.settings, plan.seed)
+    require_extra("train", "stable_baselines3", "sb3_contrib")
+    if plan.learner == "recurrent":
+        from bj_agents.training.recurrent import Recurrent
+
+        return Recurrent(plan.observation, plan.rules, plan.settings, plan.seed)
+    from bj_agents.training.networks import Network
+
+    return Network(plan.learner, plan.observation, plan.rules, plan.settings, plan.seed)
+
+
+def _resumed(
+    plan: TrainedFile, checkpoint: Path, seed: int | None, asked: Mapping[str, object]
+) -> TrainedFile:
+    """The checkpoint's run. A seed and settings that are not given again are taken from it."""
+    if not checkpoint.exists():
+        raise FileError(f"There is no {checkpoint} to resume from. Start without --resume.")
+    saved = read_trained(checkpoint)
+    clashes = {
+        "learner": saved.learner != plan.learner
+        or saved.observation["env"] != plan.observation["env"],
+        "rules": saved.rules != plan.rules,
+        "seed": seed is not None and saved.seed != plan.seed,
+        "settings": bool(asked) and saved.settings != plan.settings,
+    }
+    if any(clashes.values()):
+        raise InputError(
+            f"The checkpoint differs in its {' and '.join(filter(clashes.get, clashes))}. "
+            f"It was started as: {saved.command}"
+        )
+    return saved
+
+
+def _command(plan: TrainedFile, env: str) -> str:
+    """The command that makes the same file, but for --out."""
+    preset = nearest_preset(plan.rules)
+    changes = plan.rules.differences(Rules.preset(preset))
+    defaults = settings_for(plan.learner, env, ())
+    words = [f"bj train {plan.learner} --seed {plan.seed}"]
+    if env != "round":
+        words.append(f"--env {env}")
+    if preset != "six-deck":
+        words.append(f"--rules {preset}")
+    words += [f"--set {change}" for change in changes]
+    words += [f"--option {k}={v}" for k, v in plan.settings.items() if v != defaults[k]]
+    return " ".join(words)
+
+
+@contextmanager
+def _tensorboard(folder: Path) -> Iterator[Callable[[str, float, int], None]]:
+    if find_spec("tensorboard") is None:
+        yield lambda *_: None
+        return
+    from tensorboard.summary import Writer
+
+    writer = Writer(str(folder / "tensorboard"))
+
+    def log(name: str, value: float, step: int) -> None:
+        writer.add_scalar(name, value, step)
+        writer.flush()
+
+    try:
+        yield log
+    finally:
+        writer.close()

@@ -1,0 +1,139 @@
+"""Each learner's settings. docs/training.md explains them."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from bj_env import limits
+from bj_env.errors import InputError
+from bj_env.observations.settings import EnvSettings
+from bj_env.rules import Rules
+from bj_env.text.settings import by_known_key
+from bj_env.text.values import parse_choice, parse_number, parse_switch, parse_whole
+
+Settings = dict[str, Any]
+
+_NETWORK = {
+    "envs": 1024,
+    "width": 64,
+    "batch": 1024,
+    "gamma": 1.0,
+    "exploring_starts": 0.5,
+    "reward": "chips",
+}
+DEFAULTS: dict[str, Settings] = {
+    "tabular": {"steps": 120_000_000},
+    "counter": {"steps": 800_000_000, "spread": 12, "exploring": 0.6, "ridge": 1.0},
+    "ppo": {
+        "steps": 20_000_000,
+        **_NETWORK,
+        "learning_rate": 3e-3,
+        "rollout": 16,
+        "epochs": 1,
+        "entropy": 0.05,
+        "gae_lambda": 1.0,
+        "reward_scale": 1.0,
+    },
+    "dqn": {
+        "steps": 60_000_000,
+        **_NETWORK,
+        "envs": 2048,
+        "batch": 2048,
+        "learning_rate": 3e-3,
+        "epsilon": 0.5,
+        "target_every": 100_000,
+        "buffer": 100_000,
+        "reward_scale": 0.125,  # keeps errors inside the quadratic part of the Huber loss
+    },
+    "recurrent": {
+        "steps": 8_000_000,
+        "envs": 128,
+        "width": 32,
+        "learning_rate": 0.01,
+        "entropy": 0.03,
+        "reward": "luck-free",
+    },
+}
+# Rounds are almost independent, so a short horizon loses little and removes much noise.
+_BETTING_ENVS = {
+    "steps": 20_000_000,
+    "envs": 256,
+    "rollout": 64,
+    "gamma": 0.9,
+    "gae_lambda": 0.9,
+    "reward_scale": 0.25,
+    "true_count": True,
+    "auto_play": False,
+}
+_SHOE_ENV = {
+    "steps": 24_000_000,
+    "reward": "luck-free",
+    "envs": 1024,
+    "rollout": 16,
+    "batch": 2048,
+    "gamma": 0.8,
+    "reward_scale": 1.0,
+    # Doubles and splits are mostly wrong, so with little entropy they are dropped for good. But a
+    # player who keeps straying has no edge, and so never learns to raise its bet.
+    "entropy": 0.4,
+    "entropy_falls": True,
+}
+_RANGES = {
+    "steps": (1, limits.ROUNDS),
+    "envs": (1, 100_000),
+    "width": (1, 4_096),
+    "batch": (2, 1_000_000),
+    "rollout": (2, 10_000),
+    "epochs": (1, 100),
+    "target_every": (1, 10**9),
+    "buffer": (1_000, 20_000_000),
+    "spread": (1, 10_000),
+    "ridge": (1e-6, 1e6),
+    "reward_scale": (1e-6, 1e3),
+}  # every other number lies between 0 and 1
+_LARGEST_ROLLOUT = 10_000_000
+
+
+def settings_for(learner: str, env: str, overrides: Iterable[tuple[str, object]]) -> Settings:
+    settings = dict(DEFAULTS[learner])
+    if env != "round" and (learner, env) != ("recurrent", "shoe"):
+        if learner != "ppo":
+            raise InputError(f"Only ppo trains in the {env} env. Leave out --env for {learner}.")
+        del settings["exploring_starts"]
+        settings |= _BETTING_ENVS | (_SHOE_ENV if env == "shoe" else {})
+    for key, value in by_known_key(overrides, f"setting of {learner}", settings).items():
+        low, high = _RANGES.get(key, (0, 1))
+        if key == "reward":
+            rewards = ("chips", "log") if env == "bankroll" else ("chips", "luck-free")
+            settings[key] = parse_choice(value, key, rewards)
+        elif isinstance(settings[key], bool):
+            settings[key] = parse_switch(value, key)
+        elif isinstance(settings[key], int):
+            settings[key] = parse_whole(value, key, int(low), int(high))
+        else:
+            settings[key] = parse_number(value, key, low, high)
+    if settings.get("envs", 1) * settings.get("rollout", 1) > _LARGEST_ROLLOUT:
+        raise InputError(f"envs times rollout may be {_LARGEST_ROLLOUT:,} at most.")
+    return settings
+
+
+def observation_for(learner: str, env: str, settings: Settings, rules: Rules) -> Settings:
+    """What the learner sees: the env, and its settings, fitted to the table's limits."""
+    if learner == "counter":
+        return {"env": "shoe"}
+    if learner == "recurrent":
+        seen: Settings = {"env": "shoe", "observation": "cards", "auto_play": True}
+    elif env == "round":
+        return {"env": env}
+    else:
+        seen = {"env": env, **{key: settings[key] for key in ("true_count", "auto_play")}}
+    if rules.widest_spread < EnvSettings.bets[-1]:
+        seen["bets"] = sorted({min(bet, rules.widest_spread) for bet in EnvSettings.bets})
+    if env == "bankroll" and rules.min_bet > 1:
+        seen["chips"] = EnvSettings.chips * rules.min_bet
+    return seen
+
+
+def checked_names(learner: str, env: str) -> tuple[str, str]:
+    return parse_choice(learner, "learner", DEFAULTS), parse_choice(
+        env, "env", ("round", "shoe", "bankroll")
+    )

@@ -1,5 +1,0 @@
-"""The `bj` command. Its modules import the engine only when run, which keeps `--help` quick."""
-
-from agents.cli.app import main
-
-__all__ = ["main"]

@@ -1,1 +1,0 @@
-"""The formats in which games and trained players are stored."""

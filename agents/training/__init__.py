@@ -1,5 +1,0 @@
-"""Learners. None of them sees the solver, a chart or a known count: the solver only grades."""
-
-from agents.training.run import Outcome, train
-
-__all__ = ["Outcome", "train"]

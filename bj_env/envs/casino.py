@@ -1,0 +1,106 @@
+"""Round, Shoe and Bankroll, for one table and for many."""
+
+from typing import Any
+
+import numpy as np
+
+from bj_env.envs.single import TableEnv
+from bj_env.envs.vector import TableVectorEnv, manual_of
+from bj_env.observations.layout import ONE_HOT
+from bj_env.rules.decisions import MASKS
+
+_ONE_HOT_ROWS, _MASK_ROWS = list(ONE_HOT), list(MASKS)
+
+
+class RoundEnv(TableEnv):
+    """`Blackjack/Round-v0`: an episode is one round at a bet of 1.
+
+    Actions:
+        0 stand, 1 hit, 2 double, 3 split, 4 surrender, 5 insure, 6 decline. `info["action_mask"]`
+        marks the legal ones. An illegal one stands or declines, or with `strict`, raises.
+    Observation:
+        The hand's total, whether it is soft, a pair or split, the up card and the legal moves.
+        `observation` is "one-hot", "discrete" for one number, or "text", with which actions may be
+        words. `observe_rules` adds the rules to a one-hot one.
+    Reward:
+        The round's net, in bets, at its last step. With `reward="luck-free"`, the luck of its
+        cards is taken out: the mean is the same, with far less noise.
+    Ending:
+        When the round is settled. One that needs no decision takes one step, which must stand.
+
+    `answer_key` puts each move's exact value in `info`. `exploring_starts` is the share of episodes
+    whose first three cards are equally likely to have any value.
+    """
+
+    name = "round"
+
+    def _observe(self, situation: int, total: int) -> tuple[Any, dict[str, Any]]:
+        if self._observer.shows_cards:
+            return super()._observe(situation, total)
+        # The same as the observer gives, without NumPy's cost for batches of one.
+        info = {"action_mask": _MASK_ROWS[situation].copy()}
+        if self._observer.is_discrete:
+            return np.int64(situation), info
+        return _ONE_HOT_ROWS[situation].copy(), info
+
+
+class RoundVectorEnv(TableVectorEnv):
+    __doc__ = manual_of(RoundEnv)
+    name = "round"
+
+
+class ShoeEnv(TableEnv):
+    """`Blackjack/Shoe-v0`: bet and play until the cut card.
+
+    Actions:
+        0 stand, 1 hit, 2 double, 3 split, 4 surrender, 5 insure, 6 decline, and from 7 up, each of
+        `bets`, in minimum bets. `info["action_mask"]` marks the legal ones. An illegal one stands,
+        declines or makes the smallest bet, or with `strict`, raises.
+    Observation:
+        "one-hot": the hand as in Round, the bet, and the share of each value that is unseen; with
+        `true_count`, also the Hi-Lo true count. "discrete": one number for the hand and that count.
+        "cards": the hand, the bet, the cards shown in the last step, and whether the shoe is new.
+        "text" and `observe_rules` are as in Round.
+    Reward:
+        Each round's net, in minimum bets, at its last step. With `reward="luck-free"`, the luck
+        of its cards is taken out: the mean is the same, with far less noise.
+    Ending:
+        After the round in which the cut card comes out.
+
+    With `auto_play`, basic strategy plays the hands, so only bets are left to learn. `answer_key`
+    puts each move's exact value in `info`, and `reveal_unseen` the unseen cards.
+    """
+
+    name = "shoe"
+
+
+class ShoeVectorEnv(TableVectorEnv):
+    __doc__ = manual_of(ShoeEnv)
+    name = "shoe"
+
+
+class BankrollEnv(TableEnv):
+    """`Blackjack/Bankroll-v0`: finite chips, until ruin, a goal or a limit of rounds.
+
+    Actions:
+        0 stand, 1 hit, 2 double, 3 split, 4 surrender, 5 insure, 6 decline, and from 7 up, each of
+        `bets`, in minimum bets. `info["action_mask"]` marks the legal ones. An illegal one stands,
+        declines or makes the smallest bet, or with `strict`, raises.
+    Observation:
+        As in Shoe. All but "discrete" add the chips over the first `chips`, and the share of
+        rounds left.
+    Reward:
+        Each round's change in chips, or with `reward="log"`, in their logarithm.
+    Ending:
+        When the smallest bet cannot be covered, `goal` is reached, or `max_rounds` are played.
+
+    With `auto_play`, basic strategy plays the hands, so only bets are left to learn. `answer_key`
+    puts each move's exact value in `info`, and `reveal_unseen` the unseen cards.
+    """
+
+    name = "bankroll"
+
+
+class BankrollVectorEnv(TableVectorEnv):
+    __doc__ = manual_of(BankrollEnv)
+    name = "bankroll"

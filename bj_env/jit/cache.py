@@ -1,0 +1,98 @@
+"""Keeps compiled code on disk, and notices a change to any source file.
+
+Numba's own cache watches the function's file alone, and goes stale when a callee changes.
+"""
+
+import contextlib
+import hashlib
+import pickle
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+
+_PACKAGE = Path(__file__).parents[1]
+
+
+def cached_on_disk(function: Callable[..., Any], **options: Any) -> Any:
+    """`numba.njit`, with our cache if this Numba has the private parts for it."""
+    dispatcher = numba.njit(function, **options)
+    try:
+        if hasattr(dispatcher, "_cache"):
+            dispatcher._cache = _cache_class()(function)
+            return dispatcher
+    except RuntimeError:  # with no writable folder, each process compiles
+        return dispatcher
+    except (AttributeError, ImportError, TypeError):
+        pass
+    # Numba names its files after the function, so this keeps its plain cache from going stale.
+    function.__qualname__ += f"_{sources_digest()[:16]}"
+    with contextlib.suppress(RuntimeError):
+        return numba.njit(function, cache=True, **options)
+    return dispatcher
+
+
+@cache
+def _cache_class() -> Any:
+    from numba.core.caching import FunctionCache, IndexDataCacheFile
+    from numba.core.runtime import rtsys
+
+    start_runtime, load = rtsys.initialize, FunctionCache._load_overload
+
+    class SealedFiles(IndexDataCacheFile):  # type: ignore[misc]
+        """Machine code is run as it is found. So each file carries a digest of its code and of
+        what that was compiled from, and one that is damaged or left over is not used.
+        """
+
+        def save(self, key: object, overload: object) -> None:
+            code = self._dump(overload)
+            super().save(key, (self._seal(key, code), code))
+
+        def load(self, key: object) -> object:
+            seal, code = super().load(key) or (None, b"")
+            return pickle.loads(code) if seal == self._seal(key, code) else None
+
+        def _seal(self, key: object, code: bytes) -> bytes:
+            origin = repr((numba.__version__, self._source_stamp, key))
+            return hashlib.sha256(origin.encode() + code).digest()
+
+    class SourceKeyedCache(FunctionCache):  # type: ignore[misc]
+        def __init__(self, function: Callable[..., Any]) -> None:
+            super().__init__(function)
+            self._cache_file = SealedFiles(
+                self._cache_path, self._impl.filename_base, sources_digest()
+            )
+
+        def load_overload(self, signature: object, context: object) -> object:
+            try:
+                # Numba's own method first imports its whole compiler, in a third of a second.
+                start_runtime(context)
+                overload = load(self, signature, context)
+            except Exception:  # a damaged file can fail in any way: start this cache again
+                overload = None
+                with contextlib.suppress(OSError):
+                    self.flush()
+            if overload is None:
+                _announce_compiling()
+            return overload
+
+        def save_overload(self, signature: object, overload: object) -> None:
+            with contextlib.suppress(Exception):  # a full disk must not stop the game
+                super().save_overload(signature, overload)
+
+    return SourceKeyedCache
+
+
+@cache
+def sources_digest() -> str:
+    """Of all bj_env's code, since a constant or a function from anywhere may be compiled in."""
+    paths = sorted(_PACKAGE.rglob("*.py"), key=Path.as_posix)
+    return hashlib.sha256("".join(path.read_text("utf-8") for path in paths).encode()).hexdigest()
+
+
+@cache
+def _announce_compiling() -> None:
+    print("bj-env: compiling for this machine (some seconds, first use only)...", file=sys.stderr)

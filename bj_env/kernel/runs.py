@@ -1,0 +1,274 @@
+"""The loops of a run. They differ in who decides, and each is as bare as its speed needs.
+
+Any other players keep their bets, and play `basic`, a table of moves. Given two tables, basic
+strategy sits at the second, and the player starts each round from a copy of it.
+"""
+
+import numpy as np
+
+from bj_env import limits
+from bj_env.jit.compiling import (
+    compiled,
+    entry_point,
+    inlined,
+    int64,
+    record_type,
+    specialised,
+    unsigned,
+)
+from bj_env.kernel.accounts import (
+    FINAL_HAND,
+    FREE_AT_COUNT,
+    ILLEGAL,
+    LUCK_COLUMNS,
+    ROUNDS,
+    STAND_IN,
+    STUDIED,
+    Accounts,
+    Sums,
+    Totals,
+    add_luck,
+    add_round,
+    add_rounds,
+    is_our_turn,
+    log_our_hands,
+    place_bet,
+    sums_of,
+    took_part,
+    write_down,
+)
+from bj_env.kernel.choices import (
+    COUNTER,
+    bet_index,
+    choose_move,
+    fallback_move,
+    listed_move,
+    placeable_bet,
+    situation,
+)
+from bj_env.kernel.env_steps import Flags, Numbers
+from bj_env.kernel.luck import PILE
+from bj_env.kernel.round import DEAL, act, advance, deal, has_choice, pass_turn, play_on
+from bj_env.kernel.shoe import forget_seen_cards, shuffle_is_due
+from bj_env.kernel.state import CHIP, TABLE, Record, Records, seat_count
+from bj_env.rules.actions import BETTING
+from bj_env.rules.decisions import FALLBACK, Moves
+from bj_env.strategy.guesses import NO_GUESSES
+from bj_env.strategy.tables import FALL_BACK, NEVER, Strategy
+
+NOTHING, A_BET, A_MOVE = range(3)  # what the player is asked for
+# More columns of a shoe's totals: how often the bet changed after a win or a loss, and of those,
+# how many more went with the result than against it.
+CHANGES, WITH_RESULT = LUCK_COLUMNS, LUCK_COLUMNS + 1
+
+RUN = record_type(
+    asked="i8",
+    sizes_bets="?",  # else the player is not asked, and bets the minimum
+    most_rounds="i8",
+    rounds="i8",
+    shoe="i8",
+    logged="i8",
+    count="i8",  # its place in `strategy.COUNTS`, when the bet was made
+    counter=COUNTER,
+)
+
+
+@entry_point
+def play_shoes(
+    tables: Records,
+    strategy: Strategy,
+    basic: Moves,
+    logged_count: Strategy,
+    most_rounds: int,
+    books: Accounts,
+) -> int:
+    """Play a `Strategy`, but stop after `most_rounds` or when broke. Returns the hands logged."""
+    table, shoe, rounds, logged = tables[0], int64(0), int64(0), int64(0)
+    while shoe < len(books.shoes) and rounds < most_rounds and _can_bet(table):
+        _follow_basic(tables, basic)
+        count = bet_index(strategy, table)
+        true_count = bet_index(logged_count, table) if len(books.hands) else 0
+        place_bet(table, placeable_bet(table.rules, strategy.bets[count], table.chips[0]))
+        if strategy.two_hands_from < NEVER:
+            _place_second_bet(table, count - limits.COUNT >= strategy.two_hands_from)
+        deal(table)
+        while play_on(table):
+            move = choose_move(table, strategy) if is_our_turn(table) else listed_move(table, basic)
+            if move == FALL_BACK:
+                move = fallback_move(table)
+                books.shoes[shoe, ILLEGAL] += 1
+            act(table, move)
+        write_down(table, books, shoe, count)
+        logged = log_our_hands(table, true_count, books.hands, logged)
+        if len(books.chips):
+            books.chips[rounds] = table.chips[0] / CHIP
+        if strategy.leaves_below > -NEVER:
+            _leave_if_below(table, strategy)
+        rounds += 1
+        shoe += shuffle_is_due(tables[len(tables) - 1])
+    return logged
+
+
+@inlined
+def _can_bet(table: Record) -> bool:
+    return bool(table.chips[0] >= table.rules.min_bet * CHIP)
+
+
+@inlined
+def _place_second_bet(table: Record, is_wanted: bool) -> None:
+    first, second = table.seats[seat_count(table) - 1], table.seats[seat_count(table) - 2]
+    is_covered = table.chips[0] >= 2 * first.bet * CHIP
+    second.bet = first.bet if is_wanted and took_part(table) and is_covered else 0
+    if first.player == STAND_IN and seat_count(table) == 2:  # it sits out alone
+        first.bet = table.rules.min_bet
+
+
+@inlined
+def _leave_if_below(table: Record, strategy: Strategy) -> None:
+    """Walk to a table with a new shoe."""
+    if bet_index(strategy, table) - limits.COUNT < strategy.leaves_below:
+        table.shoe.cut = 0
+        forget_seen_cards(table)
+
+
+@inlined
+def _follow_basic(tables: Records, basic: Moves) -> None:
+    """Bring the first table to where any second is, which then plays its round by `basic`."""
+    if len(tables) == 2:
+        tables[0] = table = tables[1]
+        place_bet(table, table.rules.min_bet)
+        advance(table, int64(DEAL))
+        while table.legal:
+            advance(table, listed_move(table, basic))
+
+
+@entry_point
+def _play_until_asked(
+    answer: int,
+    runs: Records,
+    tables: Records,
+    basic: Moves,
+    shoes: Totals,
+    by_count: Totals,
+    hands: Records,
+    chips: Totals,
+    guesses: Records,
+    pile: Records,
+    free_by_count: Records,
+) -> int:
+    """For a player in Python: take its legal `answer` to the last question, and return the next.
+
+    The accounts come one by one, which costs less on each call than a tuple of them.
+    """
+    run, table = runs[0], tables[0]
+    books = Accounts(shoes, by_count, hands, chips, guesses, pile, free_by_count)
+    while True:
+        if run.asked == A_BET:
+            run.count = bet_index(run.counter, table)
+            _note_change(table, answer, shoes[run.shoe])
+            place_bet(table, answer)
+        if run.asked != NOTHING:
+            advance(table, int64(DEAL) if run.asked == A_BET else answer)
+            while table.legal and not is_our_turn(table):
+                advance(table, listed_move(table, basic))
+            if table.legal:
+                run.asked = A_MOVE
+                return A_MOVE
+            write_down(table, books, run.shoe, run.count)
+            run.logged = log_our_hands(table, run.count, hands, run.logged)
+            if len(chips):
+                chips[run.rounds] = table.chips[0] / CHIP
+            run.rounds += 1
+            run.shoe += shuffle_is_due(tables[len(tables) - 1])
+
+        if run.shoe == len(shoes) or run.rounds >= run.most_rounds or not _can_bet(table):
+            run.asked = NOTHING
+            return NOTHING
+        _follow_basic(tables, basic)
+        run.asked, answer = A_BET, table.rules.min_bet
+        if run.sizes_bets:
+            return A_BET
+
+
+@compiled
+def _note_change(table: Record, bet: int, shoe: Totals) -> None:
+    before = table.seats[table.seat_count - 1]
+    if table.hand_count and before.net and before.player == STUDIED and before.bet != bet:
+        shoe[CHANGES] += 1
+        shoe[WITH_RESULT] += 1 if (before.net > 0) == (bet > before.bet) else -1
+
+
+_TOTALS = np.zeros((1, 1))
+_ACCOUNTS = (
+    *(_TOTALS, _TOTALS, np.zeros(0, FINAL_HAND), np.zeros(0)),
+    *(NO_GUESSES, np.zeros(1, PILE), np.zeros(1, FREE_AT_COUNT)),
+)
+play_until_asked = specialised(
+    _play_until_asked, 0, np.zeros(1, RUN), np.zeros(1, TABLE), FALLBACK, *_ACCOUNTS
+)
+
+
+@entry_point
+def play_flat(
+    lone_tables: Records, moves: Moves, most_rounds: int, shoes: Totals, at_count: Totals
+) -> None:
+    """For one player with flat bets and one move for each situation, without a log or luck."""
+    table = lone_tables[0]
+    table.shoe.counts_on_demand = True
+    for shoe in range(len(shoes)):
+        sums = 0, 0, 0.0, 0, 0
+        while sums[0] < most_rounds:
+            _play_round(table, moves)
+            sums = _plus(sums, sums_of(table.seats[0].net))
+            if shuffle_is_due(table):
+                break
+        add_rounds(shoes[shoe], at_count, table.seats[0].bet, sums)
+        most_rounds -= sums[0]
+
+
+@inlined
+def _plus(a: Sums, b: Sums) -> Sums:
+    return a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3] + b[3], a[4] + b[4]
+
+
+@inlined
+def _play_round(table: Record, moves: Moves) -> None:
+    if deal(
+        table
+    ):  # as in `episodes.act_and_play_on`, but here one loop can hold the hand throughout
+        while has_choice(table, unsigned(0)):
+            act(table, int64(moves[situation(table)]))
+        pass_turn(table)
+    while play_on(table):
+        act(table, int64(moves[situation(table)]))
+
+
+@entry_point
+def add_steps(
+    envs: Records,
+    illegal: Flags,
+    rounds_left: Numbers,
+    logged_count: Strategy,
+    counts: Numbers,
+    shoes: Totals,
+    by_count: Totals,
+    guesses: Records,
+    free_by_count: Records,
+) -> None:
+    """Keep the accounts of many Shoe episodes, after a step of each that has rounds left.
+
+    This is for a policy that answers in batches. `counts` holds those of the open bets.
+    """
+    for i in range(len(shoes)):
+        table, episode = envs[i].table, envs[i].episode
+        if not rounds_left[i]:
+            continue
+        shoes[i, ILLEGAL] += illegal[i]
+        if table.phase != BETTING:
+            continue
+        if episode.rounds > shoes[i, ROUNDS]:
+            add_round(table, shoes[i], by_count[counts[i]])
+            if len(guesses):
+                add_luck(table, guesses, episode.pile, shoes[i], free_by_count[i, counts[i]])
+            rounds_left[i] = 0 if episode.over else rounds_left[i] - 1
+        counts[i] = bet_index(logged_count, table)

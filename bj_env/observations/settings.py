@@ -1,0 +1,141 @@
+"""Every setting of every env, declared once. docs/environments.md explains them."""
+
+import dataclasses
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from bj_env import limits
+from bj_env.errors import InputError, UnknownSettingError
+from bj_env.rules import Rules
+from bj_env.rules.fields import PARSERS
+from bj_env.text.safe import quoted
+from bj_env.text.values import parse_choice, parse_money, parse_number, parse_switch, parse_whole
+
+ENVS = ("round", "shoe", "bankroll", "classic")
+_CASINO, _BETTING = ("round", "shoe", "bankroll"), ("shoe", "bankroll")
+_REWARDS = {
+    "round": ("chips", "luck-free"),
+    "shoe": ("chips", "luck-free"),
+    "bankroll": ("chips", "log"),
+}
+
+
+def _setting(
+    default: object,
+    envs: Iterable[str],
+    parse: Callable[[Any, str], object] = parse_switch,
+    *,
+    is_seen: bool = False,
+) -> Any:
+    """One that `is_seen` gives observations or actions their meaning, so a model must keep it."""
+    return dataclasses.field(
+        default=default, metadata={"envs": envs, "parse": parse, "is_seen": is_seen}
+    )
+
+
+def _bets(bets: object, _name: str) -> tuple[int, ...]:
+    listed = list(bets) if isinstance(bets, Iterable) and not isinstance(bets, str) else []
+    sizes = [parse_whole(bet, "A bet size", 1, limits.BET) for bet in listed]
+    if not 1 <= len(sizes) <= limits.BET_SIZES or sizes != sorted(set(sizes)):
+        raise InputError(f"bets must be 1 to {limits.BET_SIZES} rising sizes, such as (1, 2, 4).")
+    return tuple(sizes)
+
+
+def _chips(chips: object, name: str) -> float | None:
+    return None if chips is None and name == "goal" else parse_money(chips, name, 0, limits.CHIPS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class EnvSettings:
+    """Those that the `env` does not take keep their defaults. Make one with `settings_of`."""
+
+    env: str
+    observation: str = _setting(
+        "one-hot",
+        _CASINO,
+        partial(parse_choice, choices=("one-hot", "discrete", "text", "cards")),
+        is_seen=True,
+    )
+    observe_rules: bool = _setting(False, _CASINO, is_seen=True)
+    reward: str = _setting("chips", _CASINO, lambda value, _: value)
+    strict: bool = _setting(False, _CASINO)
+    answer_key: bool = _setting(False, ENVS)
+    exploring_starts: float = _setting(
+        0.0, ("round", "classic"), partial(parse_number, low=0, high=1)
+    )
+    bets: tuple[int, ...] = _setting((1, 2, 4, 8, 12), _BETTING, _bets, is_seen=True)
+    true_count: bool = _setting(False, _BETTING, is_seen=True)
+    auto_play: bool = _setting(False, _BETTING, is_seen=True)
+    reveal_unseen: bool = _setting(False, _BETTING)
+    chips: float = _setting(200, ["bankroll"], _chips, is_seen=True)
+    goal: float | None = _setting(None, ["bankroll"], _chips)
+    max_rounds: int = _setting(
+        1000, ["bankroll"], partial(parse_whole, low=1, high=limits.TRIP_ROUNDS), is_seen=True
+    )
+    natural: bool = _setting(False, ["classic"])
+    sab: bool = _setting(True, ["classic"])
+
+    def __post_init__(self) -> None:
+        if self.env in _REWARDS:
+            object.__setattr__(
+                self, "reward", parse_choice(self.reward, "reward", _REWARDS[self.env])
+            )
+        if self.observation == "cards" and not self.takes_bets:
+            raise InputError("Only Shoe and Bankroll have the observation 'cards'.")
+        if self.observation == "cards" and self.true_count:
+            raise InputError("The cards observation leaves counting to you. Drop true_count.")
+        if self.observation == "discrete" and self.observe_rules:
+            raise InputError("A discrete observation has no room for the rules. Use one-hot.")
+        if self.goal is not None and self.goal <= self.chips:
+            raise InputError(
+                f"The goal ({self.goal:g}) must be above the chips at the start ({self.chips:g})."
+            )
+
+    @property
+    def takes_bets(self) -> bool:
+        return self.env in _BETTING
+
+    @property
+    def seen(self) -> dict[str, Any]:
+        """Those that give observations and actions their meaning, as JSON values."""
+        names = (name for name, each in fields_of(self.env).items() if each.metadata["is_seen"])
+        values = {name: getattr(self, name) for name in names}
+        return values | ({"bets": list(self.bets)} if self.takes_bets else {})
+
+    @property
+    def classic_rules(self) -> Rules:
+        """The game of Gymnasium's Blackjack-v1 with these flags."""
+        if self.sab:
+            return Rules.preset("sutton-barto")
+        payout = 1.5 if self.natural else 1
+        return Rules.preset("sutton-barto", blackjack_beats_21="neither", blackjack_payout=payout)
+
+
+def fields_of(env: str) -> dict[str, dataclasses.Field[Any]]:
+    return {f.name: f for f in dataclasses.fields(EnvSettings) if env in f.metadata.get("envs", ())}
+
+
+def settings_of(env: str, given: Mapping[str, object]) -> EnvSettings:
+    env = parse_choice(env, "env", ENVS)
+    fields, checked = fields_of(env), dict[str, Any]()
+    for name, value in given.items():
+        if name not in fields:
+            raise UnknownSettingError(
+                f"The {env.title()} env got an unexpected keyword argument {quoted(name)}. "
+                + _remedy(name)
+            )
+        checked[name] = fields[name].metadata["parse"](value, name)
+    return EnvSettings(env=env, **checked)
+
+
+def _remedy(name: str) -> str:
+    if name in PARSERS:
+        return f"Rules go inside rules=Rules({name}=...)."
+    envs = [
+        env.title()
+        for env in (_CASINO if name == "rules" else ENVS)
+        if name in ("rules", *fields_of(env))
+    ]
+    return f"It is a setting of {' and '.join(envs)}." if envs else "Check its spelling."

@@ -1,0 +1,209 @@
+"""Policies over an env's observations, as agents. An illegal answer gets the env's fallback."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bj_env.errors import InputError
+from bj_env.kernel.state import CHIP, DEEP_STACK, Records
+from bj_env.observations.observers import Masks, Observer, ShoeObserver, observer_for
+from bj_env.rules.actions import MOVES, Action, action_number
+from bj_env.rules.cards import full_shoe
+from bj_env.rules.decisions import (
+    FALLBACK,
+    LAYERS,
+    NO_HAND,
+    SURELY,
+    Moves,
+    Numbers,
+    PolicyTable,
+    are_legal,
+    entries_for,
+    entry_for,
+    with_layers,
+)
+from bj_env.solver.solution import basic_moves
+from bj_env.strategy.tables import FALL_BACK
+from bj_env.table.agent import action_without_a_hand, move_or_fallback
+from bj_env.table.views import View, decision_in
+from bj_env.table.words import view_in_words
+
+Policy = Callable[[Any, Masks], Any]  # of a batch of observations, and their masks
+
+
+def checked_actions(answers: Any, size: int, action_count: int) -> NDArray[np.int64]:
+    is_plain = isinstance(answers, np.ndarray) and answers.dtype.kind in "iu"
+    if is_plain and answers.shape == (size,) and 0 <= answers.min() <= answers.max() < action_count:
+        return np.asarray(answers, np.int64)
+    answers = answers.tolist() if hasattr(answers, "tolist") else answers
+    if not hasattr(answers, "__len__") or len(answers) != size:
+        raise InputError("A policy must return an action for each observation in a batch.")
+    return np.array([_action(answer, action_count) for answer in answers], np.int64)
+
+
+def checked_chances(answers: Any, size: int, action_count: int) -> NDArray[np.float64]:
+    try:
+        chances = np.array([each.tolist() if hasattr(each, "tolist") else each for each in answers])
+        chances = chances.astype(np.float64).reshape(size, action_count)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"With probabilities=True, a policy must return {action_count} numbers for each "
+            "observation: the chance of each action."
+        ) from None
+    sums = chances.sum(axis=1, keepdims=True)
+    if not ((chances >= 0).all() and np.allclose(sums, 1, atol=1e-4)):
+        raise InputError(
+            "A policy's probabilities must not be negative, and must add up to 1. If these are "
+            "logits, apply a softmax."
+        )
+    return np.asarray(chances / sums)
+
+
+def sampled(chances: NDArray[np.float64]) -> NDArray[np.int64]:
+    """By NumPy's global generator, which a run seeds."""
+    draws = np.random.random((len(chances), 1))  # noqa: NPY002
+    return np.asarray((draws < chances.cumsum(axis=1)).argmax(axis=1))
+
+
+def best_legal(scores: Any, masks: Masks) -> NDArray[np.int64]:
+    scores = np.asarray(scores, np.float64)
+    if scores.shape != masks.shape or np.isnan(scores[masks > 0]).any():
+        raise InputError(f"Action values must be {masks.shape[1]} numbers for each observation.")
+    return np.asarray(np.where(masks, scores.clip(min=-1e300), -np.inf).argmax(axis=1))
+
+
+def _action(answer: Any, action_count: int) -> int:
+    if type(answer) is int and 0 <= answer < action_count:
+        return answer
+    if np.size(answer) == action_count:
+        raise InputError(
+            "The policy returned a number for each action. If those are its chances, add "
+            "probabilities=True. If they are values, return their argmax."
+        )
+    single = np.asarray(answer).item() if np.size(answer) == 1 else answer
+    return action_number(single, action_count)
+
+
+def encode_observation(view: View, env: str = "round", **settings: Any) -> Any:
+    """The observation that `env` ("round", "shoe", "bankroll" or "classic") gives of a view.
+
+    `settings` are the env's own: `observation`, `bets`, `true_count`, `chips` and `max_rounds`.
+    A view knows of no limit of rounds, so all of them are shown as left.
+    """
+    observer = observer_for(view.rules, env, **settings)
+    if observer.is_text:
+        return view_in_words(dataclasses.replace(view, bet_sizes=observer.bet_sizes))
+    if observer.lists_cards:
+        raise InputError("One view cannot say which cards were shown since the last step.")
+    return next(iter(observer.one_by_one(observer.observe(_visible_in(view, observer)))))
+
+
+class PolicyAgent:
+    """A policy of the Round or Classic env. One that gives `probabilities` is sampled from."""
+
+    def __init__(
+        self,
+        policy: Policy,
+        observer: Observer,
+        *,
+        probabilities: bool = False,
+        counts_cards: bool = False,
+    ) -> None:
+        self.policy, self.observer, self.probabilities = policy, observer, probabilities
+        self.counts_cards, self.illegal_choices, self.learnt_luck_free = counts_cards, 0, False
+
+    def act(self, view: View) -> int:
+        if not view.legal_actions:
+            return action_without_a_hand(self, view)
+        if self.observer.settings.auto_play:
+            moves = basic_moves(self.observer.rules)
+            return Action(moves[entry_for(decision_in(view), len(moves))])
+        return move_or_fallback(self, int(self.ask(self._visible(view))[0]), view)
+
+    def table_of_moves(self, decisions: Numbers) -> Moves:
+        """Its answers to these, in an episode's first round. Illegal ones are FALL_BACK."""
+        if self.observer.settings.auto_play:
+            return basic_moves(self.observer.rules)
+        moves, entries = self._blank_table(decisions)
+        moves[entries] = self.ask(self.observer.at_the_start(entries))
+        return np.where(are_legal(moves), moves, FALL_BACK).astype(np.uint8)
+
+    def table_of_chances(self, decisions: Numbers) -> PolicyTable:
+        """The same for a policy that gives probabilities, legal or not."""
+        moves, entries = self._blank_table(decisions)
+        chances, given = SURELY[moves], self._chances(self.observer.at_the_start(entries))
+        chances[entries] = np.pad(given, ((0, 0), (0, MOVES - given.shape[1])))
+        return chances
+
+    def _blank_table(self, decisions: Numbers) -> tuple[Moves, Numbers]:
+        moves = with_layers(FALLBACK, LAYERS if self.observer.shows_cards else 1)
+        return moves, np.unique(entries_for(decisions, len(moves)))
+
+    def _visible(self, view: View) -> Records:
+        return _visible_in(view, self.observer)
+
+    def ask(self, visible: Records) -> Numbers:
+        if self.probabilities:
+            return sampled(self._chances(visible))
+        answers = self.policy(self.observer.observe(visible), self.observer.masks(visible))
+        return checked_actions(answers, len(visible), self.observer.action_count)
+
+    def _chances(self, visible: Records) -> PolicyTable:
+        answers = self.policy(self.observer.observe(visible), self.observer.masks(visible))
+        return checked_chances(answers, len(visible), self.observer.action_count)
+
+
+class BettingPolicyAgent(PolicyAgent):
+    """A policy of the Shoe or Bankroll env. One with a memory has `forget()`, for each new shoe."""
+
+    observer: ShoeObserver
+    batch_size = 1_024  # the shoes that it plays at once in a run
+
+    def __init__(self, policy: Policy, observer: ShoeObserver, probabilities: bool) -> None:
+        super().__init__(policy, observer, probabilities=probabilities, counts_cards=True)
+        self._last_unseen = np.array(full_shoe(observer.rules.decks))
+
+    def bet(self, view: View) -> int:
+        visible = self._visible(view)
+        if visible["is_new_shoe"][0]:
+            self.forget()
+        action = self.ask(visible)[0]
+        if not self.observer.masks(visible)[0, action]:
+            self.illegal_choices += 1
+            action = MOVES
+        return int(min(self.observer.bet_sizes[action - MOVES], view.chips))
+
+    def forget(self) -> None:
+        getattr(self.policy, "forget", lambda: None)()
+
+    def _visible(self, view: View) -> Records:
+        visible = super()._visible(view)
+        visible["shown"] = (self._last_unseen - view.unseen).clip(min=0)
+        self._last_unseen = np.array(view.unseen)
+        return visible
+
+
+def policy_agent(policy: Policy, observer: Observer, probabilities: bool = False) -> PolicyAgent:
+    if isinstance(observer, ShoeObserver):
+        return BettingPolicyAgent(policy, observer, probabilities)
+    return PolicyAgent(policy, observer, probabilities=probabilities)
+
+
+def _visible_in(view: View, observer: Observer) -> Records:
+    """Where the stack is too deep to matter, it is shown as the one that episodes start with."""
+    visible = observer.at_the_start()
+    if view.legal_actions or not isinstance(observer, ShoeObserver):
+        if not view.dealer.cards:
+            raise InputError("The Round env has no observation of a table without cards.")
+        visible["situation"], visible["cards"] = view.situation, len(view.hand.cards)
+        visible["total"] = view.hand.total
+    if visible["situation"][0] != NO_HAND:
+        visible["bet"] = view.seats[view.seat].bet
+    visible["unseen"] = view.unseen
+    visible["is_new_shoe"] = not view.legal_actions and view.unseen == full_shoe(view.rules.decks)
+    if view.chips < DEEP_STACK / 2:
+        visible["chips"] = round(view.chips * CHIP)
+    return visible

@@ -1,0 +1,154 @@
+"""A chart: one code for each hand and up card."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from bj_env.errors import InputError
+from bj_env.rules import Rules
+from bj_env.rules.actions import DOUBLE, HIT, SPLIT, STAND, SURRENDER
+from bj_env.rules.cards import VALUES, value_name
+from bj_env.rules.decisions import (
+    BUST_ROW,
+    CELL,
+    FALLBACK,
+    FEWEST_CARDS,
+    LAYERS,
+    LONGEST_HAND,
+    MASKS,
+    PAIR_ROW,
+    ROW_NAMES,
+    SITUATIONS,
+    Moves,
+    layers_for,
+    with_layers,
+)
+from bj_env.strategy.labels import hand_rows, up_card
+from bj_env.text.safe import csv_text, quoted
+from bj_env.text.values import parse_whole
+
+# The moves that each code asks for, in order of preference.
+CODES = {
+    "S": (STAND,),
+    "H": (HIT,),
+    "P": (SPLIT,),
+    "Dh": (DOUBLE, HIT),
+    "Ds": (DOUBLE, STAND),
+    "Rh": (SURRENDER, HIT),
+    "Rs": (SURRENDER, STAND),
+    "Rp": (SURRENDER, SPLIT),
+}
+SPLIT_IF_DOUBLING_AFTER = "Ph"
+
+CHART_ROWS = range(BUST_ROW)
+# The order in which people print rows and columns: aces last.
+PRINTED_ROWS = (*range(PAIR_ROW + 1), *range(PAIR_ROW + 2, BUST_ROW), PAIR_ROW + 1)
+PRINTED_UPS = (*range(2, 11), 1)
+
+
+@dataclass(frozen=True, repr=False)
+class Chart:
+    """`chart["soft 18", 9]` is the code for that hand against a 9. A bare 16 is hard.
+
+    `chart[16, 9, 4]` is the code for a hand of four cards, which may differ.
+    """
+
+    codes: tuple[str, ...]  # ten for each row of `ROW_NAMES`, aces first
+    # The same for hands of three cards, of four, and so on. The last serves all longer hands.
+    longer: tuple[tuple[str, ...], ...] = ()
+
+    def __post_init__(self) -> None:
+        known = {*CODES, SPLIT_IF_DOUBLING_AFTER}
+        for codes in self._layers:
+            if len(codes) != BUST_ROW * 10 or not known.issuperset(codes):
+                raise InputError(f"A chart has {BUST_ROW * 10} cells, each one of {sorted(known)}.")
+        if len(self._layers) > LAYERS:
+            raise InputError(f"A chart tells hands apart up to {LONGEST_HAND} cards.")
+
+    @classmethod
+    def of(cls, code_at: Callable[[int, int], str]) -> "Chart":
+        """The chart with `code_at(row, up)` in each cell."""
+        return cls(tuple(code_at(row, up) for row in CHART_ROWS for up in VALUES))
+
+    @classmethod
+    def of_layers(cls, layers: Sequence[Sequence[str]]) -> "Chart":
+        """From the codes for two cards, for three, and so on. Only two cards can be a pair."""
+        totals = (PAIR_ROW + 1) * 10
+        kept = [(*codes[:totals], *layers[0][totals:]) for codes in layers]
+        while len(kept) > 1 and kept[-1] == kept[-2]:
+            kept.pop()
+        return cls(kept[0], tuple(kept[1:]))
+
+    @property
+    def _layers(self) -> tuple[tuple[str, ...], ...]:
+        return (self.codes, *self.longer)
+
+    def __getitem__(self, cell: tuple[str | int, ...]) -> str:
+        hand, dealer, cards = (*cell, FEWEST_CARDS)[:3]
+        rows, up = hand_rows(str(hand)) or [], up_card(str(dealer))
+        if len(rows) != 1 or up is None:
+            raise InputError(f'{quoted(cell)} is not a cell, such as chart["soft 18", 9].')
+        return self.code_at(rows[0], up, parse_whole(cards, "The number of cards", 2, 21))
+
+    def code_at(self, row: int, up: int, cards: int = FEWEST_CARDS) -> str:
+        """By the row's place in `ROW_NAMES`, and the up card's value."""
+        return self._layers[min(cards - FEWEST_CARDS, len(self.longer))][row * 10 + up - 1]
+
+    def longer_rows(self) -> list[tuple[int, int]]:
+        """Each (row, number of cards) at which a row's play changes."""
+        return [
+            (row, cards)
+            for cards in range(FEWEST_CARDS + 1, FEWEST_CARDS + 1 + len(self.longer))
+            for row in PRINTED_ROWS
+            if any(
+                self.code_at(row, up, cards) != self.code_at(row, up, cards - 1) for up in VALUES
+            )
+        ]
+
+    def moves(self, rules: Rules) -> Moves:
+        """The legal move that the chart makes in each decision. It never insures."""
+        conditional = "P" if rules.double_after_split else "H"
+        numbers = {code: number for number, code in enumerate(CODES)}
+        numbers[SPLIT_IF_DOUBLING_AFTER] = numbers[conditional]
+        bust = [numbers["S"]] * 10
+        by_cell = np.array([[numbers[code] for code in codes] + bust for codes in self._layers])
+        moves = moves_by_code()[by_cell[:, CELL], np.arange(SITUATIONS)].ravel()
+        return with_layers(moves, max(layers_for(rules), len(by_cell)))
+
+    def as_dict(self) -> dict[str, dict[str, str]]:
+        """The code by hand and up card, in the order in which people print them."""
+        lines = {ROW_NAMES[row]: (row, FEWEST_CARDS) for row in PRINTED_ROWS}
+        lines |= {f"{ROW_NAMES[r]} with {n}+ cards": (r, n) for r, n in self.longer_rows()}
+        return {
+            label: {value_name(up): self.code_at(row, up, cards) for up in PRINTED_UPS}
+            for label, (row, cards) in lines.items()
+        }
+
+    def as_csv(self, starred: Collection[tuple[str, int]] = ()) -> str:
+        """Cells that are `starred`, by row name and up card, get a mark that readers pass over."""
+        rows = (
+            [
+                hand,
+                *(
+                    f"{code}*" if (hand, up) in starred else code
+                    for up, code in zip(PRINTED_UPS, codes.values(), strict=True)
+                ),
+            ]
+            for hand, codes in self.as_dict().items()
+        )
+        return csv_text([["hand", *map(value_name, PRINTED_UPS)], *rows])
+
+    def __repr__(self) -> str:
+        return f"<Chart\n{self.as_csv()}>"
+
+
+@cache
+def moves_by_code() -> Moves:
+    """[code, situation]: the first legal move that the code asks for."""
+    moves = np.tile(FALLBACK, (len(CODES), 1))
+    for number, wishes in enumerate(CODES.values()):
+        for wish in reversed(wishes):
+            moves[number, MASKS[:, wish] > 0] = wish
+    return moves

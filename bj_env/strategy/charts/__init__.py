@@ -1,0 +1,1 @@
+"""Reads chart files. Start at `reader.py`."""
