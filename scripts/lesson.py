@@ -16,11 +16,13 @@ prepare()
 
 import gymnasium as gym  # noqa: E402
 import numpy as np  # noqa: E402
+from numpy.typing import NDArray  # noqa: E402
 
 import bj_env  # noqa: E402
 from bj_env.render import plots, surfaces  # noqa: E402
 
 STICK, HIT = 0, 1
+TABLES = 1_024
 EXPLORING = 0.1  # the share of random moves, for the learners that are compared
 State = tuple[int, int, int]
 Step = tuple[State, int]
@@ -146,6 +148,53 @@ def comparison(episodes: int, seeds: int) -> Any:
     return figure
 
 
+def q_learning(reward: str, checkpoints: list[int]) -> Iterator[NDArray[np.float64]]:
+    """Under the full rules, from random play at many tables. Gives Q at each checkpoint."""
+    settings: dict[str, Any] = {"observation": "discrete", "exploring_starts": 0.5}
+    envs, rng = (
+        gym.make_vec("Blackjack/Round-v0", TABLES, reward=reward, **settings),
+        np.random.default_rng(1),
+    )
+    q, visits = np.zeros((2, 4680, 7))
+    states, info = envs.reset(seed=1)
+    for done in range(TABLES, checkpoints[-1] + TABLES, TABLES):
+        actions = (rng.random((TABLES, 7)) + info["action_mask"]).argmax(axis=1)
+        after, rewards, ended, _, info = envs.step(actions)
+        best_after = np.where(info["action_mask"], q[after], -np.inf).max(axis=1)
+        errors = rewards + np.where(ended, 0, best_after) - q[states, actions]
+        np.add.at(visits, (states, actions), 1)
+        np.add.at(q, (states, actions), errors / visits[states, actions] ** 0.85)
+        states = after
+        if any(done - TABLES < checkpoint <= done for checkpoint in checkpoints):
+            yield q
+
+
+def full_rules(steps: int) -> Any:
+    """The same learner on each reward, and what it has learnt of splitting."""
+    checkpoints = np.geomspace(steps / 100, steps, 9).astype(int).tolist()
+    key = bj_env.evaluate(bj_env.solve().chart)
+    hands = {state: bj_env.decode_observation(state) for state in key.visits}
+    common = [state for state, visits in key.visits.items() if visits > 1e-4]
+    split = [state for state in common if (hand := hands[state]) and hand.in_split]
+    exact = np.array([key.optimal_q[state] for state in split])
+    with plots.drawing(11, 4.5, columns=2) as (figure, (curves, values)):
+        for reward in ("chips", "per-hand", "luck-free"):
+            tables = [q.copy() for q in q_learning(reward, checkpoints)]
+            regrets = [100 * bj_env.evaluate(q).regret for q in tables]
+            print(f"Q-learning with {reward} rewards, regret in %:", *(f"{r:.3f}" for r in regrets))
+            curves.loglog(checkpoints, regrets, "o-", label=reward)
+            values.plot(
+                exact[exact > -np.inf], tables[-1][split][exact > -np.inf], ".", markersize=4
+            )
+        curves.set(
+            xlabel="Steps", ylabel="Exact regret, % of a bet", title="Q-learning on six-deck"
+        )
+        curves.legend(title="Reward")
+        values.axline((0, 0), slope=1, color=plots.GREY, linewidth=0.8)
+        values.set(xlabel="Exact value", ylabel="Learnt value", title="The moves of split hands")
+    return figure
+
+
 def reseed(seed: int) -> None:
     random.seed(seed)
     env.reset(seed=seed)
@@ -153,7 +202,7 @@ def reseed(seed: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="for the four pictures")
+    parser.add_argument("folder", type=Path, help="for the five pictures")
     parser.add_argument(
         "--episodes", type=int, default=500_000, help="of Figure 5.1; the rest scale"
     )
@@ -165,6 +214,7 @@ def main() -> None:
         "figure-5.2": lambda: figure_5_2(4 * episodes),
         "example-5.4": lambda: example_5_4(episodes // 50, runs=100),
         "learners": lambda: comparison(episodes // 2, seeds=5),
+        "full-rules": lambda: full_rules(60 * episodes),
     }
     try:
         arguments.folder.mkdir(parents=True, exist_ok=True)

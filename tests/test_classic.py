@@ -149,7 +149,10 @@ def test_exploring_starts_are_uniform_over_states():
 
 
 def test_the_vector_env_equals_single_envs_side_by_side():
-    native, plain = gym.make_vec(CLASSIC, 4), gym.make_vec(CLASSIC, 4, "sync")
+    native, plain = (
+        gym.make_vec(CLASSIC, 4, independent_seeds=False),
+        gym.make_vec(CLASSIC, 4, "sync"),
+    )
     assert data_equivalence(native.reset(seed=3), plain.reset(seed=3))
     for chosen in np.random.default_rng(0).integers(0, 2, (200, 4)):
         assert data_equivalence(native.step(chosen), plain.step(chosen))
@@ -369,4 +372,4 @@ def test_a_policy_picture_names_only_the_moves_that_it_shows(tmp_path):
 def test_the_lesson_runs(tmp_path):
     command = [sys.executable, ROOT / "scripts" / "lesson.py", tmp_path, "--episodes", "5000"]
     assert "-0.2772041918" in subprocess.check_output(command, text=True)
-    assert len(list(tmp_path.glob("*.png"))) == 4
+    assert len(list(tmp_path.glob("*.png"))) == 5

@@ -275,7 +275,7 @@ def test_imports_stay_light():
     program = (
         "import sys, bj_env, bj_agents, bj_agents.cli; assert 'numba' not in sys.modules;"
         "import bj_agents.loading, bj_agents.benchmark, bj_agents.training, bj_env.evaluation;"
-        "[bj_agents.load_agent(name) for name in agents.loading.SHIPPED];"
+        "[bj_agents.load_agent(name) for name in bj_agents.loading.SHIPPED];"
         "print(*{'torch', 'pandas', 'matplotlib', 'dask', 'distributed'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == []

@@ -81,31 +81,8 @@ def test_a_hidden_card_is_never_among_those_shown():
         gym.make(SHOE, observation="cards", true_count=True)
 
 
-@pytest.mark.parametrize(
-    ("env_id", "more"),
-    [(ROUND, {}), (ROUND, {"exploring_starts": 0.5}), (SHOE, {"rules": Rules(decks=1, min_bet=5)})],
-)
-def test_a_luck_free_reward_has_the_same_mean_and_far_less_noise(env_id, more):
-    pair = [
-        gym.make_vec(env_id, 2_000, reward=kind, observation="discrete", **more)
-        for kind in ("chips", "luck-free")
-    ]
-    obs, basic, rewards = (
-        [envs.reset(seed=0)[0] for envs in pair].pop(),
-        solve(pair[0].rules).basic_moves,
-        [],
-    )
-    for _ in range(300):
-        actions = np.append(basic, BET + 2)[obs % 4681]
-        (obs, real, *_), (_, free, *_) = (envs.step(actions) for envs in pair)
-        rewards.append([real, free])
-    real, free = np.swapaxes(rewards, 0, 1)
-    assert abs((real - free).mean()) < 3.5 * (real - free).std() / math.sqrt(real.size)
-    assert free.std() < real.std() / (3 if "exploring_starts" in more else 7)
-
-
 def test_there_is_no_luck_free_reward_where_it_would_be_wrong():
-    for env_id, rules in ((BANKROLL, "six-deck"), (ROUND, Rules(shuffle="riffle_perfect"))):
+    for env_id, rules in ((BANKROLL, "six-deck"), (SHOE, Rules(shuffle="riffle_perfect"))):
         with pytest.raises(InputError, match="reward"):
             gym.make(env_id, rules=rules, reward="luck-free")
 

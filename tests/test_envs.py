@@ -40,13 +40,16 @@ def test_worked_rounds(row):
     env, envs = gym.make(ROUND, rules=rules_of(row)), gym.make_vec(ROUND, 2, rules=rules_of(row))
     _, info = env.reset(seed=1, options={"cards": row["cards"]})
     _, infos = envs.reset(seed=1, options={"cards": row["cards"]})
+    paid = np.zeros(3)
     for move in actions(row["moves"] or ("stand" if row["net"] else "")):
         _, reward, ended, _, info = env.step(move)
         _, rewards, ends, _, infos = envs.step([move, move])
         assert (info["illegal_action"], infos["illegal_action"].any()) == (False, False)
+        paid += [reward, *rewards]
     if row["net"]:
         assert (ended, ends.all()) == (True, True)
-        assert [reward, *rewards] == pytest.approx([float(row["net"]) / int(row["bet"])] * 3)
+        net = float(row["net"]) / int(row["bet"])
+        assert [*paid, info["net"], *infos["net"]] == pytest.approx([net] * 6)
     else:
         assert (
             legal(info["action_mask"])
@@ -74,7 +77,7 @@ def test_both_checkers_pass_without_a_warning(env_id, settings):
 def test_the_native_vector_env_equals_single_envs_side_by_side(env_id, mode, observation):
     settings = {"rules": Rules.preset("vegas", decks=1), "observation": observation}
     settings |= {"max_rounds": 9, "chips": 20, "true_count": True} if env_id == BANKROLL else {}
-    native = gym.make_vec(env_id, 4, autoreset_mode=mode, **settings)
+    native = gym.make_vec(env_id, 4, autoreset_mode=mode, independent_seeds=False, **settings)
     plain = gym.make_vec(env_id, 4, "sync", {"autoreset_mode": mode}, **settings)
     assert native.metadata["autoreset_mode"] == mode
     assert data_equivalence(native.reset(seed=3), plain.reset(seed=3))
@@ -145,25 +148,15 @@ def test_strict_mode_and_non_actions_raise_and_change_nothing():
         assert pickle.dumps(each) == before
 
 
-def test_the_shoe_carries_on_across_unseeded_resets_only():
+def test_each_round_has_a_fresh_shoe():
     env = gym.make(ROUND)
     env.reset(seed=1)
     first = env.view()
     env.step(Action.STAND)
     env.reset()
-    assert env.view().cards_left <= first.cards_left - 4
+    assert (env.view().cards_left, env.view() != first) == (first.cards_left, True)
     env.reset(seed=1)
     assert env.view() == first
-
-
-def test_seeded_play_never_changes():
-    """Released env versions promise these very cards."""
-    env, cards = gym.make(ROUND), []
-    for seed in (1, None, None):
-        env.reset(seed=seed)
-        env.step(Action.STAND)
-        cards += [*env.view().hand.cards, *env.view().dealer.cards]
-    assert " ".join(card.ascii for card in cards) == "Kc 2h Tc Kh 3c 9s Qd Jd Ks 3s 2s 7c 4s 2s 6s"
 
 
 def test_exploring_starts_make_rare_hands_common():
@@ -329,7 +322,7 @@ def test_bad_settings_are_refused(env_id, settings, message):
 def test_envs_run_in_other_processes(start):
     from stable_baselines3.common.vec_env import SubprocVecEnv
 
-    native = gym.make_vec(SHOE, 2)
+    native = gym.make_vec(SHOE, 2, independent_seeds=False)
     expected = [native.reset(seed=5)[0], native.step([BET, BET])[0]]
     envs = gym.make_vec(SHOE, 2, "async", {"context": start})
     assert data_equivalence([envs.reset(seed=5)[0], envs.step([BET, BET])[0]], expected)
@@ -349,7 +342,7 @@ def test_the_sb3_vec_env_equals_a_dummy_one(env_id):
 
     settings = {"rules": "single-deck"} | ({"max_rounds": 5} if env_id == BANKROLL else {})
     pair = (
-        BlackjackVecEnv(env_id, 3, **settings),
+        BlackjackVecEnv(env_id, 3, independent_seeds=False, **settings),
         DummyVecEnv([partial(gym.make, env_id, **settings)] * 3),
     )
     for envs in pair:

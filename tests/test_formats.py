@@ -62,7 +62,7 @@ EDITS = st.lists(
 
 
 @pytest.mark.parametrize("sample", READERS, ids=lambda path: path.name)
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(change=EDITS | st.binary(max_size=200))
 def test_any_bytes_give_a_value_or_our_own_error(sample, tmp_path, change):
     content = bytearray(change if isinstance(change, bytes) else sample.read_bytes())

@@ -88,7 +88,9 @@ def test_np_random_and_its_seed_are_honoured(make):
 
 @pytest.mark.parametrize("mode", [AutoresetMode.SAME_STEP, AutoresetMode.NEXT_STEP])
 def test_max_episode_steps_truncates_as_gymnasiums_wrapper_does(mode):
-    native = gym.make_vec(SHOE, 3, max_episode_steps=4, autoreset_mode=mode)
+    native = gym.make_vec(
+        SHOE, 3, max_episode_steps=4, autoreset_mode=mode, independent_seeds=False
+    )
     plain = gym.vector.SyncVectorEnv(
         [partial(gym.make, SHOE, max_episode_steps=4)] * 3, autoreset_mode=mode
     )
@@ -111,9 +113,8 @@ def test_independent_seeds_share_no_table():
         envs.reset(seed=seed)
         return {row.tobytes() for row in [envs.step(np.full(50, 7))[0] for _ in range(9)][-1]}
 
-    assert len(shoes(1) & shoes(2)) == 49
-    apart = partial(shoes, independent_seeds=True)
-    assert (apart(1) & apart(2), apart(1)) == (set(), apart(1))
+    assert len(shoes(1, independent_seeds=False) & shoes(2, independent_seeds=False)) == 49
+    assert (shoes(1) & shoes(2), shoes(1)) == (set(), shoes(1))
 
 
 def test_the_sb3_vec_env_has_a_dummy_ones_infos():
@@ -122,7 +123,7 @@ def test_the_sb3_vec_env_has_a_dummy_ones_infos():
     from bj_env.envs.sb3 import BlackjackVecEnv
 
     pair = (
-        BlackjackVecEnv(ROUND, 3, answer_key=True),
+        BlackjackVecEnv(ROUND, 3, answer_key=True, independent_seeds=False),
         DummyVecEnv([partial(gym.make, ROUND, answer_key=True)] * 3),
     )
     for envs in pair:
@@ -130,7 +131,11 @@ def test_the_sb3_vec_env_has_a_dummy_ones_infos():
         envs.reset()
     for chosen in np.random.default_rng(0).integers(0, 4, (30, 3)):
         assert data_equivalence(*(list(envs.reset_infos) for envs in pair))
-        assert data_equivalence(*(envs.step(chosen)[3] for envs in pair))
+        ours, theirs = (envs.step(chosen)[3] for envs in pair)
+        assert [info.pop("episode", None) is None for info in ours] == [
+            "terminal_observation" not in info for info in theirs
+        ]
+        assert data_equivalence(ours, theirs)
     assert pair[0].get_attr("action_space") == pair[1].get_attr("action_space")
 
 
@@ -217,7 +222,7 @@ def test_each_table_plays_its_own_rules(env_id, settings):
         ["vegas", "single-deck", {"preset": "online", "decks": 2}],
         settings | {"observe_rules": True},
     )
-    native = gym.make_vec(env_id, 5, rules=games, **settings)
+    native = gym.make_vec(env_id, 5, rules=games, independent_seeds=False, **settings)
     singles = [partial(gym.make, env_id, rules=games[i % 3], **settings) for i in range(5)]
     plain = gym.vector.SyncVectorEnv(singles, autoreset_mode=AutoresetMode.SAME_STEP)
     assert data_equivalence(native.reset(seed=1), plain.reset(seed=1))

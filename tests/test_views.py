@@ -86,7 +86,10 @@ def check_key(envs, steps, counting):
 @settings(max_examples=40)
 @given(any_rules())
 def test_a_round_env_counts_the_cards_as_a_table_does(rules):
-    env, table = gym.make("Blackjack/Round-v0", rules=rules).unwrapped, Table(rules, seed=1)
+    env, table = (
+        gym.make("Blackjack/Round-v0", rules=rules),
+        Table(rules.replace(penetration=0, shuffle="random"), seed=1),
+    )
     rng = np.random.default_rng(0)
     for number in range(40):
         env.reset(seed=None if number else 1)
@@ -114,14 +117,6 @@ def test_a_raw_run_plays_the_rounds_that_a_logged_one_does(tmp_path_factory, rul
         getattr(long_way, name) for name in exact
     ]
     assert short_cut.flat_ev == pytest.approx(long_way.flat_ev)
-
-
-def test_the_hole_card_of_a_round_that_was_left_stays_unseen():
-    env = gym.make("Blackjack/Round-v0").unwrapped
-    env.reset(seed=1, options={"cards": "2 3 4 5 6 7 8 9"})
-    env.reset()
-    gone = np.subtract([24] * 9 + [96], env.view().unseen)
-    assert gone.tolist() == [0, 1, 1, 1, 0, 1, 1, 1, 0, 0]
 
 
 def test_a_counter_refuses_a_view_that_lacks_a_count():

@@ -13,7 +13,7 @@ _ONE_HOT_ROWS, _MASK_ROWS = list(ONE_HOT), list(MASKS)
 
 
 class RoundEnv(TableEnv):
-    """`Blackjack/Round-v0`: an episode is one round at a bet of 1.
+    """`Blackjack/Round-v0`: an episode is one round at a bet of 1, from a fresh shoe.
 
     Actions:
         0 stand, 1 hit, 2 double, 3 split, 4 surrender, 5 insure, 6 decline. `info["action_mask"]`
@@ -23,8 +23,9 @@ class RoundEnv(TableEnv):
         `observation` is "one-hot", "discrete" for one number, or "text", with which actions may be
         words. `observe_rules` adds the rules to a one-hot one.
     Reward:
-        The round's net, in bets, at its last step. With `reward="luck-free"`, the luck of its
-        cards is taken out: the mean is the same, with far less noise.
+        In bets. They add up to the round's net, which is `info["net"]` at its last step. By default
+        ("per-hand") each hand of a split is paid its own share, by the solver's values. "chips"
+        pays all at the end. "luck-free" also takes each card's luck off the step that dealt it.
     Ending:
         When the round is settled. One that needs no decision takes one step, which must stand.
 
@@ -62,8 +63,8 @@ class ShoeEnv(TableEnv):
         "cards": the hand, the bet, the cards shown in the last step, and whether the shoe is new.
         "text" and `observe_rules` are as in Round.
     Reward:
-        Each round's net, in minimum bets, at its last step. With `reward="luck-free"`, the luck
-        of its cards is taken out: the mean is the same, with far less noise.
+        In minimum bets, and as in Round: "per-hand", "chips" or "luck-free". A round's rewards add
+        up to its net, which is `info["net"]` at its last step.
     Ending:
         After the round in which the cut card comes out.
 

@@ -1,19 +1,24 @@
 """Classic, for one table and for many, and as a model for dynamic programming."""
 
+import copy
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import product
-from typing import Any
+from typing import Any, NoReturn, Self
 
 from gymnasium.vector import AutoresetMode
 
 from bj_env.envs.single import TableEnv
 from bj_env.envs.vector import TableVectorEnv, manual_of
+from bj_env.errors import InputError
 from bj_env.observations.observers import IS_SOFT
 from bj_env.rules import Rules
-from bj_env.rules.cards import ACE, ONE_DECK, TEN, VALUES, hand_total
+from bj_env.rules.actions import Action
+from bj_env.rules.cards import ACE, ONE_DECK, TEN, VALUES, hand_total, parse_values
 from bj_env.rules.decisions import UP
 from bj_env.solver import dealer_probabilities
+from bj_env.table.views import View
 
 State = tuple[int, int, int]
 Transition = tuple[float, State, float, bool]  # chance, next state, reward, ended
@@ -86,6 +91,7 @@ class ClassicEnv(TableEnv):
     """
 
     name = "classic"
+    _lent: tuple[list[int], list[int]] | None = None  # `player` and `dealer`, which may be changed
 
     @property
     def sab(self) -> bool:
@@ -110,13 +116,86 @@ class ClassicEnv(TableEnv):
 
     @property
     def player(self) -> list[int]:
-        """The values of the player's cards. To choose them, give `reset` a state or cards."""
-        return [card.value for card in self.view().hand.cards]
+        """The values of the player's cards. As in Blackjack-v1, changing them changes the hand."""
+        return self._lend()[0]
+
+    @player.setter
+    def player(self, cards: Iterable[int]) -> None:
+        self._lend()[0][:] = cards
 
     @property
     def dealer(self) -> list[int]:
-        """The values of the dealer's cards that lie face up."""
-        return [card.value for card in self.view().dealer.cards]
+        """The same for the dealer's face-up cards. A second that is set is his hole card."""
+        return self._lend()[1]
+
+    @dealer.setter
+    def dealer(self, cards: Iterable[int]) -> None:
+        self._lend()[1][:] = cards
+
+    @property
+    def env(self) -> NoReturn:
+        raise AttributeError("gym.make puts no wrapper round this env. Use env.unwrapped.")
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        self._lent = None
+        return TableEnv.reset(self, seed=seed, options=options)
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if self._lent is None:
+            return TableEnv.step(self, action)
+        self._deal_as_set()
+        stepped = TableEnv.step(self, action)
+        self._show_in_lent()
+        return stepped
+
+    def view(self) -> View:
+        self._deal_as_set()
+        return super().view()
+
+    def clone(self, seed: int | None = None) -> Self:
+        self._deal_as_set()
+        return super().clone(seed)
+
+    def _get_obs(self) -> State:
+        """Blackjack-v1's name for the observation, which its scripts call."""
+        view = self.view()
+        return view.hand.total, view.up_card.value, int(view.hand.is_soft)
+
+    def _cards(self) -> tuple[list[int], list[int]]:
+        view = super().view()
+        return [card.value for card in view.hand.cards], [card.value for card in view.dealer.cards]
+
+    def _lend(self) -> tuple[list[int], list[int]]:
+        if self._situation is None:
+            raise AttributeError("There are no cards yet. Call reset() first.")
+        self._lent = self._lent or self._cards()
+        return self._lent
+
+    def _show_in_lent(self) -> None:
+        for lent, cards in zip(self._lend(), self._cards(), strict=True):
+            lent[:] = cards
+
+    def _deal_as_set(self) -> None:
+        """If a script has changed the cards, deal the round again with those."""
+        if self._lent is None or self._lent == self._cards():
+            return
+        lent, (player, dealer) = self._lent, map(parse_values, self._lent)
+        if len(player) < 2 or sum(player) > 21 or len(dealer) not in (1, 2):
+            raise InputError(
+                "Set two or more cards that are not bust for the player, and one or two for the "
+                "dealer. Or start in a state: reset(options={'state': (13, 2, 1)})."
+            )
+        hole = dealer[1:] or [int(self._envs["table"]["dealer"]["second"][0])]
+        self.reset(options={"cards": [player[0], dealer[0], player[1], *hole, *player[2:]]})
+        for _ in player[2:]:
+            self.step(Action.HIT)
+        self._lent = lent
+        self._show_in_lent()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state | {"_lent": copy.deepcopy(state.get("_lent"))})
 
     def _observe(self, situation: int, total: int) -> tuple[Any, dict[str, Any]]:
         return (total, _UP[situation], _IS_SOFT[situation]), {}

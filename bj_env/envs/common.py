@@ -4,6 +4,7 @@ import dataclasses
 import inspect
 import os
 from collections.abc import Mapping
+from enum import Enum
 from typing import Any, ClassVar
 
 import numpy as np
@@ -72,6 +73,8 @@ def _plain(value: Any, is_rules: bool) -> Any:
     is_preset = isinstance(value, str) and name_key(value) in map(name_key, PRESETS)
     if is_rules and not is_preset and isinstance(value, Rules | Mapping | str | os.PathLike):
         return load_rules(value).as_dict()
+    if isinstance(value, Enum):
+        return value.value
     return value.item() if isinstance(value, np.generic) else value
 
 

@@ -1,5 +1,6 @@
 """Our vector envs as a Stable-Baselines3 VecEnv. Importing this module loads torch."""
 
+import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -21,6 +22,8 @@ from stable_baselines3.common.vec_env.base_vec_env import (  # noqa: E402
 
 __all__ = ["BlackjackVecEnv"]
 
+_OF_A_STEP = ("illegal_action", "net", "regret")
+
 
 class BlackjackVecEnv(VecEnv):
     """`BlackjackVecEnv("Blackjack/Round-v0", 1024, rules="vegas")` takes the env's settings."""
@@ -39,7 +42,8 @@ class BlackjackVecEnv(VecEnv):
         if isinstance(envs.single_observation_space, gym.spaces.Text):
             raise InputError("Stable-Baselines3 takes no text. Choose another observation.")
         self._envs = envs
-        self._actions = np.zeros(0, np.int64)
+        self._actions, self._start_time = np.zeros(0, np.int64), time.time()
+        self._returns, self._lengths = np.zeros(envs.num_envs), np.zeros(envs.num_envs, np.int64)
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
 
     def reset(self) -> Any:
@@ -51,6 +55,7 @@ class BlackjackVecEnv(VecEnv):
             seed=seeds if any(s is not None for s in self._seeds) else None, options=options
         )
         self.reset_infos = _by_table(info)
+        self._returns[:] = self._lengths[:] = 0
         self._reset_seeds()
         self._reset_options()
         return observations
@@ -70,14 +75,23 @@ class BlackjackVecEnv(VecEnv):
         infos = _by_table(last | {"TimeLimit.truncated": cut_short & ~ended})
         over = np.flatnonzero(is_over)
         after = {key: info[key][over] for key in last}
-        after |= {
-            key: np.zeros_like(after[key]) for key in ("illegal_action", "regret") if key in after
-        }
+        after |= {key: np.zeros_like(after[key]) for key in _OF_A_STEP if key in after}
         for index, final, own in zip(
             over.tolist(), info["final_obs"][over], _by_table(after), strict=True
         ):
             infos[index]["terminal_observation"], self.reset_infos[index] = final, own
+        self._report_episodes(rewards, over, infos)
         return observations, rewards.astype(np.float32), is_over, infos
+
+    def _report_episodes(self, rewards: NDArray[Any], over: NDArray[Any], infos: list[Any]) -> None:
+        """As SB3's Monitor does."""
+        self._returns += rewards
+        self._lengths += 1
+        seconds = round(time.time() - self._start_time, 6)
+        ended = over.tolist(), self._returns[over].round(6).tolist(), self._lengths[over].tolist()
+        for index, total, length in zip(*ended, strict=True):
+            infos[index]["episode"] = {"r": total, "l": length, "t": seconds}
+        self._returns[over] = self._lengths[over] = 0
 
     def action_masks(self) -> NDArray[np.bool_]:
         return self._envs.action_masks()

@@ -18,7 +18,7 @@ from bj_env.kernel.state import seed_table
 from bj_env.observations.observers import Masks
 from bj_env.players.adapting import Player, as_agent
 from bj_env.rules import Rules, RulesLike
-from bj_env.rules.actions import action_number
+from bj_env.rules.actions import SPLIT, action_number
 from bj_env.table.redealing import redeal
 from bj_env.table.views import View
 from bj_env.table.words import view_in_words
@@ -81,7 +81,7 @@ class TableEnv(BaseEnv, gym.Env[Any, Any]):
         self._in_episode = True
         observation, info = self._observe(self._situation, total)
         if info:  # the same keys as a step gives, which data sets need
-            info["illegal_action"] = False
+            info["illegal_action"], info["net"] = False, 0.0
         if self._task.has_extras or self.render_mode:
             observation = self._with_extras(observation, info, None)
         return observation, info
@@ -95,11 +95,15 @@ class TableEnv(BaseEnv, gym.Env[Any, Any]):
             action = action_number(meant, self._observer.action_count)
         if task.settings.strict and not self.action_masks()[action]:
             task.refuse(self._envs, action)
-        situation, total, reward, ended, illegal = step_single()(self._envs, *task.tables, action)
+        if action == SPLIT and task.unvalued:
+            task.value_splits(self._envs["episode"]["game"].tolist())
+        situation, total, reward, net, ended, illegal = step_single()(
+            self._envs, *task.tables, action
+        )
         self._situation, self._in_episode = situation, not ended
         observation, info = self._observe(situation, total)
         if info:
-            info["illegal_action"] = illegal
+            info["illegal_action"], info["net"] = illegal, net
         if task.has_extras or self.render_mode:
             observation = self._with_extras(observation, info, action)
         return observation, reward, ended, False, info

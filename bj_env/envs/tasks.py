@@ -1,6 +1,6 @@
 """What an env's episodes are, and what it says of each action. Single and vector envs share it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,9 +29,9 @@ from bj_env.rules import Rules, RulesLike, load_rules
 from bj_env.rules.actions import BETTING, MOVES, Action
 from bj_env.rules.cards import VALUES, full_shoe, take_from_shoe, value_name
 from bj_env.rules.decisions import FALLBACK, LAYERS, Moves, with_layers
-from bj_env.solver.guessing import guesses_for
+from bj_env.solver.guessing import guesses_for, worths_for
 from bj_env.solver.solution import basic_moves
-from bj_env.strategy.guesses import NO_GUESSES
+from bj_env.strategy.guesses import NO_GUESSES, NO_WORTHS, WORTHS
 from bj_env.table.agent import Agent, action_without_a_hand, ask_move
 from bj_env.table.answer_key import why_luck_is_unknown
 from bj_env.table.table import check_action, checked_bet
@@ -67,9 +67,10 @@ class Task(OwnsItsArrays):
         self.games: list[Rules] = []
         self._numbers: dict[Rules, int] = {}
         self._guess_places: list[tuple[int, int]] = []  # by game: the first, and how many
-        # What the kernel plays each game by, and takes luck out by.
-        self.tables: tuple[Moves, Records] = FALLBACK[None], NO_GUESSES
-        self._first_games = [self._number_of(rules) for rules in first_games]
+        # What the kernel plays each game by, takes luck out by, and pays split hands by.
+        self.tables: tuple[Moves, Records, Records] = FALLBACK[None], NO_GUESSES, NO_WORTHS
+        self.unvalued: set[int] = set()  # games whose worths wait for a first split
+        self._first_games = self._numbers_of(first_games)
         self._key = FreshShoeKey()
 
     def new_envs(self, count: int) -> Records:
@@ -95,8 +96,11 @@ class Task(OwnsItsArrays):
         given = by_known_key(options.items(), "reset option", _RESET_OPTIONS[self.settings.env])
         rules, games = given.pop("rules", None), envs["episode"]["game"].tolist()
         if rules is not None:
-            games = np.resize(list(map(self._number_of, _listed(rules))), len(envs)).tolist()
-        starts = {game: start_for(given, self.games[game]) for game in {games[i] for i in chosen}}
+            games = np.resize(self._numbers_of(_listed(rules)), len(envs)).tolist()
+        starts = {
+            game: start_for(given, self._as_dealt(self.games[game]))
+            for game in {games[i] for i in chosen}
+        }
 
         def applied() -> int:
             for index in chosen:
@@ -108,13 +112,34 @@ class Task(OwnsItsArrays):
 
         return applied
 
+    def value_splits(self, games: Iterable[int]) -> None:
+        """Before a step in which these games may split."""
+        for game in self.unvalued.intersection(games):
+            self.tables[2][game] = worths_for(self.games[game])
+            self.unvalued.discard(game)
+
     def _set_game(self, envs: Records, game: int) -> None:
-        set_tables(envs["table"], self.games[game])
-        episode = envs["episode"]
+        set_tables(envs["table"], self._as_dealt(self.games[game]))
+        episode, shoe = envs["episode"], envs["table"]["shoe"]
         episode["game"] = game
         episode["first_guess"], episode["guess_count"] = self._guess_places[game]
-        is_for_views_alone = self.games[game].reveal_hole_card and not self._guess_places[game][1]
-        envs["table"]["shoe"]["counts_on_demand"] = is_for_views_alone and not self.bet_sizes
+        shoe["counts_on_demand"] = not self.bet_sizes and self.settings.reward != "luck-free"
+        shoe["keeps_secrets"] = True
+
+    def _as_dealt(self, rules: Rules) -> Rules:
+        """A lone round is dealt from a fresh shoe, which is the game that the answer key values."""
+        return rules if self.bet_sizes else rules.replace(penetration=0, shuffle="random")
+
+    def _numbers_of(self, games: list[Rules]) -> list[int]:
+        try:
+            return list(map(self._number_of, games))
+        finally:  # one of them may be refused, but the kernel needs a row for each that was not
+            moves, guesses, worths = self.tables
+            if self.settings.reward in ("per-hand", "luck-free") and len(worths) < len(self.games):
+                grown = np.zeros(len(self.games), WORTHS)
+                grown[: len(worths)] = worths
+                self.tables = moves, guesses, grown
+                self.unvalued.update(range(len(worths), len(grown)))
 
     def _number_of(self, rules: Rules) -> int:
         if rules in self._numbers:
@@ -123,22 +148,27 @@ class Task(OwnsItsArrays):
         self._check_game(rules)
         if self.games:
             self.observer.add_game(rules)
-        moves, guesses = self.tables
+        moves, guesses, worths = self.tables
         if self.settings.auto_play:
             may_be_charlie = self.observer.shows_cards or self.observer.is_text
             own = with_layers(basic_moves(rules), LAYERS if may_be_charlie else 1)
             moves = read_only(np.vstack([*moves[: len(self.games)], own]))
-        own_guesses = guesses_for(rules) if self.settings.reward == "luck-free" else NO_GUESSES
+        own_guesses = (
+            guesses_for(self._as_dealt(rules))
+            if self.settings.reward == "luck-free"
+            else NO_GUESSES
+        )
         self._guess_places.append((len(guesses), len(own_guesses)))
         if len(guesses):
             own_guesses = read_only(np.concatenate([guesses, own_guesses], dtype=guesses.dtype))
-        self.tables = moves, own_guesses
+        self.tables = moves, own_guesses, worths
         self._numbers[rules] = len(self.games)
         self.games.append(rules)
         return self._numbers[rules]
 
     def _check_game(self, rules: Rules) -> None:
-        if self.settings.reward == "luck-free" and (why_not := why_luck_is_unknown(rules)):
+        why_not = self.bet_sizes and why_luck_is_unknown(rules)
+        if why_not and self.settings.reward == "luck-free":
             raise RulesError(f"There is no luck-free reward: {why_not}. Set shuffle=random.")
         if self.settings.env == "shoe" and not rules.has_cut_card:
             raise RulesError(

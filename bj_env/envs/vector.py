@@ -3,7 +3,7 @@
 import copy
 import inspect
 from collections.abc import Sequence
-from typing import Any, Self, cast
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 from gymnasium.error import ResetNeeded
@@ -22,6 +22,7 @@ from bj_env.kernel.episodes import VISIBLE
 from bj_env.kernel.state import Records, seed_table
 from bj_env.players.adapting import Player, as_agent
 from bj_env.rules import Rules
+from bj_env.rules.actions import SPLIT
 from bj_env.table.redealing import redeal
 from bj_env.table.views import View
 from bj_env.table.words import view_in_words
@@ -38,6 +39,16 @@ _AUTORESETS = {
 }
 
 
+class _Step(NamedTuple):
+    """By table."""
+
+    rewards: Array
+    nets: Array
+    ended: Flags
+    cut_short: Flags
+    illegal: Flags
+
+
 class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
     metadata = METADATA | {"autoreset_mode": AutoresetMode.SAME_STEP}
 
@@ -47,7 +58,7 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
         rules: Games | None = None,
         *,
         autoreset_mode: AutoresetMode | str | None = None,
-        independent_seeds: bool = False,
+        independent_seeds: bool = True,
         max_episode_steps: int | None = None,
         render_mode: str | None = None,
         **settings: Any,
@@ -122,24 +133,23 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
                 seed_table(self._envs["table"], index, parse_seed(seeds[index]))
         self._is_seeded = True
         command = applied() if applied else episodes.RESET
-        illegal = self._run(np.where(chosen, command, episodes.WAIT).astype(np.int64))[-1]
-        return self._observations(), self._info(illegal, np.zeros(self.num_envs))
+        done = self._run(np.where(chosen, command, episodes.WAIT).astype(np.int64))
+        return self._observations(), self._info(done, np.zeros(self.num_envs))
 
     def step(self, actions: ArrayLike) -> tuple[Any, Array, Array, Array, Info]:
         numbers = self._checked(actions)
         regret = regret_of(self._values, numbers) if self._task.settings.answer_key else None
-        if self._observer.is_text and self._autoreset == env_steps.RESET_AT_ONCE:
-            rewards, ended, cut_short, illegal, last = self._run_keeping_texts(numbers)
+        if self._task.unvalued:
+            self._task.value_splits(self._envs["episode"]["game"][numbers == SPLIT].tolist())
+        if self._autoreset != env_steps.RESET_AT_ONCE:
+            done = self._run(numbers)
+            info = self._info(done, regret)
         else:
-            (rewards, ended, cut_short, illegal), last = self._run(numbers), None
-        info = self._info(illegal, regret)
-        if self._autoreset == env_steps.RESET_AT_ONCE:
-            info["_final_obs"] = info["_final_info"] = is_over = ended | cut_short
-            info["final_obs"] = (
-                self._observer.observe(self._visible_at_end) if last is None else last
-            )
-            info["final_info"] = self._info(illegal, regret, is_over)
-        return self._observations(), rewards, ended, cut_short, info
+            done, last = self._run_keeping_the_last(numbers)
+            info, is_over = self._info(done, regret), done.ended | done.cut_short
+            info["final_obs"], info["final_info"] = last, self._info(done, regret, is_over)
+            info["_final_obs"] = info["_final_info"] = is_over
+        return self._observations(), done.rewards, done.ended, done.cut_short, info
 
     def clone(self, seed: int | None = None) -> Self:
         """The same tables to the eye, with every hidden card dealt anew."""
@@ -157,15 +167,10 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
     def _env(self, index: int) -> Records:
         return self._envs[index : index + 1]
 
-    def _run(self, actions: NDArray[np.int64], autoreset: int | None = None) -> tuple[Array, ...]:
-        """The rewards, and whether each table ended, was cut short, or got an illegal action."""
+    def _run(self, actions: NDArray[np.int64], autoreset: int | None = None) -> _Step:
         count, mode = self._count, self._autoreset if autoreset is None else autoreset
-        results = (
-            np.zeros(count),
-            np.zeros(count, bool),
-            np.zeros(count, bool),
-            np.zeros(count, bool),
-        )
+        flags = np.zeros(count, bool), np.zeros(count, bool), np.zeros(count, bool)
+        results = _Step(np.zeros(count), np.zeros(count), *flags)
         step = env_steps.step_many_with_bets if self._task.bet_sizes else env_steps.step_many_rounds
         step()(
             self._envs,
@@ -180,27 +185,39 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
             self.render()
         return results
 
-    def _run_keeping_texts(self, actions: NDArray[np.int64]) -> tuple[Array, ...]:
-        """Text is made from the table itself, so the resets must wait for the last texts."""
-        results = self._run(actions, env_steps.STAY_OVER)
-        last, self._visible_at_end = np.array(self._observations(), object), self._visible.copy()
-        self._run(np.where(results[1] | results[2], episodes.RESET, episodes.WAIT))
-        return *results, last
+    def _run_keeping_the_last(self, actions: NDArray[np.int64]) -> tuple[_Step, Array]:
+        """And for each table whose episode has ended, its last observation."""
+        if self._observer.is_text:  # it is made from the table itself, so the resets must wait
+            done = self._run(actions, env_steps.STAY_OVER)
+            last, self._visible_at_end = (
+                np.array(self._observations(), object),
+                self._visible.copy(),
+            )
+            self._run(np.where(done.ended | done.cut_short, episodes.RESET, episodes.WAIT))
+            return done, last
+        done, last = self._run(actions), self._observer.observe(self._visible_at_end)
+        if isinstance(last, tuple):  # a batch of tuples is kept by part, and not by table
+            last = np.fromiter(self._observer.one_by_one(last), object, self._count)
+        return done, last
 
     def _observations(self) -> Any:
         if self._observer.is_text:
             return tuple(view_in_words(self.view(index)) for index in range(self.num_envs))
         return self._observer.observe(self._visible)
 
-    def _info(self, illegal: Flags, regret: Array | None, is_over: Flags | None = None) -> Info:
+    def _info(self, done: _Step, regret: Array | None, is_over: Flags | None = None) -> Info:
         """Of every table, or of the episodes that are over. Each `_key` says where `key` holds."""
         task, is_final = self._task, is_over is not None
         visible = self._visible_at_end if is_final else self._visible
         present = is_over if is_final else self._everywhere.copy()
         info: Info = {}
         if self.name != "classic":  # whose actions are always legal
-            info["action_mask"], info["illegal_action"] = self._observer.masks(visible), illegal
-            info["_action_mask"] = info["_illegal_action"] = present
+            info["action_mask"], info["illegal_action"] = (
+                self._observer.masks(visible),
+                done.illegal,
+            )
+            info["net"] = done.nets
+            info["_action_mask"] = info["_illegal_action"] = info["_net"] = present
         if task.settings.reveal_unseen:
             info["unseen"], info["_unseen"] = visible["unseen"].astype(np.int64), present
         if task.settings.answer_key:
@@ -268,7 +285,7 @@ def manual_of(single: type) -> str:
     """The docstring of a vector env, from that of the single one."""
     return (
         f"Many tables at once, each of them a {single.__name__}.\n"
-        "Table i plays as one that is reset with the seed plus i, unless `independent_seeds` is "
-        "set.\n`rules` may be a list, of which table i takes entry i, cyclically.\n\n"
+        "With `independent_seeds=False`, table i plays as one that is reset with the seed plus i."
+        "\n`rules` may be a list, of which table i takes entry i, cyclically.\n\n"
         f"{inspect.getdoc(single)}"
     )

@@ -24,6 +24,7 @@ from bj_env.render import plots, surfaces
 from bj_env.rules import Rules, RulesLike, load_rules
 from bj_env.rules.decisions import (
     FALLBACK,
+    IN_SPLIT,
     MASKS,
     SITUATIONS,
     SURELY,
@@ -51,6 +52,9 @@ class ByObservation(Mapping[Any, Any]):
     """Its keys are Classic's tuples, or else discrete observations. One-hot ones work too."""
 
     def __init__(self, rules: Rules, is_classic: bool, entries: Numbers, figures: Floats) -> None:
+        if is_classic:  # its tuples cannot tell a split hand from another
+            is_unsplit = IN_SPLIT[entries % SITUATIONS] == 0
+            entries, figures = entries[is_unsplit], figures[is_unsplit]
         observer = (
             observer_for(rules, "classic")
             if is_classic

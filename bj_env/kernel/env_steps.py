@@ -18,7 +18,7 @@ from bj_env.jit.compiling import (
 from bj_env.kernel.episodes import ENV, RESET, ROUND_EPISODE, VISIBLE, WAIT, begin, look, step
 from bj_env.kernel.state import SHOE, Record, Records
 from bj_env.rules.decisions import FALLBACK, Moves
-from bj_env.strategy.guesses import NO_GUESSES
+from bj_env.strategy.guesses import NO_GUESSES, NO_WORTHS
 
 Flags = NDArray[np.bool_]
 Numbers = NDArray[np.int64]
@@ -30,23 +30,23 @@ _BUSY_FROM, _BUSY_TO = offset_of(ENV, "episode", "kind"), offset_of(ENV, "table"
 _CARDS, _HOLDERS = offset_of(SHOE, "cards"), offset_of(SHOE, "holders")
 
 # Examples of each argument's type.
-_GAME = np.zeros(1, ENV), FALLBACK[None], NO_GUESSES
+_GAME = np.zeros(1, ENV), FALLBACK[None], NO_GUESSES, NO_WORTHS
 _ACTIONS, _FLAGS, _VISIBLE = np.zeros(1, np.int64), np.zeros(1, bool), np.zeros(1, VISIBLE)
 
 
 @env_step
 def _step_one(
-    envs: Records, basic: Moves, guesses: Records, action: int
-) -> tuple[int, int, float, bool, bool]:
-    """The situation and total that follow, the reward, and whether it is over and was illegal."""
+    envs: Records, basic: Moves, guesses: Records, worths: Records, action: int
+) -> tuple[int, int, float, float, bool, bool]:
+    """The next situation and total, the reward and net, and whether it is over and was illegal."""
     table, episode, visible = envs[0].table, envs[0].episode, envs[0].visible
-    takes_bets, reward, illegal = episode.kind != ROUND_EPISODE, 0.0, False
+    takes_bets, reward, net, illegal = episode.kind != ROUND_EPISODE, 0.0, 0.0, False
     if action < 0:
-        begin(table, episode, takes_bets, action)
+        begin(table, episode, takes_bets, guesses, action)
     else:
-        reward, illegal = step(table, episode, takes_bets, basic, guesses, action)
+        reward, net, illegal = step(table, episode, takes_bets, basic, guesses, worths, action)
     look(table, episode, takes_bets, visible)
-    return visible.situation, visible.total, reward, episode.over, illegal
+    return visible.situation, visible.total, reward, net, episode.over, illegal
 
 
 def _step_for_many(takes_bets: bool) -> Callable[[], Callable[..., None]]:
@@ -55,9 +55,11 @@ def _step_for_many(takes_bets: bool) -> Callable[[], Callable[..., None]]:
         envs: Records,
         basic: Moves,
         guesses: Records,
+        worths: Records,
         actions: Numbers,
         autoreset: int,
         rewards: NDArray[np.float64],
+        nets: NDArray[np.float64],
         ended: Flags,
         cut_short: Flags,
         illegal: Flags,
@@ -71,7 +73,9 @@ def _step_for_many(takes_bets: bool) -> Callable[[], Callable[..., None]]:
             if autoreset == RESET_NEXT_STEP and episode.over and action >= 0:
                 action = RESET
             if action >= 0:
-                rewards[i], illegal[i] = step(table, episode, takes_bets, basic, guesses, action)
+                rewards[i], nets[i], illegal[i] = step(
+                    table, episode, takes_bets, basic, guesses, worths, action
+                )
                 episode.steps += 1
                 ended[i], cut_short[i] = episode.over, episode.steps == episode.step_limit
                 episode.over |= cut_short[i]
@@ -79,18 +83,20 @@ def _step_for_many(takes_bets: bool) -> Callable[[], Callable[..., None]]:
                     look(table, episode, takes_bets, visible_at_end[i])
                     action = RESET
             if action == RESET:  # apart, so that the usual start is compiled without the others
-                begin(table, episode, takes_bets, int64(RESET))
+                begin(table, episode, takes_bets, guesses, int64(RESET))
             elif WAIT < action < 0:
-                _begin_otherwise(table, episode, takes_bets, action)
+                _begin_otherwise(table, episode, takes_bets, guesses, action)
             look(table, episode, takes_bets, visible[i])
 
-    outputs = np.zeros(1), _FLAGS, _FLAGS, _FLAGS, _VISIBLE, _VISIBLE
+    outputs = np.zeros(1), np.zeros(1), _FLAGS, _FLAGS, _FLAGS, _VISIBLE, _VISIBLE
     return specialised(step_all, *_GAME, _ACTIONS, STAY_OVER, *outputs)
 
 
 @compiled
-def _begin_otherwise(table: Record, episode: Record, takes_bets: bool, command: int) -> None:
-    begin(table, episode, takes_bets, command)
+def _begin_otherwise(
+    table: Record, episode: Record, takes_bets: bool, guesses: Records, command: int
+) -> None:
+    begin(table, episode, takes_bets, guesses, command)
 
 
 @inlined

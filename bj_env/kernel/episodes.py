@@ -10,10 +10,11 @@ import numpy as np
 from bj_env import limits
 from bj_env.jit.compiling import compiled, inlined, int64, record_type, unsigned
 from bj_env.kernel.choices import fallback_move, listed_move, situation
-from bj_env.kernel.luck import PILE, round_luck
+from bj_env.kernel.luck import PILE
+from bj_env.kernel.rewards import due, luck_so_far, note_hidden_hole_card
 from bj_env.kernel.rng import below, uniform
 from bj_env.kernel.round import DEAL, PLAY_ON, act, advance, deal, has_choice, pass_turn
-from bj_env.kernel.shoe import LONE_HOLE_CARD, count_on_demand, shuffle, shuffle_is_due, value_of
+from bj_env.kernel.shoe import LONE_HOLE_CARD, shuffle, shuffle_is_due, value_of
 from bj_env.kernel.state import CHIP, LONE_TABLE, Record, Records
 from bj_env.rules.actions import BETTING, HIT, MOVES, PLAYING, STAND
 from bj_env.rules.cards import ACE, TEN, VALUES, Card
@@ -34,7 +35,7 @@ VISIBLE = record_type(
     game="i4",
     unseen=("u1", 10),
     shown=("u1", 10),  # by value, in the last step
-    is_new_shoe="?",  # the next card comes from one
+    is_new_shoe="?",  # the next card comes from one, or the discards have just come back
 )
 
 EPISODE = record_type(
@@ -50,12 +51,14 @@ EPISODE = record_type(
     over="?",
     log_reward="?",
     auto_play="?",
+    just_ran_dry="?",  # the shoe, in the last step
     lists_cards="?",  # whether `shown` is kept
     starts_in_states="?",  # whether an exploring start is one of TEXTBOOK_HANDS
     game="u4",  # the number of its rules, among those of the env
     first_guess="u4",  # the guesses for its rules; without any, rewards are real
     guess_count="u4",
     exploring_starts="f8",  # the share of Round episodes
+    paid="f8",  # of this round's rewards, as `rewards.due` counts them
     start_chips="i8",
     rounds="i8",
     steps="i8",
@@ -80,22 +83,21 @@ TEXTBOOK_HANDS = np.array(
 
 
 @inlined
-def begin(table: Record, episode: Record, takes_bets: bool, command: int) -> None:
+def begin(table: Record, episode: Record, takes_bets: bool, guesses: Records, command: int) -> None:
     shoe, exploring = table.shoe, command == RESET_EXPLORING
     episode.over = False
-    episode.rounds = episode.steps = 0
+    episode.rounds = episode.steps = episode.paid = 0
     table.chips[0] = episode.start_chips
-    if takes_bets or shuffle_is_due(table):
-        shuffle(table)
-    elif table.legal and shoe.counts_on_demand:  # a round is left, with its hole card face down
-        count_on_demand(table)
-        shoe.counts_on_demand = False
+    shuffle(table)
     if takes_bets:
         table.phase = BETTING
         table.legal = table.hand_count = 0
+        episode.just_ran_dry = False
+        episode.pile.hidden_not_ace = episode.pile.hidden_not_ten = 0
         for i in range(10):
             episode.shown[i] = table.rules.full_shoe[i] - shoe.unseen[i]
         return
+
     if episode.exploring_starts and shoe.stack_dealt == shoe.stack_size:
         exploring |= uniform(shoe.chance_rng) < episode.exploring_starts
     table.seats[0].bet = table.rules.min_bet
@@ -105,6 +107,8 @@ def begin(table: Record, episode: Record, takes_bets: bool, command: int) -> Non
     if exploring:
         stack_exploring_start(table)
     deal_and_play_on(table)
+    if episode.guess_count:  # these cards belong to no step, so they keep their luck
+        episode.paid = -luck_so_far(table, episode, guesses)
 
 
 @compiled
@@ -126,8 +130,7 @@ def _deal_state(table: Record, episode: Record, at_random: bool) -> None:
 
 @compiled
 def stack_exploring_start(table: Record) -> None:
-    """Open a shoe whose first three cards are equally likely to have any value."""
-    shuffle(table)
+    """Make a new shoe's first three cards equally likely to have any value."""
     shoe = table.shoe
     for i in range(3):
         # A suit for each, so that one deck holds them all.
@@ -137,16 +140,39 @@ def stack_exploring_start(table: Record) -> None:
 
 @inlined
 def step(
-    table: Record, episode: Record, takes_bets: bool, basic: Moves, guesses: Records, action: int
-) -> tuple[float, bool]:
+    table: Record,
+    episode: Record,
+    takes_bets: bool,
+    basic: Moves,
+    guesses: Records,
+    worths: Records,
+    action: int,
+) -> tuple[float, float, bool]:
+    """The reward, the net of a round that has ended, and whether the action was illegal."""
     on_table = 0 if table.phase == BETTING else int64(table.shoe.dealt - table.shoe.round_start)
+    was_dry = table.phase != BETTING and table.shoe.ran_dry
     illegal = _move_or_bet(table, episode, takes_bets, basic, action)
     if takes_bets and episode.lists_cards:
         _list_cards(table, episode, on_table)
+        episode.just_ran_dry = table.shoe.ran_dry and not was_dry
+    is_bankroll = takes_bets and episode.kind == BANKROLL_EPISODE
+    unit = CHIP if is_bankroll else int64(table.rules.min_bet * CHIP)
+    amount = due(table, episode, guesses, worths)
+    reward, episode.paid = (amount - episode.paid) / unit, amount
     if table.phase != BETTING:
-        return 0.0, illegal
-    reward = _close_round(table, episode, takes_bets)
-    return reward - (_luck(table, episode, guesses) if episode.guess_count else 0.0), illegal
+        return reward, 0.0, illegal
+
+    net, chips = int64(table.seats[0].net), table.chips[0]
+    episode.rounds, episode.paid = episode.rounds + 1, 0
+    episode.over = not takes_bets or (
+        _ends_bankroll(episode, chips) if is_bankroll else shuffle_is_due(table)
+    )
+    if takes_bets and episode.guess_count:
+        note_hidden_hole_card(table, episode.pile)
+    if is_bankroll and episode.log_reward:
+        # An empty stack counts as the ledger's smallest amount, to keep the logarithm finite.
+        reward = math.log(max(chips, 1) / (chips - net))
+    return reward, net / unit, illegal
 
 
 @inlined
@@ -179,24 +205,10 @@ def _list_cards(table: Record, episode: Record, on_table_before: int) -> None:
     episode.shown[table.dealer.second - 1] += table.hole_shown  # it is only shown in the last step
 
 
-@compiled
-def _luck(table: Record, episode: Record, guesses: Records) -> float:
-    own = guesses[episode.first_guess : episode.first_guess + episode.guess_count]
-    return round_luck(table, int64(0), own, episode.pile)[0] / int64(table.rules.min_bet * CHIP)
-
-
 @inlined
-def _close_round(table: Record, episode: Record, takes_bets: bool) -> float:
-    """Decide whether the episode is over, and return the round's reward."""
-    net, chips = int64(table.seats[0].net), table.chips[0]
-    episode.rounds += 1
-    if not takes_bets or episode.kind == SHOE_EPISODE:
-        episode.over = not takes_bets or shuffle_is_due(table)
-        return net / int64(table.rules.min_bet * CHIP)
+def _ends_bankroll(episode: Record, chips: int) -> bool:
     is_ruined = chips < int64(episode.bets[0]) * CHIP
-    episode.over = is_ruined or chips >= episode.goal or episode.rounds == episode.round_limit
-    # An empty stack counts as the ledger's smallest amount, to keep the logarithm finite.
-    return math.log(max(chips, 1) / (chips - net)) if episode.log_reward else net / CHIP
+    return bool(is_ruined or chips >= episode.goal or episode.rounds == episode.round_limit)
 
 
 @inlined
@@ -214,7 +226,9 @@ def look(table: Record, episode: Record, takes_bets: bool, visible: Record) -> N
     for i in range(10):
         visible.unseen[i], visible.shown[i] = table.shoe.unseen[i], episode.shown[i]
     is_unused = table.shoe.dealt == table.shoe.burnt
-    visible.is_new_shoe = is_betting and (is_unused or shuffle_is_due(table))
+    visible.is_new_shoe = (
+        (is_unused or shuffle_is_due(table)) if is_betting else episode.just_ran_dry
+    )
 
 
 # These two are `round.advance`, made faster for a round's first hand, which is most often its only

@@ -43,10 +43,10 @@ def gather(
     table, is_tabular = tables[0], sums.shape[1] == 1
     layers = len(strategy.moves) // SITUATIONS
     for _ in range(rounds):
+        if is_tabular or shuffle_is_due(table):
+            shuffle(table)
         if is_tabular:
             stack_exploring_start(table)
-        elif shuffle_is_due(table):
-            shuffle(table)
         explores = is_exploring = uniform(table.shoe.chance_rng) < exploring
         hits_first = below(table.shoe.chance_rng, layers) if explores and layers > 1 else 0
         count = bet_index(strategy, table)

@@ -1,4 +1,4 @@
-"""The luck in a finished round. docs/luck.md explains the method.
+"""The luck in a round so far. docs/luck.md explains the method.
 
 The round's cards are gone through in the order in which they were shown. Each card's luck is the
 guess at the seat's result with that card, less the mean guess over the cards that could have come.
@@ -9,11 +9,12 @@ uses nothing that came later. So a term may be left out, but never because of a 
 import numpy as np
 from numpy.typing import NDArray
 
-from bj_env.jit.compiling import inlined, int64, record_type, unsigned
+from bj_env.jit.compiling import compiled, inlined, int64, record_type, unsigned
 from bj_env.kernel.payouts import is_live, net_against_blackjack, net_against_total
 from bj_env.kernel.round import TOTALS, draw_chance
 from bj_env.kernel.shoe import value_of
 from bj_env.kernel.state import CHIP, DEALER, DOUBLED, NONE, Record, Records
+from bj_env.rules.actions import BETTING, INSURING
 from bj_env.rules.cards import ACE, TEN
 from bj_env.strategy.guesses import STEEPEST_TILT, TAGS, TILT_STEP
 
@@ -25,6 +26,9 @@ PILE = record_type(
     cards_left="f8",
     depletes="f8",
     ruled_out="u8",  # the value that a peek has shown the hole card not to be, or else 0
+    # If the shoe's `at_deal` still holds earlier hole cards: by the value that a peek ruled out.
+    hidden_not_ace="f8",
+    hidden_not_ten="f8",
     place="i8",  # in the shoe, of the next card to go through
     end="i8",  # where the known chances, or the round's cards, come to an end
 )
@@ -57,12 +61,24 @@ def _open_pile(table: Record, pile: Record) -> float:
         pile.left[i + 1] = shoe.at_deal[i]
         size += shoe.at_deal[i]
         tagged += TAGS[i] * shoe.at_deal[i]
+    if pile.hidden_not_ace or pile.hidden_not_ten:
+        size = _take_hidden(pile, TEN, pile.hidden_not_ten, size)
+        size = _take_hidden(pile, ACE, pile.hidden_not_ace, size)
     pile.cards_left, pile.depletes, pile.ruled_out = size, table.rules.shoe_size > 0, 0
     pile.place = shoe.round_start
     pile.end = shoe.dry_at if shoe.ran_dry else shoe.dealt
     if pile.depletes:
         pile.end = min(pile.end, pile.place + int64(size) - 1)
     return -52 * tagged / max(size, 1.0)
+
+
+@compiled
+def _take_hidden(pile: Record, ruled_out: int, cards: float, size: float) -> float:
+    """Take out its share of these cards from each value that they may have. Returns the size."""
+    share = cards / max(size - pile.left[ruled_out], cards, 1.0)
+    for value in range(ACE, TEN + 1):
+        pile.left[value] *= 1 - share * (value != ruled_out)
+    return size - cards
 
 
 @inlined
@@ -99,7 +115,7 @@ def _seat_luck(
             luck, second = luck + by_chance * _card_luck(pile, guess.second[up, first], card), card
         _take(pile, card)
         pile.place += 1
-    if not table.shoe.stacked_until <= hole_place < pile.end:
+    if not table.shoe.stacked_until <= hole_place < pile.end or table.phase == INSURING:
         return luck
     pile.place += 1
 
@@ -110,6 +126,8 @@ def _seat_luck(
             return luck
         pile.ruled_out = _BLACKJACK_WITH[up]
     luck += bet * _luck_of_draws(table, seat, slot, first, second, guess, pile)
+    if table.phase != BETTING:
+        return luck
     if pile.place < table.shoe.dealt and table.shoe.holders[pile.place] != DEALER:
         return luck  # the chances came to an end before the players' turns did
     if not table.rules.dealer_peeks and _BLACKJACK_WITH[up]:

@@ -39,7 +39,7 @@ def open_round(table: Record) -> None:
         return
     for i in range(10):  # a plain copy, which is the fastest
         shoe.at_deal[i] = shoe.unseen[i]
-    if not table.rules.reveal_hole_card:
+    if not (table.rules.reveal_hole_card or shoe.keeps_secrets):
         for i in range(10):
             shoe.at_deal[i] -= shoe.never_shown[i]
 

@@ -109,6 +109,7 @@ SHOE = record_type(
     depletes="u4",  # 0 while cards are drawn independently
     ran_dry="?",
     counts_on_demand="?",  # where the counts below are seldom read, they are not kept up
+    keeps_secrets="?",  # `at_deal` then tells nothing of hole cards that were never shown
     unseen=("i4", 10),  # by value, A to T: in the shoe, burnt or face down
     seen_red=("u1", 10),  # of the cards that are not unseen, the red ones
     never_shown=("i4", 10),  # those of them that were hole cards of earlier rounds

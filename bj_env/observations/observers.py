@@ -18,6 +18,7 @@ from bj_env.observations.filling import fill_features, fill_masks, rows_by_situa
 from bj_env.observations.layout import RULE_FEATURES, rule_features
 from bj_env.observations.notes import BettingActions
 from bj_env.observations.settings import EnvSettings, settings_of
+from bj_env.observations.text_space import SharedText
 from bj_env.rules import Rules
 from bj_env.rules.actions import MOVES
 from bj_env.rules.cards import full_shoe
@@ -90,7 +91,7 @@ class Observer:
 
     def observation_space(self) -> spaces.Space[Any]:
         if self.is_text:
-            return spaces.Text(layout.LONGEST_TEXT, charset=string.printable)
+            return SharedText(layout.LONGEST_TEXT, charset=string.printable)
         if self.is_discrete and self.shows_cards:
             return spaces.Discrete(layout.WITH_CARDS + (NO_HAND + 1) * LAYERS * self.count_buckets)
         if self.is_discrete:

@@ -15,10 +15,11 @@ from bj_env.text.values import parse_choice, parse_money, parse_number, parse_sw
 
 ENVS = ("round", "shoe", "bankroll", "classic")
 _CASINO, _BETTING = ("round", "shoe", "bankroll"), ("shoe", "bankroll")
-_REWARDS = {
-    "round": ("chips", "luck-free"),
-    "shoe": ("chips", "luck-free"),
+REWARDS = {  # the first is the default
+    "round": ("per-hand", "chips", "luck-free"),
+    "shoe": ("per-hand", "chips", "luck-free"),
     "bankroll": ("chips", "log"),
+    "classic": ("chips",),
 }
 
 
@@ -59,7 +60,7 @@ class EnvSettings:
         is_seen=True,
     )
     observe_rules: bool = _setting(False, _CASINO, is_seen=True)
-    reward: str = _setting("chips", _CASINO, lambda value, _: value)
+    reward: str = _setting(None, _CASINO, lambda value, _: value)
     strict: bool = _setting(False, _CASINO)
     answer_key: bool = _setting(False, ENVS)
     exploring_starts: float = _setting(
@@ -78,10 +79,10 @@ class EnvSettings:
     sab: bool = _setting(True, ["classic"])
 
     def __post_init__(self) -> None:
-        if self.env in _REWARDS:
-            object.__setattr__(
-                self, "reward", parse_choice(self.reward, "reward", _REWARDS[self.env])
-            )
+        rewards = REWARDS[self.env]
+        object.__setattr__(
+            self, "reward", parse_choice(self.reward or rewards[0], "reward", rewards)
+        )
         if self.observation == "cards" and not self.takes_bets:
             raise InputError("Only Shoe and Bankroll have the observation 'cards'.")
         if self.observation == "cards" and self.true_count:

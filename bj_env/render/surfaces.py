@@ -11,6 +11,7 @@ from bj_env.render.plots import drawing
 from bj_env.rules.actions import MOVES, Action
 from bj_env.rules.cards import VALUES, value_name
 from bj_env.rules.decisions import (
+    IN_SPLIT,
     INSURANCE,
     OFFER,
     ROW,
@@ -31,11 +32,11 @@ _LETTERS = "SHDPR"
 
 
 def by_total(entries: NDArray[np.int64], figures: NDArray[np.float64]) -> Grid:
-    """Of the decisions with one total, this shows that of the fewest cards, but never a pair's."""
+    """Of the decisions with one total, this shows that of the fewest cards, and never a split's."""
     grid, each = np.full((2, 22, 11, *figures.shape[1:]), np.nan), entries % SITUATIONS
     for place in np.lexsort((OFFER[each], -(entries // SITUATIONS))):
         row = ROW[each[place]]
-        if OFFER[each[place]] != INSURANCE and not ROW_PAIR[row]:
+        if OFFER[each[place]] != INSURANCE and not (ROW_PAIR[row] or IN_SPLIT[each[place]]):
             grid[int(ROW_IS_SOFT[row]), ROW_TOTAL[row], UP[each[place]]] = figures[place]
     return grid
 

@@ -22,7 +22,7 @@ from bj_env.rules import Rules
 from bj_env.rules.decisions import Moves
 from bj_env.simulation.tally import GIVEN_UP, hi_lo_count
 from bj_env.solver.solution import basic_moves
-from bj_env.strategy.guesses import NO_GUESSES
+from bj_env.strategy.guesses import NO_GUESSES, NO_WORTHS
 from bj_env.table.agent import Agent, ask_bet, ask_move, for_a_bet, illegal_choices
 from bj_env.table.answer_key import given_up, view_values
 from bj_env.table.views import view_of
@@ -119,12 +119,12 @@ def _play(
     rounds_left, counts = np.pad(allowed, (0, size - len(allowed))), np.zeros(size, np.int64)
     free_by_count = np.zeros((size, len(accounts.free_by_count)), FREE_AT_COUNT)
     visible, illegal = np.zeros(size, episodes.VISIBLE), np.zeros(size, bool)
-    outputs = np.zeros(size), np.zeros(size, bool), np.zeros(size, bool), illegal, visible, visible
+    outputs = *np.zeros((2, size)), *np.zeros((2, size), bool), illegal, visible, visible
     books = accounts.shoes, accounts.by_count, accounts.guesses, free_by_count
     actions, moves = np.full(size, episodes.RESET), basic_moves(rules)[None]
     agent.forget()
     while True:
-        step_many_with_bets()(envs, moves, NO_GUESSES, actions, STAY_OVER, *outputs)
+        step_many_with_bets()(envs, moves, NO_GUESSES, NO_WORTHS, actions, STAY_OVER, *outputs)
         add_steps(envs, illegal, rounds_left, hi_lo_count(rules), counts, *books)
         if not rounds_left.any():
             break

@@ -20,7 +20,13 @@ from bj_env.rules.cards import (
 )
 from bj_env.solver.dealer import BLACKJACK, LOWEST_TOTAL, Dealer
 from bj_env.solver.deals import insurance_gain
-from bj_env.solver.hands import Hands, may_double, may_surrender, start_of, takes_one_bet_in_all
+from bj_env.solver.hands import (
+    Hands,
+    may_double,
+    may_surrender,
+    start_of,
+    values_in_play,
+)
 from bj_env.solver.multisets import WITH_CARD, Floats
 from bj_env.solver.splits import Split
 from bj_env.text.safe import counted
@@ -106,7 +112,7 @@ def values_of(
     dealer_needs = start.dealer.needs
     _check_enough(rules, shoe, max(21 + dealer_needs, 30 * (hard_total < 21)) - hard_total)
     hands = Hands(start, shoe)
-    values = _values_in_play(rules, hands, hands_held)[0].tolist()
+    values = values_in_play(rules, hands, is_split=hands_held > 1)[0].tolist()
     played = _check_played(hands.played_at(0))
     if hands_held == 1 and cards in ((ACE, TEN), (TEN, ACE)):
         values[STAND] = hands.as_blackjack(0)
@@ -130,17 +136,10 @@ def values_by_draw(rules: Rules, up: int, split_card: int, shoe: Floats) -> Floa
     first_cards = (split_card,) if split_card else ()
     hands = Hands(start_of(rules, up, first_cards, is_split=split_card > 0), shoe)
     with np.errstate(divide="ignore", invalid="ignore"):  # for hands that the shoe cannot deal
-        values = _values_in_play(rules, hands, 2 if split_card else 1) / hands.played[:, None]
+        values = values_in_play(rules, hands, is_split=split_card > 0) / hands.played[:, None]
     values[:, Action.SPLIT] = np.nan
     if not split_card:
         values[WITH_CARD[WITH_CARD[0, ACE - 1], TEN - 1], Action.STAND] = np.nan
-    return values
-
-
-def _values_in_play(rules: Rules, hands: Hands, hands_held: int) -> Floats:
-    values = hands.values()
-    if hands_held > 1 and takes_one_bet_in_all(rules):
-        values -= hands.dealer_blackjack[:, None]  # as the value of a split counts it
     return values
 
 

@@ -144,17 +144,19 @@ class Dealer:
         listed = (total for total, chance in rules.dealer_draws.items() if chance)
         self.needs = max([16, *listed]) - up
 
-    def chances(self, unseen: Floats, hands: Ints) -> Floats:
+    def chances(self, unseen: Floats, hands: Ints, *, is_rough: bool = False) -> Floats:
         """[outcome, multiset], once each of these multisets has left the shoe. They must rise.
 
         A total that a hand beats is worth the same to it as a bust, so it may be left at 0.
+        If it `is_rough`, the first multiset's chances serve for all, which is many times faster.
         """
         chances = np.zeros((OUTCOMES, hands[-1] + 1))
-        shoes = hands if self._depletion else hands[:1]
+        are_alike = is_rough or not self._depletion
+        shoes = hands[:1] if are_alike else hands
         (parts, foursomes, most_cards), rows = self._endings, _SCRATCH.rows
         game = np.ascontiguousarray(unseen, float), self._depletion, shoes, self._bounds
         _add_chances()(parts, foursomes, most_cards, *game, chances, rows)
-        if not self._depletion:
+        if are_alike:
             chances[:] = chances[:, hands[:1]]
         return chances
 

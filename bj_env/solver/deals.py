@@ -71,7 +71,7 @@ class Deals:
     """`shoe` still holds the up card. Values are per round, given that up card."""
 
     def __init__(self, rules: Rules, up: int, shoe: Floats) -> None:
-        self._rules, self._up = rules, up
+        self.rules, self._up = rules, up
         depletion = not rules.is_infinite
         self._unseen = unseen = shoe - depletion * (np.arange(10) == up - 1)
         self.hands = Hands(start_of(rules, up, ()), unseen)
@@ -97,7 +97,7 @@ class Deals:
     @cached_property
     def splits(self) -> dict[int, SplitDeals]:
         """By the pair's place among the starting hands."""
-        rules, up, splits = self._rules, self._up, {}
+        rules, up, splits = self.rules, self._up, {}
         for pair, start in enumerate(PAIR_STARTS, 1):
             if rules.max_hands > 1 and self.chances[start] > 0:
                 unseen = self._unseen - CARDS_IN[STARTS[start]] * (not rules.is_infinite)
@@ -158,6 +158,6 @@ class Deals:
     @cached_property
     def without_a_choice(self) -> Floats:
         """[starting hand]: what a peek takes, and what a blackjack that may not choose wins."""
-        taken = np.where(IS_BLACKJACK, float(self._rules.dealer_wins_blackjack_tie), 1)
+        taken = np.where(IS_BLACKJACK, float(self.rules.dealer_wins_blackjack_tie), 1)
         won = np.where(self.has_choice, 0, self.hands.as_blackjack(_BLACKJACK))
         return np.asarray(won - taken * (1 - self.hands.played[STARTS]))

@@ -1,6 +1,7 @@
-"""A policy's values and visits, for each decision of an unsplit hand.
+"""A policy's values and visits, for each decision.
 
 Many hands share a decision. Its value is their mean, each weighed by how often the policy holds it.
+A split hand's value is its own, with that of any hands that it is split into.
 """
 
 from collections.abc import Iterator, Sequence
@@ -8,13 +9,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bj_env.rules.actions import DECLINE, HIT, INSURE, MOVES
+from bj_env.rules import Rules
+from bj_env.rules.actions import DECLINE, DOUBLE, HIT, INSURE, MOVES, SPLIT
 from bj_env.rules.decisions import MASKS, SITUATIONS, SURELY, PolicyTable, chances_at, entries_for
-from bj_env.solver.deals import STARTS, Deals
-from bj_env.solver.hands import PLAYS
+from bj_env.solver.deals import STARTS, Deals, SplitDeals
+from bj_env.solver.hands import PLAYS, Hands, values_in_play
 from bj_env.solver.multisets import Floats, Ints
+from bj_env.solver.splits import SECOND_CARDS, Split, SplitPlan
 
 _HARDLY = 1e-30  # the weight of a hand that the policy never holds, so that it still has a value
+
+
+_ROUNDING = 1e-14  # what is left where the terms of a count cancel
 
 
 class DecisionValues(NamedTuple):
@@ -55,6 +61,8 @@ def _groups(deals: Deals, policy: PolicyTable | None) -> Iterator[_Hands]:
     hands = deals.hands
     values = np.pad(deals.values(policy), ((0, 0), (0, MOVES - PLAYS)))
     if policy is None:
+        for start, own in deals.splits.items():  # `Deals` has it resplit even where that loses
+            values[STARTS[start], SPLIT] = _best_split(own.split, own.split.most_hands)
         chances = SURELY[hands.best_later(values)]
         chances[STARTS] = SURELY[deals.legal_only(values[STARTS, :PLAYS]).argmax(axis=1)]
     else:
@@ -68,6 +76,10 @@ def _groups(deals: Deals, policy: PolicyTable | None) -> Iterator[_Hands]:
     reach = held * hands.may_hit, could_be_held * hands.may_hit
     yield _Hands(decisions, *reach, hands.played, values, chances)
 
+    for start, own in deals.splits.items():
+        dealt = deals.start_chances[start]
+        yield _split_hands(deals.rules, own, policy, dealt * chances[STARTS[start], SPLIT], dealt)
+
     if deals.offers_insurance:
         answers = np.zeros((len(STARTS), MOVES))
         playing_on = deals.has_choice * (values * chances)[STARTS].sum(axis=1)
@@ -76,3 +88,82 @@ def _groups(deals: Deals, policy: PolicyTable | None) -> Iterator[_Hands]:
         chosen = SURELY[[DECLINE]] if policy is None else chances_at(policy, deals.insurance)
         ones = np.ones(len(STARTS))
         yield _Hands(deals.insurance, deals.chances, deals.chances, ones, answers, chosen)
+
+
+def _best_split(split: Split, most_hands: int) -> float:
+    return max(split.optimal_value(most) for most in {2, most_hands})
+
+
+def _split_hands(
+    rules: Rules, deals: SplitDeals, policy: PolicyTable | None, splits: float, dealt: float
+) -> _Hands:
+    """The hands of a pair that is `dealt` and that the policy `splits` so often in a round.
+
+    The last row is the pair that may be split again.
+    """
+    split, pair_hand = deals.split, SECOND_CARDS[deals.split.pair - 1]
+    rows = np.append(np.arange(len(deals.later)), pair_hand)
+    decisions = np.append(deals.later, deals.resplit)
+    decisions[SECOND_CARDS] = deals.first
+    chances = _best_play(split, decisions) if policy is None else chances_at(policy, decisions)
+    plan = SplitPlan(chances[SECOND_CARDS], chances[:-1], chances[-1])
+
+    def sums(hands: Hands, seconds: Floats, pairs: float, hits: Floats) -> Floats:
+        """[row]: how often it is held, and that times `played` and times each move's value."""
+        held = np.zeros(len(rows))
+        held[SECOND_CARDS], held[-1] = seconds, pairs
+        drawn = np.zeros(len(rows) - 1)
+        drawn[pair_hand] = pairs * hits[-1]  # it hits by chances of its own
+        hands.spread(drawn, np.where(rows == pair_hand, 1, hits)[:-1])
+        drawn[pair_hand] = 0
+        hands.spread(held[:-1], hits[:-1])
+        held[:-1] += drawn
+        values = values_in_play(rules, hands, is_split=True, later=plan.later)
+        figures = np.column_stack([np.ones(len(rows)), hands.played[rows], values[rows]])
+        return np.asarray(held[:, None] * figures)
+
+    terms = split.second_cards(split.most_hands, float(chances[-1, SPLIT]))
+    real = np.sum([sums(*term, chances[:, HIT]) for term in terms], axis=0)
+    seconds = split.second_card_chances()
+    possible = sums(split.hands, seconds, seconds[split.pair - 1], np.ones(len(rows)))
+    is_held = real[:, 0] > _ROUNDING
+    means = np.where(is_held[:, None], real, possible)
+    means /= np.maximum(means[:, :1], _HARDLY)
+    played, values = means[:, 1], np.pad(means[:, 2:], ((0, 0), (0, MOVES - PLAYS)))
+
+    has_choice = split.hands.has_later_choice[rows] & split.may_hit.any()
+    has_choice[SECOND_CARDS], has_choice[-1] = split.may_hit, split.most_hands > 2
+    if split.most_hands > 2 and played[-1]:
+        values[-1, SPLIT] = played[-1] * _resplit_value(split, plan, is_best=policy is None)
+    could_be_held = dealt * np.maximum(possible[:, 0], real[:, 0] * is_held)
+    reach = splits * real[:, 0] * is_held * has_choice, could_be_held * has_choice
+    return _Hands(decisions, *reach, played, values, chances)
+
+
+def _best_play(split: Split, decisions: Ints) -> Floats:
+    values = split.hands.values()
+    moves = np.append(split.hands.best_later(values), 0)
+    two_cards = np.append(SECOND_CARDS, -1)
+    own = values[np.append(SECOND_CARDS, SECOND_CARDS[split.pair - 1]), : DOUBLE + 1]
+    moves[two_cards] = np.where(MASKS[decisions[two_cards], : DOUBLE + 1], own, -np.inf).argmax(
+        axis=1
+    )
+    if split.optimal_value() > split.optimal_value(2):
+        moves[-1] = SPLIT
+    return np.asarray(SURELY[moves])
+
+
+def _resplit_value(split: Split, plan: SplitPlan, *, is_best: bool) -> float:
+    """The mean over the numbers of hands that are held when the choice comes up."""
+    assert plan.resplit is not None
+    total = so_far = 0.0
+    for held in range(2, split.most_hands):
+        terms = split.second_cards(held + 1, float(plan.resplit[SPLIT]))
+        choices = sum(
+            pairs * hands.played[SECOND_CARDS[split.pair - 1]] for hands, _, pairs in terms
+        )
+        if choices - so_far > _ROUNDING:
+            again, most = split.again(held - 1), split.most_hands - held + 1
+            value = _best_split(again, most) if is_best else again.value(plan, most)
+            total, so_far = total + (choices - so_far) * value / again.hands.played_at(0), choices
+    return total / so_far

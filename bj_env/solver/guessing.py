@@ -1,24 +1,28 @@
-"""Fills in `GUESSES` from infinite decks. A poor guess costs noise, and never bias."""
+"""Fills in `GUESSES` and `WORTHS`. A poor guess costs noise, and never changes a mean return."""
 
 import math
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bj_env import limits
 from bj_env.jit.arrays import read_only
 from bj_env.rules import Rules
 from bj_env.rules.actions import DOUBLE, HIT, SPLIT, STAND
-from bj_env.rules.cards import ONE_DECK, VALUES
+from bj_env.rules.cards import ONE_DECK, VALUES, full_shoe
 from bj_env.rules.decisions import FEWEST_CARDS, layers_for
-from bj_env.solver.dealer import draw_chances
+from bj_env.solver.dealer import BLACKJACK, draw_chances
 from bj_env.solver.deals import HIGH, IS_BLACKJACK, LOW, PAIR_STARTS, STARTS, Deals
+from bj_env.solver.hands import Hands, start_of, takes_one_bet_in_all
 from bj_env.solver.multisets import CARDS_IN, HARD, SIZE, WITH_CARD, Floats
-from bj_env.solver.solution import without_moot_rules
+from bj_env.solver.solution import MODELLED, without_moot_rules
 from bj_env.solver.splits import SECOND_CARDS, split_choices
-from bj_env.strategy.guesses import GUESSES, STEEPEST_TILT, TAGS, TILT_STEP
+from bj_env.strategy.guesses import GUESSES, STEEPEST_TILT, TAGS, TILT_STEP, WORTHS
 
+_NOT_AFTER_A_SPLIT = {"blackjack_payout", "dealer_wins_blackjack_tie", "insurance", "surrender"}
 _HAS_ACE = (CARDS_IN[:, 0] > 0).astype(np.int64)
 
 
@@ -77,16 +81,18 @@ def _fill_hands(guess: Any, rules: Rules, up: int, deck: Floats) -> None:
 
 
 def _after_split(rules: Rules, pair: int, two_cards: Floats, deck: Floats) -> Floats:
-    most_hands, may_hit, may_double = _split_choices(rules, pair)
-    best = np.maximum(two_cards[:, STAND], np.where(may_hit, two_cards[:, HIT], -np.inf))
-    best = np.maximum(best, np.where(may_double, two_cards[:, DOUBLE], -np.inf))
+    best = _best_of_a_split_hand(rules, pair, two_cards)
     unsplit = best[pair - 1]
-    for _ in range(most_hands - 2):
+    for _ in range(split_choices(rules, pair)[0] - 2):
         best[pair - 1] = max(unsplit, 2 * best @ deck / 52)
-    return np.asarray(best)
+    return best
 
 
-_split_choices = lru_cache(maxsize=10)(split_choices)
+def _best_of_a_split_hand(rules: Rules, pair: int, two_cards: Floats) -> Floats:
+    """[..., second card], from [..., second card, move], if it is not split again."""
+    _, may_hit, may_double = split_choices(rules, pair)
+    best = np.maximum(two_cards[..., STAND], np.where(may_hit, two_cards[..., HIT], -np.inf))
+    return np.asarray(np.maximum(best, np.where(may_double, two_cards[..., DOUBLE], -np.inf)))
 
 
 def _fill_dealer(guess: Any, rules: Rules, chances: Floats) -> None:
@@ -101,3 +107,46 @@ def _fill_dealer(guess: Any, rules: Rules, chances: Floats) -> None:
         after[:, :, 0] = worth[:, 1:, now + 1]
         guess["dealer"][:, :, now, 1:] = after
         worth[:, :, now] += draws[:, now] * (after @ chances - worth[:, :, now])
+
+
+def worths_for(rules: Rules) -> NDArray[Any]:
+    """From a fresh shoe. It is rough, so that an env of thousands of games can afford it."""
+    return _worths(
+        Rules(**{key: getattr(rules, key) for key in MODELLED.keys() - _NOT_AFTER_A_SPLIT})
+    )
+
+
+@lru_cache(maxsize=4096)
+def _worths(rules: Rules) -> NDArray[Any]:
+    worths, gone = np.zeros((), WORTHS), np.eye(10) * (not rules.is_infinite)
+    shoes, two_cards = full_shoe(rules.decks) - gone, []  # [up, value]
+    for up, shoe in zip(VALUES, shoes, strict=True):
+        hands = Hands(start_of(rules, up, (), is_split=True), shoe, is_rough=True)
+        chances, played = hands.dealer_chances, hands.played_at(0)
+        worths["dealer"][up - 1] = np.append(chances[:BLACKJACK], 1 - chances.sum()) / played
+        # Where he takes one bet in all, the hand in play bears it, as in the answer key.
+        if not (rules.dealer_peeks or takes_one_bet_in_all(rules)):
+            worths["blackjack"][up - 1] = chances[BLACKJACK]
+        two_cards.append(hands.values()[WITH_CARD[SECOND_CARDS]] / played)
+    by_pair = np.array(two_cards).swapaxes(0, 1)
+    best = np.stack([_best_of_a_split_hand(rules, p, by_pair[p - 1]) for p in VALUES], axis=1)
+    seconds = shoes[:, None] - 2 * gone  # [up, pair, second card], as `best` is
+    seconds = seconds / seconds.sum(axis=2, keepdims=True)
+    mean, paired = (seconds * best).sum(axis=2), seconds.diagonal(axis1=1, axis2=2)
+    kept = best.diagonal(axis1=1, axis2=2)
+    most_hands = np.array([split_choices(rules, pair)[0] for pair in VALUES])
+
+    @cache
+    def worth(waiting: int, held: int) -> Any:
+        """[up, pair]. The next hand may draw a pair card, and split again if that gains."""
+        if not waiting:
+            return 0
+        rest = worth(waiting - 1, held)
+        if held == limits.HANDS_PER_SEAT:
+            return mean + rest
+        gain = (worth(waiting + 1, held + 1) - kept - rest).clip(min=0)
+        return mean + rest + paired * (held < most_hands) * gain
+
+    for waiting, held in combinations(range(1, limits.HANDS_PER_SEAT + 1), 2):
+        worths["waiting"][..., waiting - 1, held - 2] = worth(waiting, held)
+    return read_only(worths)

@@ -259,16 +259,19 @@ class Hands:
     """Hands are numbered by the multiset drawn to the first cards, which `unseen` no longer holds.
 
     Given `numbers`, only those are valued, which must be all that their play can lead to.
+    If it `is_rough`, the cards that a hand draws do not change the dealer's chances.
     """
 
-    def __init__(self, start: Start, unseen: Floats, numbers: Ints | None = None) -> None:
+    def __init__(
+        self, start: Start, unseen: Floats, numbers: Ints | None = None, *, is_rough: bool = False
+    ) -> None:
         self._start, self._rules, self._unseen = (
             start,
             start.rules,
             np.ascontiguousarray(unseen, float),
         )
         self._numbers = start.numbers if numbers is None else numbers
-        self._dealer = start.dealer.chances(unseen, self._numbers)
+        self._dealer = start.dealer.chances(unseen, self._numbers, is_rough=is_rough)
         self.total, self.soft, self.cards = start.total, start.soft, start.cards
 
     @property
@@ -278,6 +281,11 @@ class Hands:
     @property
     def may_double_later(self) -> Flags:
         return self._start.hands["may_double_later"]
+
+    @property
+    def dealer_chances(self) -> Floats:
+        """[outcome], before any card is drawn."""
+        return self._dealer[:, 0]
 
     @property
     def dealer_blackjack(self) -> Floats:
@@ -338,3 +346,13 @@ class Hands:
         """Add to `chances` of holding each hand those of reaching it by `hits` from the others."""
         depletion = 0.0 if self._rules.is_infinite else 1.0
         work_forwards(self._unseen, depletion, hits * self.may_hit, chances)
+
+
+def values_in_play(
+    rules: Rules, hands: Hands, *, is_split: bool, later: Floats | None = None
+) -> Floats:
+    """As `Hands.values`, for the hand whose turn it is."""
+    values = hands.values(later)
+    if is_split and takes_one_bet_in_all(rules):
+        values -= hands.dealer_blackjack[:, None]  # as the value of a split counts it
+    return values

@@ -147,7 +147,7 @@ class Solution:
         return float(self._up_chances @ [deals.value(moves) for deals in self._deals])
 
     def values_of(self, policy: PolicyTable | None) -> DecisionValues:
-        """For each decision of an unsplit hand, under a table as for `ev_of`, or optimal play."""
+        """For each decision, under a table as for `ev_of`, or optimal play."""
         return decision_values(self._deals, self._up_chances, policy, layers_for(self._rules))
 
     def differences(self, moves: Moves) -> list[Difference]:

@@ -57,7 +57,7 @@ class Split:
     def __init__(self, rules: Rules, up: int, pair: int, unseen: Floats) -> None:
         self.pair = pair
         self.most_hands, self.may_hit, self.may_double = split_choices(rules, pair)
-        self._rules, self._unseen = rules, unseen
+        self._rules, self._up, self._unseen = rules, up, unseen
         self._start = start_of(rules, up, (pair,), is_split=True)
         self._solved: dict[int, Hands] = {}
 
@@ -81,6 +81,30 @@ class Split:
             most_hands or self.most_hands,
             lambda gone: Hands(start, self._without(gone), numbers),
         )
+
+    def again(self, times: int) -> "Split":
+        """The same in a shoe without the pair cards of so many more splits."""
+        return Split(self._rules, self._up, self.pair, self._without(times))
+
+    def second_cards(
+        self, most_hands: int, resplits: float
+    ) -> Iterator[tuple[Hands, Floats, float]]:
+        """Terms, some negative, that add up to how often a split's hands hold each second card.
+
+        Each has the hands of its shoe, the count by second card of those that may not split again,
+        and the count of those that may.
+        """
+        chance, pair = 1.0, self.pair - 1
+        for gone, (unpaired, at_the_limit, may_resplit) in enumerate(
+            _weights(most_hands, resplits)
+        ):
+            unseen = self._without(gone)
+            chances = chance * unseen / unseen.sum()
+            counts = unpaired * chances
+            counts[pair] = at_the_limit * chances[pair]
+            yield self._hands_without(gone), counts, may_resplit * chances[pair]
+            if not (chance := chances[pair]):
+                return
 
     def value(self, plan: SplitPlan, most_hands: int) -> float:
         """The sum over all hands, resplitting up to `most_hands`."""

@@ -1,4 +1,4 @@
-"""Guesses at what a round is worth as each card falls. The solver fills them in for the kernel."""
+"""What the solver tells the kernel: guesses at what a round, or a part of one, is worth."""
 
 import numpy as np
 
@@ -26,3 +26,12 @@ GUESSES = record_type(
     dealer=("f4", (22, 2, 22, 11)),  # [the total that stands, his hand]
 )
 NO_GUESSES = read_only(np.zeros(0, GUESSES))
+
+
+# What a split's other hands are worth, for per-hand rewards. Cards are indexed by value less 1.
+WORTHS = record_type(
+    dealer=("f4", (10, 7)),  # [up, his total less 16]: its chance; 22 is any bust
+    blackjack=("f4", 10),  # [up]: the chance that he is yet to show one that takes from these hands
+    waiting=("f4", (10, 10, 3, 3)),  # in bets: [up, pair, hands waiting - 1, hands in all - 2]
+)
+NO_WORTHS = np.zeros(0, WORTHS)

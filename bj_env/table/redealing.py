@@ -39,7 +39,7 @@ def redeal(tables: Records, rng: np.random.Generator) -> None:
     if hole:
         table["hole_card"] = shoe["cards"][hole[0]]
         _set_hole_card(table["dealer"], int(_VALUE_OF[shoe["cards"][hole[0]]]))
-    if table["legal"] and shoe["depletes"] and not shoe["ran_dry"]:
+    if table["legal"] and shoe["depletes"] and not (shoe["ran_dry"] or shoe["keeps_secrets"]):
         on_table = _VALUE_OF[shoe["cards"][shoe["round_start"] : size]]
         could_come = np.append(on_table, _VALUE_OF[shoe["cards"][: shoe["burnt"]]])
         shoe["at_deal"] = np.bincount(could_come, minlength=11)[1:]

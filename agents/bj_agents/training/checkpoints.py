@@ -31,5 +31,5 @@ def restore_torch(
 
 
 def seed_at(seed: int, steps: int) -> int:
-    """Far from other runs' seeds, because table i is seeded with this plus i."""
+    """So that a resumed run deals new cards, and no run those that a seed of a test would."""
     return int(np.random.SeedSequence([seed, steps]).generate_state(1)[0])

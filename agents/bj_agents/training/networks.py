@@ -19,7 +19,7 @@ from bj_agents.trained import Tensors
 from bj_agents.training.checkpoints import restore_torch, seed_at, torch_state
 from bj_agents.training.settings import Settings
 from bj_env.envs.sb3 import BlackjackVecEnv
-from bj_env.observations.layout import HAND_FEATURES, LEGAL, SPLIT_HAND
+from bj_env.observations.layout import HAND_FEATURES, LEGAL
 from bj_env.rules import Rules
 
 
@@ -46,9 +46,8 @@ class Network:
         self.steps = 0
 
         options = {key: value for key, value in env.items() if key != "env"}
-        if "exploring_starts" in settings:  # regret is that of a fresh shoe, so deal from one
+        if "exploring_starts" in settings:
             options["exploring_starts"] = settings["exploring_starts"]
-            rules = rules.replace(penetration=0, shuffle="random")
         options["reward"] = settings.get("reward", "chips")
         env_id = f"Blackjack/{env['env'].title()}-v0"
         envs = BlackjackVecEnv(env_id, settings["envs"], rules=rules, **options)
@@ -108,14 +107,11 @@ class Network:
         else:
             modules = [*policy.mlp_extractor.policy_net, policy.action_net]
         layers = [module for module in modules if isinstance(module, torch.nn.Linear)]
-        tensors = {
+        return {
             f"layer{number}.{name}": parameter.detach().numpy().copy()
             for number, layer in enumerate(layers)
             for name, parameter in layer.named_parameters()
         }
-        if isinstance(policy, DQNPolicy):  # it plays split hands as unsplit ones
-            tensors["layer0.weight"][:, SPLIT_HAND] = 0
-        return tensors
 
     def state(self) -> Tensors:
         """The networks and the optimiser. DQN's replay buffer is left out, and fills again."""
@@ -149,40 +145,26 @@ class MaskedDQNPolicy(DQNPolicy):
 
 
 class MaskedDQN(DQN):
-    """With a split as one step: a split hand's observation says nothing of the other hands, yet
-    the reward is for them all. Those hands are played greedily, and the split gets the reward.
-    """
+    """SB3's DQN, exploring among the legal moves alone."""
 
     def play_on(self, tables: Any, seed: int, reward_scale: float) -> None:
         """Gather from this Gymnasium vector env, which makes no dict for each table."""
         self._tables, self._reward_scale = tables, reward_scale
         self._now = tables.reset(seed=seed)[0]
-        self._started = self._now.copy(), np.zeros(tables.num_envs, np.int64)
-        # Each table's last whole step. One that is in a split stores it again meanwhile.
-        self._whole = [self._now.copy(), self._now.copy(), *np.zeros((3, tables.num_envs))]
 
     def collect_rollouts(self, *_: Any, **__: Any) -> RolloutReturn:
-        is_unsplit, count = self._now[:, SPLIT_HAND] == 0, len(self._now)
-        self._now[:, SPLIT_HAND] = 0
-        actions = self._actions(self._now, is_unsplit)
-        for kept, new in zip(self._started, (self._now, actions), strict=True):
-            np.copyto(kept.T, new.T, where=is_unsplit)
+        before, actions = self._now, self._actions(self._now)
         self._now, rewards, ended, _truncated, _info = self._tables.step(actions)
-        step = self._started[0], self._now, self._started[1], rewards * self._reward_scale, ended
-        for kept, new in zip(self._whole, step, strict=True):
-            np.copyto(kept.T, new.T, where=self._now[:, SPLIT_HAND] == 0)
-
         buffer: Any = self.replay_buffer
-        buffer.add(*self._whole, [])
-        self.num_timesteps += count
+        buffer.add(before, self._now, actions, rewards * self._reward_scale, ended, [])
+        self.num_timesteps += len(actions)
         self._on_step()
-        return RolloutReturn(count, 0, continue_training=True)
+        return RolloutReturn(len(actions), 0, continue_training=True)
 
-    def _actions(self, observations: NDArray[Any], may_explore: NDArray[Any]) -> NDArray[np.int64]:
-        """Each table explores by itself, and among its legal moves."""
+    def _actions(self, observations: NDArray[Any]) -> NDArray[np.int64]:
+        """Each table explores by itself."""
         noise = torch.rand(len(observations), HAND_FEATURES - LEGAL + 1).numpy()
         at_random = (noise[:, 1:] + observations[:, LEGAL:HAND_FEATURES]).argmax(axis=1)
         with torch.no_grad():
             greedy = self.q_net(torch.from_numpy(observations)).numpy().argmax(axis=1)
-        explores = may_explore & (noise[:, 0] < self.exploration_rate)
-        return np.asarray(np.where(explores, at_random, greedy))
+        return np.asarray(np.where(noise[:, 0] < self.exploration_rate, at_random, greedy))

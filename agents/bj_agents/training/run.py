@@ -76,7 +76,8 @@ def train(
     """
     learner, env = checked_names(learner, env)
     rules, chosen = load_rules(rules), settings_for(learner, env, (settings or {}).items())
-    if rules.shuffle != "random" and "reward" in chosen and "reward" not in (settings or {}):
+    is_by_default = chosen.get("reward") == "luck-free" and "reward" not in (settings or {})
+    if is_by_default and rules.shuffle != "random":
         chosen["reward"] = "chips"  # a hand shuffle has no luck-free reward
     plan = TrainedFile(
         learner=learner,

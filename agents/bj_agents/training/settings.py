@@ -5,7 +5,7 @@ from typing import Any
 
 from bj_env import limits
 from bj_env.errors import InputError
-from bj_env.observations.settings import EnvSettings
+from bj_env.observations.settings import REWARDS, EnvSettings
 from bj_env.rules import Rules
 from bj_env.text.settings import by_known_key
 from bj_env.text.values import parse_choice, parse_number, parse_switch, parse_whole
@@ -18,7 +18,7 @@ _NETWORK = {
     "batch": 1024,
     "gamma": 1.0,
     "exploring_starts": 0.5,
-    "reward": "chips",
+    "reward": "per-hand",
 }
 DEFAULTS: dict[str, Settings] = {
     "tabular": {"steps": 120_000_000},
@@ -56,6 +56,7 @@ DEFAULTS: dict[str, Settings] = {
 # Rounds are almost independent, so a short horizon loses little and removes much noise.
 _BETTING_ENVS = {
     "steps": 20_000_000,
+    "reward": "chips",
     "envs": 256,
     "rollout": 64,
     "gamma": 0.9,
@@ -103,8 +104,7 @@ def settings_for(learner: str, env: str, overrides: Iterable[tuple[str, object]]
     for key, value in by_known_key(overrides, f"setting of {learner}", settings).items():
         low, high = _RANGES.get(key, (0, 1))
         if key == "reward":
-            rewards = ("chips", "log") if env == "bankroll" else ("chips", "luck-free")
-            settings[key] = parse_choice(value, key, rewards)
+            settings[key] = parse_choice(value, key, REWARDS[env])
         elif isinstance(settings[key], bool):
             settings[key] = parse_switch(value, key)
         elif isinstance(settings[key], int):

@@ -1,0 +1,124 @@
+"""The envs under Gymnasium's and Stable-Baselines3's own wrappers, and Blackjack-v1's scripts."""
+
+import copy
+import json
+from functools import partial
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.envs.registration import EnvSpec
+from gymnasium.vector import AutoresetMode
+from gymnasium.wrappers.vector import DictInfoToList
+
+from bj_env import InputError
+
+ROUND, SHOE, BANKROLL, CLASSIC = IDS = [
+    f"Blackjack/{name}-v0" for name in ("Round", "Shoe", "Bankroll", "Classic")
+]
+
+
+@pytest.mark.parametrize("env_id", IDS)
+def test_last_observations_are_those_of_gymnasiums_own_vector_env(env_id):
+    more = {"max_rounds": 2} if env_id == BANKROLL else {}
+    ours = gym.make_vec(env_id, 3, autoreset_mode="same_step", independent_seeds=False, **more)
+    theirs = gym.vector.SyncVectorEnv(
+        [partial(gym.make, env_id, **more)] * 3, autoreset_mode=AutoresetMode.SAME_STEP
+    )
+    ours, theirs, ends = DictInfoToList(ours), DictInfoToList(theirs), 0
+    ours.reset(seed=1)
+    theirs.reset(seed=1)
+    for _ in range(120):
+        for one, other in zip(
+            *(each.step(np.zeros(3, int))[4] for each in (ours, theirs)), strict=True
+        ):
+            assert np.array_equal(one.get("final_obs"), other.get("final_obs"))
+            assert one.get("final_info", {}).get("net") == other.get("final_info", {}).get("net")
+            ends += "final_obs" in one
+    assert ends >= 3
+
+
+@pytest.mark.parametrize("mode", AutoresetMode)
+def test_a_spec_with_an_autoreset_mode_is_json(mode):
+    text = gym.make_vec(ROUND, 2, autoreset_mode=mode).spec.to_json()
+    assert json.loads(text)["kwargs"]["autoreset_mode"] == mode.value
+    assert gym.make_vec(EnvSpec.from_json(text)).metadata["autoreset_mode"] is mode
+
+
+def test_text_works_in_an_async_vector_env():
+    def texts(mode, **kwargs):
+        envs = gym.make_vec(ROUND, 2, mode, kwargs, observation="text")
+        seen = [envs.reset(seed=1)[0], envs.step(np.zeros(2, int))[0]]
+        envs.close()
+        return seen
+
+    shared = texts("async", context="spawn")
+    assert shared == texts("sync")
+    assert shared[0] != shared[1]
+
+
+def test_sb3_sees_episodes_as_its_monitor_does():
+    from stable_baselines3 import PPO
+    from stable_baselines3.common.vec_env import VecMonitor
+
+    from bj_env.envs.sb3 import BlackjackVecEnv
+
+    def episodes(envs):
+        model = PPO("MlpPolicy", envs, n_steps=32, batch_size=64, seed=1).learn(200)
+        return [(each["r"], each["l"]) for each in model.ep_info_buffer]
+
+    ours = episodes(BlackjackVecEnv(ROUND, 8))
+    assert len(ours) == 100
+    assert np.allclose(ours, episodes(VecMonitor(BlackjackVecEnv(ROUND, 8))), atol=1e-5)
+
+
+def test_the_cards_observation_says_when_the_discards_come_back():
+    env, dry = (
+        gym.make(
+            SHOE, rules={"decks": 1, "penetration": 1}, observation="cards", reveal_unseen=True
+        ),
+        0,
+    )
+    for seed in range(40):
+        (obs, info), ended = env.reset(seed=seed), False
+        while not ended:
+            before = info["unseen"]
+            obs, _, ended, _, info = env.step(1 if info["action_mask"][1] else 7)
+            came_back = (info["unseen"] != before - obs[50:60]).any()
+            assert obs[60] == came_back
+            dry += came_back and not ended
+    assert dry > 5
+
+
+@pytest.mark.parametrize("player", [[10, 6], [1, 2], [1, 10], [2, 3, 1, 4], [10, 5, 6]])
+def test_a_script_for_blackjack_v1_can_set_the_cards(player):
+    def play(env_id):
+        env = gym.make(env_id, sab=True)
+        env.reset(seed=1)
+        env.unwrapped.player = list(player)
+        env.unwrapped.dealer[0] = 9
+        first = env.unwrapped._get_obs()
+        env.unwrapped.dealer = [10, 8]
+        return first, env.step(0)[:3], env.unwrapped.player, env.unwrapped.dealer
+
+    assert play(CLASSIC) == play("Blackjack-v1")
+
+
+def test_cards_that_are_set_belong_to_one_env_and_one_episode():
+    env = gym.make(CLASSIC)
+    env.reset(options={"cards": "2 5 3 9 4"})
+    hand, twin = env.player, copy.copy(env)
+    env.step(1)
+    hand.append(10)
+    assert (env._get_obs(), twin._get_obs()) == ((19, 5, 0), (5, 5, 0))
+    env.player = [10, 10, 10]
+    with pytest.raises(InputError, match="state"):
+        env.step(0)
+    assert env.reset(options={"state": (13, 2, 1)})[0] == env._get_obs()
+    with pytest.raises(AttributeError, match=r"Use env\.unwrapped"):
+        _ = env.env
+
+
+def test_classic_takes_wrappers_in_gymnasiums_own_vector_env():
+    envs = gym.make_vec(CLASSIC, 2, "sync", wrappers=[gym.wrappers.FlattenObservation])
+    assert envs.reset(seed=1)[0].shape == (2, 45)
