@@ -10,7 +10,8 @@ from hypothesis import HealthCheck, settings
 
 from bj_agents.cli import main
 
-os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests run side by side
+# The tests run side by side. test_grading.py has a run without this, as users have it.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 settings.register_profile(
     "seeded",

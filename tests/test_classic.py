@@ -179,7 +179,7 @@ def test_evaluate_takes_what_people_have():
         sparse,
         {state: int(state[0] < 17) for state in states},
         {state: dict(enumerate(array[state])) for state in states},
-        {(state, 1): 0.5 for state in states if state[0] < 17},
+        defaultdict(float, {(state, 1): 0.5 for state in states if state[0] < 17}),
         module,
     ]
     assert [evaluate(policy, env).ev for policy in policies] == pytest.approx(

@@ -285,9 +285,9 @@ def test_a_function_of_text_is_a_player():
 
 SCRIPT = """
 from bj_agents import load_agent
-from bj_env.simulation import runner, simulate
+from bj_env.simulation import chunks, simulate
 
-runner._SECONDS_WORTH_PROCESSES = 0
+chunks._SECONDS_WORTH_PROCESSES = 0
 LIMIT = 15
 class Bot:
     def act(self, view):

@@ -59,7 +59,7 @@ def test_workers_never_change_a_result(shuffle):
 
 
 def test_nor_do_processes_for_a_player_in_python(monkeypatch):
-    monkeypatch.setattr("bj_env.simulation.runner._SECONDS_WORTH_PROCESSES", 0)
+    monkeypatch.setattr("bj_env.simulation.chunks._SECONDS_WORTH_PROCESSES", 0)
     results = [simulate(Coin(), rounds=3_000, seed=4, workers=n) for n in (1, 2)]
     assert results[0] == results[1]
 

@@ -126,6 +126,10 @@ def test_a_cluster_is_repeatable_on_threads_and_says_what_is_wrong(monkeypatch):
             assert simulate(Dice(), rounds=3_000, **there) == simulate(Dice(), rounds=3_000, seed=1)
 
         with monkeypatch.context() as patched:
+            patched.setattr(cluster, "_versions", lambda: ("3.99", ""))
+            with pytest.raises(ClusterError, match="another version of Python"):
+                simulate(load_agent("basic"), rounds=10, **there)
+        with monkeypatch.context() as patched:
             patched.setattr(cluster, "sources_digest", lambda: "another")
             with pytest.raises(ClusterError, match="another version of bj-env"):
                 simulate(load_agent("basic"), rounds=10, **there)

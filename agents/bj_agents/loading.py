@@ -1,8 +1,8 @@
 """Finds the player that a name, a file or `module:object` stands for."""
 
 import re
-from collections.abc import Sequence
-from functools import reduce
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from bj_agents.trained import load_trained, looks_trained
 from bj_env import as_agent, limits
 from bj_env.counting import SYSTEMS, load_system
 from bj_env.errors import AgentError, BlackjackError, FileError, require_extra
+from bj_env.players.adapting import own_game_of
 from bj_env.rules import Rules, RulesLike, load_rules
 from bj_env.strategy.charts.reader import read_chart
 from bj_env.strategy.charts.sources import named_paths
@@ -29,7 +30,7 @@ NAMES = ("random", "dealer", "basic", "martingale", *SYSTEMS, "perfect", "human"
 
 def load_agent(
     spec: StrPath | Sequence[StrPath],
-    rules: RulesLike = "six-deck",
+    rules: RulesLike | None = None,
     *,
     seed: int | None = None,
     ramp: object = None,
@@ -44,6 +45,7 @@ def load_agent(
 ) -> Agent:
     """One of `NAMES`, a chart, counting or trained file, or `module:object`.
 
+    Without `rules`, a built-in player is made anew for whichever game it is then given to.
     A chart may be a folder, a list of files, or their names joined by commas.
 
     `ramp`, `sit_out_below` and the last five change how a counter bets and counts, as
@@ -51,8 +53,6 @@ def load_agent(
     `allow_code_execution`. `fallback` is as for `bj_env.as_agent`.
     """
     files = chart_files(spec)
-    spec = files[0]
-    rules, kind = load_rules(rules), "chart" if len(files) > 1 else kind_of(spec)
     habits = scripted.Habits(
         ramp=ramp,
         sit_out_below=sit_out_below,
@@ -62,14 +62,42 @@ def load_agent(
         rounding=rounding,
         ace_side_count=ace_side_count,
     )
+    load = partial(_load, files, habits, seed, allow_code_execution, fallback)
+    agent: Any = load(None if rules is None else load_rules(rules))
+    if rules is None and kind_of(files[0]) not in ("own", "human", "random"):
+        agent.for_game = _ForAnyGame(load, agent)
+    made: Agent = agent
+    return made
+
+
+class _ForAnyGame:
+    def __init__(self, load: Callable[[Rules], Agent], for_six_deck: Agent) -> None:
+        self._load, self._agents = load, {own_game_of(for_six_deck) or Rules(): for_six_deck}
+
+    def __call__(self, rules: Rules) -> Agent:
+        if rules not in self._agents:
+            self._agents[rules] = self._load(rules)
+        return self._agents[rules]
+
+
+def _load(
+    files: list[StrPath],
+    habits: scripted.Habits,
+    seed: int | None,
+    allow_code: bool,
+    fallback: bool,
+    named: Rules | None,
+) -> Agent:
+    spec, rules = files[0], named or Rules()
+    kind = "chart" if len(files) > 1 else kind_of(spec)
     if is_a_system := kind in (*SYSTEMS, "system"):
         agent = as_agent(habits.for_system(load_system(spec)), rules)
     elif kind in NAMES:
         agent = _named(kind, rules, seed)
     elif kind == "own":
-        agent = load_own(str(spec), rules)
+        agent = load_own(str(spec), named, fallback)
     elif kind == "zip":
-        agent = load_sb3_zip(Path(spec), rules, allow_code=allow_code_execution)
+        agent = load_sb3_zip(Path(spec), rules, allow_code=allow_code)
     elif kind == "trained":
         agent = load_trained(spec, rules, str(spec))
     elif kind == "chart":
@@ -81,7 +109,7 @@ def load_agent(
     agent = habits.for_agent(agent, rules, is_a_system=is_a_system)
     if isinstance(agent, StrategyAgent) and kind not in ("own", "random"):
         agent.rules = rules
-    return as_agent(agent, rules, fallback=fallback)
+    return as_agent(agent, named, fallback=fallback)
 
 
 def chart_files(spec: StrPath | Sequence[StrPath]) -> list[StrPath]:
@@ -134,10 +162,15 @@ def _named(name: str, rules: Rules, seed: int | None) -> Agent:
     return scripted.dealer_player(rules) if name == "dealer" else scripted.basic_player(rules)
 
 
-def load_own(spec: str, rules: Rules) -> Agent:
+def load_own(spec: str, rules: Rules | None, fallback: bool) -> Agent:
     module, _, name = spec.rpartition(":")
     try:
-        return as_agent(reduce(getattr, name.split("."), import_own(module)), rules, name=spec)
+        return as_agent(
+            reduce(getattr, name.split("."), import_own(module)),
+            rules,
+            name=spec,
+            fallback=fallback,
+        )
     except BlackjackError as error:
         raise AgentError(f"Cannot load {spec}: {error}") from error
     except Exception as error:  # it is the user's code that runs here

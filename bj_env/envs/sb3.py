@@ -41,7 +41,7 @@ class BlackjackVecEnv(VecEnv):
             )
         if isinstance(envs.single_observation_space, gym.spaces.Text):
             raise InputError("Stable-Baselines3 takes no text. Choose another observation.")
-        self._envs = envs
+        self._tables = envs
         self._actions, self._start_time = np.zeros(0, np.int64), time.time()
         self._returns, self._lengths = np.zeros(envs.num_envs), np.zeros(envs.num_envs, np.int64)
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
@@ -50,8 +50,8 @@ class BlackjackVecEnv(VecEnv):
         options = self._options[0]
         if any(other != options for other in self._options):
             raise InputError("Give the same reset options to every table.")
-        seeds = self._seeds[0] if self._envs.independent_seeds else self._seeds
-        observations, info = self._envs.reset(
+        seeds = self._seeds[0] if self._tables.independent_seeds else self._seeds
+        observations, info = self._tables.reset(
             seed=seeds if any(s is not None for s in self._seeds) else None, options=options
         )
         self.reset_infos = _by_table(info)
@@ -64,7 +64,7 @@ class BlackjackVecEnv(VecEnv):
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
-        observations, rewards, ended, cut_short, info = self._envs.step(self._actions)
+        observations, rewards, ended, cut_short, info = self._tables.step(self._actions)
         is_over = ended | cut_short
         # As from a DummyVecEnv: a finished table tells of its ending, and of its reset apart.
         last = {
@@ -94,7 +94,7 @@ class BlackjackVecEnv(VecEnv):
         self._returns[over] = self._lengths[over] = 0
 
     def action_masks(self) -> NDArray[np.bool_]:
-        return self._envs.action_masks()
+        return self._tables.action_masks()
 
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
@@ -104,18 +104,19 @@ class BlackjackVecEnv(VecEnv):
             masks = self.action_masks()
             return list(masks if indices is None else masks[list(chosen)])
         if method_name == "view":
-            return [self._envs.view(index) for index in chosen]
+            return [self._tables.view(index) for index in chosen]
         if method_name == "render":
-            return [frame(self._envs.view(index), self.render_mode) for index in chosen]
+            return [frame(self._tables.view(index), self.render_mode) for index in chosen]
         raise AttributeError(f"The tables offer action_masks, view and render, not {method_name}.")
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
         chosen = self._get_indices(indices)
         if attr_name == "rules":
-            return [self._envs.view(index).rules for index in chosen]
+            return [self._tables.view(index).rules for index in chosen]
         is_a_space = attr_name in ("observation_space", "action_space")
         return [
-            getattr(self._envs, f"single_{attr_name}" if is_a_space else attr_name) for _ in chosen
+            getattr(self._tables, f"single_{attr_name}" if is_a_space else attr_name)
+            for _ in chosen
         ]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
@@ -125,10 +126,10 @@ class BlackjackVecEnv(VecEnv):
         return [False for _ in self._get_indices(indices)]
 
     def get_images(self) -> Sequence[NDArray[Any] | None]:
-        return self._envs.render() or []
+        return self._tables.render() or []
 
     def close(self) -> None:
-        self._envs.close()
+        self._tables.close()
 
 
 def _by_table(info: dict[str, Any]) -> list[dict[str, Any]]:

@@ -8,22 +8,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bj_env.errors import InputError
-from bj_env.evaluation.games import (
-    is_env,
-    observer_of_env,
-    refuse_a_function_of_tuples,
-    refuse_an_env_id,
-)
 from bj_env.jit.arrays import read_only
 from bj_env.observations.layout import decode_observation
 from bj_env.observations.observers import observer_for
-from bj_env.players.adapting import Player, agent_observing, as_agent, is_function
-from bj_env.players.lookups import observation_of
+from bj_env.players.adapting import Game, Player, entrant_of
 from bj_env.players.policies import PolicyAgent
 from bj_env.render import plots, surfaces
-from bj_env.rules import Rules, RulesLike, load_rules
+from bj_env.rules import Rules
 from bj_env.rules.decisions import (
-    FALLBACK,
     IN_SPLIT,
     MASKS,
     SITUATIONS,
@@ -33,6 +25,7 @@ from bj_env.rules.decisions import (
     PolicyTable,
     entries_for,
     made_legal,
+    with_fallbacks,
 )
 from bj_env.solver.decision_values import DecisionValues
 from bj_env.solver.multisets import Floats
@@ -166,33 +159,28 @@ class Evaluation:
 
 def evaluate(
     policy: Player,
-    rules: RulesLike | Any = "six-deck",
+    rules: Game = None,
     *,
     observation: str | None = None,
     probabilities: bool = False,
+    fallback: bool = False,
 ) -> Evaluation:
     """Grade a policy exactly, by asking it about each decision that the rules allow.
 
-    `policy` is anything that `as_agent` takes, if it goes by the observation alone. `observation`
-    and `probabilities` are as for that. In place of rules, give a Round or Classic env, or
-    Gymnasium's Blackjack-v1: the policy then gets that env's observations.
+    `policy` is anything that `as_agent` takes, if it goes by the observation alone. The other
+    arguments are as for that, so in place of rules you may give an env.
     """
-    if is_env(rules):
-        observer = observer_of_env(rules)
-        rules, is_classic = observer.rules, observer.name == "classic"
-        agent = agent_observing(policy, observer, probabilities)
-    else:
-        refuse_an_env_id(rules)
-        rules = load_rules(rules)
-        if observation is None and is_function(policy):
-            refuse_a_function_of_tuples(policy, rules, probabilities)
-        agent = as_agent(policy, rules, observation=observation, probabilities=probabilities)
-        is_table = isinstance(policy, Mapping | np.ndarray) and observation is None
-        is_classic = (observation_of(policy) if is_table else observation) == "classic"
-    solution, wanted = solve(rules), _chances_of(agent, rules)
-    legal = wanted * np.resize(MASKS, wanted.shape)
-    illegal = (wanted - legal).sum(axis=1)
-    legal[np.arange(len(legal)), np.resize(FALLBACK, len(legal))] += illegal
+    given = {"observation": observation} if observation else {}
+    agent, rules, observer = entrant_of(
+        policy, rules, given, probabilities=probabilities, fallback=fallback
+    )
+    if observer is not None and observer.bet_sizes:
+        raise InputError(
+            f"Play in the {observer.name} env depends on the shoe, so it has no exact value. "
+            "Give the policy to evaluate_shoe."
+        )
+    is_classic, rules = (observer.name == "classic", observer.rules) if observer else (False, rules)
+    solution, (legal, illegal) = solve(rules), with_fallbacks(_chances_of(agent, rules))
     asked = np.unique(entries_for(solution.every_decision, len(legal)))
     ev, moves = solution.ev_of(legal), read_only(legal.argmax(axis=1).astype(np.uint8))
     figures = ev, solution.optimal_ev - ev, int(np.count_nonzero(illegal[asked] > 1e-6))

@@ -52,6 +52,7 @@ class Observer:
     action_count = MOVES
     discrete_size, count_buckets = SITUATIONS, 1
     bet_sizes: tuple[int, ...] = ()  # in chips
+    wrappers: Any = None  # the `players.wrappers.Wrappers` that stand between it and a policy
 
     def __init__(self, rules: Rules, settings: EnvSettings, shows_cards: bool) -> None:
         self.rules, self.settings, self.name = rules, settings, settings.env
@@ -89,7 +90,15 @@ class Observer:
         space.bj_env |= {"reward": "luck-free"} if self.settings.reward == "luck-free" else {}
         return cast(spaces.Space[Any], space)
 
+    @property
+    def is_wrapped(self) -> bool:
+        return self.wrappers is not None
+
     def observation_space(self) -> spaces.Space[Any]:
+        space: spaces.Space[Any] = self.wrappers.space if self.wrappers else self._own_space()
+        return space
+
+    def _own_space(self) -> spaces.Space[Any]:
         if self.is_text:
             return SharedText(layout.LONGEST_TEXT, charset=string.printable)
         if self.is_discrete and self.shows_cards:
@@ -102,6 +111,17 @@ class Observer:
         return spaces.Box(low, high, dtype=np.float32)
 
     def observe(self, visible: Records) -> Any:
+        """A batch: an array with a row for each table, or a tuple or dict of such arrays."""
+        own = self._own_observations(visible)
+        if not self.wrappers:
+            return own
+        changed = self.wrappers(self.one_by_one(own))
+        if isinstance(changed[0], dict):
+            return {key: np.array([each[key] for each in changed]) for key in changed[0]}
+        is_tuple = isinstance(changed[0], tuple)
+        return tuple(map(np.array, zip(*changed, strict=True))) if is_tuple else np.array(changed)
+
+    def _own_observations(self, visible: Records) -> Any:
         plain = self._numbers(visible) if self.is_discrete else self._features(visible)
         if not self.shows_cards:
             return plain
@@ -119,6 +139,13 @@ class Observer:
 
     def one_by_one(self, observations: Any) -> Iterable[Any]:
         """A batch's observations, as a single env gives them."""
+        if isinstance(observations, dict):
+            return (
+                dict(zip(observations, row, strict=True))
+                for row in zip(*observations.values(), strict=True)
+            )
+        if isinstance(observations, tuple):
+            return zip(*(p.tolist() if p.ndim == 1 else p for p in observations), strict=True)
         singles: Iterable[Any] = observations
         return singles
 
@@ -154,18 +181,15 @@ class ClassicObserver(Observer):
     def __init__(self, rules: Rules, settings: EnvSettings, shows_cards: bool) -> None:
         super().__init__(rules, settings, shows_cards=False)
 
-    def observation_space(self) -> spaces.Space[Any]:
+    def _own_space(self) -> spaces.Space[Any]:
         return spaces.Tuple(tuple(spaces.Discrete(size) for size in (32, 11, 2)))
 
-    def observe(self, visible: Records) -> Any:
+    def _own_observations(self, visible: Records) -> Any:
         situations = visible["situation"]
         return visible["total"].astype(np.int64), UP.take(situations), IS_SOFT.take(situations)
 
     def masks(self, visible: Records) -> Masks:
         return super().masks(visible)[:, : self.action_count]
-
-    def one_by_one(self, observations: Any) -> Iterable[Any]:
-        return zip(*(part.tolist() for part in observations), strict=True)
 
 
 class ShoeObserver(Observer):

@@ -1,30 +1,36 @@
-"""What counts as a player. Everything that takes one asks `as_agent`."""
+"""What counts as a player, and in which game. Everything that takes one asks `entrant_of`."""
 
-from collections.abc import Callable, Mapping
+import inspect
+from collections.abc import Callable
 from functools import partial
-from typing import Any, cast
+from typing import Any, NamedTuple
 
+import gymnasium as gym
 import numpy as np
 
 from bj_env.counting import CountingSystem
 from bj_env.errors import AgentError, InputError
+from bj_env.observations.notes import made_with
 from bj_env.observations.observers import Observer, observer_for
-from bj_env.players.functions import FunctionPolicy, parameters, required
-from bj_env.players.lookups import ArrayPolicy, DictPolicy, observation_of
-from bj_env.players.models import (
-    as_table,
-    is_torch_module,
-    model_agent,
-    module_outputs,
-    observer_of,
+from bj_env.observations.settings import settings_of
+from bj_env.players import functions, models
+from bj_env.players.policies import BettingPolicyAgent, Policy, PolicyAgent, policy_agent
+from bj_env.players.tables import TablePolicy, is_table, lack_of, observation_of
+from bj_env.players.wrappers import is_env, observer_of_env
+from bj_env.rules import Rules, load_rules
+from bj_env.rules.decisions import (
+    SITUATIONS,
+    cards_in,
+    entries_for,
+    made_legal,
+    situation_numbered,
+    with_fallbacks,
+    with_short_stacks,
 )
-from bj_env.players.policies import Policy, PolicyAgent, policy_agent
-from bj_env.rules import Rules, RulesLike, load_rules
-from bj_env.rules.actions import Action
 from bj_env.solver.indices import suited
 from bj_env.solver.solution import basic_moves, solve
 from bj_env.strategy.chart import Chart
-from bj_env.strategy.tables import Strategy
+from bj_env.strategy.tables import FALL_BACK, Strategy
 from bj_env.table.agent import Agent, ask_action, counts_cards, move_or_fallback
 from bj_env.table.strategy_agent import StrategyAgent, strategy_of
 from bj_env.table.views import View
@@ -32,11 +38,18 @@ from bj_env.table.words import TextAgent
 from bj_env.text.safe import quoted
 
 Player = Any  # whatever `as_agent` takes
+Game = Any  # rules, an env, or None for the player's own
+
+
+class Entrant(NamedTuple):
+    agent: Agent
+    rules: Rules
+    observer: Observer | None  # of a policy, or of the env that was given
 
 
 def as_agent(
     player: Player,
-    rules: RulesLike = "six-deck",
+    rules: Game = None,
     *,
     observation: str | None = None,
     probabilities: bool = False,
@@ -54,124 +67,246 @@ def as_agent(
       of actions or action values, as a dict or an array; a torch module; or anything with
       Stable-Baselines3's `predict`, which warnings call `name`.
 
-    `observation` says which kind a policy takes, where that cannot be seen: "one-hot" (the
-    default), "discrete", "classic" or "text".
+    `rules` may be an env, whose observations a policy then gets, through its wrappers. By default
+    they are `six-deck`, or the textbook's for a policy of Blackjack-v1's tuples. Without an env,
+    `observation` says which kind a policy takes: "one-hot" (the default), "discrete", "classic" or
+    "text". For one of the "shoe" or "bankroll" `env`, give that env's settings too.
     With `probabilities`, it gives a chance for each action.
-    For a policy over batches of the "shoe" or "bankroll" `env`, give that env's settings too.
 
     A policy gets the env's fallback for an illegal answer. An agent or a function of the view gets
-    it only with `fallback`. Either counts them in `illegal_choices`.
+    it only with `fallback`, and so does a table where it has no entry. All count in
+    `illegal_choices`.
     """
-    rules = load_rules(rules)
+    given = env_settings | ({"observation": observation} if observation else {})
+    given |= {} if env == "round" else {"env": env}
+    return entrant_of(
+        player, rules, given, probabilities=probabilities, fallback=fallback, name=name
+    ).agent
+
+
+def entrant_of(
+    player: Player,
+    game: Game,
+    settings: dict[str, Any] | None = None,
+    *,
+    probabilities: bool = False,
+    fallback: bool = False,
+    name: str = "This model",
+) -> Entrant:
+    """As `as_agent`. `settings` are an env's, with its name as `env`."""
+    given = dict(settings or {})
+    if is_table(player) and not is_env(game) and "env" not in given:
+        given.setdefault("observation", observation_of(player))
+    if given.get("observation") == "classic":
+        given = {"env": "classic"}
+    own_game = Rules.preset("sutton-barto") if given.get("env") == "classic" else None
+    observer = observer_of_env(game) if is_env(game) else None
+    rules = (
+        game_of(observer)
+        if observer
+        else _named(game or own_game or own_game_of(player) or "six-deck")
+    )
+
+    player = player.for_game(rules) if hasattr(player, "for_game") else player
     if isinstance(player, type):
-        player = player(rules) if required(player) else player()
-    agent = _ready_made(player, rules)
-    if agent is None and (env != "round" or env_settings):
-        observer = observer_for(rules, env, observation=observation or "one-hot", **env_settings)
-        agent = agent_observing(player, observer, probabilities, name)
-    if agent is None:
-        is_plain = observation is None and not probabilities and not hasattr(player, "predict")
-        observer = _observer_for(player, rules, observation, name)
-        if is_plain and is_function(player) and _takes_view(player, observer):
+        player = player(rules) if functions.required(player) else player()
+    if inspect.iscoroutinefunction(getattr(player, "act", player)) or inspect.iscoroutinefunction(
+        type(player).__call__
+    ):
+        raise AgentError(
+            "An async function cannot be a player. Call it from a plain one, with asyncio.run, or "
+            "have it answer the questions of bj_env.language."
+        )
+    agent: Any = _ready_made(player, rules)
+    if agent is None and _is_function(player) and not (given or observer):
+        if not probabilities and functions.takes_view(player, rules):
             agent = _ViewFunction(player)
         else:
-            agent = agent_observing(player, observer, probabilities, name)
+            functions.refuse_a_function_of_tuples(player, rules, probabilities)
+    if agent is None:
+        observer = observer or _observer_for(player, rules, given, probabilities, name)
+        agent = _policy_agent(player, observer, probabilities, fallback, name)
+        if game is None or is_env(game):
+            agent.own_game = rules if own_game or is_env(game) else None
+    elif given.keys() - {"env", "observation"}:
+        raise InputError("This agent has its own observations and bets. Leave out the settings.")
     is_always_legal = (
         isinstance(agent, PolicyAgent | TextAgent | _Forgiven) or strategy_of(agent) is not None
     )
-    return _Forgiven(agent) if fallback and not is_always_legal else agent
+    return Entrant(_Forgiven(agent) if fallback and not is_always_legal else agent, rules, observer)
 
 
-def agent_observing(
-    player: Player, observer: Observer, probabilities: bool, name: str = "This model"
-) -> Agent:
-    """As `as_agent`, where the observations are known."""
-    if observer.is_text and is_function(player):
-        if observer.name != "round":
-            raise InputError("A function of text can be graded on its moves alone, in Round.")
-        return TextAgent(player)
-    if isinstance(player, type) or _ready_made(player, observer.rules) is not None:
-        return as_agent(player, observer.rules)
-    if hasattr(player, "predict"):
-        return model_agent(player, observer, probabilities, name)
-    policy: Policy
-    if is_function(player):
-        policy = FunctionPolicy(player, observer, probabilities)
-    elif is_torch_module(player):
-        policy = partial(module_outputs, player, probabilities)
-    elif isinstance(player, np.ndarray):
-        policy = ArrayPolicy(player, observer, probabilities)
-    elif isinstance(player, Mapping):
-        policy = DictPolicy(player, observer, probabilities)
-    else:
-        raise AgentError(
-            f"{quoted(player)} is not a player. Give an object with act(view), a function, a "
-            "model, a table or a chart. For a name or a file, use bj_agents.load_agent."
-        )
-    agent = policy_agent(policy, observer, probabilities)
-    agent.counts_cards |= counts_cards(player)
-    is_fixed = not (is_function(player) or probabilities or agent.counts_cards)
-    return as_table(agent) if is_fixed else agent
+def own_game_of(player: Player) -> Rules | None:
+    """The game that an agent was made for without being told, which it then plays by default."""
+    return getattr(player, "own_game", None)
+
+
+def game_of(observer: Observer) -> Rules:
+    """As its env deals it."""
+    is_fresh = observer.name == "round"
+    return observer.rules.replace(penetration=0, shuffle="random") if is_fresh else observer.rules
+
+
+def _named(rules: Any) -> Rules:
+    if isinstance(rules, str) and rules.startswith("Blackjack") and rules in gym.registry:
+        raise InputError(f"{quoted(rules)} is an env's ID. Give the env itself, from gym.make.")
+    return load_rules(rules)
+
+
+def _is_function(player: Player) -> bool:
+    return callable(player) and not (models.is_torch_module(player) or hasattr(player, "predict"))
 
 
 def _ready_made(player: Player, rules: Rules) -> Agent | None:
-    if hasattr(player, "act"):
-        return cast(Agent, player)
     if isinstance(player, Strategy):
         return StrategyAgent(player)
     if isinstance(player, Chart):
         return StrategyAgent(Strategy(player.moves(rules)))
     if isinstance(player, CountingSystem):
         return StrategyAgent(suited(player, rules).strategy(rules, basic_moves(rules)))
-    return None
+    act = getattr(player, "act", None)
+    if models.is_torch_module(player) and "forward" in {
+        n for c in type(player).__mro__[:-2] for n in vars(c)
+    }:
+        # A network's `act` is most often its activation, or takes observations.
+        names = [each.name for each in functions.parameters(act)] if inspect.ismethod(act) else []
+        act = act if "view" in "".join(names[:1]) else None
+    return player if callable(act) else None
 
 
-def _observer_for(player: Player, rules: Rules, observation: str | None, name: str) -> Observer:
+def _observer_for(
+    player: Player, rules: Rules, given: dict[str, Any], probabilities: bool, name: str
+) -> Observer:
+    env = given.get("env", "round")
+    if hasattr(player, "predict") and made_with(player):
+        seen = {k: v for k, v in given.items() if k in settings_of(env, {}).seen}
+        is_its_own = not seen and env in ("round", made_with(player)["env"])
+        return models.observer_of(player, rules, {} if is_its_own else given, name)
+    observer = (
+        models.observer_of(player, rules, given, name)
+        if hasattr(player, "predict")
+        else observer_for(rules, **given)
+    )
+    if observer.bet_sizes and given.keys().isdisjoint({"observation", "true_count"}):
+        _refuse_if_it_matters(
+            player, observer, observer_for(rules, **given, observation="cards"), probabilities
+        )
+    return observer
+
+
+def _refuse_if_it_matters(
+    player: Player, one_hot: Observer, cards: Observer, probabilities: bool
+) -> None:
+    """Two observations of the betting envs have one shape, and no policy says which it reads."""
+    rng, answers = np.random.default_rng(0), []
+    visible = np.concatenate([one_hot.at_the_start()] * 64)
+    visible["shown"], visible["is_new_shoe"] = rng.poisson(2, (64, 10)), False
+    visible["unseen"] = rng.binomial(visible["unseen"], 0.5)
+    for observer in (one_hot, cards):
+        policy = _policy(functions.copy_of(player), observer, probabilities, "This model")
+        answers.append(
+            [policy(observer.observe(visible), observer.masks(visible)) for _ in range(20)]
+        )
+    if not np.array_equal(answers[0], answers[1]):
+        raise InputError(
+            "This policy's answers depend on the kind of observation. Give its env in place of the "
+            'rules, or say which: observation="cards" or observation="one-hot".'
+        )
+
+
+def _policy(player: Player, observer: Observer, probabilities: bool, name: str) -> Policy:
     if hasattr(player, "predict"):
-        return observer_of(player, rules, observation, name)
-    if observation is None and isinstance(player, Mapping | np.ndarray):
-        observation = observation_of(player)
-    if observation == "classic":
-        return observer_for(rules, "classic")
-    return observer_for(rules, observation=observation or "one-hot")
+        return models.model_policy(player, observer, probabilities, name)
+    if models.is_torch_module(player):
+        return partial(models.module_outputs, player, probabilities)
+    if is_table(player):
+        return TablePolicy(player, observer, probabilities)
+    if callable(player):
+        return functions.FunctionPolicy(player, observer, probabilities)
+    raise AgentError(
+        f"{quoted(player)} is not a player. Give an object with act(view), a function, a "
+        "model, a table or a chart. For a name or a file, use bj_agents.load_agent."
+    )
 
 
-def is_function(player: Player) -> bool:
-    return callable(player) and not (isinstance(player, type) or is_torch_module(player))
+def _policy_agent(
+    player: Player, observer: Observer, probabilities: bool, fallback: bool, name: str
+) -> Agent:
+    """One that always gives the same answer to a hand becomes a table, which the kernel plays."""
+    if observer.is_text:
+        if observer.name != "round" or observer.is_wrapped or not _is_function(player):
+            raise InputError("Only a function can play from text, and only in a plain Round env.")
+        return TextAgent(player)
+    policy = _policy(player, observer, probabilities, name)
+    agent: Any = policy_agent(policy, observer, probabilities)
+    agent.counts_cards |= counts_cards(player)
+    if isinstance(agent, BettingPolicyAgent):
+        # One would mix up the shoes in its memory; SB3 widens the other to huge one-hot rows.
+        if getattr(policy, "way", "") == "one by one" or (
+            observer.is_discrete and hasattr(player, "predict")
+        ):
+            agent.batch_size = 1
+        if isinstance(policy, TablePolicy):
+            policy.may_lack = fallback
+    elif isinstance(policy, TablePolicy):
+        agent = _checked_table(agent, policy, fallback)
+    elif not (_is_function(player) or probabilities or agent.counts_cards):
+        agent = StrategyAgent(
+            Strategy(agent.table_of_moves(with_short_stacks(solve(observer.rules).every_decision)))
+        )
+    agent.learnt_luck_free = made_with(player).get("reward") == "luck-free"
+    made: Agent = agent
+    return made
+
+
+def _checked_table(agent: PolicyAgent, policy: TablePolicy, fallback: bool) -> Agent:
+    """It needs an entry for each decision that its own play can come to."""
+    observer, solution = agent.observer, solve(agent.observer.rules)
+    decisions, policy.may_lack = with_short_stacks(solution.every_decision), True
+    moves = None if agent.probabilities else agent.table_of_moves(decisions)
+    chances = (
+        made_legal(moves)
+        if moves is not None
+        else with_fallbacks(agent.table_of_chances(decisions))[0]
+    )
+    entries = np.unique(entries_for(decisions, len(chances)))
+    visible = observer.at_the_start(entries)
+    policy.check_keys(observations := observer.observe(visible))
+    lacking = entries[policy.lacks(observations, observer.masks(visible))]
+    if not fallback and np.isin(lacking, entries_for(solution.every_decision, len(chances))).any():
+        values = solution.values_of(chances)
+        met = entries_for(values.entries[values.visits > 0], len(chances))
+        if len(met := np.intersect1d(lacking, met)):
+            cards = cards_in(met).tolist() if len(chances) > SITUATIONS else [None] * len(met)
+            raise lack_of(
+                list(
+                    dict.fromkeys(
+                        situation_numbered(n % SITUATIONS, c).cell
+                        for n, c in zip(met.tolist(), cards, strict=True)
+                    )
+                )
+            )
+    if moves is None:
+        return agent
+    moves[lacking] = FALL_BACK
+    return StrategyAgent(Strategy(moves))
 
 
 class _ViewFunction:
-    def __init__(self, function: Callable[[View], Action]) -> None:
+    def __init__(self, function: Callable[[View], int]) -> None:
         self._function, self.counts_cards = function, getattr(function, "counts_cards", False)
 
-    def act(self, view: View) -> Action:
+    def act(self, view: View) -> int:
         return self._function(view)
 
 
 class _Forgiven:
     """An agent whose illegal moves get the env's fallback."""
 
-    def __init__(self, agent: Agent) -> None:
+    def __init__(self, agent: Any) -> None:
         self._agent, self.counts_cards, self.illegal_choices = agent, counts_cards(agent), 0
         if hasattr(agent, "bet"):
             self.bet = agent.bet
 
-    def act(self, view: View) -> Action:
+    def act(self, view: View) -> int:
         return move_or_fallback(self, ask_action(self._agent, view), view)
-
-
-def _takes_view(function: Callable[..., Any], observer: Observer) -> bool:
-    """By its arguments, or where their names leave a doubt, by whether an observation suits it."""
-    first = next((each.name for each in parameters(function)), "")
-    if len(required(function)) >= 2 or first.startswith("obs"):
-        return False
-    if "view" in first:
-        return True
-    visible = observer.at_the_start(solve(observer.rules).decisions[:1])
-    try:
-        FunctionPolicy(function, observer, False)(
-            observer.observe(visible), observer.masks(visible)
-        )
-    except Exception:  # it is the user's code that runs here
-        return True
-    return False

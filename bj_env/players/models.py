@@ -3,7 +3,6 @@
 import inspect
 import sys
 import warnings
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,75 +15,44 @@ from bj_env.observations.notes import made_with
 from bj_env.observations.observers import (
     Masks,
     Observer,
-    ShoeObserver,
     observer_for,
 )
 from bj_env.players.policies import (
-    BettingPolicyAgent,
     Policy,
-    PolicyAgent,
     best_legal,
-    policy_agent,
 )
+from bj_env.players.wrappers import can_see_into, is_env, observer_of_env
 from bj_env.rules import Rules
 from bj_env.rules.actions import MOVES
-from bj_env.rules.decisions import (
-    DOUBLING,
-    IN_SPLIT,
-    NO_HIT,
-    OFFER,
-    ROW,
-    ROW_UNPAIRED,
-    SITUATIONS,
-    UP,
-    Numbers,
-    situation_number,
-)
-from bj_env.solver import solve
-from bj_env.strategy.tables import Strategy
-from bj_env.table.agent import Agent
-from bj_env.table.strategy_agent import StrategyAgent
 
 
-def observer_of(model: Any, rules: Rules, observation: str | None, name: str) -> Observer:
-    """With the settings that the model was trained with."""
+def observer_of(model: Any, rules: Rules, given: dict[str, Any], name: str) -> Observer:
+    """With the settings, and behind the wrappers, that the model was trained with."""
     settings, space = made_with(model), getattr(model, "observation_space", None)
     settings.pop("reward", None)
     if "rules" in settings:
         settings["made_for"] = Rules(**settings.pop("rules"))
         if not settings.get("observe_rules"):
             warn_of_other_rules(name, settings["made_for"], rules)
-    if observation == "classic":
+    own_env = getattr(model, "env", None)
+    if not given and is_env(own_env) and can_see_into(own_env):
+        return observer_of_env(own_env, rules, any_reward=True)
+    if given.get("env") == "classic":
         return observer_for(rules, "classic")
-    if observation is not None:
-        settings["observation"] = observation
-    elif isinstance(space, spaces.Discrete):
+    if isinstance(space, spaces.Discrete):
         settings["observation"] = "discrete"
-    return observer_for(rules, **settings)
+    return observer_for(rules, **settings | given)
 
 
-def model_agent(model: Any, observer: Observer, probabilities: bool, name: str) -> Agent:
-    """One that always gives the same answer to a hand becomes a table."""
+def model_policy(model: Any, observer: Observer, probabilities: bool, name: str) -> Policy:
     space = getattr(model, "observation_space", None)
     if space is not None and not _are_alike(space, observer.observation_space()):
         raise InputError(
             f"{name} observes {space}, but Blackjack/{observer.name.title()}-v0 gives "
-            f"{observer.observation_space()} under these rules. Train it on one of our envs."
+            f"{observer.observation_space()} under these rules. Give the env that it learnt in."
         )
-    policy: Policy = Predictor(model, may_remember=isinstance(observer, ShoeObserver))
-    if probabilities:
-        policy = partial(predicted_chances, model)
-    agent = policy_agent(policy, observer, probabilities)
-    if isinstance(agent, BettingPolicyAgent) and observer.is_discrete:
-        agent.batch_size = 1  # SB3 widens each of these observations to a huge one-hot row
-    made = agent if agent.counts_cards or probabilities else as_table(agent)
-    made.learnt_luck_free = made_with(model).get("reward") == "luck-free"
-    return made
-
-
-def as_table(agent: PolicyAgent) -> StrategyAgent:
-    decisions = _with_short_stacks(solve(agent.observer.rules).every_decision)
-    return StrategyAgent(Strategy(agent.table_of_moves(decisions)))
+    predictor = Predictor(model, observer)
+    return predictor.chances if probabilities else predictor
 
 
 def is_torch_module(player: object) -> bool:
@@ -126,23 +94,31 @@ def warn_of_other_rules(name: str, trained_for: Rules, rules: Rules) -> None:
 class Predictor:
     """An SB3 model's greedy actions, masked and normalised as in its training, with its memory."""
 
-    def __init__(self, model: Any, *, may_remember: bool = False) -> None:
-        self._model, self._may_remember = model, may_remember
+    def __init__(self, model: Any, observer: Observer) -> None:
+        self._model, self._may_remember = model, bool(observer.bet_sizes)
         self._state: Any = None
-        self._arguments = set(inspect.signature(model.predict).parameters)
+        self._normaliser = getattr(model, "get_vec_normalize_env", lambda: None)()
+        if observer.is_wrapped and observer.wrappers.normalises:
+            self._normaliser = None
+        elif not (observer.is_wrapped or self._normaliser) and _learnt_from_others(model):
+            raise InputError(
+                "This model learnt from observations that a wrapper, such as VecNormalize, had "
+                "changed. In Python, load it with that env, or give the env in place of the rules."
+            )
 
     def forget(self) -> None:
         self._state = None
 
     def __call__(self, observations: Any, masks: Masks) -> NDArray[Any]:
-        offered = {
-            "action_masks": masks.astype(bool),
-            "state": self._state,
-            "episode_start": np.full(len(masks), self._state is None),
-        }
-        given = {name: value for name, value in offered.items() if name in self._arguments}
-        observations = _normalised(self._model, observations)
-        actions, self._state = self._model.predict(observations, deterministic=True, **given)
+        is_start = np.full(len(masks), self._state is None)
+        given = _taken_by(
+            self._model.predict,
+            masks,
+            state=self._state,
+            episode_start=is_start,
+            deterministic=True,
+        )
+        actions, self._state = self._model.predict(self._normalised(observations), **given)
         if self._state is not None and not self._may_remember:
             raise InputError(
                 "This model has a memory, so it is no fixed table. Train it on Blackjack/Shoe-v0, "
@@ -150,45 +126,37 @@ class Predictor:
             )
         return np.ravel(actions)
 
+    def chances(self, observations: Any, masks: Masks) -> NDArray[Any]:
+        """Of each action, as an SB3 model samples them."""
+        if hasattr(self._model, "exploration_rate"):  # DQN explores among all actions, legal or not
+            greedy = np.eye(masks.shape[1])[self(observations, masks)]
+            return np.asarray(greedy + self._model.exploration_rate * (1 / masks.shape[1] - greedy))
+        policy = getattr(self._model, "policy", self._model)
+        if not hasattr(policy, "get_distribution") or hasattr(policy, "lstm_actor"):
+            raise InputError(
+                "This model gives no probabilities by observation. Leave out probabilities=True."
+            )
+        policy.set_training_mode(False)
+        tensor = policy.obs_to_tensor(self._normalised(observations))[0]
+        found = policy.get_distribution(tensor, **_taken_by(policy.get_distribution, masks))
+        return np.asarray(found.distribution.probs.detach().cpu().numpy())
 
-def predicted_chances(model: Any, observations: Any, masks: Masks) -> NDArray[Any]:
-    """The chance of each action, as an SB3 model samples them."""
-    if hasattr(model, "exploration_rate"):  # DQN explores among all actions, legal or not
-        greedy = np.eye(masks.shape[1])[Predictor(model)(observations, masks)]
-        return np.asarray(greedy + model.exploration_rate * (1 / masks.shape[1] - greedy))
-    policy = getattr(model, "policy", model)
-    if not hasattr(policy, "get_distribution") or hasattr(policy, "lstm_actor"):
-        raise InputError(
-            "This model gives no probabilities by observation alone. Leave out probabilities=True."
-        )
-    policy.set_training_mode(False)
-    tensor = policy.obs_to_tensor(_normalised(model, observations))[0]
-    found = policy.get_distribution(tensor, **_masking(policy.get_distribution, masks))
-    return np.asarray(found.distribution.probs.detach().cpu().numpy())
-
-
-def _masking(method: Any, masks: Masks) -> dict[str, Any]:
-    takes_masks = "action_masks" in inspect.signature(method).parameters
-    return {"action_masks": masks.astype(bool)} if takes_masks else {}
+    def _normalised(self, observations: Any) -> Any:
+        return self._normaliser.normalize_obs(observations) if self._normaliser else observations
 
 
-def _normalised(model: Any, observations: Any) -> Any:
-    normaliser = getattr(model, "get_vec_normalize_env", lambda: None)()
-    if normaliser is not None:
-        return normaliser.normalize_obs(observations)
-    if _learnt_from_normalised(model):
-        raise InputError(
-            "This model learnt from normalised observations, and is loaded without its "
-            "VecNormalize. In Python, load it with env=VecNormalize.load(...)."
-        )
-    return observations
+def _taken_by(method: Any, masks: Masks, **offered: Any) -> dict[str, Any]:
+    names = inspect.signature(method).parameters
+    offered["action_masks"] = masks.astype(bool)
+    has_any = any(each.kind is each.VAR_KEYWORD for each in names.values())
+    return {k: v for k, v in offered.items() if k in names or (has_any and k == "deterministic")}
 
 
-def _learnt_from_normalised(model: Any) -> bool:
-    """SB3 saves the last batch that a model saw. The hand's own features are never negative."""
+def _learnt_from_others(model: Any) -> bool:
+    """SB3 saves the last batch that a model saw, in which our hand's features are all 0 or 1."""
     last = getattr(model, "_last_obs", None)
     if isinstance(last, np.ndarray):
-        return last.ndim == 2 and bool((last[:, :HAND_FEATURES] < 0).any())
+        return last.ndim == 2 and not np.isin(last[:, :HAND_FEATURES], (0, 1)).all()
     return _gradients_are_of_normalised(model)
 
 
@@ -202,7 +170,7 @@ def _gradients_are_of_normalised(model: Any) -> bool:
     moments = getattr(getattr(policy, "optimizer", None), "state", None)
     extractor = getattr(getattr(policy, "features_extractor_class", None), "__name__", "")
     if policy is None or not moments or extractor != "FlattenExtractor":
-        return False
+        return getattr(model, "_last_original_obs", None) is not None  # kept under VecNormalize
     layer = next((part for part in policy.modules() if hasattr(part, "in_features")), None)
     if layer is None or model.observation_space.shape != (layer.in_features,):
         return False
@@ -216,12 +184,6 @@ def _gradients_are_of_normalised(model: Any) -> bool:
 
 
 def _are_alike(space: spaces.Space[Any], other: spaces.Space[Any]) -> bool:
+    if space.shape is None:
+        return space == other
     return space.shape == other.shape and getattr(space, "n", 0) == getattr(other, "n", 0)
-
-
-def _with_short_stacks(entries: Numbers) -> Numbers:
-    """These, and the same hands for a player who can neither double nor split."""
-    each = entries % SITUATIONS
-    offers = np.where(OFFER[each] < NO_HIT, OFFER[each] & ~DOUBLING, OFFER[each])
-    short = situation_number(ROW_UNPAIRED[ROW[each]], UP[each], IN_SPLIT[each], offers)
-    return np.asarray(np.union1d(entries, entries - each + short))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from bj_env.errors import InputError
 from bj_env.kernel.state import CHIP, DEEP_STACK, Records
 from bj_env.observations.observers import Masks, Observer, ShoeObserver, observer_for
-from bj_env.rules.actions import MOVES, Action, action_number
+from bj_env.rules.actions import MOVES, Action, action_number, as_action
 from bj_env.rules.cards import full_shoe
 from bj_env.rules.decisions import (
     FALLBACK,
@@ -69,10 +69,16 @@ def sampled(chances: NDArray[np.float64]) -> NDArray[np.int64]:
 
 
 def best_legal(scores: Any, masks: Masks) -> NDArray[np.int64]:
-    scores = np.asarray(scores, np.float64)
-    if scores.shape != masks.shape or np.isnan(scores[masks > 0]).any():
+    scores = np.asarray(scores)
+    if (
+        scores.shape != masks.shape
+        or scores.dtype.kind not in "biuf"
+        or np.isnan(scores[masks > 0]).any()
+    ):
         raise InputError(f"Action values must be {masks.shape[1]} numbers for each observation.")
-    return np.asarray(np.where(masks, scores.clip(min=-1e300), -np.inf).argmax(axis=1))
+    return np.asarray(
+        np.where(masks, scores.astype(float).clip(min=-1e300), -np.inf).argmax(axis=1)
+    )
 
 
 def _action(answer: Any, action_count: int) -> int:
@@ -83,6 +89,8 @@ def _action(answer: Any, action_count: int) -> int:
             "The policy returned a number for each action. If those are its chances, add "
             "probabilities=True. If they are values, return their argmax."
         )
+    if isinstance(answer, str):
+        answer = as_action(answer)
     single = np.asarray(answer).item() if np.size(answer) == 1 else answer
     return action_number(single, action_count)
 
@@ -176,12 +184,17 @@ class BettingPolicyAgent(PolicyAgent):
             action = MOVES
         return int(min(self.observer.bet_sizes[action - MOVES], view.chips))
 
+    @property
+    def largest_bet(self) -> int:
+        return self.observer.bet_sizes[-1]
+
     def forget(self) -> None:
         getattr(self.policy, "forget", lambda: None)()
 
     def _visible(self, view: View) -> Records:
         visible = super()._visible(view)
         visible["shown"] = (self._last_unseen - view.unseen).clip(min=0)
+        visible["is_new_shoe"] |= (self._last_unseen < view.unseen).any()
         self._last_unseen = np.array(view.unseen)
         return visible
 
@@ -202,6 +215,8 @@ def _visible_in(view: View, observer: Observer) -> Records:
         visible["total"] = view.hand.total
     if visible["situation"][0] != NO_HAND:
         visible["bet"] = view.seats[view.seat].bet
+    if not observer.bet_sizes:  # to read the unseen cards would mark it as a counter
+        return visible
     visible["unseen"] = view.unseen
     visible["is_new_shoe"] = not view.legal_actions and view.unseen == full_shoe(view.rules.decks)
     if view.chips < DEEP_STACK / 2:

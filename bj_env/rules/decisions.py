@@ -193,3 +193,19 @@ def chances_at(policy: PolicyTable, decisions: Numbers | int) -> NDArray[np.floa
     """[decision, move], by a table of moves or of their chances."""
     answers = policy[entries_for(np.asarray(decisions), len(policy))]
     return np.asarray(SURELY[answers] if policy.ndim == 1 else answers)
+
+
+def with_fallbacks(wanted: PolicyTable) -> tuple[PolicyTable, NDArray[np.float64]]:
+    """Chances with those of illegal moves given to the fallback, and how much that was."""
+    legal = wanted * np.resize(MASKS, wanted.shape)
+    illegal = (wanted - legal).sum(axis=1)
+    legal[np.arange(len(legal)), np.resize(FALLBACK, len(legal))] += illegal
+    return legal, illegal
+
+
+def with_short_stacks(decisions: Numbers) -> Numbers:
+    """These, and the same hands for a player who can neither double nor split."""
+    each = decisions % SITUATIONS
+    offers = np.where(OFFER[each] < NO_HIT, OFFER[each] & ~DOUBLING, OFFER[each])
+    short = situation_number(ROW_UNPAIRED[ROW[each]], UP[each], IN_SPLIT[each], offers)
+    return np.asarray(np.union1d(decisions, decisions - each + short))

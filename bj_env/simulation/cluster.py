@@ -1,5 +1,7 @@
 """Runs chunks on a Dask cluster, and says so when it cannot finish them or finish them alike."""
 
+import pickle
+import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, Future, wait
@@ -12,6 +14,10 @@ from bj_env.errors import ClusterError, require_extra
 from bj_env.jit.cache import sources_digest
 from bj_env.text.safe import quoted
 
+_OTHER_VERSION = (
+    "A worker runs another version of {} than this machine. Install the same one everywhere, and "
+    "restart the workers."
+)
 _CONNECT_SECONDS = 4
 _FIRST_WORKER_SECONDS = 5
 _NEW_WORKER_SECONDS = 10  # Dask restarts a worker that dies, which takes a few seconds
@@ -31,13 +37,26 @@ def connected(address: str) -> Iterator["Cluster"]:
         ) from error
     try:
         yield Cluster(client, address)
-    except (CancelledError, KilledWorker, ModuleNotFoundError) as error:
+    except (CancelledError, KilledWorker, ImportError, AttributeError) as error:
         raise ClusterError(
             f"The cluster at {address} could not finish the run ({type(error).__name__}). Check "
-            "that it is up, and that its workers have bj-env and the agent's module installed."
+            "that it is up, and that it has this bj-env, and the agent's libraries, installed."
         ) from error
     finally:
         client.close(timeout=_CONNECT_SECONDS)
+
+
+def if_alike(expected: tuple[str, str], task: bytes) -> Any:
+    """On a worker, which may have joined at any time. Code from another Python would crash it."""
+    for name, ours, theirs in zip(("Python", "bj-env"), _versions(), expected, strict=True):
+        if ours != theirs:
+            raise ClusterError(_OTHER_VERSION.format(name))
+    call, arguments, keywords = pickle.loads(task)
+    return call(*arguments, **keywords)
+
+
+def _versions() -> tuple[str, str]:
+    return "{}.{}".format(*sys.version_info), sources_digest()
 
 
 class Cluster(Executor):
@@ -45,31 +64,14 @@ class Cluster(Executor):
         self._client, self._address = client, address
         self._executor = client.get_executor(pure=False)
         self.expect_a_worker(_FIRST_WORKER_SECONDS, "has no workers")
+        for worker in client.get_versions(check=False)["workers"].values():
+            if not worker["host"]["python"].startswith(f"{_versions()[0]}."):
+                raise ClusterError(_OTHER_VERSION.format("Python"))
         self.threads: int = sum(client.nthreads().values())
 
     def submit(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
-        # Each task checks, since workers may join at any time. This function is sent as code, and
-        # its task as bytes, so that the check also runs on a bj-env that knows nothing of it.
-        def if_alike(expected: str, task: bytes) -> Any:
-            import importlib
-            import pickle
-
-            from bj_env.errors import ClusterError
-
-            try:
-                theirs = importlib.import_module("bj_env.jit.cache").sources_digest()
-            except (ImportError, AttributeError):
-                theirs = None
-            if theirs != expected:
-                raise ClusterError(
-                    "A worker runs another version of bj-env than this machine, so its results "
-                    "could differ. Install the same one everywhere, and restart the workers."
-                )
-            call, arguments, keywords = pickle.loads(task)
-            return call(*arguments, **keywords)
-
         task = cloudpickle.dumps((function, args, kwargs))
-        return _Watched(self._executor.submit(if_alike, sources_digest(), task), self)
+        return _Watched(self._executor.submit(if_alike, _versions(), task), self)
 
     def expect_a_worker(self, seconds: float, fault: str) -> None:
         deadline = time.monotonic() + seconds

@@ -54,15 +54,17 @@ class _Figure(NamedTuple):
 class _Sheet:
     """Named figures, with their standard errors and margins."""
 
-    def __init__(self, tally: Tally, rules: Rules) -> None:
+    def __init__(self, tally: Tally, rules: Rules, largest_bet: int) -> None:
         self.tally, self.sums, self.unit = tally, tally.sums.tolist(), CHIP * rules.min_bet
         self.average_bet = self.sums[WAGERED] / (max(self.sums[PLAYED], 1) * rules.min_bet)
+        # A round that the run has not met may be one at the largest bet that the player has.
+        self.largest_bet = max(self.average_bet, largest_bet / rules.min_bet)
         self.margins: Margins = {}
         self.figures: dict[str, Any] = {}
 
     def ratio(self, top: int, bottom: int, scale: float = 1) -> _Figure:
         value, slope = scale * self.sums[top] / self.sums[bottom], scale / self.sums[bottom]
-        one_bet = self.average_bet * self.unit if top in _BY_THE_BET else 1
+        one_bet = self.largest_bet * self.unit if top in _BY_THE_BET else 1
         return _Figure(value, {top: slope, bottom: -value / self.sums[bottom]}, slope * one_bet)
 
     def margin(self, figure: _Figure) -> float | None:
@@ -111,14 +113,24 @@ class _Sheet:
             return None
         sd = math.sqrt(variance)
         slopes = _combined(0.5 / sd, square.slopes, -ev.value / sd, ev.slopes)
-        return _Figure(sd, slopes, 8 * sd / self.sums[ROUNDS])  # a round four SDs out
+        unmet = max(
+            4 * sd, 2 * self.largest_bet
+        )  # a round four SDs out, or its largest bet doubled
+        return _Figure(sd, slopes, math.sqrt(variance + unmet**2 / self.sums[ROUNDS]) - sd)
 
 
 def result_of(
-    tally: Tally, rules: Rules, seed: int, *, luck_note: str, graded: bool, counted: bool = False
+    tally: Tally,
+    rules: Rules,
+    seed: int,
+    luck_note: str,
+    largest_bet: int,
+    *,
+    graded: bool,
+    counted: bool = False,
 ) -> Result:
     """Without a `luck_note`, the tally has luck-free sums too."""
-    rest, sums = _Sheet(tally, rules), tally.sums.tolist()
+    rest, sums = _Sheet(tally, rules, largest_bet), tally.sums.tolist()
     figures, played = rest.figures, int(sums[PLAYED])
     figures |= {"rules": rules, "seed": seed, "luck_note": luck_note, "shoes": tally.shoes}
     figures |= {"rounds": tally.rounds, "played": played, "illegal_choices": int(sums[ILLEGAL])}
@@ -135,10 +147,10 @@ def result_of(
     if graded:
         rest.report("regret", rest.ratio(GIVEN_UP, ROUNDS))
         figures["regret_se"] = figures["regret_se"] or None  # faultless rounds are no exact answer
-    best = real = _Sheet(tally, rules)
+    best = real = _Sheet(tally, rules, largest_bet)
     real.report_money(NET, FLAT_NET, BASIC_NET, sd)
     if not luck_note:
-        best = _luck_free(tally, rules, sd)
+        best = _luck_free(tally, rules, largest_bet, sd)
     return Result(
         **figures | best.figures,
         margins=rest.margins | best.margins,
@@ -192,7 +204,7 @@ def result_of_rounds(
     for column, values in columns.items():
         samples[:, column] = values
     tally.add_shoes(samples)
-    result = result_of(tally, rules, seed, luck_note=luck_note, graded=True)
+    result = result_of(tally, rules, seed, luck_note, rules.min_bet, graded=True)
     return dataclasses.replace(result, shoes=0)
 
 
@@ -231,8 +243,8 @@ def _free_edge(free: Record, played: float) -> Edge:
     return Edge(edge, math.sqrt(max(spread, 0) * shoes / (shoes - 1)) / played)
 
 
-def _luck_free(tally: Tally, rules: Rules, sd: _Figure | None) -> _Sheet:
-    sheet = _Sheet(tally, rules)
+def _luck_free(tally: Tally, rules: Rules, largest_bet: int, sd: _Figure | None) -> _Sheet:
+    sheet = _Sheet(tally, rules, largest_bet)
     sheet.report_money(FREE_NET, FREE_FLAT_NET, BASIC_FREE_NET, sd)
     if tally.shoes < FEWEST_SAMPLES:  # what is left of the noise comes in rare, large lumps
         sheet.figures = {

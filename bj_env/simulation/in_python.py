@@ -7,27 +7,44 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 import numpy as np
 
 from bj_env import limits
+from bj_env.errors import AgentError
 from bj_env.kernel import episodes
 from bj_env.kernel.accounts import FREE_AT_COUNT, ILLEGAL, ROUNDS, Accounts
 from bj_env.kernel.choices import counter_of
 from bj_env.kernel.env_steps import STAY_OVER, Numbers, step_many_with_bets
 from bj_env.kernel.runs import A_MOVE, RUN, add_steps, play_until_asked
-from bj_env.kernel.state import Records, seed_table, set_tables
+from bj_env.kernel.state import DEEP_STACK, Records, seed_table, set_tables
+from bj_env.players.functions import copy_of
 from bj_env.players.policies import BettingPolicyAgent
 from bj_env.rules import Rules
+from bj_env.rules.cards import full_shoe
 from bj_env.rules.decisions import Moves
 from bj_env.simulation.tally import GIVEN_UP, hi_lo_count
 from bj_env.solver.solution import basic_moves
 from bj_env.strategy.guesses import NO_GUESSES, NO_WORTHS
 from bj_env.table.agent import Agent, ask_bet, ask_move, for_a_bet, illegal_choices
 from bj_env.table.answer_key import given_up, view_values
-from bj_env.table.views import view_of
+from bj_env.table.table import Table
+from bj_env.table.views import changed, view_of, was_counted
 
 _TURNS: dict[int, threading.RLock] = {}  # by process, since a user's fork may copy a held lock
+
+
+class Played(NamedTuple):
+    logged: int = 0  # hands
+    was_stopped: bool = False  # by Ctrl-C
+    drew_from_random: bool = False  # Python's global generator
+    largest_bet: int = 0
+    bet_by_the_shoe: bool = False
+
+
+class CountsCards(Exception):
+    """A player whose moves were being graded for a fresh shoe has looked at the unseen cards."""
 
 
 def play_in_python(
@@ -39,14 +56,14 @@ def play_in_python(
     accounts: Accounts,
     graded: bool,
     deadline: float,
-) -> tuple[int, bool]:
-    """The number of hands logged, and whether Ctrl-C stopped it."""
+) -> Played:
     run = np.zeros(1, RUN)
     run["most_rounds"], run["sizes_bets"] = most_rounds, hasattr(agent, "bet")
     run["counter"] = counter_of(hi_lo_count(rules))
     play, state = play_until_asked(), (run, tables, np.array(basic), *accounts)
     seat, has_deadline = int(tables["seat_count"][0]) - 1, deadline < math.inf
     illegal_before, was_stopped, answer = illegal_choices(agent), False, 0
+    largest_bet, has_counted, random_before = 0, False, random.getstate()
     try:
         while asked := play(answer, *state):
             if asked == A_MOVE:
@@ -55,13 +72,47 @@ def play_in_python(
                 if graded:
                     accounts.shoes[run["shoe"][0], GIVEN_UP] += given_up(view_values(view), move)
             else:
-                answer = ask_bet(agent, for_a_bet(view_of(tables, rules, 0), seat))
+                view = for_a_bet(view_of(tables, rules, 0), seat)
+                answer = ask_bet(agent, view)
+                largest_bet, has_counted = (
+                    max(largest_bet, answer),
+                    has_counted or was_counted(view),
+                )
+            if graded and was_counted(view):
+                raise CountsCards
             if has_deadline and time.monotonic() > deadline:
                 run["most_rounds"] = 0  # this round is the last
     except KeyboardInterrupt:
         was_stopped = True
-    accounts.shoes[0, ILLEGAL] += illegal_choices(agent) - illegal_before
-    return int(run["logged"][0]), was_stopped
+    if illegal := illegal_choices(agent) - illegal_before:
+        accounts.shoes[0, ILLEGAL] += illegal
+        vars(agent)["illegal_choices"] = illegal_before  # it is the run's count, and no memory
+    drew = random.getstate() != random_before
+    return Played(int(run["logged"][0]), was_stopped, drew, largest_bet, has_counted)
+
+
+def largest_bet_of(agent: Agent, rules: Rules) -> int:
+    """Of a copy, in shoes that are richer in tens and aces than a short run is likely to meet."""
+    table, twin, full = (
+        Table(rules, chips=DEEP_STACK),
+        copy_of(agent),
+        np.array(full_shoe(rules.decks)),
+    )
+    shoes = (
+        full * left * np.array([1, *[low] * 6, middle, middle, 1])
+        for left in (0.25, 0.6)
+        for low, middle in ((0.7, 0.8), (0.4, 0.6), (0.1, 0.3))
+    )
+    views = (
+        changed(
+            table.view(), unseen=shoe.round(), cards_left=int(shoe.round().sum()), seen_red=None
+        )
+        for shoe in shoes
+    )
+    try:
+        return max(ask_bet(twin, view) for view in views)
+    except AgentError:  # these shoes are made up, so it need not cope with them
+        return 0
 
 
 @contextmanager
@@ -129,5 +180,6 @@ def _play(
         if not rounds_left.any():
             break
         actions = np.where(rounds_left, agent.ask(visible), episodes.WAIT)
+    agent.forget()
     for name in FREE_AT_COUNT.names or ():
         accounts.free_by_count[name] += free_by_count[name].sum(axis=0)

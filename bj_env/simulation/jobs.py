@@ -2,8 +2,6 @@
 
 import dataclasses
 import math
-import pickle
-import random
 import warnings
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -25,11 +23,11 @@ from bj_env.kernel.accounts import (
 )
 from bj_env.kernel.runs import play_flat, play_shoes
 from bj_env.kernel.state import CHIP, DEEP_STACK, LONE_TABLE, TABLE, Records, new_tables, seed_table
-from bj_env.players.adapting import Player, as_agent
 from bj_env.rules import Rules
 from bj_env.rules.actions import MOVES
 from bj_env.rules.decisions import FALLBACK, SITUATIONS, Moves
 from bj_env.simulation.in_python import (
+    Played,
     play_in_batches,
     play_in_python,
     plays_in_batches,
@@ -59,23 +57,17 @@ _MOST_SHOES = 100_000
 _CARDS_PER_HAND = 2.7
 
 
-class Played(NamedTuple):
-    logged: int = 0  # hands
-    was_stopped: bool = False  # by Ctrl-C
-    drew_from_random: bool = False  # Python's global generator
-
-
 class Chunk(NamedTuple):
     tally: Tally
     hands: Records  # if the job logs them
-    was_stopped: bool = False
-    drew_from_random: bool = False
+    played: Played
+    tables: Records | None  # as a player in Python left them
 
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
     rules: Rules
-    player: Strategy | Agent | bytes  # bytes: an agent that we pickled, for a fresh copy each chunk
+    player: Strategy | Agent
     seed: int
     others: int = 0
     basic: Moves  # for the other seats, a stand-in, and the basic player of a pair
@@ -112,6 +104,14 @@ class Job:
         return player.moves if has_a_move_for_each and not counts else None
 
     @property
+    def largest_bet(self) -> int:
+        """In chips, as far as that is known before it plays."""
+        if not isinstance(self.player, Strategy):
+            return int(getattr(self.player, "largest_bet", 0))
+        units = self.player.bets.max() if self.player.keeps_count else self.player.bet_at(0)
+        return self.own_seats * min(int(units), self.rules.widest_spread) * self.rules.min_bet
+
+    @property
     def own_seats(self) -> int:
         return 2 if isinstance(self.player, Strategy) and self.player.two_hands_from < NEVER else 1
 
@@ -131,9 +131,8 @@ class Job:
         return step * math.ceil(min(shoes, _MOST_SHOES) / step)
 
 
-def make_job(player: Player, rules: Rules, seed: int, others: int, **flags: bool) -> Job:
+def make_job(agent: Agent, rules: Rules, seed: int, others: int, **flags: bool) -> Job:
     others = parse_whole(others, "The number of other players", 0, limits.SEATS - 1)
-    agent = as_agent(player, rules)
     _warn_of_another_game(agent, rules)
     is_plain = not (others or flags.get("logs_hands") or flags.get("graded"))
     batch_size = (
@@ -176,14 +175,22 @@ def open_tables(
     return tables
 
 
-def play_chunk(job: Job, first_shoe: int, shoe_count: int, most_rounds: int) -> Chunk:
+def play_chunk(
+    job: Job, first_shoe: int, shoe_count: int, most_rounds: int, tables: Records | None = None
+) -> Chunk:
+    """A player in Python may stay at the `tables` of the chunk before, with its chips."""
     tally, guesses = Tally(), guesses_for(job.rules) if job.luck_free else NO_GUESSES
     columns = LUCK_COLUMNS if job.luck_free else SHOE_COLUMNS
     shoes = np.zeros((shoe_count, COLUMNS if job.paired or not job.runs_in_kernel else columns))
     most_hands = job.rules.cut_range[1] // 2 + 2 * limits.HANDS_PER_SEAT + 1  # in one shoe
     hands = np.empty(shoe_count * most_hands, FINAL_HAND) if job.logs_hands else NO_HANDS
     accounts = tally.accounts(shoes, guesses, hands)
-    played = _play_from(job, first_shoe, most_rounds, accounts)
+    if tables is None and not job.runs_in_kernel:
+        tables = open_tables(job, first_shoe, 1 + job.same_rounds)
+    if tables is None:
+        played = _play_from(job, first_shoe, most_rounds, accounts)
+    else:
+        played = play(job, tables, most_rounds, accounts, first_shoe)
 
     if job.paired:
         basic = np.zeros((np.count_nonzero(shoes[:, ROUNDS]), LUCK_COLUMNS))
@@ -195,7 +202,7 @@ def play_chunk(job: Job, first_shoe: int, shoe_count: int, most_rounds: int) -> 
         paired = [BASIC_ROUNDS, BASIC_NET, BASIC_FREE_NET]
         shoes[: len(basic), paired] = basic[:, [ROUNDS, NET, FREE_NET]]
     tally.add_shoes(shoes)
-    return Chunk(tally, hands[: played.logged], played.was_stopped, played.drew_from_random)
+    return Chunk(tally, hands[: played.logged], played, tables)
 
 
 def _play_from(job: Job, first_shoe: int, most_rounds: int, accounts: Accounts) -> Played:
@@ -206,18 +213,17 @@ def _play_from(job: Job, first_shoe: int, most_rounds: int, accounts: Accounts) 
     return Played()
 
 
-def play(job: Job, tables: Records, most_rounds: int, accounts: Accounts) -> Played:
+def play(
+    job: Job, tables: Records, most_rounds: int, accounts: Accounts, first_shoe: int = 0
+) -> Played:
     """As `play_shoes`, for any player."""
     player = job.player
     if isinstance(player, Strategy):
         hi_lo = hi_lo_count(job.rules)
         return Played(play_shoes(tables, player, job.basic, hi_lo, most_rounds, accounts))
-    agent: Agent = pickle.loads(player) if isinstance(player, bytes) else player
-    first_shoe = int(tables["shoe"]["number"][0]) + 1
     with seeded_globals(f"{job.seed} {first_shoe}"):
         if job.batch_size:
-            play_in_batches(agent, job.rules, job.seed, first_shoe, most_rounds, accounts)
+            play_in_batches(player, job.rules, job.seed, first_shoe, most_rounds, accounts)
             return Played()
-        game, before = (tables, job.rules, job.basic), random.getstate()
-        played = play_in_python(agent, *game, most_rounds, accounts, job.graded, job.deadline)
-        return Played(*played, random.getstate() != before)
+        game = tables, job.rules, job.basic
+        return play_in_python(player, *game, most_rounds, accounts, job.graded, job.deadline)

@@ -71,6 +71,7 @@ class Result(Figures):
     played: int = 0
     shoes: int = 0
     interrupted: bool = False
+    precision_reached: bool | None = None  # None if none was asked for
     average_bet: float | None = None
     sd: float | None = None
     sd_se: float | None = None

@@ -1,5 +1,6 @@
 """Risk of ruin, by formula and by simulated trips. Money is in minimum bets."""
 
+import dataclasses
 import math
 from dataclasses import dataclass, field
 from functools import partial
@@ -12,8 +13,8 @@ from numpy.typing import NDArray
 from bj_env import limits
 from bj_env.kernel.accounts import ROUNDS, Totals
 from bj_env.kernel.state import CHIP
-from bj_env.players.adapting import Player, as_agent
-from bj_env.rules import RulesLike, load_rules
+from bj_env.players.adapting import Game, Player, entrant_of
+from bj_env.players.functions import copy_of
 from bj_env.rules.actions import Action
 from bj_env.simulation.intervals import share_interval
 from bj_env.simulation.jobs import Job, make_job, open_tables, play
@@ -95,7 +96,7 @@ def bankroll_for_risk(ev: float, sd: float, risk: float) -> float | None:
 
 def simulate_trips(
     agent: Player,
-    rules: RulesLike = "six-deck",
+    rules: Game = None,
     *,
     bankroll: float,
     rounds: int,
@@ -106,8 +107,7 @@ def simulate_trips(
     progress: Progress | None = None,
 ) -> Trips:
     """A trip is ruined once it cannot cover the minimum bet. A short stack bets what it can."""
-    rules = load_rules(rules)
-    agent = as_agent(agent, rules)
+    agent, rules, _ = entrant_of(agent, rules)
     if strategy_of(agent) is None and hasattr(agent, "bet"):
         agent = _WithinMeans(agent)
     job = make_job(agent, rules, parse_seed(seed), others, raw=True)
@@ -152,7 +152,10 @@ def _play_trips(job: Job, bankroll: float, points: NDArray[np.int64], numbers: r
         ) * rules.new_cards_every
         tables, shoes = open_tables(job, first_shoe), np.zeros((rounds, COLUMNS))
         tables["chips"][0, 0] = round(chips[0] * CHIP)
-        if play(job, tables, rounds, Tally().accounts(shoes, chips=chips[1:])).was_stopped:
+        afresh = job if job.runs_in_kernel else dataclasses.replace(job, player=copy_of(job.player))
+        if play(
+            afresh, tables, rounds, Tally().accounts(shoes, chips=chips[1:]), first_shoe
+        ).was_stopped:
             raise KeyboardInterrupt
         played = int(shoes[:, ROUNDS].sum())
         paths.append(chips[np.minimum(points, played)] / rules.min_bet)

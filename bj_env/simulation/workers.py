@@ -1,5 +1,6 @@
 """Where chunks run: here, on threads, in processes or on a Dask cluster."""
 
+import multiprocessing
 import os
 import signal
 import sys
@@ -30,6 +31,9 @@ from bj_env.text.values import parse_whole
 _MOST_PROCESSES = 61 if sys.platform == "win32" else limits.WORKERS
 
 
+_PICKLING = threading.Lock()  # cloudpickle has one list of such modules
+
+
 class Pool(NamedTuple):
     executor: Executor
     in_flight: int  # how many chunks to hand out ahead
@@ -54,7 +58,7 @@ def open_pool(
 ) -> AbstractContextManager[Pool]:
     if scheduler is not None:
         return _cluster(scheduler)
-    if workers == 1:
+    if workers == 1 or (needs_gil and multiprocessing.current_process().daemon):  # it may have none
         return nullcontext(Pool(_Here(), 1))
     return _processes(workers) if needs_gil else _threads(workers)
 
@@ -107,16 +111,14 @@ _OURS = ("bj_env", "bj_agents", "__main__")  # cloudpickle always sends the last
 
 
 def with_its_code(agent: object) -> bytes:
-    """Pickled for a worker that cannot import its code. Installed packages go by name,
-    and the user's own modules whole.
+    """Pickled for a worker that cannot import its code: the user's own modules go whole.
+
+    It must never be unpickled here, where that would rewrite the user's classes.
     """
-    try:
-        with ExitStack() as undo:
-            for module in _own_modules():
-                cloudpickle.register_pickle_by_value(module)
-                undo.callback(cloudpickle.unregister_pickle_by_value, module)
-            return bytes(cloudpickle.dumps(agent))
-    except Exception:  # one of them holds what cannot be sent, so hope that workers can import it
+    with _PICKLING, ExitStack() as undo:
+        for module in _own_modules():
+            cloudpickle.register_pickle_by_value(module)
+            undo.callback(cloudpickle.unregister_pickle_by_value, module)
         return bytes(cloudpickle.dumps(agent))
 
 

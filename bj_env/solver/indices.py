@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bj_env.counting.system import CountingSystem, Index, bets_by_count
+from bj_env.counting.system import CountingSystem, Index, Ramp, bets_by_count, ramp_of
 from bj_env.rules import Rules
 from bj_env.rules.actions import DOUBLE, HIT, SPLIT, STAND, SURRENDER, Action
 from bj_env.rules.cards import ACE, ONE_DECK, VALUES, full_shoe
@@ -15,11 +15,12 @@ from bj_env.rules.decisions import MASKS, ROW, ROW_NAMES, ROW_PAIR
 from bj_env.solver.deals import STARTS, Deals, insurance_gain
 from bj_env.solver.hands import PLAYS
 from bj_env.solver.multisets import CARDS_IN, Floats
-from bj_env.solver.solution import basic_moves, without_moot_rules
+from bj_env.solver.solution import basic_moves, solve, without_moot_rules
 from bj_env.strategy.tables import COUNTS
 
 # A tilt is a true count by the tags, once they are balanced and scaled to a spread of 1.
 _SOLVED_TILTS, _TILTS = np.linspace(-12, 12, 5), np.linspace(-20, 20, 321)
+_EDGE_PER_TILT = 0.0044  # in any usual game: half a point for each of Hi-Lo's counts
 _DEPTHS = 24
 _LEAST_WORTH = 2e-7
 
@@ -38,11 +39,42 @@ class _Cell(NamedTuple):
 
 
 def suited(system: CountingSystem, rules: Rules) -> CountingSystem:
-    """A built-in system with the indices for these rules. Any other is returned as it is."""
-    if not system.fits_rules or (system.indices and _has_published_indices(rules)):
+    """A built-in system with the ramp and indices for these rules. Any other stays as it is."""
+    if not system.fits_rules:
         return system
-    indices = tuple(each.play for each in deviations(system, rules))
-    return dataclasses.replace(system, indices=indices, fits_rules=False)
+    system = with_ramp_for(system, rules)
+    if system.indices and _has_published_indices(rules):
+        return system
+    return dataclasses.replace(
+        system, indices=tuple(each.play for each in deviations(system, rules))
+    )
+
+
+@lru_cache(maxsize=32)
+def _ramp_for(system: CountingSystem, rules: Rules) -> Ramp:
+    if rules.is_infinite:
+        return ((0, 1),) if system.imbalance else system.ramp
+    made_for, edges = _edges_by_count(system, Rules()), _edges_by_count(system, rules)
+    bets = np.full(len(COUNTS), system.ramp[0][1])
+    for count, bet in system.ramp[1:]:
+        place = count - COUNTS[0]
+        bets[edges >= (made_for[place - 1] + made_for[place]) / 2] = bet
+    return ramp_of(bets)
+
+
+def with_ramp_for(system: CountingSystem, rules: Rules) -> CountingSystem:
+    """A built-in ramp was made for `six-deck`. Elsewhere it makes each bet at the same edge."""
+    ramp = _ramp_for(system, rules) if system.fits_rules else system.ramp
+    return dataclasses.replace(system, ramp=ramp, fits_rules=False)
+
+
+def _edges_by_count(system: CountingSystem, rules: Rules) -> Floats:
+    """Roughly, and never falling. A count that does not come up is as its nearest that does."""
+    chances = _chances_at(system, rules)
+    comes_up = chances.sum(axis=1) > 1e-7
+    tilts = chances[comes_up] @ _TILTS / chances[comes_up].sum(axis=1)
+    tilts = np.maximum.accumulate(np.interp(COUNTS, COUNTS[comes_up], tilts))
+    return np.asarray(solve(rules).basic_ev + _EDGE_PER_TILT * tilts)
 
 
 @lru_cache(maxsize=32)
@@ -51,7 +83,7 @@ def deviations(system: CountingSystem, rules: Rules) -> tuple[Deviation, ...]:
     scaled = _scaled_tags(system)
     if rules.is_infinite or not scaled.any():
         return ()
-    weights = _bets_at(system, rules)
+    weights = _chances_at(system, rules) * bets_by_count(system.ramp).clip(min=0.01)[:, None]
     cells = _cells(without_moot_rules(rules), tuple(scaled))
     found = [each for cell in cells for each in _deviations_in(cell, weights)]
     if rules.insurance:
@@ -78,14 +110,14 @@ def _tilted(scaled: Floats, tilt: Floats | float) -> Floats:
     return np.asarray(ONE_DECK * (1 - scaled * tilt / 52).clip(min=0.05))
 
 
-def _bets_at(system: CountingSystem, rules: Rules) -> Floats:
-    """[count, tilt]: the chance that they come together in a round, times the bet."""
+def _chances_at(system: CountingSystem, rules: Rules) -> Floats:
+    """[count, tilt]: the chance that they come together in a round."""
     size, strategy = 52 * rules.decks, system.counting(rules, basic_moves(rules))
     spread = np.sqrt(
         np.average((np.array(system.tags) - system.imbalance / 52) ** 2, weights=ONE_DECK)
     )
     last = min(np.mean(rules.cut_range) + 3, size - 10)
-    weights, bets = np.zeros((len(COUNTS), len(_TILTS))), bets_by_count(system.ramp)
+    weights = np.zeros((len(COUNTS), len(_TILTS)))
     for seen in np.linspace(3, max(last, 3), _DEPTHS):
         left = size - seen
         chances = np.exp(-((_TILTS / 52) ** 2) * left * (size - 1) / seen / 2)
@@ -100,9 +132,7 @@ def _bets_at(system: CountingSystem, rules: Rules) -> Floats:
             else np.floor(count)
         )
         place = whole.clip(COUNTS[0], COUNTS[-1]).astype(int) - COUNTS[0]
-        weights[place, np.arange(len(_TILTS))] += (
-            bets[place].clip(min=0.01) * chances / chances.sum()
-        )
+        weights[place, np.arange(len(_TILTS))] += chances / chances.sum()
     return weights / _DEPTHS
 
 

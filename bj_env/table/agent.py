@@ -1,6 +1,5 @@
 """What an agent is, and how the agents at a table are asked for their bets and moves."""
 
-import dataclasses
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -11,7 +10,7 @@ from bj_env.rules.actions import MOVES, Action, as_action
 from bj_env.rules.decisions import FALLBACK
 from bj_env.table.events import Event
 from bj_env.table.table import Table, checked_bet
-from bj_env.table.views import View
+from bj_env.table.views import View, changed
 
 _ACTIONS = tuple(Action)
 
@@ -21,7 +20,8 @@ class Agent(Protocol):
     """A player. `as_agent` makes one of anything else that can play.
 
     One that sizes its bets also has `bet(view) -> int`, in chips, with 0 to sit out. One that
-    plays by the cards seen sets `counts_cards = True`, and is then not given a regret.
+    plays by the cards seen is not given a regret. That shows if it reads `view.unseen`; if it
+    counts them itself, it sets `counts_cards = True`.
     """
 
     def act(self, view: View) -> int:
@@ -143,5 +143,5 @@ def for_a_bet(view: View, seat: int, staked: int = 0) -> View:
     """The last round still lies on the table, so a player can see how its seat did."""
     if view.seat != seat:
         last_hand = max(len(view.seats[seat].hands) - 1, 0)
-        view = dataclasses.replace(view, seat=seat, hand_number=last_hand)
-    return dataclasses.replace(view, chips=round(view.chips - staked, 2)) if staked else view
+        view = changed(view, seat=seat, hand_number=last_hand)
+    return changed(view, chips=round(view.chips - staked, 2)) if staked else view

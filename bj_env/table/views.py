@@ -169,6 +169,22 @@ def summary_of(view: View) -> str:
     return f"{hands} v {view.dealer!r}; {moves}; {format_chips(view.chips)} chips"
 
 
+def changed(view: View, **fields: Any) -> View:
+    """As `dataclasses.replace`, but what is read later, `unseen` too, is left unread."""
+    twin, known = object.__new__(View), vars(view) | fields
+    if "unseen" in fields:
+        sight = np.frombuffer(known["_sight"], SIGHT).copy()
+        sight["unseen"] = known.pop("unseen")
+        known["_sight"] = sight.tobytes()
+    object.__setattr__(twin, "__dict__", known)
+    return twin
+
+
+def was_counted(view: View) -> bool:
+    """Whether whoever had this view, from `view_of`, looked at the unseen cards."""
+    return "unseen" in vars(view)
+
+
 def decision_in(view: View) -> int:
     return decision_number(view.situation, len(view.hand.cards))
 

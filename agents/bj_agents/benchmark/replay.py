@@ -21,6 +21,7 @@ from bj_env.simulation.figures import PlayedRound, result_of_rounds
 from bj_env.table import Agent, Table, View, view_values
 from bj_env.table.agent import ask_move, counts_cards, illegal_choices, move_steps
 from bj_env.table.answer_key import STACKED, given_up, luck_as_if_drawn, why_luck_is_unknown
+from bj_env.table.views import changed, was_counted
 
 _SPARE_CARDS = 30  # for an agent that draws more than the person did
 _MOST_TRIES = 2_000
@@ -48,24 +49,23 @@ class _ReplayTable(Table):
     def view(self, player: int | None = None) -> View:
         view, rules = super().view(player), self._recorded.rules
         if rules.is_infinite:
-            return dataclasses.replace(view, rules=rules)
+            return changed(view, rules=rules)
         shown = [*view.dealer.cards, *(card for hand in view.seats[0].hands for card in hand.cards)]
         gone = np.bincount([card.value for card in shown], minlength=11)[1:]
         unseen = (self._recorded.unseen - gone).clip(0).tolist()
         left = max(sum(unseen) - 1 - rules.burn_cards, 0)
-        return dataclasses.replace(
-            view, rules=rules, unseen=tuple(unseen), cards_left=left, seen_red=None
-        )
+        return changed(view, rules=rules, unseen=tuple(unseen), cards_left=left, seen_red=None)
 
 
 class _Graded:
     """An agent, and the EV that its moves have given up."""
 
     def __init__(self, agent: Agent) -> None:
-        self._agent, self.cost = agent, 0.0
+        self._agent, self.cost, self.has_counted = agent, 0.0, False
 
     def act(self, view: View) -> Action:
         move = ask_move(self._agent, view)
+        self.has_counted |= was_counted(view)
         self.cost += given_up(view_values(view), move)
         return move
 
@@ -93,7 +93,7 @@ def rank_recordings(
 ) -> Leaderboard:
     """Each person in a recording gets a row. Agents play every recorded seat, at its bet."""
     recordings = {name: each for name, each in entrants.items() if isinstance(each, Sequence)}
-    rng, basic = np.random.default_rng(seed), basic_player(rules)
+    rng, basic = np.random.default_rng(seed), _Graded(basic_player(rules))
     played = {name: list(_replays(name, rounds, rng)) for name, rounds in recordings.items()}
     deals = [deal for replays in played.values() for deal, _ in replays]
 
@@ -117,9 +117,14 @@ def rank_recordings(
                 label = name if len(people) == 1 else f"{name} ({person})"
                 standings.append(standing_of(label, own, note=note))
             continue
-        own = [(deal, _play(deal, entrant)) for deal in deals]
+        graded = _Graded(entrant)
+        own = [(deal, _play(deal, graded)) for deal in deals]
         standing = standing_of(name, own, illegal_choices=illegal_choices(entrant))
-        if (regret := exact_regret(entrant, rules)) is not None or counts_cards(entrant):
+        if (
+            (regret := exact_regret(entrant, rules)) is not None
+            or counts_cards(entrant)
+            or graded.has_counted
+        ):
             standing = standing.with_regret(regret)
         standings.append(standing)
     return Leaderboard(
@@ -189,8 +194,8 @@ def _as_played(deal: _Deal) -> PlayedRound | None:
     return PlayedRound(deal.seat.bet, deal.seat.net, person.cost, luck)
 
 
-def _play(deal: _Deal, agent: Agent) -> PlayedRound:
-    table, graded = _ReplayTable(deal), _Graded(agent)
+def _play(deal: _Deal, graded: _Graded) -> PlayedRound:
+    table, graded.cost = _ReplayTable(deal), 0.0
     list(move_steps(table, [graded]))
     return PlayedRound(
         deal.seat.bet, table.view().seats[0].net or 0, graded.cost, _luck(deal, table)

@@ -5,12 +5,14 @@ import time
 from collections.abc import Callable, Mapping
 
 from bj_agents.benchmark.leaderboard import Leaderboard, Standing
-from bj_env import as_agent, limits
+from bj_agents.scripted import basic_player
+from bj_env import limits
+from bj_env.errors import InputError
 from bj_env.evaluation import evaluate
-from bj_env.players.adapting import Player
-from bj_env.rules import Rules, RulesLike, load_rules
+from bj_env.players.adapting import Game, Player, entrant_of
+from bj_env.rules import Rules
 from bj_env.simulation import Result
-from bj_env.simulation.in_python import plays_in_batches
+from bj_env.simulation.in_python import CountsCards, plays_in_batches
 from bj_env.simulation.jobs import make_job
 from bj_env.simulation.runner import Progress, run
 from bj_env.table import Agent
@@ -23,7 +25,7 @@ _GRADED_ROUNDS = 5_000  # for a player in the kernel that is no fixed table
 
 def benchmark(
     agents: Mapping[str, Player],
-    rules: RulesLike = "six-deck",
+    rules: Game = None,
     *,
     rounds: int = 10_000_000,
     slow_rounds: int = 50_000,
@@ -34,18 +36,23 @@ def benchmark(
     fallback: bool = False,
     raw: bool = False,
 ) -> Leaderboard:
-    """Rank players on the same cards. `agents` and `fallback` are as for `bj_env.as_agent`.
+    """Rank players on the same cards.
 
+    `agents`, `rules` and `fallback` are as for `bj_env.as_agent`.
     A player that decides in Python gets `slow_rounds` and `slow_seconds` at most.
     `raw` leaves the luck in.
     Ctrl-C ends it early, with what was gathered. `progress` gets a name and the share done.
     """
-    rules, seed = load_rules(rules), parse_seed(seed)
+    seed = parse_seed(seed)
     parse_whole(len(agents), "The number of players", 1, limits.AGENTS)
     rounds = parse_whole(rounds, "rounds", 1, limits.ROUNDS)
     slow_rounds = min(rounds, parse_whole(slow_rounds, "slow_rounds", 1, limits.ROUNDS))
     slow_seconds = parse_number(slow_seconds, "slow_seconds", 0, 1e9)
-    agents = {name: as_agent(each, rules, fallback=fallback) for name, each in agents.items()}
+    entrants = {name: entrant_of(each, rules, fallback=fallback) for name, each in agents.items()}
+    agents = {name: each.agent for name, each in entrants.items()}
+    rules, *others = dict.fromkeys(each.rules for each in entrants.values())
+    if others:
+        raise InputError(f"Some players are for {rules}, and some for {others[0]}. Name the rules.")
     standings = {
         name: Standing(name=name, rules=rules, seed=seed, note="did not play") for name in agents
     }
@@ -112,12 +119,18 @@ def _run_at_speed(
 def _run_in_python(
     agent: Agent, rules: Rules, seed: int, rounds: int, seconds: float, raw: bool, report: Progress
 ) -> Result:
-    needs_whole_shoes = counts_cards(agent) or hasattr(agent, "bet")
-    flags = {"same_rounds": not needs_whole_shoes, "graded": not counts_cards(agent)}
-    job = make_job(agent, rules, seed, 0, paired=True, raw=raw, **flags)
-    run(job, 1, workers=1)  # so that compiling does not use up its time
-    job = dataclasses.replace(job, deadline=time.monotonic() + seconds)
-    return run(job, rounds, workers=1, progress=report)
+    def played(*, as_a_counter: bool) -> Result:
+        needs_whole_shoes = as_a_counter or hasattr(agent, "bet")
+        flags = {"same_rounds": not needs_whole_shoes, "graded": not as_a_counter}
+        job = make_job(agent, rules, seed, 0, paired=True, raw=raw, **flags)
+        run(dataclasses.replace(job, player=basic_player(rules)), 1)  # compiling is not timed
+        job = dataclasses.replace(job, deadline=time.monotonic() + seconds)
+        return run(job, rounds, workers=1, progress=report)
+
+    try:
+        return played(as_a_counter=counts_cards(agent))
+    except CountsCards:
+        return played(as_a_counter=True)
 
 
 def _standing(name: str, agent: Agent, result: Result, rounds: int) -> Standing:

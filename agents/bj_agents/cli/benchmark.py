@@ -21,6 +21,7 @@ from bj_agents.cli.options import (
     Workers,
     chosen_rules,
     count,
+    load_player,
     maybe_count,
     option,
 )
@@ -100,7 +101,7 @@ def benchmark(
     }
     from bj_agents import benchmark as benchmarks
     from bj_agents.benchmark.replay import rank_recordings
-    from bj_agents.loading import kind_of, load_agent
+    from bj_agents.loading import kind_of
     from bj_agents.terminal.recording import read_recording
     from bj_env.evaluation import evaluate
     from bj_env.render import plots
@@ -118,8 +119,13 @@ def benchmark(
         rules = chosen_rules(rules_name, changes, default=next(iter(people.values()))[0].rules)
         _check_same_rules(people, rules)
     agents = {
-        label: load_agent(
-            spec, rules, seed=chosen_seed, allow_code_execution=allow_code, fallback=fallback
+        label: load_player(
+            spec,
+            rules,
+            bool(rules_name or changes or people),
+            seed=chosen_seed,
+            allow_code_execution=allow_code,
+            fallback=fallback,
         )
         for label, spec in specs.items()
         if kinds[label] not in ("recording", "human")

@@ -19,6 +19,7 @@ from bj_agents.cli.options import (
     Text,
     chosen_rules,
     flag,
+    load_player,
     maybe_count,
     option,
 )
@@ -86,7 +87,7 @@ def chart(
     from bj_env.evaluation import evaluate
     from bj_env.render.chart import chart_picture, chart_text
 
-    shown, title = _chosen_chart(files, true_count, system, rules)
+    shown, title = _chosen_chart(files, true_count, system, rules, bool(rules_name or changes))
     value = evaluate(shown, rules)
     deviations = [] if true_count is None else value.differences
     as_text = shown.as_csv(
@@ -135,9 +136,9 @@ def say_differences(name: str, differences: Sequence["Difference"]) -> None:
 
 
 def _chosen_chart(
-    files: list[str], true_count: Text, system: str, rules: Rules
+    files: list[str], true_count: Text, system: str, rules: Rules, is_named: bool
 ) -> tuple[Chart, str]:
-    from bj_agents.loading import chart_files, kind_of, load_agent
+    from bj_agents.loading import chart_files, kind_of
     from bj_env.evaluation import evaluate
     from bj_env.solver import solve
     from bj_env.solver.indices import suited
@@ -159,7 +160,7 @@ def _chosen_chart(
         return read_chart(
             [path for each in files for path in chart_files(each)], rules
         ), f"{file} ({rules})"
-    agent = load_agent(file, rules)
+    agent = load_player(file, rules, is_named)
     strategy = strategy_of(agent)
     if counts_cards(agent) or (strategy is None and hasattr(agent, "bet")):
         raise InputError(
@@ -204,9 +205,10 @@ def indices(
         check_writable(out, overwrite=force)
     from bj_agents.scripted import Habits
     from bj_env.solver.efficiency import efficiencies
-    from bj_env.solver.indices import deviations
+    from bj_env.solver.indices import deviations, with_ramp_for
 
     tags = Habits(deck_estimate=deck_estimate, rounding=rounding).for_system(load_system(system))
+    tags = with_ramp_for(tags, rules)
     found, measures = deviations(tags, rules)[:most], efficiencies(tags, rules)._asdict()
     title = (
         f"{tags.name} on {rules}: indices by the {'running' if tags.imbalance else 'true'} count"

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from bj_env import limits
+from bj_env.errors import InputError
 from bj_env.rules import Rules, load_rules
 from bj_env.rules.fields import PARSERS, expanded, words_in
 from bj_env.text.settings import by_known_key, split_assignment
@@ -61,3 +62,14 @@ def count(text: str, name: str, most: int = limits.ROUNDS) -> int:
 
 def maybe_count(text: Text, name: str, most: int = limits.ROUNDS) -> int | None:
     return None if text is None else count(text, name, most)
+
+
+def load_player(spec: str, rules: Rules, is_named: bool, **how: Any) -> Any:
+    """A player for another game is not put into the default one unasked."""
+    from bj_agents.loading import load_agent
+    from bj_env.players.adapting import as_agent, own_game_of
+
+    agent = load_agent(spec, rules if is_named else None, **how)
+    if not is_named and (own_game := own_game_of(agent)):
+        raise InputError(f"{spec} is for {own_game}. Name that game, or another, with --rules.")
+    return as_agent(agent, rules)

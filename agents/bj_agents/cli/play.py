@@ -87,6 +87,7 @@ def play(
     from bj_env.rules.decisions import FALLBACK
     from bj_env.simulation import LogWriter
     from bj_env.simulation.logs import GameLog, log_files
+    from bj_env.solver.indices import with_ramp_for
 
     check_distinct(record, *log_files(log))
     tags = load_system(system)
@@ -95,7 +96,9 @@ def play(
     keeps_count = tags.counting(rules, FALLBACK)
     adviser = coach_for(advisor, coach, rules, chosen_seed, fallback)
     if judge_bets:
-        bets_by = keeps_count._replace(bets=bets_by_count(tags.ramp)).checked()
+        bets_by = keeps_count._replace(
+            bets=bets_by_count(with_ramp_for(tags, rules).ramp)
+        ).checked()
         adviser = dataclasses.replace(adviser, bets_by=bets_by)
     setup = Setup(
         rules=rules,

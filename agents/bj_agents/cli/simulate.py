@@ -22,6 +22,7 @@ from bj_agents.cli.options import (
     chosen_rules,
     count,
     flag,
+    load_player,
     maybe_count,
     option,
 )
@@ -131,7 +132,7 @@ def simulate(
         "rounding": rounding,
         "ace_side_count": aces,
     }
-    from bj_agents.loading import kind_of, load_agent
+    from bj_agents.loading import kind_of
     from bj_env import simulation
     from bj_env.render import plots
     from bj_env.simulation.logs import log_files
@@ -148,7 +149,14 @@ def simulate(
         raise InputError("A person cannot be simulated. Try: bj benchmark human basic")
 
     def player_for(game: Rules) -> Any:
-        return load_agent(agent, game, allow_code_execution=allow_code, fallback=fallback, **habits)
+        return load_player(
+            agent,
+            game,
+            bool(rules_name or changes or vary),
+            allow_code_execution=allow_code,
+            fallback=fallback,
+            **habits,
+        )
 
     if vary:
         varied = by_known_key(map(_listed, vary), "rule", PARSERS)

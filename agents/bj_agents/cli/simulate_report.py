@@ -31,6 +31,8 @@ def say_answers(agent: str, result: "Result", figures: Answers) -> None:
         say(f"Its bets, as count:chips: {figures['ramp_in_chips']}", *figures["ramp_notes"])
     sizes = f"{counted(result.rounds, 'round')}{sat_out}, {counted(result.shoes, 'shoe')}"
     say(f"{sizes}; ± is a 95% interval")
+    if result.precision_reached is False:
+        say("That is short of the precision asked for.")
     say_wrapped(about_luck(result.luck_note))
     _say_figures(result, figures)
     if result.illegal_choices:
