@@ -13,6 +13,7 @@ from bj_env.observations.layout import decode_observation
 from bj_env.observations.observers import observer_for
 from bj_env.players.adapting import Game, Player, entrant_of
 from bj_env.players.policies import PolicyAgent
+from bj_env.players.wrappers import kind_of_env
 from bj_env.render import plots, surfaces
 from bj_env.rules import Rules
 from bj_env.rules.decisions import (
@@ -170,15 +171,15 @@ def evaluate(
     `policy` is anything that `as_agent` takes, if it goes by the observation alone. The other
     arguments are as for that, so in place of rules you may give an env.
     """
+    if kind_of_env(rules) in ("shoe", "bankroll"):
+        raise InputError(
+            "Play in this env depends on the shoe, so it has no exact value. "
+            "Give the policy to evaluate_shoe."
+        )
     given = {"observation": observation} if observation else {}
     agent, rules, observer = entrant_of(
         policy, rules, given, probabilities=probabilities, fallback=fallback
     )
-    if observer is not None and observer.bet_sizes:
-        raise InputError(
-            f"Play in the {observer.name} env depends on the shoe, so it has no exact value. "
-            "Give the policy to evaluate_shoe."
-        )
     is_classic, rules = (observer.name == "classic", observer.rules) if observer else (False, rules)
     solution, (legal, illegal) = solve(rules), with_fallbacks(_chances_of(agent, rules))
     asked = np.unique(entries_for(solution.every_decision, len(legal)))

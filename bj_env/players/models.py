@@ -21,7 +21,7 @@ from bj_env.players.policies import (
     Policy,
     best_legal,
 )
-from bj_env.players.wrappers import can_see_into, is_env, observer_of_env
+from bj_env.players.wrappers import kind_of_env, observer_of_env
 from bj_env.rules import Rules
 from bj_env.rules.actions import MOVES
 
@@ -35,7 +35,7 @@ def observer_of(model: Any, rules: Rules, given: dict[str, Any], name: str) -> O
         if not settings.get("observe_rules"):
             warn_of_other_rules(name, settings["made_for"], rules)
     own_env = getattr(model, "env", None)
-    if not given and is_env(own_env) and can_see_into(own_env):
+    if not given and kind_of_env(own_env):
         return observer_of_env(own_env, rules, any_reward=True)
     if given.get("env") == "classic":
         return observer_for(rules, "classic")

@@ -60,8 +60,13 @@ def observer_of_env(env: Any, rules: Rules | None = None, *, any_reward: bool = 
     return observer
 
 
-def can_see_into(env: Any) -> bool:
-    return any(True for _ in _tables_in(env))
+def kind_of_env(value: object) -> str | None:
+    """Such as "round". None if it is no env, or holds none that we know in this process."""
+    return (
+        next((_observer_of(table).name for table in _tables_in(value)), None)
+        if is_env(value)
+        else None
+    )
 
 
 def _is_table(env: Any) -> bool:
@@ -115,7 +120,8 @@ class _Copy:
             # Not through its own way of being pickled, which for VecNormalize drops the env.
             copies[id(layer)] = object.__new__(type(layer))
             twin = vars(copies[id(layer)])
-            twin |= copy.deepcopy(vars(layer), copies)
+            own = {key: each for key, each in vars(layer).items() if key != "class_attributes"}
+            twin |= vars(layer) | copy.deepcopy(own, copies)  # SB3 lists its class's members there
             twin |= dict.fromkeys(
                 twin.keys() & {"_update_running_mean", "training", "norm_reward"}, False
             )
