@@ -4,7 +4,6 @@ docs/libraries.md runs TorchRL, Minari and a CleanRL-style loop.
 """
 
 import json
-import math
 import subprocess
 import sys
 from functools import partial
@@ -23,12 +22,10 @@ from bj_env import (
     IllegalActionError,
     InputError,
     Rules,
-    as_agent,
     decode_observation,
     encode_observation,
     evaluate,
     load_rules,
-    simulate,
 )
 
 ROUND, SHOE, BANKROLL = IDS = [f"Blackjack/{name}-v0" for name in ("Round", "Shoe", "Bankroll")]
@@ -255,11 +252,12 @@ def test_text_observations(env_id):
         assert text.endswith("bet 1, bet 2, bet 4, bet 8, bet 12.")
         text = env.step("Bet 4, please")[0]
     assert "The dealer shows: Ace.\nYour hand: 8, 8 (hard 16)" in text
-    assert "9" not in text
+    assert "9" not in text.split("\nSeen")[0]
+    assert env_id == ROUND or "9s: 0" in text
     assert text == encode_observation(env.view(), env_id[10:-3], observation="text")
     for answer, unusable in (
-        ("Don't insure. DECLINE", False),
-        ("Hit or split?\n**split**", False),
+        ("DECLINE", False),
+        ("Hit or split?\nAnswer: **split**", False),
         ("hit or stand", True),
     ):
         assert env.step(answer)[4]["illegal_action"] == unusable
@@ -275,12 +273,6 @@ def test_a_vector_env_of_text():
     texts, rewards, _, _, info = envs.step(["stand", "hit"])
     assert (rewards.tolist(), texts in envs.observation_space) == ([1, -1], True)
     assert "your result is +1" in info["final_obs"][0]
-
-
-def test_a_function_of_text_is_a_player():
-    result = simulate(as_agent(lambda text: "no idea", observation="text"), rounds=500, seed=1)
-    assert result.illegal_choices > 400
-    assert math.isclose(result.ev, simulate(lambda obs: 0, rounds=500, seed=1).ev)
 
 
 SCRIPT = """

@@ -20,6 +20,7 @@ from bj_env.players.adapting import Player, as_agent
 from bj_env.rules import Rules, RulesLike
 from bj_env.rules.actions import SPLIT, action_number
 from bj_env.table.redealing import redeal
+from bj_env.table.replies import UNUSABLE_PENALTY
 from bj_env.table.views import View
 from bj_env.table.words import view_in_words
 from bj_env.text.values import parse_seed
@@ -87,11 +88,11 @@ class TableEnv(BaseEnv, gym.Env[Any, Any]):
         return observation, info
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        task = self._task
+        task, is_unusable = self._task, False
         if not self._in_episode:
             raise ResetNeeded("No episode is under way. Call reset() before step().")
         if type(action) is not int or not 0 <= action < self._observer.action_count:
-            meant = task.action_meant(action, self._mask()) if isinstance(action, str) else action
+            meant, is_unusable = task.action_meant(action, self._envs, self._mask())
             action = action_number(meant, self._observer.action_count)
         if task.settings.strict and not self.action_masks()[action]:
             task.refuse(self._envs, action)
@@ -100,6 +101,8 @@ class TableEnv(BaseEnv, gym.Env[Any, Any]):
         situation, total, reward, net, ended, illegal = step_single()(
             self._envs, *task.tables, action
         )
+        if is_unusable:
+            reward, illegal = reward - UNUSABLE_PENALTY, True
         self._situation, self._in_episode = situation, not ended
         observation, info = self._observe(situation, total)
         if info:

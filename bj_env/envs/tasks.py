@@ -26,7 +26,7 @@ from bj_env.observations.observers import (
 )
 from bj_env.observations.settings import settings_of
 from bj_env.rules import Rules, RulesLike, load_rules
-from bj_env.rules.actions import BETTING, MOVES, Action
+from bj_env.rules.actions import BETTING, MOVES, STAND, Action
 from bj_env.rules.cards import VALUES, full_shoe, take_from_shoe, value_name
 from bj_env.rules.decisions import FALLBACK, LAYERS, Moves, with_layers
 from bj_env.solver.guessing import guesses_for, worths_for
@@ -34,9 +34,9 @@ from bj_env.solver.solution import basic_moves
 from bj_env.strategy.guesses import NO_GUESSES, NO_WORTHS, WORTHS
 from bj_env.table.agent import Agent, action_without_a_hand, ask_move
 from bj_env.table.answer_key import why_luck_is_unknown
+from bj_env.table.replies import action_in_words
 from bj_env.table.table import check_action, checked_bet
 from bj_env.table.views import View, view_of
-from bj_env.table.words import action_in_words
 from bj_env.text.safe import quoted
 from bj_env.text.settings import by_known_key
 from bj_env.text.values import parse_switch, parse_whole
@@ -176,14 +176,21 @@ class Task(OwnsItsArrays):
                 "Set a finite number of decks and a penetration, or use Blackjack/Round-v0."
             )
 
-    def action_meant(self, action: Any, mask: Masks) -> Any:
-        """Where observations are text, an action may be too. An unclear one is an illegal one."""
+    def action_meant(self, action: Any, envs: Records, mask: Masks) -> tuple[Any, bool]:
+        """Where observations are text, an action may be too. Also says if it was unusable.
+
+        An unusable one becomes the worst legal action, so that gibberish never pays.
+        """
         if not (self.observer.is_text and isinstance(action, str)):
-            return action
+            return action, False
+        if envs["episode"]["over"][0]:
+            return STAND, False  # a vector env ignores it
         meant = action_in_words(action, self.bet_sizes if mask[MOVES:].any() else ())
         if meant is None and self.settings.strict:
             raise IllegalActionError(f"{quoted(action)} does not name one move or bet.")
-        return int(mask.argmin()) if meant is None else meant
+        if meant is not None and (mask[meant] or self.settings.strict):
+            return meant, False
+        return int(np.where(mask, self.action_values(envs, mask[None])[0], np.inf).argmin()), True
 
     def refuse(self, envs: Records, action: int) -> None:
         """Raise the error that says why `action` is illegal."""

@@ -24,6 +24,7 @@ from bj_env.players.adapting import Player, as_agent
 from bj_env.rules import Rules
 from bj_env.rules.actions import SPLIT
 from bj_env.table.redealing import redeal
+from bj_env.table.replies import UNUSABLE_PENALTY
 from bj_env.table.views import View
 from bj_env.table.words import view_in_words
 from bj_env.text.values import parse_choice, parse_seed, parse_switch, parse_whole
@@ -137,16 +138,27 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
         return self._observations(), self._info(done, np.zeros(self.num_envs))
 
     def step(self, actions: ArrayLike) -> tuple[Any, Array, Array, Array, Info]:
+        if not self._is_seeded:
+            raise ResetNeeded("Call reset() before step().")
+        unusable = None
+        if self._observer.is_text and np.shape(np.array(actions, object)) == (self._count,):
+            tables, masks = map(self._env, range(self._count)), self._observer.masks(self._visible)
+            meant = map(self._task.action_meant, cast(Any, actions), tables, masks)
+            actions, unusable = map(np.array, zip(*meant, strict=True))
         numbers = self._checked(actions)
         regret = regret_of(self._values, numbers) if self._task.settings.answer_key else None
         if self._task.unvalued:
             self._task.value_splits(self._envs["episode"]["game"][numbers == SPLIT].tolist())
-        if self._autoreset != env_steps.RESET_AT_ONCE:
-            done = self._run(numbers)
-            info = self._info(done, regret)
-        else:
-            done, last = self._run_keeping_the_last(numbers)
-            info, is_over = self._info(done, regret), done.ended | done.cut_short
+        resets_now = self._autoreset == env_steps.RESET_AT_ONCE
+        done, last = (
+            self._run_keeping_the_last(numbers) if resets_now else (self._run(numbers), None)
+        )
+        if unusable is not None:
+            done.rewards[unusable] -= UNUSABLE_PENALTY
+            done.illegal[unusable] = True
+        info = self._info(done, regret)
+        if resets_now:
+            is_over = done.ended | done.cut_short
             info["final_obs"], info["final_info"] = last, self._info(done, regret, is_over)
             info["_final_obs"] = info["_final_info"] = is_over
         return self._observations(), done.rewards, done.ended, done.cut_short, info
@@ -250,14 +262,6 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
 
     def _checked(self, actions: ArrayLike) -> NDArray[np.int64]:
         """The actions as the kernel takes them. A refusal leaves every table as it was."""
-        if not self._is_seeded:
-            raise ResetNeeded("Call reset() before step().")
-        if self._observer.is_text and np.shape(actions) == (self.num_envs,):
-            actions = list(
-                map(
-                    self._task.action_meant, cast(Any, actions), self._observer.masks(self._visible)
-                )
-            )
         given, count = np.asarray(actions), self._observer.action_count
         is_valid = given.shape == (self._count,) and given.dtype.kind in "iub"
         numbers = given.astype(np.int64) if is_valid else given

@@ -2,6 +2,9 @@
 
 import math
 
+import numpy as np
+from numpy.typing import NDArray
+
 Z95 = 1.959964  # standard errors each side, given samples without end
 FEWEST_SAMPLES = 30
 FEWEST_THAT_COUNT = 8  # of the samples, once each is weighed by how far it strays
@@ -32,3 +35,24 @@ def share_interval(hits: int, tries: int) -> tuple[float, float]:
     middle = (hits + Z95**2 / 2) / padded
     margin = Z95 * math.sqrt(middle * (1 - middle) / padded)
     return max(middle - margin, 0.0), min(middle + margin, 1.0)
+
+
+def interval_of_costs(costs: NDArray[np.float64], slip: float) -> tuple[float, float]:
+    """For the mean of costs that may nearly all be 0: Fay and Feuer's gamma interval.
+
+    Its upper end allows for one more cost, of the size of `slip`, that did not happen to come up.
+    """
+    total, scatter = float(costs.sum()), float(costs.var()) * len(costs)
+    low = _gamma_quantile(total, scatter, -Z95) if total else 0.0
+    return low / len(costs), _gamma_quantile(total + slip, scatter + slip**2, Z95) / len(costs)
+
+
+def margin_of_difference(gaps: NDArray[np.float64], slip: float) -> float:
+    """For the mean of differences between such costs, with the same allowance."""
+    return (Z95 * math.sqrt(gaps.var() * len(gaps) + slip**2) + slip) / len(gaps)
+
+
+def _gamma_quantile(mean: float, variance: float, z: float) -> float:
+    """By Wilson and Hilferty's cube."""
+    spread = variance / (9 * mean**2) if mean else 0.0
+    return mean * max(1 - spread + z * math.sqrt(spread), 0) ** 3

@@ -39,22 +39,25 @@ def view_values(view: View, *, counting: bool = False) -> dict[Action, float]:
     """
     if not view.legal_actions:
         return {}
+    return hand_values(question_of(view), np.array(view.unseen, np.float64) if counting else None)
+
+
+def question_of(view: View) -> Question:
     hand = view.hand
     cards = tuple(sorted([card.value for card in hand.cards]))
     split_card, hands_held = 0, 1
     if hand.is_split:
         split_card, hands_held = hand.cards[0].value, len(view.seats[view.seat].hands)
-    asked = Question(
+    return Question(
         view.rules, cards, view.up_card.value, view.legal_actions, split_card, hands_held
     )
-    return hand_values(asked, np.array(view.unseen, np.float64) if counting else None)
 
 
 def hand_values(question: Question, unseen: Floats | None) -> dict[Action, float]:
     """As `view_values`. Without `unseen`, the shoe is a fresh one."""
     if unseen is not None:
         try:
-            return _values(question, unseen)
+            return exact_values(question, unseen)
         except CardError:
             pass  # the discards would come back in, which makes it much like a fresh shoe
     return dict(_fresh_values(question))
@@ -68,7 +71,7 @@ def given_up(values: dict[Action, float], move: Action) -> float:
 def _fresh_values(question: Question) -> dict[Action, float]:
     siblings = [question.split_card] * (question.hands_held - 1)
     gone = [*question.cards, question.up, *siblings]
-    return _values(question, fresh_shoe_less(question.rules, gone))
+    return exact_values(question, fresh_shoe_less(question.rules, gone))
 
 
 def fresh_shoe_less(rules: Rules, gone: list[int]) -> Floats:
@@ -76,7 +79,7 @@ def fresh_shoe_less(rules: Rules, gone: list[int]) -> Floats:
     return shoe if rules.is_infinite else np.maximum(shoe - np.bincount(gone, minlength=11)[1:], 0)
 
 
-def _values(question: Question, shoe: Floats) -> dict[Action, float]:
+def exact_values(question: Question, shoe: Floats) -> dict[Action, float]:
     rules, cards, up, legal, _, hands_held = question
     if INSURE in legal:
         return {Action.INSURE: insurance_of(shoe), Action.DECLINE: 0.0}

@@ -17,6 +17,7 @@ from bj_env.kernel.state import (
     Records,
     in_chips,
     in_hundredths,
+    leave_cards,
     new_tables,
     seed_table,
     stack_cards,
@@ -138,6 +139,11 @@ class Table(OwnsItsArrays):
 def records_of(table: Table) -> Records:
     """The kernel's record, for our own logs and checks. Unlike a view, it hides nothing."""
     return table._tables
+
+
+def next_shoe_holds(table: Table, unseen: Sequence[int]) -> None:
+    """Deal the next round from a shoe of which all but these have been dealt and seen."""
+    leave_cards(table._tables, 0, unseen)
 
 
 def inventory(table: Table) -> Counter[Card]:

@@ -1,54 +1,51 @@
-"""A table in plain words, and answers in words: for language models."""
+"""A table in plain words: the one prompt for language models, in the envs and in the exam."""
 
-import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
-from bj_env.rules.actions import MOVES, Action
-from bj_env.rules.cards import Card
-from bj_env.table.agent import action_without_a_hand, move_or_fallback
+from bj_env.rules import Rules
+from bj_env.rules.actions import Action
+from bj_env.rules.cards import VALUES, Card, full_shoe
+from bj_env.table.agent import action_without_a_hand
+from bj_env.table.answer_key import view_values
+from bj_env.table.replies import action_in_words
 from bj_env.table.views import HandView, View, format_chips
 
 _RANKS = {1: "Ace", 11: "Jack", 12: "Queen", 13: "King"}
-_MEANINGS = {action.word: action for action in Action} | {
-    "stick": Action.STAND,
-    "stay": Action.STAND,
-}
-_MOVE = re.compile(rf"(not |n't |no |never )?\b({'|'.join(_MEANINGS)})\b")
-_LONGEST_ANSWER = 100_000  # only the end of a longer one is read
+_PLURALS = {1: "aces", 10: "tens and faces"}
 
 
-def view_in_words(view: View) -> str:
-    lines = [f"You are playing blackjack. {view.rules.describe()}"]
+def view_in_words(view: View, *, shows_shoe: bool = False) -> str:
+    """Without bets or `shows_shoe`, it tells of a lone round, which is from a fresh shoe."""
+    shows_shoe = shows_shoe or bool(view.bet_sizes)
+    lines = [_opening(view.rules, shows_shoe)]
     if view.dealer.cards:
         lines += _round_in_words(view)
+    if shows_shoe:
+        lines += _shoe_in_words(view)
     if view.legal_actions:
         choices = ", ".join(action.word for action in sorted(view.legal_actions))
         if Action.INSURE in view.legal_actions:
             lines.append("You are offered insurance, for half your bet.")
     elif view.bet_sizes:
-        lines.append(_shoe_in_words(view))
         choices = ", ".join(f"bet {size}" for size in view.bet_sizes if size <= view.chips)
     else:
         choices = "stand"
-    return "\n".join([*lines, f"Answer with one of: {choices or 'nothing'}."])
+    return "\n".join([*lines, f"Choices: {choices or 'none'}."])
 
 
-def action_in_words(answer: object, bet_sizes: Sequence[int] = ()) -> int | None:
-    """The one move or bet that an answer, or else its last line, names. None if unclear."""
-    if not isinstance(answer, str):
-        return None
-    whole = answer[-_LONGEST_ANSWER:].lower().replace("’", "'").strip()
-    for text in (whole, whole.rpartition("\n")[2]):
-        named = {int(_MEANINGS[word]) for denied, word in _MOVE.findall(text) if not denied}
-        amounts = re.findall(r"(?:\bbet |^)\$?([0-9]{1,10})\b", text.replace(",", ""))
-        named |= {MOVES + bet_sizes.index(int(each)) for each in amounts if int(each) in bet_sizes}
-        if len(named) == 1:
-            return named.pop()
-    return None
+@lru_cache(maxsize=256)
+def _opening(rules: Rules, shows_shoe: bool) -> str:
+    """It comes first, so that a model's cache can share it between prompts."""
+    dealt = rules if shows_shoe else rules.replace(penetration=0, shuffle="random")
+    return (
+        f"You are playing blackjack. {dealt.describe()}\n"
+        'Pick the choice that wins most on average. End your reply with "Answer:" and that choice.'
+    )
 
 
 class TextAgent:
-    """A function from text to text. An unusable answer gets the env's fallback, and is counted."""
+    """A function from text to text. An unusable answer makes the worst move, and is counted."""
 
     def __init__(self, function: Callable[[str], str]) -> None:
         self._function, self.illegal_choices = function, 0
@@ -56,7 +53,12 @@ class TextAgent:
     def act(self, view: View) -> int:
         if not view.legal_actions:
             return action_without_a_hand(self, view)
-        return move_or_fallback(self, action_in_words(self._function(view_in_words(view))), view)
+        move = action_in_words(self._function(view_in_words(view)))
+        if move is not None and move in view.legal_actions:
+            return Action(move)
+        self.illegal_choices += 1
+        values = view_values(view)
+        return min(values, key=values.__getitem__)
 
 
 def _round_in_words(view: View) -> list[str]:
@@ -75,11 +77,20 @@ def _round_in_words(view: View) -> list[str]:
     return lines
 
 
-def _shoe_in_words(view: View) -> str:
-    is_new = view.shuffle_due or not view.dealer.cards or view.rules.is_infinite
-    shoe = "The next round is from a new shoe." if is_new else f"{view.cards_left} cards are left."
-    has_stack = view.chips < float("inf")
-    return f"{shoe} You have {format_chips(view.chips)} chips." if has_stack else shoe
+def _shoe_in_words(view: View) -> list[str]:
+    lines, full = [], full_shoe(view.rules.decks)
+    if view.rules.has_cut_card and view.unseen != tuple(full):
+        gone = ", ".join(
+            f"{_PLURALS.get(value, f'{value}s')}: {cards - unseen}"
+            for value, cards, unseen in zip(VALUES, full, view.unseen, strict=True)
+        )
+        lines.append(f"Seen since the shuffle, with the cards above: {gone}.")
+        lines.append(f"{sum(view.unseen)} cards are unseen.")
+    elif not view.legal_actions:
+        lines.append("The next round is from a new shoe.")
+    if view.chips < float("inf"):
+        lines.append(f"You have {format_chips(view.chips)} chips.")
+    return lines
 
 
 def _hand(hand: HandView) -> str:

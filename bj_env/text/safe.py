@@ -23,6 +23,14 @@ def quoted(value: object) -> str:
     return f"'{printable(text[:_LONGEST_QUOTE])}{ellipsis}'"
 
 
+def listed(values: Sequence[object], most: int = 5) -> str:
+    """The first few, quoted, and how many more there are."""
+    more = f" and {len(values) - most:,} more" if len(values) > most else ""
+    return (
+        ", ".join(str(each) if type(each) is int else quoted(each) for each in values[:most]) + more
+    )
+
+
 def csv_text(rows: Iterable[Sequence[object]]) -> str:
     """CSV in which no text cell can be taken for a formula. `None` becomes an empty cell."""
     buffer = io.StringIO()

@@ -12,7 +12,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from bj_agents.cli import analyze, benchmark, chart, play, simulate, solve, train
+from bj_agents.cli import analyze, benchmark, chart, exam, play, simulate, solve, train
 from bj_agents.cli.output import INTERRUPTED, remark, say
 from bj_env import __version__
 from bj_env.errors import BlackjackError
@@ -57,6 +57,8 @@ for _command in (
     chart.chart,
     chart.indices,
     train.train,
+    exam.exam,
+    exam.serve,
     analyze.analyze,
     analyze.study,
     solve.rules,

@@ -1,0 +1,150 @@
+"""What an answer costs, and what a whole exam's answers come to."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bj_env.errors import InputError
+from bj_env.language.exam import Question
+from bj_env.rules.actions import Action
+from bj_env.simulation.intervals import interval_of_costs, margin_of_difference
+from bj_env.table.replies import UNUSABLE_PENALTY, action_in_words
+from bj_env.text.safe import interval, listed, quoted
+
+FEWEST_QUESTIONS = 200  # for an interval
+
+
+class Mistake(NamedTuple):
+    id: str
+    game: str
+    hand: str
+    answer: str
+    move: str | None  # None if the answer was unusable
+    best: str
+    cost: float  # of a bet
+
+
+class Difference(NamedTuple):
+    regret: float
+    margin: float | None  # 95%
+
+
+@dataclass(frozen=True, repr=False)
+class Grade:
+    """Regret is the share of a bet given up in a round, each answer taken as the only slip."""
+
+    questions: int
+    regret: float
+    interval: tuple[float, float] | None  # 95%; it reaches further up than down
+    unusable: float  # the share of the answers
+    mistakes: tuple[Mistake, ...]  # the costliest first
+    _costs: dict[str, float] = field(compare=False)  # weighted, by question
+    _slip: float
+
+    @property
+    def margins(self) -> dict[str, float | None]:
+        """`regret` plus or minus this holds all of `interval`."""
+        return {"regret": self.interval and self.interval[1] - self.regret}
+
+    def minus(self, other: "Grade") -> Difference:
+        """This regret less the other's, question by question, which is surer than either."""
+        if self._costs.keys() != other._costs.keys():
+            raise InputError("Only grades of the same questions can be compared.")
+        gaps = np.array([cost - other._costs[name] for name, cost in self._costs.items()])
+        margin = self.interval and margin_of_difference(gaps, min(self._slip, other._slip))
+        return Difference(float(gaps.mean()), margin)
+
+    def as_dict(self) -> dict[str, Any]:
+        names = "questions", "regret", "interval", "margins", "unusable"
+        mistakes = [mistake._asdict() for mistake in self.mistakes]
+        return {name: getattr(self, name) for name in names} | {"mistakes": mistakes}
+
+    def __repr__(self) -> str:
+        regret = interval(self.regret, self.margins["regret"], 2, 100, "")
+        return f"<Grade of {self.questions:,}: regret {regret}%, {self.unusable:.1%} unusable>"
+
+
+def reward(question: Question, answer: str) -> float:
+    """Minus what `answer` gives up, in bets. An unusable one gets less than the worst move."""
+    values = _values(question)
+    move = _move(answer, values)
+    value = values[move] if move else min(values.values()) - UNUSABLE_PENALTY
+    return value - max(values.values())
+
+
+def grade(asked: Sequence[Question], answers: Sequence[str] | Mapping[str, str]) -> Grade:
+    """Grade an answer to each question: in order, or by the question's `id`."""
+    mistakes, costs, worst_costs = [], {}, []
+    for question, answer in zip(asked, _in_order(asked, answers), strict=True):
+        values, name = _values(question), question["id"]
+        move, best = _move(answer, values), max(values, key=values.__getitem__)
+        worst_cost = values[best] - min(values.values())
+        cost = values[best] - values[move] if move else worst_cost
+        costs[name] = question["weight"] * cost
+        worst_costs.append(question["weight"] * worst_cost)
+        if cost > 0 or not move:
+            game, hand = question["game"], question["hand"]
+            mistakes.append(Mistake(name, game, hand, answer, move, best, cost))
+    weighted = np.array(list(costs.values()))
+    slip = _unseen_slip(weighted, np.array(worst_costs))
+    return Grade(
+        len(asked),
+        float(weighted.mean()),
+        interval_of_costs(weighted, slip) if len(asked) >= FEWEST_QUESTIONS else None,
+        sum(mistake.move is None for mistake in mistakes) / len(asked),
+        tuple(sorted(mistakes, key=lambda mistake: -mistake.cost)),
+        costs,
+        slip,
+    )
+
+
+def baselines(asked: Sequence[Question]) -> dict[str, Grade]:
+    """What the `six-deck` chart scores, and a player who picks a legal move at random."""
+    rng = np.random.default_rng(0)
+    return {
+        "six-deck chart": grade(asked, [question["chart"] for question in asked]),
+        "random": grade(asked, [str(rng.choice(list(_values(each)))) for each in asked]),
+    }
+
+
+def _unseen_slip(costs: NDArray[np.float64], worst_costs: NDArray[np.float64]) -> float:
+    """The size of the slip that an interval allows for: a mean worst move, and more for a model
+    that has made large ones, since worst moves are skewed. It was fitted so that intervals cover.
+    """
+    by_size = (worst_costs**2).sum() / (worst_costs.sum() or 1)
+    return float(min(worst_costs.mean() + 2 * costs.max(), by_size))
+
+
+def _values(question: Question) -> dict[str, float]:
+    """A data set in columns gives every question every move, with None for the illegal ones."""
+    return {move: value for move, value in question["values"].items() if value is not None}
+
+
+def _move(answer: object, values: Mapping[str, float]) -> str | None:
+    if not isinstance(answer, str):
+        raise InputError(f"An answer is text, not {quoted(answer)}. Of a chat, give its content.")
+    action = action_in_words(answer)
+    return Action(action).word if action is not None and Action(action).word in values else None
+
+
+def _in_order(asked: Sequence[Question], answers: Sequence[str] | Mapping[str, str]) -> list[str]:
+    names = [question["id"] for question in asked]
+    if not names or len(set(names)) < len(names):
+        raise InputError("Give one question or more, and each of them once.")
+    if not isinstance(answers, Mapping):
+        if isinstance(answers, str) or len(answers) != len(names):
+            raise InputError(f"Give a list of {len(names):,} answers, one for each question.")
+        answers = dict(zip(names, answers, strict=True))
+    faults = {
+        "Answers to questions that were not asked": sorted(answers.keys() - set(names), key=str),
+        "Missing answers": [name for name in names if name not in answers],
+        "Answers that are not text": [
+            n for n, each in answers.items() if not isinstance(each, str)
+        ],
+    }
+    if found := [f"{fault}: {listed(which)}." for fault, which in faults.items() if which]:
+        raise InputError(" ".join(found))
+    return [answers[name] for name in names]

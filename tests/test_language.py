@@ -1,0 +1,261 @@
+import json
+import math
+from functools import cache
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+from bj_env import Action, Rules, as_agent, move_values, simulate, solve
+from bj_env.errors import InputError
+from bj_env.language import TRACKS, grade, questions, reward
+
+ALL_LEGAL = {"values": {move.word: -move / 10 for move in Action}}
+
+
+@cache
+def exam(track, count=1000, split="exam"):
+    return questions(track, count, seed=1, split=split)
+
+
+def best(question):
+    return max(question["values"], key=question["values"].get)
+
+
+@pytest.mark.parametrize(
+    ("reply", "move"),
+    [
+        ("hit", "hit"),
+        ("**Stand.**", "stand"),
+        ("Hit me!", "hit"),
+        ("I’ll double down.", "double"),
+        ("The best move is to split the aces.", "split"),
+        ("Stand, since I don't want to bust.", "stand"),
+        ("Stand. The dealer must hit 16.", "stand"),
+        ("No insurance", "decline"),
+        ("I decline the insurance.", "decline"),
+        ("Take insurance", "insure"),
+        ("I could hit or stand, but not split.\nAnswer: surrender", "surrender"),
+        ("**Final answer:**\r\n\r\nHit. Standing loses more.", "hit"),
+        ("Answer: stand because a hit would bust", "stand"),
+        ("To answer: count the cards. Answer: hit", "hit"),
+        ("<think>Answer: stand? No.</think>\nhit", "hit"),
+        ("I could stand...</think>Answer: hit", "hit"),
+        ("Hit or stand? <answer>\nstand\n</answer>", "stand"),
+        ("Answer: <answer>stand</answer>", "stand"),
+        (r"Not hit. Answer: $\boxed{\text{double}}$", "double"),
+        ('```json\n{"reasoning": "do not hit", "action": "DOUBLE_DOWN"}\n```', "double"),
+        ("{'answer': 'split'}", "split"),
+    ],
+)
+def test_a_clear_reply_is_read(reply, move):
+    assert reward(ALL_LEGAL, reply) == ALL_LEGAL["values"][move]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "",
+        "I don't want to surrender",
+        "Split.\nThat is much better than a hit.",
+        "Standing is better than a hit.",
+        "A hit would bust me.",
+        "Anything except hit",
+        "I refuse to stand",
+        "Hit? No.",
+        "Hit. Just kidding.",
+        "The dealer stands.",
+        "It is hard to understand.",
+        "<think>Answer: hit",
+        "<think>Answer: hit</think>",
+        "Answer: hit or stand",
+        "Answer: not hit",
+        "Answer: hit\nAnswer: stand",
+        "Answer: hit\nWait, actually I should stand.",
+        "<answer>hit</answer> \\boxed{stand}",
+        '{"action": null, "reason": "hit"}',
+        "The rules let you hit. " + "There is much to say. " * 20,
+        "<answer>" * 100_000,
+        "answer:" + " " * 500_000,
+    ],
+    ids=lambda reply: reply[:40],
+)
+def test_a_doubtful_reply_is_rewarded_below_the_worst_move(reply):
+    assert reward(ALL_LEGAL, reply) == pytest.approx(-0.6 - 0.5)
+
+
+def test_a_move_that_is_not_on_offer_is_unusable():
+    in_columns = {"values": {"stand": -0.5, "hit": -0.25, "split": None}}
+    assert [reward(in_columns, move) for move in ("hit", "stand", "split")] == [0, -0.25, -0.75]
+
+
+@pytest.mark.parametrize("reply", ["no idea", "surrender"])
+def test_in_an_env_an_unusable_reply_makes_the_worst_move(reply):
+    start = {"cards": "T 6 T T T 5"}  # doubling 20 is worst, and busts
+    env = gym.make("Blackjack/Round-v0", observation="text", answer_key=True)
+    values = env.reset(options=start)[1]["action_values"]
+    _, paid, _, _, info = env.step(reply)
+    assert (paid, info["net"], info["illegal_action"]) == (-2.5, -2, True)
+    assert info["regret"] == values[Action.STAND] - values[Action.DOUBLE]
+    for mode in ("SameStep", "NextStep"):
+        envs = gym.make_vec("Blackjack/Round-v0", 2, observation="text", autoreset_mode=mode)
+        envs.reset(options=start)
+        _, paid, _, _, info = envs.step([reply, Action.HIT])
+        assert (paid.tolist(), info["illegal_action"].tolist()) == ([-2.5, -1], [True, False])
+    assert envs.step([reply, reply])[1].tolist() == [0, 0]  # the step that resets
+
+
+def test_gibberish_does_worse_than_random_moves():
+    result = simulate(as_agent(lambda text: "no idea", observation="text"), rounds=2000, seed=1)
+    assert result.illegal_choices > 1600
+    assert result.ev + result.margins["ev"] < -0.5
+
+
+@pytest.mark.parametrize(
+    ("reply", "bet"),
+    [("Answer: bet 4", 4), ("12", 12), ('{"bet": 2}', 2), ("bet 2.5", None), ("bet 3", None)],
+)
+def test_bets_in_words(reply, bet):
+    env = gym.make("Blackjack/Shoe-v0", observation="text")
+    env.reset(seed=1)
+    assert env.step(reply)[4]["illegal_action"] == (bet is None)
+    assert env.unwrapped.view().seats[0].bet == (bet or 12)
+
+
+def test_the_env_and_the_exam_share_a_prompt_and_values():
+    env, checked = gym.make("Blackjack/Round-v0", observation="text"), 0
+    for question in exam("basic")[:100]:
+        *hand, _, up = question["hand"].split()
+        if len(hand) == 2 and "Another" not in question["prompt"]:
+            prompt, _ = env.reset(options={"cards": [hand[0], up, hand[1], "5"]})
+            values = {move.word: ev for move, ev in move_values(hand, up, "six-deck").items()}
+            assert prompt == question["prompt"]
+            assert question["values"] == pytest.approx(values, abs=1e-12)
+            checked += 1
+    assert checked > 50
+
+
+def test_a_counting_question_holds_all_that_its_values_depend_on():
+    asked = [each for each in exam("counting")[:200] if "Another" not in each["prompt"]]
+    for question in asked:
+        rules = Rules(decks=int(question["prompt"].split()[4]), insurance=True)
+        line = question["prompt"].split("with the cards above: ")[1].split(".")[0]
+        gone = [int(part.split(": ")[1]) for part in line.split(", ")]
+        unseen = np.array([4] * 9 + [16]) * rules.decks - gone
+        *hand, _, up = question["hand"].split()
+        values = {"insure": 1.5 * unseen[9] / unseen.sum() - 0.5, "decline": 0}
+        if "insure" not in question["values"]:
+            values = {m.word: ev for m, ev in move_values(hand, up, rules, unseen=unseen).items()}
+        assert question["values"] == pytest.approx(values, abs=1e-12)
+    assert any(best(question) == "insure" for question in asked)
+
+
+@pytest.mark.parametrize("track", TRACKS)
+def test_a_seed_fixes_the_questions_and_training_has_others(track):
+    asked, training = exam(track), exam(track, 200, "train")
+    assert json.loads(json.dumps(asked[:20])) == questions(track, 20, seed=1)
+    assert asked[0]["prompt"] != questions(track, 1, seed=2)[0]["prompt"] != training[0]["prompt"]
+    games = [{each["prompt"].split("\n")[0] for each in part} for part in (asked, training)]
+    assert games[0].isdisjoint(games[1]) == (track != "basic")
+    perfect = grade(asked, list(map(best, asked)))
+    assert (perfect.regret, perfect.unusable, perfect.mistakes) == (0, 0, ())
+
+
+@pytest.mark.parametrize("track", TRACKS)
+def test_a_memorised_chart_is_enough_on_basic_alone(track):
+    graded = grade(exam(track), [question["chart"] for question in exam(track)])
+    assert graded.unusable == 0
+    assert (
+        graded.regret < 1e-4 if track == "basic" else graded.regret > 2 * graded.margins["regret"]
+    )
+
+
+def test_regret_is_by_the_round():
+    """Never doubling loses what the solver says that it does: within 3 standard errors."""
+    asked = exam("basic", 3000)
+    hands = [{m: ev for m, ev in each["values"].items() if m != "double"} for each in asked]
+    graded = grade(asked, [max(values, key=values.get) for values in hands])
+    lost = solve().optimal_ev - solve(Rules(double_on="none")).optimal_ev
+    assert abs(graded.regret - lost) < 1.5 * graded.margins["regret"]
+
+
+@pytest.mark.parametrize("track", TRACKS)
+@pytest.mark.parametrize("slips", [0, 0.003, 0.03, 1])
+def test_intervals_cover_from_200_questions(track, slips):
+    """Exams are drawn from a pool whose regret is known. The floor is 3 standard errors down."""
+    rng, pool, tries = np.random.default_rng(1), exam(track), 100
+    moves = [
+        {
+            q["id"]: str(rng.choice(list(q["values"]))) if rng.random() < slips else q["chart"]
+            for q in pool
+        }
+        for _ in "ab"
+    ]
+    truth, other = (grade(pool, each) for each in moves)
+    covered = np.zeros(2)
+    for _ in range(tries):
+        drawn = rng.choice(pool, 200)
+        asked = [question | {"id": number} for number, question in enumerate(drawn)]
+        one, two = (grade(asked, [each[q["id"]] for q in drawn]) for each in moves)
+        gap, margin = one.minus(two)
+        covered += (
+            one.interval[0] <= truth.regret <= one.interval[1],
+            abs(gap - truth.minus(other).regret) <= margin,
+        )
+    assert min(covered) / tries > 0.95 - 3 * math.sqrt(0.95 * 0.05 / tries)
+
+
+def test_a_grade_charges_an_unusable_answer_as_the_worst_move():
+    asked = exam("basic")[:50]
+    worst = grade(asked, [min(each["values"], key=each["values"].get) for each in asked])
+    unusable = grade(asked, ["?"] * 50)
+    assert (unusable.regret, unusable.unusable, unusable.margins) == (
+        worst.regret,
+        1,
+        {"regret": None},
+    )
+    costs = [mistake.cost for mistake in unusable.mistakes]
+    assert costs == sorted(costs, reverse=True)
+    for answers, cause in [(["hit"], "50 answers"), ([None] * 50, "not text"), ({}, "Missing")]:
+        with pytest.raises(InputError, match=cause):
+            grade(asked, answers)
+
+
+def write_answers(path, answers, encoding="utf-8"):
+    lines = [json.dumps({"id": name, "answer": text}, ensure_ascii=False) for name, text in answers]
+    path.write_text("\r\n".join(lines), encoding=encoding, newline="")
+    return path
+
+
+def test_bj_exam_writes_questions_and_ranks_answers(bj, tmp_path):
+    file, asked = tmp_path / "questions.jsonl", exam("rules")[:200]
+    bj("exam", "--track", "rules", "--count", "200", "--out", file)
+    assert list(map(json.loads, file.read_text().splitlines())) == asked
+    assert "already exists" in bj("exam", "--out", file).refusal
+    wild = write_answers(
+        tmp_path / "wild", [(q["id"], "\x1b[2J[red]\u2028") for q in asked], "utf-16"
+    )
+    good = write_answers(tmp_path / "good", [(q["id"], best(q)) for q in reversed(asked)])
+    shown = bj("exam", "--questions", file, wild, good).out
+    assert shown.index("good") < shown.index("wild") < shown.index("(six-deck chart)")
+    assert r"\x1b[2J[red]" in shown
+    first, second = json.loads(bj("exam", "--questions", file, wild, good, "--json").out)["models"]
+    assert (first["regret"], second["unusable"]) == (0, 1)
+    assert second["behind_best"]["regret"] == pytest.approx(second["regret"])
+
+
+@pytest.mark.parametrize(
+    ("last_line", "cause"),
+    [
+        ("", "Missing answers: 'basic-exam-1-2'"),
+        ('{"id": "basic-exam-1-1", "answer": "hit"}', "repeats 'basic-exam-1-1'"),
+        ('{"id": "basic-exam-1-2", "answer": "hi', "damaged at line 2"),
+        ('{"id": "basic-exam-1-2", "answer": null}', "not text: 'basic-exam-1-2'"),
+        ('{"id": "basic-exam-1-2"}', "no \"answer\" for 'basic-exam-1-2'"),
+        ('{"id": "rules-exam-1-2", "answer": "hit"}', "not asked: 'rules-exam-1-2'"),
+    ],
+)
+def test_a_faulty_answer_is_named_and_never_scored(bj, tmp_path, last_line, cause):
+    file = tmp_path / "answers.jsonl"
+    file.write_text(f'{{"id": "basic-exam-1-1", "answer": "hit"}}\n{last_line}')
+    assert cause in bj("exam", "--count", "2", file).refusal
