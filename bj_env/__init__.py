@@ -74,13 +74,21 @@ def __dir__() -> list[str]:
     return __all__
 
 
-for _name in ("Round", "Shoe", "Bankroll", "Classic"):
+_ENVS: dict[str, tuple[str, dict[str, Any]]] = {
+    **{name: (name, {}) for name in ("Round", "Shoe", "Bankroll", "Classic")},
+    "CountEasy": ("Shoe", {"rules": "single-deck", "observation": "cards", "auto_play": True}),
+    "CountMedium": ("Shoe", {"rules": "six-deck", "observation": "cards", "auto_play": True}),
+    "CountHard": ("Shoe", {"rules": "six-deck", "observation": "cards", "auto_play": False}),
+}
+
+for _name, (_kind, _settings) in _ENVS.items():
     # The envs enforce the order of calls themselves and the tests run the checkers, so
     # gym.make returns them unwrapped: faster, and with action_masks() in reach.
     gymnasium.register(
         f"Blackjack/{_name}-v0",
-        entry_point=f"bj_env.envs:{_name}Env",
-        vector_entry_point=f"bj_env.envs:{_name}VectorEnv",
+        entry_point=f"bj_env.envs:{_kind}Env",
+        vector_entry_point=f"bj_env.envs:{_kind}VectorEnv",
+        kwargs=_settings,
         order_enforce=False,
         disable_env_checker=True,
     )

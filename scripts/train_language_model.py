@@ -104,7 +104,7 @@ def train(player: Player, pay: Pay, minutes: float, seed: int) -> Iterator[tuple
             started, left = time.process_time(), 1 - spent / minutes
             optimiser.param_groups[0]["lr"] = LEARNING_RATE * min(1, 2 * left)
             asked = [next(dealt) for _ in range(PROMPTS_A_STEP)]
-            loss(player, asked, pay, ENTROPY_BONUS * (0.25 + 0.75 * left)).backward()
+            loss(player, asked, pay).backward()
             torch.nn.utils.clip_grad_norm_(player.model.parameters(), 1)
             optimiser.step()
             optimiser.zero_grad()
@@ -112,15 +112,14 @@ def train(player: Player, pay: Pay, minutes: float, seed: int) -> Iterator[tuple
         yield spent, player.regret(exam)
 
 
-def loss(player: Player, asked: list[Question], pay: Pay, entropy_bonus: float) -> torch.Tensor:
+def loss(player: Player, asked: list[Question], pay: Pay) -> torch.Tensor:
     log_chances = player.log_chances(asked)
     moves = torch.multinomial(log_chances.exp(), SAMPLES_A_PROMPT, replacement=True)
     groups = zip(asked, moves.tolist(), strict=True)
     paid = torch.tensor([[pay(question, WORDS[m]) for m in group] for question, group in groups])
-    advantages = paid - paid.mean(1, keepdim=True)
-    advantages /= paid.std(1, keepdim=True) + 0.05
+    advantages = paid - paid.mean(1, keepdim=True)  # scaling them would drown the entropy bonus
     entropy = -(log_chances.exp() * log_chances).sum(1).mean()
-    return -(advantages * log_chances.gather(1, moves)).mean() - entropy_bonus * entropy
+    return -(advantages * log_chances.gather(1, moves)).mean() - ENTROPY_BONUS * entropy
 
 
 def main() -> None:

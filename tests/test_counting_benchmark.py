@@ -29,8 +29,11 @@ from bj_env import (
     simulate,
     solve,
 )
+from bj_env.evaluation import evaluate_seeds
 from bj_env.rules.cards import NEW_DECK, full_shoe
 from bj_env.solver import Solution, effects_of_removal
+from bj_env.solver.edges import edge_of
+from bj_env.table import view_values
 from bj_env.table.table import inventory
 
 ROUND, SHOE, BANKROLL = (f"Blackjack/{name}-v0" for name in ("Round", "Shoe", "Bankroll"))
@@ -258,3 +261,66 @@ def test_a_network_learns_what_each_card_is_worth(tmp_path):
     assert np.corrcoef(card_effects(outcome.trained), [*effects_of_removal().values()])[0, 1] > 0.8
     assert outcome.result.ev > 0.01
     assert (outcome.folder / "cards.png").exists()
+
+
+def by_the_key(env):
+    class Key:
+        def act(self, view):
+            values = view_values(view, counting=True)
+            return max(values, key=values.get)
+
+        def bet(self, view):
+            unseen = np.array(view.unseen, float)
+            return 1 + 11 * (edge_of(view.rules, unseen, by_basic=env.spec.kwargs["auto_play"]) > 0)
+
+    return Key()
+
+
+@pytest.mark.parametrize(("grade", "shoes"), [("Easy", 3000), ("Medium", 500), ("Hard", 300)])
+def test_basic_strategy_scores_0_and_the_answer_key_1(grade, shoes):
+    env = gym.make(f"Blackjack/Count{grade}-v0")
+    players = load_agent("basic"), by_the_key(env), load_agent("hi-lo")
+    flat, key, hi_lo = (evaluate_shoe(each, env, shoes=shoes, seed=1) for each in players)
+    assert (flat.normalised, key.normalised) == pytest.approx((0, 1), abs=1e-9)
+    assert 0.4 < hi_lo.normalised < 1 - hi_lo.margins["normalised"]
+
+
+def test_under_auto_play_a_bets_value_is_for_basic_strategy():
+    """Within 4 standard errors, and 0.2% for the estimate."""
+    unseen = [3, 2, 1, 1, 1, 2, 3, 3, 3, 14]
+    settings = {"rules": "single-deck", "auto_play": True, "reward": "luck-free"}
+    env = gym.make("Blackjack/Shoe-v0", answer_key=True, **settings)
+    value = env.reset(options={"unseen": unseen})[1]["action_values"][7]
+    envs = gym.make_vec("Blackjack/Shoe-v0", 20_000, **settings)
+    envs.reset(seed=1, options={"unseen": unseen})
+    paid = envs.step(np.full(20_000, 7))[1]
+    assert abs(paid.mean() - value) < 4 * paid.std() / 20_000**0.5 + 0.002
+    assert edge_of(env.rules, np.array(unseen, float)) > value + 0.01
+
+
+def test_the_normalised_interval_covers():
+    """No more than 3 standard errors short of 95%."""
+    env, hi_lo = gym.make("Blackjack/CountEasy-v0"), load_agent("hi-lo")
+    runs = [evaluate_shoe(hi_lo, env, shoes=2500, seed=seed) for seed in range(60)]
+    mean = np.mean([run.normalised for run in runs])
+    assert (
+        np.mean([abs(run.normalised - mean) < (run.margins["normalised"] or 0) for run in runs])
+        > 0.865
+    )
+
+
+def test_seeds_are_summed_up(tmp_path):
+    env = gym.make("Blackjack/CountEasy-v0")
+    seeds = evaluate_seeds(
+        [load_agent(name) for name in ("basic", "hi-lo", "zen")], env, shoes=5000
+    )
+    assert seeds.normalised == pytest.approx(np.mean(seeds.by_seed))
+    assert seeds.margins["normalised"] > 4.3 * np.std(seeds.by_seed, ddof=1) / 3**0.5
+    seeds.plot(tmp_path / "seeds.png")
+    assert (tmp_path / "seeds.png").exists()
+
+
+def test_recurrent_learns_to_play_its_hands(bj):
+    figures = bj("train recurrent --env Blackjack/CountHard-v0 --steps 4e5 --seed 1 --json").json
+    assert figures["fresh_shoe_regret"] < 0.03
+    assert figures["normalised"] > -1

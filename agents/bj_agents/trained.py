@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from bj_env import limits
 from bj_env.errors import FileError
-from bj_env.observations.layout import IS_NEW_SHOE, SHOWN
+from bj_env.observations.layout import HAND_FEATURES, IS_NEW_SHOE, SHOWN, STACK_LEVELS, stack_level
 from bj_env.observations.observers import Masks, observer_for
 from bj_env.players.models import warn_of_other_rules
 from bj_env.players.policies import PolicyAgent, policy_agent
@@ -97,11 +97,17 @@ def trained_agent(trained: TrainedFile, rules: Rules) -> StrategyAgent | PolicyA
     tensors = trained.tensors
     if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
         raise ValueError("some of its numbers are not finite")
+    if "bet_by_stack" in tensors:
+        observer = observer_for(rules, made_for=trained.rules, **trained.observation)
+        bets = np.arange(MOVES, observer.action_count)[
+            tensors["bet_by_stack"].reshape(STACK_LEVELS)
+        ]
+        return policy_agent(partial(_bets_by_stack, bets), observer)
     if trained.learner in ("tabular", "counter"):
         return StrategyAgent(linear_strategy(tensors))
     if trained.learner == "recurrent":
         observer = observer_for(rules, made_for=trained.rules, **trained.observation)
-        bettor = policy_agent(RecurrentBettor(tensors), observer)
+        bettor = policy_agent(Recollector(tensors, trained.settings.get("memory", True)), observer)
         bettor.ask(observer.at_the_start())  # fails if the network does not fit the env
         return bettor
     if trained.learner not in ("ppo", "dqn"):
@@ -131,6 +137,10 @@ def _best_actions(tensors: Tensors, observations: NDArray[Any], masks: Masks) ->
     return np.asarray(np.where(masks, _forward(tensors, observations), -np.inf).argmax(axis=1))
 
 
+def _bets_by_stack(bets: NDArray[Any], observations: NDArray[Any], masks: Masks) -> NDArray[Any]:
+    return np.asarray(bets[stack_level(observations)])
+
+
 def _forward(tensors: Tensors, features: NDArray[Any]) -> NDArray[Any]:
     """Linear layers with ReLU between them."""
     layers = sum(name.startswith("layer") for name in tensors) // 2
@@ -143,24 +153,30 @@ def _forward(tensors: Tensors, features: NDArray[Any]) -> NDArray[Any]:
 Array = NDArray[Any]
 
 
-class RecurrentBettor:
-    """The tensors are those of a torch GRU, and of a linear `head` with a score for each bet."""
+class Recollector:
+    """`recurrent`: a torch GRU, a linear `head` that scores bets, and perhaps layers for moves."""
 
-    def __init__(self, tensors: Tensors) -> None:
-        self._tensors = tensors
+    def __init__(self, tensors: Tensors, remembers: bool = True) -> None:
+        self._tensors, self._remembers = tensors, remembers
         self._memory: Array | None = None
 
     def forget(self) -> None:
         self._memory = None
 
     def __call__(self, observations: Array, masks: Masks) -> Array:
-        scores = self.scores(observations[:, SHOWN:IS_NEW_SHOE])
-        return np.asarray(MOVES + np.where(masks[:, MOVES:], scores, -np.inf).argmax(axis=1))
+        return np.asarray(np.where(masks, self.scores(observations), -np.inf).argmax(axis=1))
 
-    def scores(self, shown: Array) -> Array:
-        """Take in how many cards of each value were shown."""
+    def scores(self, observations: Array) -> Array:
+        """Of each action. It takes in the cards that were shown."""
+        weights, memory = self._tensors, self._memory_after(observations[:, SHOWN:IS_NEW_SHOE])
+        moves = np.zeros((len(memory), MOVES))
+        if "layer0.weight" in weights:
+            moves = _forward(weights, np.hstack([observations[:, :HAND_FEATURES], memory]))
+        return np.hstack([moves, memory @ weights["head.weight"].T + weights["head.bias"]])
+
+    def _memory_after(self, shown: Array) -> Array:
         weights, memory = self._tensors, self._memory
-        if memory is None:
+        if memory is None or not self._remembers:
             memory = np.zeros((len(shown), weights["gru.weight_hh_l0"].shape[1]), np.float32)
         given = shown @ weights["gru.weight_ih_l0"].T + weights["gru.bias_ih_l0"]
         kept = memory @ weights["gru.weight_hh_l0"].T + weights["gru.bias_hh_l0"]
@@ -168,4 +184,4 @@ class RecurrentBettor:
         gates = (1 + np.tanh((given[:, : 2 * width] + kept[:, : 2 * width]) / 2)) / 2
         news = np.tanh(given[:, 2 * width :] + gates[:, :width] * kept[:, 2 * width :])
         self._memory = news + gates[:, width:] * (memory - news)
-        return np.asarray(self._memory @ weights["head.weight"].T + weights["head.bias"])
+        return np.asarray(self._memory)

@@ -71,7 +71,7 @@ def _block(rules: Rules, up: int, split_card: int, held: int) -> Floats:
 
 
 def values_by_count(
-    envs: Records, masks: Masks, games: list[Rules], bet_sizes: tuple[int, ...]
+    envs: Records, masks: Masks, games: list[Rules], bet_sizes: tuple[int, ...], auto_play: bool
 ) -> Floats:
     """For the envs that take bets, from the cards that are really unseen.
 
@@ -90,7 +90,7 @@ def values_by_count(
             for action, value in hand_values(hand, unseen).items():
                 values[action] = value
         elif not is_over:
-            edge = edge_of(rules, unseen)
+            edge = edge_of(rules, unseen, by_basic=auto_play)
             for bet, size in enumerate(bet_sizes, MOVES):
                 values[bet] += edge * size / rules.min_bet
         rows.append(values)

@@ -88,10 +88,11 @@ class BankrollEnv(TableEnv):
         `bets`, in minimum bets. `info["action_mask"]` marks the legal ones. An illegal one stands,
         declines or makes the smallest bet, or with `strict`, raises.
     Observation:
-        As in Shoe. All but "discrete" add the chips over the first `chips`, and the share of
-        rounds left.
+        As in Shoe. "discrete" adds the chips, in half minimum bets. The others add the chips over
+        the first `chips`, and the share of rounds left.
     Reward:
-        Each round's change in chips, or with `reward="log"`, in their logarithm.
+        Each round's change in chips, or with `reward="log"`, in their logarithm. "goal" pays 1
+        for reaching the goal.
     Ending:
         When the smallest bet cannot be covered, `goal` is reached, or `max_rounds` are played.
 

@@ -211,7 +211,7 @@ class Task(OwnsItsArrays):
     def action_values(self, envs: Records, masks: Masks) -> NDArray[np.float64]:
         """[table, action], for any number of tables."""
         if self.bet_sizes:
-            return values_by_count(envs, masks, self.games, self.bet_sizes)
+            return values_by_count(envs, masks, self.games, self.bet_sizes, self.settings.auto_play)
         return self._key.values(envs, self.games, self.view, self.observer.action_count)
 
 

@@ -84,7 +84,7 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
         self._envs = task.new_envs(self.num_envs)
-        self._visible = np.zeros(self.num_envs, VISIBLE)
+        self.visible = np.zeros(self.num_envs, VISIBLE)
         self._visible_at_end = np.zeros(self.num_envs, VISIBLE)
         self._values = np.zeros((self.num_envs, self._observer.action_count))
         self._everywhere = np.ones(self.num_envs, bool)
@@ -115,7 +115,7 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
     def action_masks(self) -> Flags:
         if not self._is_seeded:
             raise ResetNeeded("Call reset() before action_masks().")
-        return self._observer.masks(self._visible).view(bool)
+        return self._observer.masks(self.visible).view(bool)
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
@@ -142,7 +142,7 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
             raise ResetNeeded("Call reset() before step().")
         unusable = None
         if self._observer.is_text and np.shape(np.array(actions, object)) == (self._count,):
-            tables, masks = map(self._env, range(self._count)), self._observer.masks(self._visible)
+            tables, masks = map(self._env, range(self._count)), self._observer.masks(self.visible)
             meant = map(self._task.action_meant, cast(Any, actions), tables, masks)
             actions, unusable = map(np.array, zip(*meant, strict=True))
         numbers = self._checked(actions)
@@ -190,7 +190,7 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
             actions,
             mode,
             *results,
-            self._visible,
+            self.visible,
             self._visible_at_end,
         )
         if self.render_mode == "human":
@@ -203,7 +203,7 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
             done = self._run(actions, env_steps.STAY_OVER)
             last, self._visible_at_end = (
                 np.array(self._observations(), object),
-                self._visible.copy(),
+                self.visible.copy(),
             )
             self._run(np.where(done.ended | done.cut_short, episodes.RESET, episodes.WAIT))
             return done, last
@@ -215,12 +215,12 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
     def _observations(self) -> Any:
         if self._observer.is_text:
             return tuple(view_in_words(self.view(index)) for index in range(self.num_envs))
-        return self._observer.observe(self._visible)
+        return self._observer.observe(self.visible)
 
     def _info(self, done: _Step, regret: Array | None, is_over: Flags | None = None) -> Info:
         """Of every table, or of the episodes that are over. Each `_key` says where `key` holds."""
         task, is_final = self._task, is_over is not None
-        visible = self._visible_at_end if is_final else self._visible
+        visible = self._visible_at_end if is_final else self.visible
         present = is_over if is_final else self._everywhere.copy()
         info: Info = {}
         if self.name != "classic":  # whose actions are always legal

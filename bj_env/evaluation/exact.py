@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from bj_env.errors import InputError
+from bj_env.evaluation.bankroll import evaluate_bankroll
+from bj_env.evaluation.shoes import seated
 from bj_env.jit.arrays import read_only
 from bj_env.observations.layout import decode_observation
-from bj_env.observations.observers import observer_for
+from bj_env.observations.observers import BankrollObserver, observer_for
 from bj_env.players.adapting import Game, Player, entrant_of
 from bj_env.players.policies import PolicyAgent
 from bj_env.players.wrappers import kind_of_env
@@ -30,6 +32,7 @@ from bj_env.rules.decisions import (
 )
 from bj_env.solver.decision_values import DecisionValues
 from bj_env.solver.multisets import Floats
+from bj_env.solver.outcomes import outcomes_of
 from bj_env.solver.solution import Difference, solve
 from bj_env.strategy.chart import Chart
 from bj_env.strategy.tables import AT_RANDOM
@@ -133,22 +136,36 @@ class Evaluation:
         optimal = solve(self.rules).values_of(None)
         return self._by_observation(optimal, optimal.q)
 
+    @cached_property
+    def outcomes(self) -> dict[float, float] | None:
+        """The chance of each net result of a round. None unless the deck is infinite."""
+        policy = self.moves if self._chances is None else self._chances
+        return outcomes_of(self.rules, policy) if self.rules.is_infinite else None
+
+    @property
+    def variance(self) -> float | None:
+        """Of a round's net, where there are `outcomes`."""
+        if self.outcomes is None:
+            return None
+        return sum(chance * (net - self.ev) ** 2 for net, chance in self.outcomes.items())
+
     def plot(
         self, what: str = "value", path: StrPath | None = None, *, overwrite: bool = False
     ) -> "Figure":
-        """Draw the "value" surface or the "policy" by total and up card, and perhaps save it."""
-        if path is not None:
-            plots.check_plot_path(path, overwrite=overwrite)
+        """Draw the "value" surface, the "policy" or the "outcomes", and perhaps save that."""
+        what = parse_choice(what, "plot", ("value", "policy", "outcomes"))
         found, title = self._values, f"{self.rules}: EV {self.ev:+.2%}, regret {self.regret:z.2%}"
-        if parse_choice(what, "plot", ("value", "policy")) == "value":
+        if what == "outcomes":
+            if self.outcomes is None:
+                raise InputError("Outcomes are exact only with an infinite deck. Set decks=inf.")
+            figure = plots.outcome_bars(self.outcomes, f"{title}, variance {self.variance:.3f}")
+        elif what == "value":
             figure = surfaces.value_surfaces({title: surfaces.by_total(found.entries, found.v)})
         else:
             chances = SURELY[self.moves] if self._chances is None else self._chances
             own = chances[entries_for(found.entries, len(chances))]
             figure = surfaces.policy_maps({title: surfaces.by_total(found.entries, own)})
-        if path is not None:
-            plots.save(figure, path, overwrite=overwrite)
-        return figure
+        return plots.saved(figure, path, overwrite)
 
     @cached_property
     def _values(self) -> DecisionValues:
@@ -165,13 +182,14 @@ def evaluate(
     observation: str | None = None,
     probabilities: bool = False,
     fallback: bool = False,
-) -> Evaluation:
+) -> Any:
     """Grade a policy exactly, by asking it about each decision that the rules allow.
 
     `policy` is anything that `as_agent` takes, if it goes by the observation alone. The other
-    arguments are as for that, so in place of rules you may give an env.
+    arguments are as for that, so in place of rules you may give an env. It returns an
+    `Evaluation`, or for a Bankroll env, a `BankrollEvaluation`.
     """
-    if kind_of_env(rules) in ("shoe", "bankroll"):
+    if kind_of_env(rules) == "shoe":
         raise InputError(
             "Play in this env depends on the shoe, so it has no exact value. "
             "Give the policy to evaluate_shoe."
@@ -180,6 +198,8 @@ def evaluate(
     agent, rules, observer = entrant_of(
         policy, rules, given, probabilities=probabilities, fallback=fallback
     )
+    if isinstance(observer, BankrollObserver):
+        return evaluate_bankroll(seated(agent, observer), observer)
     is_classic, rules = (observer.name == "classic", observer.rules) if observer else (False, rules)
     solution, (legal, illegal) = solve(rules), with_fallbacks(_chances_of(agent, rules))
     asked = np.unique(entries_for(solution.every_decision, len(legal)))

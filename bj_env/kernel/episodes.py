@@ -50,6 +50,7 @@ EPISODE = record_type(
     kind="u1",
     over="?",
     log_reward="?",
+    goal_reward="?",
     auto_play="?",
     just_ran_dry="?",  # the shoe, in the last step
     lists_cards="?",  # whether `shown` is kept
@@ -172,6 +173,8 @@ def step(
     if is_bankroll and episode.log_reward:
         # An empty stack counts as the ledger's smallest amount, to keep the logarithm finite.
         reward = math.log(max(chips, 1) / (chips - net))
+    elif is_bankroll and episode.goal_reward:
+        reward = 1.0 if chips >= episode.goal else 0.0
     return reward, net / unit, illegal
 
 

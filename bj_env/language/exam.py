@@ -108,12 +108,16 @@ def _game(track: str, split: str, rng: np.random.Generator) -> Rules:
         decks = int(rng.choice([1, 1, 2, 2, 6]))
         return Rules(decks=decks, insurance=True, penetration=0.65, hit_soft_17=split == "train")
     while True:
-        drawn: dict[str, Any] = _one_of_each(_RULE_CHOICES, rng)
-        drawn |= {} if drawn["dealer_peeks"] else _one_of_each(_WITHOUT_A_PEEK, rng)
-        rules = Rules(penetration=0, **drawn)
+        rules = random_rules(rng)
         # By its words, so that games which differ only in a moot rule fall on the same side.
         if SPLITS[zlib.crc32(rules.describe().encode()) % 2] == split:
             return rules
+
+
+def random_rules(rng: np.random.Generator) -> Rules:
+    drawn: dict[str, Any] = _one_of_each(_RULE_CHOICES, rng)
+    drawn |= {} if drawn["dealer_peeks"] else _one_of_each(_WITHOUT_A_PEEK, rng)
+    return Rules(penetration=0, **drawn)
 
 
 def _one_of_each(
@@ -126,7 +130,7 @@ def _best_round(table: Table, rng: np.random.Generator) -> Iterator[_Decision]:
     rules = table.rules
     if rules.has_cut_card:
         shoe, cut = np.array(full_shoe(rules.decks)), rules.cut_range[1]
-        gone = rng.multivariate_hypergeometric(shoe, rng.integers(cut // 3, cut))
+        gone = rng.multivariate_hypergeometric(shoe, int(rng.integers(cut // 3, cut)))
         next_shoe_holds(table, (shoe - gone).tolist())
     table.bet(1)
     while table.legal_actions:

@@ -86,6 +86,29 @@ COUNT_BUCKETS = 2 * HIGHEST_COUNT + 1
 CARD_FEATURES = LAYERS
 WITH_CARDS = (NO_HAND + 1) * COUNT_BUCKETS
 
+# Bankroll's discrete observations come above those, in three ranges: for a bet, a hand, and a hand
+# under a Charlie. One is its range's start + Shoe's number + the stride * the stack's level.
+STACK_LEVELS = 1_000
+STACK_STRIDES = np.array([COUNT_BUCKETS, WITH_CARDS, WITH_CARDS * (1 + LAYERS)])
+STACK_STARTS = STACK_STRIDES[-1] + STACK_LEVELS * (STACK_STRIDES.cumsum() - STACK_STRIDES)
+
+
+def stack_level(observations: Any) -> Any:
+    """Of Bankroll's discrete observations."""
+    return _stack_parts(observations)[0]
+
+
+def _stack_parts(observations: Any) -> tuple[Any, Any]:
+    """The stack's level, and the Shoe env's observation."""
+    kind = STACK_STARTS.searchsorted(observations, "right") - 1
+    level, rest = np.divmod(observations - STACK_STARTS[kind], STACK_STRIDES[kind])
+    return level, np.where(kind, rest, NO_HAND + (NO_HAND + 1) * rest)
+
+
+def _holds_a_stack(observation: NDArray[Any]) -> bool:
+    is_number = observation.size == 1 and observation.dtype.kind in "iu"
+    return is_number and bool(observation.item() >= STACK_STARTS[0])
+
 
 def _one_hot() -> NDArray[np.float32]:
     features, each = np.zeros((SITUATIONS + 1, HAND_FEATURES), np.float32), np.arange(SITUATIONS)
@@ -126,6 +149,8 @@ def describe_observation(observation: ArrayLike) -> str:
         bucket = int(features.item()) // (NO_HAND + 1)
         count = (bucket + HIGHEST_COUNT) % COUNT_BUCKETS - HIGHEST_COUNT
         parts += [f"true count {count:+d}"] if count else []
+        if _holds_a_stack(np.asarray(observation)):
+            parts.append(f"stack level {stack_level(np.asarray(observation).item())}")
     elif features.size >= SHOE_FEATURES:
         parts.append(_about_the_shoe(features))
         extra = features[SHOE_FEATURES:].tolist()
@@ -156,6 +181,7 @@ def _is_classic(observation: ArrayLike) -> bool:
 
 def _without_cards(features: NDArray[Any]) -> tuple[NDArray[Any], int | None]:
     """The observation without its rules and its number of cards, and that number."""
+    features = _stack_parts(features)[1] if _holds_a_stack(features) else features
     if features.size == 1 and features.dtype.kind in "iu" and features.item() >= WITH_CARDS:
         rest, situation = divmod(features.item() - WITH_CARDS, NO_HAND + 1)
         count, layer = divmod(rest, LAYERS)

@@ -273,12 +273,34 @@ class BankrollObserver(ShoeObserver):
         super().__init__(rules, settings, shows_cards)
         chips = parse_money(settings.chips, "chips", self.bet_sizes[0], limits.CHIPS)
         self.start_chips, self.max_rounds = in_hundredths(chips), settings.max_rounds
+        # A discrete observation shows the chips in half minimum bets, or wider steps if it must.
+        top = in_hundredths(settings.goal) if settings.goal else 2 * self.start_chips
+        half = rules.min_bet * CHIP // 2
+        self._stack_step = half * -(-top // (half * (layout.STACK_LEVELS - 1)))
+        self._top_level = -(-top // self._stack_step)
+
+    def _own_space(self) -> spaces.Space[Any]:
+        if not self.is_discrete:
+            return super()._own_space()
+        kind = 0 if self.settings.auto_play else 1 + self.shows_cards
+        size = layout.STACK_STARTS[kind] + layout.STACK_STRIDES[kind] * (self._top_level + 1)
+        return spaces.Discrete(size)
+
+    def _own_observations(self, visible: Records) -> Any:
+        of_shoe = super()._own_observations(visible)
+        if not self.is_discrete:
+            return of_shoe
+        kind = (visible["situation"] != NO_HAND) * (1 + self.shows_cards)
+        rest = np.where(kind, of_shoe, self._numbers(visible) // (NO_HAND + 1))
+        level = np.minimum(visible["chips"] // self._stack_step, self._top_level)
+        return layout.STACK_STARTS[kind] + rest + layout.STACK_STRIDES[kind] * level
 
     def new_episode(self) -> Records:
         episode, goal = super().new_episode(), self.settings.goal
         episode["start_chips"], episode["round_limit"] = self.start_chips, self.max_rounds
         episode["goal"] = BOTTOMLESS if goal is None else in_hundredths(goal)
         episode["log_reward"] = self.settings.reward == "log"
+        episode["goal_reward"] = self.settings.reward == "goal"
         return episode
 
     def at_the_start(self, decisions: Numbers | None = None) -> Records:

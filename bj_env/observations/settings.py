@@ -18,7 +18,7 @@ _CASINO, _BETTING = ("round", "shoe", "bankroll"), ("shoe", "bankroll")
 REWARDS = {  # the first is the default
     "round": ("per-hand", "chips", "luck-free"),
     "shoe": ("per-hand", "chips", "luck-free"),
-    "bankroll": ("chips", "log"),
+    "bankroll": ("chips", "log", "goal"),
     "classic": ("chips",),
 }
 
@@ -89,6 +89,8 @@ class EnvSettings:
             raise InputError("The cards observation leaves counting to you. Drop true_count.")
         if self.observation == "discrete" and self.observe_rules:
             raise InputError("A discrete observation has no room for the rules. Use one-hot.")
+        if self.reward == "goal" and self.goal is None:
+            raise InputError("The reward 'goal' needs one: set goal to a number of chips.")
         if self.goal is not None and self.goal <= self.chips:
             raise InputError(
                 f"The goal ({self.goal:g}) must be above the chips at the start ({self.chips:g})."
@@ -103,6 +105,8 @@ class EnvSettings:
         """Those that give observations and actions their meaning, as JSON values."""
         names = (name for name, each in fields_of(self.env).items() if each.metadata["is_seen"])
         values = {name: getattr(self, name) for name in names}
+        if self.goal and self.observation == "discrete":  # it sets the steps in which chips show
+            values["goal"] = self.goal
         return values | ({"bets": list(self.bets)} if self.takes_bets else {})
 
     @property

@@ -96,7 +96,7 @@ class Predictor:
 
     def __init__(self, model: Any, observer: Observer) -> None:
         self._model, self._may_remember = model, bool(observer.bet_sizes)
-        self._state: Any = None
+        self.state: Any = None
         self._normaliser = getattr(model, "get_vec_normalize_env", lambda: None)()
         if observer.is_wrapped and observer.wrappers.normalises:
             self._normaliser = None
@@ -107,19 +107,19 @@ class Predictor:
             )
 
     def forget(self) -> None:
-        self._state = None
+        self.state = None
 
     def __call__(self, observations: Any, masks: Masks) -> NDArray[Any]:
-        is_start = np.full(len(masks), self._state is None)
+        is_start = np.full(len(masks), self.state is None)
         given = _taken_by(
             self._model.predict,
             masks,
-            state=self._state,
+            state=self.state,
             episode_start=is_start,
             deterministic=True,
         )
-        actions, self._state = self._model.predict(self._normalised(observations), **given)
-        if self._state is not None and not self._may_remember:
+        actions, self.state = self._model.predict(self._normalised(observations), **given)
+        if self.state is not None and not self._may_remember:
             raise InputError(
                 "This model has a memory, so it is no fixed table. Train it on Blackjack/Shoe-v0, "
                 "where its memory is carried through each shoe, and give it to evaluate_shoe."

@@ -142,7 +142,7 @@ class PolicyAgent:
     def table_of_chances(self, decisions: Numbers) -> PolicyTable:
         """The same for a policy that gives probabilities, legal or not."""
         moves, entries = self._blank_table(decisions)
-        chances, given = SURELY[moves], self._chances(self.observer.at_the_start(entries))
+        chances, given = SURELY[moves], self.chances(self.observer.at_the_start(entries))
         chances[entries] = np.pad(given, ((0, 0), (0, MOVES - given.shape[1])))
         return chances
 
@@ -155,11 +155,14 @@ class PolicyAgent:
 
     def ask(self, visible: Records) -> Numbers:
         if self.probabilities:
-            return sampled(self._chances(visible))
+            return sampled(self.chances(visible))
         answers = self.policy(self.observer.observe(visible), self.observer.masks(visible))
         return checked_actions(answers, len(visible), self.observer.action_count)
 
-    def _chances(self, visible: Records) -> PolicyTable:
+    def chances(self, visible: Records) -> PolicyTable:
+        """Of each action, legal or not."""
+        if not self.probabilities:
+            return np.eye(self.observer.action_count)[self.ask(visible)]
         answers = self.policy(self.observer.observe(visible), self.observer.masks(visible))
         return checked_chances(answers, len(visible), self.observer.action_count)
 

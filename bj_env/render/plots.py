@@ -1,7 +1,7 @@
 """Plots, which need matplotlib. They use no global state and no screen."""
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -28,6 +28,14 @@ def check_plot_path(path: StrPath, *, overwrite: bool) -> None:
 
 def save(figure: "Figure", path: StrPath, *, overwrite: bool) -> None:
     write_atomically(path, as_bytes(figure, Path(path).suffix.lower()[1:]), overwrite=overwrite)
+
+
+def saved(figure: "Figure", path: StrPath | None, overwrite: bool) -> "Figure":
+    """The figure, which is first saved if there is a path."""
+    if path is not None:
+        check_plot_path(path, overwrite=overwrite)
+        save(figure, path, overwrite=overwrite)
+    return figure
 
 
 def as_bytes(figure: "Figure", kind: str = "png") -> bytes:
@@ -101,5 +109,37 @@ def learning_curve(steps: ArrayLike, regrets: ArrayLike, basic: float, title: st
         axes.yaxis.set_minor_formatter(lambda *_: "")
         axes.set(title=title, xlabel="Millions of steps", ylabel="Exact regret, % of a bet")
         axes.grid(alpha=0.3)
+        axes.legend()
+    return figure
+
+
+def outcome_bars(outcomes: Mapping[float, float], title: str) -> "Figure":
+    with drawing(8, 4.5) as (figure, (axes,)):
+        axes.bar(list(outcomes), list(outcomes.values()), 0.35, color=BLUE, log=True)
+        axes.set(title=title, xlabel="A round's net, in bets", ylabel="Chance")
+    return figure
+
+
+def bets_by_stack(own: Mapping[float, int], best: Mapping[float, int], title: str) -> "Figure":
+    with drawing(8, 4.5) as (figure, (axes,)):
+        axes.step(list(best), list(best.values()), where="mid", color=ORANGE, label="best")
+        axes.plot(list(own), list(own.values()), "o", color=BLUE, markersize=4, label="policy")
+        axes.set(
+            title=title, xlabel="Chips", ylabel="Bet, with all the rounds left", ylim=(0, None)
+        )
+        axes.legend()
+    return figure
+
+
+def seed_scores(scores: Sequence[float], margin: float) -> "Figure":
+    with drawing(6, 4) as (figure, (axes,)):
+        runs, mean = range(1, len(scores) + 1), float(np.mean(scores))
+        axes.axhline(1, color=ORANGE, label="answer key")
+        axes.axhspan(
+            mean - margin, mean + margin, color=BLUE, alpha=0.2, label="mean, 95% interval"
+        )
+        axes.axhline(0, color=GREY, label="flat basic strategy")
+        axes.plot(runs, scores, "o", color=BLUE)
+        axes.set(xticks=runs, xlabel="Training run", ylabel="Normalised score")
         axes.legend()
     return figure

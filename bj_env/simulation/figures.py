@@ -159,6 +159,7 @@ def result_of(
         verdict=_verdict(best, luck_free=not luck_note),
         follows_results=follows_results(tally),
         by_count=count_rows(tally) if counted else (),
+        by_shoe=np.concatenate(tally.by_shoe) if tally.by_shoe else None,
     )
 
 

@@ -29,6 +29,11 @@ def student(freedom: float) -> float:
     return Z95 + 2.372 / freedom + 2.823 / freedom**2 + 2.556 / freedom**3 + 1.59 / freedom**4
 
 
+def that_count(strays: NDArray[np.float64]) -> float:
+    """How many equal samples would spread as these do. It is few where rare ones outweigh all."""
+    return float((strays**2).sum() ** 2 / (strays**4).sum()) if strays.any() else len(strays)
+
+
 def share_interval(hits: int, tries: int) -> tuple[float, float]:
     """Agresti and Coull's interval for a chance, which holds near 0 and 1 too."""
     padded = tries + Z95**2

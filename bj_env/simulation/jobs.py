@@ -75,6 +75,7 @@ class Job:
     same_rounds: bool = False  # and from the same point of the shoe in every round
     graded: bool = False
     logs_hands: bool = False
+    keeps_shoes: bool = False  # each one's result, so that runs can be paired
     batch_size: int = 0  # the shoes that a policy of the Shoe env plays at once
     raw: bool = False  # leave the luck in
     deadline: float = math.inf  # on the monotonic clock, for a player in Python
@@ -202,6 +203,8 @@ def play_chunk(
         paired = [BASIC_ROUNDS, BASIC_NET, BASIC_FREE_NET]
         shoes[: len(basic), paired] = basic[:, [ROUNDS, NET, FREE_NET]]
     tally.add_shoes(shoes)
+    if job.keeps_shoes:
+        tally.by_shoe = (shoes[: tally.shoes, [ROUNDS, FREE_NET]],)
     return Chunk(tally, hands[: played.logged], played, tables)
 
 

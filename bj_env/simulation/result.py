@@ -87,6 +87,8 @@ class Result(Figures):
     luck_free: Figures | None = field(default=None, repr=False)
     luck_note: str = ""  # why there is no `luck_free`
     by_count: tuple[CountRow, ...] = field(default=(), repr=False)
+    normalised: float | None = None  # in a counting task: 0 is flat basic, and 1 the answer key
+    by_shoe: Any = field(default=None, repr=False, compare=False)  # what that is worked out from
 
     @property
     def bets_flat(self) -> bool:
@@ -95,7 +97,7 @@ class Result(Figures):
     def as_dict(self) -> dict[str, Any]:
         """The single figures, as JSON values."""
         plain = {each.name: getattr(self, each.name) for each in fields(self)}
-        del plain["by_count"]
+        del plain["by_count"], plain["by_shoe"]
         return plain | {
             "rules": self.rules.as_dict(),
             "bets_flat": self.bets_flat,

@@ -48,6 +48,7 @@ class Tally:
     fourth_powers: Totals = field(default_factory=lambda: np.zeros(COLUMNS))
     by_count: Totals = field(default_factory=lambda: np.zeros((len(COUNTS), COUNT_COLUMNS)))
     free_by_count: Records = field(default_factory=lambda: np.zeros(len(COUNTS), FREE_AT_COUNT))
+    by_shoe: tuple[Totals, ...] = ()  # [shoe, rounds or luck-free net] of each chunk, if asked for
 
     @property
     def rounds(self) -> int:
@@ -78,6 +79,7 @@ class Tally:
             self.fourth_powers + other.fourth_powers,
             self.by_count + other.by_count,
             free_by_count,
+            self.by_shoe + other.by_shoe,
         )
 
     def standard_error(self, gradient: Slopes) -> float | None:

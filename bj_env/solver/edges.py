@@ -20,9 +20,11 @@ from bj_env.jit.compiling import (
 )
 from bj_env.rules import Rules
 from bj_env.rules.cards import VALUES, full_shoe
+from bj_env.rules.decisions import Moves, chances_at
 from bj_env.solver.deals import HIGH, LOW, STARTS, Deals, insurance_gain
+from bj_env.solver.hands import PLAYS
 from bj_env.solver.multisets import CARDS_IN, Floats, Ints
-from bj_env.solver.solution import solve, without_moot_rules
+from bj_env.solver.solution import basic_moves, solve, without_moot_rules
 
 _DEALT = (CARDS_IN[STARTS] + np.eye(10)[:, None]).astype(np.float64)  # [up, starting hand, value]
 _ILLEGAL = -9.0
@@ -31,13 +33,13 @@ _AT_NO_SHARE, _DEALT_TILT = 10, 11  # the last terms of a line
 _insurance_gain = always_inlined(insurance_gain)
 
 
-def edge_of(rules: Rules, unseen: Floats) -> float:
-    """With the best play, in bets."""
+def edge_of(rules: Rules, unseen: Floats, *, by_basic: bool = False) -> float:
+    """With the best play, or with basic strategy, in bets."""
     # Fewer than ten cards would run out, and the discards come back.
     if rules.is_infinite or sum(unseen.tolist()) < 10:
-        return solve(rules).optimal_ev
-    (lines, deals), best = _lines(without_moot_rules(rules)), np.empty(10 * len(STARTS))
-    return _mean_of_best(unseen, lines, deals, best, rules.insurance)
+        return solve(rules).basic_ev if by_basic else solve(rules).optimal_ev
+    (lines, deals), best = _lines(without_moot_rules(rules), by_basic), np.empty(10 * len(STARTS))
+    return _mean_of_best(unseen, lines, deals, best, rules.insurance and not by_basic)
 
 
 @always_compiled
@@ -86,14 +88,17 @@ def _sum_over_deals(unseen: Floats, values: Floats) -> float:
 
 
 @lru_cache(maxsize=8)
-def _lines(rules: Rules) -> tuple[Floats, Ints]:
+def _lines(rules: Rules, by_basic: bool) -> tuple[Floats, Ints]:
     """A line for each legal first move, as [batch, term, place], and the number of its deal.
 
     Ten terms are the slopes in each value's share.
     """
     full = np.array(full_shoe(rules.decks), np.float64)
-    fresh = _start_values(rules, full)
-    effects = np.stack([_start_values(rules, shoe) - fresh for shoe in full - np.eye(10)], axis=-1)
+    policy = basic_moves(rules) if by_basic else None
+    fresh = _start_values(rules, full, policy)
+    effects = np.stack(
+        [_start_values(rules, shoe, policy) - fresh for shoe in full - np.eye(10)], axis=-1
+    )
     slopes = -effects * (full.sum() - 4)
     at_no_share = fresh - np.einsum("usv,usmv->usm", (full - _DEALT) / (full.sum() - 3), slopes)
     terms = np.stack([at_no_share, np.einsum("usv,usmv->usm", _DEALT, slopes)], axis=-1)
@@ -104,9 +109,11 @@ def _lines(rules: Rules) -> tuple[Floats, Ints]:
     return np.ascontiguousarray(lines[deals, moves].transpose(0, 2, 1)), deals.copy()
 
 
-def _start_values(rules: Rules, shoe: Floats) -> Floats:
+def _start_values(rules: Rules, shoe: Floats, policy: Moves | None) -> Floats:
     found = []
     for deals in (Deals(rules, up, shoe) for up in VALUES):
-        values = deals.legal_only(deals.values(None)[STARTS]).clip(min=_ILLEGAL)
+        values = deals.legal_only(deals.values(policy)[STARTS]).clip(min=_ILLEGAL)
+        if policy is not None:  # its own move is the only one
+            values = (values * chances_at(policy, deals.first)[:, :PLAYS]).sum(axis=1)[:, None]
         found.append(deals.has_choice[:, None] * values + deals.without_a_choice[:, None])
     return np.array(found)

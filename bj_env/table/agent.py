@@ -87,15 +87,14 @@ def ask_bet(agent: Agent, view: View) -> int:
 
 
 def action_without_a_hand(agent: Agent, view: View) -> int:
-    """What an env takes when no move is due: a bet, or in the Round env, STAND.
+    """What an env takes when no move is due: a bet, or in the Round env, STAND."""
+    return MOVES + offered_bet(agent, view, view.bet_sizes) if view.bet_sizes else Action.STAND
 
-    The bet is the largest on offer that is not above the agent's own, or else the smallest.
-    """
-    if not view.bet_sizes:
-        return Action.STAND
+
+def offered_bet(agent: Agent, view: View, sizes: Sequence[int]) -> int:
+    """The place of the largest that is not above the agent's own bet, or else of the smallest."""
     wanted = _ask(agent.bet, view) if hasattr(agent, "bet") else 0
-    size = bisect_right(view.bet_sizes, min(wanted, view.chips)) - 1
-    return MOVES + max(size, 0)
+    return max(bisect_right(sizes, min(wanted, view.chips)) - 1, 0)
 
 
 def _ask(method: Callable[[View], Any], view: View) -> Any:

@@ -26,7 +26,10 @@ _LISTED_MISTAKES = 5
 def train(
     learner: Annotated[str, typer.Argument(metavar="tabular|ppo|dqn|counter|recurrent")],
     out: Annotated[Text, option("--out", "FILE", "[default: LEARNER.safetensors]")] = None,
-    env: Annotated[str, option("--env", "round|shoe|bankroll", "For ppo.")] = "round",
+    env: Annotated[
+        str,
+        option("--env", "NAME", "round, shoe, bankroll, count-easy, count-medium or count-hard."),
+    ] = "round",
     steps: Annotated[
         Text, option("--steps", "N", "Env steps; rounds for tabular and counter.")
     ] = None,
@@ -46,13 +49,20 @@ def train(
     Example:
       bj train tabular --rules vegas --seed 1 --out vegas.safetensors
     """
-    rules, out = chosen_rules(rules_name, changes), out or f"{name_key(learner)}.safetensors"
+    out = out or f"{name_key(learner)}.safetensors"
     settings = dict(map(split_assignment, options or ())) | (
         {} if steps is None else {"steps": steps}
     )
     from bj_agents import training
+    from bj_agents.training.settings import checked_names, game_of
 
-    measure = "mean reward" if name_key(learner) == "recurrent" else "exact regret"
+    learner, env = checked_names(learner, env)
+    rules = chosen_rules(rules_name, changes, game_of(env))
+    only_bets = (learner == "recurrent" and env != "count-hard") or (learner, env) == (
+        "tabular",
+        "bankroll",
+    )
+    measure = "mean reward" if only_bets else "exact regret"
 
     try:
         with progress_bar(f"{learner}: starting") as show:
@@ -81,6 +91,8 @@ def train(
             "cpu_seconds": time.process_time(),
         }
         regrets = {"regret": outcome.regret, "fresh_shoe_regret": play.regret}
+        if outcome.bets:
+            regrets |= {"exact_return": outcome.bets.ev, "regret": outcome.bets.regret}
         say_json((result.as_dict() if result else {}) | regrets | episodes | about)
         return
     if reward == "luck-free":
@@ -91,6 +103,10 @@ def train(
         kind = "luck-free " if result.luck_free else ""
         figures = f"{kind}SCORE {result.shown('score', 1)}, {result.shown('ev', 4)}"
         say(f"On {result.rounds:,} fresh rounds: {figures} minimum bets a round.")
+        if result.normalised is not None:
+            say(f"Normalised score: {result.shown('normalised', 3, sign='')}.")
+    if bets := outcome.bets:
+        say(f"An episode returns exactly {bets.ev:.4f}; the best is {bets.ev + bets.regret:.4f}.")
     if episodes:
         mean = interval(episodes["episode_return"], episodes["episode_return_margin"], 3)
         say(f"On {episodes['episodes']:,} fresh episodes: mean return {mean}.")

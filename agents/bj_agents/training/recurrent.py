@@ -1,50 +1,74 @@
-"""A GRU that learns to bet from the cards alone, by policy gradient with a learnt baseline.
+"""A GRU that learns to count from the cards alone, and on it a head for bets and one for hands.
 
-Basic strategy plays the hands. A bet changes no card, and only multiplies the reward. So a batch of
-shoes is dealt at the smallest bet, and the network then takes each whole shoe in one pass.
+A bet changes no card, and only multiplies the rewards. So a batch of shoes is dealt at the smallest
+bet, and the network then takes each whole shoe in one pass. Bets are learnt by policy gradient with
+a learnt baseline. Hands, unless basic strategy plays them, are learnt by Watkins's Q(1).
 """
+
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
 import torch
 
-from bj_agents.trained import Tensors
+from bj_agents.trained import Recollector, Tensors
 from bj_agents.training.checkpoints import restore_torch, seed_at, torch_state
 from bj_agents.training.settings import Settings
-from bj_env.observations.layout import IS_NEW_SHOE, SHOWN
+from bj_env.observations.layout import HAND_FEATURES, IS_BETTING, IS_NEW_SHOE, LEGAL, SHOWN
 from bj_env.observations.settings import EnvSettings
 from bj_env.rules import Rules
 from bj_env.rules.actions import MOVES
 
 _HOLDING_BIAS = 3.0  # of the update gate, so that the network starts out with a long memory
+_HAND_WIDTH = 128
+_HAND_WEIGHT = 100.0  # of the hands' loss, whose errors are small beside those of large bets
 
 
-class _Bettor(torch.nn.Module):
-    def __init__(self, width: int, bets: int) -> None:
+class _Network(torch.nn.Module):
+    def __init__(self, width: int, bets: int, plays_hands: bool) -> None:
         super().__init__()
         self.gru = torch.nn.GRU(10, width)
         self.head, self.baseline = torch.nn.Linear(width, bets), torch.nn.Linear(width, 1)
         with torch.no_grad():
             self.gru.get_parameter("bias_hh_l0")[width : 2 * width] = _HOLDING_BIAS
+        if plays_hands:
+            self.layer0 = torch.nn.Linear(HAND_FEATURES + width, _HAND_WIDTH)
+            self.layer1 = torch.nn.Linear(_HAND_WIDTH, _HAND_WIDTH // 2)
+            self.layer2 = torch.nn.Linear(_HAND_WIDTH // 2, MOVES)
+
+    def move_values(self, hands: torch.Tensor, memory: torch.Tensor) -> torch.Tensor:
+        hidden = self.layer1(self.layer0(torch.cat([hands, memory], -1)).relu()).relu()
+        values: torch.Tensor = self.layer2(hidden)
+        return values
+
+
+class _Shoes(NamedTuple):
+    """[step, shoe]"""
+
+    observations: torch.Tensor
+    actions: torch.Tensor
+    paid: torch.Tensor  # for a bet of 1
+    is_on: torch.Tensor
 
 
 class Recurrent:
     def __init__(self, env: Settings, rules: Rules, settings: Settings, seed: int) -> None:
         torch.set_num_threads(1)
         self._settings, self._seed, self.steps, self.mean_reward = settings, seed, 0, 0.0
+        self._plays_hands, self._remembers = not env["auto_play"], settings.get("memory", True)
         options = {key: value for key, value in env.items() if key != "env"}
         options |= {"rules": rules, "reward": settings["reward"], "autoreset_mode": "next_step"}
         self._envs = gym.make_vec("Blackjack/Shoe-v0", settings["envs"], **options)
         self._bets = torch.tensor(env.get("bets", EnvSettings.bets), dtype=torch.float32)
         self._start_from(0)
-        self._network = _Bettor(settings["width"], len(self._bets))
+        self._network = _Network(settings["width"], len(self._bets), self._plays_hands)
         self._optimiser = torch.optim.Adam(self._network.parameters())
 
     def learn(self, stage: int, until: int) -> None:
-        won, start = 0.0, self.steps
+        rewards = []
         while self.steps < until:
-            won += self._update(*self._deal())
-        self.mean_reward = won / (self.steps - start)
+            rewards.append(self._update(self._deal()))
+        self.mean_reward = float(np.mean(rewards))
 
     def tensors(self) -> Tensors:
         weights = self._network.state_dict().items()
@@ -58,41 +82,71 @@ class Recurrent:
         self._start_from(steps)
 
     def _start_from(self, steps: int) -> None:
-        self.steps = steps
+        self.steps, self._rng = steps, np.random.default_rng(seed_at(self._seed, steps))
         torch.manual_seed(seed_at(self._seed, steps))
         self._envs.reset(seed=seed_at(self._seed, steps))
 
-    def _deal(self) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        """[round, shoe]: the cards shown before it, its reward, and whether the shoe had it."""
+    def _deal(self) -> _Shoes:
         observations, is_on = self._envs.reset()[0], np.ones(self._envs.num_envs, bool)
-        smallest_bet, rounds = np.full(len(is_on), MOVES), []
+        player, steps = Recollector(self.tensors(), self._remembers), []
         while is_on.any():
-            shown = observations[:, SHOWN:IS_NEW_SHOE]
-            observations, rewards, ended, _, _ = self._envs.step(smallest_bet)
-            rounds.append((shown, rewards, is_on))
-            is_on = is_on & ~ended
-        cards, paid, was_on = (
-            torch.tensor(np.array(each, np.float32)) for each in zip(*rounds, strict=True)
-        )
-        return cards, paid / self._bets[0], was_on
+            actions = self._actions(player, observations)
+            after, rewards, ended, _, _ = self._envs.step(actions)
+            steps.append((observations, actions, rewards.astype(np.float32), is_on))
+            observations, is_on = after, is_on & ~ended
+        shoes = _Shoes(*(torch.tensor(np.array(each)) for each in zip(*steps, strict=True)))
+        return shoes._replace(paid=shoes.paid / self._bets[0])
 
-    def _update(self, cards: torch.Tensor, paid: torch.Tensor, was_on: torch.Tensor) -> float:
-        """One step of learning. Returns the sum of the rewards."""
+    def _actions(self, player: Recollector, observations: Any) -> Any:
+        """The smallest bet, and mostly the move that seems best."""
+        if not self._plays_hands:
+            return np.full(len(observations), MOVES)
+        values = player.scores(observations)[:, :MOVES]
+        explores = self._rng.random((len(values), 1)) < self._settings["epsilon"]
+        values = np.where(explores, self._rng.random(values.shape), values)
+        moves = np.where(observations[:, LEGAL:HAND_FEATURES], values, -np.inf).argmax(axis=1)
+        return np.where(observations[:, IS_BETTING], MOVES, moves)
+
+    def _update(self, shoes: _Shoes) -> float:
+        """One step of learning. Returns the mean reward of a round."""
         share_left = max(1 - self.steps / self._settings["steps"], 0)
-        memory = self._network.gru(cards)[0]
+        cards = shoes.observations[..., SHOWN:IS_NEW_SHOE]
+        memory = self._network.gru(cards if self._remembers else cards.reshape(1, -1, 10))[0]
+        memory = memory.reshape(*shoes.paid.shape, -1)
+        returns, loss = shoes.paid, torch.zeros(())
+        if self._plays_hands:
+            returns, loss = self._hands_loss(shoes, memory)
+        is_bet = shoes.is_on & (shoes.actions == MOVES)
         policy = torch.distributions.Categorical(
-            logits=self._network.head(memory), validate_args=False
+            logits=self._network.head(memory[is_bet]), validate_args=False
         )
         chosen = policy.sample()
-        rewards = paid * self._bets[chosen]
-        surprise = rewards - self._network.baseline(memory)[..., 0]
+        rewards = returns[is_bet] * self._bets[chosen]
+        surprise = rewards - self._network.baseline(memory[is_bet])[:, 0]
         gain = policy.log_prob(chosen) * surprise.detach() - 0.5 * surprise**2
         gain += self._settings["entropy"] * share_left * policy.entropy()
 
         self._optimiser.param_groups[0]["lr"] = self._settings["learning_rate"] * share_left
         self._optimiser.zero_grad()
-        (-(gain * was_on).sum() / was_on.sum()).backward()
+        (loss - gain.mean()).backward()
         torch.nn.utils.clip_grad_norm_(self._network.parameters(), 1.0)
         self._optimiser.step()
-        self.steps += int(was_on.sum())
-        return float((rewards * was_on).sum())
+        self.steps += int(shoes.is_on.sum())
+        return float(rewards.mean())
+
+    def _hands_loss(self, shoes: _Shoes, memory: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """And first, what the rest of the round returns after each step, under greedy play."""
+        is_move = shoes.is_on & (shoes.actions < MOVES)
+        hands = shoes.observations[is_move][:, :HAND_FEATURES]
+        values = self._network.move_values(hands, memory[is_move])
+        taken = values.gather(1, shoes.actions[is_move][:, None])[:, 0]
+        best = values.detach().masked_fill(hands[:, LEGAL:] == 0, -torch.inf).max(1).values
+        # After a move that explored, the best move's value stands in for what really followed.
+        stand_in, follows = np.zeros((2, *is_move.shape), np.float32)
+        is_greedy = (taken.detach() >= best).numpy()
+        stand_in[is_move], follows[is_move] = best.numpy() * ~is_greedy, is_greedy
+        returns = shoes.paid.numpy().copy()
+        for step in range(len(returns) - 1, 0, -1):
+            returns[step - 1] += stand_in[step] + follows[step] * returns[step]
+        targets = torch.tensor(returns)
+        return targets, _HAND_WEIGHT * ((taken - targets[is_move]) ** 2).mean()

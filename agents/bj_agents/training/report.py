@@ -1,6 +1,6 @@
 """How good a learner is, in figures and pictures. Nothing here goes back into its learning."""
 
-import math
+import contextlib
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -8,10 +8,15 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from bj_agents.trained import RecurrentBettor, TrainedFile, trained_agent
+from bj_agents.trained import Recollector, TrainedFile, trained_agent
 from bj_env.counting import load_system
-from bj_env.evaluation import Evaluation, evaluate
+from bj_env.errors import InputError
+from bj_env.evaluation import BankrollEvaluation, Evaluation, evaluate, evaluate_shoe
+from bj_env.evaluation.bankroll import evaluate_bankroll
+from bj_env.evaluation.episodes import play_episodes
+from bj_env.evaluation.protocol import EVALUATION_SEED
 from bj_env.observations.layout import IS_NEW_SHOE, SHOWN
+from bj_env.observations.observers import BankrollObserver, Observer, observer_for
 from bj_env.players.policies import PolicyAgent
 from bj_env.render import plots
 from bj_env.render.chart import chart_picture
@@ -19,7 +24,6 @@ from bj_env.rules.actions import MOVES
 from bj_env.rules.cards import ONE_DECK, VALUES, full_shoe, value_name
 from bj_env.simulation import simulate
 from bj_env.simulation.in_python import plays_in_batches
-from bj_env.simulation.intervals import margin_of
 from bj_env.simulation.result import Result
 from bj_env.solver import effects_of_removal, solve
 from bj_env.strategy.tables import Strategy, best_by_slot
@@ -28,7 +32,8 @@ from bj_env.text.files import write_atomically
 _MOST_TEST_ROUNDS = 100_000_000
 _MOST_BATCHED_ROUNDS = 2_000_000
 _MOST_SLOW_ROUNDS = 20_000
-_TEST_TABLES = 4_096
+_TEST_EPISODES = 4_096
+_MOST_TEST_SHOES, _STEPS_A_TEST_SHOE = 20_000, 400
 
 
 def fresh_shoe_play(trained: TrainedFile) -> Evaluation:
@@ -40,14 +45,19 @@ def fresh_shoe_play(trained: TrainedFile) -> Evaluation:
         moves = best_by_slot(agent.strategy.weights @ ONE_DECK)
     else:
         moves = agent.strategy.moves
-    return evaluate(Strategy(moves), trained.rules)
+    play: Evaluation = evaluate(Strategy(moves), trained.rules)
+    return play
 
 
 def measured(trained: TrainedFile) -> Result | None:
     """A learner that bets has no exact value, so it is tested on cards that it never saw."""
     agent, rules = trained_agent(trained, trained.rules), trained.rules
-    if not agent.counts_cards:
+    if not agent.counts_cards or trained.observation["env"] == "bankroll":
         return None
+    if trained.learner == "recurrent":
+        shoes = min(trained.settings["steps"] // _STEPS_A_TEST_SHOE + 1, _MOST_TEST_SHOES)
+        result: Result = evaluate_shoe(agent, rules, shoes=shoes, seed=EVALUATION_SEED)
+        return result
     most = _MOST_TEST_ROUNDS
     if isinstance(agent, PolicyAgent):
         most = _MOST_BATCHED_ROUNDS if plays_in_batches(agent, rules) else _MOST_SLOW_ROUNDS
@@ -57,39 +67,49 @@ def measured(trained: TrainedFile) -> Result | None:
 
 
 def episode_returns(trained: TrainedFile) -> dict[str, float | None]:
-    """For `ppo` in a betting env: what it really wins in an episode."""
-    agent, settings = trained_agent(trained, trained.rules), dict(trained.observation)
-    if trained.learner != "ppo" or not isinstance(agent, PolicyAgent):
+    """For `ppo` in a betting env, and in Bankroll for any learner: what an episode returns."""
+    agent = trained_agent(trained, trained.rules)
+    if not isinstance(agent, PolicyAgent) or agent.observer.lists_cards:
         return {}
-    name = f"Blackjack/{settings.pop('env').title()}-v0"
-    envs = gym.make_vec(name, _TEST_TABLES, rules=trained.rules, **settings)
-    observations, info = envs.reset(seed=trained.seed)
-    returns, is_running = np.zeros(_TEST_TABLES), np.ones(_TEST_TABLES, bool)
-    while is_running.any():
-        actions = agent.policy(observations, info["action_mask"])
-        observations, rewards, ended, _, info = envs.step(actions)
-        returns += is_running * rewards
-        is_running &= ~ended
-    se = float(returns.std(ddof=1)) / math.sqrt(_TEST_TABLES)
+    played = play_episodes(agent, _as_trained(trained), _TEST_EPISODES, trained.seed)
     return {
-        "episodes": _TEST_TABLES,
-        "episode_return": float(returns.mean()),
-        "episode_return_se": se,
-        "episode_return_margin": margin_of(se, _TEST_TABLES, _TEST_TABLES),
+        "episodes": played.episodes,
+        "episode_return": played.ev,
+        "episode_return_se": played.ev_se,
+        "episode_return_margin": played.margins["ev"],
     }
+
+
+def exact_bets(trained: TrainedFile) -> BankrollEvaluation | None:
+    """In a Bankroll env that has an exact value."""
+    observer = _as_trained(trained) if trained.observation["env"] == "bankroll" else None
+    if isinstance(observer, BankrollObserver):
+        with contextlib.suppress(InputError):
+            return evaluate_bankroll(trained_agent(trained, trained.rules), observer)
+    return None
+
+
+def _as_trained(trained: TrainedFile) -> Observer:
+    is_bankroll = trained.observation["env"] == "bankroll"
+    reward = trained.settings.get("reward", "chips") if is_bankroll else "chips"
+    return observer_for(trained.rules, reward=reward, **trained.observation)
 
 
 _SHOES, _ROUNDS = 2_000, 0.6  # of a shoe's, as a share
 
 
-def draw_report(trained: TrainedFile, play: Evaluation, folder: Path) -> None:
+def draw_report(
+    trained: TrainedFile, play: Evaluation, bets: BankrollEvaluation | None, folder: Path
+) -> None:
     title = f"{trained.learner} on {trained.rules}"
     if trained.settings.get("reward") == "luck-free":
         title += ", from luck-free rewards"
     can_plot = find_spec("matplotlib") is not None
-    if trained.learner == "recurrent":
-        if can_plot:
-            _draw_cards(trained, title, folder / "cards.png")
+    if can_plot and bets:
+        bets.plot(folder / "bets.png", overwrite=True)
+    if can_plot and trained.learner == "recurrent":
+        _draw_cards(trained, title, folder / "cards.png")
+    if trained.observation.get("auto_play"):
         return
     title += f": regret {play.regret:.4%}"
     picture = chart_picture(
@@ -106,17 +126,15 @@ def draw_report(trained: TrainedFile, play: Evaluation, folder: Path) -> None:
 def card_effects(trained: TrainedFile) -> NDArray[np.float64]:
     """What seeing a card of each value does to the liking for the largest bet, by regression."""
     settings = {key: value for key, value in trained.observation.items() if key != "env"}
+    settings["auto_play"] = True
     envs = gym.make_vec("Blackjack/Shoe-v0", _SHOES, rules=trained.rules, **settings)
-    bettor, full = RecurrentBettor(trained.tensors), np.array(full_shoe(trained.rules.decks))
-    seen, scores = (
-        np.zeros((_SHOES, 10)),
-        bettor.scores(envs.reset(seed=0)[0][:, SHOWN:IS_NEW_SHOE]),
-    )
+    bettor, full = Recollector(trained.tensors), np.array(full_shoe(trained.rules.decks))
+    seen, scores = np.zeros((_SHOES, 10)), bettor.scores(envs.reset(seed=0)[0])
     while seen.sum() < _SHOES * _ROUNDS * trained.rules.cut_range[0]:
-        shown = envs.step(np.full(_SHOES, MOVES))[0][:, SHOWN:IS_NEW_SHOE]
-        seen, scores = seen + shown, bettor.scores(shown)
+        observations = envs.step(np.full(_SHOES, MOVES))[0]
+        seen, scores = seen + observations[:, SHOWN:IS_NEW_SHOE], bettor.scores(observations)
     shares = (full - seen) / (full - seen).sum(axis=1, keepdims=True)
-    return np.asarray(-np.linalg.lstsq(shares, scores[:, -1] - scores[:, 0])[0])
+    return np.asarray(-np.linalg.lstsq(shares, scores[:, -1] - scores[:, MOVES])[0])
 
 
 def _draw_cards(trained: TrainedFile, title: str, path: Path) -> None:

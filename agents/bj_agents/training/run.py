@@ -8,11 +8,18 @@ from pathlib import Path
 from typing import Protocol
 
 from bj_agents.trained import Tensors, TrainedFile, read_trained
+from bj_agents.training.gambler import Gambler
 from bj_agents.training.monte_carlo import Counter, Tabular
-from bj_agents.training.report import draw_report, episode_returns, fresh_shoe_play, measured
-from bj_agents.training.settings import checked_names, observation_for, settings_for
+from bj_agents.training.report import (
+    draw_report,
+    episode_returns,
+    exact_bets,
+    fresh_shoe_play,
+    measured,
+)
+from bj_agents.training.settings import checked_names, game_of, observation_for, settings_for
 from bj_env.errors import FileError, InputError, require_extra
-from bj_env.evaluation import Evaluation
+from bj_env.evaluation import BankrollEvaluation, Evaluation
 from bj_env.rules import Rules, RulesLike, load_rules
 from bj_env.rules.rules import nearest_preset
 from bj_env.simulation.result import Result
@@ -46,12 +53,13 @@ class Outcome:
     play: Evaluation  # from a fresh shoe
     result: Result | None  # measured, for learners that bet
     episodes: dict[str, float | None]  # and for ppo, the mean return of its episodes
+    bets: BankrollEvaluation | None  # exact, in a Bankroll env that allows it
     folder: Path  # with the logs and pictures
 
     @property
     def regret(self) -> float | None:
         """None for a learner that counts cards."""
-        return None if self.result else self.play.regret
+        return None if self.result or self.episodes else self.play.regret
 
 
 def run_folder(out: StrPath) -> Path:
@@ -61,7 +69,7 @@ def run_folder(out: StrPath) -> Path:
 def train(
     learner: str,
     out: StrPath,
-    rules: RulesLike = "six-deck",
+    rules: RulesLike | None = None,
     *,
     env: str = "round",
     seed: int | None = None,
@@ -72,10 +80,11 @@ def train(
 ) -> Outcome:
     """Train, and write the player to `out`. `progress` gets the share done and the regret.
 
-    For `recurrent`, the mean reward of a round takes the regret's place.
+    For a learner that only bets, the mean reward of a round takes the regret's place.
     """
     learner, env = checked_names(learner, env)
-    rules, chosen = load_rules(rules), settings_for(learner, env, (settings or {}).items())
+    rules = game_of(env) if rules is None else load_rules(rules)
+    chosen = settings_for(learner, env, (settings or {}).items())
     is_by_default = chosen.get("reward") == "luck-free" and "reward" not in (settings or {})
     if is_by_default and rules.shuffle != "random":
         chosen["reward"] = "chips"  # a hand shuffle has no luck-free reward
@@ -105,10 +114,12 @@ def train(
     trained = _learn(plan, _learner_for(plan), folder, progress)
     trained.write(out, overwrite=overwrite)
     (folder / _CHECKPOINT).unlink(missing_ok=True)
-    play = fresh_shoe_play(trained)
-    draw_report(trained, play, folder)
+    play, bets = fresh_shoe_play(trained), exact_bets(trained)
+    draw_report(trained, play, bets, folder)
     result, episodes = measured(trained), episode_returns(trained)
-    return Outcome(trained=trained, play=play, result=result, episodes=episodes, folder=folder)
+    return Outcome(
+        trained=trained, play=play, result=result, episodes=episodes, bets=bets, folder=folder
+    )
 
 
 def _learn(
@@ -139,12 +150,14 @@ def _learn(
 
 def _measure(learner: Learner, plan: TrainedFile) -> tuple[str, float]:
     """A learner that only bets has no regret to follow."""
-    if hasattr(learner, "mean_reward"):
+    if hasattr(learner, "mean_reward") and plan.observation["auto_play"]:
         return "mean_reward", learner.mean_reward
     return "regret", fresh_shoe_play(dataclasses.replace(plan, tensors=learner.tensors())).regret
 
 
 def _learner_for(plan: TrainedFile) -> Learner:
+    if (plan.learner, plan.observation["env"]) == ("tabular", "bankroll"):
+        return Gambler(plan.observation, plan.rules, plan.settings, plan.seed)
     if plan.learner in ("tabular", "counter"):
         kind = Tabular if plan.learner == "tabular" else Counter
         return kind(plan.rules, plan.settings, plan.seed)
@@ -188,7 +201,7 @@ def _command(plan: TrainedFile, env: str) -> str:
     words = [f"bj train {plan.learner} --seed {plan.seed}"]
     if env != "round":
         words.append(f"--env {env}")
-    if preset != "six-deck":
+    if Rules.preset(preset) != game_of(env):
         words.append(f"--rules {preset}")
     words += [f"--set {change}" for change in changes]
     words += [f"--option {k}={v}" for k, v in plan.settings.items() if v != defaults[k]]

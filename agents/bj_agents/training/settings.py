@@ -1,12 +1,15 @@
 """Each learner's settings. docs/training.md explains them."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
+
+import gymnasium as gym
 
 from bj_env import limits
 from bj_env.errors import InputError
 from bj_env.observations.settings import REWARDS, EnvSettings
-from bj_env.rules import Rules
+from bj_env.rules import Rules, load_rules
 from bj_env.text.settings import by_known_key
 from bj_env.text.values import parse_choice, parse_number, parse_switch, parse_whole
 
@@ -51,7 +54,20 @@ DEFAULTS: dict[str, Settings] = {
         "learning_rate": 0.01,
         "entropy": 0.03,
         "reward": "luck-free",
+        "memory": True,
     },
+}
+_COUNT_HARD = {"envs": 64, "epsilon": 0.2}
+_EPISODE = {"chips": 0.0, "goal": 0.0, "max_rounds": EnvSettings.max_rounds}  # 0: the env's own
+_GAMBLER = {"steps": 50_000_000, "reward": "chips", **_EPISODE}
+COUNTING_TASKS = {
+    f"count-{grade.lower()}": f"Blackjack/Count{grade}-v0" for grade in ("Easy", "Medium", "Hard")
+}
+_ENVS = {
+    "round": tuple(DEFAULTS),
+    "shoe": ("ppo", "recurrent"),
+    "bankroll": ("ppo", "tabular"),
+    **dict.fromkeys(COUNTING_TASKS, ("recurrent",)),
 }
 # Rounds are almost independent, so a short horizon loses little and removes much noise.
 _BETTING_ENVS = {
@@ -88,6 +104,9 @@ _RANGES = {
     "target_every": (1, 10**9),
     "buffer": (1_000, 20_000_000),
     "spread": (1, 10_000),
+    "chips": (0, limits.CHIPS),
+    "goal": (0, limits.CHIPS),
+    "max_rounds": (1, limits.TRIP_ROUNDS),
     "ridge": (1e-6, 1e6),
     "reward_scale": (1e-6, 1e3),
 }  # every other number lies between 0 and 1
@@ -95,16 +114,17 @@ _LARGEST_ROLLOUT = 10_000_000
 
 
 def settings_for(learner: str, env: str, overrides: Iterable[tuple[str, object]]) -> Settings:
-    settings = dict(DEFAULTS[learner])
-    if env != "round" and (learner, env) != ("recurrent", "shoe"):
-        if learner != "ppo":
-            raise InputError(f"Only ppo trains in the {env} env. Leave out --env for {learner}.")
+    settings: Settings = dict(
+        _GAMBLER if (learner, env) == ("tabular", "bankroll") else DEFAULTS[learner]
+    )
+    if learner == "ppo" and env != "round":
         del settings["exploring_starts"]
-        settings |= _BETTING_ENVS | (_SHOE_ENV if env == "shoe" else {})
+        settings |= _BETTING_ENVS | (_SHOE_ENV if env == "shoe" else _EPISODE)
+    settings |= _COUNT_HARD if env == "count-hard" else {}
     for key, value in by_known_key(overrides, f"setting of {learner}", settings).items():
         low, high = _RANGES.get(key, (0, 1))
         if key == "reward":
-            settings[key] = parse_choice(value, key, REWARDS[env])
+            settings[key] = parse_choice(value, key, REWARDS.get(env, REWARDS["shoe"]))
         elif isinstance(settings[key], bool):
             settings[key] = parse_switch(value, key)
         elif isinstance(settings[key], int):
@@ -121,19 +141,38 @@ def observation_for(learner: str, env: str, settings: Settings, rules: Rules) ->
     if learner == "counter":
         return {"env": "shoe"}
     if learner == "recurrent":
-        seen: Settings = {"env": "shoe", "observation": "cards", "auto_play": True}
+        seen: Settings = {"env": "shoe", "observation": "cards", "auto_play": env != "count-hard"}
     elif env == "round":
         return {"env": env}
+    elif learner == "tabular":
+        seen = {"env": env, "observation": "discrete", "auto_play": True}
     else:
         seen = {"env": env, **{key: settings[key] for key in ("true_count", "auto_play")}}
     if rules.widest_spread < EnvSettings.bets[-1]:
         seen["bets"] = sorted({min(bet, rules.widest_spread) for bet in EnvSettings.bets})
-    if env == "bankroll" and rules.min_bet > 1:
-        seen["chips"] = EnvSettings.chips * rules.min_bet
+    if env == "bankroll":
+        seen["chips"] = settings["chips"] or EnvSettings.chips * rules.min_bet
+        seen |= {"goal": settings["goal"] or None, "max_rounds": settings["max_rounds"]}
     return seen
 
 
 def checked_names(learner: str, env: str) -> tuple[str, str]:
-    return parse_choice(learner, "learner", DEFAULTS), parse_choice(
-        env, "env", ("round", "shoe", "bankroll")
+    """An env may also be named by its ID."""
+    learner, plain = (
+        parse_choice(learner, "learner", DEFAULTS),
+        re.sub(r"^blackjack/|-v0$", "", env.lower()),
+    )
+    env = parse_choice(re.sub(r"^count(?=[a-z])", "count-", plain), "env", _ENVS)
+    if learner not in _ENVS[env]:
+        raise InputError(
+            f"Only {' or '.join(_ENVS[env])} trains in the {env} env. "
+            f"Leave out --env for {learner}."
+        )
+    return learner, env
+
+
+def game_of(env: str) -> Rules:
+    """The one that is played unless another is named."""
+    return load_rules(
+        gym.spec(COUNTING_TASKS[env]).kwargs["rules"] if env in COUNTING_TASKS else "six-deck"
     )

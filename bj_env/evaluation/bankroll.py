@@ -1,0 +1,179 @@
+"""The exact value of a betting policy in the Bankroll env: the gambler's problem, with blackjack.
+
+It needs an infinite deck and `auto_play`. A state is then just the chips and the rounds left.
+"""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from bj_env import limits
+from bj_env.errors import InputError
+from bj_env.kernel.state import CHIP, in_hundredths
+from bj_env.observations.observers import BankrollObserver
+from bj_env.players.policies import BettingPolicyAgent
+from bj_env.render import plots
+from bj_env.rules.actions import MOVES
+from bj_env.solver.multisets import Floats, Ints
+from bj_env.solver.outcomes import MOST_STAKES, outcomes_of
+from bj_env.solver.solution import basic_moves
+from bj_env.table.agent import Agent, action_without_a_hand
+from bj_env.table.table import Table
+from bj_env.table.views import changed
+from bj_env.text.files import StrPath
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_TIE = 1e-12
+
+
+class _Game:
+    """Stacks are in hundredths of a chip, and evenly spaced. Arrays go by their place."""
+
+    def __init__(self, observer: BankrollObserver) -> None:
+        self.observer, rules, settings = observer, observer.rules, observer.settings
+        self.bets, start = np.array(observer.bet_sizes) * CHIP, observer.start_chips
+        stakes = min(2 * rules.max_hands, MOST_STAKES)
+        by_spare = [outcomes_of(rules, basic_moves(rules), spare) for spare in range(stakes)]
+        nets = sorted(set().union(*by_spare))
+        won = np.outer(self.bets, nets).round().astype(np.int64)  # [bet, net]
+        step = math.gcd(*won.ravel().tolist())
+        goal = math.inf if settings.goal is None else in_hundredths(settings.goal)
+        richest = int(min(goal, start + (observer.max_rounds - 1) * int(won.max())) + won.max())
+        if (size := (richest // step + 1) * observer.max_rounds) > limits.BANKROLL_STATES:
+            raise InputError(
+                f"That makes {size:,} stacks times rounds, and an exact value takes "
+                f"{limits.BANKROLL_STATES:,} at most. Set a nearer goal or fewer max_rounds, or "
+                "use evaluate_shoe."
+            )
+        self.stacks: Ints = np.arange(start % step, richest + 1, step)
+        self.start, self._shifts = start // step, won // step
+        self.is_ruin, self.is_goal = self.stacks < self.bets[0], self.stacks >= goal
+        self.is_live = ~(self.is_ruin | self.is_goal)
+        self.can_bet = self.stacks[:, None] >= self.bets
+        self._spare = (self.stacks[:, None] // self.bets - 1).clip(0, stakes - 1)
+        self._chances = np.array([[each.get(net, 0) for net in nets] for each in by_spare])
+        # An episode's rewards add up to this, at its last stack.
+        self.worth: Floats = {
+            "goal": self.is_goal.astype(np.float64),
+            "chips": (self.stacks - start) / CHIP,
+            "log": np.log(self.stacks.clip(min=1) / start),
+        }[settings.reward]
+
+    def after(self, places: Ints, bet: int) -> tuple[Ints, Floats]:
+        """[stack, net]: where each leads, and its chance. None that has any is off the ends."""
+        reached = (places[:, None] + self._shifts[bet]).clip(0, len(self.stacks) - 1)
+        return reached, self._chances[self._spare[places, bet]]
+
+    def best(self) -> tuple[float, Ints]:
+        """The start's value, and each live stack's bet, with all the rounds left."""
+        live, values = np.flatnonzero(self.is_live), self.worth.copy()
+        steps = [self.after(live, bet) for bet in range(len(self.bets))]
+        for _ in range(self.observer.max_rounds):
+            q = np.stack([np.einsum("sn,sn->s", values[to], chance) for to, chance in steps], 1)
+            q[~self.can_bet[live]] = -np.inf
+            values[live] = q.max(axis=1)
+        return float(values[self.start]), (q >= values[live, None] - _TIE).argmax(axis=1)
+
+    def last_stacks(self, agent: Agent) -> tuple[Floats, int]:
+        """Their chances, and the states in which the agent's bet was illegal."""
+        chances, illegal = (np.arange(len(self.stacks)) == self.start).astype(np.float64), 0
+        for rounds_left in range(self.observer.max_rounds, 0, -1):
+            if not len(places := np.flatnonzero(self.is_live & (chances > 0))):
+                break
+            bets, refused = self.bets_of(agent, places, rounds_left)
+            bets, illegal = bets * chances[places, None], illegal + refused
+            chances[places] = 0
+            for bet in np.flatnonzero(bets.any(axis=0)).tolist():
+                reached, chance = self.after(places, bet)
+                weights = (bets[:, [bet]] * chance).ravel()
+                chances += np.bincount(reached.ravel(), weights, len(chances))
+        return chances, illegal
+
+    def bets_of(self, agent: Agent, places: Ints, rounds_left: int) -> tuple[Floats, int]:
+        """[stack, bet]: the chances, with the fallback for illegal ones; and how many had any."""
+        wanted = self._asked(agent, self.stacks[places], rounds_left)
+        again = self._asked(agent, self.stacks[places[::-1]], rounds_left)[::-1]
+        if not np.allclose(wanted, again, atol=1e-5):
+            raise InputError(
+                "This policy gave different bets for the same chips and rounds, so it has no exact "
+                "value. Have it return chances, with probabilities=True, or use evaluate_shoe."
+            )
+        legal = wanted[:, MOVES:] * self.can_bet[places]
+        illegal = 1 - legal.sum(axis=1)
+        legal[:, 0] += illegal.clip(min=0)
+        return legal, int((illegal > 1e-6).sum())
+
+    def _asked(self, agent: Agent, stacks: Ints, rounds_left: int) -> Floats:
+        observer = self.observer
+        if isinstance(agent, BettingPolicyAgent):
+            visible = np.repeat(observer.at_the_start(), len(stacks))
+            visible["chips"], visible["rounds_left"] = stacks, rounds_left
+            chances = agent.chances(visible)
+            has_memory = observer.lists_cards or getattr(agent.policy, "state", None) is not None
+        else:
+            table = Table(observer.rules).view()
+            views = [
+                changed(table, chips=s / CHIP, bet_sizes=observer.bet_sizes)
+                for s in stacks.tolist()
+            ]
+            chances = np.eye(observer.action_count)[
+                [action_without_a_hand(agent, v) for v in views]
+            ]
+            has_memory = any("seats" in vars(view) for view in views)
+        if has_memory:
+            raise InputError("Its bets may depend on earlier rounds. Give it to evaluate_shoe.")
+        return chances
+
+
+@dataclass(frozen=True, eq=False)
+class BankrollEvaluation:
+    """Exact values for an episode, in the env's reward."""
+
+    ev: float
+    regret: float  # the best policy's value less `ev`
+    goal: float  # the chance of reaching it
+    ruin: float
+    illegal_choices: int  # states in which the smallest bet stood in for the policy's
+    best_bets: dict[float, int] = field(repr=False)  # {chips: bet}, with all the rounds left
+    _game: _Game = field(repr=False)
+    _agent: Agent = field(repr=False)
+
+    @cached_property
+    def bets(self) -> dict[float, int]:
+        """The policy's own, or its likeliest, in the form of `best_bets`."""
+        game = self._game
+        chances = game.bets_of(self._agent, np.flatnonzero(game.is_live), game.observer.max_rounds)[
+            0
+        ]
+        return _by_stack(game, chances.argmax(axis=1))
+
+    def plot(self, path: StrPath | None = None, *, overwrite: bool = False) -> "Figure":
+        """Draw the policy's bets beside the best ones, and perhaps save that."""
+        title = (
+            f"{self._game.observer.rules}: value {self.ev:.4f}, best {self.ev + self.regret:.4f}"
+        )
+        return plots.saved(plots.bets_by_stack(self.bets, self.best_bets, title), path, overwrite)
+
+
+def evaluate_bankroll(agent: Agent, observer: BankrollObserver) -> BankrollEvaluation:
+    if not (observer.rules.is_infinite and observer.settings.auto_play):
+        raise InputError(
+            "A Bankroll policy has an exact value only with an infinite deck and auto_play=True. "
+            "Give it to evaluate_shoe."
+        )
+    game = _Game(observer)
+    (chances, illegal), (best, bets) = game.last_stacks(agent), game.best()
+    ev, goal, ruin = (float(chances @ each) for each in (game.worth, game.is_goal, game.is_ruin))
+    return BankrollEvaluation(
+        ev, max(best - ev, 0), goal, ruin, illegal, _by_stack(game, bets), game, agent
+    )
+
+
+def _by_stack(game: _Game, bets: Ints) -> dict[float, int]:
+    stacks = (game.stacks[game.is_live] / CHIP).tolist()
+    return dict(zip(stacks, (game.bets[bets] // CHIP).tolist(), strict=True))

@@ -1,0 +1,94 @@
+"""The counting benchmark's score: 0 is flat basic strategy, and 1 is the answer key.
+
+All three play the same shoes, so that most of the noise cancels.
+"""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+
+from bj_env.kernel.state import CHIP, Records
+from bj_env.observations.observers import ShoeObserver, observer_for
+from bj_env.players.policies import BettingPolicyAgent
+from bj_env.rules import Rules
+from bj_env.rules.actions import MOVES
+from bj_env.rules.decisions import Numbers
+from bj_env.simulation.intervals import margin_of, that_count
+from bj_env.simulation.jobs import make_job
+from bj_env.simulation.runner import run
+from bj_env.solver.edges import edge_of
+from bj_env.solver.multisets import Floats
+from bj_env.solver.solution import basic_moves
+from bj_env.strategy.tables import Strategy
+from bj_env.table.agent import Agent
+from bj_env.table.answer_key import view_values
+from bj_env.table.strategy_agent import StrategyAgent
+from bj_env.table.views import View
+
+_LEAST_LEAD = 5  # of the key over basic strategy, in standard errors, for a ratio's interval
+
+
+class _KeyThatBets(BettingPolicyAgent):
+    def ask(self, visible: Records) -> Numbers:
+        rules, shoes = self.observer.rules, visible["unseen"].astype(np.float64)
+        gains = np.array([edge_of(rules, unseen, by_basic=True) > 0 for unseen in shoes])
+        return np.where(gains, self.observer.action_count - 1, MOVES)
+
+
+class _KeyThatPlays:
+    counts_cards = True
+
+    def __init__(self, bets: tuple[int, ...]) -> None:
+        self._bets = bets
+
+    def bet(self, view: View) -> int:
+        return self._bets[-1 if edge_of(view.rules, np.array(view.unseen, np.float64)) > 0 else 0]
+
+    def act(self, view: View) -> int:
+        values = view_values(view, counting=True)
+        return max(values, key=values.__getitem__)
+
+
+def normalised(
+    by_shoe: Floats, observer: ShoeObserver, seed: int
+) -> tuple[float | None, float | None]:
+    """The score of a run whose luck-free [rounds, net] were these, and its 95% margin."""
+    rules, settings = observer.rules, observer.settings
+    anchors = _anchors(rules, settings.bets, settings.auto_play, seed, len(by_shoe))
+    if any(each.shape != by_shoe.shape for each in anchors):
+        _anchors.cache_clear()  # Ctrl-C cut one short
+        return None, None
+    (own, own_pull), (basic, basic_pull), (key, key_pull) = map(_ev_and_pulls, (by_shoe, *anchors))
+    if (lead := key - basic) <= 0:
+        return None, None
+    score = (own - basic) / lead
+    if lead < _LEAST_LEAD * np.linalg.norm(key_pull - basic_pull):
+        return score, None
+    pulls = (own_pull - basic_pull - score * (key_pull - basic_pull)) / lead
+    one_round = CHIP * observer.bet_sizes[-1] / by_shoe[:, 0].sum() / lead
+    return score, margin_of(
+        math.sqrt(pulls @ pulls), len(pulls), that_count(pulls), float(one_round)
+    )
+
+
+def _ev_and_pulls(by_shoe: Floats) -> tuple[float, Floats]:
+    """The EV of a round, and how far each shoe pulls it."""
+    rounds, nets = by_shoe.T
+    ev = float(nets.sum() / rounds.sum())
+    return ev, (nets - ev * rounds) / rounds.sum()
+
+
+@lru_cache(maxsize=4)
+def _anchors(
+    rules: Rules, bets: tuple[int, ...], auto_play: bool, seed: int, shoes: int
+) -> list[Floats]:
+    observer = observer_for(rules, "shoe", bets=bets, auto_play=auto_play)
+    assert isinstance(observer, ShoeObserver)
+    flat = Strategy(basic_moves(rules))
+    agents: list[Agent] = [
+        StrategyAgent(flat._replace(bets=flat.bets * bets[0])),
+        _KeyThatBets(np.zeros, observer, False) if auto_play else _KeyThatPlays(observer.bet_sizes),
+    ]
+    jobs = (make_job(agent, rules, seed, others=0, keeps_shoes=True) for agent in agents)
+    return [run(job, None, shoes).by_shoe for job in jobs]

@@ -1,0 +1,143 @@
+"""A round's outcomes, and the Bankroll env's answer key."""
+
+import math
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+from bj_agents import load_agent
+from bj_agents.training import train
+from bj_env import Rules, decode_observation, describe_observation, evaluate, evaluate_shoe
+from bj_env.errors import InputError
+from bj_env.language.exam import random_rules
+from bj_env.solver import basic_chart
+
+NO_SPLITS = {"decks": "inf", "max_hands": 1}
+
+
+def bankroll(rules=NO_SPLITS, **settings):
+    usual = {"chips": 20, "goal": 40, "max_rounds": 100, "auto_play": True, "reward": "goal"}
+    return gym.make("Blackjack/Bankroll-v0", rules=rules, **usual | settings)
+
+
+def boldest(observations, masks):
+    return masks.shape[1] - 1 - masks[:, ::-1].argmax(axis=1)
+
+
+def random_game(seed):
+    return random_rules(np.random.default_rng(seed)).replace(decks="inf")
+
+
+def test_basic_strategys_outcomes_match_a_separate_calculator():
+    graded = evaluate(basic_chart({"decks": "inf"}), {"decks": "inf"})
+    known = {-8: 0.0000002352784, -2: 0.0413587244741, 0: 0.0881492536968, 1.5: 0.0450964602080}
+    assert {net: graded.outcomes[net] for net in known} == pytest.approx(known, abs=1e-12)
+    assert evaluate(basic_chart()).outcomes is None
+    assert graded.plot("outcomes").axes[0].patches
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_random_players_outcomes_are_the_solvers_and_the_kernels(seed):
+    """Each net's count is within 5 standard errors, with one to spare for the rarest."""
+    rules, rng = random_game(seed), np.random.default_rng(seed)
+    graded = evaluate(load_agent("random"), rules)
+    nets, chances = np.array(list(graded.outcomes.items())).T
+    assert (chances.sum(), nets @ chances) == pytest.approx((1, graded.ev), abs=1e-12)
+    assert graded.variance == pytest.approx(nets**2 @ chances - graded.ev**2)
+    envs, size = (
+        gym.make_vec("Blackjack/Round-v0", 40_000, rules=rules, observation="discrete"),
+        40_000,
+    )
+    info, won = envs.reset(seed=seed)[1], np.full(size, np.nan)
+    while np.isnan(won).any():
+        _, _, ended, _, info = envs.step((rng.random((size, 7)) * info["action_mask"]).argmax(1))
+        won = np.where(ended & np.isnan(won), info["net"], won)
+    counts = np.isclose(won[:, None], nets).sum(axis=0)
+    assert counts.sum() == size
+    assert (abs(counts - size * chances) < 5 * np.sqrt(size * chances) + 1).all()
+
+
+@pytest.mark.parametrize(
+    ("changes", "chips", "goal", "bets", "rounds", "best"),
+    [
+        ({}, 20, 40, (1, 2, 4, 8, 12), 100, 0.481344773066),
+        ({}, 10, 50, (1, 2, 5, 10), 20, 0.179282430556),
+        ({"hit_soft_17": True}, 30, 36, (1, 2, 3), 5, 0.391397163942),
+    ],
+)
+def test_best_chances_match_a_separate_calculator(changes, chips, goal, bets, rounds, best):
+    env = bankroll(NO_SPLITS | changes, chips=chips, goal=goal, bets=bets, max_rounds=rounds)
+    graded = evaluate(boldest, env)
+    assert (graded.ev + graded.regret, graded.goal) == pytest.approx((best, graded.ev), abs=1e-11)
+    assert graded.bets[chips] == bets[-1]
+    assert graded.best_bets[goal - 0.5] == 1
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_short_stacks_play_as_the_kernel_plays_them(seed):
+    """Within two 95% margins, which is about 4 standard errors."""
+    reward = ("goal", "chips", "log")[seed % 3]
+    env = bankroll(random_game(seed), chips=5, goal=14, bets=(1, 2), max_rounds=6, reward=reward)
+    exact, played = evaluate(boldest, env), evaluate_shoe(boldest, env, shoes=100_000, seed=seed)
+    for figure in ("ev", "goal", "ruin"):
+        assert abs(getattr(exact, figure) - getattr(played, figure)) < 2 * played.margins[figure]
+
+
+def test_an_agent_is_graded_as_the_policy_that_it_amounts_to():
+    class Bold:
+        act = load_agent("dealer").act  # under auto_play it is never asked
+
+        def bet(self, view):
+            return view.chips
+
+    env = bankroll()
+    exact, played = evaluate(Bold(), env), evaluate_shoe(Bold(), env, shoes=500, seed=1)
+    assert exact.ev == pytest.approx(evaluate(boldest, env).ev)
+    assert abs(exact.ev - played.goal) < 2 * played.margins["goal"]
+    at_random = evaluate(
+        lambda obs, mask: mask / mask.sum(-1, keepdims=True), env, probabilities=True
+    )
+    assert 0 < at_random.regret < exact.regret
+
+
+@pytest.mark.parametrize(
+    ("policy", "settings", "cause"),
+    [
+        (boldest, {"rules": "six-deck"}, "infinite deck"),
+        (boldest, {"auto_play": False}, "auto_play"),
+        (boldest, {"goal": 1e9, "max_rounds": 10**6}, "at most"),
+        (
+            lambda obs, masks: np.random.default_rng().integers(7, 12, len(masks)),
+            {},
+            "different bets",
+        ),
+        ("martingale", {}, "earlier rounds"),
+    ],
+)
+def test_what_has_no_exact_value_is_refused(policy, settings, cause):
+    with pytest.raises(InputError, match=cause):
+        evaluate(load_agent(policy) if isinstance(policy, str) else policy, bankroll(**settings))
+
+
+@pytest.mark.parametrize("rules", ["six-deck", "online"])
+@pytest.mark.parametrize("auto_play", [True, False])
+def test_the_discrete_observation_holds_the_chips_and_can_be_read_back(rules, auto_play):
+    env = bankroll(rules, observation="discrete", auto_play=auto_play, max_rounds=1000)
+    (observation, info), ended = env.reset(seed=1), False
+    while not ended:
+        view, hand = env.view(), decode_observation(observation)
+        assert observation in env.observation_space
+        assert describe_observation(observation).endswith(f"level {math.floor(2 * view.chips)}")
+        assert (hand and hand.total) == (view.hand.total if view.legal_actions else None)
+        observation, reward, ended, _, info = env.step(info["action_mask"].argmax())
+        assert reward == (ended and env.view().chips >= 40)
+
+
+def test_tabular_learns_to_gamble(tmp_path):
+    settings = {"chips": 20, "goal": 40, "max_rounds": 100, "reward": "goal", "steps": 2e7}
+    out = tmp_path / "gambler.safetensors"
+    outcome = train("tabular", out, NO_SPLITS, env="bankroll", seed=1, settings=settings)
+    graded = evaluate(load_agent(out, Rules(**NO_SPLITS)), bankroll(observation="discrete"))
+    assert graded.regret == outcome.bets.regret < 0.01
+    assert (outcome.folder / "bets.png").exists()
