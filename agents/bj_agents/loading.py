@@ -24,7 +24,7 @@ from bj_env.text.files import StrPath, check_size, exists, explained
 from bj_env.text.safe import quoted
 from bj_env.text.values import did_you_mean, name_key
 
-SHIPPED = ("tabular", "ppo", "dqn", "counter", "recurrent")
+SHIPPED = ("tabular", "ppo", "dqn", "counter", "recurrent", "recurrent-hard")
 NAMES = ("random", "dealer", "basic", "martingale", *SYSTEMS, "perfect", "human", *SHIPPED)
 
 
@@ -39,6 +39,7 @@ def load_agent(
     fallback: bool = False,
     two_hands_from: int | None = None,
     leave_below: int | None = None,
+    leave_rounds: int | None = None,
     deck_estimate: str | None = None,
     rounding: str | None = None,
     ace_side_count: float | None = None,
@@ -48,7 +49,7 @@ def load_agent(
     Without `rules`, a built-in player is made anew for whichever game it is then given to.
     A chart may be a folder, a list of files, or their names joined by commas.
 
-    `ramp`, `sit_out_below` and the last five change how a counter bets and counts, as
+    `ramp`, `sit_out_below` and the last six change how a counter bets and counts, as
     docs/counting.md describes. `seed` is for `random`. An SB3 zip is loaded only with
     `allow_code_execution`. `fallback` is as for `bj_env.as_agent`.
     """
@@ -58,6 +59,7 @@ def load_agent(
         sit_out_below=sit_out_below,
         two_hands_from=two_hands_from,
         leave_below=leave_below,
+        leave_rounds=leave_rounds,
         deck_estimate=deck_estimate,
         rounding=rounding,
         ace_side_count=ace_side_count,

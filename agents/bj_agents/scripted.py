@@ -48,6 +48,7 @@ class Habits:
     sit_out_below: int | None = None
     two_hands_from: int | None = None
     leave_below: int | None = None
+    leave_rounds: int | None = None
     deck_estimate: str | None = None
     rounding: str | None = None
     ace_side_count: float | None = None
@@ -75,6 +76,8 @@ class Habits:
             strategy = strategy._replace(two_hands_from=parse_count(self.two_hands_from))
         if self.leave_below is not None:
             strategy = strategy._replace(leaves_below=parse_count(self.leave_below))
+        if self.leave_rounds is not None:
+            strategy = strategy._replace(leave_rounds=self.leave_rounds)
         return StrategyAgent(strategy._replace(bets=bets))
 
 

@@ -128,7 +128,7 @@ def linear_strategy(tensors: Tensors) -> Strategy:
         np.full(tensors["weights"].size // (10 * VALUE_SLOTS) * SITUATIONS, BY_WEIGHTS, np.uint8),
         weights=np.array(tensors["weights"].reshape(-1, 10), np.float64),
         tags=np.array(tensors["tags"].reshape(10), np.float64),
-        bets=np.array(tensors["bets"].reshape(len(COUNTS)).clip(0, 10_000), np.int64),
+        bets=np.array(tensors["bets"].reshape(len(COUNTS)).clip(0, 10_000), np.float64),
         keeps_count=True,
     )
 

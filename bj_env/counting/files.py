@@ -20,10 +20,10 @@ from bj_env.text.safe import printable, quoted
 from bj_env.text.settings import by_known_key, read_settings
 from bj_env.text.values import did_you_mean, name_key, parse_choice, parse_number, tidy
 
-VERSION = 2
+VERSION = 3
 SYSTEMS = ("hi-lo", "ko", "hi-opt-ii", "zen", "omega-ii", "halves", "red-7")
 
-_HABITS = ("deck_estimate", "rounding", "ace_side_count")
+_HABITS = ("pivot", "deck_estimate", "rounding", "ace_side_count")
 _KEYS = ("name", "tags", "ramp", "indices", "start_count", *_HABITS)
 _COLOURS = ["red", "black"]
 _INDEX_KEYS = ("hand", "up", "index", "at_or_above", "below")

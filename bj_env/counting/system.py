@@ -28,9 +28,18 @@ from bj_env.rules.decisions import (
 )
 from bj_env.strategy.tables import BY_COUNT, COUNTS, FLOOR, NEAREST, TRUNCATE, Strategy
 from bj_env.text.safe import quoted
-from bj_env.text.values import parse_choice, parse_number, parse_whole, tidy
+from bj_env.text.values import (
+    currency_in,
+    parse_choice,
+    parse_money,
+    parse_number,
+    parse_whole,
+    tidy,
+)
 
-Ramp = tuple[tuple[int, int], ...]  # (count, bet from that count up), rising; the first, below too
+Ramp = tuple[
+    tuple[int, float], ...
+]  # (count, bet from that count up), rising; the first, below too
 
 
 def parse_ramp(ramp: object) -> Ramp:
@@ -45,10 +54,7 @@ def parse_ramp(ramp: object) -> Ramp:
     elif isinstance(ramp, list | tuple):
         are_pairs = all(isinstance(step, list | tuple) and len(step) == 2 for step in ramp)
         steps += ramp if are_pairs else enumerate(ramp)
-    bets = {
-        parse_count(count): parse_whole(bet, "A bet in the ramp", 0, 1_000_000)
-        for count, bet in steps
-    }
+    bets = {parse_count(count): _bet(bet) for count, bet in steps}
     if not any(bets.values()):
         raise InputError("The ramp has no bet. Give one for each count, such as 0:1,1:2,2:4.")
     if len(bets) < len(steps):
@@ -56,36 +62,43 @@ def parse_ramp(ramp: object) -> Ramp:
     return tuple(sorted(bets.items()))
 
 
+def _bet(written: object) -> float:
+    bet = parse_money(written, "A bet in the ramp", 0, limits.BET)
+    if 0 < bet < 1:
+        raise InputError("A bet in the ramp is below the table's minimum. To sit out, bet 0.")
+    return int(bet) if bet % 1 == 0 else bet
+
+
 def ramp_in_minimum_bets(ramp: object, min_bet: int) -> Ramp:
     """As `parse_ramp`, but text whose bets carry a currency sign is in chips: "0:$25,2:$100"."""
-    if not isinstance(ramp, str) or not re.search("[$€£¥]", ramp):
+    if not isinstance(ramp, str) or not currency_in(ramp):
         return parse_ramp(ramp)
     in_chips = parse_ramp(re.sub(r"(?<=[0-9]),(?=[0-9]{3}(?![0-9:]))", "", ramp))
-    if any(bet % min_bet for _, bet in in_chips):
-        raise InputError(f"Each bet of the ramp must be a multiple of the minimum, {min_bet:,}.")
-    return tuple((count, bet // min_bet) for count, bet in in_chips)
+    if any(bet % 1 for _, bet in in_chips):
+        raise InputError("Each bet of the ramp must be a whole number of chips.")
+    return parse_ramp([(count, bet / min_bet) for count, bet in in_chips])
 
 
 def parse_count(count: object) -> int:
     return parse_whole(count, "A count", -limits.COUNT, limits.COUNT)
 
 
-def bets_by_count(ramp: Ramp) -> NDArray[np.int64]:
-    bets = np.full(len(COUNTS), ramp[0][1], np.int64)
+def bets_by_count(ramp: Ramp) -> NDArray[np.float64]:
+    bets = np.full(len(COUNTS), ramp[0][1], np.float64)
     for count, bet in ramp:
         bets[count <= COUNTS] = bet
     return bets
 
 
-def ramp_of(bets: NDArray[np.int64], counts: NDArray[np.int64] = COUNTS) -> Ramp:
+def ramp_of(bets: NDArray[np.float64], counts: NDArray[np.int64] = COUNTS) -> Ramp:
     """The shortest ramp that makes these bets at these counts."""
     changes = np.flatnonzero(np.diff(bets)) + 1
     first = int(counts[changes[0]]) - 1 if len(changes) else 0
-    return ((first, int(bets[0])), *((int(counts[i]), int(bets[i])) for i in changes))
+    return ((first, _bet(bets[0])), *((int(counts[i]), _bet(bets[i])) for i in changes))
 
 
-def ramp_text(ramp: Ramp, unit: int = 1) -> str:
-    return ",".join(f"{count}:{bet * unit}" for count, bet in ramp)
+def ramp_text(ramp: Ramp, unit: int = 1, currency: str = "") -> str:
+    return ",".join(f"{count}:{currency}{bet * unit:.12g}" for count, bet in ramp)
 
 
 DECK_STEPS = {"exact": 1, "whole": 52, "half": 26, "quarter": 13}  # in cards
@@ -139,6 +152,7 @@ class CountingSystem:
     deck_estimate: str = "exact"  # or the decks left to the nearest "whole", "half" or "quarter"
     rounding: str = "floor"  # of the count: or "truncate" or "round"
     ace_side_count: float = 0  # for betting: points for each ace above the unseen cards' share
+    pivot: float | None = None  # the count that a whole shoe ends on; by default `imbalance`
     fits_rules: bool = field(default=False, compare=False)  # its indices are made for each game
 
     def __post_init__(self) -> None:
@@ -152,8 +166,10 @@ class CountingSystem:
             rounding=parse_choice(self.rounding, "rounding", ROUNDINGS),
             ace_side_count=parse_number(self.ace_side_count, "ace_side_count", -100, 100),
         )
-        if self.start_count is not None:
-            _set(self, start_count=parse_number(self.start_count, "start_count", -999, 999))
+        given = [key for key in ("start_count", "pivot") if getattr(self, key) is not None]
+        if len(given) > 1:
+            raise InputError("start_count and pivot each fix where the count starts. Keep one.")
+        _set(self, **{key: parse_number(getattr(self, key), key, -999, 999) for key in given})
 
     @property
     def imbalance(self) -> float:
@@ -163,7 +179,8 @@ class CountingSystem:
     def counting(self, rules: Rules, moves: Moves) -> Strategy:
         """Keeps this count while it plays `moves` and bets flat."""
         decks = sum(full_shoe(rules.decks)) // 52
-        start = -self.imbalance * (decks - 1) if self.start_count is None else self.start_count
+        pivot = self.imbalance if self.pivot is None else self.pivot
+        start = pivot - self.imbalance * decks if self.start_count is None else self.start_count
         return Strategy(
             moves,
             tags=np.array(self.tags, np.float64),

@@ -190,7 +190,7 @@ def move_for_shoe(strategy: Strategy, number: int, rules: Record, shoe: Record) 
 
 
 @inlined
-def placeable_bet(rules: Record, units: int, chips: int) -> int:
+def placeable_bet(rules: Record, units: float, chips: int) -> int:
     """`units` minimum bets in chips, or as much of that as the table and the stack allow."""
-    bet: int = min(units * rules.min_bet, rules.max_bet)
+    bet: int = min(int64(units * rules.min_bet + 0.5), rules.max_bet)
     return bet if bet * CHIP <= chips else chips // CHIP

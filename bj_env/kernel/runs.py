@@ -100,11 +100,13 @@ def play_shoes(
             act(table, move)
         write_down(table, books, shoe, count)
         logged = log_our_hands(table, true_count, books.hands, logged)
-        if len(books.chips):
-            books.chips[rounds] = table.chips[0] / CHIP
-        if strategy.leaves_below > -NEVER:
-            _leave_if_below(table, strategy)
-        rounds += 1
+        missed = 0
+        if strategy.leaves_below > -NEVER and _leaves(table, strategy):
+            missed = min(strategy.leave_rounds, most_rounds - rounds - 1)
+            books.shoes[shoe, ROUNDS] += missed
+        for each in range(rounds, rounds + 1 + missed if len(books.chips) else 0):
+            books.chips[each] = table.chips[0] / CHIP
+        rounds += 1 + missed
         shoe += shuffle_is_due(tables[len(tables) - 1])
     return logged
 
@@ -124,11 +126,13 @@ def _place_second_bet(table: Record, is_wanted: bool) -> None:
 
 
 @inlined
-def _leave_if_below(table: Record, strategy: Strategy) -> None:
-    """Walk to a table with a new shoe."""
-    if bet_index(strategy, table) - limits.COUNT < strategy.leaves_below:
-        table.shoe.cut = 0
-        forget_seen_cards(table)
+def _leaves(table: Record, strategy: Strategy) -> bool:
+    """Walk to a table with a new shoe, if the count is too low and none is due here."""
+    if shuffle_is_due(table) or bet_index(strategy, table) - limits.COUNT >= strategy.leaves_below:
+        return False
+    table.shoe.cut = 0
+    forget_seen_cards(table)
+    return True
 
 
 @inlined

@@ -69,12 +69,12 @@ def _counts(
 
 
 @env_step
-def _placeable_bet(rules: Records, units: int, chips: int) -> int:
+def _placeable_bet(rules: Records, units: float, chips: int) -> int:
     return choices.placeable_bet(rules[0], units, chips)
 
 
 counts = specialised(_counts, np.zeros(1, COUNTER), np.zeros(1, RULES), (0,) * 10, (0.0,) * 10)
-placeable_bet = specialised(_placeable_bet, np.zeros(1, RULES), 0, 0)
+placeable_bet = specialised(_placeable_bet, np.zeros(1, RULES), 0.0, 0)
 
 
 @entry_point

@@ -90,6 +90,15 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
 }
 
+_HEADLINED = (
+    "decks",
+    "blackjack_payout",
+    "hit_soft_17",
+    "double_after_split",
+    "surrender",
+    "dealer_peeks",
+)
+
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Rules:
@@ -219,10 +228,26 @@ class Rules:
             if value != theirs[key]
         ]
 
+    @property
+    def headline(self) -> list[str]:
+        """The rules that matter most, in the usual shorthand: 6 decks, 3:2, H17, DAS, LS."""
+        odds = Fraction(self.blackjack_payout).limit_denominator(100)
+        return [
+            "infinite deck" if self.is_infinite else counted(self.decks, "deck"),
+            f"{odds.numerator}:{odds.denominator}",
+            "H17" if self.hit_soft_17 else "S17",
+            "DAS" if self.double_after_split else "NDAS",
+            *{"late": ["LS"], "early": ["ES"], "early-ten": ["ES10"]}.get(self.surrender, []),
+            *([] if self.dealer_peeks else ["no peek"]),
+        ]
+
     def __str__(self) -> str:
-        """The nearest preset and what differs from it, such as "vegas, decks=2"."""
+        """A preset with the same headline, or else the headline; and then what else differs."""
         nearest = nearest_preset(self)
-        return ", ".join([nearest, *self.differences(Rules.preset(nearest))])
+        if Rules.preset(nearest).headline == self.headline:
+            return ", ".join([nearest, *self.differences(Rules.preset(nearest))])
+        rest = (each for each in self.differences(Rules()) if each.split("=")[0] not in _HEADLINED)
+        return ", ".join([*self.headline, *rest])
 
     def __repr__(self) -> str:
         defaults = Rules()

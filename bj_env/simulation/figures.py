@@ -36,7 +36,7 @@ from bj_env.simulation.tally import (
     Slopes,
     Tally,
 )
-from bj_env.strategy.tables import COUNTS
+from bj_env.strategy.tables import COUNTS, NEVER
 
 # A progression's rare deep losses are missing from a short run, which so looks calmer than it is.
 _FEWEST_FOR_A_PROGRESSION = 100
@@ -128,6 +128,7 @@ def result_of(
     *,
     graded: bool,
     counted: bool = False,
+    two_hands_from: int = NEVER,
 ) -> Result:
     """Without a `luck_note`, the tally has luck-free sums too."""
     rest, sums = _Sheet(tally, rules, largest_bet), tally.sums.tolist()
@@ -158,7 +159,7 @@ def result_of(
         luck_free=None if luck_note else Figures(**best.figures, margins=best.margins),
         verdict=_verdict(best, luck_free=not luck_note),
         follows_results=follows_results(tally),
-        by_count=count_rows(tally) if counted else (),
+        by_count=count_rows(tally, two_hands_from) if counted else (),
         by_shoe=np.concatenate(tally.by_shoe) if tally.by_shoe else None,
     )
 
@@ -215,8 +216,8 @@ def follows_results(tally: Tally) -> bool:
     return bool(leaning > max(0.4 * changes, 4 * math.sqrt(changes)))
 
 
-def count_rows(tally: Tally) -> tuple[CountRow, ...]:
-    rows, all_rounds = [], tally.by_count[:, 0].sum()
+def count_rows(tally: Tally, two_hands_from: int = NEVER) -> tuple[CountRow, ...]:
+    rows, all_rounds = [], max(tally.by_count[:, 0].sum(), tally.rounds)  # with those missed
     for count, sums, free in zip(COUNTS, tally.by_count.tolist(), tally.free_by_count, strict=True):
         rounds, played, net, squares = sums
         if not rounds:
@@ -231,7 +232,17 @@ def count_rows(tally: Tally) -> tuple[CountRow, ...]:
         samples = float(free["shoes"]) or played
         margin = margin_of(best.edge_se, samples, samples / 3, _RARE_ROUND / max(played, 1))
         sizes = int(count), round(rounds), round(played), float(rounds / all_rounds)
-        rows.append(CountRow(*sizes, best.edge, best.edge_se, margin, square, raw))
+        rows.append(
+            CountRow(
+                *sizes,
+                best.edge,
+                best.edge_se,
+                margin,
+                square,
+                raw,
+                1 + int(count >= two_hands_from),
+            )
+        )
     return tuple(rows)
 
 

@@ -110,7 +110,9 @@ class Job:
         if not isinstance(self.player, Strategy):
             return int(getattr(self.player, "largest_bet", 0))
         units = self.player.bets.max() if self.player.keeps_count else self.player.bet_at(0)
-        return self.own_seats * min(int(units), self.rules.widest_spread) * self.rules.min_bet
+        return self.own_seats * min(
+            round(units * self.rules.min_bet), self.rules.max_bet or limits.BET
+        )
 
     @property
     def own_seats(self) -> int:

@@ -1,6 +1,6 @@
 """The best bet for each count, from a run's frequencies and edges."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,7 @@ from bj_env import limits
 from bj_env.counting.system import Ramp, ramp_of, ramp_text
 from bj_env.errors import InputError
 from bj_env.simulation.result import CountRow
-from bj_env.text.values import parse_money, parse_whole
+from bj_env.text.values import parse_money, parse_number, parse_whole
 
 _BEND = 0.002  # how far an edge is expected to lie from a straight line through all the counts
 _FEW_ROUNDS = 1_000
@@ -32,19 +32,37 @@ class FittedRamp:
 
 
 def best_ramp(
-    by_count: Sequence[CountRow], spread: int, bankroll: float | None = None
+    by_count: Sequence[CountRow], spread: int, bankroll: float | None = None, *, step: float = 1
 ) -> FittedRamp:
-    """Whole bets from 1 to `spread`, in proportion to each count's edge over its variance.
+    """Bets from 1 to `spread`, in proportion to each count's edge over its variance.
 
-    With a `bankroll`, in minimum bets, they are Kelly bets: those that make it grow fastest.
-    Without one, they are scaled for the highest SCORE. Counts that were sat out stay so.
+    With a `bankroll`, they are Kelly bets: those that make it grow fastest. Without one, they are
+    scaled for the highest SCORE. It and `step`, the smallest chip, are in minimum bets. Counts that
+    were sat out stay so, and where two hands were played, each gets the ramp's bet.
     """
+    if bankroll is not None:
+        return _fitter(by_count, spread, step)(
+            parse_money(bankroll, "The bankroll", 0, limits.CHIPS)
+        )
+    return max(ramps_by_scale(by_count, spread, step), key=lambda each: each.score)
+
+
+def ramps_by_scale(by_count: Sequence[CountRow], spread: int, step: float) -> list[FittedRamp]:
+    """From flat bets to the boldest. Each wins the most that its SD allows."""
+    fitted = _fitter(by_count, spread, step)
+    return list(dict.fromkeys(map(fitted, np.geomspace(10, 1e4 * spread, 400))))
+
+
+def _fitter(
+    by_count: Sequence[CountRow], spread: int, step: float
+) -> Callable[[float], FittedRamp]:
+    step = parse_number(step, "The smallest chip, in minimum bets,", 1 / limits.BET, limits.BET)
     spread = parse_whole(spread, "The spread", 1, 10_000)
     rows = [row for row in by_count if row.played]
     if not rows:
         raise InputError("No rounds were played by count, so there is no ramp to fit.")
-    counts, played, frequency, edge, square = np.array(
-        [(row.count, row.played, row.frequency, row.edge, row.mean_square) for row in rows]
+    counts, played, frequency, hands, edge, square = np.array(
+        [(r.count, r.played, r.frequency, r.hands, r.edge, r.mean_square) for r in rows]
     ).T
     # Rare counts have noisy figures, so each leans on the others as far as it needs to.
     overall = max(np.average(square, weights=played), 1e-9)
@@ -54,16 +72,19 @@ def best_ramp(
         if row.edge != row.raw.edge and row.edge_se and row.margin:  # it is luck-free
             noise[place] = row.edge_se**2
     line = np.polyval(np.polyfit(counts, edge, min(len(rows) - 1, 1), w=noise**-0.5), counts)
-    edge = line + (edge - line) * _BEND**2 / (_BEND**2 + noise)
+    smooth = line + (edge - line) * _BEND**2 / (_BEND**2 + noise)
 
     def fitted(scale: float) -> FittedRamp:
-        bets = np.maximum.accumulate(np.rint(scale * edge / square).clip(1, spread))
-        ev = float(frequency @ (bets * edge))
-        variance = max(frequency @ (bets**2 * square) - ev**2, 1e-12)
+        bets = (np.rint(scale * smooth / (square * hands) / step) * step).clip(1, spread)
+        for alike in (hands == 1, hands == 2):  # each of two hands may get less than one did
+            bets[alike] = np.maximum.accumulate(bets[alike])
+        # Errors in the edges average out here, where smoothing them would leave a bias.
+        ev = float(frequency @ (hands * bets * edge))
+        variance = max(frequency @ ((hands * bets) ** 2 * square) - ev**2, 1e-12)
         sat_out = [] if by_count[0].played else [0]  # a bet of 0 below the lowest count played
-        ramp = ramp_of(np.append(sat_out, bets), np.append([counts[0] - 1] * len(sat_out), counts))
+        ramp = ramp_of(
+            np.append(sat_out, bets.round(12)), np.append([counts[0] - 1] * len(sat_out), counts)
+        )
         return FittedRamp(ramp, ev, float(np.sqrt(variance)))
 
-    if bankroll is not None:
-        return fitted(parse_money(bankroll, "The bankroll", 0, limits.CHIPS))
-    return max(map(fitted, np.geomspace(10, 1e4 * spread, 400)), key=lambda each: each.score)
+    return fitted

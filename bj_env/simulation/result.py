@@ -31,6 +31,7 @@ class CountRow:
     margin: float | None
     mean_square: float | None
     raw: Edge
+    hands: int = 1  # played side by side, each at the ramp's bet
 
 
 @dataclass(frozen=True, kw_only=True)

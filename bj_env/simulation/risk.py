@@ -16,7 +16,7 @@ from bj_env.kernel.state import CHIP
 from bj_env.players.adapting import Game, Player, entrant_of
 from bj_env.players.functions import copy_of
 from bj_env.rules.actions import Action
-from bj_env.simulation.intervals import share_interval
+from bj_env.simulation.intervals import Z95, share_interval
 from bj_env.simulation.jobs import Job, make_job, open_tables, play
 from bj_env.simulation.runner import Progress
 from bj_env.simulation.tally import COLUMNS, Tally
@@ -92,6 +92,15 @@ def bankroll_for_risk(ev: float, sd: float, risk: float) -> float | None:
     """The bankroll whose chance of ever being lost is `risk`. None if the game cannot be beaten."""
     risk = parse_number(risk, "The risk (such as 0.05 or 5%)", 1e-12, 1)
     return sd**2 * math.log(1 / risk) / (2 * ev) if ev > 0 else None
+
+
+def outlook(ev: float, sd: float, rounds: float) -> tuple[float, float, float]:
+    """The chance of being behind after so many rounds, and the middle 95% of results.
+
+    It is the normal approximation, for a player who is never short of chips.
+    """
+    mean, spread = ev * rounds, sd * math.sqrt(rounds)
+    return math.erfc(mean / spread / math.sqrt(2)) / 2, mean - Z95 * spread, mean + Z95 * spread
 
 
 def simulate_trips(

@@ -5,13 +5,14 @@ import dataclasses
 import time
 import warnings
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from bj_env import limits
 from bj_env.errors import InputError
 from bj_env.players.adapting import Game, Player, entrant_of
-from bj_env.rules.decisions import Moves
+from bj_env.rules.rules import Rules
 from bj_env.simulation.chunks import Plan, chunks_of
 from bj_env.simulation.figures import result_of
 from bj_env.simulation.jobs import Job, make_job
@@ -59,16 +60,8 @@ def simulate(
     if precision is not None:
         precision = parse_precision(precision)
         rounds = limits.ROUNDS if rounds is None and shoes is None else rounds
-    player = job.player
-    if isinstance(player, Strategy) and by_count and not player.keeps_count:
-        count = hi_lo_count(rules)
-        # Without a count of its own it always acts as at a count of 0, and so it must go on.
-        counting = count._replace(
-            moves=np.where(player.moves == BY_COUNT, _at_zero(player), player.moves),
-            weights=player.weights,
-            bets=np.full_like(player.bets, player.bets[limits.COUNT]),
-        )
-        job = dataclasses.replace(job, player=counting.checked())
+    if isinstance(job.player, Strategy) and by_count:
+        job = dataclasses.replace(job, player=with_a_count(job.player, rules))
     result = run(job, rounds, shoes, workers, scheduler, log, progress, precision)
     if result.precision_reached is False and not result.interrupted:
         warnings.warn(
@@ -79,9 +72,17 @@ def simulate(
     return result
 
 
-def _at_zero(strategy: Strategy) -> Moves:
-    by_count = strategy.moves_by_count
-    return by_count[limits.COUNT] if len(by_count) else strategy.moves
+def with_a_count(player: Strategy, rules: Rules) -> Strategy:
+    """One without a count gets Hi-Lo's. It must go on acting as at a count of 0."""
+    if player.keeps_count:
+        return player
+    at_zero = player.moves_by_count[limits.COUNT] if len(player.moves_by_count) else player.moves
+    counting = hi_lo_count(rules)._replace(
+        moves=np.where(player.moves == BY_COUNT, at_zero, player.moves),
+        weights=player.weights,
+        bets=np.full_like(player.bets, player.bets[limits.COUNT]),
+    )
+    return counting.checked()
 
 
 def run(
@@ -135,7 +136,9 @@ def run(
 
 
 def _result_of(job: Job, tally: Tally, largest_bet: int, *, counted: bool = False) -> Result:
-    asked = {"graded": job.graded, "counted": counted}
+    asked: dict[str, Any] = {"graded": job.graded, "counted": counted}
+    if isinstance(job.player, Strategy):
+        asked["two_hands_from"] = job.player.two_hands_from
     return result_of(tally, job.rules, job.seed, job.luck_note, largest_bet, **asked)
 
 

@@ -37,23 +37,40 @@ def sweep(
     **settings: Any,
 ) -> list[SweepRow]:
     """Simulate every combination in `vary`, each on its own cards. `settings` go to `simulate`."""
+    changes = combinations(vary)
+    games = [load_rules(rules).replace(**change) for change in changes]
+
+    def play(row: int, seed: int, progress: Progress) -> Result:
+        return simulate(
+            make_agent(games[row]), games[row], seed=seed, progress=progress, **settings
+        )
+
+    return compare(changes, play, seed, progress)
+
+
+def combinations(vary: Mapping[str, Sequence[object]]) -> list[dict[str, object]]:
     if not 1 <= math.prod(map(len, vary.values())) <= limits.SWEEP_ROWS:
         raise InputError(f"A sweep has from 1 to {limits.SWEEP_ROWS:,} rows.")
-    changes = [dict(zip(vary, values, strict=True)) for values in itertools.product(*vary.values())]
-    games = [load_rules(rules).replace(**change) for change in changes]
+    return [dict(zip(vary, values, strict=True)) for values in itertools.product(*vary.values())]
+
+
+def compare(
+    changes: list[dict[str, object]],
+    play: Callable[[int, int, Progress], Result],
+    seed: int | None,
+    progress: Progress | None,
+) -> list[SweepRow]:
+    """`play` gets a row's number and its seed."""
     seed = parse_seed(seed)
     results: list[Result] = []
 
     def report(share: float) -> None:
         if progress is not None:
-            progress((len(results) + share) / len(games))
+            progress((len(results) + share) / len(changes))
 
     try:
-        for number, game in enumerate(games):
-            own_seed = (seed + number) % (limits.SEED + 1)
-            results.append(
-                simulate(make_agent(game), game, seed=own_seed, progress=report, **settings)
-            )
+        for number in range(len(changes)):
+            results.append(play(number, (seed + number) % (limits.SEED + 1), report))
             if results[-1].interrupted:
                 break
     except KeyboardInterrupt:

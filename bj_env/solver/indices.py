@@ -1,9 +1,9 @@
 """The plays that depend on the count, for any tags and rules. docs/counting.md has the method."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,9 +11,18 @@ from bj_env.counting.system import CountingSystem, Index, Ramp, bets_by_count, r
 from bj_env.rules import Rules
 from bj_env.rules.actions import DOUBLE, HIT, SPLIT, STAND, SURRENDER, Action
 from bj_env.rules.cards import ACE, ONE_DECK, VALUES, full_shoe
-from bj_env.rules.decisions import MASKS, ROW, ROW_NAMES, ROW_PAIR
+from bj_env.rules.decisions import (
+    DOUBLING,
+    MASKS,
+    ROW,
+    ROW_NAMES,
+    ROW_PAIR,
+    ROW_TOTAL,
+    SURRENDERING,
+    situation_number,
+)
 from bj_env.solver.deals import STARTS, Deals, insurance_gain
-from bj_env.solver.hands import PLAYS
+from bj_env.solver.hands import PLAYS, may_double, may_surrender
 from bj_env.solver.multisets import CARDS_IN, Floats
 from bj_env.solver.solution import basic_moves, solve, without_moot_rules
 from bj_env.strategy.tables import COUNTS
@@ -55,7 +64,7 @@ def _ramp_for(system: CountingSystem, rules: Rules) -> Ramp:
     if rules.is_infinite:
         return ((0, 1),) if system.imbalance else system.ramp
     made_for, edges = _edges_by_count(system, Rules()), _edges_by_count(system, rules)
-    bets = np.full(len(COUNTS), system.ramp[0][1])
+    bets = np.full(len(COUNTS), system.ramp[0][1], np.float64)
     for count, bet in system.ramp[1:]:
         place = count - COUNTS[0]
         bets[edges >= (made_for[place - 1] + made_for[place]) / 2] = bet
@@ -90,7 +99,46 @@ def deviations(system: CountingSystem, rules: Rules) -> tuple[Deviation, ...]:
         gain = insurance_gain(_tilted(scaled, _TILTS[:, None])[:, -1] / 52) / 13
         found.append(_best_index("insurance", ACE, (Action.INSURE, Action.DECLINE), gain, weights))
     worth_it = (each for each in found if each.worth > _LEAST_WORTH)
-    return tuple(sorted(worth_it, key=lambda each: -each.worth))
+    return as_played(sorted(worth_it, key=lambda each: -each.worth), system, rules)
+
+
+def as_played(
+    found: Sequence[Deviation], system: CountingSystem, rules: Rules
+) -> tuple[Deviation, ...]:
+    """Where a player neither splits nor surrenders, each index names the move really made."""
+    played = dataclasses.replace(system, indices=tuple(each.play for each in found))
+    moves, named = played.moves_by_count(basic_moves(rules)), []
+    for play, worth in found:
+        if play.stage != DOUBLE:
+            row = ROW_NAMES.index(play.hand)
+            offer = DOUBLING * int(may_double(rules, ROW_TOTAL[row]))
+            offer += SURRENDERING * may_surrender(rules, play.up)
+            at = moves[:, situation_number(row, play.up, 0, offer)]
+            side, count = (
+                ("below", play.index - 1)
+                if play.at_or_above == play.stage
+                else ("at_or_above", play.index)
+            )
+            made: Any = {side: Action(at[max(count - COUNTS[0], 0)])}
+            play = dataclasses.replace(play, **made) if made[side] != SPLIT else play
+        named.append(Deviation(play, worth))
+    return tuple(named)
+
+
+def landmarks(system: CountingSystem, rules: Rules) -> dict[str, float]:
+    """The starting count, and for an unbalanced system, the key count and the pivot.
+
+    From the key count up the player has the edge. At the pivot, that is the same at any depth.
+    """
+    start = system.counting(rules, basic_moves(rules)).start_count
+    if not system.imbalance or rules.is_infinite:
+        return {"start_count": start}
+    key = COUNTS[min(int(_edges_by_count(system, rules).searchsorted(0)), len(COUNTS) - 1)]
+    return {
+        "start_count": start,
+        "key_count": int(key),
+        "pivot": start + system.imbalance * rules.decks,
+    }
 
 
 def _has_published_indices(rules: Rules) -> bool:
@@ -177,8 +225,6 @@ def _deviations_in(cell: _Cell, weights: Floats) -> Iterator[Deviation]:
     ):
         if is_legal[stage] and (stage == SPLIT or not ROW_PAIR[cell.row]):
             gain, other = values[stage] - values[rivals].max(axis=0), cell.plain_move
-            if other == DOUBLE:  # an index names moves that are always legal, where it can
-                other = HIT
             moves, gain = (
                 ((other, stage), -gain) if cell.first_move == stage else ((stage, other), gain)
             )

@@ -58,7 +58,7 @@ class Strategy(NamedTuple):
     moves: Moves  # [decision]
     moves_by_count: NDArray[np.uint8] = np.zeros((0, SITUATIONS), np.uint8)  # [count, decision]
     weights: NDArray[np.float64] = np.zeros((0, 10))  # [value slot, card value]: value per card
-    bets: NDArray[np.int64] = np.ones(len(COUNTS), np.int64)  # [count], in minimum bets
+    bets: NDArray[np.float64] = np.ones(len(COUNTS))  # [count], in minimum bets
     tags: NDArray[np.float64] = np.zeros(10)  # [card value]
     start_count: float = 0.0  # the running count of a fresh shoe
     per_deck: bool = True  # whether the count is a true count, or else the running count
@@ -69,6 +69,7 @@ class Strategy(NamedTuple):
     ace_points: float = 0.0  # for betting: what each ace above the fair share adds to the count
     two_hands_from: int = NEVER  # these two are counts, and need the simulator
     leaves_below: int = -NEVER
+    leave_rounds: int = 10  # that are missed on the way to a new shoe
 
     @property
     def spreads_bets(self) -> bool:
@@ -88,8 +89,8 @@ class Strategy(NamedTuple):
         """Whether it always makes the same bet, and the same move in the same decision."""
         return not self.reads_the_shoe and AT_RANDOM not in self.moves
 
-    def bet_at(self, count: int) -> int:
-        return int(self.bets.item(count + limits.COUNT))
+    def bet_at(self, count: int) -> float:
+        return float(self.bets.item(count + limits.COUNT))
 
     def checked(self) -> "Strategy":
         """A read-only copy, once every entry is known to be safe to follow."""
@@ -108,7 +109,7 @@ class Strategy(NamedTuple):
             moves,
             by_count,
             _copy_of(self.weights, "weights", slots, np.float64, *any_number),
-            _copy_of(self.bets, "bets", [COUNTS.shape], np.int64, 0, limits.BET),
+            _copy_of(self.bets, "bets", [COUNTS.shape], np.float64, 0, limits.BET),
             _copy_of(self.tags, "tags", [(10,)], np.float64, *any_number),
             parse_number(self.start_count, "A strategy's start_count", *any_number),
             parse_switch(self.per_deck, "A strategy's per_deck"),
@@ -119,6 +120,7 @@ class Strategy(NamedTuple):
             parse_number(self.ace_points, "A strategy's ace_points", *any_number),
             parse_whole(self.two_hands_from, "A strategy's two_hands_from", -NEVER, NEVER),
             parse_whole(self.leaves_below, "A strategy's leaves_below", -NEVER, NEVER),
+            parse_whole(self.leave_rounds, "The rounds that leaving takes", 0, limits.TRIP_ROUNDS),
         )
 
 

@@ -69,7 +69,7 @@ class StrategyAgent:
     def bet(self, view: View) -> int:
         if self._changes_seats:
             raise InputError("Only simulate can play two hands or leave a shoe for a player.")
-        units = 1
+        units = 1.0
         if self._spreads_bets:
             units = self._strategy.bet_at(_counts(self._counter, *_shoe_of(view)).to_bet)
         return stepwise.placeable_bet()(rules_record(view.rules), units, in_hundredths(view.chips))

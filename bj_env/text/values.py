@@ -83,6 +83,11 @@ def parse_money(value: object, what: str, low: float, high: float) -> float:
     return parse_number(value if amount is None else amount * scale, what, low, high)
 
 
+def currency_in(*texts: str | None) -> str:
+    """The first sign of money in what was typed, or nothing."""
+    return next((char for text in texts for char in text or "" if char in _CURRENCIES), "")
+
+
 def parse_whole(value: object, what: str, low: int, high: int) -> int:
     """A whole number from `low` to `high`. Text may be 1000000, 1,000,000 or 1e6."""
     number = _whole(value, what)

@@ -12,7 +12,10 @@ import numpy as np
 from bj_agents.benchmark.leaderboard import Leaderboard, Standing
 from bj_agents.benchmark.run import exact_regret
 from bj_agents.scripted import basic_player
-from bj_agents.terminal.recording import RecordedRound, RecordedSeat
+from bj_agents.terminal.coach import Advice, Coach
+from bj_agents.terminal.human import Decision
+from bj_agents.terminal.recording import Choice, RecordedRound, RecordedSeat
+from bj_agents.terminal.review import Mistake
 from bj_env.errors import BlackjackError, FileError
 from bj_env.rules import Rules
 from bj_env.rules.actions import Action, Phase
@@ -74,7 +77,7 @@ class _Recorded:
     """Makes a person's moves again, and grades their first choices."""
 
     def __init__(self, seat: RecordedSeat) -> None:
-        self.choices, self.cost = list(seat.choices), 0.0
+        self.choices, self.cost, self.made = list(seat.choices), 0.0, list[tuple[View, Choice]]()
 
     def act(self, view: View) -> Action:
         # With several seats on one stack, insurance may have been just out of reach, or in.
@@ -85,6 +88,7 @@ class _Recorded:
             self.choices.pop(0)
         choice = self.choices.pop(0)
         self.cost += given_up(view_values(view), choice.first)
+        self.made.append((view, choice))
         return choice.played
 
 
@@ -130,6 +134,26 @@ def rank_recordings(
     return Leaderboard(
         rules=rules, seed=seed, standings=tuple(standings), is_recorded=True, luck_note=luck_note
     )
+
+
+def mistakes_in(name: str, rounds: Sequence[RecordedRound]) -> list[Mistake]:
+    """By the advice that was recorded, or else by basic strategy."""
+    numbers, found = {id(each): number for number, each in enumerate(rounds, 1)}, []
+    for deal, _ in _replays(name, rounds, np.random.default_rng(0)):
+        person = _Recorded(deal.seat)
+        list(move_steps(_ReplayTable(deal), [person]))
+        for view, choice in person.made:
+            advice, told = Coach(basic_player(view.rules)).advise(view), choice.advised
+            if (
+                told is not None
+                and {told.move, choice.first} <= told.values.keys() & view.legal_actions
+            ):
+                advice = Advice(
+                    view, "The coach", told.move, told.values, "", told.count, told.is_counting
+                )
+            if (decision := Decision(advice, choice)).is_mistake:
+                found.append(Mistake(numbers[id(deal.recorded)], deal.seat.player, decision))
+    return found
 
 
 def _replays(

@@ -13,6 +13,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from bj_agents.cli import analyze, benchmark, chart, exam, play, simulate, solve, train
+from bj_agents.cli.options import grouped
 from bj_agents.cli.output import INTERRUPTED, remark, say
 from bj_env import __version__
 from bj_env.errors import BlackjackError
@@ -48,6 +49,8 @@ def _options(
 
 for _command in (
     play.play,
+    play.watch,
+    play.review,
     play.drill,
     play.progress,
     benchmark.benchmark,
@@ -63,7 +66,7 @@ for _command in (
     analyze.study,
     solve.rules,
 ):
-    app.command()(_command)
+    app.command(cls=grouped(simulate.GROUPS) if _command is simulate.simulate else None)(_command)
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:

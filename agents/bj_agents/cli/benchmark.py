@@ -59,9 +59,8 @@ def benchmark(
         typer.Argument(
             metavar="[AGENT]...",
             help="random, dealer, basic, tabular, ppo, dqn, hi-lo, ko, hi-opt-ii, zen, omega-ii, "
-            "halves, red-7, counter, "
-            "recurrent, martingale, perfect, human, a chart, counting, trained or recorded file, "
-            "or module:object.",
+            "halves, red-7, counter, recurrent, recurrent-hard, martingale, perfect, human, "
+            "a chart, counting, trained or recorded file, or module:object.",
         ),
     ] = None,
     rounds: Annotated[Text, option("--rounds", "N", "For each player.  [default: 1e7]")] = None,

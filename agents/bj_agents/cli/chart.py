@@ -114,7 +114,8 @@ def chart(
     elif as_csv:
         say(*as_text.splitlines())
     else:
-        say(title, "")
+        say_wrapped(title)
+        say("")
         Console().print(chart_text(shown, value.differences))
         if true_count is not None:
             say("* differs from basic strategy")
@@ -141,7 +142,7 @@ def _chosen_chart(
     from bj_agents.loading import chart_files, kind_of
     from bj_env.evaluation import evaluate
     from bj_env.solver import solve
-    from bj_env.solver.indices import suited
+    from bj_env.solver.indices import landmarks, suited
     from bj_env.table.agent import counts_cards
     from bj_env.table.strategy_agent import strategy_of
 
@@ -152,6 +153,7 @@ def _chosen_chart(
         title = f"{counting.name} at a count of {count:+d} ({rules})"
         if rules.insurance:
             title += "; take insurance" if INSURE in moves else "; decline insurance"
+        title += f". {_in_words(landmarks(counting, rules))}"
         return solution.chart_of(moves), title
     if not files:
         return solution.chart, f"Basic strategy ({rules})"
@@ -205,11 +207,12 @@ def indices(
         check_writable(out, overwrite=force)
     from bj_agents.scripted import Habits
     from bj_env.solver.efficiency import efficiencies
-    from bj_env.solver.indices import deviations, with_ramp_for
+    from bj_env.solver.indices import as_played, deviations, landmarks, with_ramp_for
 
     tags = Habits(deck_estimate=deck_estimate, rounding=rounding).for_system(load_system(system))
     tags = with_ramp_for(tags, rules)
-    found, measures = deviations(tags, rules)[:most], efficiencies(tags, rules)._asdict()
+    found = as_played(deviations(tags, rules)[:most], tags, rules)
+    measures, counts = efficiencies(tags, rules)._asdict(), landmarks(tags, rules)
     title = (
         f"{tags.name} on {rules}: indices by the {'running' if tags.imbalance else 'true'} count"
     )
@@ -217,19 +220,19 @@ def indices(
     if out is not None:
         if Path(out).suffix.lower() == ".toml":
             own = dataclasses.replace(tags, indices=tuple(each.play for each in found))
-            text = f"# {printable(title)}\n{system_as_toml(own)}"
+            text = f"# {printable(title)}\n# {_in_words(counts)}\n{system_as_toml(own)}"
         else:
             by_hand = map(_words, sorted((each.play for each in found), key=_place_on_a_sheet))
-            about = [printable(title), *textwrap.wrap(rules.describe(), 78), ""]
+            about = [printable(title), *textwrap.wrap(rules.describe(), 78), _in_words(counts), ""]
             table = table_lines(_HEADER[:-1], by_hand, left=(0, 2, 3))
             text = "\n".join([*about, *table, "", *textwrap.wrap(_ORDER, 78), ""])
         write_atomically(out, text, overwrite=force)
         remark(f"saved {out}")
     if as_json:
         listed = [each.play.as_dict() | {"worth": each.worth} for each in found]
-        say_json({"indices": listed, **measures})
+        say_json({"indices": listed, **measures, **counts})
         return
-    say(title, "")
+    say(title, _in_words(counts), "")
     say_table(_HEADER, rows, left=(0, 2, 3))
     say("")
     say_wrapped(_ORDER, "Worth: the gain at the system's bets, in % of a minimum bet a round.")
@@ -238,6 +241,18 @@ def indices(
             f"{name.replace('_', ' ').capitalize():<23}{number(value, 2, sign='')}"
             for name, value in measures.items()
         )
+    )
+
+
+def _in_words(counts: dict[str, float]) -> str:
+    names = {
+        "start_count": "The count starts at",
+        "key_count": "the key count is",
+        "pivot": "the pivot is",
+    }
+    return (
+        "; ".join(f"{names[key]} {count:+zg}".replace("+0", "0") for key, count in counts.items())
+        + "."
     )
 
 

@@ -1,8 +1,10 @@
 """Options that several commands share. Numbers arrive as text, so that 1e8 and 75% work."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from bj_env import limits
 from bj_env.errors import InputError
@@ -10,6 +12,20 @@ from bj_env.rules import Rules, load_rules
 from bj_env.rules.fields import PARSERS, expanded, words_in
 from bj_env.text.settings import by_known_key, split_assignment
 from bj_env.text.values import parse_whole
+
+
+def grouped(groups: Mapping[str, str]) -> type[TyperCommand]:
+    """A command whose help lists its options under headings. Each names its flags in one string."""
+
+    class Grouped(TyperCommand):
+        def format_options(self, ctx: Any, formatter: Any) -> None:
+            left = {each.opts[-1]: each.get_help_record(ctx) for each in self.get_params(ctx)}
+            listed = {title: list(map(left.pop, flags.split())) for title, flags in groups.items()}
+            for title, records in (listed | {"Other options": list(left.values())}).items():
+                with formatter.section(title):
+                    formatter.write_dl(records)
+
+    return Grouped
 
 
 def option(name: str, metavar: str, help_text: str) -> Any:

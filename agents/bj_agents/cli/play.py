@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bj_agents.cli.options import (
+    AllowCode,
     Append,
     Changes,
     Fallback,
@@ -20,6 +21,7 @@ from bj_agents.cli.options import (
     chosen_rules,
     count,
     flag,
+    load_player,
     maybe_count,
     option,
 )
@@ -30,8 +32,8 @@ from bj_env.counting import load_system
 from bj_env.counting.system import bets_by_count
 from bj_env.errors import InputError
 from bj_env.rules import Rules
-from bj_env.text.files import check_distinct
-from bj_env.text.safe import printable
+from bj_env.text.files import check_distinct, exists
+from bj_env.text.safe import counted, printable
 from bj_env.text.values import parse_choice, parse_money, parse_seed
 
 if TYPE_CHECKING:
@@ -47,7 +49,9 @@ def play(
     bet: Annotated[Text, option("--bet", "N", "Always bet this, without asking.")] = None,
     chips: Annotated[str, option("--chips", "N", "Each player's stack.")] = "1000",
     coach: Annotated[str, option("--coach", "warn|comment|off", "When a move is wrong.")] = "warn",
-    advisor: Advisor = "basic",
+    advisor: Annotated[
+        Text, option("--advisor", "AGENT", "[default: basic, or with a count, the system]")
+    ] = None,
     hands: Annotated[str, option("--hands", "N", "Hands for each person.")] = "1",
     players: Annotated[Texts, option("--players", "NAME...", "People at the keyboard.")] = None,
     company: Annotated[Texts, option("--with", "AGENT...", "Agents at the table.")] = None,
@@ -94,7 +98,11 @@ def play(
     if counting == "true-quiz" and tags.imbalance:
         raise InputError(f"{tags.name} is unbalanced, and has no true count. Use --count quiz.")
     keeps_count = tags.counting(rules, FALLBACK)
-    adviser = coach_for(advisor, coach, rules, chosen_seed, fallback)
+    has_count = judge_bets or counting != "off"
+    adviser = coach_for(
+        advisor or (system if has_count else "basic"), coach, rules, chosen_seed, fallback
+    )
+    adviser = dataclasses.replace(adviser, count=keeps_count if has_count else None)
     if judge_bets:
         bets_by = keeps_count._replace(
             bets=bets_by_count(with_ramp_for(tags, rules).ramp)
@@ -129,6 +137,75 @@ def play(
         Game(setup).play()
 
 
+def watch(
+    agent: Annotated[
+        str, typer.Argument(metavar="[AGENT]", help="See bj benchmark --help.")
+    ] = "basic",
+    rounds: Annotated[Text, option("--rounds", "N", "Stop after this many rounds.")] = None,
+    cards: Annotated[Text, option("--cards", "CARDS", "Deal these first.")] = None,
+    rules_name: RulesName = None,
+    changes: Changes = None,
+    seed: Seed = None,
+    allow_code: AllowCode = False,
+    fallback: Fallback = False,
+) -> None:
+    """Watch an agent play, a move at a time, beside the answer key.
+
+    \b
+    Example:
+      bj watch hi-lo --rules vegas
+    """
+    rules, chosen_seed = chosen_rules(rules_name, changes), parse_seed(seed)
+    from bj_agents.loading import kind_of
+    from bj_agents.terminal import watch as watching
+
+    if kind_of(agent) == "human":
+        raise InputError("To play yourself: bj play")
+    how = {"seed": chosen_seed, "allow_code_execution": allow_code, "fallback": fallback}
+    player = load_player(agent, rules, bool(rules_name or changes), **how)
+    watching.watch(
+        printable(agent)[-24:], player, rules, chosen_seed, cards, maybe_count(rounds, "--rounds")
+    )
+
+
+def review(
+    file: Annotated[
+        Text, typer.Argument(metavar="[FILE]", help="A recording.  [default: your last game]")
+    ] = None,
+    drills: Annotated[bool, flag("--drill", "Practise just those hands.")] = False,
+    no_progress: NoProgress = False,
+    as_json: Json = False,
+) -> None:
+    """List every mistake of a game, with the right move and its cost.
+
+    \b
+    Example:
+      bj review me.jsonl --drill
+    """
+    from bj_agents.benchmark.replay import mistakes_in
+    from bj_agents.terminal.recording import read_recording
+    from bj_agents.terminal.review import drill_mistakes, mistake_lines
+
+    path = file or str(Progress().last_game)
+    if file is None and not exists(path):
+        raise InputError("No game has been kept yet. Play one (bj play), or name a recording.")
+    rounds = read_recording(path)
+    mistakes = mistakes_in(path, rounds)
+    if as_json:
+        listed = [
+            {"round": each.round, "player": each.player, "cards": each.cards, "cost": each.cost}
+            | {"move": each.decision.choice.first.word, "right": each.decision.advice.move.word}
+            for each in mistakes
+        ]
+        say_json({"rounds": len(rounds), "mistakes": listed})
+    elif not mistakes:
+        say(f"No mistakes in {counted(len(rounds), 'round')}.")
+    elif drills:
+        drill_mistakes(mistakes, progress_to_keep(no_progress))
+    else:
+        say(*mistake_lines(mistakes), "", "To practise just these, add --drill.")
+
+
 def progress_to_keep(is_declined: bool) -> Progress | None:
     progress = Progress()
     return progress if progress.is_on and not is_declined else None
@@ -156,7 +233,7 @@ _COUNTING_DRILLS = ("deviations", "true-count", "deck")
 
 def drill(
     kind: Annotated[
-        str, typer.Argument(metavar="[hard|soft|pairs|all|deviations|true-count|deck]")
+        str, typer.Argument(metavar="[hard|soft|pairs|insurance|all|deviations|true-count|deck]")
     ] = "all",
     hands: Annotated[Text, option("--hands", "N", "Stop after this many questions.")] = None,
     advisor: Advisor = "basic",
@@ -176,13 +253,14 @@ def drill(
     """
     rules, chosen_seed = chosen_rules(rules_name, changes), parse_seed(seed)
     from bj_agents.terminal.count_drills import DeckDrill, TrueCountDrill
-    from bj_agents.terminal.drill import KINDS, DeviationDrill, Drill, basic_cells
+    from bj_agents.terminal.drill import KINDS, DeviationDrill, Drill, basic_cells, every_cell
 
     kind = parse_choice("pairs" if kind == "pair" else kind, "drill", (*KINDS, *_COUNTING_DRILLS))
     most, kept = maybe_count(hands, "--hands"), progress_to_keep(no_progress)
     if kind in KINDS:
         coach = coach_for(advisor, "off", rules, chosen_seed, fallback)
-        Drill(rules, basic_cells(kind, rules), coach, chosen_seed, kept).play(most)
+        also = every_cell(rules) if kind == "all" else ()
+        Drill(rules, basic_cells(kind, rules), coach, chosen_seed, kept, also).play(most)
     elif kind == "deviations":
         DeviationDrill(rules, load_system(system), chosen_seed, kept).play(most)
     else:

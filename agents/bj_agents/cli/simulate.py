@@ -1,3 +1,5 @@
+import math
+import re
 from typing import Annotated, Any
 
 import typer
@@ -33,7 +35,24 @@ from bj_env.rules import Rules
 from bj_env.rules.fields import PARSERS
 from bj_env.text.files import check_distinct, check_writable, write_atomically
 from bj_env.text.settings import by_known_key, split_assignment
-from bj_env.text.values import parse_money, parse_number, parse_seed, parse_whole
+from bj_env.text.values import (
+    currency_in,
+    parse_money,
+    parse_number,
+    parse_seed,
+    parse_whole,
+)
+
+GROUPS = {
+    "The game and the player": "--rules --set --others --agent",
+    "A counter's habits": "--ramp --sit-out-below --two-hands-from --leave-below --leave-minutes "
+    "--deck-estimate --rounding --ace-side-count",
+    "A plan": "--spread --chip --bankroll --risk --rounds-per-hour --hours "
+    "--trips --trip-rounds --vary",
+    "The run": "--rounds --shoes --precision --raw --seed --workers --scheduler",
+    "Output": "--by-count --plot-edge --plot-bankroll --csv --log --append --json --force",
+}
+_NOT_RULES = {"preset": "rules", "rules": "rules", "system": "agent", "agent": "agent"}
 
 
 def simulate(
@@ -55,6 +74,7 @@ def simulate(
         Text, option("--two-hands-from", "COUNT", "Play two hands, each at the ramp's bet.")
     ] = None,
     leave: Annotated[Text, option("--leave-below", "COUNT", "Walk to a new shoe.")] = None,
+    walk: Annotated[str, option("--leave-minutes", "N", "The time that takes.")] = "6",
     deck_estimate: DeckEstimate = None,
     rounding: Rounding = None,
     aces: Annotated[
@@ -63,13 +83,21 @@ def simulate(
     pace: Annotated[str, option("--rounds-per-hour", "N", "For the win an hour.")] = "100",
     by_count: Annotated[bool, flag("--by-count", "Add frequency and edge by count.")] = False,
     spread: Annotated[Text, option("--spread", "N", "Fit the best ramp from 1 to N.")] = None,
-    bankroll: Annotated[Text, option("--bankroll", "CHIPS", "Add its risk of ruin.")] = None,
-    risk: Annotated[str, option("--risk", "SHARE", "Give the bankroll for this risk.")] = "5%",
+    chip: Annotated[Text, option("--chip", "N", "The smallest, for fitted bets.")] = None,
+    bankroll: Annotated[
+        Text, option("--bankroll", "CHIPS", "Add its risk, and with --spread, its ramp.")
+    ] = None,
+    hours: Annotated[
+        str, option("--hours", "A,B,...", "Give the range of results.")
+    ] = "10,100,1000",
+    risk: Annotated[str, option("--risk", "SHARE", "The risk of ruin to plan for.")] = "5%",
     trips: Annotated[str, option("--trips", "N", "Simulated with --bankroll.")] = "1000",
     trip_rounds: Annotated[str, option("--trip-rounds", "N", "Rounds in a trip.")] = "10000",
     plot_edge: Annotated[Text, option("--plot-edge", "FILE", "Draw the edge by count.")] = None,
     plot_bankroll: Annotated[Text, option("--plot-bankroll", "FILE", "Draw the trips.")] = None,
-    vary: Annotated[Texts, option("--vary", "KEY=A,B,...", "Sweep a rule. Repeatable.")] = None,
+    vary: Annotated[
+        Texts, option("--vary", "KEY=A,B,...", "Compare a rule, preset or system. Repeatable.")
+    ] = None,
     csv: Annotated[Text, option("--csv", "FILE", "Save the figures, a row for each game.")] = None,
     log: Log = None,
     append: Append = False,
@@ -88,16 +116,14 @@ def simulate(
     \b
     Examples:
       bj simulate --agent hi-lo --rounds 1e8 --spread 12 --bankroll 1000
-      bj simulate --agent hi-lo --vary decks=2,4,6 --vary penetration=0.5,0.75
+      bj simulate --vary preset=vegas,double-deck --vary system=hi-lo,ko --spread 8
       bj simulate --agent basic --shoes 1000 --log logs
     """
     rules = chosen_rules(rules_name, changes)
     if rounds is not None and shoes is not None:
         raise InputError("Give --rounds or --shoes, not both.")
-    if vary and (log or bankroll or spread or by_count or plot_edge):
-        raise InputError(
-            "A sweep gives one table. Ask for logs, counts and risk one game at a time."
-        )
+    if vary and (log or by_count or plot_edge or plot_bankroll):
+        raise InputError("A sweep gives one table. Ask for logs and counts one game at a time.")
     if plot_bankroll and bankroll is None:
         raise InputError("--plot-bankroll needs --bankroll.")
     table: dict[str, Any] = {
@@ -116,18 +142,22 @@ def simulate(
         "trips": count(trips, "--trips", limits.TRIPS),
         "rounds": count(trip_rounds, "--trip-rounds", limits.TRIP_ROUNDS),
     }
-    if bankroll is not None:
-        chips = parse_money(bankroll, "--bankroll", rules.min_bet, limits.CHIPS)
-        trip["bankroll"] = chips / rules.min_bet
-    widest = min(rules.widest_spread, 10_000)
-    top_bet = maybe_count(spread, "--spread, within the table's limits,", widest)
-    chosen_risk = parse_number(risk, "--risk", 1e-12, 1)
-    hourly = parse_number(pace, "--rounds-per-hour", 1, 100_000)
+    asked = simulate_answers.Asked(
+        spread=maybe_count(spread, "--spread", 10_000),
+        chip=None if chip is None else math.ceil(parse_money(chip, "--chip", 1, limits.BET)),
+        bankroll=None if bankroll is None else parse_money(bankroll, "--bankroll", 1, limits.CHIPS),
+        risk=parse_number(risk, "--risk", 1e-12, 1),
+        pace=parse_number(pace, "--rounds-per-hour", 1, 100_000),
+        hours=[parse_number(each, "--hours", 1, 1e6) for each in re.split(r",(?!000\b)", hours)],
+        currency=currency_in(bankroll, ramp, chip),
+    )
+    walk_rounds = round(parse_number(walk, "--leave-minutes", 0, 600) * asked.pace / 60)
     habits: dict[str, Any] = {
         "ramp": ramp,
         "sit_out_below": sit_out,
         "two_hands_from": two_hands,
         "leave_below": leave,
+        "leave_rounds": None if leave is None else walk_rounds,
         "deck_estimate": deck_estimate,
         "rounding": rounding,
         "ace_side_count": aces,
@@ -137,6 +167,7 @@ def simulate(
     from bj_env.render import plots
     from bj_env.simulation.logs import log_files
     from bj_env.simulation.result import results_as_csv
+    from bj_env.simulation.sweeps import combinations, compare
 
     check_distinct(
         csv, plot_edge, plot_bankroll, *log_files(log), inputs=filter(None, (agent, rules_name))
@@ -145,42 +176,59 @@ def simulate(
         plots.check_plot_path(path, overwrite=force)
     if csv is not None:
         check_writable(csv, overwrite=force)
-    if kind_of(agent) == "human":
-        raise InputError("A person cannot be simulated. Try: bj benchmark human basic")
 
-    def player_for(game: Rules) -> Any:
-        return load_player(
-            agent,
-            game,
-            bool(rules_name or changes or vary),
-            allow_code_execution=allow_code,
-            fallback=fallback,
-            **habits,
-        )
+    def entrant(change: dict[str, Any]) -> tuple[Any, Rules]:
+        own = {_NOT_RULES.get(key, key): value for key, value in change.items()}
+        name, game = own.pop("agent", agent), chosen_rules(own.pop("rules", rules_name), changes)
+        game = game.replace(**own)
+        if kind_of(name) == "human":
+            raise InputError("A person cannot be simulated. Try: bj benchmark human basic")
+        asked.check(game)
+        how = habits | {"allow_code_execution": allow_code, "fallback": fallback}
+        return load_player(name, game, bool(rules_name or changes or vary), **how), game
 
     if vary:
-        varied = by_known_key(map(_listed, vary), "rule", PARSERS)
-        with progress_bar(agent) as show:
-            swept = simulation.sweep(player_for, rules, varied, progress=show, **run)
-        rows = simulate_answers.sweep_rows(swept, chosen_risk, hourly)
+        varied = combinations(by_known_key(map(_listed, vary), "rule", [*PARSERS, *_NOT_RULES]))
+        entrants, rows = list(map(entrant, varied)), []
+
+        def play(row: int, seed: int, progress: Any) -> Any:
+            result, figures = simulate_answers.sweep_row(
+                *entrants[row], asked, run | {"seed": seed, "progress": progress}
+            )
+            rows.append({"row": row + 1, **varied[row], **figures})
+            return result
+
+        with progress_bar("sweep") as show:
+            swept = compare(varied, play, table["seed"], show)
+        for row, each in zip(rows, swept, strict=False):
+            row["differs_from"] = " ".join(str(other + 1) for other in each.differs_from)
         figures = {"rows": rows}
-        interrupted = not swept or swept[-1].result.interrupted
+        interrupted = len(swept) < len(varied) or swept[-1].result.interrupted
         if not as_json:
-            simulate_report.say_sweep(agent, swept, table["seed"])
+            varies_player = any(_NOT_RULES.get(key) == "agent" for key in varied[0])
+            simulate_report.say_sweep(
+                "" if varies_player else agent, swept, rows, asked, table["seed"]
+            )
     else:
-        player, counted, went = player_for(rules), bool(by_count or spread or plot_edge), None
-        run["log"] = None if log is None else simulation.LogWriter(log, append=append)
+        player, counted, went = entrant({})[0], bool(by_count or spread or plot_edge), None
+        writer = None if log is None else simulation.LogWriter(log, append=append)
         with progress_bar(agent) as show:
-            result = simulation.simulate(player, rules, by_count=counted, progress=show, **run)
-        if bankroll is not None and not result.interrupted:
+            result = simulation.simulate(
+                player, rules, by_count=counted, progress=show, log=writer, **run
+            )
+        if asked.bankroll is not None and not result.interrupted:
             with progress_bar("trips") as show:
-                went = simulation.simulate_trips(player, rules, progress=show, **trip)
-        asked = counted, top_bet, chosen_risk, hourly
-        figures = simulate_answers.answers(player, result, *asked, went)
+                units = asked.bankroll / rules.min_bet
+                went = simulation.simulate_trips(
+                    player, rules, bankroll=units, progress=show, **trip
+                )
+        with progress_bar("playing each ramp") as show:
+            plans = simulate_answers.plans(player, result, asked, run | {"progress": show})
+        figures = simulate_answers.answers(player, result, counted, asked, went, plans)
         rows = [figures]
         interrupted = result.interrupted or bool(went and went.interrupted)
         if not as_json:
-            simulate_report.say_answers(agent, result, figures)
+            simulate_report.say_answers(agent, result, figures, asked)
         simulate_report.draw(agent, result, went, plot_edge, plot_bankroll, overwrite=force)
 
     if as_json:

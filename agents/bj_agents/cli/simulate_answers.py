@@ -1,39 +1,94 @@
 """What `bj simulate` works out from a run, as JSON values. Bankrolls are in chips."""
 
 import dataclasses
+import re
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from bj_env.counting.system import ramp_of, ramp_text
+from bj_env import limits
+from bj_env.counting.system import Ramp, ramp_of, ramp_text
 from bj_env.rules import Rules
+from bj_env.strategy.tables import NEVER
+from bj_env.text.values import parse_money, parse_whole
 
 if TYPE_CHECKING:
-    from bj_env.simulation import Result, SweepRow, Trips
+    from bj_env.simulation import Result, Trips
+    from bj_env.simulation.plans import Plan
     from bj_env.strategy.tables import Strategy
     from bj_env.table import Agent
 
 Answers = dict[str, Any]
 
+_USUAL_CHIPS = (100, 25, 5, 1)
+_OF_A_PLAN = (
+    *("ev", "sd", "score", "margins", "win_per_hour", "win_per_hour_margin", "after_hours"),
+    *("bankroll_needed", "risk_of_ruin"),
+)
 _FEWEST_SDS = 5  # in a bankroll, for the formulas to hold
 
 
-def sweep_rows(swept: Sequence["SweepRow"], risk: float, rounds_per_hour: float) -> list[Answers]:
-    return [
-        {"row": number, **row.changes, **figures_of(row.result, risk, rounds_per_hour)}
-        | {"differs_from": " ".join(str(other + 1) for other in row.differs_from)}
-        for number, row in enumerate(swept, 1)
-    ]
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Asked:
+    spread: int | None
+    chip: int | None
+    bankroll: float | None
+    risk: float
+    pace: float  # rounds an hour
+    hours: Sequence[float]
+    currency: str
+
+    def check(self, rules: Rules) -> None:
+        parse_whole(
+            self.spread or 1, "--spread, within the table's limits,", 1, rules.widest_spread
+        )
+        parse_money(self.bankroll or rules.min_bet, "--bankroll", rules.min_bet, limits.CHIPS)
+
+    def money(self, amount: str) -> str:
+        """An amount of chips, as the user would write it."""
+        if not self.currency:
+            return f"{amount} chips"
+        return re.sub(r"[0-9][0-9,.]*", lambda found: self.currency + found[0], amount)
 
 
-def figures_of(
-    result: "Result", risk: float, rounds_per_hour: float, trips: "Trips | None" = None
-) -> Answers:
+def plans(player: "Agent", found: "Result", asked: Asked, run: Answers) -> "dict[str, Plan | None]":
+    from bj_env.simulation import simulate
+    from bj_env.simulation.plans import plans_for, with_ramp
+
+    if asked.spread is None or not found.sd or found.interrupted:
+        return {}
+    rules, run = found.rules, run | {"seed": (found.seed + 2**64) % (limits.SEED + 1)}
+
+    def play(ramp: Ramp) -> "Result":
+        result = simulate(with_ramp(player, rules, ramp), rules, **run)
+        if result.interrupted:
+            raise KeyboardInterrupt
+        return result
+
+    chip = asked.chip or next(size for size in _USUAL_CHIPS if rules.min_bet % size == 0)
+    bankroll = asked.bankroll and asked.bankroll / rules.min_bet
+    return plans_for(found, play, asked.spread, chip, bankroll, asked.risk)
+
+
+def sweep_row(
+    player: "Agent", rules: Rules, asked: Asked, run: Answers
+) -> "tuple[Result, Answers]":
+    """With a spread, it is of the ramp for the bankroll, or else of that with the best SCORE."""
+    from bj_env.simulation import simulate
+
+    result = simulate(player, rules, by_count=bool(asked.spread), **run)
+    fitted = plans(player, result, asked, run)
+    if plan := fitted.get("for_bankroll") or fitted.get("best_score"):
+        return plan.result, figures_of(plan.result, asked) | _plan(plan, asked)
+    return result, figures_of(result, asked)
+
+
+def figures_of(result: "Result", asked: Asked, trips: "Trips | None" = None) -> Answers:
     """The result's own, and the hours and risks that follow from them."""
-    figures = result.as_dict() | _in_hours(result, rounds_per_hour)
+    figures = result.as_dict() | _in_hours(result, asked)
     if result.ev is not None and result.sd:
-        figures["risk"] = risk
+        figures["risk"] = asked.risk
         for each in filter(None, (figures, figures["raw"], figures["luck_free"])):
-            each |= _risks(result, each["ev"], risk, trips)
+            each |= _risks(result, each["ev"], asked, trips)
     return figures
 
 
@@ -41,29 +96,37 @@ def answers(
     player: "Agent",
     result: "Result",
     counted: bool,
-    spread: int | None,
-    risk: float,
-    rounds_per_hour: float,
+    asked: Asked,
     trips: "Trips | None",
+    fitted: "dict[str, Plan | None]",
 ) -> Answers:
     from bj_env.table.agent import learnt_luck_free
     from bj_env.table.strategy_agent import strategy_of
 
-    figures, strategy = figures_of(result, risk, rounds_per_hour, trips), strategy_of(player)
+    figures, strategy = figures_of(result, asked, trips), strategy_of(player)
     figures["learnt_luck_free"] = learnt_luck_free(player)
     if strategy is not None and strategy.spreads_bets:
-        ramp = ramp_of(strategy.bets.clip(max=result.rules.widest_spread))
+        ramp = ramp_of(strategy.bets.clip(max=_top_bet(result.rules)))
         figures |= {"ramp": ramp_text(ramp), "ramp_in_chips": ramp_text(ramp, result.rules.min_bet)}
         figures["ramp_notes"] = list(_ramp_notes(strategy, result.rules))
     if counted:
         figures["by_count"] = [dataclasses.asdict(row) for row in result.by_count]
-    if spread is not None and result.sd:
-        figures["ramps"] = _ramps(result, spread, risk, trips)
+    if strategy is not None and strategy.leaves_below > -NEVER:
+        figures["leave_minutes"] = strategy.leave_rounds * 60 / asked.pace
+    if fitted:
+        figures["ramps"] = {name: plan and _plan(plan, asked) for name, plan in fitted.items()}
     return figures
 
 
-def _in_hours(result: "Result", rounds_per_hour: float) -> Answers:
-    chips = rounds_per_hour * result.rules.min_bet
+def _in_hours(result: "Result", asked: Asked) -> Answers:
+    from bj_env.simulation.risk import outlook
+
+    rounds_per_hour, unit, after = asked.pace, result.rules.min_bet, []
+    chips = rounds_per_hour * unit
+    if result.ev is not None and result.sd and not result.follows_results:
+        for hours in asked.hours:
+            behind, low, high = outlook(result.ev, result.sd, hours * rounds_per_hour)
+            after.append({"hours": hours, "behind": behind, "low": low * unit, "high": high * unit})
 
     def times(figure: float | None, scale: float) -> float | None:
         return None if figure is None else figure * scale
@@ -75,16 +138,22 @@ def _in_hours(result: "Result", rounds_per_hour: float) -> Answers:
         "sd_per_hour": times(result.sd, chips / rounds_per_hour**0.5),
         "n0_hours": times(result.n0, 1 / rounds_per_hour),
         "n0_hours_margin": times(result.margins.get("n0"), 1 / rounds_per_hour),
+        "after_hours": after,
     }
 
 
-def _risks(result: "Result", ev: float, risk: float, trips: "Trips | None") -> Answers:
+def _risks(result: "Result", ev: float, asked: Asked, trips: "Trips | None") -> Answers:
     """The formulas are for bets that ignore past results, and need an EV that is known."""
     from bj_env.simulation import risk_of_ruin
 
     sd, has_formula = result.sd or 0, result.verdict != "unknown" and not result.follows_results
     wins = has_formula and result.verdict == "wins"
-    figures: Answers = {"bankroll_needed": _needed(result.rules, ev, sd, risk) if wins else None}
+    figures: Answers = {
+        "bankroll_needed": _needed(result.rules, ev, sd, asked.risk) if wins else None
+    }
+    if asked.bankroll is not None:
+        units = asked.bankroll / result.rules.min_bet
+        figures["risk_of_ruin"] = risk_of_ruin(ev, sd, units) if has_formula else None
     if trips is not None:
         bankroll = trips.bankroll
         figures["ruin"] = {
@@ -108,28 +177,18 @@ def _needed(rules: Rules, ev: float, sd: float, risk: float) -> float | None:
     return None if units is None or units < _FEWEST_SDS * sd else units * rules.min_bet
 
 
-def _ramps(result: "Result", spread: int, risk: float, trips: "Trips | None") -> Answers:
-    from bj_env.simulation import best_ramp
-
-    fits = {"best_score": best_ramp(result.by_count, spread)}
-    if trips is not None:
-        fits["kelly"] = best_ramp(result.by_count, spread, trips.bankroll)
-    # A ramp that is fitted to noise seems to win, so its bankroll waits for a sharp enough run.
-    margin = spread * (result.margins.get("flat_ev") or float("inf"))
+def _plan(plan: "Plan", asked: Asked) -> Answers:
+    figures, unit = figures_of(plan.result, asked), plan.result.rules.min_bet
     return {
-        name: {
-            "spread": spread,
-            "ramp": str(fit),
-            "ramp_in_chips": ramp_text(fit.ramp, result.rules.min_bet),
-            "ev": fit.ev,
-            "sd": fit.sd,
-            "score": fit.score,
-            "bankroll_needed": _needed(result.rules, fit.ev, fit.sd, risk)
-            if fit.ev > margin
-            else None,
-        }
-        for name, fit in fits.items()
+        "spread": asked.spread,
+        "ramp": ramp_text(plan.ramp),
+        "ramp_in_chips": ramp_text(plan.ramp, unit),
+        **{key: figures.get(key) for key in _OF_A_PLAN},
     }
+
+
+def _top_bet(rules: Rules) -> float:
+    return (rules.max_bet or limits.BET) / rules.min_bet
 
 
 def _ramp_notes(strategy: "Strategy", rules: Rules) -> Iterator[str]:
@@ -137,9 +196,9 @@ def _ramp_notes(strategy: "Strategy", rules: Rules) -> Iterator[str]:
     from bj_env.table import Table
     from bj_env.table.strategy_agent import counts
 
-    bets, widest = strategy.bets, rules.widest_spread
+    bets, widest = strategy.bets, _top_bet(rules)
     if bets.max() > widest:
-        yield f"Its top bet of {bets.max():,} minimums is cut to {widest:,} by max_bet."
+        yield f"Its top bet of {bets.max():,g} minimums is cut to {widest:,g} by max_bet."
     first = strategy.bet_at(counts(strategy, Table(rules).view()).to_bet)
     if first > bets[bets > 0].min(initial=first):
-        yield f"It bets {first:,} on a fresh shoe. To fit a ramp to this game, add --spread."
+        yield f"It bets {first:,g} on a fresh shoe. To fit a ramp to this game, add --spread."

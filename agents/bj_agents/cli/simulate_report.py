@@ -13,7 +13,7 @@ from bj_agents.cli.output import (
     say_wrapped,
     short_count,
 )
-from bj_agents.cli.simulate_answers import Answers
+from bj_agents.cli.simulate_answers import Answers, Asked
 from bj_env.text.safe import counted, interval, number, printable
 
 if TYPE_CHECKING:
@@ -22,41 +22,91 @@ if TYPE_CHECKING:
 _RAREST_SHOWN = 0.002  # counts that come up less often are in the JSON only
 
 
-def say_answers(agent: str, result: "Result", figures: Answers) -> None:
+def say_answers(agent: str, result: "Result", figures: Answers, asked: Asked) -> None:
     sat_out = f", {result.played:,} played" if result.played < result.rounds else ""
     say(f"{agent} on {result.rules}; seed {result.seed}")
     if figures["learnt_luck_free"]:
         say(f"It {LEARNT_LUCK_FREE}.")
     if "ramp" in figures:
-        say(f"Its bets, as count:chips: {figures['ramp_in_chips']}", *figures["ramp_notes"])
+        say_wrapped(f"Its bets, by count: {_bets(figures, asked)}", *figures["ramp_notes"])
+    if "leave_minutes" in figures:
+        say(f"Each move to a new shoe takes {figures['leave_minutes']:g} minutes, which count.")
     sizes = f"{counted(result.rounds, 'round')}{sat_out}, {counted(result.shoes, 'shoe')}"
     say(f"{sizes}; ± is a 95% interval")
     if result.precision_reached is False:
         say("That is short of the precision asked for.")
     say_wrapped(about_luck(result.luck_note))
-    _say_figures(result, figures)
+    _say_figures(result, figures, asked)
     if result.illegal_choices:
         say("", f"It {illegal_note(result.illegal_choices)}.")
     say("")
-    say_wrapped(*_verdict(result, figures.get("bankroll_needed"), figures.get("risk", 0)))
+    say_wrapped(*_verdict(result, figures.get("bankroll_needed"), asked))
+    _say_hours(figures, asked)
     if "by_count" in figures:
         _say_by_count(result)
-    for name, fit in figures.get("ramps", {}).items():
-        aim = "the highest SCORE" if name == "best_score" else "the fastest growth of this bankroll"
-        fitted = "  as fitted: EV {ev:+.4f}, SD {sd:.2f}, SCORE {score:.1f}".format(**fit)
-        if fit["bankroll_needed"] is not None:
-            fitted += f", {fit['bankroll_needed']:,.0f} chips for {100 * figures['risk']:.3g}% risk"
-        say("", f"For {aim}, within a spread of {fit['spread']}:")
-        say(f"  --ramp={fit['ramp']}", fitted)
-        if result.rules.min_bet > 1:
-            say(f"  as count:chips: {fit['ramp_in_chips']}")
-    if "ramps" in figures:
-        say("The figures at the top are for its own bets. For a ramp's, run again with it.")
     if "ruin" in figures:
-        _say_ruin(figures["ruin"])
+        _say_ruin(figures["ruin"], asked)
+    if "ramps" in figures:
+        _say_ramps(figures["ramps"], result.rules.min_bet, asked)
 
 
-def _say_figures(result: "Result", figures: Answers) -> None:
+def _bets(figures: Answers, asked: Asked) -> str:
+    return str(figures["ramp_in_chips"]).replace(":", f":{asked.currency}")
+
+
+def _say_ramps(ramps: Answers, min_bet: int, asked: Asked) -> None:
+    risk, bankroll = f"{100 * asked.risk:.3g}%", asked.money(f"{asked.bankroll or 0:,.0f}")
+    aims = {
+        "best_score": "For the highest SCORE",
+        "kelly": "For the fastest growth (Kelly)",
+        "for_bankroll": f"Recommended: the most that {bankroll} can win at a risk of {risk}",
+    }
+    for name, plan in ramps.items():
+        say("")
+        if plan is None:
+            say_wrapped(
+                f"A bankroll of {bankroll} is too small for this table: no ramp within a spread of "
+                f"{asked.spread} was shown to keep the risk to {risk}."
+            )
+            continue
+        is_in_money = asked.currency or min_bet > 1
+        ramp = plan["ramp_in_chips"].replace(":", f":{asked.currency or '$'}")
+        hourly = asked.money(interval(plan["win_per_hour"], plan["win_per_hour_margin"], 2))
+        figures = f"EV {plan['ev']:+.4f}, SD {number(plan['sd'], 2, sign='')}"
+        say_wrapped(f"{aims[name]}, within a spread of {plan['spread']}:")
+        say(f"  --ramp='{ramp}'" if is_in_money else f"  --ramp={plan['ramp']}")
+        say(f"  {hourly} an hour; {figures}, SCORE {number(plan['score'], 1, sign='')}")
+        say(f"  {_risk_in_words(plan, asked)}")
+        if name == "for_bankroll":
+            _say_hours(plan, asked)
+    say("", "Each ramp was played, with all of this player's habits, on shoes of its own.")
+
+
+def _risk_in_words(plan: Answers, asked: Asked) -> str:
+    parts = []
+    if plan["risk_of_ruin"] is not None:
+        parts.append(f"risk of ruin {_small_percent(plan['risk_of_ruin'])}%")
+    if plan["bankroll_needed"] is not None:
+        needed = asked.money(f"{plan['bankroll_needed']:,.0f}")
+        parts.append(f"{needed} for a risk of {100 * asked.risk:.3g}%")
+    return "; ".join(parts) or "not shown to win, so no bankroll is known to be safe"
+
+
+def _say_hours(figures: Answers, asked: Asked) -> None:
+    rows = [
+        [
+            f"  {each['hours']:,g}",
+            f"{each['behind']:.0%}",
+            asked.money(f"{each['low']:+,.0f} to {each['high']:+,.0f}"),
+        ]
+        for each in figures["after_hours"]
+    ]
+    if rows:
+        say("")
+        say_table(["  After hours", "Behind", "95% of results, if never short"], rows)
+
+
+def _say_figures(result: "Result", figures: Answers, asked: Asked) -> None:
     shares = "/".join(number(figures[key], 1, 100, "") for key in ("won", "pushed", "lost"))
     rows = [
         ["EV per round", result.shown("ev", 5), "minimum bets"],
@@ -66,9 +116,13 @@ def _say_figures(result: "Result", figures: Answers) -> None:
         ["SCORE", result.shown("score", 1, sign=""), ""],
         ["N0", result.shown("n0", 0, sign=""), "" if result.n0 is None else "rounds"],
     ]
-    pace = f"chips, at {figures['rounds_per_hour']:g} rounds an hour"
+    hourly = interval(figures["win_per_hour"], figures["win_per_hour_margin"], 2)
+    pace = f"at {asked.pace:g} rounds an hour"
     rows.append(
-        ["Win an hour", interval(figures["win_per_hour"], figures["win_per_hour_margin"], 2), pace]
+        [
+            "Win an hour",
+            *((asked.money(hourly), pace) if asked.currency else (hourly, f"chips, {pace}")),
+        ]
     )
     if figures["n0_hours"] is not None:
         hours = interval(figures["n0_hours"], figures["n0_hours_margin"], 0, sign="")
@@ -89,16 +143,15 @@ def _say_figures(result: "Result", figures: Answers) -> None:
         say(WITHHELD)
 
 
-def _verdict(result: "Result", bankroll: float | None, risk: float) -> list[str]:
+def _verdict(result: "Result", bankroll: float | None, asked: Asked) -> list[str]:
     verdict = {
         "unknown": "Too few rounds to tell whether this player wins or loses in the long run.",
         "loses": "This player loses in the long run, whatever the bankroll.",
         "wins": "This player wins in the long run: it beats the game.",
     }[result.verdict]
     if bankroll is not None:
-        verdict += (
-            f" For a {100 * risk:.3g}% risk of ever being ruined, it needs {bankroll:,.0f} chips."
-        )
+        needed = asked.money(f"{bankroll:,.0f}")
+        verdict += f" For a {100 * asked.risk:.3g}% risk of ever being ruined, it needs {needed}."
     if not result.follows_results:
         return [verdict]
     return [
@@ -130,8 +183,9 @@ def _about_the_tails(result: "Result") -> list[str]:
     )
 
 
-def _say_ruin(ruin: Answers) -> None:
-    say("", f"Risk of ruin with {ruin['bankroll']:,.0f} chips and the bets simulated, in %")
+def _say_ruin(ruin: Answers, asked: Asked) -> None:
+    bankroll = asked.money(f"{ruin['bankroll']:,.0f}")
+    say("", f"Risk of ruin with {bankroll} and its own bets, in %")
     trip, rows = f"  in {ruin['trip_rounds']:,} rounds", []
     if ruin["ever"] is not None:
         rows.append(["  ever, by formula", _small_percent(ruin["ever"])])
@@ -177,8 +231,11 @@ def draw(
         plots.save(fan, bankroll_path, overwrite=overwrite)
 
 
-def say_sweep(agent: str, swept: Sequence["SweepRow"], seed: int) -> None:
-    say(f"{agent}; seed {seed}; EV in minimum bets per 100 rounds; ± is a 95% interval", "")
+def say_sweep(
+    agent: str, swept: Sequence["SweepRow"], figures: Sequence[Answers], asked: Asked, seed: int
+) -> None:
+    about = f"seed {seed}; EV in minimum bets per 100 rounds; ± is a 95% interval"
+    say(f"{agent}; {about}" if agent else about, "")
     rows, rows_by_note = [], dict[str, list[str]]()
     for place, row in enumerate(swept, 1):
         rows_by_note.setdefault(row.result.luck_note, []).append(str(place))
@@ -195,6 +252,12 @@ def say_sweep(agent: str, swept: Sequence["SweepRow"], seed: int) -> None:
     varied = swept[0].changes if swept else ()
     header = ["Row", *varied, "EV", "SCORE", "Rounds", "Really differs from"]
     say_table(header, rows, left=(len(header) - 1,))
+    for each in figures if asked.spread or asked.bankroll else ():
+        hourly = asked.money(interval(each["win_per_hour"], each["win_per_hour_margin"], 2))
+        risks = _risk_in_words({"risk_of_ruin": None, "bankroll_needed": None} | each, asked)
+        say("", f"{each['row']}: {hourly} an hour; {risks}")
+        if "ramp" in each:
+            say(f"   its ramp: {_bets(each, asked)}")
     say("")
     for note, places in rows_by_note.items():
         which = f"Rows {' '.join(places)}: " if len(rows_by_note) > 1 else ""

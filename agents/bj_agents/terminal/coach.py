@@ -3,14 +3,19 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from bj_agents.scripted import basic_player
+from bj_env.errors import CardError
 from bj_env.rules import Rules
 from bj_env.rules.actions import Action
+from bj_env.rules.cards import TEN, VALUES, hand_total
 from bj_env.rules.decisions import situation_numbered
+from bj_env.solver import dealer_probabilities
 from bj_env.strategy.tables import Strategy
 from bj_env.table import Agent, StrategyAgent, Table, View, play_round, view_values
 from bj_env.table.agent import ask_move, counts_cards
-from bj_env.table.answer_key import luck_of
+from bj_env.table.answer_key import fresh_shoe_less, luck_of
 from bj_env.table.strategy_agent import counts
 from bj_env.table.views import format_chips
 
@@ -24,31 +29,69 @@ class Advice:
     move: Action
     values: dict[Action, float]
     reason: str = ""  # if given, it is said in place of the values
+    count: str = ""  # such as "true count +7", if it goes by one
+    is_counting: bool = False  # whether the values are for the cards really unseen
 
     @property
     def hand(self) -> str:
-        """Such as "hard 16 v T"."""
+        """Such as "hard 16 v T", or "insurance"."""
+        if Action.INSURE in self.values:
+            return "insurance"
         cards = len(self.view.hand.cards)
         matters = self.view.rules.charlie is not None and cards > 2
         return situation_numbered(self.view.situation, cards if matters else None).cell
 
     @property
     def hint(self) -> str:
-        if self.reason:
-            return f"{self.adviser} says {self.move.word}. {self.reason}"
-        ranked = sorted(self.values, key=lambda move: -self.values[move])
-        values = ", ".join(f"{move.word} {self.values[move]:+.3f}" for move in ranked)
-        return f"{self.adviser} says {self.move.word}. EV in bets: {values}."
+        said = f"{self.adviser} says {self.move.word}."
+        return f"{said} {self.reason or f'{values_in_words(self.values)} {self.why}'}"
+
+    @property
+    def verdict(self) -> str:
+        return f"{self.adviser} says {self.move.word} on {self.hand}."
+
+    @property
+    def why(self) -> str:
+        """From the solver's figures for the same shoe as the values."""
+        view, hand, values = self.view, self.view.hand, self.values
+        gone = [card.value for card in (*hand.cards, view.up_card)]
+        shoe = np.array(view.unseen) if self.is_counting else fresh_shoe_less(view.rules, gone)
+        shares = shoe / max(shoe.sum(), 1)
+        if Action.INSURE in values:
+            return f"Tens are {shares[TEN - 1]:.1%} of the unseen cards; insurance needs 33.3%."
+        try:
+            unseen = None if view.rules.is_infinite else shoe.astype(int).tolist()
+            ends = dealer_probabilities(
+                view.up_card, view.rules, unseen=unseen, given_no_blackjack=view.rules.dealer_peeks
+            )
+        except CardError:
+            return "Too few cards are left for exact chances."
+        drawn = np.array([hand_total([*gone[:-1], card])[0] for card in VALUES])
+        wins = ends["bust"] + sum(ends[total] for total in range(16, min(hand.total, 22)))
+        busts, other = shares[drawn > 21].sum(), max(v for m, v in values.items() if m != self.move)
+        good = shares[(drawn >= 18) & (drawn <= 21)].sum()
+        reason = {
+            Action.STAND: f"a card would bust you {busts:.0%}, and standing wins {wins:.0%}",
+            Action.HIT: f"standing wins only {wins:.0%}, and a card busts you {busts:.0%}",
+            Action.DOUBLE: f"one card gives you 18 to 21 in {good:.0%} of hands",
+            Action.SPLIT: f"this is worth {other:+.2f} as one hand, {values[self.move]:+.2f} as two",
+            Action.SURRENDER: f"a card busts you {busts:.0%}, and playing on is worth {other:+.2f}",
+        }[self.move]
+        return f"The dealer busts {ends['bust']:.0%} of the time; {reason}."
 
     def objection(self, move: Action) -> str:
-        cost = self.values[self.move] - self.values[move]
-        advice = f"{self.adviser} says {self.move.word} on {self.hand}."
+        cost, advice = self.values[self.move] - self.values[move], self.verdict
         if self.reason:
             return f"{advice} {self.reason}"
         if cost <= 0:
             return f"{advice} With these exact cards, though, to {move.word} is no worse."
         chips = format_chips(cost * self.view.seats[self.view.seat].bet)
         return f"{advice} To {move.word} costs {100 * cost:.3g}% of the bet ({chips} chips)."
+
+
+def values_in_words(values: dict[Action, float]) -> str:
+    ranked = sorted(values, key=lambda move: -values[move])
+    return f"EV in bets: {', '.join(f'{move.word} {values[move]:+.3f}' for move in ranked)}."
 
 
 def rehearse(rules: Rules) -> None:
@@ -67,6 +110,7 @@ class Coach:
     name: str = "Basic strategy"
     mode: str = "warn"
     bets_by: Strategy | None = None  # if it judges bets too
+    count: Strategy | None = None  # if one is in use
 
     def objection_to_bet(self, view: View, bet: int) -> str | None:
         assert self.bets_by is not None
@@ -77,5 +121,9 @@ class Coach:
         return f"At a count of {count:+d}, the system bets {right:,}, not {bet:,}."
 
     def advise(self, view: View) -> Advice:
-        values = view_values(view, counting=counts_cards(self.advisor))
-        return Advice(view, self.name, ask_move(self.advisor, view), values)
+        is_counting, count = self.count is not None or counts_cards(self.advisor), ""
+        if self.count is not None:
+            kind = "true" if self.count.per_deck else "running"
+            count = f"{kind} count {counts(self.count, view).to_play:+d}"
+        move, values = ask_move(self.advisor, view), view_values(view, counting=is_counting)
+        return Advice(view, self.name, move, values, count=count, is_counting=is_counting)

@@ -4,6 +4,10 @@ import dataclasses
 import math
 import random
 from collections import Counter
+from collections.abc import Iterable
+from functools import cache
+from itertools import combinations_with_replacement
+from typing import NamedTuple
 
 from bj_agents.terminal.coach import Advice, Coach, rehearse
 from bj_agents.terminal.human import Human
@@ -22,7 +26,7 @@ from bj_env.solver.solution import basic_moves
 from bj_env.strategy.tables import Strategy
 from bj_env.table import StrategyAgent, Table, View
 
-KINDS = ("hard", "soft", "pairs", "all")
+KINDS = ("hard", "soft", "pairs", "insurance", "all")
 
 _REVIEW_SHARE = 0.4  # of the hands, while any cell is still owed
 _DRILLED_INDICES = 30
@@ -32,7 +36,20 @@ _ROWS = {
     "pairs": [f"pair_{value_name(value)}" for value in VALUES],
 }
 
-Cell = tuple[str, int]  # a chart's row, or "insurance", and the up card
+
+class Cell(NamedTuple):
+    row: str  # of a chart, or "insurance"
+    up: int
+    cards: int | None = None  # in the hand, where a Charlie makes that matter
+
+    @property
+    def name(self) -> str:
+        if self.row == "insurance":
+            return self.row
+        return cell_name(ROW_NAMES.index(self.row), self.up, self.cards)
+
+
+INSURANCE = Cell("insurance", ACE)
 
 
 class Drill:
@@ -42,10 +59,19 @@ class Drill:
     reviews: tuple[str, ...] = ("basic", "table")  # as the progress file names them
 
     def __init__(
-        self, rules: Rules, cells: list[Cell], coach: Coach, seed: int, progress: Progress | None
+        self,
+        rules: Rules,
+        cells: list[Cell],
+        coach: Coach,
+        seed: int,
+        progress: Progress | None,
+        also: Iterable[Cell] = (),
     ) -> None:
+        """The cells in `also` are asked for only while they are owed."""
         self._rules, self._coach, self._progress = rules, coach, progress
-        self._random, self._cells = random.Random(seed), {_name_of(cell): cell for cell in cells}
+        self._random, self._cells = random.Random(seed), {cell.name: cell for cell in cells}
+        self._new = list(self._cells)
+        self._cells = {cell.name: cell for cell in also} | self._cells
         self._screen = Screen(Terminal())
         self._owed, self._misses = Counter[str](), Counter[str]()
         self._asked = 0
@@ -79,7 +105,7 @@ class Drill:
     def _next_cell(self, last: str | None) -> str:
         owed = [name for name in self._owed.elements() if name != last]
         is_review = owed and (last is None or self._random.random() < _REVIEW_SHARE)
-        return self._random.choice(owed if is_review else list(self._cells))
+        return self._random.choice(owed if is_review else self._new)
 
     def _coach_for(self, name: str) -> tuple[Coach, str]:
         """And what the status line says before the score."""
@@ -100,7 +126,7 @@ class Drill:
             return
         self._owed[name] += RIGHT_ANSWERS_OWED
         self._misses[self._lesson(name, advice)] += 1
-        if move == advice.move:
+        if not decision.is_mistake:
             self._screen.notice = "That took a hint, so it will come back."
             return
         terminal = self._screen.terminal
@@ -114,19 +140,51 @@ class Drill:
         return f"{advice.hand}: {advice.move.word}"
 
     def _deal(self, cell: Cell) -> Table:
-        (hand, up), is_insurance = cell, cell[0] == "insurance"
-        row = ROW_NAMES.index("hard_18" if is_insurance else hand)
-        first = second = int(ROW_PAIR[row])
-        if not first:
-            wanted = int(ROW_TOTAL[row]), bool(ROW_IS_SOFT[row])
-            fitting = [(a, b) for a in VALUES for b in VALUES if hand_total((a, b)) == wanted]
-            first, second = self._random.choice([(a, b) for a, b in fitting if a != b] or fitting)
+        is_insurance = cell == INSURANCE
+        first, second, *drawn = self._hand(cell._replace(row="hard_18") if is_insurance else cell)
         hole = self._random.choice([v for v in VALUES if v not in (ACE, TEN)])  # so no blackjack
-        names = [self._random.choice("TJQK") if v == TEN else v for v in (first, up, second, hole)]
+        values = first, cell.up, second, hole, *drawn
         rules = self._rules.replace(insurance=is_insurance)
+        names = [self._random.choice("TJQK") if v == TEN else v for v in values]
         table = Table(rules, seed=self._random.getrandbits(32), chips=math.inf, cards=names)
         table.bet(rules.min_bet)
+        for _ in drawn:
+            table.act(Action.HIT)
         return table
+
+    def _hand(self, cell: Cell) -> tuple[int, ...]:
+        row = ROW_NAMES.index(cell.row)
+        if ROW_PAIR[row]:
+            return (int(ROW_PAIR[row]),) * 2
+        fitting = _hands_of(row, cell.cards or 2 + (ROW_TOTAL[row] == 21))
+        hand = self._random.choice([each for each in fitting if each[0] != each[-1]] or fitting)
+        return tuple(self._random.sample(hand, 2)) if len(hand) == 2 else hand
+
+
+@cache
+def _hands_of(row: int, cards: int) -> list[tuple[int, ...]]:
+    """Each in an order in which it can be hit for, and with no more alike than one deck holds."""
+    wanted = int(ROW_TOTAL[row]), bool(ROW_IS_SOFT[row])
+    return [
+        hand
+        for hand in combinations_with_replacement(VALUES[::-1], cards)
+        if hand_total(hand) == wanted
+        and all(hand_total(hand[:size])[0] < 21 for size in range(2, cards))
+        and max(map(hand.count, hand)) < 4
+    ]
+
+
+def every_cell(rules: Rules) -> list[Cell]:
+    """All that a game can file a mistake under."""
+    totals = [row for row in range(len(ROW_NAMES)) if ROW_TOTAL[row] < 21 + rules.may_hit_21]
+    longer = [
+        Cell(ROW_NAMES[row], up, cards)
+        for cards in range(3, rules.charlie or 0)
+        for row in totals
+        if not ROW_PAIR[row] and _hands_of(row, cards)
+        for up in VALUES
+    ]
+    return [INSURANCE, *(Cell(ROW_NAMES[row], up) for row in totals for up in VALUES), *longer]
 
 
 class DeviationDrill(Drill):
@@ -144,8 +202,8 @@ class DeviationDrill(Drill):
         self._system, self._by_count = system, system.moves_by_count(basic_moves(rules))
         self._indices: dict[str, list[Index]] = {}
         for index in indices:
-            self._indices.setdefault(_name_of((index.hand, index.up)), []).append(index)
-        cells = [(index.hand, index.up) for index in indices]
+            self._indices.setdefault(Cell(index.hand, index.up).name, []).append(index)
+        cells = [Cell(index.hand, index.up) for index in indices]
         super().__init__(
             rules, cells, Coach(StrategyAgent(Strategy(self._by_count[0]))), seed, progress
         )
@@ -172,28 +230,34 @@ class DeviationDrill(Drill):
 
 @dataclasses.dataclass(frozen=True)
 class _IndexCoach(Coach):
-    """It gives the index as its reason: the values of a fresh shoe would say the opposite."""
+    """It judges by the index alone: the values of a fresh shoe would say the opposite."""
 
     rule: str = ""
 
     def advise(self, view: View) -> Advice:
-        return dataclasses.replace(super().advise(view), reason=f"The index: {self.rule}.")
+        advice = super().advise(view)
+        order = (
+            ""
+            if advice.move.word in self.rule
+            else f"Where it may, it chooses {advice.move.word} first. "
+        )
+        values = {move: float(move == advice.move) for move in advice.values}
+        return dataclasses.replace(advice, values=values, reason=f"{order}The index: {self.rule}.")
 
 
 def basic_cells(kind: str, rules: Rules) -> list[Cell]:
+    if kind == "insurance":
+        return [INSURANCE]
     if kind == "pairs" and rules.max_hands == 1:
         raise InputError("These rules allow no splitting, so there are no pairs to drill.")
     possible = ["hard", "soft", "pairs"] if rules.max_hands > 1 else ["hard", "soft"]
     kinds = possible if kind == "all" else [kind]
-    return [(row, up) for each in kinds for row in _ROWS[each] for up in VALUES]
+    cells = [Cell(row, up) for each in kinds for row in _ROWS[each] for up in VALUES]
+    return [*cells, *[INSURANCE] * (kind == "all" and rules.insurance)]
 
 
 def score_line(right: int, asked: int) -> str:
     return f"Right: {right} of {asked}" + (f" ({right / asked:.0%})" if asked else "")
-
-
-def _name_of(cell: Cell) -> str:
-    return "insurance" if cell[0] == "insurance" else cell_name(ROW_NAMES.index(cell[0]), cell[1])
 
 
 def _can_come_up(index: Index, rules: Rules) -> bool:

@@ -11,6 +11,7 @@ from bj_agents.terminal.coach import Coach, rehearse
 from bj_agents.terminal.human import Decision, Human
 from bj_agents.terminal.progress import Progress
 from bj_agents.terminal.recording import RecordedRound, RecordedSeat
+from bj_agents.terminal.review import Mistake, mistake_lines
 from bj_agents.terminal.scorecard import Scorecard
 from bj_agents.terminal.screen import WIDTH, Screen, draw_cards
 from bj_agents.terminal.terminal import Terminal, ask_number
@@ -21,7 +22,7 @@ from bj_env.rules.actions import Phase
 from bj_env.rules.cards import NEW_DECK
 from bj_env.simulation.logs import GameLog
 from bj_env.strategy.tables import Strategy
-from bj_env.table import Agent, CardDealt, Event, Shuffled, Table, View
+from bj_env.table import Agent, CardDealt, Event, MoveMade, Shuffled, Table, View
 from bj_env.table.agent import round_steps
 from bj_env.table.answer_key import STACKED, luck_of, why_luck_is_unknown
 from bj_env.table.strategy_agent import counts
@@ -83,7 +84,7 @@ class Game:
         self._agents: list[Agent] = [*self._people, *(agent for _, agent in setup.company)]
         self._own_seats = {seat: self._people[player] for seat, player in enumerate(own_seats)}
         self._scores = [Scorecard() for _ in names]
-        self._shoe_score = Scorecard()
+        self._shoe_score, self._mistakes, self._lines = Scorecard(), list[Mistake](), list[str]()
         self._rounds = self._shoe_rounds = self._shoes = self._quizzes = self._right_counts = 0
 
     def play(self) -> None:
@@ -99,7 +100,13 @@ class Game:
             reason = f"You left the table.{unfinished}"
         if self._setup.log is not None:
             self._setup.log.end_shoe()
-        for line in ["", reason, *self._reckoning()]:
+        lines = ["", reason, *self._reckoning()]
+        progress = self._setup.progress
+        is_kept = progress is not None and self._lines and progress.keep_game(self._lines)
+        if self._mistakes:
+            lines += ["", *mistake_lines(self._mistakes)]
+            lines += ["", "To drill just these: bj review --drill"] if is_kept else []
+        for line in lines:
             self._terminal.console.print(line, soft_wrap=True)
 
     def _next_round(self) -> str | None:
@@ -107,15 +114,23 @@ class Game:
         table, screen = self._table, self._screen
         before, stacks = table.view(), table.stacks
         steps = round_steps(table, self._agents)
-        events = list(next(steps))
+        events, screen.moves = list(next(steps)), {}
         screen.focus = next(seat for seat in self._own_seats if table.view().seats[seat].bet)
         if Shuffled() in events and self._rounds and self._setup.rules.has_cut_card:
             screen.notice = "The cards are shuffled: this is a new shoe."
-        events += (event for step in steps for event in step)
+        for event in (event for step in steps for event in step):
+            events.append(event)
+            if isinstance(event, MoveMade) and event.seat not in self._own_seats:
+                screen.moves.setdefault(event.seat, []).append(event.action.word)
 
-        after = table.view()
+        after, recorded = (
+            table.view(),
+            recorded_round(before, table, events, self._own_seats, stacks),
+        )
         if self._setup.on_round is not None:
-            self._setup.on_round(recorded_round(before, table, events, self._own_seats, stacks))
+            self._setup.on_round(recorded)
+        if self._terminal.reads_keys:
+            self._lines.append(recorded.as_line())
         if self._setup.log is not None:
             self._setup.log.add_round(table, before, list(self._own_seats))
         self._score(after)
@@ -139,6 +154,8 @@ class Game:
             for decision in self._people[0].decisions:
                 self._setup.progress.note("table", decision.advice.hand, decision.is_right)
         for person in self._people:
+            wrong = (each for each in person.decisions if each.is_mistake)
+            self._mistakes += (Mistake(self._rounds, person.name, each) for each in wrong)
             person.decisions.clear()
 
     def _pause(self, view: View) -> None:

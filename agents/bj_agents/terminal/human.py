@@ -8,12 +8,13 @@ from rich.text import Text
 
 from bj_agents.scripted import basic_player
 from bj_agents.terminal.coach import Advice, Coach
-from bj_agents.terminal.recording import Choice
+from bj_agents.terminal.recording import Advised, Choice
 from bj_agents.terminal.screen import Screen
 from bj_agents.terminal.terminal import Terminal
 from bj_env.errors import InputError
 from bj_env.rules.actions import BY_WORD, Action, Phase
 from bj_env.table import HandView, SeatView, View
+from bj_env.table.answer_key import given_up
 from bj_env.table.table import checked_bet
 from bj_env.table.views import format_chips
 from bj_env.text.safe import quoted
@@ -40,9 +41,14 @@ class Decision:
     choice: Choice
 
     @property
+    def is_mistake(self) -> bool:
+        """Whether the first try was neither as advised nor the best for these exact cards."""
+        first = self.choice.first
+        return first != self.advice.move and given_up(self.advice.values, first) > 0
+
+    @property
     def is_right(self) -> bool:
-        """As advised at the first try, and without a hint."""
-        return self.choice.first == self.advice.move and not self.choice.hinted
+        return not (self.is_mistake or self.choice.hinted)
 
 
 class Human:
@@ -91,8 +97,11 @@ class Human:
 
     def act(self, view: View) -> Action:
         coach = self._coach or Coach(basic_player(view.rules), mode="off")
-        advice = coach.advise(view)
-        first = warned = None
+        self.decisions.append(self.decide(coach.advise(view), coach.mode))
+        return self.decisions[-1].choice.played
+
+    def decide(self, advice: Advice, mode: str) -> Decision:
+        view, first, warned = advice.view, None, None
         hinted, message, style = False, "", ""
         while True:
             self._screen.show(view, self._menu(view), message, style)
@@ -105,14 +114,14 @@ class Human:
                 message, style = self._refusal(answer, move), "yellow"
                 continue
             first = move if first is None else first
-            if move in (advice.move, warned) or coach.mode != "warn":
+            if move in (advice.move, warned) or mode != "warn":
                 break
             warned, style = move, "bold yellow"
             message = f"{advice.objection(move)} Choose {move.word} again to play it anyway."
-        if move != advice.move and coach.mode == "comment":
+        if move != advice.move and mode == "comment":
             self._screen.notice = advice.objection(move)
-        self.decisions.append(Decision(advice, Choice(first, move, hinted)))
-        return move
+        advised = Advised(advice.move, advice.values, advice.count, advice.is_counting)
+        return Decision(advice, Choice(first, move, hinted, advised))
 
     def _judge_bet(self, view: View, bet: int) -> None:
         if self._coach is not None and self._coach.bets_by is not None:

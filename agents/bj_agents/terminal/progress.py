@@ -7,14 +7,15 @@ import datetime
 import json
 import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import platformdirs
 
 from bj_env import limits
-from bj_env.text.files import explained, read_bytes
+from bj_env.errors import FileError
+from bj_env.text.files import explained, read_bytes, write_atomically
 from bj_env.text.settings import check_version
 
 VERSION = 1
@@ -32,6 +33,7 @@ class Progress:
     def __init__(self, folder: Path | None = None) -> None:
         folder = folder or platformdirs.user_data_path("bj-env", appauthor=False)
         self.path, self._off_mark = folder / "progress.jsonl", folder / "progress-off"
+        self.last_game = folder / "last-game.jsonl"
 
     @property
     def is_on(self) -> bool:
@@ -48,6 +50,17 @@ class Progress:
     def erase(self) -> None:
         with explained("erase", self.path):
             self.path.unlink(missing_ok=True)
+            self.last_game.unlink(missing_ok=True)
+
+    def keep_game(self, lines: Iterable[str]) -> bool:
+        """In place of the last one. As with `note`, a failure is only a warning."""
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(self.last_game, "".join(lines), overwrite=True)
+        except (OSError, FileError) as error:
+            warnings.warn(f"Cannot keep this game: {error}", stacklevel=1)
+            return False
+        return True
 
     def note(self, drill: str, cell: str, right: bool) -> None:
         """A folder that cannot be written gets a warning, and never stops the game."""

@@ -23,12 +23,23 @@ from bj_env.text.files import (
     tail_of,
     torn_note,
 )
+from bj_env.text.safe import printable
 from bj_env.text.settings import check_version
 from bj_env.text.values import parse_choice, parse_number, parse_switch, parse_whole
 
-VERSION = 2
+VERSION = 3
 _FORMAT = "bj-env round"
 _LINE_START = json.dumps({"format": _FORMAT})[:-1]
+
+
+@dataclass(frozen=True, slots=True)
+class Advised:
+    """What the coach had to say, so that a review agrees with the game."""
+
+    move: Action
+    values: dict[Action, float]
+    count: str
+    is_counting: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +47,15 @@ class Choice:
     first: Action  # before any warning; this is the one scored
     played: Action
     hinted: bool
+    advised: Advised | None = None  # before version 3, it was not recorded
+
+    def as_dict(self) -> dict[str, Any]:
+        plain = {"first": self.first.word, "played": self.played.word, "hinted": self.hinted}
+        if (advised := self.advised) is None:
+            return plain
+        values = {move.word: value for move, value in advised.values.items()}
+        told = {"move": advised.move.word, "values": values, "count": advised.count}
+        return plain | {"advised": told | {"is_counting": advised.is_counting}}
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,10 +88,7 @@ class RecordedRound:
                 "bet": seat.bet,
                 "chips": float(seat.chips),
                 "cards": text(seat.cards),
-                "choices": [
-                    {"first": c.first.word, "played": c.played.word, "hinted": c.hinted}
-                    for c in seat.choices
-                ],
+                "choices": [choice.as_dict() for choice in seat.choices],
                 "net": float(seat.net),
                 "luck": seat.luck,
             }
@@ -182,21 +199,34 @@ def _round(written: dict[str, Any], rules: Rules) -> RecordedRound:
 
 
 def _seat(written: dict[str, Any]) -> RecordedSeat:
-    def move(word: object) -> Action:
-        return BY_WORD[parse_choice(word, "move", BY_WORD)]
-
     bet, luck = parse_whole(written["bet"], "The bet", 1, limits.BET), written.get("luck")
     return RecordedSeat(
         str(written["player"]),
         bet,
         round(parse_number(written["chips"], "chips", bet, limits.CHIPS), 2),
         _cards(written["cards"], 2),
-        tuple(
-            Choice(move(c["first"]), move(c["played"]), parse_switch(c["hinted"], "hinted"))
-            for c in written["choices"]
-        ),
+        tuple(map(_choice, written["choices"])),
         parse_number(written["net"], "net", -limits.CHIPS, limits.CHIPS),
         None if luck is None else parse_number(luck, "luck", -limits.CHIPS, limits.CHIPS),
+    )
+
+
+def _choice(written: dict[str, Any]) -> Choice:
+    def move(word: object) -> Action:
+        return BY_WORD[parse_choice(word, "move", BY_WORD)]
+
+    advised, first = None, move(written["first"])
+    if told := written.get("advised"):
+        values = {
+            move(word): parse_number(ev, "A value", -99, 99)
+            for word, ev in dict(told["values"]).items()
+        }
+        is_counting = parse_switch(told["is_counting"], "is_counting")
+        advised = Advised(
+            move(told["move"]), values, printable(str(told["count"]))[:30], is_counting
+        )
+    return Choice(
+        first, move(written["played"]), parse_switch(written["hinted"], "hinted"), advised
     )
 
 

@@ -1,15 +1,12 @@
 """How a player has done, and how much of it was skill."""
 
-from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from bj_agents.terminal.human import Decision
 from bj_env.table import SeatView
 from bj_env.table.answer_key import given_up
 from bj_env.table.views import format_chips
-
-_LISTED_MISTAKES = 3
 
 
 @dataclass
@@ -28,8 +25,6 @@ class Scorecard:
     given_up: float = 0  # in bets
     luck: float = 0
     rounds_by_chance: int = 0  # those whose luck is known
-    mistake_costs: dict[str, float] = field(default_factory=dict)
-    mistake_counts: Counter[str] = field(default_factory=Counter)
 
     def add(
         self, seat: SeatView, decisions: Iterable[Decision] = (), luck: float | None = None
@@ -45,18 +40,9 @@ class Scorecard:
         self.blackjacks += seat.hands[0].is_blackjack
         self.wagered, self.net = self.wagered + seat.bet, self.net + net
         for decision in decisions:
-            advice, first = decision.advice, decision.choice.first
-            cost = given_up(advice.values, first)
-            self.decisions += 1
+            self.decisions, self.right = self.decisions + 1, self.right + decision.is_right
             self.hinted += decision.choice.hinted
-            self.given_up += cost
-            if first == advice.move or not cost:
-                self.right += 1
-                continue
-            best = max(advice.values, key=advice.values.__getitem__)
-            mistake = f"{advice.hand}: {first.word} instead of {best.word}"
-            self.mistake_costs[mistake] = self.mistake_costs.get(mistake, 0) + cost
-            self.mistake_counts[mistake] += 1
+            self.given_up += given_up(decision.advice.values, decision.choice.first)
 
     @property
     def outcomes(self) -> str:
@@ -76,7 +62,7 @@ class Scorecard:
         ]
         if self.decisions:
             each = "hand" if self.rounds > dealt else "round"
-            hints = f"; {self.hinted} after a hint" if self.hinted else ""
+            hints = f"; {self.hinted} needed a hint" if self.hinted else ""
             lines += [
                 f"Right decisions  {self.right} of {self.decisions} "
                 f"({self.right / self.decisions:.0%}){hints}",
@@ -87,11 +73,4 @@ class Scorecard:
         elif self.rounds:
             luck, rest = (format_chips(x, signed=True) for x in (self.luck, self.net - self.luck))
             lines.append(f"Luck             {luck} chips; the house edge and your play made {rest}")
-        costliest = sorted(self.mistake_costs.items(), key=lambda item: -item[1])[:_LISTED_MISTAKES]
-        if costliest:
-            lines.append("Costliest mistakes")
-        lines += [
-            f"  {mistake} ({self.mistake_counts[mistake]}x, {cost:.3f} bets)"
-            for mistake, cost in costliest
-        ]
         return lines

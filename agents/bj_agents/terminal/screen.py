@@ -103,6 +103,7 @@ class Screen:
     notice: str = ""  # for the message bar, when it is next free
     focus: int = 0  # the seat whose cards are drawn
     stacks: Sequence[float] = field(default_factory=tuple)  # by player, if there are several
+    moves: dict[int, list[str]] = field(default_factory=dict)  # agents', by seat, in this round
 
     @property
     def glyphs(self) -> Glyphs:
@@ -114,7 +115,8 @@ class Screen:
         frame = self._frame(view)
         if self.terminal.reads_keys:
             frame[-2:-2] = [Text()] * (_FRAME_HEIGHT - len(frame))
-            lines = lines[:2]
+            lines = lines[:3]
+            frame = frame[:-1] if len(lines) > 2 else frame  # the third takes the rule's place
         else:
             frame = [line for line in frame if line.plain.strip()]
         self.terminal.show(frame, lines, Text.assemble(" ", prompt))
@@ -136,7 +138,10 @@ class Screen:
             full, empty = tuple(self.glyphs.bar)
             bar = full * filled + empty * (_SHOE_BAR - filled)
             shoe = Text.assemble("Shoe ", (bar, "green"), f" {view.cards_left:>3} cards")
-        return _justified(Text.assemble((" BLACKJACK", "bold"), (f"  {view.rules}", "dim")), shoe)
+        return _justified(
+            Text.assemble((" BLACKJACK", "bold"), (f"  {', '.join(view.rules.headline)}", "dim")),
+            shoe,
+        )
 
     def _dealer(self, view: View, height: int) -> list[Text]:
         cards = dealer_cards(view)
@@ -199,6 +204,8 @@ class Screen:
             word = "won" if seat.insurance_net > 0 else "lost"
             amount = format_chips(abs(seat.insurance_net))
             lines[-1].append(f"  Insurance {word} {amount}", _STYLES[word])
+        if number in self.moves:
+            lines[-1].append(f"  ({', '.join(self.moves[number])})", "cyan")
         return lines
 
     def _brief_line(self, view: View, number: int, seat: SeatView) -> Text:

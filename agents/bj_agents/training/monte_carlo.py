@@ -85,7 +85,7 @@ class Counter(MonteCarlo):
         bets = np.ones(len(COUNTS), np.int64)
         rows = count_rows(Tally(by_count=self._by_count))
         if any(row.played for row in rows):
-            bets = bets_by_count(best_ramp(rows, self._settings["spread"]).ramp)
+            bets = bets_by_count(best_ramp(rows, self._settings["spread"]).ramp).astype(np.int64)
         return {
             "weights": weights[:ROUND_SLOT].reshape(-1, 10, MOVES, 10).astype(np.float32),
             "tags": -edge / (52 * _EDGE_PER_COUNT),

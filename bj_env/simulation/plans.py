@@ -1,0 +1,83 @@
+"""Fits ramps to a player and a bankroll, and plays each one, so that its figures are real."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from bj_env.counting.system import Ramp, bets_by_count
+from bj_env.rules import Rules
+from bj_env.simulation.ramps import best_ramp, ramps_by_scale
+from bj_env.simulation.result import Result
+from bj_env.simulation.risk import risk_of_ruin
+from bj_env.simulation.runner import with_a_count
+from bj_env.simulation.tally import hi_lo_count
+from bj_env.table.agent import Agent
+from bj_env.table.strategy_agent import StrategyAgent, strategy_of
+from bj_env.table.views import View
+
+_MOST_TRIES = 4
+
+
+class Plan(NamedTuple):
+    ramp: Ramp
+    result: Result  # of playing it, on other shoes than it was fitted to
+
+
+class _Rebet:
+    """One agent's moves, at another's bets."""
+
+    counts_cards = True
+
+    def __init__(self, player: Agent, bettor: StrategyAgent) -> None:
+        self._player, self.bet = player, bettor.bet
+
+    def act(self, view: View) -> int:
+        return self._player.act(view)
+
+
+def with_ramp(agent: Agent, rules: Rules, ramp: Ramp) -> Agent:
+    """With all its other habits. One that keeps no count bets by Hi-Lo's."""
+    strategy, bets = strategy_of(agent), bets_by_count(ramp)
+    if strategy is None:
+        return _Rebet(agent, StrategyAgent(hi_lo_count(rules)._replace(bets=bets)))
+    return StrategyAgent(with_a_count(strategy, rules)._replace(bets=bets))
+
+
+def plans_for(
+    found: Result,
+    play: Callable[[Ramp], Result],
+    spread: int,
+    chip: int,
+    bankroll: float | None,
+    risk: float,
+) -> dict[str, Plan | None]:
+    """From a run by count. `for_bankroll` is None if `bankroll`, in minimum bets, is too small."""
+    step, played = chip / found.rules.min_bet, dict[Ramp, Plan]()
+
+    def plan_of(ramp: Ramp) -> Plan:
+        if ramp not in played:
+            played[ramp] = Plan(ramp, play(ramp))
+        return played[ramp]
+
+    plans: dict[str, Plan | None] = {
+        "best_score": plan_of(best_ramp(found.by_count, spread, step=step).ramp)
+    }
+    if bankroll is None:
+        return plans
+    plans["kelly"] = plan_of(best_ramp(found.by_count, spread, bankroll, step=step).ramp)
+    plans["for_bankroll"], fits, doubt = None, ramps_by_scale(found.by_count, spread, step), 1.0
+    for _ in range(_MOST_TRIES):
+        safe = [fit for fit in fits if risk_of_ruin(doubt * fit.ev, fit.sd, bankroll) <= risk]
+        if not safe:
+            break
+        fit = max(safe, key=lambda each: each.ev)
+        result = plan_of(fit.ramp).result
+        if result.verdict != "wins" or result.ev is None or not result.sd:
+            break
+        # A standard error to spare, so that the risk holds on other shoes too.
+        cautious = result.ev - (result.ev_se or 0)
+        if risk_of_ruin(cautious, result.sd, bankroll) <= risk:
+            plans["for_bankroll"] = played[fit.ramp]
+            break
+        doubt = min(doubt, cautious / fit.ev * (fit.sd / result.sd) ** 2)
+        fits = [each for each in fits if each.ramp != fit.ramp]
+    return plans
