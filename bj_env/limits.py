@@ -27,6 +27,7 @@ CLIENTS = 1_024  # of one server, at once
 
 SETTINGS_BYTES = MEGABYTE  # rules, charts and counting systems
 WORKBOOK_BYTES = 16 * MEGABYTE  # unpacked
+TABLE_BYTES = 16 * MEGABYTE  # a saved Q table
 CHART_CELLS = 50_000
 CHART_FILES = 20  # and sheets in a workbook
 CHART_DEPTH = 10  # of JSON

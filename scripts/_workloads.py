@@ -158,8 +158,10 @@ def fresh_processes(*, cold: bool) -> Iterator[tuple[str, tuple[float, float]]]:
     if cold:
         with tempfile.TemporaryDirectory() as empty:
             yield "Start to first step, compiling", _run(["-c", _FIRST_STEP], NUMBA_CACHE_DIR=empty)
+    _run(leaderboard := [*bj, "benchmark", "--workers", "1"])  # so that it is compiled
+    yield "bj benchmark, on one core", _run(leaderboard)
     yield "bj solve --json", _run([*bj, "solve", "--json"])
-    for rounds in ("1e7", "1e9"):
+    for rounds in ("1e7", "1e8"):
         yield f"bj simulate --rounds {rounds}", _run([*bj, "simulate", "--rounds", rounds])
     for tables in (1_000, 10_000, 100_000):
         yield f"Make and reset {tables:,} tables", _run(["-c", _TABLES.format(tables)])

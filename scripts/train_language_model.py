@@ -24,7 +24,7 @@ from bj_env.table.words import view_in_words
 from bj_env.text.files import check_writable, write_atomically
 
 WORDS = [move.word for move in Action]
-PROMPTS_A_STEP, SAMPLES_A_PROMPT = 16, 8
+PROMPTS_A_STEP, SAMPLES_A_PROMPT = 16, 16
 LEARNING_RATE = 5e-5
 ENTROPY_BONUS = 0.2  # with much less, it falls into always standing
 EXAMS = 4
@@ -125,7 +125,7 @@ def loss(player: Player, asked: list[Question], pay: Pay) -> torch.Tensor:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--minutes", type=float, default=12, help="of CPU, for each reward")
+    parser.add_argument("--minutes", type=float, default=20, help="of CPU, for each reward")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--out", default="language.png")
     parser.add_argument("--force", action="store_true", help="replace the picture")

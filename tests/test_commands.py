@@ -165,7 +165,8 @@ def test_a_ramp_that_does_not_suit_the_game_is_pointed_out(bj):
     capped = bj(f"{command} hi-lo --set min_bet=25 --set max_bet=100").json
     assert capped["ramp"] == "0:1,1:2,2:4"
     assert capped["ramp_notes"] == ["Its top bet of 12 minimums is cut to 4 by max_bet."]
-    assert "on a fresh shoe" in bj("simulate --rounds 10 --agent ko --rules single-deck").out
+    assert "on a fresh shoe" in bj("simulate --rounds 10 --agent ko --ramp=-30:1,-25:4").out
+    assert not bj(f"{command} ko --rules single-deck").json["ramp_notes"]
     assert not bj(f"{command} ko").json["ramp_notes"]
 
 

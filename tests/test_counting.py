@@ -112,7 +112,7 @@ def test_bets_come_from_the_coming_shoe_and_fit_the_limits():
         ({}, 1000, 60),
         ({"max_bet": 25}, 1000, 25),
         ({}, 47, 37),
-        ({"penetration": 0.15}, 1000, 5),
+        ({"penetration": 0.15}, 1000, 10),  # this game has an edge from a fresh shoe
     ):
         table = Table(Rules(decks=1, min_bet=5, **changes), chips=chips, cards=low_cards)
         for _ in range(2):
@@ -194,6 +194,6 @@ def test_faulty_systems_are_refused(tmp_path, text, message):
 
 def test_ramps():
     assert parse_ramp("1,2,4") == parse_ramp({0: 1, 2: 4, 1: 2}) == ((0, 1), (1, 2), (2, 4))
-    for wrong in ("", "0:0", "1:2,1:3", "0:1,2", "0:-1", "0:1.5"):
+    for wrong in ("", "0:0", "1:2,1:3", "0:1,2", "0:-1", "0:0.5"):
         with pytest.raises(InputError):
             parse_ramp(wrong)

@@ -8,13 +8,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bj_agents import load_agent
-from bj_agents.benchmark.replay import rank_recordings
+from bj_agents.benchmark.replay import mistakes_in, rank_recordings
 from bj_agents.terminal.recording import read_recording
 from bj_agents.trained import read_trained
 from bj_env import BlackjackError, Rules, evaluate, load_rules, read_chart, simulate
 from bj_env.analysis import read_logs
 from bj_env.counting import load_system
 from bj_env.rules.cards import take_from_shoe
+from bj_env.solver.indices import landmarks
 
 FORMATS = DATA / "formats"
 
@@ -98,3 +99,14 @@ def test_version_1_files_open_whole(tmp_path):
             assert evaluate(load_agent(path)).regret == pytest.approx(trained.curve[-1][1])
         trained.write(tmp_path / name, overwrite=False)
         assert read_trained(tmp_path / name).curve == trained.curve
+
+
+def test_version_2_and_3_files_open_whole():
+    """A stored Red 7 keeps the start that it was saved with."""
+    old, new = (load_system(FORMATS / f"system_v{version}.toml") for version in (2, 3))
+    assert [landmarks(each, Rules())["start_count"] for each in (old, new)] == [-10, -12]
+    rounds = read_recording(FORMATS / "game_v3.jsonl")
+    assert [each.decision.advice.hand for each in mistakes_in("game", rounds)] == [
+        "insurance",
+        "pair T v 6",
+    ]

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 
 import pytest
 
@@ -131,7 +132,7 @@ def test_the_statistics(play):
     shown = play(
         BLACKJACK + LOSE + "T T T T " + STIFF + "T", "s s h", "--bet 10 --coach off --rounds 4"
     )
-    assert shown.endswith(
+    assert re.sub(r"(?<=[T6])[shdc]\b", "", shown).endswith(
         "Rounds           4: won 1, pushed 1, lost 2\n"
         "Blackjacks       1\n"
         "Net              -5 chips\n"
@@ -139,8 +140,9 @@ def test_the_statistics(play):
         "Right decisions  2 of 3 (67%)\n"
         "EV given up      6.70% of a bet a round\n"
         "Luck             not known: some cards were stacked\n"
-        "Costliest mistakes\n"
-        "  hard 16 v 6: hit instead of stand (1x, 0.268 bets)\n"
+        "\nMistakes, by round\n"
+        "   4. T 6 v 6 (hard 16)\n"
+        "      stand, not hit: cost 26.8% of the bet (2.68 chips)\n"
     )
 
 

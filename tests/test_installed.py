@@ -92,7 +92,7 @@ def test_the_cache_notices_a_changed_callee_and_survives_damage(tmp_path):
     )
     program = (
         "from bj_env import Rules; from bj_env.kernel import state, stepwise;"
-        "print(stepwise.placeable_bet()(state.rules_record(Rules()), 4, 10**6))"
+        "print(stepwise.placeable_bet()(state.rules_record(Rules()), 4.0, 10**6))"
     )
 
     def bet():

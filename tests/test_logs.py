@@ -12,8 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bj_agents import load_agent
-from bj_agents.terminal.recording import read_recording
-from bj_env import simulate
+from bj_agents.terminal.recording import Recorder, read_recording
+from bj_env import Rules, simulate
 from bj_env.analysis import read_logs
 from bj_env.errors import FileError, InputError
 from bj_env.rules.cards import NEW_DECK, hand_total
@@ -37,7 +37,7 @@ def hands_in(tmp_path, text):
 
 def test_a_path_will_do_for_a_log(whole, tmp_path):
     simulate(load_agent("basic"), shoes=3, seed=1, log=str(tmp_path))
-    assert sorted(file.name for file in tmp_path.iterdir()) == NAMES
+    assert sorted(file.name for file in tmp_path.glob("*.csv")) == NAMES
     assert (tmp_path / NAMES[0]).read_text() == (whole / NAMES[0]).read_text()
     assert read_logs(tmp_path).notes == ()
     with pytest.raises(FileError, match="append=True"):
@@ -92,7 +92,9 @@ def test_a_second_run_is_refused_until_the_first_is_killed(bj, tmp_path):
             assert "Another run" in bj(command).refusal
         first.kill()
     assert bj("simulate --shoes 1 --log d").status == 0
-    assert sorted(file.name for file in (tmp_path / "d").iterdir()) == NAMES
+    assert sorted(file.name for file in (tmp_path / "d").iterdir()) == sorted(
+        [*NAMES, "runs.jsonl"]
+    )
 
 
 def test_a_run_holds_its_folder_and_writers_may_take_turns(tmp_path):
@@ -225,3 +227,52 @@ def test_a_guess_is_refused_with_its_cause(tmp_path, text, cause):
 def test_an_extra_column_that_only_sounds_like_ours_is_left_out(tmp_path):
     with pytest.warns(UserWarning, match="action is not used"):
         assert "move" not in hands_in(tmp_path, "dealer_up,player,outcome,action\n5,9,win,HHS\n")
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(
+    ("rules", "shoes"), [("six-deck", 40), ("single-deck", 200), ("macau", 900)]
+)
+def test_a_shoe_is_never_counted_twice(tmp_path, rules, shoes):
+    def add(seed, count):
+        simulate(
+            load_agent("basic"), rules, shoes=count, seed=seed, log=LogWriter(tmp_path, append=True)
+        )
+        return read_logs(tmp_path)
+
+    assert len(add(1, shoes).shoes) == shoes
+    assert len(add(2, shoes).shoes) == 2 * shoes
+    logs = add(1, 2 * shoes)
+    (tmp_path / "runs.jsonl").unlink()  # as in an old log
+    for each in (logs, read_logs(tmp_path), read_logs(tmp_path / NAMES[0])):
+        assert len(each.shoes) == each.hands["shoe"].nunique() == 3 * shoes
+        assert "counted once" in each.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("second", "differ"),
+    [("--agent basic", False), ("--agent random", None), ("--set blackjack_payout=1", None)],
+)
+def test_shuffles_are_compared_only_for_one_player_and_game(bj, second, differ):
+    bj("simulate --shoes 150 --seed 1 --log logs")
+    bj(f"simulate --shoes 150 --seed 2 --log logs --append --set shuffle=riffle_clumpy {second}")
+    run = bj("analyze logs/shoe_data.csv --json")
+    assert run.json["shuffles_differ"] is differ
+    assert ("different players or games" in run.err) == (differ is None)
+
+
+def test_a_recording_is_locked_and_a_mixed_one_is_read(bj, tmp_path):
+    with Recorder(tmp_path / "me.jsonl", Rules()).held():
+        assert "Another game" in bj("play --record me.jsonl").refusal
+    for name in ("six-deck", "vegas"):
+        bj(
+            f"play --rules {name} --bet 1 --rounds 2 --seed 3 --coach off --record {name}",
+            keys="n s " * 9,
+        )
+    games = ((tmp_path / name).read_text().splitlines(True) for name in ("six-deck", "vegas"))
+    (tmp_path / "me.jsonl").write_text("".join(map("".join, zip(*games, strict=True))))
+    assert bj("review me.jsonl --json").json["rounds"] == 4
+    for flags in ("", "--rules vegas"):
+        run = bj(f"benchmark me.jsonl basic --json {flags}")
+        assert run.json["agents"][0]["rounds"] == 2
+        assert "2 rounds of another game" in run.err

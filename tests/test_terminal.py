@@ -131,3 +131,21 @@ def test_a_missed_cell_comes_back_in_the_next_drill(start):
     assert missed in again.press("", "Missed before")
     again.press("?", "EV in bets")
     assert "Missed" not in start("all", "--no-progress", command="drill").press("", "[s] stand")
+
+
+def test_keys_typed_while_it_compiles_are_dropped(start, tmp_path):
+    game = start("--bet", "10", "--cards", "T 6 6 9", NUMBA_CACHE_DIR=str(tmp_path))
+    game.press("", "compiling the table")
+    assert "You: 16" in game.press("hh", "[h] hit")
+    assert "Right decisions  1 of 1" in game.press("sq", "Right decisions")
+
+
+def test_the_last_game_is_reviewed_and_agrees_with_the_progress(start, bj):
+    game = start("--bet", "10", "--coach", "off", "--rules", "vegas", "--cards", "T A 9 9")
+    game.press("", "Insurance for 5?")
+    game.press("y", "[h] hit")
+    game.press("s", "to go on")
+    assert "Right decisions  1 of 2" in game.press("q", "bj review --drill")
+    kept = bj("progress --json").json
+    assert (kept["days"][0]["right"], kept["missed"]["basic"]) == (1, ["insurance"])
+    assert "decline, not insure" in bj("review").out

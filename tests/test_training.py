@@ -124,7 +124,7 @@ def test_a_model_is_graded_on_observations_normalised_as_in_training(tmp_path):
     raw = evaluate(lambda obs, _: model.predict(obs, deterministic=True)[0])
     assert evaluate(model).ev == by_hand.ev != raw.ev
     model.save(tmp_path / "model.zip")
-    with pytest.raises(InputError, match="without its VecNormalize"):
+    with pytest.raises(InputError, match="such as VecNormalize"):
         evaluate(A2C.load(tmp_path / "model.zip"))
     assert evaluate(A2C.load(tmp_path / "model.zip", env=envs)).ev == by_hand.ev
 
@@ -138,7 +138,7 @@ def test_damaged_and_mismatched_files(tmp_path):
     faults = [
         (content[:-9], "damaged"),
         (content[:-1] + bytes([content[-1] ^ 1]), "checksum"),
-        (content.replace(b'version\\": 1', b'version\\": 9'), "Upgrade"),
+        (content.replace(b'version\\": 2', b'version\\": 9'), "Upgrade"),
         (safetensors.numpy.save({"x": np.ones(2)}), "did not make it"),
     ]
     for faulty, message in faults:
@@ -190,7 +190,7 @@ def test_betting_envs_train_within_the_tables_limits(bj):
 
 
 def test_an_agent_loaded_for_another_game_gets_a_warning(recwarn):
-    simulate(load_agent("ko"), Rules(penetration=0.5), rounds=10)
+    simulate(load_agent("ko", "six-deck"), Rules(penetration=0.5), rounds=10)
     assert not recwarn
     with pytest.warns(OtherRulesWarning, match="loaded for six-deck, but the game is single-deck"):
-        simulate(load_agent("ko"), "single-deck", rounds=10)
+        simulate(load_agent("ko", "six-deck"), "single-deck", rounds=10)

@@ -118,7 +118,7 @@ def test_an_ace_side_count_changes_only_the_bet():
 
 
 def test_red_7_counts_red_sevens_alone():
-    assert [count_after(f"{cards} 9 9", 1, "red-7")[0] for cards in ("7h 8", "7s 8")] == [1, 0]
+    assert [count_after(f"{cards} 9 9", 1, "red-7")[0] for cards in ("7h 8", "7s 8")] == [-1, -2]
     agent = load_agent("red-7", "no-hole-card")
     slow = type("Slow", (), {"act": staticmethod(agent.act), "bet": staticmethod(agent.bet)})
     runs = [
@@ -164,7 +164,7 @@ def test_one_run_gives_the_win_an_hour_and_the_risk(bj):
     assert (found["ruin"]["bankroll"], found["ramp"]) == (10_000, "1:1,2:4,4:40")
     assert found["win_per_hour"] == pytest.approx(found["luck_free"]["ev"] * 80 * 25)
     assert found["n0_hours"] == pytest.approx(found["luck_free"]["n0"] / 80)
-    for words in ("1:25,2:100,4:1000", "Win an hour", "Risk of ruin with 10,000", "Rarer counts"):
+    for words in ("1:$25,2:$100,4:$1000", "Win an hour", "ruin with $10,000", "Rarer counts"):
         assert words in shown
 
 

@@ -14,8 +14,9 @@ from bj_agents.terminal.recording import looks_recorded
 from bj_agents.trained import load_trained, looks_trained
 from bj_env import as_agent, limits
 from bj_env.counting import SYSTEMS, load_system
-from bj_env.errors import AgentError, BlackjackError, FileError, require_extra
+from bj_env.errors import AgentError, BlackjackError, FileError, InputError, require_extra
 from bj_env.players.adapting import own_game_of
+from bj_env.players.table_files import read_table
 from bj_env.rules import Rules, RulesLike, load_rules
 from bj_env.strategy.charts.reader import read_chart
 from bj_env.strategy.charts.sources import named_paths
@@ -44,7 +45,7 @@ def load_agent(
     rounding: str | None = None,
     ace_side_count: float | None = None,
 ) -> Agent:
-    """One of `NAMES`, a chart, counting or trained file, or `module:object`.
+    """One of `NAMES`, a chart, Q table, counting or trained file, or `module:object`.
 
     Without `rules`, a built-in player is made anew for whichever game it is then given to.
     A chart may be a folder, a list of files, or their names joined by commas.
@@ -102,6 +103,13 @@ def _load(
         agent = load_sb3_zip(Path(spec), rules, allow_code=allow_code)
     elif kind == "trained":
         agent = load_trained(spec, rules, str(spec))
+    elif kind == "table":
+        try:
+            agent = as_agent(read_table(spec), named, fallback=fallback)
+        except FileError:
+            raise
+        except InputError as error:
+            raise FileError(f"{spec}: {error}") from None
     elif kind == "chart":
         agent = as_agent(read_chart(files, rules), rules)
     else:
@@ -109,7 +117,7 @@ def _load(
             f"{spec} is a recorded game, which cannot play on. Give it to bj benchmark."
         )
     agent = habits.for_agent(agent, rules, is_a_system=is_a_system)
-    if isinstance(agent, StrategyAgent) and kind not in ("own", "random"):
+    if isinstance(agent, StrategyAgent) and kind not in ("own", "random", "table"):
         agent.rules = rules
     return as_agent(agent, named, fallback=fallback)
 
@@ -123,7 +131,7 @@ def chart_files(spec: StrPath | Sequence[StrPath]) -> list[StrPath]:
 
 
 def kind_of(spec: StrPath) -> str:
-    """One of `NAMES`, or "own", "zip", "trained", "recording", "system" or "chart"."""
+    """One of `NAMES`, or "own", "zip", "trained", "recording", "system", "table" or "chart"."""
     for name in NAMES:
         if isinstance(spec, str) and name_key(spec) == name_key(name):
             return name
@@ -147,7 +155,9 @@ def kind_of(spec: StrPath) -> str:
         return "trained"
     if suffix == ".jsonl" or looks_recorded(start):
         return "recording"
-    return {".zip": "zip", ".toml": "system"}.get(suffix, "chart")
+    if suffix in (".zip", ".toml"):
+        return "zip" if suffix == ".zip" else "system"
+    return "table" if path.is_file() and read_table(path) is not None else "chart"
 
 
 def _named(name: str, rules: Rules, seed: int | None) -> Agent:

@@ -106,6 +106,11 @@ def _count(text: str, column: str) -> int:
     return parse_whole(text, column, 0, _MOST)
 
 
+def _place(text: str, column: str) -> int:
+    """Only to find a shoe's run by, so other programs may write what they like there."""
+    return int(text) if re.fullmatch("[0-9]{1,15}", text) else -1
+
+
 def _bet(text: str, column: str) -> int:
     return parse_whole(text, column, 1, _MOST)
 
@@ -203,6 +208,7 @@ HAND_PARSERS: dict[str, Parser] = {
 }
 # Shares are worked out again from the counts, so their rounding and format never matter.
 SHOE_PARSERS: dict[str, Parser] = {
+    "index": _place,
     "player_win": _count,
     "player_loss": _count,
     "push": _count,

@@ -9,16 +9,20 @@ import pandas as pd
 
 from bj_env.analysis.columns import NO_HAND
 from bj_env.analysis.log_file import LogFile, NoRowsError, NotALogError, read_log_file
+from bj_env.analysis.runs import repeated, setups_of
 from bj_env.errors import FileError
 from bj_env.rules.actions import DOUBLE
 from bj_env.rules.cards import TEN
 from bj_env.rules.decisions import ROW_TOTAL
 from bj_env.simulation.logs import HAND_FILE, SHOE_FILE
 from bj_env.text.files import StrPath, explained
+from bj_env.text.safe import counted
 
 _MOST_SHUFFLES = 20
 _MOST_HANDS = 250  # eight decks, at two cards a hand
 _LEAST_IN_ORDER = 0.99  # of the rows: a few may have been deleted
+_TELLING_COLUMNS = 12  # with fewer, different shoes often look alike
+_ROW_WORTH = 2  # a shoe's row tells about as much as half of its hands do
 _USUAL_NAMES = {"hand": HAND_FILE, "shoe": SHOE_FILE}
 _COMPARED = {
     "total_hands": "hands",
@@ -54,17 +58,19 @@ def read_logs(*paths: StrPath) -> Logs:
         notes += own_notes
         beside = by_folder.setdefault(real.parent, {"hand": [], "shoe": []})[kind]
         if kind == "shoe":
-            all_shoes.append(_checked_shoes(frame, file))
+            numbers = frame.pop("index") if "index" in frame else pd.Series(-1, frame.index)
+            all_shoes.append(_checked_shoes(frame, file).assign(setup=setups_of(numbers, file)))
             beside.append(all_shoes[-1])
             continue
         numbers = _shoe_numbers(frame)
+        setups = setups_of(frame.get("shoe", pd.Series(-1, frame.index)), file)
         if numbers is None:  # then its rounds cannot be told apart either
             frame = frame.drop(columns="round", errors="ignore")
         hands = _with_starts(frame.assign(shoe=0 if numbers is None else numbers))
         hands["shoe"] += shoes_so_far
         shoes_so_far = hands["shoe"].max() + 1
         all_hands.append(hands)
-        beside.append(_shoes_of(hands))
+        beside.append(_shoes_of(hands).assign(setup=setups.groupby(hands["shoe"]).first()))
         if real.parent not in has_shoe_log:
             all_shoes.append(beside[-1])
             knows_shoes &= numbers is not None
@@ -75,12 +81,42 @@ def read_logs(*paths: StrPath) -> Logs:
     shoes["win_pct"] = shoes["player_win"] / shoes["total_hands"]
     shoes["win_push_pct"] = 1 - shoes["player_loss"] / shoes["total_hands"]
     hands = pd.concat(all_hands, join="inner", ignore_index=True) if all_hands else None
+    if knows_shoes:
+        shoes, hands = _once_each(shoes, hands, notes)
+    if (setups := shoes["setup"].nunique()) > 1:
+        notes.append(
+            f"These logs are of {setups} different players or games. Most figures pool them."
+        )
+    else:
+        del shoes["setup"]
     for folder, kinds in by_folder.items():
         notes += _disagreement(folder, kinds["hand"], kinds["shoe"])
     for note in notes:
         warnings.warn(note, stacklevel=2)
     files = tuple(file for file, *_ in found.values())
     return Logs(shoes, hands, files, knows_shoes, tuple(notes))
+
+
+def _once_each(
+    shoes: pd.DataFrame, hands: pd.DataFrame | None, notes: list[str]
+) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+    if shoes.shape[1] >= _TELLING_COLUMNS:
+        told = shoes.drop(columns="setup")
+        is_repeat = repeated(
+            told, shoes.index.to_series(), shoes["total_hands"].mean() / _ROW_WORTH
+        )
+        if is_repeat.any():
+            notes.append(
+                f"{counted(is_repeat.sum(), 'shoe')} of {len(shoes):,} repeat earlier ones, as "
+                "when a seed is used again. Each is counted once."
+            )
+        shoes = shoes[~is_repeat].reset_index(drop=True)
+    if hands is not None:
+        is_repeat = repeated(
+            hands.drop(columns="shoe"), hands["shoe"], len(hands) / hands["shoe"].nunique()
+        )
+        hands = hands[~is_repeat].reset_index(drop=True)
+    return shoes, hands
 
 
 def _disagreement(

@@ -192,7 +192,14 @@ _FEWEST_TO_COMPARE = 5
 
 
 def compare_shuffles(shoes: pd.DataFrame) -> Section:
-    section = Section("Does the shuffle matter?")
+    section, caveat = Section("Does the shuffle matter?"), []
+    if "setup" in shoes:  # there are several
+        setups = shoes.groupby("setup")["shuffle_method"].agg(["nunique", "size"])
+        shoes = shoes[shoes["setup"] == setups.sort_values(["nunique", "size"]).index[-1]]
+        caveat = [
+            "Shuffles are compared only for one player in one game, which leaves "
+            f"{counted(len(shoes), 'shoe')}."
+        ]
     measures = {"won or pushed": shoes["win_push_pct"]}
     if {"net", "wagered"} <= set(shoes) and shoes["wagered"].all():
         measures["net per chip bet"] = shoes["net"] / shoes["wagered"]
@@ -204,7 +211,8 @@ def compare_shuffles(shoes: pd.DataFrame) -> Section:
     shuffles = list(summaries["won or pushed"].index)
     if len(shuffles) < 2:
         section.sentences = [
-            f"A comparison needs two shuffles with {_FEWEST_TO_COMPARE} or more shoes each."
+            f"A comparison needs two shuffles with {_FEWEST_TO_COMPARE} or more shoes each.",
+            *caveat,
         ]
         section.figures = {"shuffles_differ": None}
         return section
@@ -240,6 +248,7 @@ def compare_shuffles(shoes: pd.DataFrame) -> Section:
     section.sentences = [
         *(real or [f"There is no detectable difference between {', '.join(shuffles)}."]),
         f"With this many shoes, {_POWER:.0%} of studies would find a true difference of {sizes}.",
+        *caveat,
     ]
     caption = f"Welch's t over shoes, with Bonferroni's correction for {counted(tests, 'test')}"
     section.grids = [Grid(caption, ["Measure", "Shuffles", "Points (95%)", "p"], rows)]

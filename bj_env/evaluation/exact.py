@@ -1,7 +1,7 @@
 """The exact value of a policy over the observations of the Round or Classic env."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -33,12 +33,13 @@ from bj_env.rules.decisions import (
 from bj_env.solver.decision_values import DecisionValues
 from bj_env.solver.multisets import Floats
 from bj_env.solver.outcomes import outcomes_of
-from bj_env.solver.solution import Difference, solve
+from bj_env.solver.solution import Differences, solve
 from bj_env.strategy.chart import Chart
 from bj_env.strategy.tables import AT_RANDOM
 from bj_env.table.agent import Agent, counts_cards
 from bj_env.table.strategy_agent import strategy_of
 from bj_env.text.files import StrPath
+from bj_env.text.safe import html_table
 from bj_env.text.values import parse_choice
 
 if TYPE_CHECKING:
@@ -86,7 +87,7 @@ class ByObservation(Mapping[Any, Any]):
 _ANSWERS_COMPARED = 3_000  # enough to notice a policy that strays once in 500 times
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
     """Exact values per round from a fresh shoe, in bets.
 
@@ -97,19 +98,19 @@ class Evaluation:
     ev: float
     regret: float  # the optimal EV less `ev`
     illegal_choices: int  # decisions in which the env's fallback stood in for the policy
-    moves: Moves = field(repr=False)  # of a random policy, its likeliest
-    _chances: PolicyTable | None = field(default=None, repr=False)
-    _is_classic: bool = field(default=False, repr=False)
+    moves: Moves  # of a random policy, its likeliest
+    _chances: PolicyTable | None = None
+    _is_classic: bool = False
 
     @cached_property
-    def differences(self) -> list[Difference]:
+    def differences(self) -> Differences:
         """Every cell that is not played as basic strategy plays it, costliest first."""
         return solve(self.rules).differences(self.moves)
 
     @property
-    def mistakes(self) -> list[Difference]:
+    def mistakes(self) -> Differences:
         """The differences that cost something."""
-        return [difference for difference in self.differences if difference.cost > 1e-12]
+        return Differences(each for each in self.differences if each.cost > 1e-12)
 
     @property
     def chart(self) -> Chart:
@@ -166,6 +167,17 @@ class Evaluation:
             own = chances[entries_for(found.entries, len(chances))]
             figure = surfaces.policy_maps({title: surfaces.by_total(found.entries, own)})
         return plots.saved(figure, path, overwrite)
+
+    def __repr__(self) -> str:
+        return f"<Evaluation on {self.rules}: EV {self.ev:+.4%}, regret {self.regret:z.4%}>"
+
+    def _repr_html_(self) -> str:
+        figures = [
+            ["EV", "Regret", "Illegal choices"],
+            [f"{self.ev:+.4%}", f"{self.regret:z.4%}", self.illegal_choices],
+        ]
+        mistakes = self.mistakes._repr_html_() if self.mistakes else ""
+        return html_table(f"Exact, for a round of {self.rules}", figures) + mistakes
 
     @cached_property
     def _values(self) -> DecisionValues:

@@ -15,6 +15,18 @@ from typing import Any
 import numba
 
 _PACKAGE = Path(__file__).parents[1]
+_PARTS = {  # by a part of a module's name
+    **dict.fromkeys(("stepwise", "sight"), "the table"),
+    **dict.fromkeys(("env_steps", "answers", "observations"), "the envs"),
+    "solver": "the solver",
+    "experience": "the learners",
+}
+_COMPILED: list[str] = []
+
+
+def compilations() -> int:
+    """How often this process has had to compile."""
+    return len(_COMPILED)
 
 
 def cached_on_disk(function: Callable[..., Any], **options: Any) -> Any:
@@ -76,7 +88,10 @@ def _cache_class() -> Any:
                 with contextlib.suppress(OSError):
                     self.flush()
             if overload is None:
-                _announce_compiling()
+                _COMPILED.append(self._py_func.__module__)
+                _announce_compiling(
+                    next((v for k, v in _PARTS.items() if k in _COMPILED[-1]), "the simulator")
+                )
             return overload
 
         def save_overload(self, signature: object, overload: object) -> None:
@@ -94,5 +109,5 @@ def sources_digest() -> str:
 
 
 @cache
-def _announce_compiling() -> None:
-    print("bj-env: compiling for this machine (some seconds, first use only)...", file=sys.stderr)
+def _announce_compiling(part: str) -> None:
+    print(f"bj-env: compiling {part}; the code is kept for next time...", file=sys.stderr)

@@ -12,7 +12,7 @@ from bj_env.language.exam import Question
 from bj_env.rules.actions import Action
 from bj_env.simulation.intervals import interval_of_costs, margin_of_difference
 from bj_env.table.replies import UNUSABLE_PENALTY, action_in_words
-from bj_env.text.safe import interval, listed, quoted
+from bj_env.text.safe import html_table, interval, listed, quoted
 
 FEWEST_QUESTIONS = 200  # for an interval
 
@@ -65,6 +65,18 @@ class Grade:
     def __repr__(self) -> str:
         regret = interval(self.regret, self.margins["regret"], 2, 100, "")
         return f"<Grade of {self.questions:,}: regret {regret}%, {self.unusable:.1%} unusable>"
+
+    def _repr_html_(self) -> str:
+        rows = (
+            [
+                each.hand,
+                each.move or f"unusable: {quoted(each.answer)}",
+                each.best,
+                f"{each.cost:.1%}",
+            ]
+            for each in self.mistakes[:10]
+        )
+        return html_table(repr(self).strip("<>"), [["Hand", "Answer", "Best", "Cost"], *rows])
 
 
 def reward(question: Question, answer: str) -> float:

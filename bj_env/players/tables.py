@@ -36,6 +36,11 @@ def observation_of(table: Any) -> str:
     return "one-hot" if size >= HAND_FEATURES else "classic" if size > 2 else "discrete"
 
 
+def keys_of(table: Mapping[Any, Any]) -> list[Key]:
+    """Whole, however they are nested."""
+    return [key for key, _ in _leaves(table)]
+
+
 class TablePolicy:
     """Each observation has an action, or a number for each action.
 

@@ -16,9 +16,8 @@ from bj_env.rules import Rules
 from bj_env.rules.cards import value_name
 from bj_env.rules.decisions import ROW_NAMES
 from bj_env.solver.solution import Difference
-from bj_env.strategy.chart import PRINTED_ROWS, PRINTED_UPS, Chart
+from bj_env.strategy.chart import COLOURS, PRINTED_ROWS, PRINTED_UPS, Chart
 
-COLOURS = {"H": "#e9e9e2", "S": "#f3d45b", "D": "#7fc98f", "P": "#8ab8f0", "R": "#e79ac8"}
 _KEY = (
     "H hit, S stand, P split, Dh/Ds double else hit/stand,\nRh/Rs/Rp surrender else hit/stand/split"
 )

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bj_env.render.chart import COLOURS
 from bj_env.render.plots import drawing
 from bj_env.rules.actions import MOVES, Action
 from bj_env.rules.cards import VALUES, value_name
@@ -21,6 +20,7 @@ from bj_env.rules.decisions import (
     SITUATIONS,
     UP,
 )
+from bj_env.strategy.chart import COLOURS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -1,6 +1,7 @@
 """Streams `hand_data.csv` and `shoe_data.csv` into a folder, in whole rows only."""
 
 import contextlib
+import json
 import os
 import re
 import warnings
@@ -8,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-import filelock
 import numpy as np
 
 from bj_env import limits
@@ -27,6 +27,7 @@ from bj_env.text.files import (
     append_together,
     check_writable,
     explained,
+    locked,
     mend_end,
     split_torn,
     tail_of,
@@ -34,13 +35,14 @@ from bj_env.text.files import (
 from bj_env.text.safe import counted, quoted
 
 HAND_FILE, SHOE_FILE = "hand_data.csv", "shoe_data.csv"
+RUNS_FILE, RUNS_VERSION = "runs.jsonl", 1
 
 _LOCK_FILE = ".bj-log.lock"
 
 
 def log_files(folder: StrPath | None) -> list[Path]:
     """All that a run writes in its log folder."""
-    names = (HAND_FILE, SHOE_FILE, _LOCK_FILE)
+    names = (HAND_FILE, SHOE_FILE, RUNS_FILE, _LOCK_FILE)
     return [] if folder is None else [Path(folder, name) for name in names]
 
 
@@ -62,39 +64,39 @@ class LogWriter:
     def __init__(self, folder: StrPath, *, append: bool = False) -> None:
         if not isinstance(folder, str | os.PathLike) or "\0" in str(folder):
             raise InputError(f"A log needs the path of a folder, not {quoted(folder)}.")
-        self._hand_path, self._shoe_path, self._lock_path = log_files(folder)
+        self._hand_path, self._shoe_path, self._runs_path, self._lock_path = log_files(folder)
         self._folder, self._may_append = folder, append
         self._first_shoe = self._next_shoe = 0
         self._headers = {self._hand_path: HAND_HEADER, self._shoe_path: SHOE_HEADER}
         self._sizes: list[int] | None = None  # of the logs, as this writer last left them
         with explained("write", folder):
             Path(folder).mkdir(parents=True, exist_ok=True)
-        self._lock = filelock.FileLock(self._lock_path, timeout=0)
+        self._is_held, self._run = False, dict[str, object]()
         with self.held():
             pass
 
     @contextlib.contextmanager
     def held(self) -> Iterator[None]:
         """Keep other runs out of the folder. The system frees it if this process is killed."""
-        if self._lock.is_locked:
+        if self._is_held:
             yield
             return
-        with explained("write", self._folder):
+        refusal = (
+            f"Another run is logging to {self._folder}. Wait for it, or choose another folder."
+        )
+        with locked(self._lock_path, refusal):
             try:
-                self._lock.acquire()
-            except filelock.Timeout:
-                raise FileError(
-                    f"Another run is logging to {self._folder}. Wait for it to end, or choose "
-                    "another folder."
-                ) from None
-        try:
-            if self._sizes != self._sizes_now():
-                self._open()
-            yield
-        finally:
-            with contextlib.suppress(OSError):  # Windows removes it on release instead
-                self._lock_path.unlink()
-            self._lock.release()
+                self._is_held = True
+                if self._sizes != self._sizes_now():
+                    self._open()
+                yield
+            finally:
+                self._is_held = False
+
+    def begin(self, player: str, rules: Rules, others: int = 0) -> None:
+        """Say whose shoes come next, so that a report compares only like with like."""
+        game = {key: value for key, value in rules.as_dict().items() if key != "shuffle"}
+        self._run = {"player": player, "others": others, "rules": game}
 
     def write(self, hands: Records, rules: Rules) -> None:
         """Log whole shoes. Shoe 0 starts another run."""
@@ -119,6 +121,9 @@ class LogWriter:
 
     def _append(self, texts: dict[Path, str]) -> None:
         headed = {p: t if _size(p) else f"{self._headers[p]}\n{t}" for p, t in texts.items()}
+        if self._run:
+            run = {"version": RUNS_VERSION, "first_shoe": self._first_shoe, **self._run}
+            headed, self._run = {self._runs_path: f"\n{json.dumps(run)}"} | headed, {}
         try:
             append_together({path: text.encode() for path, text in headed.items()})
         except FileError as error:
@@ -187,7 +192,8 @@ def _shoes_in(path: Path, header: str, shoe_column: str, append: bool) -> int:
 class GameLog:
     """Logs people's hands after each round, and their shoe when it ends or they leave."""
 
-    def __init__(self, writer: LogWriter, rules: Rules) -> None:
+    def __init__(self, writer: LogWriter, rules: Rules, people: Sequence[str] = ()) -> None:
+        writer.begin(f"people: {', '.join(people)}", rules)
         self._writer, self._rules = writer, rules
         self._shoe = np.zeros(0, FINAL_HAND)
 

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
 from bj_env.rules import Rules
-from bj_env.text.safe import csv_text, interval
+from bj_env.text.safe import counted, csv_text, html_table, interval
 
 Margins = dict[str, float | None]  # by figure: half its 95% interval, or None if that is withheld
 
@@ -34,7 +34,7 @@ class CountRow:
     hands: int = 1  # played side by side, each at the ramp's bet
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Figures:
     """The figures that luck blurs. One that a run leaves undefined is None.
 
@@ -55,14 +55,17 @@ class Figures:
     n0_se: float | None = None
     vs_basic: float | None = None  # per round, on the same cards, in a paired run
     vs_basic_se: float | None = None
-    margins: Margins = field(default_factory=dict, hash=False, repr=False)
+    margins: Margins = field(default_factory=dict, hash=False)
 
     def shown(self, figure: str, digits: int, scale: float = 1, sign: str = "+") -> str:
         """A figure and its 95% interval, as every table prints them."""
         return interval(getattr(self, figure), self.margins.get(figure), digits, scale, sign)
 
+    def __repr__(self) -> str:
+        return f"<Figures: EV {self.shown('ev', 3, 100)}% of a bet>"
 
-@dataclass(frozen=True, kw_only=True)
+
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Result(Figures):
     """What a run found. Its own figures are luck-free where that is valid, and else `raw`."""
 
@@ -84,12 +87,12 @@ class Result(Figures):
     illegal_choices: int = 0  # answers for which the env's fallback stood in
     verdict: str = "unknown"  # or "wins" or "loses", in the long run
     follows_results: bool = False  # whether its bets rise and fall with its wins and losses
-    raw: Figures = field(default_factory=Figures, repr=False)  # from the chips really won
-    luck_free: Figures | None = field(default=None, repr=False)
+    raw: Figures = field(default_factory=Figures)  # from the chips really won
+    luck_free: Figures | None = None
     luck_note: str = ""  # why there is no `luck_free`
-    by_count: tuple[CountRow, ...] = field(default=(), repr=False)
+    by_count: tuple[CountRow, ...] = ()
     normalised: float | None = None  # in a counting task: 0 is flat basic, and 1 the answer key
-    by_shoe: Any = field(default=None, repr=False, compare=False)  # what that is worked out from
+    by_shoe: Any = field(default=None, compare=False)  # what that is worked out from
 
     @property
     def bets_flat(self) -> bool:
@@ -105,6 +108,26 @@ class Result(Figures):
             "raw": asdict(self.raw),
             "luck_free": self.luck_free and asdict(self.luck_free),
         }
+
+    def __repr__(self) -> str:
+        rounds = counted(self.rounds, "round")
+        return f"<Result on {self.rules}: EV {self.shown('ev', 3, 100)}% of a bet, in {rounds}>"
+
+    def _repr_html_(self) -> str:
+        shown = {
+            "ev": ("EV, % of a bet a round", 3, 100),
+            "normalised": ("Normalised score", 3, 1),
+            "regret": ("Regret, % of a bet", 3, 100),
+            "sd": ("SD of a round, in bets", 3, 1),
+            "score": ("SCORE", 1, 1),
+        }
+        rows = [
+            [label, self.shown(name, digits, scale, "")]
+            for name, (label, digits, scale) in shown.items()
+            if getattr(self, name) is not None
+        ]
+        header = ["Luck-free" if self.luck_free else "Real chips", "With its 95% interval"]
+        return html_table(f"{counted(self.rounds, 'round')} of {self.rules}", [header, *rows])
 
 
 def results_as_csv(results: Iterable[Mapping[str, Any]]) -> str:

@@ -94,12 +94,12 @@ def bankroll_for_risk(ev: float, sd: float, risk: float) -> float | None:
     return sd**2 * math.log(1 / risk) / (2 * ev) if ev > 0 else None
 
 
-def outlook(ev: float, sd: float, rounds: float) -> tuple[float, float, float]:
+def outlook(ev: float, ev_se: float, sd: float, rounds: float) -> tuple[float, float, float]:
     """The chance of being behind after so many rounds, and the middle 95% of results.
 
     It is the normal approximation, for a player who is never short of chips.
     """
-    mean, spread = ev * rounds, sd * math.sqrt(rounds)
+    mean, spread = ev * rounds, math.hypot(sd * math.sqrt(rounds), ev_se * rounds)
     return math.erfc(mean / spread / math.sqrt(2)) / 2, mean - Z95 * spread, mean + Z95 * spread
 
 

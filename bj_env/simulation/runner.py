@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import hashlib
 import time
 import warnings
 from collections.abc import Callable
@@ -19,8 +20,9 @@ from bj_env.simulation.jobs import Job, make_job
 from bj_env.simulation.logs import LogWriter
 from bj_env.simulation.result import Result
 from bj_env.simulation.tally import Tally, hi_lo_count
-from bj_env.simulation.workers import worker_count
+from bj_env.simulation.workers import with_its_code, worker_count
 from bj_env.strategy.tables import BY_COUNT, Strategy
+from bj_env.table.agent import Agent
 from bj_env.text.files import StrPath
 from bj_env.text.values import parse_number, parse_seed, parse_whole
 
@@ -94,7 +96,9 @@ def run(
     log: LogWriter | StrPath | None = None,
     progress: Progress | None = None,
     precision: float | None = None,
+    share_of_ev: float = 0,
 ) -> Result:
+    """With a `precision`, it also ends once the EV's margin is that `share_of_ev`."""
     if (rounds is None) == (shoes is None):
         raise InputError("Give a number of rounds or a number of shoes, one of the two.")
     most_rounds = (
@@ -110,6 +114,8 @@ def run(
     chunks = chunks_of(job, Plan(most_rounds, most_shoes, workers, scheduler))
     try:
         with contextlib.nullcontext() if log is None else log.held(), contextlib.closing(chunks):
+            if log is not None:
+                log.begin(_fingerprint(job.player), job.rules, job.others)
             for chunk in chunks:
                 if log is not None:
                     log.write(chunk.hands, job.rules)
@@ -119,9 +125,9 @@ def run(
                 )
                 done = max(total.rounds / most_rounds, total.shoes / most_shoes)
                 if precision is not None:
-                    done = max(
-                        done, _share_of_precision(_result_of(job, total, largest_bet), precision)
-                    )
+                    so_far = _result_of(job, total, largest_bet)
+                    wanted = max(precision, share_of_ev * abs(so_far.ev or 0))
+                    done = max(done, _share_of_precision(so_far, wanted))
                 if progress is not None:
                     progress(min(done, 1))
                 interrupted = chunk.played.was_stopped
@@ -131,8 +137,22 @@ def run(
         interrupted = True
     result = _result_of(job, total, largest_bet, counted=counted)
     margin = result.margins.get("ev")
-    is_reached = None if precision is None else margin is not None and margin <= precision
+    is_reached = (
+        None if precision is None or share_of_ev else margin is not None and margin <= precision
+    )
     return dataclasses.replace(result, interrupted=interrupted, precision_reached=is_reached)
+
+
+def _fingerprint(player: Strategy | Agent) -> str:
+    """The same for players who play alike, as far as that can be told."""
+    try:
+        if isinstance(player, Strategy):
+            held = b"".join(np.asarray(part).tobytes() for part in player)
+        else:
+            held = with_its_code(player)
+    except Exception:  # pickling fails in as many ways as there are objects
+        return type(player).__qualname__
+    return hashlib.sha256(held).hexdigest()[:16]
 
 
 def _result_of(job: Job, tally: Tally, largest_bet: int, *, counted: bool = False) -> Result:

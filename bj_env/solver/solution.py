@@ -35,6 +35,7 @@ from bj_env.solver.deals import Deals
 from bj_env.solver.decision_values import DecisionValues, decision_values
 from bj_env.solver.multisets import Floats, Ints
 from bj_env.strategy.chart import CODES, Chart, moves_by_code
+from bj_env.text.safe import counted, html_table
 
 # A test holds every field of `Rules` to one of these two lists.
 # Rules that can change a round's value, with the values that `rule_effects` tries.
@@ -98,6 +99,19 @@ class Difference:
         return f"{self.cell}: {self.move.word}, not {self.basic_move.word}, costs {self.cost:.4%}"
 
 
+class Differences(list[Difference]):
+    """A list that shows only its costliest."""
+
+    def __repr__(self) -> str:
+        more = [f"and {len(self) - 5} more"] * (len(self) > 5)
+        return "[" + ";\n ".join([*map(str, self[:5]), *more]) + "]"
+
+    def _repr_html_(self) -> str:
+        rows = ([d.cell, d.move.word, d.basic_move.word, f"{100 * d.cost:z.4f}"] for d in self[:10])
+        caption = f"{counted(len(self), 'cell')} not played as by basic strategy; the costliest"
+        return html_table(caption, [["Cell", "Plays", "Basic", "Cost, % of a bet"], *rows])
+
+
 class Solution:
     """Values are per round, in bets, for one seat. Each is worked out when first asked for."""
 
@@ -110,6 +124,15 @@ class Solution:
         if not name.startswith("_"):
             raise AttributeError(f"Cannot set {name}: a solution is shared, and so read-only.")
         super().__setattr__(name, value)
+
+    def __repr__(self) -> str:
+        return f"<Solution of {self._rules}: EV {self.optimal_ev:+.4%} at best, {self.basic_ev:+.4%} by the chart>"
+
+    def _repr_html_(self) -> str:
+        rows = [["Optimal", f"{self.optimal_ev:+.4%}"], ["Basic strategy", f"{self.basic_ev:+.4%}"]]
+        return (
+            html_table(str(self._rules), [["Play", "Exact EV"], *rows]) + self.chart._repr_html_()
+        )
 
     @cached_property
     def optimal_ev(self) -> float:
@@ -150,7 +173,7 @@ class Solution:
         """For each decision, under a table as for `ev_of`, or optimal play."""
         return decision_values(self._deals, self._up_chances, policy, layers_for(self._rules))
 
-    def differences(self, moves: Moves) -> list[Difference]:
+    def differences(self, moves: Moves) -> Differences:
         """Where `moves` leave basic strategy, costliest first."""
         layers = max(len(moves), len(self.basic_moves)) // SITUATIONS
         moves, basic = with_layers(moves, layers), with_layers(self.basic_moves, layers)
@@ -169,7 +192,7 @@ class Solution:
             cards = shown // SITUATIONS + FEWEST_CARDS if layers > 1 else None
             plays = Action(moves[shown]), Action(basic[shown])
             found.append(Difference(ROW_NAMES[row], up, *plays, cost, cards))
-        return sorted(found, key=lambda difference: -difference.cost)
+        return Differences(sorted(found, key=lambda difference: -difference.cost))
 
     def chart_of(self, moves: Moves) -> Chart:
         """The chart nearest to a policy: its first move in each cell, and its later one."""

@@ -26,7 +26,7 @@ from bj_env.rules.decisions import (
     with_layers,
 )
 from bj_env.strategy.labels import hand_rows, up_card
-from bj_env.text.safe import csv_text, quoted
+from bj_env.text.safe import csv_text, html_table, quoted
 from bj_env.text.values import parse_whole
 
 # The moves that each code asks for, in order of preference.
@@ -41,6 +41,7 @@ CODES = {
     "Rp": (SURRENDER, SPLIT),
 }
 SPLIT_IF_DOUBLING_AFTER = "Ph"
+COLOURS = {"H": "#e9e9e2", "S": "#f3d45b", "D": "#7fc98f", "P": "#8ab8f0", "R": "#e79ac8"}
 
 CHART_ROWS = range(BUST_ROW)
 # The order in which people print rows and columns: aces last.
@@ -141,7 +142,16 @@ class Chart:
         return csv_text([["hand", *map(value_name, PRINTED_UPS)], *rows])
 
     def __repr__(self) -> str:
-        return f"<Chart\n{self.as_csv()}>"
+        return f"<Chart of {len(self.as_dict())} hands; print it to see them>"
+
+    def __str__(self) -> str:
+        return self.as_csv()
+
+    def _repr_html_(self) -> str:
+        rows = ([hand.replace("_", " "), *codes.values()] for hand, codes in self.as_dict().items())
+        colours = {code: COLOURS[code[0]] for code in (*CODES, SPLIT_IF_DOUBLING_AFTER)}
+        key = "H hit, S stand, P split; D double and R surrender, or else the second letter"
+        return html_table(key, [["", *map(value_name, PRINTED_UPS)], *rows], colours)
 
 
 @cache

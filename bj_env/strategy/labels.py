@@ -1,17 +1,25 @@
-"""Understands the labels of a chart's rows and columns."""
+"""The one grammar of a chart's labels, the player's and the dealer's.
+
+A label is a list of spans. A span is one item, a range of them, or an item with all above or below
+it. An item is a dealer's card or a hand, and a kind of hand may be named anywhere in the label.
+"""
 
 import re
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import lru_cache, partial
 
 from bj_env.rules.cards import ACE, TEN, value_named
 from bj_env.rules.decisions import PAIR_ROW, total_row
 from bj_env.text.values import tidy
 
-HARD, SOFT, PAIR, SURRENDER = "hard", "soft", "pair", "surrender"
+HARD, SOFT, PAIR, SURRENDER, DEALER = "hard", "soft", "pair", "surrender", "dealer"
+
+Item = tuple[str, int]  # its kind, and the total, or the value of the pair or the dealer's card
 
 _LONGEST_LABEL = 40
 _KINDS = {"h": HARD, "s": SOFT, "p": PAIR}
-_RANGES = {HARD: range(2, 22), SOFT: range(12, 22), PAIR: range(1, 11)}
+_CARDS = [*range(2, TEN + 1), ACE]
+_ORDER = {HARD: [*range(2, 22)], SOFT: [*range(12, 22)], PAIR: _CARDS, DEALER: _CARDS}
 _CARD = r"10|11|[1-9atjqk]|[a-z]{3,5}"
 _HEADING = re.compile(
     r"(?:player'?s? |your |late |when to )?(hard|soft|pair|split|surrender)(?:s|ting)?"
@@ -20,13 +28,14 @@ _HEADING = re.compile(
 _CARDS_HELD = re.compile(
     r"(.+?)[ ,;(]+(?:with |of )?([3-9])(?:\+| or more)?[ -]?cards?(?: or more)?\)?"
 )
-_OR_MORE = re.compile(r"(?:>=|≥) ?(.+)|(.+?) ?(?:\+|(?:or |and |& )?(?:more|up|above|higher|over))")
-_OR_LESS = re.compile(r"(?:<=|≤) ?(.+)|(.+?) ?(?:-|(?:or |and |& )?(?:less|under|below|lower))")
-
-
-class _Hand(NamedTuple):
-    kind: str
-    number: int  # the total, or the pair's value
+_EVERY = re.compile(r"(any|all|every)(thing| ?(up ?)?cards?)?")
+_OR_MORE = re.compile(
+    r"(?:>=|≥|from) ?(.+)|(.+?) ?(?:[+~]|(?:or |and |& )?(?:more|up|above|higher|over))"
+)
+_OR_LESS = re.compile(
+    r"(?:<=|≤|~|up to) ?(.+)|(.+?) ?(?:-|(?:or |and |& )?(?:less|under|below|lower))"
+)
+_JOINT = re.compile(r" ?(?:(-|~|〜|to|through|thru|\.\.+)|,? ?(?:or|and)|[/,;&| ]) ?")
 
 
 def clean(label: str) -> str:
@@ -34,13 +43,29 @@ def clean(label: str) -> str:
     return re.sub(r"^([0-9]+)[.,]0+$", r"\1", text)
 
 
+@lru_cache(maxsize=4096)
+def up_cards(label: str) -> tuple[int, ...] | None:
+    """The dealer's cards in a label such as "A", "vs 6", "10/J/Q/K", "2-6, A" or "Any"."""
+    text = re.sub(r"^(dealer|vs?\.?|up(?! to))( |(?=[0-9]))", "", clean(label))
+    items = _items(text, _dealers_card, DEALER) if len(text) <= _LONGEST_LABEL else None
+    values = [value for _, value in items or ()]
+    is_a_pair = any(values.count(value) > 1 for value in values if value not in (ACE, TEN))
+    return tuple(dict.fromkeys(values)) if values and not is_a_pair else None
+
+
 def up_card(label: str) -> int | None:
-    """The value of a dealer's card labelled, for instance, "A", "11", "vs 6" or "10/J/Q/K"."""
-    text = re.sub(r"^(dealer|vs?\.?|up)( |(?=[0-9]))", "", clean(label))
-    if len(text) > _LONGEST_LABEL:
-        return None
-    values = {_card(name.strip()) for name in re.split("[/,-]", text)}
-    return values.pop() if len(values) == 1 and (text.isalnum() or values <= {ACE, TEN}) else None
+    values = up_cards(label) or ()
+    return values[0] if len(values) == 1 else None
+
+
+def hand_rows(label: str, kind: str | None = None) -> list[int] | None:
+    """The chart rows that a label stands for, under a heading of this `kind`. None if unclear."""
+    hands = _hands(label, None if kind == SURRENDER else kind)
+    return hands and [
+        PAIR_ROW + number if kind == PAIR else total_row(number, kind == SOFT)
+        for kind, number in hands
+        if kind != HARD or number >= 4
+    ]
 
 
 def heading_kind(label: str) -> str | None:
@@ -66,8 +91,8 @@ def is_blank(text: str) -> bool:
 
 def is_two_cards(label: str) -> bool:
     """Whether it is one soft hand or pair, such as A,7 or 8,8."""
-    hands = _hands(clean(label), None) if len(label) <= _LONGEST_LABEL else None
-    return hands is not None and len(hands) == 1 and hands[0].kind != HARD
+    hands = _hands(label, None)
+    return hands is not None and len(hands) == 1 and hands[0][0] != HARD
 
 
 def without_cards(label: str) -> tuple[str, int]:
@@ -76,62 +101,11 @@ def without_cards(label: str) -> tuple[str, int]:
     return (found[1], int(found[2])) if found else (label, 2)
 
 
-def hand_rows(label: str, kind: str | None = None) -> list[int] | None:
-    """The chart rows that a label stands for, under a heading of this `kind`. None if unclear."""
-    text, kind = clean(label), None if kind == SURRENDER else kind
-    hands = _hands(text, kind) if len(text) <= _LONGEST_LABEL else None
-    if hands is None:
-        return None
-    return [
-        PAIR_ROW + number if kind == PAIR else total_row(number, kind == SOFT)
-        for kind, number in hands
-        if kind != HARD or number >= 4
-    ]
-
-
-def _hands(text: str, kind: str | None) -> list[_Hand] | None:
-    if hand := _with_its_total(text, kind):
-        return [hand]
-    kind, text = take_kind(text, kind)
-    if hand := _one_hand(text, kind):
-        return [hand]
-    if strict := re.fullmatch(r"([<>]) ?([0-9]{1,2})", text):
-        text = f"{strict[1]}={int(strict[2]) + (1 if strict[1] == '>' else -1)}"
-    for pattern, sign in ((_OR_MORE, 1), (_OR_LESS, -1)):
-        end = pattern.fullmatch(text)
-        if end and (hand := _one_hand(end[1] or end[2], kind)) and hand.kind != PAIR:
-            numbers = (n for n in _RANGES[hand.kind] if sign * (n - hand.number) >= 0)
-            return [_Hand(hand.kind, number) for number in numbers]
-    for joint in re.finditer(r" ?(-|to|\.\.|/|,|&|or|and| ) ?", text):
-        left, right = text[: joint.start()], text[joint.end() :]
-        if hands := _two_hands(left, right, kind, is_range=joint[1] in ("-", "to", "..")):
-            return hands
-    return None
-
-
-def _with_its_total(text: str, kind: str | None) -> _Hand | None:
-    """The hand in "A,7 (18)" or "16 (8,8)", if the two halves agree."""
-    halves = [half.strip() for half in re.split(r"[][(){}=]", text) if half.strip()]
-    for cards, total in (halves, halves[::-1]) if len(halves) == 2 else ():
-        said = re.fullmatch(
-            r"(?:hard|soft|total|[hs])? ?([0-9]+)(?: ?(?:/|,|or) ?([0-9]+))?", total
-        )
-        own_kind, cards = take_kind(cards, None if kind == HARD else kind)
-        hand = _one_hand(cards, own_kind)
-        if said and hand and hand.kind != HARD:
-            high = hand.number if hand.kind == SOFT else 2 * hand.number
-            totals = {high, high - 10} if hand.kind == SOFT else {2, 12} if high == 2 else {high}
-            if {int(number) for number in said.groups() if number} <= totals:
-                return hand
-    return None
-
-
 def take_kind(text: str, kind: str | None) -> tuple[str | None, str]:
-    """Split "soft 18", "s18" and "18 (soft)" into the kind and the rest."""
-    word = re.search(r"\b(hard|soft|pairs?(?: of)?)(?![a-z])", text)
-    if word:
-        return word[1][:4], text.replace(word[1], "").strip(" :-()")
-    if letter := re.fullmatch(r"([hsp])[ :-]?([0-9].*|[atjqk]{1,2})", text):
+    """Split "soft 18", "s18", "pairA" and "18 (soft)" into the kind and the rest."""
+    if word := re.search(r"hard|soft|pairs?(?: ?of)?", text):
+        return word[0][:4], text.replace(word[0], "").strip(" :-()")
+    if letter := re.fullmatch(r"([hsp])[ :-]?([0-9~<>].*|[atjqk](?:\W*[0-9atjqk]{1,2})*)", text):
         return _KINDS[letter[1]], letter[2]
     letter = re.fullmatch(r"([0-9]{1,2}) ?([hsp])", text)
     if letter and (letter[2] != "s" or int(letter[1]) >= 12):  # "8s" is a pair of eights
@@ -139,55 +113,104 @@ def take_kind(text: str, kind: str | None) -> tuple[str | None, str]:
     return kind, text
 
 
-def _two_hands(left: str, right: str, kind: str | None, *, is_range: bool) -> list[_Hand] | None:
-    first = _one_hand(left, kind)
-    if first is None:
+def _items(text: str, read: Callable[[str], Item | None], kind: str | None) -> list[Item] | None:
+    if span := _span(text, read, kind):
+        return span
+    for joint in _JOINT.finditer(text):
+        if not joint[1] and (span := _span(text[: joint.start()], read, kind)):
+            rest = _items(text[joint.end() :], read, kind)
+            if rest and rest[0][0] == span[0][0]:
+                return span + rest
+            break
+    return None
+
+
+def _span(text: str, read: Callable[[str], Item | None], kind: str | None) -> list[Item] | None:
+    if item := read(text):
+        return [item]
+    if kind and _EVERY.fullmatch(text):
+        return [(kind, number) for number in _ORDER[kind]]
+    if strict := re.fullmatch(r"([<>]) ?([0-9]{1,2})", text):
+        text = f"{strict[1]}={int(strict[2]) + (1 if strict[1] == '>' else -1)}"
+    for pattern, step in ((_OR_MORE, 1), (_OR_LESS, -1)):
+        if (
+            (end := pattern.fullmatch(text))
+            and (item := read(end[1] or end[2]))
+            and item[0] != PAIR
+        ):
+            order = _ORDER[item[0]]
+            return [(item[0], number) for number in order[order.index(item[1]) :: step][::step]]
+    for joint in (joint for joint in _JOINT.finditer(text) if joint[1]):
+        first, right = read(text[: joint.start()]), text[joint.end() :]
+        last = read(
+            f"a,{right}" if first and first[0] == SOFT and _card(right) else right
+        )  # A,8-10
+        if first and last and first[0] == last[0]:
+            order = sorted(_ORDER[first[0]]) if first[1] == ACE else _ORDER[first[0]]
+            if between := order[order.index(first[1]) : order.index(last[1]) + 1]:
+                return [(first[0], number) for number in between]
+    return None
+
+
+def _dealers_card(text: str) -> Item | None:
+    return (DEALER, value) if (value := _card(text)) else None
+
+
+def _hands(label: str, kind: str | None) -> list[Item] | None:
+    if len(text := clean(label)) > _LONGEST_LABEL:
         return None
-    last = _one_hand(take_kind(right, None)[1], kind)
-    if first.kind == SOFT and _card(right):  # A,8-10
-        last = _one_hand(f"a,{right}", None)
-    if last is None or first.kind != last.kind or last.number <= first.number:
-        return None
-    if is_range:
-        return [_Hand(first.kind, n) for n in range(first.number, last.number + 1)]
+    if hand := _with_its_total(text, kind):
+        return [hand]
+    kind, text = take_kind(text, kind)
+    hands = _items(text, partial(_one_hand, kind=kind), kind)
     # "5,6" could be two totals, or the two cards of a hard 11.
-    return [first, last] if first.kind != HARD or first.number > 11 else None
+    may_be_cards = re.fullmatch(r"([2-9]|1[01]) ?([/,;&| ]|and) ?([2-9]|1[01])", text)
+    is_hard = hands is not None and hands[0][0] == HARD
+    return None if is_hard and (may_be_cards or hands != sorted(hands or ())) else hands
 
 
-def _one_hand(text: str, kind: str | None) -> _Hand | None:
+def _with_its_total(text: str, kind: str | None) -> Item | None:
+    """The hand in "A,7 (18)" or "16 (8,8)", if the two halves agree."""
+    halves = [half.strip() for half in re.split(r"[][(){}=]", text) if half.strip()]
+    for cards, total in (halves, halves[::-1]) if len(halves) == 2 else ():
+        said = re.fullmatch(
+            r"(?:hard|soft|total|[hs])? ?([0-9]+)(?: ?(?:/|,|or) ?([0-9]+))?", total
+        )
+        hand = _one_hand(cards, None if kind == HARD else kind)
+        if said and hand and hand[0] != HARD:
+            high = hand[1] if hand[0] == SOFT else 2 * hand[1]
+            totals = {high, high - 10} if hand[0] == SOFT else {2, 12} if high == 2 else {high}
+            if {int(number) for number in said.groups() if number} <= totals:
+                return hand
+    return None
+
+
+def _one_hand(text: str, kind: str | None) -> Item | None:
+    kind, text = take_kind(text, kind)
     if text in ("bj", "blackjack"):
-        return _Hand(SOFT, 21)
+        return SOFT, 21
     plural = re.fullmatch(r"(.+?)'?e?s", text)
     if value := (plural and (_card(plural[1]) or _card(text[:-1]))) or (
         kind == PAIR and _card(text)
     ):
-        return _Hand(PAIR, value)
+        return PAIR, value
     if re.fullmatch("[0-9]{1,2}", text) and int(text) <= 21 and kind != PAIR:
-        number = int(text)
-        if kind == SOFT and 2 <= number <= 10:  # the card beside the ace
-            number += 11
-        return _Hand(kind or HARD, number) if number in _RANGES[kind or HARD] else None
+        number = int(text) + 11 * (kind == SOFT and 2 <= int(text) <= 10)  # the card beside the ace
+        return (kind or HARD, number) if number in _ORDER[kind or HARD] else None
     both_totals = re.fullmatch("([0-9]{1,2}) ?[,/] ?([0-9]{2})", text)
-    if both_totals and int(both_totals[1]) + 10 == int(both_totals[2]) in _RANGES[SOFT]:
-        return _Hand(SOFT, int(both_totals[2]))
-    return _two_cards(text, kind)
-
-
-def _two_cards(text: str, kind: str | None) -> _Hand | None:
+    if both_totals and int(both_totals[1]) + 10 == int(both_totals[2]) in _ORDER[SOFT]:
+        return SOFT, int(both_totals[2])
     cards = re.fullmatch(rf"({_CARD}) ?([-,:/+&;.|\\~*·•x× ]?|and|--) ?({_CARD})", text)
-    if not cards:
-        return None
-    first, second = _card(cards[1]), _card(cards[3])
-    if not first or not second:
+    if not (cards and (first := _card(cards[1])) and (second := _card(cards[3]))):
         return None
     if first == second:
-        return _Hand(SOFT, 12) if first == ACE and kind == SOFT else _Hand(PAIR, first)
+        return (SOFT, 12) if first == ACE and kind == SOFT else (PAIR, first)
     is_one_number = text.isdigit() and not text.startswith("11")
-    is_range = cards[2] == "-" and cards[3] == "11"
-    could_be_totals = "a" not in text and kind in (HARD, PAIR)
-    if ACE not in (first, second) or is_one_number or is_range or could_be_totals:
+    is_range = cards[2] in ("-", "~") and cards[3] == "11"
+    could_be_others = kind == PAIR or ("a" not in text and kind == HARD)
+    if ACE not in (first, second) or is_one_number or is_range or could_be_others:
         return None
-    return _Hand(SOFT, first + second + 10)
+    return SOFT, first + second + 10
 
 
 def _card(name: str) -> int | None:

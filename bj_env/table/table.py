@@ -135,6 +135,9 @@ class Table(OwnsItsArrays):
     def __repr__(self) -> str:
         return f"<Table ({self.rules}): {summary_of(self.view())}>"
 
+    def _repr_html_(self) -> str:
+        return self.view()._repr_html_()
+
 
 def records_of(table: Table) -> Records:
     """The kernel's record, for our own logs and checks. Unlike a view, it hides nothing."""

@@ -29,6 +29,7 @@ from bj_env.rules import Rules
 from bj_env.rules.actions import Action, Phase
 from bj_env.rules.cards import BY_CODE, Card, hand_total
 from bj_env.rules.decisions import decision_number
+from bj_env.text.safe import html_table
 
 
 def format_chips(chips: float, *, signed: bool = False) -> str:
@@ -159,6 +160,21 @@ class View:
 
     def __repr__(self) -> str:
         return f"<View: {summary_of(self)}>"
+
+    def _repr_html_(self) -> str:
+        def row(whose: str, hand: HandView, hidden: str = "") -> list[str]:
+            bet = format_chips(hand.stake) if hand.stake else ""
+            net = "" if hand.net is None else format_chips(hand.net, signed=True)
+            return [whose, " ".join(map(str, hand.cards)) + hidden, hand.label, bet, net]
+
+        rows = [row("Dealer", self.dealer, " ??" * self.hole_card_hidden)] * bool(self.dealer.cards)
+        for number, seat in enumerate(self.seats, 1):
+            for hand in seat.hands:
+                is_next = bool(self.legal_actions) and hand is self.hand
+                rows.append(row("» " * is_next + f"Seat {number}", hand))
+        moves = ", ".join(action.word for action in sorted(self.legal_actions))
+        caption = f"{self.rules}. {f'Moves: {moves}' if moves else 'A bet is due'}."
+        return html_table(caption, [["", "Cards", "Total", "Bet", "Net"], *rows])
 
 
 def summary_of(view: View) -> str:

@@ -11,7 +11,7 @@ import tempfile
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import charset_normalizer
@@ -144,6 +144,25 @@ def append_together(additions: dict[Path, bytes]) -> None:
             if path.is_file():
                 os.truncate(path, size)
         raise
+
+
+@contextmanager
+def locked(lock_path: Path, refusal: str) -> Iterator[None]:
+    """Keep other programs out, or refuse. The system frees the lock if this process is killed."""
+    import filelock
+
+    lock = filelock.FileLock(lock_path, timeout=0)
+    with explained("write", lock_path.parent):
+        try:
+            lock.acquire()
+        except filelock.Timeout:
+            raise FileError(refusal) from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # Windows removes it on release instead
+            lock_path.unlink()
+        lock.release()
 
 
 def tail_of(path: Path) -> str:

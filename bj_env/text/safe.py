@@ -1,9 +1,10 @@
-"""Text for output. Users' text stays text, in a terminal and in a spreadsheet."""
+"""Text for output. Users' text stays text, in a terminal, a page and a spreadsheet."""
 
 import csv
+import html
 import io
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 _LONGEST_QUOTE = 60
 
@@ -38,6 +39,28 @@ def csv_text(rows: Iterable[Sequence[object]]) -> str:
     return buffer.getvalue()
 
 
+def html_table(
+    caption: str, rows: Iterable[Sequence[object]], colours: Mapping[str, str] | None = None
+) -> str:
+    """For a notebook. The first row is the header, and `colours` are by a cell's whole text."""
+
+    def escaped(cell: object) -> str:  # a notebook would take $...$ for a formula
+        return html.escape(printable(str(cell))).replace("$", "<span>$</span>")
+
+    def line(cells: Sequence[object], tag: str) -> str:
+        paints = ((colours or {}).get(str(cell)) if tag == "td" else None for cell in cells)
+        styles = (f' style="background:{paint};color:black"' if paint else "" for paint in paints)
+        shown = (
+            f"<{tag}{style}>{escaped(c)}</{tag}>" for c, style in zip(cells, styles, strict=True)
+        )
+        return f"<tr>{''.join(shown)}</tr>"
+
+    header, *body = rows
+    lines = line(header, "th") + "".join(line(cells, "td") for cells in body)
+    title = f'<div class="tex2jax_ignore mathjax_ignore"><b>{escaped(caption)}</b>'
+    return f"{title}<table>{lines}</table></div>"
+
+
 def _inert(cell: object) -> object:
     if not isinstance(cell, str):
         return cell
@@ -48,6 +71,18 @@ def _inert(cell: object) -> object:
 def counted(number: float, noun: str) -> str:
     """Such as "1 shoe" or "2,880 shoes"."""
     return f"{number:,.0f} {noun}{'' if round(number) == 1 else 's'}"
+
+
+def short_count(count: int) -> str:
+    """Such as "10M". One that is not round is given to three digits from 100,000 up."""
+    for size, letter in ((10**9, "G"), (10**6, "M"), (10**3, "k")):
+        if count >= size and (count % size == 0 or count >= 100_000):
+            return (
+                f"{count / size:.3g}{letter}"
+                if count / size < 999.5
+                else f"{count // size:,}{letter}"
+            )
+    return f"{count:,}"
 
 
 def number(value: float | None, digits: int, scale: float = 1, sign: str = "+") -> str:

@@ -8,13 +8,13 @@ from bj_env.render import plots
 from bj_env.rules import Rules
 from bj_env.simulation import Result
 from bj_env.simulation.result import results_as_csv
-from bj_env.text.safe import printable
+from bj_env.text.safe import html_table, listed, number, printable, quoted, short_count
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Standing(Result):
     """One player's result. That of recorded rounds is in the bets then made.
 
@@ -35,8 +35,11 @@ class Standing(Result):
     def as_dict(self) -> dict[str, Any]:
         return {"name": self.name} | super().as_dict()
 
+    def __repr__(self) -> str:
+        return super().__repr__().replace("Result", f"Standing of {quoted(self.name)}", 1)
 
-@dataclass(frozen=True, kw_only=True)
+
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Leaderboard:
     """The standings of a benchmark."""
 
@@ -72,6 +75,31 @@ class Leaderboard:
     def as_csv(self) -> str:
         return results_as_csv(each.as_dict() for each in (*self.flat_bettors, *self.spread_bettors))
 
+    def tables(self) -> list[list[list[str]]]:
+        """The rows of each group that played, under their header. Figures are in % of a bet."""
+        groups = [
+            ("Flat bets", self.flat_bettors, ["Regret"]),
+            ("Spread bets", self.spread_bettors, ["SCORE"]),
+        ]
+        if self.is_recorded:
+            groups = [("Player", self.flat_bettors, ["Regret", "Chips"])]
+        return [
+            [
+                [title, "EV", "Lead over basic", *measures, "W/P/L %", "Rounds"],
+                *(_row(rank, each, measures) for rank, each in enumerate(played, 1)),
+            ]
+            for title, group, measures in groups
+            if (played := [each for each in group if each.rounds])
+        ]
+
+    def __repr__(self) -> str:
+        ranked = [each.name for each in (*self.flat_bettors, *self.spread_bettors)]
+        return f"<Leaderboard on {self.rules}: {listed(ranked, 8)}>"
+
+    def _repr_html_(self) -> str:
+        caption = f"{self.rules}: {'real chips' if self.luck_note else 'luck-free'}, in % of a bet"
+        return "".join(html_table(caption, rows) for rows in self.tables())
+
     def plot(self) -> "Figure":
         flat = [each for each in self.flat_bettors if each.regret is not None]
         panels = [
@@ -106,3 +134,31 @@ class Leaderboard:
 def _shortfall_in(standing: Standing, figure: str) -> float:
     value: float | None = getattr(standing, figure)
     return float("inf") if value is None else -value
+
+
+def _row(rank: int, each: Standing, measures: list[str]) -> list[str]:
+    is_basic = each.raw.vs_basic == each.raw.vs_basic_se == 0 and each.regret_se == 0
+    return [
+        f"{rank} {each.name}",
+        _percent(each, "ev"),
+        "0" if is_basic else _percent(each, "vs_basic"),
+        *(_measure(each, measure) for measure in measures),
+        "/".join(number(share, 0, 100, sign="") for share in (each.won, each.pushed, each.lost)),
+        short_count(each.rounds),
+    ]
+
+
+def _percent(standing: Standing, figure: str, sign: str = "+") -> str:
+    """With as many decimals as its margin makes worth reading."""
+    digits, margin = 2, standing.margins.get(figure)
+    if margin is not None and not 0.0001 <= margin < 0.01:
+        digits = 3 if margin < 0.0001 else 1
+    return standing.shown(figure, digits, 100, sign)
+
+
+def _measure(standing: Standing, measure: str) -> str:
+    if measure == "SCORE":
+        return standing.shown("score", 1, sign="")
+    if measure == "Chips":
+        return number(standing.net, 2).rstrip("0").rstrip(".")
+    return "" if standing.regret is None else _percent(standing, "regret", sign="")

@@ -21,13 +21,15 @@ from bj_env.table.strategy_agent import strategy_of
 from bj_env.text.values import parse_number, parse_seed, parse_whole
 
 _GRADED_ROUNDS = 5_000  # for a player in the kernel that is no fixed table
+# Without a number of rounds, a player stops at either margin: in bets, or as a share of its EV.
+_PRECISION, _SHARE_OF_EV, _MOST_ROUNDS = 0.0002, 0.05, 10_000_000
 
 
 def benchmark(
     agents: Mapping[str, Player],
     rules: Game = None,
     *,
-    rounds: int = 10_000_000,
+    rounds: int | None = None,
     slow_rounds: int = 50_000,
     slow_seconds: float = 20,
     seed: int | None = None,
@@ -39,14 +41,17 @@ def benchmark(
     """Rank players on the same cards.
 
     `agents`, `rules` and `fallback` are as for `bj_env.as_agent`.
+    Without `rounds`, each plays until its EV is known to 5% of itself, or to 0.02% of a bet.
     A player that decides in Python gets `slow_rounds` and `slow_seconds` at most.
     `raw` leaves the luck in.
     Ctrl-C ends it early, with what was gathered. `progress` gets a name and the share done.
     """
     seed = parse_seed(seed)
     parse_whole(len(agents), "The number of players", 1, limits.AGENTS)
-    rounds = parse_whole(rounds, "rounds", 1, limits.ROUNDS)
-    slow_rounds = min(rounds, parse_whole(slow_rounds, "slow_rounds", 1, limits.ROUNDS))
+    rounds = None if rounds is None else parse_whole(rounds, "rounds", 1, limits.ROUNDS)
+    slow_rounds = min(
+        rounds or _MOST_ROUNDS, parse_whole(slow_rounds, "slow_rounds", 1, limits.ROUNDS)
+    )
     slow_seconds = parse_number(slow_seconds, "slow_seconds", 0, 1e9)
     entrants = {name: entrant_of(each, rules, fallback=fallback) for name, each in agents.items()}
     agents = {name: each.agent for name, each in entrants.items()}
@@ -93,18 +98,25 @@ def _run_at_speed(
     agent: Agent,
     rules: Rules,
     seed: int,
-    rounds: int,
+    rounds: int | None,
     workers: int | None,
     raw: bool,
     report: Progress,
 ) -> Result:
     job = make_job(agent, rules, seed, 0, paired=True, raw=raw, same_rounds=not counts_cards(agent))
-    result = run(job, rounds, workers=workers if job.runs_in_kernel else 1, progress=report)
+    result = run(
+        job,
+        rounds or _MOST_ROUNDS,
+        workers=workers if job.runs_in_kernel else 1,
+        progress=report,
+        precision=None if rounds else _PRECISION,
+        share_of_ev=_SHARE_OF_EV,
+    )
     if counts_cards(agent) or result.interrupted or exact_regret(agent, rules) is not None:
         return result
     graded = run(
         make_job(agent, rules, seed, 0, graded=True, raw=True),
-        min(rounds, _GRADED_ROUNDS),
+        min(rounds or _GRADED_ROUNDS, _GRADED_ROUNDS),
         workers=1,
     )
     return dataclasses.replace(
@@ -133,11 +145,11 @@ def _run_in_python(
         return played(as_a_counter=True)
 
 
-def _standing(name: str, agent: Agent, result: Result, rounds: int) -> Standing:
+def _standing(name: str, agent: Agent, result: Result, rounds: int | None) -> Standing:
     note = ""
     if result.interrupted:
         note = f"stopped after {result.rounds:,} rounds"
-    elif result.rounds < rounds:
+    elif rounds and result.rounds < rounds:
         note = f"is slow, so it played fewer rounds: {result.rounds:,} of {rounds:,}"
     standing = Standing(
         **vars(result), name=name, note=note, learnt_luck_free=learnt_luck_free(agent)

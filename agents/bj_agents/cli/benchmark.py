@@ -32,22 +32,22 @@ from bj_agents.cli.output import (
     about_luck,
     illegal_note,
     progress_bar,
+    remark,
     say,
     say_json,
     say_table,
     say_wrapped,
-    short_count,
 )
 from bj_agents.cli.play import coach_for
 from bj_env import limits
 from bj_env.errors import InputError
 from bj_env.rules import Rules
 from bj_env.text.files import check_distinct, check_writable, write_atomically
-from bj_env.text.safe import number
+from bj_env.text.safe import counted
 from bj_env.text.values import parse_number, parse_seed
 
 if TYPE_CHECKING:
-    from bj_agents.benchmark import Leaderboard, Standing
+    from bj_agents.benchmark import Leaderboard
     from bj_agents.terminal.recording import RecordedRound
 
 _EVERYONE = ["random", "dealer", "basic", "tabular", "ppo", "dqn", "hi-lo", "counter"]
@@ -63,7 +63,7 @@ def benchmark(
             "a chart, counting, trained or recorded file, or module:object.",
         ),
     ] = None,
-    rounds: Annotated[Text, option("--rounds", "N", "For each player.  [default: 1e7]")] = None,
+    rounds: Annotated[Text, option("--rounds", "N", "For each player.  [default: enough]")] = None,
     slow_rounds: Annotated[
         str, option("--slow-rounds", "N", "At most, for one in Python.")
     ] = "50000",
@@ -93,7 +93,7 @@ def benchmark(
     names = names or _EVERYONE
     count(str(len(names)), "The number of players", limits.AGENTS)
     budget: dict[str, Any] = {
-        "rounds": count(rounds or "1e7", "--rounds"),
+        "rounds": maybe_count(rounds, "--rounds"),
         "slow_rounds": count(slow_rounds, "--slow-rounds"),
         "slow_seconds": parse_number(slow_seconds, "--slow-seconds", 0, 1e9),
         "workers": maybe_count(workers, "--workers", limits.WORKERS),
@@ -116,7 +116,7 @@ def benchmark(
     people = {label: read_recording(specs[label]) for label in specs if kinds[label] == "recording"}
     if people:
         rules = chosen_rules(rules_name, changes, default=next(iter(people.values()))[0].rules)
-        _check_same_rules(people, rules)
+        people = {name: _under(rules, name, played) for name, played in people.items()}
     agents = {
         label: load_player(
             spec,
@@ -171,13 +171,19 @@ def _labelled(names: list[str]) -> dict[str, str]:
     return specs
 
 
-def _check_same_rules(people: dict[str, list["RecordedRound"]], rules: Rules) -> None:
-    for name, rounds in people.items():
-        if rounds[0].rules != rules:
-            raise InputError(
-                f"{name} was recorded under other rules ({rounds[0].rules}), and is ranked under "
-                "those. Leave out --rules and --set, and name recordings of one game."
-            )
+def _under(rules: Rules, name: str, rounds: list["RecordedRound"]) -> list["RecordedRound"]:
+    """Two games may have written to one file."""
+    if not (kept := [each for each in rounds if each.rules == rules]):
+        raise InputError(
+            f"{name} was recorded under other rules ({rounds[0].rules}), and is ranked under "
+            "those. Leave out --rules and --set, and name recordings of one game."
+        )
+    if other := next((each.rules for each in rounds if each.rules != rules), None):
+        remark(
+            f"warning: {name} also holds {counted(len(rounds) - len(kept), 'round')} of another "
+            f"game ({other}). To rank those, name it with --rules."
+        )
+    return kept
 
 
 def _play_live(rules: Rules, seed: int, rounds: int | None) -> list["RecordedRound"]:
@@ -206,11 +212,9 @@ def _play_live(rules: Rules, seed: int, rounds: int | None) -> list["RecordedRou
 def say_leaderboard(board: "Leaderboard") -> None:
     cards = "on the recorded cards" if board.is_recorded else f"seed {board.seed}"
     say(f"{board.rules}; {cards}")
-    if board.is_recorded:
-        _say_group("Player", board.flat_bettors, ["Regret", "Chips"])
-    else:
-        _say_group("Flat bets", board.flat_bettors, ["Regret"])
-        _say_group("Spread bets", board.spread_bettors, ["SCORE"])
+    for header, *rows in board.tables():
+        say("")
+        say_table(header, rows)
     unit = "the bet" if board.is_recorded else "a minimum bet"
     notes = [
         about_luck(board.luck_note),
@@ -230,39 +234,3 @@ def say_leaderboard(board: "Leaderboard") -> None:
             say_wrapped(f"{each.name} {LEARNT_LUCK_FREE}.")
         if each.illegal_choices:
             say_wrapped(f"{each.name} {illegal_note(each.illegal_choices)}.")
-
-
-def _say_group(title: str, group: list["Standing"], measures: list[str]) -> None:
-    rows = []
-    for rank, each in enumerate((each for each in group if each.rounds), 1):
-        is_basic = each.raw.vs_basic == each.raw.vs_basic_se == 0 and each.regret_se == 0
-        shares = (each.won, each.pushed, each.lost)
-        rows.append(
-            [
-                f"{rank} {each.name}",
-                _percent(each, "ev"),
-                "0" if is_basic else _percent(each, "vs_basic"),
-                *(_measure(each, measure) for measure in measures),
-                "/".join(number(share, 0, 100, sign="") for share in shares),
-                short_count(each.rounds),
-            ]
-        )
-    if rows:
-        say("")
-        say_table([title, "EV", "Lead over basic", *measures, "W/P/L %", "Rounds"], rows)
-
-
-def _percent(standing: "Standing", figure: str, sign: str = "+") -> str:
-    """With as many decimals as its margin makes worth reading."""
-    digits, margin = 2, standing.margins.get(figure)
-    if margin is not None and not 0.0001 <= margin < 0.01:
-        digits = 3 if margin < 0.0001 else 1
-    return standing.shown(figure, digits, 100, sign)
-
-
-def _measure(standing: "Standing", measure: str) -> str:
-    if measure == "SCORE":
-        return standing.shown("score", 1, sign="")
-    if measure == "Chips":
-        return number(standing.net, 2).rstrip("0").rstrip(".")
-    return "" if standing.regret is None else _percent(standing, "regret", sign="")

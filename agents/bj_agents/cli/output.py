@@ -80,13 +80,6 @@ def about_luck(luck_note: str) -> str:
     )
 
 
-def short_count(count: int) -> str:
-    for size, letter in ((10**9, "G"), (10**6, "M"), (10**3, "k")):
-        if count >= size and count % size == 0:
-            return f"{count // size:,}{letter}"
-    return f"{count:,}"
-
-
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[..., None]]:
     """Gives a function of the share done and, if it changes, the label. Silent through a pipe."""

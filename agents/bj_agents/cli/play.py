@@ -127,13 +127,16 @@ def play(
         quiz={"quiz": "running", "true-quiz": "true"}.get(counting),
         progress=progress_to_keep(no_progress),
         check_deck=check_deck,
-        on_round=None if record is None else Recorder(record, rules).write,
     )
     with contextlib.ExitStack() as stack:
+        if record is not None:
+            recorder = Recorder(record, rules)
+            stack.enter_context(recorder.held())
+            setup = dataclasses.replace(setup, on_round=recorder.write)
         if log is not None:
             writer = LogWriter(log, append=append)
             stack.enter_context(writer.held())
-            setup = dataclasses.replace(setup, log=GameLog(writer, rules))
+            setup = dataclasses.replace(setup, log=GameLog(writer, rules, setup.people))
         Game(setup).play()
 
 

@@ -123,9 +123,12 @@ def _in_hours(result: "Result", asked: Asked) -> Answers:
 
     rounds_per_hour, unit, after = asked.pace, result.rules.min_bet, []
     chips = rounds_per_hour * unit
-    if result.ev is not None and result.sd and not result.follows_results:
+    is_known = result.margins.get("sd") and result.margins.get("ev") and not result.follows_results
+    if result.ev is not None and result.sd and is_known:
         for hours in asked.hours:
-            behind, low, high = outlook(result.ev, result.sd, hours * rounds_per_hour)
+            behind, low, high = outlook(
+                result.ev, result.ev_se or 0, result.sd, hours * rounds_per_hour
+            )
             after.append({"hours": hours, "behind": behind, "low": low * unit, "high": high * unit})
 
     def times(figure: float | None, scale: float) -> float | None:

@@ -11,10 +11,9 @@ from bj_agents.cli.output import (
     say,
     say_table,
     say_wrapped,
-    short_count,
 )
 from bj_agents.cli.simulate_answers import Answers, Asked
-from bj_env.text.safe import counted, interval, number, printable
+from bj_env.text.safe import counted, interval, number, printable, short_count
 
 if TYPE_CHECKING:
     from bj_env.simulation import Result, SweepRow, Trips

@@ -74,7 +74,7 @@ class Advice:
             Action.STAND: f"a card would bust you {busts:.0%}, and standing wins {wins:.0%}",
             Action.HIT: f"standing wins only {wins:.0%}, and a card busts you {busts:.0%}",
             Action.DOUBLE: f"one card gives you 18 to 21 in {good:.0%} of hands",
-            Action.SPLIT: f"this is worth {other:+.2f} as one hand, {values[self.move]:+.2f} as two",
+            Action.SPLIT: f"it is worth {other:+.2f} as one hand, {values[self.move]:+.2f} as two",
             Action.SURRENDER: f"a card busts you {busts:.0%}, and playing on is worth {other:+.2f}",
         }[self.move]
         return f"The dealer busts {ends['bust']:.0%} of the time; {reason}."

@@ -53,6 +53,11 @@ class Keyboard:
             if acts and longer in _WORDS and longer[0] not in _ACTING_KEYS:
                 return longer
 
+    def drop_keys(self) -> None:
+        """Forget all that waits, but a wish to leave."""
+        self._has_key(0)
+        self._keys = deque(key for key in self._keys if key in (_CTRL_C, _CTRL_D))
+
     def _rest_of_word(self, first: str) -> str:
         """The word, if it is typed without a pause. Otherwise its first key."""
         typed = first

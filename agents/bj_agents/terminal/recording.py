@@ -4,6 +4,7 @@ import json
 import re
 import warnings
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from bj_env.text.files import (
     StrPath,
     append_together,
     check_writable,
+    locked,
     mend_end,
     read_text,
     split_torn,
@@ -109,7 +111,7 @@ def looks_recorded(start: bytes) -> bool:
 
 
 def read_recording(path: StrPath) -> list[RecordedRound]:
-    """Its rounds, which share one set of rules. A torn last line is left out, with a warning."""
+    """Its rounds, which may be of several games. A torn last line is left out, with a warning."""
     rounds = list(_rounds_in(path))
     if not rounds:
         raise FileError(f"{path} holds no finished round.")
@@ -121,11 +123,21 @@ class Recorder:
 
     def __init__(self, path: StrPath, rules: Rules) -> None:
         check_writable(path, overwrite=True)
-        self._path = Path(path)
-        if not self._path.exists():
-            return
+        self._path, self._rules = Path(path), rules
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keep other games out of the file."""
+        real = self._path.resolve()
+        refusal = f"Another game is being recorded in {self._path}. Use another file."
+        with locked(real.with_name(f".{real.name[:200]}.lock"), refusal):
+            if self._path.exists():
+                self._open(self._path, self._rules)
+            yield
+
+    def _open(self, path: Path, rules: Rules) -> None:
         earlier = list(_rounds_in(path, warns=False))
-        if earlier and earlier[0].rules != rules:
+        if earlier and all(each.rules != rules for each in earlier):
             raise FileError(
                 f"{path} was recorded under other rules ({earlier[0].rules}). Use another file."
             )
@@ -147,7 +159,7 @@ def _is_torn(unended: str) -> bool:
     except json.JSONDecodeError as error:
         # Only the last word or text can be unfinished. A fault before that is damage.
         is_at_end = re.fullmatch(r'[\w.+\\-]*|"([^"\\]|\\.)*\\?', line[error.pos :])
-        return bool(is_at_end) and not line.endswith("}}")
+        return bool(is_at_end) and not re.search(r'"max_bet": [^}]*}}$', line)
     except (ValueError, RecursionError):
         return False
     return unended.endswith("\0")
@@ -157,7 +169,7 @@ def _rounds_in(path: StrPath, *, warns: bool = True) -> Iterator[RecordedRound]:
     whole, torn = split_torn(read_text(path, limits.RECORDING_BYTES, may_be_torn=True), _is_torn)
     if torn and warns:
         warnings.warn(torn_note(path, torn), stacklevel=1)
-    known: tuple[object, Rules] | None = None  # the first round's rules, as written and as read
+    known: tuple[object, Rules] | None = None  # the last round's rules, as written and as read
     for number, line in enumerate(whole.split("\n"), 1):
         if not line.strip():
             continue
@@ -166,11 +178,8 @@ def _rounds_in(path: StrPath, *, warns: bool = True) -> Iterator[RecordedRound]:
             if written["format"] != _FORMAT:
                 raise InputError("It is not a round from `bj play --record`.")
             check_version(written["version"], VERSION, "It")
-            known = known or (written["rules"], Rules(**written["rules"]))
-            if written["rules"] != known[0] and Rules(**written["rules"]) != known[1]:
-                raise InputError(
-                    "Its rules differ from the first round's. Keep one game to a file."
-                )
+            if known is None or written["rules"] != known[0]:
+                known = written["rules"], Rules(**written["rules"])
             yield _round(written, known[1])
         except InputError as error:
             raise FileError(f"{path}, line {number}: {error}") from None

@@ -11,6 +11,7 @@ from rich.text import Text
 
 from bj_agents.terminal.keyboard import Keyboard, Quit, window_size
 from bj_env.errors import InputError
+from bj_env.jit.cache import compilations
 from bj_env.text.safe import printable, quoted
 from bj_env.text.values import parse_number
 
@@ -28,6 +29,7 @@ class Terminal:
         self._keyboard: Keyboard | None = None
         self._shown: list[Text] = []
         self._frame: Sequence[Text] = ()
+        self._compilations = 0
 
     @property
     def is_ascii(self) -> bool:
@@ -54,7 +56,10 @@ class Terminal:
 
     def show(self, frame: Sequence[Text], message: Sequence[Text], prompt: Text) -> None:
         """Through a pipe, a table that has not changed is not printed again."""
-        if self.reads_keys:
+        if self._keyboard is not None:
+            if self._compilations != compilations():  # they were typed at a table not yet seen
+                self._compilations = compilations()
+                self._keyboard.drop_keys()
             self._shown = [*frame, *message, *[Text()] * (2 - len(message)), prompt]
             self._draw()
             return

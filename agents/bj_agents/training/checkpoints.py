@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import torch
 
 from bj_agents.trained import Tensors
@@ -28,8 +27,3 @@ def restore_torch(
             saved["state"].setdefault(int(names[0]), {})[names[1]] = torch.tensor(value)
     network.load_state_dict(weights)
     optimiser.load_state_dict(saved)
-
-
-def seed_at(seed: int, steps: int) -> int:
-    """So that a resumed run deals new cards, and no run those that a seed of a test would."""
-    return int(np.random.SeedSequence([seed, steps]).generate_state(1)[0])

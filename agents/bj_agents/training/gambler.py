@@ -4,8 +4,7 @@ import gymnasium as gym
 import numpy as np
 
 from bj_agents.trained import Tensors
-from bj_agents.training.checkpoints import seed_at
-from bj_agents.training.settings import Settings
+from bj_agents.training.settings import Settings, seed_at
 from bj_env.observations.layout import STACK_LEVELS, stack_level
 from bj_env.rules import Rules
 from bj_env.rules.actions import MOVES

@@ -16,8 +16,8 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvStepRetu
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 
 from bj_agents.trained import Tensors
-from bj_agents.training.checkpoints import restore_torch, seed_at, torch_state
-from bj_agents.training.settings import Settings
+from bj_agents.training.checkpoints import restore_torch, torch_state
+from bj_agents.training.settings import Settings, seed_at
 from bj_env.envs.sb3 import BlackjackVecEnv
 from bj_env.observations.layout import HAND_FEATURES, LEGAL
 from bj_env.rules import Rules

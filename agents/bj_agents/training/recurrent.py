@@ -12,8 +12,8 @@ import numpy as np
 import torch
 
 from bj_agents.trained import Recollector, Tensors
-from bj_agents.training.checkpoints import restore_torch, seed_at, torch_state
-from bj_agents.training.settings import Settings
+from bj_agents.training.checkpoints import restore_torch, torch_state
+from bj_agents.training.settings import Settings, seed_at
 from bj_env.observations.layout import HAND_FEATURES, IS_BETTING, IS_NEW_SHOE, LEGAL, SHOWN
 from bj_env.observations.settings import EnvSettings
 from bj_env.rules import Rules

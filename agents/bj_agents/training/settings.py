@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 
 from bj_env import limits
 from bj_env.errors import InputError
@@ -176,3 +177,8 @@ def game_of(env: str) -> Rules:
     return load_rules(
         gym.spec(COUNTING_TASKS[env]).kwargs["rules"] if env in COUNTING_TASKS else "six-deck"
     )
+
+
+def seed_at(seed: int, steps: int) -> int:
+    """So that a resumed run deals new cards, and no run those that a seed of a test would."""
+    return int(np.random.SeedSequence([seed, steps]).generate_state(1)[0])

@@ -1,7 +1,7 @@
 """A sheet's cells: what is written in them, and what a layout makes of them."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from bj_env import limits
@@ -93,7 +93,7 @@ _SPELLINGS = {
     "Rh": "rh uh srh suh",
     "Rs": "rs us srs sus",
     "Rp": "rp up srp sup rsp usp",
-    SPLIT_IF_DOUBLING_AFTER: "ph sph",
+    SPLIT_IF_DOUBLING_AFTER: "ph sph yn",
 }
 _MEANINGS = {word: code for code, words in _SPELLINGS.items() for word in words.split()} | DIGITS
 _FILLERS = {"or", "else", "otherwise", "if", "allowed", "possible", "down"}
@@ -111,6 +111,19 @@ def read_code(cell: str) -> str | None:
     both = _MEANINGS[words[0]] + _MEANINGS[words[1]].lower()
     both = SPLIT_IF_DOUBLING_AFTER if both == "Pn" else both  # Y/N
     return both if both in _SPELLINGS else None
+
+
+def is_figure(text: str) -> bool:
+    return bool(re.fullmatch(r"[-+−]?[0-9]*[.,]?[0-9]+(e[-+]?[0-9]+)? ?%?", text, re.IGNORECASE))
+
+
+def are_figures(cells: Sequence[Cell]) -> bool:
+    """Whether they are such as odds or counts. A few of those may look like digits for moves."""
+    others = [cell for cell in cells if cell.text and read_code(cell.text) is None]
+    has_words = any(
+        cell.values or (read_code(cell.text) and not is_figure(cell.text)) for cell in cells
+    )
+    return not has_words and sum(is_figure(cell.text) for cell in others) > len(cells) / 4
 
 
 def with_fallback(code: str, row: int) -> str:

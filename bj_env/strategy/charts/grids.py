@@ -14,6 +14,7 @@ from bj_env.strategy.charts.cells import (
     Entry,
     RowsOf,
     Sheet,
+    are_figures,
     label_reader,
     read_code,
     unclear_hand,
@@ -24,7 +25,7 @@ from bj_env.strategy.labels import (
     hand_rows,
     heading_kind,
     is_blank,
-    up_card,
+    up_cards,
     without_cards,
 )
 
@@ -36,7 +37,7 @@ class _Block(NamedTuple):
     """The columns of one table. Several may stand side by side."""
 
     labels: range
-    ups: dict[int, int]  # by column
+    ups: dict[int, tuple[int, ...]]  # by column
 
 
 class _Row(NamedTuple):
@@ -47,6 +48,10 @@ class _Row(NamedTuple):
     kind: str | None
     table: int
     is_last: bool
+
+    @property
+    def cells(self) -> list[Cell]:
+        return [self.line[column] for column in self.block.ups]
 
     @property
     def labels(self) -> list[Cell]:
@@ -66,8 +71,16 @@ def _turned(sheet: Sheet) -> Sheet:
     return [list(line) for line in zip(*sheet, strict=True)]
 
 
-def grid_entries(sheet: Sheet, kind: str | None, *, is_turned: bool) -> Iterator[Entry]:
-    rows = list(_rows(_turned(sheet) if is_turned else sheet, kind))
+def grid_entries(
+    sheet: Sheet, kind: str | None, passed_over: list[Cell], *, is_turned: bool
+) -> Iterator[Entry]:
+    rows = []
+    for _, found in groupby(_rows(_turned(sheet) if is_turned else sheet, kind), lambda r: r.table):
+        lines = list(found)
+        are_all = are_figures([cell for row in lines for cell in row.cells])
+        figures = [row for row in lines if are_all or are_figures(row.cells)]
+        passed_over += ([*row.labels, *row.cells][0] for row in figures[:1])
+        rows += [] if are_all else [row for row in lines if row not in figures]
     rows_of = label_reader((cell.text, row.kind) for row in rows for cell in row.labels[-1:])
     for _, found in groupby(rows, lambda row: row.table):
         table = [entry for row in found for entry in _row_entries(row, rows_of)]
@@ -127,20 +140,20 @@ def _row_entries(row: _Row, rows_of: RowsOf) -> Iterator[Entry]:
     beyond = line[max(block.ups) + 1 :]
     if is_last and beyond and read_code(beyond[0].text):
         raise FileError(f"{beyond[0].place}: this row has more moves than the header has cards.")
-    for column, up in block.ups.items():
-        yield Entry(rows, up, line[column], kind == SURRENDER, cards)
+    for column, ups in block.ups.items():
+        yield from (Entry(rows, up, line[column], kind == SURRENDER, cards) for up in ups)
 
 
 def _blocks_of_header(line: list[Cell], *, may_be_partial: bool = False) -> list[_Block]:
     """A table of surrenders often lists only the dealer's high cards."""
     blocks, start = [], 0
-    ups = [up_card(cell.text) for cell in line]
-    for is_up, group in groupby(range(len(line)), lambda column: ups[column] is not None):
-        run = {column: ups[column] or 0 for column in group}
-        first, end, values = min(run), max(run) + 1, set(run.values())
-        is_enough = values == set(VALUES) or (may_be_partial and first > 0 and TEN in values)
-        repeats = len([up for up in run.values() if up != TEN]) > len(values - {TEN})
-        counts_on = end < len(line) and clean(line[end].text) == "12"  # these are hard totals
+    ups = [each if len(each := up_cards(cell.text) or ()) < len(VALUES) else () for cell in line]
+    for is_up, group in groupby(range(len(line)), lambda column: bool(ups[column])):
+        run = {column: ups[column] for column in group}
+        first, end, values = min(run), max(run) + 1, [up for each in run.values() for up in each]
+        is_enough = set(values) == set(VALUES) or (may_be_partial and first > 0 and TEN in values)
+        repeats = any(values.count(up) > 1 for up in values if up != TEN)
+        counts_on = end < len(line) and clean(line[end].text)[:2] == "12"  # these are hard totals
         if not is_up or not is_enough or repeats or counts_on:
             continue
         if first == 0:  # a header without a corner cell: the labels push the rest to the right

@@ -8,16 +8,24 @@ from typing import NamedTuple
 from bj_env.errors import FileError
 from bj_env.rules.cards import VALUES
 from bj_env.rules.decisions import ROW_PAIR, cell_name
-from bj_env.strategy.charts.cells import Cell, Entry, Sheet, label_reader, read_code, unclear_hand
+from bj_env.strategy.charts.cells import (
+    Cell,
+    Entry,
+    Sheet,
+    is_figure,
+    label_reader,
+    read_code,
+    unclear_hand,
+)
 from bj_env.strategy.labels import (
     PAIR,
-    SOFT,
     SURRENDER,
     clean,
     hand_rows,
     heading_kind,
     is_blank,
     up_card,
+    up_cards,
 )
 from bj_env.text.safe import quoted
 
@@ -115,8 +123,6 @@ def _number(cell: Cell) -> float:
 
 
 _FEWEST_LINES = 50  # where no header names the columns
-_FLAG_NAMES = {"soft": SOFT, "ace": SOFT, "pair": PAIR, "split": PAIR}
-_YES = ("1", "true", "yes", "y")
 _DEALER_NAME = re.compile(r"dealer.*|(up|show(ing)?) ?(card)?")
 _HAND_NAME = re.compile(r"(player'?s?|your|you)? ?(hand)? ?(total|sum|value|cards)?")
 _RANK_NAME = re.compile(r".*(pair|split|rank).*")
@@ -128,26 +134,31 @@ class _Columns(NamedTuple):
     move: int
     kind: int | None
     rank: int | None  # of a pair
-    flags: dict[int, str]  # those that say yes or no to a kind of hand
+    marks_pairs: bool  # whether the column of kinds does
 
     def label(self, line: list[Cell], heading: str | None) -> tuple[str, str | None]:
-        kinds = [None if self.kind is None else heading_kind(line[self.kind].text)]
-        kinds += [kind for i, kind in self.flags.items() if clean(line[i].text) in _YES]
-        may_be_pair = PAIR in kinds or PAIR not in self.flags.values()
-        if self.rank is not None and may_be_pair and (rank := up_card(line[self.rank].text)):
+        kind = None if self.kind is None else heading_kind(line[self.kind].text)
+        is_pair = self.rank is not None and (kind == PAIR or not self.marks_pairs)
+        if is_pair and (rank := up_card(line[self.rank or 0].text)):
             return f"{rank},{rank}", PAIR
-        if PAIR in kinds and SOFT in kinds and clean(line[self.hand].text) == "12":
-            return "A,A", PAIR
-        return line[self.hand].text, PAIR if PAIR in kinds else kinds[-1] or heading
+        return line[self.hand].text, kind or heading
 
 
 def is_hand_name(name: str) -> bool:
     return bool(clean(name) and _HAND_NAME.fullmatch(clean(name)))
 
 
+def is_dealer_name(name: str) -> bool:
+    return bool(_DEALER_NAME.fullmatch(clean(name)))
+
+
+def _is_move_name(name: str) -> bool:
+    return not MOVE_NAMES.isdisjoint(name.split())
+
+
 def has_list_header(sheet: Sheet) -> bool:
     names = [clean(cell.text) for line in _full_lines(sheet)[:1] for cell in line]
-    return any(map(_DEALER_NAME.fullmatch, names)) and not MOVE_NAMES.isdisjoint(names)
+    return any(map(is_dealer_name, names)) and any(map(_is_move_name, names))
 
 
 def listed_entries(sheet: Sheet, heading: str | None) -> Iterator[Entry]:
@@ -160,9 +171,9 @@ def listed_entries(sheet: Sheet, heading: str | None) -> Iterator[Entry]:
     rows_of = label_reader(labels)
     for line, (label, kind) in zip(lines, labels, strict=True):
         hand, up, move = line[columns.hand], line[columns.up], line[columns.move]
-        rows, value = rows_of(label, kind), up_card(up.text)
-        if rows == [] or (rows and value is not None):
-            yield Entry(rows, value or 1, move, adds_surrender=kind == SURRENDER)
+        rows, values = rows_of(label, kind), up_cards(up.text)
+        if rows == [] or (rows and values):
+            yield from (Entry(rows, value, move, kind == SURRENDER) for value in values or [1])
         elif read_code(move.text) and rows is None:
             raise unclear_hand(hand, kind)
         elif read_code(move.text):
@@ -196,7 +207,7 @@ def _columns(lines: Sheet) -> _Columns | None:
     def is_hand(text: str) -> object:
         return text.isdecimal() or hand_rows(text, PAIR) or hand_rows(text)
 
-    dealers = [i for i in named(_DEALER_NAME.fullmatch) if any(up_card(r[i].text) for r in body)]
+    dealers = [i for i in named(_DEALER_NAME.fullmatch) if any(up_cards(r[i].text) for r in body)]
     ups = holding(up_card, len(VALUES))
     up = take([i for i in ups if i in dealers] or dealers or ups)
     kind = take(holding(heading_kind, 2) or holding(heading_kind, 1))
@@ -206,25 +217,20 @@ def _columns(lines: Sheet) -> _Columns | None:
     fitting = holding(lambda text: hand_rows(text, PAIR) or hand_rows(text), 12)
     hand = take([i for i in fitting if i in hands] or hands or fitting or _unsure(body, free))
     hand = rank if hand is None else hand
-    flags = {
-        column: flagged
-        for column in free
-        for word, flagged in _FLAG_NAMES.items()
-        if word in names[column].split() and read_code(names[column]) is None
-    }
-    free = [column for column in free if column not in flags]
     if up is None or hand is None or not free:
         return None
     # With no column of known codes, the last one's unknown codes are reported later.
     moves = holding(read_code, 3) or holding(read_code, 1)
-    moves = moves or named(MOVE_NAMES.__contains__)[:1] or free[-1:]
-    chosen = [column for column in moves if names[column] in MOVE_NAMES]
+    moves = moves or named(_is_move_name)[:1] or free[-1:]
+    chosen = [column for column in moves if _is_move_name(names[column])]
+    chosen = chosen or [i for i in moves if not all(is_figure(line[i].text) for line in body)]
     if len(moves) > 1 and len(chosen) != 1:
         raise FileError(
             f"columns {header[moves[0]].column} and {header[moves[1]].column} could each hold the "
             "moves. Name the right one 'action'. If they hold values, name each for its move."
         )
-    return _Columns(hand, up, (chosen or moves)[0], kind, rank, flags)
+    marks_pairs = kind is not None and any(heading_kind(line[kind].text) == PAIR for line in body)
+    return _Columns(hand, up, (chosen or moves)[0], kind, rank, marks_pairs)
 
 
 def _unsure(body: Sheet, free: list[int]) -> list[int]:

@@ -9,8 +9,14 @@ from typing import Any
 from bj_env import limits
 from bj_env.errors import FileError
 from bj_env.rules.cards import VALUES
-from bj_env.strategy.charts.cells import Cell, Page, check_cells, read_code, sheet_of
-from bj_env.strategy.charts.lists import MOVE_NAMES, names_values, valued_cell, valued_move
+from bj_env.strategy.charts.cells import Cell, Page, check_cells, is_figure, read_code, sheet_of
+from bj_env.strategy.charts.lists import (
+    MOVE_NAMES,
+    is_dealer_name,
+    names_values,
+    valued_cell,
+    valued_move,
+)
 from bj_env.strategy.labels import hand_rows, kind_in_name, up_card
 from bj_env.text.files import StrPath
 from bj_env.text.safe import quoted
@@ -27,13 +33,16 @@ def looks_like_json(text: str, path: StrPath) -> bool:
     return is_named or bool(re.match(r'\s*(\{\s*"|\[\s*[\[{])', text))
 
 
-def json_pages(text: str, path: StrPath, source: str) -> Iterator[Page]:
+def json_pages(text: str, path: StrPath, source: str, passed_over: list[Cell]) -> Iterator[Page]:
     leaves = list(_leaves(_parsed(text, path), (), path))
     check_cells(len(leaves), path)
     headers = {keys[:-1]: leaf for keys, leaf in leaves if _is_header(leaf)}
     grids: dict[tuple[Keys, str | None], dict[str, dict[str, Cell]]] = {}
     for keys, leaf in leaves:
         place = f"{source} at {quoted('/'.join(keys))}".strip() if keys else source
+        if _is_key_to_codes(leaf):
+            passed_over.append(Cell(keys[-1] if keys else "", 0, 0, place))
+            continue
         if _is_table(leaf):
             kind = next(filter(None, map(_kind, reversed(keys))), None)
             yield Page(sheet_of(dict(enumerate(_rows(leaf, path), 1)), place, path), kind)
@@ -72,17 +81,21 @@ def _too_deep(path: StrPath) -> FileError:
     return FileError(f"{path} is nested more than {limits.CHART_DEPTH} deep, so it is not a chart.")
 
 
-def _leaves(node: Any, keys: Keys, path: StrPath) -> Iterator[tuple[Keys, Any]]:
+def _leaves(node: Any, keys: Keys, path: StrPath, dealer: Any = None) -> Iterator[tuple[Keys, Any]]:
     if len(keys) > limits.CHART_DEPTH:
         raise _too_deep(path)
-    node = _with_flat_records(node)
+    axes = [key for key in node if _is_header(node[key])] if isinstance(node, dict) else []
+    named = [key for key in axes if is_dealer_name(key) or key.lower().startswith("col")]
+    if named or (len(axes) == 1 and not dealer):
+        dealer = node[(named or axes)[0]]
+    node = _with_axes(_with_flat_records(node), dealer)
     if isinstance(node, dict) and not _is_one_decision(node):
         for key, inner in node.items():
             parts = _key_parts(key) if len(node) > _MOST_HANDS else (key,)
-            yield from _leaves(inner, (*keys, *parts), path)
+            yield from _leaves(inner, (*keys, *parts), path, dealer)
     elif isinstance(node, list) and not _is_flat(node) and not _is_table(node):
         for number, inner in enumerate(node, 1):
-            yield from _leaves(inner, (*keys, f"item {number}"), path)
+            yield from _leaves(inner, (*keys, f"item {number}"), path, dealer)
     else:
         yield keys, node
 
@@ -125,6 +138,28 @@ def _is_one_decision(node: dict[str, Any]) -> bool:
     return _is_flat(node) and (names_values(node) or bool(MOVE_NAMES & node.keys()))
 
 
+def _is_key_to_codes(node: Any) -> bool:
+    is_named = isinstance(node, dict) and names_values(node) and not MOVE_NAMES & node.keys()
+    return is_named and not any(is_figure(_text(value)) for value in node.values())
+
+
+def _with_axes(node: Any, dealer: Any) -> Any:
+    """A matrix of moves, beside lists of its hands and of the dealer's cards, becomes a grid."""
+    if not isinstance(node, dict):
+        return node
+    matrices = [k for k, v in node.items() if _is_table(v) and isinstance(v[0], list)]
+    lists = (k for k, v in node.items() if isinstance(v, list) and _is_flat(v) and v is not dealer)
+    if len(matrices) != 1 or len(axes := list(lists)) != 1 or not dealer:
+        return node
+    matrix, hands = node[matrices[0]], node[axes[0]]
+    if {len(row) for row in matrix} == {len(hands)} and len(matrix) == len(dealer) != len(hands):
+        matrix = list(zip(*matrix, strict=True))
+    if len(matrix) != len(hands):
+        return node
+    grid = [["", *dealer], *([hand, *row] for hand, row in zip(hands, matrix, strict=True))]
+    return {k: v for k, v in node.items() if k != axes[0]} | {matrices[0]: grid}
+
+
 def _kind(key: str) -> str | None:
     return None if re.search("[0-9]", key) or hand_rows(key) else kind_in_name(key)
 
@@ -152,8 +187,6 @@ def _cells(
     if isinstance(leaf, dict):
         if named := sorted(MOVE_NAMES & leaf.keys()):
             yield keys, cell(leaf[named[0]])
-        elif any(_text(value)[:1].isalpha() and read_code(_text(value)) for value in leaf.values()):
-            return  # a key to the codes
         else:
             yield keys, valued_cell((valued_move(name), cell(v)) for name, v in leaf.items())
     elif not isinstance(leaf, list):

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from bj_env.errors import FileError
 from bj_env.strategy.charts.cells import Cell, Page, read_code
 from bj_env.strategy.charts.lists import names_values, valued_move
-from bj_env.strategy.labels import SURRENDER, hand_rows, heading_kind, up_card
+from bj_env.strategy.labels import SURRENDER, hand_rows, heading_kind, up_card, up_cards
 from bj_env.text.safe import printable, quoted
 from bj_env.text.values import tidy
 
@@ -32,7 +32,9 @@ _NO_ADVICE = re.compile(
 )
 
 
-def report_unread(pages: list[Page], read: Collection[Cell], name: str, *, has_r: bool) -> None:
+def report_unread(
+    pages: list[Page], read: Collection[Cell], passed_over: list[Cell], name: str, *, has_r: bool
+) -> None:
     """Refuses if a chart would lose all its surrenders, and otherwise warns."""
     spots = set(map(_spot, read))
     notes = [note for page in pages for note in _notes(page, spots)]
@@ -41,6 +43,9 @@ def report_unread(pages: list[Page], read: Collection[Cell], name: str, *, has_r
             f"surrenders cannot be read from a list or a sentence: {_named(lost)}. "
             "Write R in their cells of the grid."
         )
+    if passed_over:
+        message = f"{printable(name)}: passed over, as holding no moves: {_named(passed_over)}."
+        warnings.warn(message, stacklevel=3)
     if notes:
         message = (
             f"{printable(name)}: this text speaks of moves, but is not part of the chart as read: "
@@ -94,7 +99,7 @@ def _is_label(text: str) -> bool:
         read_code(text)
         or heading_kind(text)
         or hand_rows(text)
-        or up_card(text)
+        or up_cards(text)
         or valued_move(text)
     )
 

@@ -15,15 +15,18 @@ from bj_env.strategy.charts.cells import (
     Entry,
     Page,
     Sheet,
+    are_figures,
+    is_figure,
     is_for_pairs,
     read_code,
     with_fallback,
 )
+from bj_env.strategy.charts.columns import with_plain_columns
 from bj_env.strategy.charts.grids import grid_entries, leaning
 from bj_env.strategy.charts.lists import best_code, has_list_header, listed_entries, without_values
 from bj_env.strategy.charts.notes import report_unread
 from bj_env.strategy.charts.sources import named_paths, read_pages
-from bj_env.strategy.labels import clean, up_card
+from bj_env.strategy.labels import clean, hand_rows, up_card
 from bj_env.text.files import StrPath
 from bj_env.text.safe import quoted
 
@@ -44,12 +47,12 @@ def read_chart(path: StrPath | Sequence[StrPath], rules: Rules | None = None) ->
     Under `rules` without splitting, it needs no rows for pairs.
     """
     paths = named_paths(path)
-    name, pages = ", ".join(map(str, paths)), read_pages(paths)
-    if not pages:
-        raise FileError(f"{name} is empty.")
+    name, passed_over = ", ".join(map(str, paths)), list[Cell]()
     try:
-        pages = [Page(_unnumbered(page.sheet), page.kind) for page in pages]
-        entries = _entries(pages)
+        if not (pages := read_pages(paths, passed_over)):
+            raise FileError(f"{name} holds no moves." if passed_over else f"{name} is empty.")
+        pages = [Page(with_plain_columns(page.sheet, passed_over), page.kind) for page in pages]
+        entries = _entries(pages, passed_over)
         read = {cell for entry in entries for cell in (entry.cell, *entry.cell.parts)}
         entries = [entry for entry in entries if entry.rows]
         surrenders = [entry for entry in entries if entry.adds_surrender]
@@ -62,9 +65,12 @@ def read_chart(path: StrPath | Sequence[StrPath], rules: Rules | None = None) ->
         _complete(codes, needs_pairs=rules is None or rules.max_hands > 1)
         _add_surrenders(codes, surrenders)
         chart = _with_longer_hands(Chart.of(lambda row, up: _code_at(codes, row, up)), longer)
-        report_unread(pages, read, name, has_r=any(code[0] == "R" for code in chart.codes))
+        report_unread(
+            pages, read, passed_over, name, has_r=any(code[0] == "R" for code in chart.codes)
+        )
     except FileError as error:
-        raise FileError(f"{name}: {error}") from None
+        is_named = any(str(error).startswith((f"{path}", f"Cannot read {path}")) for path in paths)
+        raise FileError(str(error) if is_named else f"{name}: {error}") from None
     return chart
 
 
@@ -81,30 +87,50 @@ def _with_longer_hands(chart: Chart, entries: list[Entry]) -> Chart:
     return Chart.of_layers(layers)
 
 
-def _unnumbered(sheet: Sheet) -> Sheet:
-    """Without a first column that only counts the lines, as pandas writes one."""
-    numbers = [line[0].text for line in sheet if line[0].text.isdecimal()]
-    counts = ([str(start + n) for n in range(len(numbers))] for start in (0, 1))
-    is_counter = len(numbers) > 21 and numbers in counts  # it runs past the highest total
-    return [line[1:] for line in sheet] if is_counter and len(sheet[0]) > 1 else sheet
-
-
-def _entries(pages: list[Page]) -> list[Entry]:
+def _entries(pages: list[Page], passed_over: list[Cell]) -> list[Entry]:
     # A table of pairs has 2 to A on both sides, so the other tables vote on the way round.
     leanings = [leaning(page.sheet) for page in pages]
     entries, overall = [], sum(leanings)
     for (sheet, kind), own in zip(pages, leanings, strict=True):
         listed = without_values(sheet)
         found = list(listed_entries(listed, kind)) if has_list_header(listed) else []
-        found = found or list(grid_entries(sheet, kind, is_turned=(own or overall) > 0))
+        found = found or list(
+            grid_entries(sheet, kind, passed_over, is_turned=(own or overall) > 0)
+        )
         found = found or list(listed_entries(listed, kind))
-        moves = ([cell for cell in line if read_code(cell.text)] for line in sheet)
+        if are_figures([entry.cell for entry in found]):
+            passed_over.append(found[0].cell)
+            continue
+        moves = ([c for c in line if read_code(c.text) and not is_figure(c.text)] for line in sheet)
         if not found and len(pages) > 1 and any(len(line) >= len(VALUES) for line in moves):
             raise _no_table(sheet)
         entries += found
     if not entries:
-        raise _no_table(max((page.sheet for page in pages), key=len))
+        raise _something_else(pages, passed_over) or _no_table(
+            max((p.sheet for p in pages), key=len)
+        )
     return entries
+
+
+def _something_else(pages: list[Page], passed_over: list[Cell]) -> FileError | None:
+    text = " ".join(
+        cell.text for page in pages for line in page.sheet[:60] for cell in line
+    ).lower()
+    if "outcome" in text or "player_win" in text:
+        return FileError("it looks like a log, which holds no player. Give it to bj analyze.")
+    if re.search(r"decks|penetration|soft.17", text) and len(text) < 1_000:
+        return FileError("it looks like a game's rules, which go after --rules, as a .toml file.")
+    if re.search(r"(?<![\w.])-[12](?![\w.])", text) and len(text) < 500:
+        return FileError(
+            "it looks like the tags of a counting system. That is a .toml file with a [tags] table "
+            "and a line for each card, such as A = -1. `bj indices --out mine.toml` writes one."
+        )
+    if any(is_figure(cell.text) or hand_rows(cell.text) for cell in passed_over):
+        return FileError(
+            "it holds figures, but no moves. If these are action values, name each for its move, "
+            "as in hit and stand."
+        )
+    return None
 
 
 def _no_table(sheet: Sheet) -> FileError:
@@ -134,10 +160,7 @@ def _codes(entries: list[Entry]) -> Codes:
         written = read_code(cell.text)
         if written is None:
             problem = f"unknown code {quoted(cell.text)}" if cell.text else "the cell is empty"
-            advice = "Use H, S, P, Dh, Ds, Rh, Rs, Rp or Ph"
-            if re.search(r"[0-9][.,][0-9]", cell.text):
-                advice = "If these are action values, name each for its move, as in hit and stand"
-            raise FileError(f"{cell.place}: {problem}. {advice}.")
+            raise FileError(f"{cell.place}: {problem}. Use H, S, P, Dh, Ds, Rh, Rs, Rp or Ph.")
         for row in rows:
             best = best_code(cell, row, up, _OBVIOUS.get(row)) if cell.values else written
             code = with_fallback(best, row)

@@ -16,6 +16,7 @@ from bj_env import limits
 from bj_env.errors import FileError, InputError
 from bj_env.rules.cards import VALUES
 from bj_env.strategy.charts.cells import (
+    Cell,
     Page,
     Rows,
     Sheet,
@@ -47,13 +48,13 @@ def named_paths(paths: StrPath | Sequence[StrPath]) -> list[StrPath]:
     return named
 
 
-def read_pages(paths: list[StrPath]) -> list[Page]:
+def read_pages(paths: list[StrPath], passed_over: list[Cell]) -> list[Page]:
     files = [file for path in paths for file in _files_at(path)]
     if len(files) > limits.CHART_FILES:
         raise FileError(f"A chart has at most {limits.CHART_FILES} files, not {len(files):,}.")
     pages = []
     for file in files:
-        for page in _pages(file, printable(str(file)) if len(files) > 1 else ""):
+        for page in _pages(file, printable(str(file)) if len(files) > 1 else "", passed_over):
             # A lone file's name is about the whole chart, as in late_surrender.csv.
             kind = kind_in_name(Path(file).stem) if len(files) > 1 else None
             pages.append(Page(page.sheet, page.kind or kind))
@@ -73,7 +74,7 @@ def _files_at(path: StrPath) -> list[StrPath]:
     raise FileError(f"{path} is a folder with no .csv, .tsv, .txt, .md, .json or .xlsx file.")
 
 
-def _pages(path: StrPath, source: str) -> Iterator[Page]:
+def _pages(path: StrPath, source: str, passed_over: list[Cell]) -> Iterator[Page]:
     if _is_workbook(path):
         sheets = workbook_rows(path)
         for title, rows in sheets:
@@ -84,7 +85,7 @@ def _pages(path: StrPath, source: str) -> Iterator[Page]:
         return
     text = read_text(path, limits.SETTINGS_BYTES)
     if looks_like_json(text, path):
-        yield from json_pages(text, path, source)
+        yield from json_pages(text, path, source, passed_over)
     else:
         yield Page(_text_sheet(text, path, source))
 

@@ -1,0 +1,58 @@
+"""Columns beside the moves: those that give a row's kind of hand, and those that only count."""
+
+import re
+
+from bj_env.strategy.charts.cells import Cell, Sheet, is_figure, read_code
+from bj_env.strategy.labels import HARD, PAIR, SOFT, clean, up_card
+
+_FLAGS = {"hard": HARD, "soft": SOFT, "ace": SOFT, "pair": PAIR, "split": PAIR}
+_LETTERS = {"h": HARD, "s": SOFT, "p": PAIR}
+_YES, _NO = {"1", "true", "yes", "y", "t", "x"}, {"0", "false", "no", "n", "f", ""}
+_OF_KINDS = re.compile(r"(hand )?(kind|type|category|class)")
+_OF_COUNTS = re.compile(
+    r"n|(\w+ )?(counts?|visits|samples|freq\w*|times|seen|games|prob\w*|odds|weight)"
+)
+
+
+def with_plain_columns(sheet: Sheet, passed_over: list[Cell]) -> Sheet:
+    """With each row's kind as a word, and without a column of counts or of line numbers."""
+    top = next((n for n, line in enumerate(sheet) if sum(bool(c.text) for c in line) >= 3), 0)
+    header, body = sheet[top], [list(line) for line in sheet[top + 1 :]]
+    has_cards = sum(up_card(cell.text) is not None for cell in header) >= 10
+    said: list[set[str]] = [set() for _ in body]
+    flags, gone = [], set()
+    for column, cell in enumerate(header):
+        name = clean(re.sub("(?<=[a-z])(?=[A-Z])", " ", cell.text))
+        texts = [clean(line[column].text) for line in body]
+        held = set(texts) - {name}  # a header may be repeated
+        kind = next((kind for word, kind in _FLAGS.items() if word in name.split()), None)
+        if read_code(name) not in (None, "N") or (has_cards and up_card(name)) or not held - {""}:
+            continue
+        if kind and held <= _YES | _NO:
+            flags.append(column)
+            for kinds, text in zip(said, texts, strict=True):
+                kinds |= {kind} if text in _YES else {SOFT} if kind == HARD and text else set()
+        elif _OF_KINDS.fullmatch(name) and held <= _LETTERS.keys():
+            flags.append(column)
+            for kinds, text in zip(said, texts, strict=True):
+                kinds.add(_LETTERS.get(text, HARD))
+        elif _OF_COUNTS.fullmatch(name) and all(map(is_figure, held - {""})):
+            gone.add(column)
+            passed_over.append(cell)
+    for line, kinds in zip(body, said, strict=True) if flags else ():
+        if kinds >= {PAIR, SOFT}:
+            line[:] = [cell._replace(text="A,A") if cell.text == "12" else cell for cell in line]
+        kind = next((kind for kind in (PAIR, HARD, SOFT) if kind in kinds), HARD)
+        line[flags[0]] = line[flags[0]]._replace(text=kind)
+    header = [c._replace(text="kind") if i in flags else c for i, c in enumerate(header)]
+    gone |= {*flags[1:], *([0] if _counts_lines(sheet) else [])}
+    return [
+        [c for i, c in enumerate(line) if i not in gone] for line in [*sheet[:top], header, *body]
+    ]
+
+
+def _counts_lines(sheet: Sheet) -> bool:
+    """Whether the first column does, as pandas writes one. It runs past the highest total."""
+    numbers = [line[0].text for line in sheet if line[0].text.isdecimal()]
+    counts = ([str(start + n) for n in range(len(numbers))] for start in (0, 1))
+    return len(numbers) > 21 and numbers in counts and len(sheet[0]) > 1
