@@ -141,3 +141,14 @@ def test_tabular_learns_to_gamble(tmp_path):
     graded = evaluate(load_agent(out, Rules(**NO_SPLITS)), bankroll(observation="discrete"))
     assert graded.regret == outcome.bets.regret < 0.01
     assert (outcome.folder / "bets.png").exists()
+
+
+def test_a_model_of_bankroll_plays_real_episodes_without_being_given_its_env():
+    class Model:
+        env = bankroll(reward="chips")
+
+        def predict(self, observations, action_masks):
+            return boldest(observations, action_masks), None
+
+    played = evaluate_shoe(Model(), NO_SPLITS, shoes=2000, seed=1)
+    assert abs(played.goal - evaluate(boldest, Model.env).goal) < 2 * played.margins["goal"]

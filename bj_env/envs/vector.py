@@ -147,7 +147,7 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
             actions, unusable = map(np.array, zip(*meant, strict=True))
         numbers = self._checked(actions)
         regret = regret_of(self._values, numbers) if self._task.settings.answer_key else None
-        if self._task.unvalued:
+        if self._task.unvalued and SPLIT in numbers:
             self._task.value_splits(self._envs["episode"]["game"][numbers == SPLIT].tolist())
         resets_now = self._autoreset == env_steps.RESET_AT_ONCE
         done, last = (

@@ -174,7 +174,7 @@ class Evaluation:
     def _repr_html_(self) -> str:
         figures = [
             ["EV", "Regret", "Illegal choices"],
-            [f"{self.ev:+.4%}", f"{self.regret:z.4%}", self.illegal_choices],
+            [f"{self.ev:+.4%}", f"{self.regret:z.4%}", str(self.illegal_choices)],
         ]
         mistakes = self.mistakes._repr_html_() if self.mistakes else ""
         return html_table(f"Exact, for a round of {self.rules}", figures) + mistakes

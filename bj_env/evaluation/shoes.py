@@ -9,6 +9,7 @@ from bj_env import limits
 from bj_env.errors import InputError, RulesError
 from bj_env.evaluation.episodes import play_episodes
 from bj_env.evaluation.normalised import normalised
+from bj_env.observations.notes import made_with
 from bj_env.observations.observers import BankrollObserver, ShoeObserver
 from bj_env.observations.settings import settings_of
 from bj_env.players.adapting import Game, Player, entrant_of
@@ -47,7 +48,8 @@ def evaluate_shoe(
     """
     shoes, seed = parse_whole(shoes, "shoes", 1, limits.ROUNDS), parse_seed(seed)
     seen = settings_of("shoe", env_settings).seen
-    given = {"env": "shoe"} | {key: value for key, value in env_settings.items() if key in seen}
+    own_env = "bankroll" if made_with(policy).get("env") == "bankroll" else "shoe"
+    given = {"env": own_env} | {key: value for key, value in env_settings.items() if key in seen}
     if is_env(rules) and env_settings:
         raise InputError("An env has its own settings. Leave out the others.")
     agent, game, observer = entrant_of(

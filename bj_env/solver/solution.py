@@ -126,7 +126,8 @@ class Solution:
         super().__setattr__(name, value)
 
     def __repr__(self) -> str:
-        return f"<Solution of {self._rules}: EV {self.optimal_ev:+.4%} at best, {self.basic_ev:+.4%} by the chart>"
+        values = f"{self.optimal_ev:+.4%} at best, {self.basic_ev:+.4%} by the chart"
+        return f"<Solution of {self._rules}: EV {values}>"
 
     def _repr_html_(self) -> str:
         rows = [["Optimal", f"{self.optimal_ev:+.4%}"], ["Basic strategy", f"{self.basic_ev:+.4%}"]]

@@ -61,7 +61,9 @@ def up_card(label: str) -> int | None:
 def hand_rows(label: str, kind: str | None = None) -> list[int] | None:
     """The chart rows that a label stands for, under a heading of this `kind`. None if unclear."""
     hands = _hands(label, None if kind == SURRENDER else kind)
-    return hands and [
+    if hands is None:
+        return None
+    return [
         PAIR_ROW + number if kind == PAIR else total_row(number, kind == SOFT)
         for kind, number in hands
         if kind != HARD or number >= 4

@@ -207,11 +207,12 @@ def decision_in(view: View) -> int:
 
 @lru_cache(maxsize=30_000)
 def _open_hand(digits: int, stake: int, is_split: bool) -> HandView:
-    cards: tuple[Card, ...] = ()
-    while digits:
-        digits, code = divmod(digits, CARD_BASE)
-        cards = (BY_CODE[code], *cards)
-    return HandView(cards, *hand_total([card.value for card in cards]), stake / CHIP, is_split)
+    codes = digits.to_bytes(8).lstrip(b"\0")  # CARD_BASE makes each digit a byte
+    cards, values = tuple(map(BY_CODE.__getitem__, codes)), codes.translate(_VALUE_BY_CODE)
+    return HandView(cards, *hand_total(values), stake / CHIP, is_split)
+
+
+_VALUE_BY_CODE = bytes(BY_CODE[code].value if code in BY_CODE else 0 for code in range(CARD_BASE))
 
 
 def _named_fields(record: np.dtype[np.void]) -> Any:

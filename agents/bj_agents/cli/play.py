@@ -88,6 +88,7 @@ def play(
     counting = parse_choice(counting, "--count", ("off", "show", "quiz", "true-quiz"))
     from bj_agents.terminal.game import Game, Setup
     from bj_agents.terminal.recording import Recorder
+    from bj_env.players.adapting import as_agent
     from bj_env.rules.decisions import FALLBACK
     from bj_env.simulation import LogWriter
     from bj_env.simulation.logs import GameLog, log_files
@@ -99,10 +100,11 @@ def play(
         raise InputError(f"{tags.name} is unbalanced, and has no true count. Use --count quiz.")
     keeps_count = tags.counting(rules, FALLBACK)
     has_count = judge_bets or counting != "off"
-    adviser = coach_for(
-        advisor or (system if has_count else "basic"), coach, rules, chosen_seed, fallback
-    )
-    adviser = dataclasses.replace(adviser, count=keeps_count if has_count else None)
+    adviser = coach_for(advisor or "basic", coach, rules, chosen_seed, fallback)
+    if has_count:
+        adviser = dataclasses.replace(adviser, count=keeps_count)
+    if has_count and advisor is None:
+        adviser = dataclasses.replace(adviser, advisor=as_agent(tags, rules), name=tags.name[-24:])
     if judge_bets:
         bets_by = keeps_count._replace(
             bets=bets_by_count(with_ramp_for(tags, rules).ramp)
