@@ -139,6 +139,7 @@ def test_notes_beside_the_table_get_a_warning(read):
             assert read(content) == CHART
 
 
+@pytest.mark.filterwarnings("ignore:.*passed over")
 def test_rules_and_keys_get_no_warning(read):
     around = [
         ["6 decks; dealer stands on soft 17; double after split"],

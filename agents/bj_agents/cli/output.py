@@ -93,8 +93,10 @@ def progress_bar(label: str) -> Iterator[Callable[..., None]]:
         progress.TaskProgressColumn(),
         progress.TimeRemainingColumn(),
     )
-    is_seen = console.is_terminal
-    with progress.Progress(*columns, console=console, transient=True, disable=not is_seen) as bar:
+    if not console.is_terminal:
+        yield lambda *_: None
+        return
+    with progress.Progress(*columns, console=console, transient=True) as bar:
         task = bar.add_task(printable(label), total=1)
         yield lambda share, label=label: bar.update(
             task, completed=share, description=printable(label)
