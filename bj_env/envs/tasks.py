@@ -128,7 +128,9 @@ class Task(OwnsItsArrays):
 
     def _as_dealt(self, rules: Rules) -> Rules:
         """A lone round is dealt from a fresh shoe, which is the game that the answer key values."""
-        return rules if self.bet_sizes else rules.replace(penetration=0, shuffle="random")
+        if self.bet_sizes:
+            return rules
+        return rules.replace(penetration=0, burn_cards=0, shuffle="random")
 
     def _numbers_of(self, games: list[Rules]) -> list[int]:
         try:

@@ -145,9 +145,9 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
             tables, masks = map(self._env, range(self._count)), self._observer.masks(self.visible)
             meant = map(self._task.action_meant, cast(Any, actions), tables, masks)
             actions, unusable = map(np.array, zip(*meant, strict=True))
-        numbers = self._checked(actions)
+        numbers, has_split = self._checked(actions)
         regret = regret_of(self._values, numbers) if self._task.settings.answer_key else None
-        if self._task.unvalued and SPLIT in numbers:
+        if has_split and self._task.unvalued:
             self._task.value_splits(self._envs["episode"]["game"][numbers == SPLIT].tolist())
         resets_now = self._autoreset == env_steps.RESET_AT_ONCE
         done, last = (
@@ -260,12 +260,13 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
             return words
         return [(first + index) % (limits.SEED + 1) for index in range(self.num_envs)]
 
-    def _checked(self, actions: ArrayLike) -> NDArray[np.int64]:
-        """The actions as the kernel takes them. A refusal leaves every table as it was."""
+    def _checked(self, actions: ArrayLike) -> tuple[NDArray[np.int64], bool]:
+        """The actions as the kernel takes them, and whether any splits. A refusal plays none."""
         given, count = np.asarray(actions), self._observer.action_count
         is_valid = given.shape == (self._count,) and given.dtype.kind in "iub"
         numbers = given.astype(np.int64) if is_valid else given
-        if not is_valid or not env_steps.are_all_below()(numbers, count):
+        found = env_steps.actions_among()(numbers) if is_valid else 0
+        if not is_valid or found >> count:
             raise InvalidActionError(
                 f"Give {self.num_envs} actions, each a whole number from 0 to {count - 1}."
             )
@@ -275,7 +276,7 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
             is_legal = self.action_masks()[np.arange(self.num_envs), numbers]
             for index in np.flatnonzero(~is_legal & ~self._envs["episode"]["over"]).tolist():
                 self._task.refuse(self._env(index), int(numbers[index]))
-        return numbers
+        return numbers, bool(found >> SPLIT & 1)
 
 
 def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:

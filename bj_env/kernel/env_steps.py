@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from bj_env import limits
 from bj_env.jit.compiling import (
     CACHE_LINE,
     compiled,
@@ -17,6 +18,7 @@ from bj_env.jit.compiling import (
 )
 from bj_env.kernel.episodes import ENV, RESET, ROUND_EPISODE, VISIBLE, WAIT, begin, look, step
 from bj_env.kernel.state import SHOE, Record, Records
+from bj_env.rules.actions import MOVES
 from bj_env.rules.decisions import FALLBACK, Moves
 from bj_env.strategy.guesses import NO_GUESSES, NO_WORTHS
 
@@ -25,9 +27,10 @@ Numbers = NDArray[np.int64]
 
 # What a step does with an episode that has ended.
 STAY_OVER, RESET_AT_ONCE, RESET_NEXT_STEP = range(3)
+_NO_ACTION = MOVES + limits.BET_SIZES
 
-_BUSY_FROM, _BUSY_TO = offset_of(ENV, "episode", "kind"), offset_of(ENV, "table", "shoe", "at_deal")
-_CARDS, _HOLDERS = offset_of(SHOE, "cards"), offset_of(SHOE, "holders")
+_BUSY_FROM, _BUSY_TO = offset_of(ENV, "episode", "kind"), offset_of(ENV, "table", "shoe", "holders")
+_HOLDERS = offset_of(SHOE, "holders")
 
 # Examples of each argument's type.
 _GAME = np.zeros(1, ENV), FALLBACK[None], NO_GUESSES, NO_WORTHS
@@ -104,18 +107,18 @@ def _look_ahead(later_env: Record, next_shoe: Record) -> None:
     """A thousand tables do not fit in the processor's nearer caches."""
     for offset in range(_BUSY_FROM, _BUSY_TO, CACHE_LINE):
         prefetch(later_env, offset)
-    prefetch(next_shoe, _CARDS + int64(next_shoe.dealt))
     prefetch(next_shoe, _HOLDERS + int64(next_shoe.dealt))
 
 
 @env_step
-def _are_all_below(actions: Numbers, count: int) -> bool:
-    wrong = 0
-    for i in range(len(actions)):
-        wrong += int64((actions[i] < 0) | (actions[i] >= count))
-    return not wrong
+def _actions_among(numbers: Numbers) -> int:
+    """A bit for each. The highest stands for any number that cannot be an action."""
+    found = 0
+    for i in range(len(numbers)):
+        found |= 1 << (int64(numbers[i]) if 0 <= numbers[i] < _NO_ACTION else _NO_ACTION)
+    return found
 
 
 step_single = specialised(_step_one, *_GAME, 0)
 step_many_rounds, step_many_with_bets = _step_for_many(False), _step_for_many(True)
-are_all_below = specialised(_are_all_below, _ACTIONS, 0)
+actions_among = specialised(_actions_among, _ACTIONS)

@@ -12,9 +12,8 @@ from bj_env.jit.compiling import compiled, inlined, int64, record_type, unsigned
 from bj_env.kernel.choices import fallback_move, listed_move, situation
 from bj_env.kernel.luck import PILE
 from bj_env.kernel.rewards import due, luck_so_far, note_hidden_hole_card
-from bj_env.kernel.rng import below, uniform
 from bj_env.kernel.round import DEAL, PLAY_ON, act, advance, deal, has_choice, pass_turn
-from bj_env.kernel.shoe import LONE_HOLE_CARD, shuffle, shuffle_is_due, value_of
+from bj_env.kernel.shoe import LONE_HOLE_CARD, any_below, happens, shuffle, shuffle_is_due, value_of
 from bj_env.kernel.state import CHIP, LONE_TABLE, Record, Records
 from bj_env.rules.actions import BETTING, HIT, MOVES, PLAYING, STAND
 from bj_env.rules.cards import ACE, TEN, VALUES, Card
@@ -100,7 +99,7 @@ def begin(table: Record, episode: Record, takes_bets: bool, guesses: Records, co
         return
 
     if episode.exploring_starts and shoe.stack_dealt == shoe.stack_size:
-        exploring |= uniform(shoe.chance_rng) < episode.exploring_starts
+        exploring |= happens(shoe, episode.exploring_starts)
     table.seats[0].bet = table.rules.min_bet
     if command == RESET_IN_STATE or (exploring and episode.starts_in_states):
         _deal_state(table, episode, command != RESET_IN_STATE)
@@ -117,8 +116,8 @@ def _deal_state(table: Record, episode: Record, at_random: bool) -> None:
     """Deal a hand of the textbook's game, from its infinite deck."""
     shoe, hand, up = table.shoe, int64(episode.next_hand), int64(episode.next_up)
     if at_random:
-        hand = below(shoe.chance_rng, len(TEXTBOOK_HANDS) - 1)
-        up = ACE + below(shoe.chance_rng, int64(TEN))
+        hand = any_below(shoe, len(TEXTBOOK_HANDS) - 1)
+        up = ACE + any_below(shoe, int64(TEN))
     first, second, third = TEXTBOOK_HANDS[hand, 0], TEXTBOOK_HANDS[hand, 1], TEXTBOOK_HANDS[hand, 2]
     shoe.stack[0], shoe.stack[1] = _CODES[0, first - 1], _CODES[1, up - 1]
     shoe.stack[2], shoe.stack_size, shoe.stack_dealt = _CODES[2, second - 1], 3, 0
@@ -135,7 +134,7 @@ def stack_exploring_start(table: Record) -> None:
     shoe = table.shoe
     for i in range(3):
         # A suit for each, so that one deck holds them all.
-        shoe.stack[i] = _CODES[i, below(shoe.chance_rng, int64(TEN))]
+        shoe.stack[i] = _CODES[i, any_below(shoe, int64(TEN))]
     shoe.stack_size, shoe.stack_dealt = 3, 0
 
 

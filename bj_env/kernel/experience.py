@@ -4,9 +4,8 @@ from bj_env.jit.compiling import entry_point, inlined, int64, record_type
 from bj_env.kernel.accounts import Totals, add_round, place_bet
 from bj_env.kernel.choices import bet_index, choose_move, entry, random_move, situation
 from bj_env.kernel.episodes import stack_exploring_start
-from bj_env.kernel.rng import below, uniform
 from bj_env.kernel.round import DEAL, advance
-from bj_env.kernel.shoe import shuffle, shuffle_is_due
+from bj_env.kernel.shoe import any_below, happens, shuffle, shuffle_is_due
 from bj_env.kernel.state import CHIP, Record, Records
 from bj_env.rules.actions import HIT, INSURE, INSURING
 from bj_env.rules.decisions import SITUATIONS
@@ -47,8 +46,8 @@ def gather(
             shuffle(table)
         if is_tabular:
             stack_exploring_start(table)
-        explores = is_exploring = uniform(table.shoe.chance_rng) < exploring
-        hits_first = below(table.shoe.chance_rng, layers) if explores and layers > 1 else 0
+        explores = is_exploring = happens(table.shoe, exploring)
+        hits_first = any_below(table.shoe, layers) if explores and layers > 1 else 0
         count = bet_index(strategy, table)
         _note_features(table, trail[0], is_tabular)
         place_bet(table, int64(1))

@@ -12,10 +12,10 @@ import numpy as np
 from bj_env.jit.compiling import compiled, inlined, int64, unsigned
 from bj_env.kernel.legality import INSURANCE_OFFER, can_afford, legal_moves
 from bj_env.kernel.payouts import is_live, net_against_total, winnings
-from bj_env.kernel.rng import uniform
 from bj_env.kernel.shoe import (
     draw,
     forget_seen_cards,
+    happens,
     open_round,
     show,
     shuffle,
@@ -259,7 +259,7 @@ def _dealer_draws(table: Record) -> bool:
     dealer, rules = table.dealer, table.rules
     chance = draw_chance(rules, int64(dealer.total))
     if chance >= 0:
-        return uniform(table.shoe.chance_rng) < chance
+        return happens(table.shoe, chance)
     hits_soft_17 = rules.hit_soft_17 & (dealer.hard_total == 7)
     return bool(dealer.total < 17 + hits_soft_17)
 

@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from bj_env import limits
 from bj_env.jit.compiling import compiled, inlined, int64, unsigned
 from bj_env.kernel.hand_shuffle import Pile, shuffle_by_hand, swap, wash
-from bj_env.kernel.rng import Four, Word, advanced, below, derive, four_below, load, store
+from bj_env.kernel.rng import Four, Word, advanced, below, derive, four_below, load, store, uniform
 from bj_env.kernel.state import DEALER, MOST_CARDS, RANDOM, RIFFLE_CLUMPY, Record
 from bj_env.rules.cards import NEW_DECK
 
-_NEW_CARDS = np.array([card.code for card in NEW_DECK] * limits.DECKS, np.uint8)
+_NEW_CARDS = np.array([card.code for card in NEW_DECK], np.uint8)
 LONE_HOLE_CARD = 3  # its place among the round's cards, with one seat
 _LOOK_AHEAD = 6  # cards shuffled beyond the cut card at a time: about one round's worth
 
@@ -26,6 +25,12 @@ def shuffle_is_due(table: Record) -> bool:
 
 @inlined
 def forget_seen_cards(table: Record) -> None:
+    if not table.shoe.counts_on_demand:
+        _count_nothing(table)
+
+
+@inlined
+def _count_nothing(table: Record) -> None:
     for i in range(10):
         table.shoe.unseen[i], table.shoe.seen_red[i] = table.rules.full_shoe[i], 0
 
@@ -73,7 +78,7 @@ def _count(shoe: Record, card: int) -> None:
 def count_on_demand(table: Record) -> None:
     """Count the cards that `show` did not. It needs one seat, and every earlier hole card shown."""
     shoe = table.shoe
-    forget_seen_cards(table)
+    _count_nothing(table)
     if table.legal or not shuffle_is_due(table):
         for place in range(shoe.burnt, shoe.dealt):
             if table.hole_shown or place != shoe.round_start + LONE_HOLE_CARD:
@@ -87,22 +92,23 @@ def shuffle(table: Record) -> None:
     shoe.number += 1
     for i in range(4):
         shoe.shuffling_rng[i] = derive(shoe.key[i], shoe.number)
-        shoe.chance_rng[i] = derive(shoe.key[4 + i], shoe.number)
+    shoe.has_chance_rng = False
 
     are_new = rules.shuffle == RANDOM or shoe.number % rules.new_cards_every == 0
-    if are_new and rules.shoe_size:
-        for i in range(len(_NEW_CARDS)):
-            shoe.cards[i] = _NEW_CARDS[i]
+    if are_new:
+        for top in range(0, int64(rules.shoe_size), 52):  # by decks, which needs no call to copy
+            for i in range(52):
+                shoe.cards[unsigned(top) + i] = _NEW_CARDS[i]
     shoe.burnt = 0 if shoe.is_given else min(rules.burn_cards, rules.shoe_size)
     shoe.ready = 0
-    if rules.shuffle == RANDOM:
-        _shuffle_up_to(table, int64(shoe.burnt))
-    else:
+    if rules.shuffle != RANDOM:
         if are_new:
             wash(shoe.cards, shoe.shuffling_rng)
         # Between rounds nobody holds a card, so `holders` is free to serve as scratch space.
         clumpy = rules.shuffle == RIFFLE_CLUMPY
         shuffle_by_hand(shoe.cards, shoe.holders, clumpy, shoe.shuffling_rng)
+    elif shoe.burnt:
+        _shuffle_up_to(table, int64(shoe.burnt))
 
     shoe.cut = rules.lowest_cut
     if rules.highest_cut > rules.lowest_cut:
@@ -118,9 +124,31 @@ def shuffle(table: Record) -> None:
         _discard_all_but_given(table)
 
 
+@inlined
+def happens(shoe: Record, chance: float) -> bool:
+    _seed_chance(shoe)
+    return uniform(shoe.chance_rng) < chance
+
+
+@inlined
+def any_below(shoe: Record, bound: int) -> int:
+    _seed_chance(shoe)
+    return below(shoe.chance_rng, bound)
+
+
+@compiled
+def _seed_chance(shoe: Record) -> None:
+    """On a shoe's first need of it, which in most games never comes."""
+    if not shoe.has_chance_rng:
+        shoe.has_chance_rng = True
+        for i in range(4):
+            shoe.chance_rng[i] = derive(shoe.key[4 + i], shoe.number)
+
+
 @compiled
 def _discard_all_but_given(table: Record) -> None:
     shoe = table.shoe
+    _count_nothing(table)
     for position in range(int64(table.rules.shoe_size)):
         value = value_of(shoe.cards[position])
         if shoe.unseen[value - 1] > shoe.given_unseen[value - 1]:

@@ -114,6 +114,7 @@ SHOE = record_type(
     seen_red=("u1", 10),  # of the cards that are not unseen, the red ones
     never_shown=("i4", 10),  # those of them that were hole cards of earlier rounds
     at_deal=("i4", 10),  # the cards that this round's could have been
+    has_chance_rng="?",
     is_given="?",
     given_unseen=("u1", 10),  # if given: the next shoe opens with only these cards left
     stacked_until="u2",  # the cards before this place did not come by chance

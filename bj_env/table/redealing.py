@@ -16,9 +16,9 @@ def redeal(tables: Records, rng: np.random.Generator) -> None:
     """For one table. What a view shows of it stays as it is."""
     table, is_due = tables[0], stepwise.needs_shuffle(tables)
     shoe, size = table["shoe"], int(table["rules"]["shoe_size"])
-    for name in ("key", "shuffling_rng", "chance_rng"):
+    for name in ("key", "shuffling_rng"):
         shoe[name] = rng.integers(0, 2**64, len(shoe[name]), np.uint64)
-    shoe["stack_size"] = shoe["stack_dealt"] = 0
+    shoe["stack_size"] = shoe["stack_dealt"] = shoe["has_chance_rng"] = 0
     if not shoe["cards"][0] and not table["hand_count"]:  # no shoe has been opened yet
         return
 
