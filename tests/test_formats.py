@@ -1,6 +1,7 @@
 """Stored files keep opening, and no bytes at all can crash a reader."""
 
 import contextlib
+import shutil
 
 import pytest
 from helpers import DATA
@@ -110,3 +111,9 @@ def test_version_2_and_3_files_open_whole():
         "insurance",
         "pair T v 6",
     ]
+
+
+def test_a_stored_list_of_runs_tells_the_players_of_a_log_apart(tmp_path):
+    shutil.copy(FORMATS / "shoe_data.csv", tmp_path)
+    shutil.copy(FORMATS / "runs_v1.jsonl", tmp_path / "runs.jsonl")
+    assert any("2 different players" in note for note in read_logs(tmp_path).notes)

@@ -18,7 +18,7 @@ from bj_env.strategy.charts.cells import is_figure
 from bj_env.strategy.charts.lists import is_dealer_name, valued_move
 from bj_env.text.files import StrPath, find_separator, numbered_rows, read_bytes, read_text
 
-_TRUTHS = {"true": 1.0, "false": 0.0}
+_NUMBERS_IN_WORDS = {"true": "1", "false": "0", "": "nan"}
 
 
 def read_table(path: StrPath) -> Any:
@@ -40,22 +40,16 @@ def read_table(path: StrPath) -> Any:
             ) from None
     with suppress(InputError, ValueError, RecursionError):  # the reader of charts names the fault
         text = read_text(path, limits.TABLE_BYTES)
-        return (
-            _from_json(json.loads(text))
-            if text.lstrip()[:1] in ("{", "[")
-            else _from_csv(text, path)
-        )
+        is_json = text.lstrip().startswith(("{", "["))
+        return _from_json(json.loads(text)) if is_json else _from_csv(text, path)
     return None
 
 
 def _from_json(table: Any) -> Any:
     if isinstance(table, list):
         array = np.array(table)
-        return (
-            array
-            if array.dtype.kind in "fiu" and (array.ndim > 2 or len(array) > 10 * ROWS)
-            else None
-        )
+        is_no_chart = array.ndim > 2 or len(array) > 10 * ROWS
+        return array if array.dtype.kind in "fiu" and is_no_chart else None
     keys = keys_of(table)
     if not keys or not all(type(part) is int for key in keys for part in key):
         return None
@@ -76,25 +70,17 @@ def _from_csv(text: str, path: StrPath) -> Any:
     if (rows[:, 0] == np.arange(len(rows))).all():  # as pandas numbers them
         rows, names = rows[:, 1:], names[1:]
     moves = [move for name in names if (move := valued_move(name))]
-    if (
-        rows.shape[1] not in (4, 5)
-        or not np.isin(rows[:, 2], (0, 1)).all()
-        or "hard" in "".join(names[2:3]).lower()
-    ):
+    third_is_ace = rows.shape[1] in (4, 5) and np.isin(rows[:, 2], (0, 1)).all()
+    if not third_is_ace or "hard" in "".join(names[2:3]).lower():
         return None
-    keys = (
-        rows[:, [1, 0, 2] if names and is_dealer_name(names[0]) else [0, 1, 2]].astype(int).tolist()
-    )
+    order = [1, 0, 2] if names and is_dealer_name(names[0]) else [0, 1, 2]
+    keys = rows[:, order].astype(int).tolist()
     if len({*map(tuple, keys)}) < len(keys):  # a line for each action
         flat = {(*key, row[3]): row[-1] for key, row in zip(keys, rows.tolist(), strict=True)}
         return flat if len(flat) == len(keys) and rows.shape[1] == 5 else None
     if rows.shape[1] == 4:
-        is_hit_or_stand = np.isin(rows[:, 3], (0, 1)).all()
-        return (
-            dict(zip(map(tuple, keys), rows[:, 3].tolist(), strict=True))
-            if is_hit_or_stand
-            else None
-        )
+        actions = dict(zip(map(tuple, keys), rows[:, 3].tolist(), strict=True))
+        return actions if set(actions.values()) <= {0, 1} else None
     if not moves and {"action", "move", "policy"} & {name.lower() for name in names}:
         return None
     values = rows[:, [4, 3] if moves == ["H", "S"] else [3, 4]].tolist()
@@ -104,10 +90,6 @@ def _from_csv(text: str, path: StrPath) -> Any:
 def _numbers(cell: str) -> list[float]:
     """A cell may hold a tuple or a list."""
     if not cell.startswith(("(", "[")):
-        return [
-            _TRUTHS[cell.lower()]
-            if cell.lower() in _TRUTHS
-            else float(cell.replace(",", ".") or "nan")
-        ]
+        return [float(_NUMBERS_IN_WORDS.get(cell.lower(), cell.replace(",", ".")))]
     parts = re.findall(r"[\w.+-]+", re.sub(r"np\.\w+\(|np\.|_\b", "", cell))
     return [number for part in parts for number in _numbers(part)]

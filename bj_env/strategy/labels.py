@@ -43,6 +43,11 @@ def clean(label: str) -> str:
     return re.sub(r"^([0-9]+)[.,]0+$", r"\1", text)
 
 
+def spaced(name: str) -> str:
+    """The words of a name such as "usableAce" or "QHit"."""
+    return clean(re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name))
+
+
 @lru_cache(maxsize=4096)
 def up_cards(label: str) -> tuple[int, ...] | None:
     """The dealer's cards in a label such as "A", "vs 6", "10/J/Q/K", "2-6, A" or "Any"."""
@@ -79,8 +84,7 @@ def heading_kind(label: str) -> str | None:
 
 def kind_in_name(name: str) -> str | None:
     """The one kind of hand in the name of a file, sheet or key, such as "bj_SoftTotals"."""
-    words = clean(re.sub("(?<=[a-z])(?=[A-Z])", " ", name))
-    words = re.sub(r"soft\W?17|after\W?split|\bno\W?(surrender|split|pair)", "", words)
+    words = re.sub(r"soft\W?17|after\W?split|\bno\W?(surrender|split|pair)", "", spaced(name))
     found = re.findall(r"(?<![a-z])(hard|soft|pair|split|surrender)", words)
     kinds = {kind.replace("split", PAIR) for kind in found}
     return kinds.pop() if len(kinds) == 1 else None

@@ -69,6 +69,15 @@ def sheet_of(rows: Rows, source: str, path: StrPath, *, align_ends: bool = False
     return sheet
 
 
+def is_full(line: list[Cell]) -> bool:
+    """Whether it could be a table's header or row, unlike a title."""
+    return sum(bool(cell.text) for cell in line) >= 3
+
+
+def top_of(sheet: Sheet) -> int:
+    return next((number for number, line in enumerate(sheet) if is_full(line)), 0)
+
+
 def unclear_hand(label: Cell, kind: str | None) -> FileError:
     heading = f" under a '{kind}' heading" if kind else ""
     problem = f"{quoted(label.text)} is not a hand{heading}"

@@ -2,8 +2,8 @@
 
 import re
 
-from bj_env.strategy.charts.cells import Cell, Sheet, is_figure, read_code
-from bj_env.strategy.labels import HARD, PAIR, SOFT, clean, up_card
+from bj_env.strategy.charts.cells import Cell, Sheet, is_figure, read_code, top_of
+from bj_env.strategy.labels import HARD, PAIR, SOFT, clean, spaced, up_card
 
 _FLAGS = {"hard": HARD, "soft": SOFT, "ace": SOFT, "pair": PAIR, "split": PAIR}
 _LETTERS = {"h": HARD, "s": SOFT, "p": PAIR}
@@ -16,13 +16,13 @@ _OF_COUNTS = re.compile(
 
 def with_plain_columns(sheet: Sheet, passed_over: list[Cell]) -> Sheet:
     """With each row's kind as a word, and without a column of counts or of line numbers."""
-    top = next((n for n, line in enumerate(sheet) if sum(bool(c.text) for c in line) >= 3), 0)
+    top = top_of(sheet)
     header, body = sheet[top], [list(line) for line in sheet[top + 1 :]]
     has_cards = sum(up_card(cell.text) is not None for cell in header) >= 10
     said: list[set[str]] = [set() for _ in body]
     flags, gone = [], set()
     for column, cell in enumerate(header):
-        name = clean(re.sub("(?<=[a-z])(?=[A-Z])", " ", cell.text))
+        name = spaced(cell.text)
         texts = [clean(line[column].text) for line in body]
         held = set(texts) - {name}  # a header may be repeated
         kind = next((kind for word, kind in _FLAGS.items() if word in name.split()), None)

@@ -13,8 +13,10 @@ from bj_env.strategy.charts.cells import (
     Entry,
     Sheet,
     is_figure,
+    is_full,
     label_reader,
     read_code,
+    top_of,
     unclear_hand,
 )
 from bj_env.strategy.labels import (
@@ -24,6 +26,7 @@ from bj_env.strategy.labels import (
     hand_rows,
     heading_kind,
     is_blank,
+    spaced,
     up_card,
     up_cards,
 )
@@ -35,8 +38,7 @@ _VALUE_WORDS = {"q", "ev", "value", "val", "qvalue", "expected", "return", "rewa
 
 def valued_move(name: str) -> str | None:
     """The move whose value stands under a name such as "hit", "q_stand" or "EV(double)"."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name)
-    words = [word for word in _words(spaced) if word not in (*_VALUE_WORDS, "action", "of")]
+    words = [word for word in _words(spaced(name)) if word not in (*_VALUE_WORDS, "action", "of")]
     code = None if any(map(str.isdecimal, words)) else read_code(" ".join(words))
     return code if code in ("S", "H", "D", "P", "R") else None
 
@@ -77,11 +79,11 @@ def _largest(values: dict[str, float], moves: str) -> str:
 
 def without_values(sheet: Sheet) -> Sheet:
     """The same sheet, unless its values are in a column, or on a line, for each move."""
-    top = next((n for n, line in enumerate(sheet) if sum(bool(c.text) for c in line) >= 3), 0)
+    top = top_of(sheet)
     names = [cell.text for cell in sheet[top]]
     move = next((i for i, name in enumerate(names) if clean(name) in MOVE_NAMES), None)
     value = next((i for i, n in enumerate(names) if n and {*_words(n)} <= _VALUE_WORDS), None)
-    body = [line for line in sheet[top + 1 :] if sum(bool(cell.text) for cell in line) >= 3]
+    body = list(filter(is_full, sheet[top + 1 :]))
     if move is None and names_values(names):
         used = {i: code for i, name in enumerate(names) if (code := valued_move(name))}
         if not any(re.search("[0-9]", line[i].text) for line in body for i in used):
@@ -157,12 +159,12 @@ def _is_move_name(name: str) -> bool:
 
 
 def has_list_header(sheet: Sheet) -> bool:
-    names = [clean(cell.text) for line in _full_lines(sheet)[:1] for cell in line]
+    names = [clean(cell.text) for cell in next(filter(is_full, sheet), [])]
     return any(map(is_dealer_name, names)) and any(map(_is_move_name, names))
 
 
 def listed_entries(sheet: Sheet, heading: str | None) -> Iterator[Entry]:
-    lines = _full_lines(sheet)
+    lines = list(filter(is_full, sheet))
     is_list = len(lines) >= _FEWEST_LINES or (has_list_header(sheet) and len(lines) > 1)
     columns = _columns(lines) if is_list else None
     if columns is None:
@@ -178,10 +180,6 @@ def listed_entries(sheet: Sheet, heading: str | None) -> Iterator[Entry]:
             raise unclear_hand(hand, kind)
         elif read_code(move.text):
             raise FileError(f"{up.place}: {quoted(up.text)} is not a dealer's card.")
-
-
-def _full_lines(sheet: Sheet) -> Sheet:
-    return [line for line in sheet if sum(bool(cell.text) for cell in line) >= 3]
 
 
 def _columns(lines: Sheet) -> _Columns | None:
