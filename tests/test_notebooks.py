@@ -1,5 +1,6 @@
 """What a notebook shows."""
 
+import gymnasium as gym
 import pytest
 
 from bj_agents import load_agent
@@ -44,3 +45,9 @@ def test_by_default_the_leaderboard_plays_to_a_useful_precision():
     ).standings:
         assert each.margins["ev"] <= max(0.0002, 0.05 * abs(each.ev))
         assert (each.rounds < 2_000_000, each.note) == (True, "")
+
+
+@pytest.mark.parametrize("kind", ["policy", "value", "outcomes"])
+def test_a_plot_draws_itself_without_pyplot(kind):
+    graded = evaluate(lambda obs: obs[0] < 20, gym.make("Blackjack/Classic-v0"))
+    assert graded.plot(kind)._repr_png_().startswith(b"\x89PNG")

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -56,10 +57,10 @@ def drawing(
     style: Any = {"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}
     with rc_context(style):
         figure = Figure((width, height), layout="constrained")
-        yield (
-            figure,
-            list(figure.subplots(rows, columns, squeeze=False, subplot_kw=axes_settings).flat),
-        )
+        # A notebook draws figures by itself only once pyplot is in use.
+        vars(figure)["_repr_png_"] = partial(as_bytes, figure)
+        axes = figure.subplots(rows, columns, squeeze=False, subplot_kw=axes_settings)
+        yield figure, list(axes.flat)
 
 
 def draw_intervals(axes: Any, names: Sequence[str], values: ArrayLike, margins: ArrayLike) -> None:
