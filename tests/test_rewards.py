@@ -147,27 +147,33 @@ def q_learning(steps, **settings):
     return q, visits
 
 
+def typical_error(q, visits, graded, *, in_split):
+    errors = [
+        q[obs, move] - exact[move]
+        for obs, exact in graded.optimal_q.items()
+        for move in np.flatnonzero(visits[obs] > 1_000)
+        if decode_observation(obs).in_split == in_split and move < Action.INSURE
+    ]
+    assert len(errors) > 100
+    return np.sqrt(np.mean(np.square(errors)))
+
+
 @pytest.mark.parametrize("rules", ["six-deck", "vegas", "european"])
 def test_q_learning_reaches_the_answer_key(rules):
     q, visits = q_learning(5_000_000, rules=rules, reward="luck-free")
     graded = evaluate(q, rules)
     assert graded.regret < 0.0003
-    for in_split in (False, True):
-        errors = [
-            q[obs, move] - exact[move]
-            for obs, exact in graded.optimal_q.items()
-            for move in np.flatnonzero(visits[obs] > 1_000)
-            if decode_observation(obs).in_split == in_split and move < Action.INSURE
-        ]
-        assert len(errors) > 100
-        assert np.sqrt(np.mean(np.square(errors))) < 0.02
+    assert typical_error(q, visits, graded, in_split=False) < 0.02
+    assert typical_error(q, visits, graded, in_split=True) < 0.02
 
 
-def test_and_gets_nearer_on_the_default_reward_than_on_chips():
+def test_it_values_split_hands_rightly_on_the_default_reward_and_not_on_chips():
+    """A value from 1,000 visits has a standard error of about 0.05."""
     on_chips, by_default = (
-        evaluate(q_learning(5_000_000, **s)[0]).regret for s in ({"reward": "chips"}, {})
+        typical_error(q, visits, evaluate(q), in_split=True)
+        for q, visits in (q_learning(5_000_000, reward="chips"), q_learning(5_000_000))
     )
-    assert by_default < min(0.0025, on_chips / 1.5)
+    assert by_default < 2 * 0.05 < on_chips
 
 
 def test_round_is_the_game_that_the_key_values():

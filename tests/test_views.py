@@ -88,7 +88,7 @@ def check_key(envs, steps, counting):
 def test_a_round_env_counts_the_cards_as_a_table_does(rules):
     env, table = (
         gym.make("Blackjack/Round-v0", rules=rules),
-        Table(rules.replace(penetration=0, shuffle="random"), seed=1),
+        Table(rules.replace(penetration=0, burn_cards=0, shuffle="random"), seed=1),
     )
     rng = np.random.default_rng(0)
     for number in range(40):
