@@ -24,10 +24,12 @@ from bj_env.table.words import view_in_words
 from bj_env.text.files import check_writable, write_atomically
 
 WORDS = [move.word for move in Action]
-PROMPTS_A_STEP, SAMPLES_A_PROMPT = 16, 16
-LEARNING_RATE = 5e-5
+PROMPTS_A_STEP, SAMPLES_A_PROMPT = 8, 16
+LEARNING_RATE, WARM_UP_STEPS = 1e-4, 10
 ENTROPY_BONUS = 0.2  # with much less, it falls into always standing
-EXAMS = 4
+EXPLORING = 0.15  # added to each legal move's chance of being tried
+ILLEGAL = -1e9  # as a logit
+EXAMS = 3
 
 Pay = Callable[[Question, str], float]
 
@@ -35,10 +37,10 @@ Pay = Callable[[Question, str], float]
 class Player:
     def __init__(self, name: str) -> None:
         self.tokenizer = AutoTokenizer.from_pretrained(name)
-        self.model = AutoModelForCausalLM.from_pretrained(
-            name, dtype=torch.float32, attn_implementation="eager"
-        )
+        self.model = AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
         self.model.get_input_embeddings().requires_grad_(False)
+        layers = self.model.base_model.layers
+        layers[: len(layers) // 2].requires_grad_(False)  # which saves a third of a step's work
         self.first_tokens = [self.tokens(f" {word}")[0] for word in WORDS]
 
     def tokens(self, text: str) -> list[int]:
@@ -50,17 +52,16 @@ class Player:
         columns = enumerate(zip(*prompts, strict=False))
         shared = next((at for at, column in columns if len(set(column)) > 1), len(prompts[0]) - 1)
         rests = [torch.tensor(prompt[shared:]) for prompt in prompts]
-        body = self.model.base_model
-        with torch.autocast("cpu"):
-            cache = DynamicCache()
+        body, cache = self.model.base_model, DynamicCache()
+        with torch.no_grad():
             body(torch.tensor([prompts[0][:shared]]), cache=cache)
-            cache.batch_repeat_interleave(len(asked))
-            padded = torch.nn.utils.rnn.pad_sequence(rests, batch_first=True)
-            states = body(padded, cache=cache).last_hidden_state
+        cache.batch_repeat_interleave(len(asked))
+        padded = torch.nn.utils.rnn.pad_sequence(rests, batch_first=True)
+        states = body(padded, cache=cache).last_hidden_state
         last = states[range(len(asked)), [len(rest) - 1 for rest in rests]]
-        logits = last.float() @ self.model.get_output_embeddings().weight[self.first_tokens].T
+        logits = last @ self.model.get_output_embeddings().weight[self.first_tokens].T
         is_legal = torch.tensor([[word in each["values"] for word in WORDS] for each in asked])
-        return torch.log_softmax(logits.masked_fill(~is_legal, -1e9), 1)
+        return torch.log_softmax(logits.masked_fill(~is_legal, ILLEGAL), 1)
 
     @torch.no_grad()
     def regret(self, exam: Sequence[Question]) -> float:
@@ -98,11 +99,12 @@ def train(player: Player, pay: Pay, minutes: float, seed: int) -> Iterator[tuple
     """Gives the CPU minutes spent on training, and the regret, now and then."""
     exam, dealt = questions("basic", 600, seed=1), decisions(seed)
     optimiser = torch.optim.Adam(player.model.parameters(), LEARNING_RATE, fused=True)
-    spent = 0.0
+    spent, steps = 0.0, 0
     for exam_at in np.linspace(0, minutes, EXAMS + 1):
         while spent < exam_at:
-            started, left = time.process_time(), 1 - spent / minutes
-            optimiser.param_groups[0]["lr"] = LEARNING_RATE * min(1, 2 * left)
+            started, left, steps = time.process_time(), 1 - spent / minutes, steps + 1
+            rate = LEARNING_RATE * min(steps / WARM_UP_STEPS, 1, 2 * left)
+            optimiser.param_groups[0]["lr"] = rate
             asked = [next(dealt) for _ in range(PROMPTS_A_STEP)]
             loss(player, asked, pay).backward()
             torch.nn.utils.clip_grad_norm_(player.model.parameters(), 1)
@@ -113,19 +115,21 @@ def train(player: Player, pay: Pay, minutes: float, seed: int) -> Iterator[tuple
 
 
 def loss(player: Player, asked: list[Question], pay: Pay) -> torch.Tensor:
+    """The entropy bonus is part of the reward, so it pulls even on a move that is all but lost."""
     log_chances = player.log_chances(asked)
-    moves = torch.multinomial(log_chances.exp(), SAMPLES_A_PROMPT, replacement=True)
+    tried = log_chances.exp() + EXPLORING * (log_chances > ILLEGAL / 2)
+    moves = torch.multinomial(tried, SAMPLES_A_PROMPT, replacement=True)
     groups = zip(asked, moves.tolist(), strict=True)
     paid = torch.tensor([[pay(question, WORDS[m]) for m in group] for question, group in groups])
-    advantages = paid - paid.mean(1, keepdim=True)  # scaling them would drown the entropy bonus
-    entropy = -(log_chances.exp() * log_chances).sum(1).mean()
-    return -(advantages * log_chances.gather(1, moves)).mean() - ENTROPY_BONUS * entropy
+    of_moves = log_chances.gather(1, moves)
+    paid -= ENTROPY_BONUS * of_moves.detach()
+    return -((paid - paid.mean(1, keepdim=True)) * of_moves).mean()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--minutes", type=float, default=20, help="of CPU, for each reward")
+    parser.add_argument("--minutes", type=float, default=21, help="of CPU, for each reward")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--out", default="language.png")
     parser.add_argument("--force", action="store_true", help="replace the picture")
