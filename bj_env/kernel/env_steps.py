@@ -17,7 +17,7 @@ from bj_env.jit.compiling import (
     specialised,
 )
 from bj_env.kernel.episodes import ENV, RESET, ROUND_EPISODE, VISIBLE, WAIT, begin, look, step
-from bj_env.kernel.state import SHOE, Record, Records
+from bj_env.kernel.state import HAND, SHOE, Record, Records
 from bj_env.rules.actions import MOVES
 from bj_env.rules.decisions import FALLBACK, Moves
 from bj_env.strategy.guesses import NO_GUESSES, NO_WORTHS
@@ -29,7 +29,11 @@ Numbers = NDArray[np.int64]
 STAY_OVER, RESET_AT_ONCE, RESET_NEXT_STEP = range(3)
 _NO_ACTION = MOVES + limits.BET_SIZES
 
-_BUSY_FROM, _BUSY_TO = offset_of(ENV, "episode", "kind"), offset_of(ENV, "table", "shoe", "holders")
+# The two stretches of an env's bytes that most steps touch.
+_EPISODE = offset_of(ENV, "episode", "kind")
+_PAST_FIRST_HAND = offset_of(ENV, "table", "hands") + HAND.itemsize + CACHE_LINE // 2
+_RULES = offset_of(ENV, "table", "rules", "shoe_size")
+_PAST_SIX_DECKS = offset_of(ENV, "table", "shoe", "cards") + 6 * 52
 _HOLDERS = offset_of(SHOE, "holders")
 
 # Examples of each argument's type.
@@ -70,8 +74,8 @@ def _step_for_many(takes_bets: bool) -> Callable[[], Callable[..., None]]:
         visible_at_end: Records,
     ) -> None:
         for i in range(len(envs)):
-            if i + 4 < len(envs):
-                _look_ahead(envs[i + 4], envs[i + 2].table.shoe)
+            if i + 2 < len(envs):
+                _look_ahead(envs[i + 2], envs[i + 1].table.shoe)
             table, episode, action = envs[i].table, envs[i].episode, actions[i]
             if autoreset == RESET_NEXT_STEP and episode.over and action >= 0:
                 action = RESET
@@ -105,7 +109,9 @@ def _begin_otherwise(
 @inlined
 def _look_ahead(later_env: Record, next_shoe: Record) -> None:
     """A thousand tables do not fit in the processor's nearer caches."""
-    for offset in range(_BUSY_FROM, _BUSY_TO, CACHE_LINE):
+    for offset in range(_EPISODE, _PAST_FIRST_HAND, CACHE_LINE):
+        prefetch(later_env, offset)
+    for offset in range(_RULES, _PAST_SIX_DECKS, CACHE_LINE):
         prefetch(later_env, offset)
     prefetch(next_shoe, _HOLDERS + int64(next_shoe.dealt))
 

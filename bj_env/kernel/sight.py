@@ -22,7 +22,7 @@ from bj_env.rules.actions import BETTING
 
 WHOEVER_IS_NEXT = -1
 # A hand in play is also given as one number: its cards' codes, as digits to this base.
-CARD_BASE, _MOST_DIGITS = 256, 7
+_CARD_BASE, _MOST_DIGITS = 256, 7
 
 SIGHT = record_type(
     is_settled="?",
@@ -37,7 +37,7 @@ SIGHT = record_type(
     hands=(HAND, MOST_HANDS),
 )
 
-Glance = tuple[int, int, int, int, int, int, bool, bool, int, tuple[int, int, bool]]
+Glance = tuple[int, int, int, int, int, int, bool, bool, int, tuple[int, int, bool, int, bool]]
 
 
 @env_step
@@ -63,6 +63,7 @@ def _look(tables: Records, player: int, sights: Records) -> Glance:
     if player == WHOEVER_IS_NEXT:
         player = 0 if sight.is_settled else int64(table.seats[seat].player)
     is_open = not sight.is_settled and hand.cards <= _MOST_DIGITS
+    total, is_soft = int(hand.total), bool(hand.total != hand.hard_total)
     return (
         int(table.legal),
         int(situation(table)),
@@ -73,7 +74,7 @@ def _look(tables: Records, player: int, sights: Records) -> Glance:
         bool(is_hidden),
         bool(is_due and has_cards),
         int(up),
-        (int(digits) if is_open else 0, int(hand.stake), bool(hand.is_split)),
+        (int(digits) if is_open else 0, total, is_soft, int(hand.stake), bool(hand.is_split)),
     )
 
 
@@ -88,7 +89,7 @@ def _copy_cards(table: Record, sight: Record, is_hidden: bool) -> tuple[int, int
         if holder == DEALER and not up:
             up = card
         elif holder == table.active:
-            digits = digits * CARD_BASE + card
+            digits = digits * _CARD_BASE + card
         sight.cards[count], sight.holders[count] = card, holder
         count += 1
     sight.card_count = count

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from bj_env.jit.compiling import offset_of
-from bj_env.kernel.sight import CARD_BASE, LOOKS, SIGHT, WHOEVER_IS_NEXT
+from bj_env.kernel.sight import LOOKS, SIGHT, WHOEVER_IS_NEXT
 from bj_env.kernel.state import (
     CHIP,
     DEALER,
@@ -134,7 +134,7 @@ class View:
     # By value: the red ones among the cards seen.
     seen_red: tuple[int, ...] | None = _later(_counts_in("seen_red"), None)
 
-    _open_hand = (0, 0, False)  # a short cut to `hand`, which `view_of` fills in
+    _open_hand = (0, 0, False, 0, False)  # a short cut to `hand`, which `view_of` fills in
 
     @property
     def phase(self) -> Phase:
@@ -206,13 +206,9 @@ def decision_in(view: View) -> int:
 
 
 @lru_cache(maxsize=30_000)
-def _open_hand(digits: int, stake: int, is_split: bool) -> HandView:
-    codes = digits.to_bytes(8).lstrip(b"\0")  # CARD_BASE makes each digit a byte
-    cards, values = tuple(map(BY_CODE.__getitem__, codes)), codes.translate(_VALUE_BY_CODE)
-    return HandView(cards, *hand_total(values), stake / CHIP, is_split)
-
-
-_VALUE_BY_CODE = bytes(BY_CODE[code].value if code in BY_CODE else 0 for code in range(CARD_BASE))
+def _open_hand(digits: int, total: int, is_soft: bool, stake: int, is_split: bool) -> HandView:
+    codes = digits.to_bytes(8).lstrip(b"\0")  # each digit is a byte
+    return HandView(tuple(map(BY_CODE.__getitem__, codes)), total, is_soft, stake / CHIP, is_split)
 
 
 def _named_fields(record: np.dtype[np.void]) -> Any:
