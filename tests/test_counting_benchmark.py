@@ -298,15 +298,19 @@ def test_under_auto_play_a_bets_value_is_for_basic_strategy():
     assert edge_of(env.rules, np.array(unseen, float)) > value + 0.01
 
 
-def test_the_normalised_interval_covers():
+def hardly_ever_raises(observations, masks):
+    """As a learner that has settled on the smallest bet."""
+    return np.where(observations[:, 51:56].sum(axis=1) >= 7, 11, 7)
+
+
+@pytest.mark.parametrize("player", ["hi-lo", hardly_ever_raises])
+def test_the_normalised_interval_covers(player):
     """No more than 3 standard errors short of 95%."""
-    env, hi_lo = gym.make("Blackjack/CountEasy-v0"), load_agent("hi-lo")
-    runs = [evaluate_shoe(hi_lo, env, shoes=2500, seed=seed) for seed in range(60)]
+    env = gym.make("Blackjack/CountEasy-v0")
+    player = player if callable(player) else load_agent(player)
+    runs = [evaluate_shoe(player, env, shoes=2500, seed=seed) for seed in range(60)]
     mean = np.mean([run.normalised for run in runs])
-    assert (
-        np.mean([abs(run.normalised - mean) < (run.margins["normalised"] or 0) for run in runs])
-        > 0.865
-    )
+    assert np.mean([abs(run.normalised - mean) < run.margins["normalised"] for run in runs]) > 0.865
 
 
 def test_seeds_are_summed_up(tmp_path):

@@ -3,7 +3,6 @@
 All three play the same shoes, so that most of the noise cancels.
 """
 
-import math
 from functools import lru_cache
 
 import numpy as np
@@ -14,7 +13,7 @@ from bj_env.players.policies import BettingPolicyAgent
 from bj_env.rules import Rules
 from bj_env.rules.actions import MOVES
 from bj_env.rules.decisions import Numbers
-from bj_env.simulation.intervals import margin_of, that_count
+from bj_env.simulation.intervals import FEWEST_SAMPLES, student, that_count
 from bj_env.simulation.jobs import make_job
 from bj_env.simulation.runner import run
 from bj_env.solver.edges import edge_of
@@ -63,13 +62,13 @@ def normalised(
     if (lead := key - basic) <= 0:
         return None, None
     score = (own - basic) / lead
-    if lead < _LEAST_LEAD * np.linalg.norm(key_pull - basic_pull):
+    if len(by_shoe) < FEWEST_SAMPLES or lead < _LEAST_LEAD * np.linalg.norm(key_pull - basic_pull):
         return score, None
     pulls = (own_pull - basic_pull - score * (key_pull - basic_pull)) / lead
+    # A player that all but bets flat strays in very few shoes. As bets are capped, Student's t and
+    # one more round at the largest bet cover that too.
     one_round = CHIP * observer.bet_sizes[-1] / by_shoe[:, 0].sum() / lead
-    return score, margin_of(
-        math.sqrt(pulls @ pulls), len(pulls), that_count(pulls), float(one_round)
-    )
+    return score, float(student(that_count(pulls)) * np.linalg.norm(pulls) + one_round)
 
 
 def _ev_and_pulls(by_shoe: Floats) -> tuple[float, Floats]:

@@ -32,7 +32,7 @@ class Seeds:
 
     def plot(self, path: StrPath | None = None, *, overwrite: bool = False) -> "Figure":
         """Draw each seed's score and their mean, and perhaps save that."""
-        figure = plots.seed_scores(self.by_seed, self.margins["normalised"] or 0)
+        figure = plots.seed_scores(self.by_seed, self.margins["normalised"])
         return plots.saved(figure, path, overwrite)
 
 

@@ -132,13 +132,13 @@ def bets_by_stack(own: Mapping[float, int], best: Mapping[float, int], title: st
     return figure
 
 
-def seed_scores(scores: Sequence[float], margin: float) -> "Figure":
+def seed_scores(scores: Sequence[float], margin: float | None) -> "Figure":
     with drawing(6, 4) as (figure, (axes,)):
         runs, mean = range(1, len(scores) + 1), float(np.mean(scores))
         axes.axhline(1, color=ORANGE, label="answer key")
-        axes.axhspan(
-            mean - margin, mean + margin, color=BLUE, alpha=0.2, label="mean, 95% interval"
-        )
+        axes.axhline(mean, color=BLUE, linestyle="--", label="mean")
+        if margin is not None:
+            axes.axhspan(mean - margin, mean + margin, color=BLUE, alpha=0.2, label="95% interval")
         axes.axhline(0, color=GREY, label="flat basic strategy")
         axes.plot(runs, scores, "o", color=BLUE)
         axes.set(xticks=runs, xlabel="Training run", ylabel="Normalised score")
