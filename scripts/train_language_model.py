@@ -30,6 +30,8 @@ ENTROPY_BONUS = 0.2  # with much less, it falls into always standing
 EXPLORING = 0.15  # added to each legal move's chance of being tried
 ILLEGAL = -1e9  # as a logit
 EXAMS = 3
+# About twice as fast on a CPU that has it, and ten times as slow on another.
+HAS_BFLOAT16 = any(has for name, has in torch.cpu.get_capabilities().items() if "bf16" in name)
 
 Pay = Callable[[Question, str], float]
 
@@ -53,11 +55,12 @@ class Player:
         shared = next((at for at, column in columns if len(set(column)) > 1), len(prompts[0]) - 1)
         rests = [torch.tensor(prompt[shared:]) for prompt in prompts]
         body, cache = self.model.base_model, DynamicCache()
-        with torch.no_grad():
-            body(torch.tensor([prompts[0][:shared]]), cache=cache)
-        cache.batch_repeat_interleave(len(asked))
         padded = torch.nn.utils.rnn.pad_sequence(rests, batch_first=True)
-        states = body(padded, cache=cache).last_hidden_state
+        with torch.autocast("cpu", enabled=HAS_BFLOAT16, cache_enabled=False):
+            with torch.no_grad():
+                body(torch.tensor([prompts[0][:shared]]), cache=cache)
+            cache.batch_repeat_interleave(len(asked))
+            states = body(padded, cache=cache).last_hidden_state
         last = states[range(len(asked)), [len(rest) - 1 for rest in rests]]
         logits = last @ self.model.get_output_embeddings().weight[self.first_tokens].T
         is_legal = torch.tensor([[word in each["values"] for word in WORDS] for each in asked])
@@ -129,7 +132,7 @@ def loss(player: Player, asked: list[Question], pay: Pay) -> torch.Tensor:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--minutes", type=float, default=21, help="of CPU, for each reward")
+    parser.add_argument("--minutes", type=float, default=24, help="of CPU, for each reward")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--out", default="language.png")
     parser.add_argument("--force", action="store_true", help="replace the picture")
