@@ -328,3 +328,18 @@ def test_recurrent_learns_to_play_its_hands(bj):
     figures = bj("train recurrent --env Blackjack/CountHard-v0 --steps 4e5 --seed 1 --json").json
     assert figures["fresh_shoe_regret"] < 0.03
     assert figures["normalised"] > -1
+
+
+def test_an_entry_goes_on_the_leaderboard_of_its_own_game(bj, tmp_path):
+    (tmp_path / "entries.py").write_text(
+        "import gymnasium as gym, numpy as np, bj_env\n"
+        "def second_bet(observations, masks): return np.full(len(observations), 8)\n"
+        "medium = bj_env.as_agent(second_bet, gym.make('Blackjack/CountMedium-v0'))\n"
+        "easy = bj_env.as_agent(second_bet, gym.make('Blackjack/CountEasy-v0'))\n"
+        "stands = bj_env.as_agent(lambda obs, mask: 0, gym.make('Blackjack/Round-v0'))\n"
+    )
+    command = "simulate --rounds 300 --workers 1 --json --agent"
+    assert bj(command, "entries:medium").json["average_bet"] == 2
+    assert bj(command, "entries:easy", "--rules", "single-deck").json["average_bet"] == 2
+    assert "entries:stands" in bj("benchmark entries:medium entries:stands --rounds 300").out
+    assert "is for single-deck" in bj(command, "entries:easy").err

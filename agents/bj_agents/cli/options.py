@@ -86,6 +86,7 @@ def load_player(spec: str, rules: Rules, is_named: bool, **how: Any) -> Any:
     from bj_env.players.adapting import as_agent, own_game_of
 
     agent = load_agent(spec, rules if is_named else None, **how)
-    if not is_named and (own_game := own_game_of(agent)):
+    as_round_deals_it = rules.replace(penetration=0, shuffle="random")
+    if not is_named and (own_game := own_game_of(agent)) not in (None, rules, as_round_deals_it):
         raise InputError(f"{spec} is for {own_game}. Name that game, or another, with --rules.")
     return as_agent(agent, rules)
