@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import os
 import re
 import subprocess
@@ -72,6 +73,12 @@ def test_inspect_examines_an_endpoint_that_fails_now_and_then(mock, tmp_path, bj
     )
     log.write_bytes(log.read_bytes()[:5000])
     assert "not a whole Inspect log" in bj("exam", log).refusal
+
+
+def test_inspect_may_ask_for_the_grade_before_any_answer():
+    from bj_env.language.inspect_task import exam_grade
+
+    assert math.isnan(exam_grade()([])["regret"])
 
 
 def test_a_log_with_a_failed_sample_is_not_scored(mock, tmp_path, bj):

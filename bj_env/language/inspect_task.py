@@ -1,5 +1,7 @@
 """The exam as a task for Inspect: `inspect eval bj_env/blackjack --model ...`."""
 
+import math
+
 from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
 from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, Value, metric, scorer
@@ -25,6 +27,8 @@ def blackjack(track: str = "basic", count: int = 1000, seed: int = 1) -> Task:
 @metric
 def exam_grade() -> Metric:
     def graded(scores: list[SampleScore]) -> Value:
+        if not scores:  # Inspect asks before the first answer too
+            return {"regret": math.nan, "unusable": math.nan}
         asked = [each.sample_metadata or {} for each in scores]
         result = grade(asked, [each.score.answer or "" for each in scores])
         margin = {"margin": result.margins["regret"]} if result.interval else {}
