@@ -1,10 +1,8 @@
 """Round, Shoe and Bankroll, for one table and for many."""
 
-from typing import Any
-
 import numpy as np
 
-from bj_env.envs.single import TableEnv
+from bj_env.envs.single import Observed, TableEnv
 from bj_env.envs.vector import TableVectorEnv, manual_of
 from bj_env.observations.layout import ONE_HOT
 from bj_env.rules.decisions import MASKS
@@ -35,11 +33,11 @@ class RoundEnv(TableEnv):
 
     name = "round"
 
-    def _observe(self, situation: int, total: int) -> tuple[Any, dict[str, Any]]:
+    def _observe(self, situation: int, total: int, illegal: bool, net: float) -> Observed:
         if self._observer.shows_cards:
-            return super()._observe(situation, total)
+            return super()._observe(situation, total, illegal, net)
         # The same as the observer gives, without NumPy's cost for batches of one.
-        info = {"action_mask": _MASK_ROWS[situation].copy()}
+        info = {"action_mask": _MASK_ROWS[situation].copy(), "illegal_action": illegal, "net": net}
         if self._observer.is_discrete:
             return np.int64(situation), info
         return _ONE_HOT_ROWS[situation].copy(), info

@@ -9,7 +9,7 @@ from typing import Any, NoReturn, Self
 
 from gymnasium.vector import AutoresetMode
 
-from bj_env.envs.single import TableEnv
+from bj_env.envs.single import Observed, TableEnv
 from bj_env.envs.vector import TableVectorEnv, manual_of
 from bj_env.errors import InputError
 from bj_env.observations.observers import IS_SOFT
@@ -197,7 +197,7 @@ class ClassicEnv(TableEnv):
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state | {"_lent": copy.deepcopy(state.get("_lent"))})
 
-    def _observe(self, situation: int, total: int) -> tuple[Any, dict[str, Any]]:
+    def _observe(self, situation: int, total: int, illegal: bool, net: float) -> Observed:
         return (total, _UP[situation], _IS_SOFT[situation]), {}
 
 

@@ -25,6 +25,8 @@ from bj_env.table.views import View
 from bj_env.table.words import view_in_words
 from bj_env.text.values import parse_seed
 
+Observed = tuple[Any, dict[str, Any]]  # an observation and its info
+
 
 class TableEnv(BaseEnv, gym.Env[Any, Any]):
     metadata = METADATA
@@ -66,9 +68,7 @@ class TableEnv(BaseEnv, gym.Env[Any, Any]):
             raise ResetNeeded("Call reset() before action_masks().")
         return self._mask().astype(bool)
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Any, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Observed:
         applied = self._task.apply(options, self._envs, [0]) if options else None
         if seed is not None:
             seed, self._has_new_generator = parse_seed(seed), False
@@ -78,11 +78,10 @@ class TableEnv(BaseEnv, gym.Env[Any, Any]):
         if seed is not None:
             seed_table(self._envs["table"], 0, seed)
         command = applied() if applied else RESET
-        self._situation, total, *_ = step_single()(self._envs, *self._task.tables, command)
-        self._in_episode = True
-        observation, info = self._observe(self._situation, total)
-        if info:  # the same keys as a step gives, which data sets need
-            info["illegal_action"], info["net"] = False, 0.0
+        moves, guesses, worths = self._task.tables  # by name, which is faster than with a star
+        situation, total, _, _, _, _ = step_single()(self._envs, moves, guesses, worths, command)
+        self._situation, self._in_episode = situation, True
+        observation, info = self._observe(situation, total, False, 0.0)
         if self._task.has_extras or self.render_mode:
             observation = self._with_extras(observation, info, None)
         return observation, info
@@ -98,15 +97,14 @@ class TableEnv(BaseEnv, gym.Env[Any, Any]):
             task.refuse(self._envs, action)
         if action == SPLIT and task.unvalued:
             task.value_splits(self._envs["episode"]["game"].tolist())
+        moves, guesses, worths = task.tables
         situation, total, reward, net, ended, illegal = step_single()(
-            self._envs, *task.tables, action
+            self._envs, moves, guesses, worths, action
         )
         if is_unusable:
             reward, illegal = reward - UNUSABLE_PENALTY, True
         self._situation, self._in_episode = situation, not ended
-        observation, info = self._observe(situation, total)
-        if info:
-            info["illegal_action"], info["net"] = illegal, net
+        observation, info = self._observe(situation, total, illegal, net)
         if task.has_extras or self.render_mode:
             observation = self._with_extras(observation, info, action)
         return observation, reward, ended, False, info
@@ -124,9 +122,10 @@ class TableEnv(BaseEnv, gym.Env[Any, Any]):
     def render(self) -> Any:
         return frame(self.view(), self.render_mode)
 
-    def _observe(self, situation: int, total: int) -> tuple[Any, dict[str, Any]]:
-        """The observation, and an info with the mask, in an env that has illegal actions."""
-        return self._observer.observe(self._envs["visible"])[0], {"action_mask": self._mask()}
+    def _observe(self, situation: int, total: int, illegal: bool, net: float) -> Observed:
+        """A reset's info has the same keys as a step's, which data sets need."""
+        info = {"action_mask": self._mask(), "illegal_action": illegal, "net": net}
+        return self._observer.observe(self._envs["visible"])[0], info
 
     def _mask(self) -> Masks:
         mask: Masks = self._observer.masks(self._envs["visible"])[0]
