@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, settings
 
 from bj_agents.cli import main
 
-# The tests run side by side. test_grading.py has a run without this, as users have it.
+# The tests run side by side. test_runs.py has a run without this, as users have it.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 settings.register_profile(

@@ -13,7 +13,7 @@ from bj_env.players.policies import BettingPolicyAgent
 from bj_env.rules import Rules
 from bj_env.rules.actions import MOVES
 from bj_env.rules.decisions import Numbers
-from bj_env.simulation.intervals import FEWEST_SAMPLES, student, that_count
+from bj_env.simulation.intervals import FEWEST_SAMPLES, half_width, that_count
 from bj_env.simulation.jobs import make_job
 from bj_env.simulation.runner import run
 from bj_env.solver.edges import edge_of
@@ -68,7 +68,7 @@ def normalised(
     # A player that all but bets flat strays in very few shoes. As bets are capped, Student's t and
     # one more round at the largest bet cover that too.
     one_round = CHIP * observer.bet_sizes[-1] / by_shoe[:, 0].sum() / lead
-    return score, float(student(that_count(pulls)) * np.linalg.norm(pulls) + one_round)
+    return score, half_width(float(np.linalg.norm(pulls)), that_count(pulls), float(one_round))
 
 
 def _ev_and_pulls(by_shoe: Floats) -> tuple[float, Floats]:

@@ -13,12 +13,14 @@ FEWEST_THAT_COUNT = 8  # of the samples, once each is weighed by how far it stra
 def margin_of(
     se: float | None, samples: float, that_count: float, unseen_event: float = 0
 ) -> float | None:
-    """Half the interval's width.
-
-    `unseen_event` is how far one rare round would move the figure, had the run happened to hold it.
-    """
+    """The half-width, or None where it would not cover."""
     if se is None or samples < FEWEST_SAMPLES or that_count < FEWEST_THAT_COUNT:
         return None
+    return half_width(se, that_count, unseen_event)
+
+
+def half_width(se: float, that_count: float, unseen_event: float) -> float:
+    """`unseen_event` is how far one rare round would move the figure, had the run held it."""
     return student(that_count) * se + unseen_event
 
 
