@@ -92,7 +92,7 @@ def test_the_cache_notices_a_changed_callee_and_survives_damage(tmp_path):
     )
     program = (
         "from bj_env import Rules; from bj_env.kernel import state, stepwise;"
-        "print(stepwise.placeable_bet()(state.rules_record(Rules()), 4.0, 10**6))"
+        "print(stepwise.placeable_bet()(state.rules_record(Rules()), 4.0, 1200))"
     )
 
     def bet():
@@ -101,9 +101,13 @@ def test_the_cache_notices_a_changed_callee_and_survives_damage(tmp_path):
         return done.stdout.strip(), "compiling" in done.stderr
 
     assert [bet(), bet()] == [("4", True), ("4", False)]
-    with (tmp_path / "bj_env" / "solver" / "deals.py").open("a") as elsewhere:
-        elsewhere.write("# any source may be compiled in\n")
-    assert bet() == ("4", True)
+    with (tmp_path / "bj_env" / "limits.py").open("a") as elsewhere:
+        elsewhere.write("OUT_OF_REACH = 1\n")
+    assert bet() == ("4", False)
+    with (tmp_path / "bj_env" / "kernel" / "state.py").open("a") as constants:
+        constants.write("CHIP = 400\n")  # the stack is now three chips
+    assert bet() == ("3", True)
+    shutil.copy(ROOT / "bj_env" / "kernel" / "state.py", tmp_path / "bj_env" / "kernel")
     callee = tmp_path / "bj_env" / "kernel" / "choices.py"
     callee.write_text(callee.read_text().replace("units * rules.min_bet", "2 * units"))
     assert bet() == ("8", True)

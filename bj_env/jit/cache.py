@@ -1,4 +1,4 @@
-"""Keeps compiled code on disk, and notices a change to any source file.
+"""Keeps compiled code on disk, until something that went into it changes.
 
 Numba's own cache watches the function's file alone, and goes stale when a callee changes.
 """
@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import Any
 
 import numba
+
+from bj_env.jit.reach import digest_of
 
 _PACKAGE = Path(__file__).parents[1]
 _PARTS = {  # by a part of a module's name
@@ -52,7 +54,9 @@ def _cache_class() -> Any:
     from numba.core.caching import FunctionCache, IndexDataCacheFile
     from numba.core.runtime import rtsys
 
-    start_runtime, load = rtsys.initialize, FunctionCache._load_overload
+    start_runtime = rtsys.initialize
+    load = FunctionCache._load_overload
+    compiler_digest = _digest_of_folder(Path(__file__).parent)  # its options and intrinsics
 
     class SealedFiles(IndexDataCacheFile):  # type: ignore[misc]
         """Machine code is run as it is found. So each file carries a digest of its code and of
@@ -72,13 +76,10 @@ def _cache_class() -> Any:
             return hashlib.sha256(origin.encode() + code).digest()
 
     class SourceKeyedCache(FunctionCache):  # type: ignore[misc]
-        def __init__(self, function: Callable[..., Any]) -> None:
-            super().__init__(function)
-            self._cache_file = SealedFiles(
-                self._cache_path, self._impl.filename_base, sources_digest()
-            )
-
         def load_overload(self, signature: object, context: object) -> object:
+            # Not before now, since a function may call one that is defined below it.
+            stamp = compiler_digest + digest_of(self._py_func)
+            self._cache_file = SealedFiles(self._cache_path, self._impl.filename_base, stamp)
             try:
                 # Numba's own method first imports its whole compiler, in a third of a second.
                 start_runtime(context)
@@ -88,10 +89,9 @@ def _cache_class() -> Any:
                 with contextlib.suppress(OSError):
                     self.flush()
             if overload is None:
-                _COMPILED.append(self._py_func.__module__)
-                _announce_compiling(
-                    next((v for k, v in _PARTS.items() if k in _COMPILED[-1]), "the simulator")
-                )
+                module = self._py_func.__module__
+                _COMPILED.append(module)
+                _announce_compiling(_part_named(module))
             return overload
 
         def save_overload(self, signature: object, overload: object) -> None:
@@ -103,9 +103,17 @@ def _cache_class() -> Any:
 
 @cache
 def sources_digest() -> str:
-    """Of all bj_env's code, since a constant or a function from anywhere may be compiled in."""
-    paths = sorted(_PACKAGE.rglob("*.py"), key=Path.as_posix)
+    """A digest of all bj_env's code."""
+    return _digest_of_folder(_PACKAGE)
+
+
+def _digest_of_folder(folder: Path) -> str:
+    paths = sorted(folder.rglob("*.py"), key=Path.as_posix)
     return hashlib.sha256("".join(path.read_text("utf-8") for path in paths).encode()).hexdigest()
+
+
+def _part_named(module: str) -> str:
+    return next((part for word, part in _PARTS.items() if word in module), "the simulator")
 
 
 @cache
