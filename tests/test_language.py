@@ -247,15 +247,15 @@ def test_bj_exam_writes_questions_and_ranks_answers(bj, tmp_path):
 @pytest.mark.parametrize(
     ("last_line", "cause"),
     [
-        ("", "Missing answers: 'basic-exam-1-2'"),
-        ('{"id": "basic-exam-1-1", "answer": "hit"}', "repeats 'basic-exam-1-1'"),
-        ('{"id": "basic-exam-1-2", "answer": "hi', "damaged at line 2"),
-        ('{"id": "basic-exam-1-2", "answer": null}', "not text: 'basic-exam-1-2'"),
-        ('{"id": "basic-exam-1-2"}', "no \"answer\" for 'basic-exam-1-2'"),
-        ('{"id": "rules-exam-1-2", "answer": "hit"}', "not asked: 'rules-exam-1-2'"),
+        ("", "Missing answers: 'basic-exam-v2-1-2'"),
+        ('{"id": "basic-exam-v2-1-1", "answer": "hit"}', "repeats 'basic-exam-v2-1-1'"),
+        ('{"id": "basic-exam-v2-1-2", "answer": "hi', "damaged at line 2"),
+        ('{"id": "basic-exam-v2-1-2", "answer": null}', "not text: 'basic-exam-v2-1-2'"),
+        ('{"id": "basic-exam-v2-1-2"}', "no \"answer\" for 'basic-exam-v2-1-2'"),
+        ('{"id": "rules-exam-v2-1-2", "answer": "hit"}', "not asked: 'rules-exam-v2-1-2'"),
     ],
 )
 def test_a_faulty_answer_is_named_and_never_scored(bj, tmp_path, last_line, cause):
     file = tmp_path / "answers.jsonl"
-    file.write_text(f'{{"id": "basic-exam-1-1", "answer": "hit"}}\n{last_line}')
+    file.write_text(f'{{"id": "basic-exam-v2-1-1", "answer": "hit"}}\n{last_line}')
     assert cause in bj("exam", "--count", "2", file).refusal

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import gymnasium as gym
 import pytest
-from helpers import ROOT
+from helpers import DATA, ROOT
 
 from bj_env.language import grade, questions
 
@@ -84,7 +84,7 @@ def test_inspect_may_ask_for_the_grade_before_any_answer():
 def test_a_log_with_a_failed_sample_is_not_scored(mock, tmp_path, bj):
     mock.refused = questions("rules", 3)[-1]["prompt"]
     log = inspect_eval(mock, tmp_path, "--no-fail-on-error", "--log-format", "json")
-    assert "no answer to 'rules-exam-1-3'" in bj("exam", log).refusal
+    assert "no answer to 'rules-exam-v2-1-3'" in bj("exam", log).refusal
 
 
 def test_each_openenv_client_has_a_seeded_game_of_its_own():
@@ -164,3 +164,25 @@ def test_the_training_script_draws_its_curves(tiny_model, tmp_path):
     lines = subprocess.check_output(script, cwd=tmp_path, text=True).splitlines()
     assert {line.split(":")[0] for line in lines} == {"exact values", "chips"}
     assert (tmp_path / "language.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_log_of_2_0_is_graded_on_its_own_questions(tmp_path, bj):
+    import inspect_ai
+    from inspect_ai.dataset import Sample
+
+    lines = (DATA / "formats" / "exam_questions_2.0.jsonl").read_text().splitlines()
+    asked = list(map(json.loads, lines))
+    samples = [Sample(each["prompt"], id=each["id"], metadata=each) for each in asked]
+
+    @inspect_ai.solver.solver
+    def stands():
+        async def solve(state, _):
+            state.output = inspect_ai.model.ModelOutput.from_content("mock", "Answer: stand")
+            return state
+
+        return solve
+
+    task = inspect_ai.Task(samples, solver=stands())
+    (log,) = inspect_ai.eval(task, model="mockllm/model", log_dir=str(tmp_path), display="none")
+    (model,) = bj("exam --json", log.location).json["models"]
+    assert model["regret"] == pytest.approx(grade(asked, ["stand"] * len(asked)).regret)

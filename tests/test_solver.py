@@ -1,9 +1,12 @@
 import itertools
 import math
 
+import gymnasium as gym
 import numpy as np
 import pytest
-from helpers import DATA, reference, rules_of
+from helpers import DATA, any_rules, reference, rules_of
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from bj_agents import load_agent
 from bj_env import (
@@ -48,7 +51,39 @@ def test_the_value_of_each_move(name):
         unseen = row["unseen"].split(",") if "unseen" in row else None
         values = move_values(row["hand"], row["dealer"], rules_of(row), unseen=unseen)
         expected = {move: float(row[move.word]) for move in list(Action)[:4] if row[move.word]}
+        # The reference resplits whenever it may, which overcharges a bad split.
+        if Action.SPLIT in expected and rules_of(row).max_hands > 2:
+            once = rules_of(row).replace(max_hands=2)
+            never = move_values(row["hand"], row["dealer"], once, unseen=unseen)[Action.SPLIT]
+            expected[Action.SPLIT] = max(expected[Action.SPLIT], never)
         assert values == pytest.approx(expected, abs=1e-9), row
+
+
+@pytest.mark.parametrize(
+    ("hand", "up", "value"),
+    [("T T", 6, 0.566767), ("T T", "T", 0.052047), ("5 5", 6, 0.136381), ("8 8", "T", -0.474894)],
+)
+def test_a_split_is_worth_the_better_of_never_and_always_resplitting(hand, up, value):
+    assert move_values(hand, up)[Action.SPLIT] == pytest.approx(value, abs=1e-6)
+
+
+@settings(max_examples=12)
+@given(any_rules(), st.booleans())
+def test_every_key_agrees_with_move_values(rules, is_infinite):
+    rules = rules.replace(decks="inf", shuffle="random") if is_infinite else rules
+    env = gym.make("Blackjack/Round-v0", rules=rules, observation="discrete", answer_key=True)
+    optimal_q = evaluate(basic_chart(rules), env).optimal_q if rules.is_infinite else None
+    hands = [f"{card} {card}" for card in "A2345789T"] + ["T 6", "A 7", "6 5"]
+    for hand, up in itertools.product(hands, "26T"):
+        first, second = hand.split()
+        observation, info = env.reset(options={"cards": f"{first} {up} {second} 7"})
+        expected = move_values(hand, up, rules)
+        legal = np.flatnonzero(info["action_mask"])
+        assert dict(zip(legal, info["action_values"][legal], strict=True)) == pytest.approx(
+            expected
+        )
+        if optimal_q is not None:
+            assert {move: optimal_q[observation][move] for move in legal} == pytest.approx(expected)
 
 
 def test_dealer_probabilities():

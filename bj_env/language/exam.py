@@ -25,6 +25,8 @@ from bj_env.text.values import parse_choice, parse_seed, parse_whole
 
 Question = dict[str, Any]
 
+# Whatever changes a question or its values takes a new version, which is part of every ID.
+VERSION = 2
 TRACKS = ("basic", "rules", "counting")
 SPLITS = ("exam", "train")
 
@@ -90,7 +92,8 @@ def _question(track: str, split: str, seed: int, number: int) -> Question:
     picked = rng.choice(len(decisions), p=chances)
     view, values, chart = decisions[picked]
     return {
-        "id": f"{track}-{split}-{seed}-{number}",
+        "id": f"{track}-{split}-v{VERSION}-{seed}-{number}",
+        "version": VERSION,
         "track": track,
         "prompt": view_in_words(view, shows_shoe=track == "counting"),
         "values": {move.word: float(values[move]) for move in sorted(values)},

@@ -1,18 +1,18 @@
 """Questions and answers as JSON Lines, and Inspect's logs."""
 
 import json
-import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from bj_env import limits
-from bj_env.errors import FileError, require_extra
+from bj_env.errors import FileError, InputError, require_extra
 from bj_env.language.exam import Question
+from bj_env.language.grading import values_of, weight_of
 from bj_env.rules.actions import BY_WORD
 from bj_env.text.files import StrPath, explained, read_text
-from bj_env.text.safe import listed
+from bj_env.text.safe import listed, quoted
 
 
 class Answers(NamedTuple):
@@ -71,6 +71,12 @@ def _checked_questions(path: StrPath, records: Iterable[Any]) -> list[Question]:
     asked = list(records)
     if damaged := [each.get("id") for each in asked if not _is_question(each)]:
         raise FileError(f"{path} does not hold whole questions from bj exam: {listed(damaged)}.")
+    for question in asked:
+        try:
+            weight_of(question)
+            values_of(question)
+        except InputError as error:
+            raise FileError(f"{path}, question {quoted(question['id'])}: {error}") from None
     return asked
 
 
@@ -79,12 +85,8 @@ def _is_question(record: dict[str, Any]) -> bool:
     return (
         isinstance(values, dict)
         and all(isinstance(record.get(key), str) for key in ("id", "game", "hand", "chart"))
-        and record["chart"] in values
+        and values.get(record["chart"]) is not None
         and values.keys() <= BY_WORD.keys()
-        and all(
-            isinstance(number, int | float) and math.isfinite(number)
-            for number in (record.get("weight"), *values.values())
-        )
     )
 
 

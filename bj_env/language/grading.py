@@ -7,14 +7,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from bj_env import limits
 from bj_env.errors import InputError
 from bj_env.language.exam import Question
 from bj_env.rules.actions import Action
 from bj_env.simulation.intervals import interval_of_costs, margin_of_difference
 from bj_env.table.replies import UNUSABLE_PENALTY, action_in_words
 from bj_env.text.safe import html_table, interval, listed, quoted
+from bj_env.text.values import parse_number
 
 FEWEST_QUESTIONS = 200  # for an interval
+
+_LARGEST_WEIGHT = 200  # twice the most decisions that a round can hold
+_LARGEST_VALUE = 2 * limits.HANDS_PER_SEAT  # in bets: every hand of a split, doubled
 
 
 class Mistake(NamedTuple):
@@ -81,7 +86,7 @@ class Grade:
 
 def reward(question: Question, answer: str) -> float:
     """Minus what `answer` gives up, in bets. An unusable one gets less than the worst move."""
-    values = _values(question)
+    values = values_of(question)
     move = _move(answer, values)
     value = values[move] if move else min(values.values()) - UNUSABLE_PENALTY
     return value - max(values.values())
@@ -91,12 +96,13 @@ def grade(asked: Sequence[Question], answers: Sequence[str] | Mapping[str, str])
     """Grade an answer to each question: in order, or by the question's `id`."""
     mistakes, costs, worst_costs = [], {}, []
     for question, answer in zip(asked, _in_order(asked, answers), strict=True):
-        values, name = _values(question), question["id"]
+        values, name = values_of(question), question["id"]
         move, best = _move(answer, values), max(values, key=values.__getitem__)
         worst_cost = values[best] - min(values.values())
         cost = values[best] - values[move] if move else worst_cost
-        costs[name] = question["weight"] * cost
-        worst_costs.append(question["weight"] * worst_cost)
+        weight = weight_of(question)
+        costs[name] = weight * cost
+        worst_costs.append(weight * worst_cost)
         if cost > 0 or not move:
             game, hand = question["game"], question["hand"]
             mistakes.append(Mistake(name, game, hand, answer, move, best, cost))
@@ -118,7 +124,7 @@ def baselines(asked: Sequence[Question]) -> dict[str, Grade]:
     rng = np.random.default_rng(0)
     return {
         "six-deck chart": grade(asked, [question["chart"] for question in asked]),
-        "random": grade(asked, [str(rng.choice(list(_values(each)))) for each in asked]),
+        "random": grade(asked, [str(rng.choice(list(values_of(each)))) for each in asked]),
     }
 
 
@@ -130,9 +136,18 @@ def _unseen_slip(costs: NDArray[np.float64], worst_costs: NDArray[np.float64]) -
     return float(min(worst_costs.mean() + 2 * costs.max(), by_size))
 
 
-def _values(question: Question) -> dict[str, float]:
-    """A data set in columns gives every question every move, with None for the illegal ones."""
-    return {move: value for move, value in question["values"].items() if value is not None}
+def weight_of(question: Question) -> float:
+    """A question's `weight`. Raises `InputError` for one that no exam gives."""
+    return parse_number(question.get("weight"), "A question's weight", 0, _LARGEST_WEIGHT)
+
+
+def values_of(question: Question) -> dict[str, float]:
+    """The EV of each legal move. Raises `InputError` for one that no hand has."""
+    return {
+        move: parse_number(value, "A move's value", -_LARGEST_VALUE, _LARGEST_VALUE)
+        for move, value in question["values"].items()
+        if value is not None  # a data set in columns gives every question every move
+    }
 
 
 def _move(answer: object, values: Mapping[str, float]) -> str | None:

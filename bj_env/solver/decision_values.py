@@ -61,8 +61,6 @@ def _groups(deals: Deals, policy: PolicyTable | None) -> Iterator[_Hands]:
     hands = deals.hands
     values = np.pad(deals.values(policy), ((0, 0), (0, MOVES - PLAYS)))
     if policy is None:
-        for start, own in deals.splits.items():  # `Deals` has it resplit even where that loses
-            values[STARTS[start], SPLIT] = _best_split(own.split, own.split.most_hands)
         chances = SURELY[hands.best_later(values)]
         chances[STARTS] = SURELY[deals.legal_only(values[STARTS, :PLAYS]).argmax(axis=1)]
     else:
@@ -88,10 +86,6 @@ def _groups(deals: Deals, policy: PolicyTable | None) -> Iterator[_Hands]:
         chosen = SURELY[[DECLINE]] if policy is None else chances_at(policy, deals.insurance)
         ones = np.ones(len(STARTS))
         yield _Hands(deals.insurance, deals.chances, deals.chances, ones, answers, chosen)
-
-
-def _best_split(split: Split, most_hands: int) -> float:
-    return max(split.optimal_value(most) for most in {2, most_hands})
 
 
 def _split_hands(
@@ -148,7 +142,8 @@ def _best_play(split: Split, decisions: Ints) -> Floats:
     moves[two_cards] = np.where(MASKS[decisions[two_cards], : DOUBLE + 1], own, -np.inf).argmax(
         axis=1
     )
-    if split.optimal_value() > split.optimal_value(2):
+    resplitting = split.optimal_values()
+    if resplitting.always > resplitting.never:
         moves[-1] = SPLIT
     return np.asarray(SURELY[moves])
 
@@ -164,6 +159,6 @@ def _resplit_value(split: Split, plan: SplitPlan, *, is_best: bool) -> float:
         )
         if choices - so_far > _ROUNDING:
             again, most = split.again(held - 1), split.most_hands - held + 1
-            value = _best_split(again, most) if is_best else again.value(plan, most)
+            value = again.optimal_value(most) if is_best else again.value(plan, most)
             total, so_far = total + (choices - so_far) * value / again.hands.played_at(0), choices
     return total / so_far

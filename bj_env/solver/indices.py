@@ -187,9 +187,9 @@ def _chances_at(system: CountingSystem, rules: Rules) -> Floats:
 @lru_cache(maxsize=16)
 def _cells(rules: Rules, tags: tuple[float, ...]) -> list[_Cell]:
     scaled, basic, size = np.array(tags), basic_moves(rules), sum(full_shoe(rules.decks))
-    one_split, cells = rules.replace(max_hands=min(rules.max_hands, 2)), []  # thrice as quick
+    cells = []
     for up in VALUES:
-        solved = [Deals(one_split, up, rules.decks * _tilted(scaled, t)) for t in _SOLVED_TILTS]
+        solved = [Deals(rules, up, rules.decks * _tilted(scaled, t)) for t in _SOLVED_TILTS]
         deals, values = solved[len(solved) // 2], np.array([d.values(None)[STARTS] for d in solved])
         # A player counts the hand and the up card too, which the solved tilts do not.
         dealt = 52 * (CARDS_IN[STARTS] @ scaled + scaled[up - 1])

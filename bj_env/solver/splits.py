@@ -10,7 +10,7 @@ F(a, b + 1) = F(a, b) - F(a + 1, b), and only shoes that lack some more pair car
 
 import operator
 from collections.abc import Callable, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from math import comb
 from typing import NamedTuple
 
@@ -41,6 +41,13 @@ class SplitPlan(NamedTuple):
     resplit: Floats | None = None  # [move] for a pair that may be split again; None always does
 
 
+class ResplitValues(NamedTuple):
+    """A split's value, by what is done when a hand pairs up again."""
+
+    never: float
+    always: float
+
+
 @lru_cache(maxsize=256)
 def split_choices(rules: Rules, pair: int) -> tuple[int, Flags, Flags]:
     """The most hands, and by the second card's value, whether a hand may hit and may double."""
@@ -69,17 +76,26 @@ class Split:
         return np.asarray(self._unseen / self._unseen.sum())
 
     def optimal_value(self, most_hands: int | None = None) -> float:
+        """The better of never resplitting, and of always doing so up to `most_hands`."""
+        return max(self.optimal_values(most_hands))
+
+    def optimal_values(self, most_hands: int | None = None) -> ResplitValues:
         """With each hand played as the same cards are best played unsplit."""
-        start, count = self._start, len(self._start.total)
+        start = self._start
+        count = len(start.total)
         unsplit = Hands(start, self._without(-1)).values()
         moves, held = np.zeros((count, DOUBLE + 1)), np.zeros(count, bool)
         follow_best_play(unsplit, start.hands, self.may_hit, self.may_double, moves, held)
         numbers = np.flatnonzero(held)  # against a low card, few of all the hands
         plan = SplitPlan(moves[SECOND_CARDS], moves)
-        return self._value(
-            plan,
-            most_hands or self.most_hands,
-            lambda gone: Hands(start, self._without(gone), numbers),
+
+        @cache
+        def hands_without(pair_cards: int) -> Hands:
+            return Hands(start, self._without(pair_cards), numbers)
+
+        return ResplitValues(
+            never=self._value(plan, 2, hands_without),
+            always=self._value(plan, most_hands or self.most_hands, hands_without),
         )
 
     def again(self, times: int) -> "Split":
