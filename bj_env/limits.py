@@ -26,6 +26,7 @@ QUESTIONS = 100_000
 CLIENTS = 1_024  # of one server, at once
 
 SETTINGS_BYTES = MEGABYTE  # rules, charts and counting systems
+KEY_PARTS = 8  # of a dotted key in TOML
 WORKBOOK_BYTES = 16 * MEGABYTE  # unpacked
 TABLE_BYTES = 16 * MEGABYTE  # a saved Q table
 CHART_CELLS = 50_000
@@ -34,6 +35,4 @@ CHART_DEPTH = 10  # of JSON
 TRAINED_BYTES = 256 * MEGABYTE
 RECORDING_BYTES = 256 * MEGABYTE
 LOG_BYTES = 1_024 * MEGABYTE
-
-
 EXAM_BYTES = 1_024 * MEGABYTE  # questions, or answers

@@ -163,7 +163,7 @@ def test_a_saved_q_table_is_a_player(bj, tmp_path, name):
         bj(f"simulate --agent {name} --rules sutton-barto --rounds 100 --json").json["rounds"]
         == 100
     )
-    assert "--rules" in bj(f"benchmark {name}").refusal
+    assert bj(f"benchmark {name} basic --rounds 100").out.startswith("sutton-barto")
 
 
 @pytest.mark.parametrize(

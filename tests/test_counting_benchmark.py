@@ -342,4 +342,4 @@ def test_an_entry_goes_on_the_leaderboard_of_its_own_game(bj, tmp_path):
     assert bj(command, "entries:medium").json["average_bet"] == 2
     assert bj(command, "entries:easy", "--rules", "single-deck").json["average_bet"] == 2
     assert "entries:stands" in bj("benchmark entries:medium entries:stands --rounds 300").out
-    assert "is for single-deck" in bj(command, "entries:easy").err
+    assert "single-deck" in bj(command.replace("--json", ""), "entries:easy").out

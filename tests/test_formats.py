@@ -1,6 +1,7 @@
 """Stored files keep opening, and no bytes at all can crash a reader."""
 
 import contextlib
+import json
 import shutil
 
 import pytest
@@ -12,9 +13,19 @@ from bj_agents import load_agent
 from bj_agents.benchmark.replay import mistakes_in, rank_recordings
 from bj_agents.terminal.recording import read_recording
 from bj_agents.trained import read_trained
-from bj_env import BlackjackError, Rules, evaluate, load_rules, read_chart, simulate
+from bj_env import (
+    BlackjackError,
+    InputError,
+    Rules,
+    Table,
+    evaluate,
+    load_rules,
+    read_chart,
+    simulate,
+)
 from bj_env.analysis import read_logs
 from bj_env.counting import load_system
+from bj_env.language import grade
 from bj_env.rules.cards import take_from_shoe
 from bj_env.solver.indices import landmarks
 
@@ -116,4 +127,42 @@ def test_version_2_and_3_files_open_whole():
 def test_a_stored_list_of_runs_tells_the_players_of_a_log_apart(tmp_path):
     shutil.copy(FORMATS / "shoe_data.csv", tmp_path)
     shutil.copy(FORMATS / "runs_v1.jsonl", tmp_path / "runs.jsonl")
+    assert any("2 different players" in note for note in read_logs(tmp_path).notes)
+
+
+def test_the_questions_and_answers_of_2_0_grade_together(bj):
+    asked, answers = (FORMATS / f"exam_{kind}_2.0.jsonl" for kind in ("questions", "answers"))
+    (model,) = bj("exam --json --questions", asked, answers).json["models"]
+    assert model["regret"] == pytest.approx(0.0591378089)
+    assert "give --questions" in bj("exam --track rules --seed 3 --count 40", answers).refusal
+
+
+@pytest.mark.parametrize("weight", [-1, 1e308, 10**400, None])
+def test_a_question_has_a_possible_weight(bj, tmp_path, weight):
+    question = json.loads((FORMATS / "exam_questions_2.0.jsonl").read_text().splitlines()[0])
+    question["weight"] = weight
+    with pytest.raises(InputError, match="weight must be a number from 0 to"):
+        grade([question], ["stand"])
+    (tmp_path / "q").write_text(json.dumps(question))
+    assert "weight" in bj("exam --questions q", FORMATS / "exam_answers_2.0.jsonl").refusal
+
+
+def test_a_bankroll_model_of_1_1_plays_on_the_observation_that_it_learnt():
+    """It bets 4 from a true count of 2, and otherwise 1."""
+    agent = load_agent(FORMATS / "bankroll_discrete_1.1.zip", allow_code_execution=True)
+    table = Table(cards="5 5 5 6 6 " * 3)
+    bets = []
+    for _ in range(4):  # the running count is 0, 5, 10 and 15, with nearly six decks left
+        bets.append(agent.bet(table.view()))
+        table.bet(1)
+        while table.legal_actions:
+            table.act("stand")
+    assert bets == [1, 1, 1, 4]
+
+
+def test_a_torn_line_in_the_list_of_runs_blocks_nothing(tmp_path):
+    shutil.copy(FORMATS / "shoe_data.csv", tmp_path)
+    first, second = (FORMATS / "runs_v1.jsonl").read_bytes().strip().split(b"\n")
+    torn = first[:30] + bytes(40)
+    (tmp_path / "runs.jsonl").write_bytes(b"\n".join([first, torn, second]))
     assert any("2 different players" in note for note in read_logs(tmp_path).notes)

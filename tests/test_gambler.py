@@ -1,6 +1,7 @@
 """A round's outcomes, and the Bankroll env's answer key."""
 
 import math
+import tracemalloc
 
 import gymnasium as gym
 import numpy as np
@@ -152,3 +153,15 @@ def test_a_model_of_bankroll_plays_real_episodes_without_being_given_its_env():
 
     played = evaluate_shoe(Model(), NO_SPLITS, shoes=2000, seed=1)
     assert abs(played.goal - evaluate(boldest, Model.env).goal) < 2 * played.margins["goal"]
+
+
+def test_a_huge_stack_takes_little_memory():
+    env = bankroll(chips=2_400_000, goal=None, max_rounds=1, reward="chips")
+    tracemalloc.start()
+    graded = evaluate(boldest, env)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    edge = evaluate(basic_chart(NO_SPLITS), NO_SPLITS).ev
+    assert graded.ev == pytest.approx(12 * edge, abs=1e-7)
+    assert graded.regret == pytest.approx(-11 * edge, abs=1e-7)
+    assert peak < 400 * 2**20

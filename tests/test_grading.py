@@ -210,7 +210,7 @@ def test_a_policy_of_tuples_keeps_to_its_own_game(bj, tmp_path):
     with pytest.raises(InputError, match="Name the rules"):
         benchmark({"mine": table, "basic": load_agent("basic")})
     (tmp_path / "mine.py").write_text(f"Q = {table}")
-    assert "--rules" in bj("simulate --agent mine:Q --rounds 100").refusal
+    assert "sutton-barto" in bj("simulate --agent mine:Q --rounds 100").out
     assert (
         bj("simulate --agent mine:Q --rules sutton-barto --rounds 100 --json").json["rounds"] == 100
     )

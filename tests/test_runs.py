@@ -1,5 +1,6 @@
 """A run keeps a player's memory, claims no more than it saw, and survives its workers."""
 
+import json
 import multiprocessing
 import os
 import random
@@ -143,3 +144,58 @@ def test_runs_in_threads_and_in_a_pool_leave_each_other_alone(monkeypatch):
 def test_a_worker_of_another_python_unpickles_nothing():
     with pytest.raises(ClusterError, match="another version of Python"):
         cluster.if_alike(("3.99", cluster.sources_digest()), b"not even a pickle")
+
+
+TORCH_ON_WORKERS = """
+import os, torch, bj_env
+from bj_env.simulation import chunks
+
+class Samples:
+    def act(self, view):
+        assert os.getpid() == HERE or torch.get_num_threads() <= max(os.cpu_count() // 2, 1)
+        legal = sorted(view.legal_actions)
+        return legal[int(torch.randint(len(legal), ()))]
+
+HERE = os.getpid()
+chunks._SECONDS_WORTH_PROCESSES = 0
+before = torch.get_rng_state()
+one, two = (bj_env.simulate(Samples(), rounds=4000, seed=1, workers=n) for n in (1, 2))
+print(one == two, torch.equal(before, torch.get_rng_state()))
+"""
+
+
+def test_a_player_that_samples_with_torch_plays_alike_on_any_workers():
+    environment = {key: value for key, value in os.environ.items() if key != "OMP_NUM_THREADS"}
+    command = [sys.executable, "-c", TORCH_ON_WORKERS]
+    assert subprocess.check_output(command, env=environment, text=True) == "True True\n"
+
+
+OWN_PLAYER = """
+import random, threading
+
+LIMIT = {limit}
+
+class Mine:
+    def __init__(self):
+        self.rng, self.lock, self.names = random.Random(), threading.Lock(), {{"a", "b", "c"}}
+
+    def act(self, view):
+        return min(view.legal_actions) if view.hand.total >= LIMIT else 1
+
+    def __deepcopy__(self, _):
+        return Mine()
+
+def mine(view):
+    return Mine().act(view)
+"""
+
+
+@pytest.mark.parametrize("name", ["Mine", "mine"])
+def test_a_player_in_python_is_one_player_in_every_run(tmp_path, name):
+    for limit in (17, 17, 16):
+        (tmp_path / "own.py").write_text(OWN_PLAYER.format(limit=limit))
+        command = f"-B -m bj_agents.cli simulate --agent own:{name} --shoes 2 --log logs --append"
+        subprocess.run([sys.executable, *command.split()], cwd=tmp_path, check=True)
+    runs = (tmp_path / "logs" / "runs.jsonl").read_text().strip().splitlines()
+    first, again, changed = (json.loads(line)["player"] for line in runs)
+    assert first == again != changed

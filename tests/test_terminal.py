@@ -73,7 +73,7 @@ def test_single_keys_play_and_leaving_restores_the_terminal(start, leave):
     game.press("", "Your bet")
     game.press("15\x7f0\r", "»You: 19«")
     assert "red" in {cell.fg for row in game.screen.buffer.values() for cell in row.values()}
-    game.press("\x1b[A", "is not a move")
+    game.press("z", "is not a move")
     game.press("s", "won 10")
     assert "won 10" in game.press("h", "Enter or space")
     assert "won 10" not in game.press(" ", "Enter for 10")
@@ -149,3 +149,22 @@ def test_the_last_game_is_reviewed_and_agrees_with_the_progress(start, bj):
     kept = bj("progress --json").json
     assert (kept["days"][0]["right"], kept["missed"]["basic"]) == (1, ["insurance"])
     assert "decline, not insure" in bj("review").out
+
+
+@pytest.mark.parametrize("keys", ["\x1b[15;3~", "\x1b[1;9H", "\x1bd", "\x1bOS", "\x1b[[D"])
+def test_a_key_sequence_makes_no_move(start, keys):
+    game = start("--bet", "10", "--coach", "off", "--cards", "5 6 6 9")
+    game.press("", "[d] double")
+    shown = game.press(f"{keys}?", "says double")
+    assert "»You: 11«" in shown
+
+
+def test_a_game_is_kept_though_its_terminal_is_closed(start, bj):
+    game = start("--bet", "10", "--coach", "off", "--cards", "5 6 6 9")
+    game.press("", "[d] double")
+    game.press("s", "to go on")
+    game.process.kill()
+    game.process.wait()
+    shown = bj("review").out
+    assert "Your last kept game, of 20" in shown
+    assert "double, not stand" in shown

@@ -12,17 +12,27 @@ import pandas as pd
 
 from bj_env import limits
 from bj_env.analysis.columns import PARSERS, REQUIRED, our_names, outcome_named
+from bj_env.analysis.steps import sign_of_steps
 from bj_env.errors import FileError, InputError
 from bj_env.rules.decisions import ROW_TOTAL, ROW_UNPAIRED, SOFT_ROW
 from bj_env.simulation.log_rows import HAND_HEADER, SHOE_HEADER
 from bj_env.simulation.logs import HAND_FILE, SHOE_FILE, is_torn, unended_note
-from bj_env.text.files import find_separator, numbered_rows, read_text, split_torn, torn_note
+from bj_env.text.files import read_text, split_torn, torn_note
+from bj_env.text.safe import listed
+from bj_env.text.sheets import (
+    Content,
+    content_of,
+    find_separator,
+    find_table_by_content,
+    numbered_rows,
+)
 from bj_env.text.values import name_key
 
 _LATEST_HEADER_ROW = 100
 _MOST_COLUMNS = 1_000
 _OUR_HEADERS = {"hand": HAND_HEADER, "shoe": SHOE_HEADER}
 _CARD_COLUMNS = ("first_card", "second_card")
+_NEEDED = {*REQUIRED["hand"], *REQUIRED["shoe"], *_CARD_COLUMNS}
 _SUMMARIES = {"total", "total:", "totals", "grand_total", "sum", "average", "mean"}
 
 
@@ -55,18 +65,24 @@ def read_log_file(path: Path) -> LogFile:
     separator = find_separator(text.rstrip("\0"))
     header = _header(text.rstrip("\0"), separator, path)
     kind, names, written = header.kind, header.names, header.written
-    known = [name for name in names if name in PARSERS[kind]]
-    if repeated := [name for name in known if known.count(name) > 1]:
+    text, notes = _whole_rows(text, separator, header, path)
+    cells = _table_in(_cells(text, separator, header.row, len(names), path), header, path, notes)
+    places = [place for place in cells if names[place] in PARSERS[kind]]
+    known = [names[place] for place in places]
+    if repeated := [place for place in places if known.count(names[place]) > 1]:
         raise FileError(
-            f"{path}: the column {written[names.index(repeated[0])]} appears twice. "
+            f"{path}: the column {written[repeated[0]]} appears twice. "
             "Rename the one that should not be read."
         )
-
-    text, notes = _whole_rows(text, separator, header, path)
-    cells = _data_rows(_cells(text, separator, header.row, len(names), path), header, path)
+    cells = _data_rows(cells, header, path)
     if cells.empty:
         raise NoRowsError(f"{path} has a header but no rows{' that are whole' * bool(notes)}.")
-    columns = {name: (cells[names.index(name)], written[names.index(name)]) for name in known}
+    if kind == "hand" and (sign := sign_of_steps({names[place]: cells[place] for place in cells})):
+        raise FileError(
+            f"{path} has a row for each step or decision: {sign}. Write one row for each hand, "
+            "with its first two cards, its first move and its final result."
+        )
+    columns = {names[place]: (cells[place], written[place]) for place in places}
     if kind == "hand" and "player" not in names:
         first, second = (cells[names.index(name)].astype(str) for name in _CARD_COLUMNS)
         both = " and ".join(written[names.index(name)] for name in _CARD_COLUMNS)
@@ -80,7 +96,45 @@ def read_log_file(path: Path) -> LogFile:
                 raise
             # Its name only suggested what it holds.
             notes.append(f"The column {title} is not used. {error}")
-    return LogFile(kind, _with_soft_hands(pd.DataFrame(values)), notes)
+    frame = _with_soft_hands(pd.DataFrame(values))
+    if kind == "hand" and "is_soft" not in values:
+        notes += _about_bare_totals(columns["player"][0], cells, header)
+    return LogFile(kind, frame, notes)
+
+
+def _table_in(cells: pd.DataFrame, header: _Header, path: Path, notes: list[str]) -> pd.DataFrame:
+    """The rows under the header, without a key beneath them or settings beside them."""
+    contents = np.empty(cells.shape, np.int8)
+    for place, column in cells.items():
+        by_category = np.array([content_of(text) for text in column.cat.categories], np.int8)
+        contents[:, place] = by_category[column.cat.codes]
+    extent = find_table_by_content(contents)
+    end = extent.lines.stop
+    may_be_data = np.count_nonzero(contents[end:], axis=1) > 1
+    if may_be_data.any():
+        first_left_out = cells.index[end + may_be_data.argmax()]
+        notes.append(f"{path}: what is beneath its table, from row {first_left_out}, is left out.")
+    width = len(header.names)
+    needed = [header.names.index(name) for name in _NEEDED & set(header.names)]
+    if contents[:end, width].any():
+        row = cells.index[contents[:end, width].argmax()]
+        raise FileError(f"{path}, row {row}: it has more cells than the header.")
+    return cells.iloc[1:end, sorted({*extent.columns, *needed} - {width})]
+
+
+def _about_bare_totals(hands: pd.Series, cells: pd.DataFrame, header: _Header) -> list[str]:
+    """A total does not say whether it is soft, and a column that we do not know may."""
+    texts = hands.cat.remove_unused_categories().cat.categories
+    unknown = [place for place in cells if header.names[place] not in PARSERS[header.kind]]
+    unused = [header.written[place] for place in unknown if header.written[place]]
+    if not unused or not any(text.strip().isdecimal() for text in texts):
+        return []
+    if any(content_of(text) == Content.SOME_DIGITS and "s" in text.lower() for text in texts):
+        return []  # the hands themselves say soft
+    return [
+        f"Every total counts as hard, and these columns are not used: {listed(unused, 12)}. "
+        "If one says that a hand is soft, name it soft."
+    ]
 
 
 def _whole_rows(text: str, separator: str, header: _Header, path: Path) -> tuple[str, list[str]]:
@@ -117,7 +171,7 @@ def _looks_torn(whole: str, separator: str, header: _Header, last: str) -> bool:
 
 def _data_rows(cells: pd.DataFrame, header: _Header, path: Path) -> pd.DataFrame:
     """Without repeated headers, notes and totals."""
-    places = [i for i, name in enumerate(header.names) if name in PARSERS[header.kind]]
+    places = [place for place in cells if header.names[place] in PARSERS[header.kind]]
     key = header.names.index(REQUIRED[header.kind][0])
     is_header = cells[key].isin(
         [text for text in cells[key].cat.categories if name_key(text) == header.written[key]]
@@ -129,8 +183,9 @@ def _data_rows(cells: pd.DataFrame, header: _Header, path: Path) -> pd.DataFrame
             )
     # An empty row or a note has nothing but, perhaps, words in its first cell.
     is_filled = pd.DataFrame({c: ~cells[c].isin(_blanks(cells[c])) for c in cells})
-    is_note = ~is_filled.iloc[:, 1:].any(axis=1) & ~cells[0].isin(_digits(cells[0]))
-    is_summary = cells[0].isin([t for t in cells[0].cat.categories if name_key(t) in _SUMMARIES])
+    first = cells.iloc[:, 0]
+    is_note = ~is_filled.iloc[:, 1:].any(axis=1) & ~first.isin(_digits(first))
+    is_summary = first.isin([t for t in first.cat.categories if name_key(t) in _SUMMARIES])
     return cells[~is_header & ~is_note & ~is_summary]
 
 
@@ -164,7 +219,7 @@ def _header(text: str, separator: str, path: Path) -> _Header:
 
 
 def _cells(text: str, separator: str, header_row: int, width: int, path: Path) -> pd.DataFrame:
-    """Every cell as text. A spare column shows up rows that are longer than the header."""
+    """Every cell from the header down, as text. A spare column shows up rows that are too long."""
     try:
         cells = pd.read_csv(
             io.BytesIO(text.encode()),
@@ -188,9 +243,7 @@ def _cells(text: str, separator: str, header_row: int, width: int, path: Path) -
         if merged := [t for t in column.cat.categories if "\n" in t and t.count(separator) > 2]:
             row = column.isin(merged).idxmax()
             raise FileError(f"{path}, row {row}: a stray quote joins it to the next. Remove it.")
-    if (too_long := ~cells[width].isin(_blanks(cells[width]))).any():
-        raise FileError(f"{path}, row {too_long.idxmax()}: it has more cells than the header.")
-    return cells.iloc[1:, :width]
+    return cells
 
 
 def _blanks(column: pd.Series) -> list[str]:

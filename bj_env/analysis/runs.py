@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from bj_env import limits
 from bj_env.simulation.logs import RUNS_FILE, RUNS_VERSION
-from bj_env.text.files import read_text
+from bj_env.text.files import read_journal
 from bj_env.text.settings import check_version
 
 _TELLING_HANDS = 30  # so many in a row are never alike by chance
@@ -19,16 +19,13 @@ _TELLING_HANDS = 30  # so many in a row are never alike by chance
 
 def setups_of(numbers: pd.Series, log: Path) -> pd.Series:
     """For each shoe's number, its player and game as text. It is empty where they are not known."""
-    setups, path = pd.Series("", numbers.index), log.with_name(RUNS_FILE)
-    for line in (
-        read_text(path, limits.LOG_BYTES, may_be_torn=True).split("\n") if path.is_file() else ()
-    ):
-        try:
-            run = json.loads(line)
-            version, first = run.pop("version"), int(run.pop("first_shoe"))
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            continue  # it is empty, or was torn
-        check_version(version, RUNS_VERSION, path)
+    setups = pd.Series("", numbers.index)
+    path = log.with_name(RUNS_FILE)
+    for run in read_journal(path, limits.LOG_BYTES) if path.is_file() else ():
+        first = run.pop("first_shoe", None)
+        if type(first) is not int:
+            continue
+        check_version(run.pop("version", RUNS_VERSION), RUNS_VERSION, path)
         setups[numbers >= first] = json.dumps(run, sort_keys=True)
     return setups
 

@@ -34,6 +34,7 @@ from bj_env.text.values import (
     parse_money,
     parse_number,
     parse_whole,
+    split_list,
     tidy,
 )
 
@@ -46,7 +47,8 @@ def parse_ramp(ramp: object) -> Ramp:
     """Bets by count: a mapping, pairs, text like "0:1,2:4", or "1,2,4" for the counts from 0 up."""
     steps: list[tuple[object, object]] = []
     if isinstance(ramp, str):
-        words = re.findall(r"[^,; ]+", re.sub(" ?[:=] ?", ":", tidy(ramp)))
+        items = split_list(re.sub(" ?[:=] ?", ":", tidy(ramp)), "The ramp")
+        words = re.findall(r"[^, ]+", " ".join(items))
         has_counts = all(":" in word for word in words)
         steps += [word.partition(":")[::2] for word in words] if has_counts else enumerate(words)
     elif isinstance(ramp, Mapping):

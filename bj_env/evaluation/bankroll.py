@@ -4,11 +4,13 @@ It needs an infinite deck and `auto_play`. A state is then just the chips and th
 """
 
 import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bj_env import limits
 from bj_env.errors import InputError
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _TIE = 1e-12
+_BLOCK = 20_000  # stacks
 
 
 class _Game:
@@ -54,8 +57,6 @@ class _Game:
         self.start, self._shifts = start // step, won // step
         self.is_ruin, self.is_goal = self.stacks < self.bets[0], self.stacks >= goal
         self.is_live = ~(self.is_ruin | self.is_goal)
-        self.can_bet = self.stacks[:, None] >= self.bets
-        self._spare = (self.stacks[:, None] // self.bets - 1).clip(0, stakes - 1)
         self._chances = np.array([[each.get(net, 0) for net in nets] for each in by_spare])
         # An episode's rewards add up to this, at its last stack.
         self.worth: Floats = {
@@ -67,31 +68,54 @@ class _Game:
     def after(self, places: Ints, bet: int) -> tuple[Ints, Floats]:
         """[stack, net]: where each leads, and its chance. None that has any is off the ends."""
         reached = (places[:, None] + self._shifts[bet]).clip(0, len(self.stacks) - 1)
-        return reached, self._chances[self._spare[places, bet]]
+        spare_stakes = self.stacks[places] // self.bets[bet] - 1
+        return reached, self._chances[spare_stakes.clip(0, len(self._chances) - 1)]
 
-    def best(self) -> tuple[float, Ints]:
-        """The start's value, and each live stack's bet, with all the rounds left."""
-        live, values = np.flatnonzero(self.is_live), self.worth.copy()
-        steps = [self.after(live, bet) for bet in range(len(self.bets))]
-        for _ in range(self.observer.max_rounds):
-            q = np.stack([np.einsum("sn,sn->s", values[to], chance) for to, chance in steps], 1)
-            q[~self.can_bet[live]] = -np.inf
-            values[live] = q.max(axis=1)
-        return float(values[self.start]), (q >= values[live, None] - _TIE).argmax(axis=1)
+    def can_bet(self, places: Ints) -> NDArray[np.bool_]:
+        """[stack, bet]: whether the stack covers it."""
+        return np.asarray(self.stacks[places, None] >= self.bets)
+
+    def live_places(self) -> Iterator[Ints]:
+        """Of the stacks at which play goes on, in blocks, so that memory stays small."""
+        return _in_blocks(np.flatnonzero(self.is_live))
+
+    def best_q(self, places: Ints) -> Floats:
+        """[stack, bet]: the value with all the rounds left, when later bets are the best."""
+        return self._q(places, self._values_after_one_round, self._steps(places))
+
+    @cached_property
+    def _values_after_one_round(self) -> Floats:
+        blocks = list(self.live_places())
+        only_steps = list(self._steps(blocks[0])) if len(blocks) == 1 else None  # worth keeping
+        values = self.worth
+        for _ in range(self.observer.max_rounds - 1):
+            later, values = values, values.copy()
+            for places in blocks:
+                steps = only_steps or self._steps(places)
+                values[places] = self._q(places, later, steps).max(axis=1)
+        return values
+
+    def _steps(self, places: Ints) -> Iterator[tuple[Ints, Floats]]:
+        return (self.after(places, bet) for bet in range(len(self.bets)))
+
+    def _q(self, places: Ints, later: Floats, steps: Iterable[tuple[Ints, Floats]]) -> Floats:
+        by_bet = [np.einsum("sn,sn->s", later[reached], chances) for reached, chances in steps]
+        return np.where(self.can_bet(places), np.stack(by_bet, axis=1), -np.inf)
 
     def last_stacks(self, agent: Agent) -> tuple[Floats, int]:
         """Their chances, and the states in which the agent's bet was illegal."""
         chances, illegal = (np.arange(len(self.stacks)) == self.start).astype(np.float64), 0
         for rounds_left in range(self.observer.max_rounds, 0, -1):
-            if not len(places := np.flatnonzero(self.is_live & (chances > 0))):
+            if not len(held := np.flatnonzero(self.is_live & (chances > 0))):
                 break
-            bets, refused = self.bets_of(agent, places, rounds_left)
-            bets, illegal = bets * chances[places, None], illegal + refused
-            chances[places] = 0
-            for bet in np.flatnonzero(bets.any(axis=0)).tolist():
-                reached, chance = self.after(places, bet)
-                weights = (bets[:, [bet]] * chance).ravel()
-                chances += np.bincount(reached.ravel(), weights, len(chances))
+            before, chances = chances, np.where(self.is_live, 0, chances)
+            for places in _in_blocks(held):
+                bets, refused = self.bets_of(agent, places, rounds_left)
+                illegal += refused
+                for bet in np.flatnonzero(bets.any(axis=0)).tolist():
+                    reached, chance = self.after(places, bet)
+                    weights = (before[places] * bets[:, bet])[:, None] * chance
+                    chances += np.bincount(reached.ravel(), weights.ravel(), len(chances))
         return chances, illegal
 
     def bets_of(self, agent: Agent, places: Ints, rounds_left: int) -> tuple[Floats, int]:
@@ -103,7 +127,7 @@ class _Game:
                 "This policy gave different bets for the same chips and rounds, so it has no exact "
                 "value. Have it return chances, with probabilities=True, or use evaluate_shoe."
             )
-        legal = wanted[:, MOVES:] * self.can_bet[places]
+        legal = wanted[:, MOVES:] * self.can_bet(places)
         illegal = 1 - legal.sum(axis=1)
         legal[:, 0] += illegal.clip(min=0)
         return legal, int((illegal > 1e-6).sum())
@@ -139,18 +163,27 @@ class BankrollEvaluation:
     goal: float  # the chance of reaching it
     ruin: float
     illegal_choices: int  # states in which the smallest bet stood in for the policy's
-    best_bets: dict[float, int] = field(repr=False)  # {chips: bet}, with all the rounds left
     _game: _Game = field(repr=False)
     _agent: Agent = field(repr=False)
 
     @cached_property
+    def best_bets(self) -> dict[float, int]:
+        """The best policy's bet for each stack of chips, with all the rounds left."""
+        bets = []
+        for places in self._game.live_places():
+            q = self._game.best_q(places)
+            is_best = q >= q.max(axis=1, keepdims=True) - _TIE
+            bets.append(is_best.argmax(axis=1))
+        return _by_stack(self._game, np.concatenate(bets))
+
+    @cached_property
     def bets(self) -> dict[float, int]:
         """The policy's own, or its likeliest, in the form of `best_bets`."""
-        game = self._game
-        chances = game.bets_of(self._agent, np.flatnonzero(game.is_live), game.observer.max_rounds)[
-            0
-        ]
-        return _by_stack(game, chances.argmax(axis=1))
+        bets = []
+        for places in self._game.live_places():
+            chances, _ = self._game.bets_of(self._agent, places, self._game.observer.max_rounds)
+            bets.append(chances.argmax(axis=1))
+        return _by_stack(self._game, np.concatenate(bets))
 
     def plot(self, path: StrPath | None = None, *, overwrite: bool = False) -> "Figure":
         """Draw the policy's bets beside the best ones, and perhaps save that."""
@@ -167,11 +200,14 @@ def evaluate_bankroll(agent: Agent, observer: BankrollObserver) -> BankrollEvalu
             "Give it to evaluate_shoe."
         )
     game = _Game(observer)
-    (chances, illegal), (best, bets) = game.last_stacks(agent), game.best()
+    chances, illegal = game.last_stacks(agent)
+    best = float(game.best_q(np.array([game.start])).max())
     ev, goal, ruin = (float(chances @ each) for each in (game.worth, game.is_goal, game.is_ruin))
-    return BankrollEvaluation(
-        ev, max(best - ev, 0), goal, ruin, illegal, _by_stack(game, bets), game, agent
-    )
+    return BankrollEvaluation(ev, max(best - ev, 0), goal, ruin, illegal, game, agent)
+
+
+def _in_blocks(places: Ints) -> Iterator[Ints]:
+    return (places[start : start + _BLOCK] for start in range(0, len(places), _BLOCK))
 
 
 def _by_stack(game: _Game, bets: Ints) -> dict[float, int]:

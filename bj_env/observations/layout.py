@@ -98,6 +98,11 @@ def stack_level(observations: Any) -> Any:
     return _stack_parts(observations)[0]
 
 
+def without_stack(observations: Any) -> Any:
+    """Bankroll's discrete observations, as the Shoe env would give them."""
+    return _stack_parts(observations)[1]
+
+
 def _stack_parts(observations: Any) -> tuple[Any, Any]:
     """The stack's level, and the Shoe env's observation."""
     kind = STACK_STARTS.searchsorted(observations, "right") - 1

@@ -10,7 +10,7 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from bj_env.errors import InputError, OtherRulesWarning
-from bj_env.observations.layout import HAND_FEATURES, IS_BETTING, SPLIT_HAND, UP_CARD
+from bj_env.observations.layout import HAND_FEATURES, IS_BETTING, SPLIT_HAND, UP_CARD, without_stack
 from bj_env.observations.notes import made_with
 from bj_env.observations.observers import (
     Masks,
@@ -46,13 +46,25 @@ def observer_of(model: Any, rules: Rules, given: dict[str, Any], name: str) -> O
 
 def model_policy(model: Any, observer: Observer, probabilities: bool, name: str) -> Policy:
     space = getattr(model, "observation_space", None)
-    if space is not None and not _are_alike(space, observer.observation_space()):
+    sees_no_chips = _learnt_bankroll_without_chips(space, observer)
+    is_alike = space is None or _are_alike(space, observer.observation_space())
+    if not (is_alike or sees_no_chips):
         raise InputError(
             f"{name} observes {space}, but Blackjack/{observer.name.title()}-v0 gives "
             f"{observer.observation_space()} under these rules. Give the env that it learnt in."
         )
-    predictor = Predictor(model, observer)
+    predictor = Predictor(model, observer, sees_no_chips=sees_no_chips)
     return predictor.chances if probabilities else predictor
+
+
+def _learnt_bankroll_without_chips(space: Any, observer: Observer) -> bool:
+    """In files of version 1.1, Bankroll's discrete observation is Shoe's."""
+    if observer.name != "bankroll" or not observer.is_discrete or observer.is_wrapped:
+        return False
+    of_shoe = observer_for(
+        observer.rules, "shoe", observation="discrete", bets=[1], shows_cards=observer.shows_cards
+    )
+    return bool(space == of_shoe.observation_space())
 
 
 def is_torch_module(player: object) -> bool:
@@ -94,8 +106,10 @@ def warn_of_other_rules(name: str, trained_for: Rules, rules: Rules) -> None:
 class Predictor:
     """An SB3 model's greedy actions, masked and normalised as in its training, with its memory."""
 
-    def __init__(self, model: Any, observer: Observer) -> None:
-        self._model, self._may_remember = model, bool(observer.bet_sizes)
+    def __init__(self, model: Any, observer: Observer, *, sees_no_chips: bool) -> None:
+        self._model = model
+        self._may_remember = bool(observer.bet_sizes)
+        self._sees_no_chips = sees_no_chips
         self.state: Any = None
         self._normaliser = getattr(model, "get_vec_normalize_env", lambda: None)()
         if observer.is_wrapped and observer.wrappers.normalises:
@@ -118,7 +132,7 @@ class Predictor:
             episode_start=is_start,
             deterministic=True,
         )
-        actions, self.state = self._model.predict(self._normalised(observations), **given)
+        actions, self.state = self._model.predict(self._as_in_training(observations), **given)
         if self.state is not None and not self._may_remember:
             raise InputError(
                 "This model has a memory, so it is no fixed table. Train it on Blackjack/Shoe-v0, "
@@ -137,11 +151,13 @@ class Predictor:
                 "This model gives no probabilities by observation. Leave out probabilities=True."
             )
         policy.set_training_mode(False)
-        tensor = policy.obs_to_tensor(self._normalised(observations))[0]
+        tensor = policy.obs_to_tensor(self._as_in_training(observations))[0]
         found = policy.get_distribution(tensor, **_taken_by(policy.get_distribution, masks))
         return np.asarray(found.distribution.probs.detach().cpu().numpy())
 
-    def _normalised(self, observations: Any) -> Any:
+    def _as_in_training(self, observations: Any) -> Any:
+        if self._sees_no_chips:
+            observations = without_stack(observations)
         return self._normaliser.normalize_obs(observations) if self._normaliser else observations
 
 

@@ -3,6 +3,7 @@
 import math
 import os
 import random
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -117,19 +118,33 @@ def largest_bet_of(agent: Agent, rules: Rules) -> int:
 
 @contextmanager
 def seeded_globals(key: str) -> Iterator[None]:
-    """Make agents that use `random` or `numpy.random` repeatable, then undo it.
+    """Make agents that use `random`, `numpy.random` or torch's generator repeatable.
 
-    A process has one of each, so its threads take turns. They would wait for the GIL anyway.
+    It is undone afterwards. A process has one of each, so its threads take turns. They would wait
+    for the GIL anyway.
     """
     with _TURNS.setdefault(os.getpid(), threading.RLock()):
-        states = random.getstate(), np.random.get_state()  # noqa: NPY002
+        python_state = random.getstate()
+        numpy_state = np.random.get_state()  # noqa: NPY002
         random.seed(key)
         np.random.seed(random.getrandbits(32))  # noqa: NPY002
         try:
-            yield
+            with _seeded_torch(key):
+                yield
         finally:
-            random.setstate(states[0])
-            np.random.set_state(states[1])  # noqa: NPY002
+            random.setstate(python_state)
+            np.random.set_state(numpy_state)  # noqa: NPY002
+
+
+@contextmanager
+def _seeded_torch(key: str) -> Iterator[None]:
+    torch = sys.modules.get("torch")
+    if torch is None:
+        yield
+        return
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(random.Random(f"torch {key}").getrandbits(63))
+        yield
 
 
 def plays_in_batches(agent: object, rules: Rules) -> bool:

@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import hashlib
 import time
 import warnings
 from collections.abc import Callable
@@ -16,13 +15,13 @@ from bj_env.players.adapting import Game, Player, entrant_of
 from bj_env.rules.rules import Rules
 from bj_env.simulation.chunks import Plan, chunks_of
 from bj_env.simulation.figures import result_of
+from bj_env.simulation.fingerprint import fingerprint_of
 from bj_env.simulation.jobs import Job, make_job
 from bj_env.simulation.logs import LogWriter
 from bj_env.simulation.result import Result
 from bj_env.simulation.tally import Tally, hi_lo_count
-from bj_env.simulation.workers import with_its_code, worker_count
+from bj_env.simulation.workers import worker_count
 from bj_env.strategy.tables import BY_COUNT, Strategy
-from bj_env.table.agent import Agent
 from bj_env.text.files import StrPath
 from bj_env.text.values import parse_number, parse_seed, parse_whole
 
@@ -115,7 +114,7 @@ def run(
     try:
         with contextlib.nullcontext() if log is None else log.held(), contextlib.closing(chunks):
             if log is not None:
-                log.begin(_fingerprint(job.player), job.rules, job.others)
+                log.begin(fingerprint_of(job.player), job.rules, job.others)
             for chunk in chunks:
                 if log is not None:
                     log.write(chunk.hands, job.rules)
@@ -141,18 +140,6 @@ def run(
         None if precision is None or share_of_ev else margin is not None and margin <= precision
     )
     return dataclasses.replace(result, interrupted=interrupted, precision_reached=is_reached)
-
-
-def _fingerprint(player: Strategy | Agent) -> str:
-    """The same for players who play alike, as far as that can be told."""
-    try:
-        if isinstance(player, Strategy):
-            held = b"".join(np.asarray(part).tobytes() for part in player)
-        else:
-            held = with_its_code(player)
-    except Exception:  # pickling fails in as many ways as there are objects
-        return type(player).__qualname__
-    return hashlib.sha256(held).hexdigest()[:16]
 
 
 def _result_of(job: Job, tally: Tally, largest_bet: int, *, counted: bool = False) -> Result:

@@ -29,7 +29,12 @@ from bj_env.simulation.cluster import connected
 from bj_env.text.values import parse_whole
 
 _MOST_PROCESSES = 61 if sys.platform == "win32" else limits.WORKERS
-
+_THREAD_SETTINGS = (
+    "OMP_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+)
 
 _PICKLING = threading.Lock()  # cloudpickle has one list of such modules
 
@@ -78,7 +83,13 @@ def _processes(workers: int) -> Iterator[Pool]:
     would run the user's script again.
     """
     workers = min(workers, 2 * worker_count(None), _MOST_PROCESSES)  # more would only cost memory
-    executor = loky.ProcessPoolExecutor(workers, initializer=_start_worker, initargs=(os.getpid(),))
+    threads = str(max(worker_count(None) // workers, 1))  # libraries would each take every core
+    executor = loky.ProcessPoolExecutor(
+        workers,
+        initializer=_start_worker,
+        initargs=(os.getpid(),),
+        env={name: os.environ.get(name, threads) for name in _THREAD_SETTINGS},
+    )
     try:
         yield Pool(executor, 2 * workers)
     except BrokenExecutor as error:
@@ -116,13 +127,14 @@ def with_its_code(agent: object) -> bytes:
     It must never be unpickled here, where that would rewrite the user's classes.
     """
     with _PICKLING, ExitStack() as undo:
-        for module in _own_modules():
+        for module in users_modules():
             cloudpickle.register_pickle_by_value(module)
             undo.callback(cloudpickle.unregister_pickle_by_value, module)
         return bytes(cloudpickle.dumps(agent))
 
 
-def _own_modules() -> Iterator[ModuleType]:
+def users_modules() -> Iterator[ModuleType]:
+    """Those that are loaded, and are neither installed nor ours."""
     installed = {Path(folder).resolve() for folder in sysconfig.get_paths().values()}
     already = cloudpickle.list_registry_pickle_by_value()
     for name, module in list(sys.modules.items()):

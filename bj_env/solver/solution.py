@@ -21,6 +21,8 @@ from bj_env.rules.decisions import (
     OFFER,
     ROW,
     ROW_NAMES,
+    ROW_PAIR,
+    ROW_UNPAIRED,
     SITUATIONS,
     UP,
     Moves,
@@ -208,6 +210,10 @@ class Solution:
                 kept = moves_by_code()[list(CODES).index(layers[-1][cell]), situations]
                 if not number or (kept != own[situations]).any():
                     layers[-1][cell] = _nearest_code(own, situations)
+        if self._rules.max_hands == 1:  # a pair is only ever played as its total
+            for cell in np.flatnonzero(ROW_PAIR.repeat(10)):
+                row, column = divmod(cell, 10)
+                layers[1][cell] = layers[1][10 * ROW_UNPAIRED[row] + column]
         return Chart.of_layers(layers[1:])
 
 

@@ -39,7 +39,7 @@ _JOINT = re.compile(r" ?(?:(-|~|〜|to|through|thru|\.\.+)|,? ?(?:or|and)|[/,;&|
 
 
 def clean(label: str) -> str:
-    text = tidy(label.replace("_", " ")).strip("'\"*[]() ")
+    text = tidy(label.replace("_", " ")).removesuffix(":").strip("'\"*[]() ")
     return re.sub(r"^([0-9]+)[.,]0+$", r"\1", text)
 
 
@@ -122,12 +122,15 @@ def take_kind(text: str, kind: str | None) -> tuple[str | None, str]:
 def _items(text: str, read: Callable[[str], Item | None], kind: str | None) -> list[Item] | None:
     if span := _span(text, read, kind):
         return span
-    for joint in _JOINT.finditer(text):
-        if not joint[1] and (span := _span(text[: joint.start()], read, kind)):
-            rest = _items(text[joint.end() :], read, kind)
-            if rest and rest[0][0] == span[0][0]:
-                return span + rest
-            break
+    joints = [joint for joint in _JOINT.finditer(text) if not joint[1]]
+    wide_joints = [joint for joint in joints if len(joint[0]) > 1]  # as in "3,3 / 2,2"
+    for candidates in (joints, wide_joints) if joints[:1] != wide_joints[:1] else (joints,):
+        for joint in candidates:
+            if span := _span(text[: joint.start()], read, kind):
+                rest = _items(text[joint.end() :], read, kind)
+                if rest and rest[0][0] == span[0][0]:
+                    return span + rest
+                break
     return None
 
 

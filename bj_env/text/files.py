@@ -1,20 +1,18 @@
 """Reads text files as people save them, and writes files without ever losing one."""
 
-import csv
+import codecs
 import io
 import itertools
+import json
 import os
-import re
 import secrets
 import sys
 import tempfile
 import warnings
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-
-import charset_normalizer
+from typing import Any
 
 from bj_env.errors import FileError
 from bj_env.limits import MEGABYTE
@@ -22,7 +20,7 @@ from bj_env.text.safe import quoted
 
 StrPath = str | os.PathLike[str]
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _TAIL_BYTES = 1 << 24  # more than one write, all of which a power cut may turn into zeros
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -49,28 +47,67 @@ def check_size(path: StrPath, size: int, limit: int) -> None:
 
 
 def read_bytes(path: StrPath, limit: int) -> bytes:
+    """A file's content. Raises `FileError` if it cannot be read, or has over `limit` bytes."""
+    content = io.BytesIO()
     with explained("read", path), Path(path).open("rb") as file:
         check_size(path, os.fstat(file.fileno()).st_size, limit)
-        data = file.read(limit + 1)  # a pipe or a device has no size to check beforehand
-    check_size(path, len(data), limit)
-    return data
+        while block := file.read(MEGABYTE):
+            content.write(block)
+            check_size(path, content.tell(), limit)  # a pipe has no size to check beforehand
+    return content.getvalue()
 
 
 def read_text(path: StrPath, limit: int, *, may_be_torn: bool = False) -> str:
-    """The text of a UTF-8, UTF-16 or Windows-1252 file, with plain line ends.
+    """A file's text, with plain line ends.
 
-    A file that `may_be_torn` may end in the zeros that a power cut leaves.
+    Args:
+        path: A file in UTF-8, in UTF-16 or UTF-32 with its byte order mark, or in Windows-1252.
+        limit: The most bytes that it may have.
+        may_be_torn: It may end within a character, or in the zeros that a power cut leaves.
+
+    Raises:
+        FileError: It cannot be read, is too large, or is not text.
     """
     data = read_bytes(path, limit)
     if data.startswith(_WORKBOOK_MARKS):
         raise FileError(f"{path} is a workbook or an archive, not text. Save it as CSV.")
-    # Tables of short codes look like noise to the library, so it is told to put up with much.
-    found = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1).best()
-    text = str(found)
-    if found is None or "\0" in (text.rstrip("\0") if may_be_torn else text):
+    text = _decoded_with_torn_end(data) if may_be_torn else _decoded(data)
+    if "\0" in (text.rstrip("\0") if may_be_torn else text):
         raise FileError(f"{path} is not a text file. Save it as UTF-8 text.")
+    return text
+
+
+def read_journal(path: StrPath, limit: int) -> Iterator[dict[str, Any]]:
+    """The objects in a JSON Lines file that is only ever added to, less lines that a crash tore.
+
+    Raises:
+        FileError: It cannot be read, or has over `limit` bytes.
+    """
+    for line in _decoded_with_torn_end(read_bytes(path, limit)).split("\n"):
+        try:
+            record = json.loads(line.strip("\0"))
+        except (ValueError, RecursionError):
+            continue
+        if isinstance(record, dict):
+            yield record
+
+
+def _decoded(data: bytes) -> str:
+    from bs4 import UnicodeDammit  # slow to import
+
+    if not data:
+        return ""
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     text = text.replace("\ufeff", "").removesuffix("\x1a")
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _decoded_with_torn_end(data: bytes) -> str:
+    """Half a character in the last line must not make all the others look like Windows-1252."""
+    if data.startswith(_WIDE_MARKS):  # a program saved it again, so it is whole
+        return _decoded(data)
+    end = data.rfind(b"\n") + 1
+    return _decoded(data[:end]) + _decoded(data[end:])
 
 
 def check_writable(path: StrPath, *, overwrite: bool) -> None:
@@ -191,37 +228,3 @@ def mend_end(path: Path, is_torn: Callable[[str], bool]) -> None:
             os.truncate(path, path.stat().st_size - len(torn.encode(errors="surrogateescape")))
     elif whole and not whole.endswith(("\n", "\r")):
         append_together({path: b"\n"})
-
-
-_SEPARATORS = ",;\t|"
-_SAMPLE_CHARACTERS = 50_000
-
-
-def find_separator(text: str) -> str:
-    """The separator that cuts the most lines into the same large number of cells, or a space."""
-    sample = text[:_SAMPLE_CHARACTERS]
-
-    def score(separator: str) -> int:
-        try:
-            widths = Counter(map(len, _reader(sample, separator)))
-        except csv.Error:
-            return 0
-        return max(((width - 1) * lines for width, lines in widths.items()), default=0)
-
-    best = max(_SEPARATORS, key=score)
-    is_aligned = score(best) < len(re.findall(r"\w +\w", sample)) / 4
-    return " " if is_aligned else best
-
-
-def numbered_rows(text: str, separator: str, path: StrPath) -> Iterator[tuple[int, list[str]]]:
-    """Each row's number, from 1 as in a spreadsheet, and its cells without padding."""
-    number = 0
-    try:
-        for number, cells in enumerate(_reader(text, separator), 1):
-            yield number, [cell.strip() for cell in cells]
-    except csv.Error as error:
-        raise FileError(f"{path}, row {number + 1}: {error}. Check its quotes.") from None
-
-
-def _reader(text: str, separator: str) -> Iterator[list[str]]:
-    return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)

@@ -13,6 +13,11 @@ from bj_env.text.safe import quoted
 from bj_env.text.values import parse_choice, parse_whole
 
 _ASSIGNMENT = re.compile(r"""("[^"]*"|'[^']*'|[\w+-][\w+ -]{0,80})\s{0,80}[=:](.*)""")
+# tomllib's time and memory grow with the square of a key's parts.
+_DEEP_KEY = re.compile(
+    r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+)"""
+    + f"{{{limits.KEY_PARTS}}}"
+)
 _TYPOGRAPHY = str.maketrans("“”„‘’\u00a0−", '"""\'\' -')
 
 
@@ -24,10 +29,16 @@ def read_settings(
     `switches_in` finds the words of a line that has no value, each of which is then set to true.
     """
     text = read_text(path, limits.SETTINGS_BYTES)
+    plain_text = text.translate(_TYPOGRAPHY)
+    if deep := _DEEP_KEY.search(text) or _DEEP_KEY.search(plain_text):
+        line_number = text.count("\n", 0, deep.start()) + 1
+        raise FileError(
+            f"{path}, line {line_number}: a key has at most {limits.KEY_PARTS} dotted parts."
+        )
     settings = _valid_toml(text)
     if settings is None:
         lines: list[str] = []
-        for line in text.translate(_TYPOGRAPHY).split("\n"):
+        for line in plain_text.split("\n"):
             words = switches_in(line.partition("#")[0])
             lines.append(
                 "\n".join(f'"{word}" = true' for word in words) if words else _as_toml(line)

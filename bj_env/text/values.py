@@ -19,6 +19,9 @@ _NO = {"false", "no", "n", "off", "0"}
 _DECIMAL = re.compile(r"[+-]?([0-9]{1,40}([.,][0-9]{0,40})?|[.,][0-9]{1,40})(e[+-]?[0-9]{1,3})?")
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}([,_' ][0-9]{3}){1,12}")
 _LOOKS_GROUPED_BY_POINTS = re.compile(r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}")
+_THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+# No list has an item such as 000, and 1,500 is hardly a 1 and a 500. But 10,100 is a list.
+_THOUSANDS_OR_LIST = re.compile(r"^\W?[1-9],[0-9]{3}$|[0-9],0[0-9]{2}(?![0-9])")
 _CURRENCIES = "$€£¥"
 _DASHES = str.maketrans("−–—", "---")
 
@@ -61,7 +64,14 @@ def parse_switch(value: object, what: str) -> bool:
 
 
 def parse_number(value: object, what: str, low: float, high: float) -> float:
-    """A number from `low` to `high`. Text may be 0.75, 0,75, 75% or 3/4."""
+    """A number from `low` to `high`. Text may be 0.75, 0,75, 75% or 3/4, but not 1,000."""
+    if isinstance(value, str) and _THOUSANDS_OR_DECIMALS.fullmatch(tidy(value)):
+        as_thousands = int(re.sub("[.,]", "", tidy(value)))
+        if low <= as_thousands <= high:
+            raise InputError(
+                f"{what} is ambiguous: {quoted(value)} could be {as_thousands} or "
+                f"{as_thousands / 1000:g}. Write {as_thousands}, or use another number of decimals."
+            )
     number = _real(value)
     if number is None or not low <= number <= high:
         raise InputError(f"{what} must be a number from {low:g} to {high:g}, not {quoted(value)}.")
@@ -81,6 +91,21 @@ def parse_money(value: object, what: str, low: float, high: float) -> float:
         raise InputError(f"{what} is ambiguous: {quoted(value)}. Write it without the point.")
     amount = _real(text)
     return parse_number(value if amount is None else amount * scale, what, low, high)
+
+
+def split_list(text: str, what: str) -> list[str]:
+    """The items between commas, or between semicolons if there are any.
+
+    Raises:
+        InputError: A comma could also mark thousands, as in 1,000.
+    """
+    if ";" not in text and _THOUSANDS_OR_LIST.search(text.strip()):
+        raise InputError(
+            f"{what} is ambiguous: in {quoted(text)} a comma could mark thousands or part a list. "
+            "Write numbers without commas, as in 1000, and part them with semicolons."
+        )
+    items = text.split(";" if ";" in text else ",")
+    return [item.strip() for item in items if item.strip()]
 
 
 def currency_in(*texts: str | None) -> str:

@@ -21,8 +21,9 @@ from bj_agents.cli.options import (
     Workers,
     chosen_rules,
     count,
-    load_player,
+    load_players,
     maybe_count,
+    named_rules,
     option,
 )
 from bj_agents.cli.output import (
@@ -89,7 +90,8 @@ def benchmark(
       bj benchmark basic tabular mine.csv my_module:MyAgent --rounds 1e8
       bj benchmark me.jsonl basic
     """
-    rules, chosen_seed = chosen_rules(rules_name, changes), parse_seed(seed)
+    named = named_rules(rules_name, changes)
+    chosen_seed = parse_seed(seed)
     names = names or _EVERYONE
     count(str(len(names)), "The number of players", limits.AGENTS)
     budget: dict[str, Any] = {
@@ -115,20 +117,17 @@ def benchmark(
     kinds = {label: kind_of(spec) for label, spec in specs.items()}
     people = {label: read_recording(specs[label]) for label in specs if kinds[label] == "recording"}
     if people:
-        rules = chosen_rules(rules_name, changes, default=next(iter(people.values()))[0].rules)
-        people = {name: _under(rules, name, played) for name, played in people.items()}
-    agents = {
-        label: load_player(
-            spec,
-            rules,
-            bool(rules_name or changes or people),
-            seed=chosen_seed,
-            allow_code_execution=allow_code,
-            fallback=fallback,
-        )
-        for label, spec in specs.items()
-        if kinds[label] not in ("recording", "human")
-    }
+        named = chosen_rules(rules_name, changes, default=next(iter(people.values()))[0].rules)
+        people = {name: _under(named, name, played) for name, played in people.items()}
+    labels = [label for label in specs if kinds[label] not in ("recording", "human")]
+    loaded, rules = load_players(
+        [specs[label] for label in labels],
+        named,
+        seed=chosen_seed,
+        allow_code_execution=allow_code,
+        fallback=fallback,
+    )
+    agents = dict(zip(labels, loaded, strict=True))
     for label in (label for label in specs if kinds[label] == "human"):
         with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
             people[label] = _play_live(rules, chosen_seed, maybe_count(rounds, "--rounds"))

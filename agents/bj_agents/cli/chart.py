@@ -19,8 +19,9 @@ from bj_agents.cli.options import (
     Text,
     chosen_rules,
     flag,
-    load_player,
+    load_players,
     maybe_count,
+    named_rules,
     option,
 )
 from bj_agents.cli.output import remark, say, say_json, say_table, say_wrapped, table_lines
@@ -69,7 +70,7 @@ def chart(
       bj chart mine.csv
       bj chart hard.csv soft.csv pairs.csv
     """
-    rules = chosen_rules(rules_name, changes)
+    named = named_rules(rules_name, changes)
     files = file or []
     name = ", ".join(files)
     if len(files) == 1 and (
@@ -87,7 +88,7 @@ def chart(
     from bj_env.evaluation import evaluate
     from bj_env.render.chart import chart_picture, chart_text
 
-    shown, title = _chosen_chart(files, true_count, system, rules, bool(rules_name or changes))
+    shown, title, rules = _chosen_chart(files, true_count, system, named)
     value = evaluate(shown, rules)
     deviations = [] if true_count is None else value.differences
     as_text = shown.as_csv(
@@ -137,8 +138,9 @@ def say_differences(name: str, differences: Sequence["Difference"]) -> None:
 
 
 def _chosen_chart(
-    files: list[str], true_count: Text, system: str, rules: Rules, is_named: bool
-) -> tuple[Chart, str]:
+    files: list[str], true_count: Text, system: str, named: Rules | None
+) -> tuple[Chart, str, Rules]:
+    """With its title and its game."""
     from bj_agents.loading import chart_files, kind_of
     from bj_env.evaluation import evaluate
     from bj_env.solver import solve
@@ -146,6 +148,7 @@ def _chosen_chart(
     from bj_env.table.agent import counts_cards
     from bj_env.table.strategy_agent import strategy_of
 
+    rules = named or Rules()
     solution = solve(rules)
     if true_count is not None:
         count, counting = parse_count(true_count), suited(load_system(system), rules)
@@ -154,22 +157,21 @@ def _chosen_chart(
         if rules.insurance:
             title += "; take insurance" if INSURE in moves else "; decline insurance"
         title += f". {_in_words(landmarks(counting, rules))}"
-        return solution.chart_of(moves), title
+        return solution.chart_of(moves), title, rules
     if not files:
-        return solution.chart, f"Basic strategy ({rules})"
+        return solution.chart, f"Basic strategy ({rules})", rules
     file = ", ".join(files)
     if len(files) > 1 or kind_of(file) == "chart":
-        return read_chart(
-            [path for each in files for path in chart_files(each)], rules
-        ), f"{file} ({rules})"
-    agent = load_player(file, rules, is_named)
+        paths = [path for each in files for path in chart_files(each)]
+        return read_chart(paths, rules), f"{file} ({rules})", rules
+    (agent,), rules = load_players([file], named)
     strategy = strategy_of(agent)
     if counts_cards(agent) or (strategy is None and hasattr(agent, "bet")):
         raise InputError(
             f"{quoted(file)} plays or bets by more than the hand, so it has no one chart. "
             "To see how well it does: bj benchmark"
         )
-    return evaluate(agent, rules).chart, f"{file} ({rules})"
+    return evaluate(agent, rules).chart, f"{file} ({rules})", rules
 
 
 _HEADER = ["Hand", "Index", "At or above", "Below", "Worth"]

@@ -1,7 +1,7 @@
 """Options that several commands share. Numbers arrive as text, so that 1e8 and 75% work."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer.core import TyperCommand
@@ -12,6 +12,9 @@ from bj_env.rules import Rules, load_rules
 from bj_env.rules.fields import PARSERS, expanded, words_in
 from bj_env.text.settings import by_known_key, split_assignment
 from bj_env.text.values import parse_whole
+
+if TYPE_CHECKING:
+    from bj_env.table import Agent
 
 
 def grouped(groups: Mapping[str, str]) -> type[TyperCommand]:
@@ -80,13 +83,28 @@ def maybe_count(text: Text, name: str, most: int = limits.ROUNDS) -> int | None:
     return None if text is None else count(text, name, most)
 
 
-def load_player(spec: str, rules: Rules, is_named: bool, **how: Any) -> Any:
-    """A player for another game is not put into the default one unasked."""
+def load_players(
+    specs: Sequence[str], named: Rules | None, **how: Any
+) -> tuple[list["Agent"], Rules]:
+    """The players, and their game: the one that was `named`, or else their own, or `six-deck`.
+
+    Raises:
+        InputError: No game was named, and they were made for different ones.
+    """
     from bj_agents.loading import load_agent
     from bj_env.players.adapting import as_agent, own_game_of
 
-    agent = load_agent(spec, rules if is_named else None, **how)
-    as_round_deals_it = rules.replace(penetration=0, shuffle="random")
-    if not is_named and (own_game := own_game_of(agent)) not in (None, rules, as_round_deals_it):
-        raise InputError(f"{spec} is for {own_game}. Name that game, or another, with --rules.")
-    return as_agent(agent, rules)
+    agents = [load_agent(spec, named, **how) for spec in specs]
+    games = {} if named else {own_game_of(a): spec for a, spec in zip(agents, specs, strict=True)}
+    for suits_the_default in (None, Rules(penetration=0)):  # the second is the Round env's
+        games.pop(suits_the_default, None)
+    if len(games) > 1:
+        made_for = "; ".join(f"{spec} is for {game}" for game, spec in games.items())
+        raise InputError(f"{made_for}. Name one game with --rules.")
+    rules = named or next(iter(games), None) or Rules()
+    return [as_agent(agent, rules) for agent in agents], rules
+
+
+def named_rules(name: Text, changes: Texts) -> Rules | None:
+    """As `chosen_rules`, or None if neither option was given."""
+    return chosen_rules(name, changes) if name or changes else None

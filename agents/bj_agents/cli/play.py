@@ -3,6 +3,8 @@
 import contextlib
 import dataclasses
 from collections import Counter
+from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -21,8 +23,9 @@ from bj_agents.cli.options import (
     chosen_rules,
     count,
     flag,
-    load_player,
+    load_players,
     maybe_count,
+    named_rules,
     option,
 )
 from bj_agents.cli.output import say, say_json, say_table
@@ -160,14 +163,15 @@ def watch(
     Example:
       bj watch hi-lo --rules vegas
     """
-    rules, chosen_seed = chosen_rules(rules_name, changes), parse_seed(seed)
+    named = named_rules(rules_name, changes)
+    chosen_seed = parse_seed(seed)
     from bj_agents.loading import kind_of
     from bj_agents.terminal import watch as watching
 
     if kind_of(agent) == "human":
         raise InputError("To play yourself: bj play")
     how = {"seed": chosen_seed, "allow_code_execution": allow_code, "fallback": fallback}
-    player = load_player(agent, rules, bool(rules_name or changes), **how)
+    (player,), rules = load_players([agent], named, **how)
     watching.watch(
         printable(agent)[-24:], player, rules, chosen_seed, cards, maybe_count(rounds, "--rounds")
     )
@@ -196,6 +200,9 @@ def review(
         raise InputError("No game has been kept yet. Play one (bj play), or name a recording.")
     rounds = read_recording(path)
     mistakes = mistakes_in(path, rounds)
+    if file is None and not as_json:  # a game through a pipe, or with no progress, is not kept
+        played_at = datetime.fromtimestamp(Path(path).stat().st_mtime)
+        say(f"Your last kept game, of {played_at:%Y-%m-%d at %H:%M}.")
     if as_json:
         listed = [
             {"round": each.round, "player": each.player, "cards": each.cards, "cost": each.cost}

@@ -1,5 +1,4 @@
 import math
-import re
 from typing import Annotated, Any
 
 import typer
@@ -24,8 +23,9 @@ from bj_agents.cli.options import (
     chosen_rules,
     count,
     flag,
-    load_player,
+    load_players,
     maybe_count,
+    named_rules,
     option,
 )
 from bj_agents.cli.output import INTERRUPTED, progress_bar, remark, say_json
@@ -41,6 +41,7 @@ from bj_env.text.values import (
     parse_number,
     parse_seed,
     parse_whole,
+    split_list,
 )
 
 GROUPS = {
@@ -119,7 +120,7 @@ def simulate(
       bj simulate --vary preset=vegas,double-deck --vary system=hi-lo,ko --spread 8
       bj simulate --agent basic --shoes 1000 --log logs
     """
-    rules = chosen_rules(rules_name, changes)
+    named = named_rules(rules_name, changes)
     if rounds is not None and shoes is not None:
         raise InputError("Give --rounds or --shoes, not both.")
     if vary and (log or by_count or plot_edge or plot_bankroll):
@@ -148,7 +149,7 @@ def simulate(
         bankroll=None if bankroll is None else parse_money(bankroll, "--bankroll", 1, limits.CHIPS),
         risk=parse_number(risk, "--risk", 1e-12, 1),
         pace=parse_number(pace, "--rounds-per-hour", 1, 100_000),
-        hours=[parse_number(each, "--hours", 1, 1e6) for each in re.split(r",(?!000\b)", hours)],
+        hours=[parse_number(each, "--hours", 1, 1e6) for each in split_list(hours, "--hours")],
         currency=currency_in(bankroll, ramp, chip),
     )
     walk_rounds = round(parse_number(walk, "--leave-minutes", 0, 600) * asked.pace / 60)
@@ -183,9 +184,10 @@ def simulate(
         game = game.replace(**own)
         if kind_of(name) == "human":
             raise InputError("A person cannot be simulated. Try: bj benchmark human basic")
-        asked.check(game)
         how = habits | {"allow_code_execution": allow_code, "fallback": fallback}
-        return load_player(name, game, bool(rules_name or changes or vary), **how), game
+        (player,), game = load_players([name], game if vary else named, **how)
+        asked.check(game)
+        return player, game
 
     if vary:
         varied = combinations(by_known_key(map(_listed, vary), "rule", [*PARSERS, *_NOT_RULES]))
@@ -210,7 +212,9 @@ def simulate(
                 "" if varies_player else agent, swept, rows, asked, table["seed"]
             )
     else:
-        player, counted, went = entrant({})[0], bool(by_count or spread or plot_edge), None
+        player, rules = entrant({})
+        counted = bool(by_count or spread or plot_edge)
+        went = None
         writer = None if log is None else simulation.LogWriter(log, append=append)
         with progress_bar(agent) as show:
             result = simulation.simulate(
@@ -242,8 +246,5 @@ def simulate(
 
 
 def _listed(text: str) -> tuple[str, list[str]]:
-    """Values are parted by commas, or by semicolons if they hold commas themselves."""
     key, values = split_assignment(text)
-    return key, [
-        value.strip() for value in values.split(";" if ";" in values else ",") if value.strip()
-    ]
+    return key, split_list(values, f"--vary {key}")

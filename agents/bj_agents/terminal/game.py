@@ -85,6 +85,7 @@ class Game:
         self._own_seats = {seat: self._people[player] for seat, player in enumerate(own_seats)}
         self._scores = [Scorecard() for _ in names]
         self._shoe_score, self._mistakes, self._lines = Scorecard(), list[Mistake](), list[str]()
+        self._is_kept = False  # as the last game, for `bj review`
         self._rounds = self._shoe_rounds = self._shoes = self._quizzes = self._right_counts = 0
 
     def play(self) -> None:
@@ -101,11 +102,9 @@ class Game:
         if self._setup.log is not None:
             self._setup.log.end_shoe()
         lines = ["", reason, *self._reckoning()]
-        progress = self._setup.progress
-        is_kept = progress is not None and self._lines and progress.keep_game(self._lines)
         if self._mistakes:
             lines += ["", *mistake_lines(self._mistakes)]
-            lines += ["", "To drill just these: bj review --drill"] if is_kept else []
+            lines += ["", "To drill just these: bj review --drill"] if self._is_kept else []
         for line in lines:
             self._terminal.console.print(line, soft_wrap=True)
 
@@ -129,8 +128,9 @@ class Game:
         )
         if self._setup.on_round is not None:
             self._setup.on_round(recorded)
-        if self._terminal.reads_keys:
+        if self._setup.progress is not None and self._terminal.reads_keys:
             self._lines.append(recorded.as_line())
+            self._is_kept = self._setup.progress.keep_game(self._lines)
         if self._setup.log is not None:
             self._setup.log.add_round(table, before, list(self._own_seats))
         self._score(after)

@@ -1,12 +1,14 @@
 """Single keys from a real terminal, for people who now and then type the whole word."""
 
 import os
+import re
 import sys
 import time
 from collections import deque
 from collections.abc import Callable
 
 from prompt_toolkit.input import Input
+from prompt_toolkit.keys import Keys
 
 from bj_env.rules.actions import BY_WORD
 
@@ -16,6 +18,16 @@ _ACTING_KEYS = "hsdpryn"
 _DOUBTFUL_KEYS = "sh"  # they also start words that mean something else: split, hint
 _PAUSE = 0.2  # seconds: a key that follows sooner may be part of a word
 _GLANCE = 0.01  # seconds between looks for a key, or for a resized window
+_WITHIN_A_SEQUENCE = 0.05  # seconds: over a slow line, one key's bytes may come apart
+_ESCAPE = "\x1b"
+_ESCAPE_SEQUENCE = re.compile(
+    r"""\x1b+(
+        \[\[?[0-?]*[ -/]*[@-~]      # most special keys
+        | O[0-9;]*[@-~]             # F1 to F4, and the keypad
+        | [^\x03\x04]               # Alt with any key but those that leave
+    )?""",
+    re.VERBOSE,
+)
 
 
 class Quit(KeyboardInterrupt):
@@ -83,13 +95,27 @@ class Keyboard:
     def _has_key(self, seconds: float) -> bool:
         deadline = time.monotonic() + seconds
         while not self._keys:
-            self._keys.extend(pressed.data for pressed in self._source.read_keys() if pressed.data)
+            self._keys.extend(self._typed())
             if self._source.closed:
                 raise Quit
             if self._keys or time.monotonic() > deadline:
                 break
             time.sleep(_GLANCE)
         return bool(self._keys)
+
+    def _typed(self) -> str:
+        """What has come since the last look, less arrows, function keys and keys with Alt."""
+        text = more = self._waiting()
+        while _ESCAPE in text and more:
+            time.sleep(_WITHIN_A_SEQUENCE)
+            more = self._waiting()
+            text += more
+        return _ESCAPE_SEQUENCE.sub("", text)
+
+    def _waiting(self) -> str:
+        presses = [*self._source.read_keys(), *self._source.flush_keys()]
+        # Windows gives Alt as an Escape with no text.
+        return "".join(each.data or _ESCAPE * (each.key == Keys.Escape) for each in presses)
 
 
 def _starts_a_word(text: str) -> bool:

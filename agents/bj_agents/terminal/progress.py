@@ -15,7 +15,7 @@ import platformdirs
 
 from bj_env import limits
 from bj_env.errors import FileError
-from bj_env.text.files import explained, read_bytes, write_atomically
+from bj_env.text.files import explained, read_journal, write_atomically
 from bj_env.text.settings import check_version
 
 VERSION = 1
@@ -77,16 +77,11 @@ class Progress:
     def answers(self) -> Iterator[Answer]:
         if not self.path.is_file():
             return
-        for line in read_bytes(self.path, limits.RECORDING_BYTES).splitlines():
-            try:
-                written = json.loads(line)
-                version = written["version"]
+        for written in read_journal(self.path, limits.RECORDING_BYTES):
+            check_version(written.get("version", VERSION), VERSION, self.path)
+            if written.keys() >= set(Answer._fields):
                 day, drill, cell = (str(written[key]) for key in ("day", "drill", "cell"))
-                answer = Answer(day, drill, cell, written["right"] is True)
-            except (ValueError, LookupError, TypeError, RecursionError):
-                continue  # it was torn
-            check_version(version, VERSION, self.path)
-            yield answer
+                yield Answer(day, drill, cell, written["right"] is True)
 
     def owed(self, *drills: str) -> Counter[str]:
         """How many more right answers each missed cell needs."""

@@ -1,6 +1,7 @@
 """A sheet's cells: what is written in them, and what a layout makes of them."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from bj_env.strategy.chart import SPLIT_IF_DOUBLING_AFTER
 from bj_env.strategy.labels import PAIR, SOFT, clean, hand_rows, take_kind
 from bj_env.text.files import StrPath
 from bj_env.text.safe import quoted
+from bj_env.text.sheets import FEWEST_CELLS, Extent, find_table, is_figure
 
 
 class Cell(NamedTuple):
@@ -69,13 +71,26 @@ def sheet_of(rows: Rows, source: str, path: StrPath, *, align_ends: bool = False
     return sheet
 
 
-def is_full(line: list[Cell]) -> bool:
-    """Whether it could be a table's header or row, unlike a title."""
-    return sum(bool(cell.text) for cell in line) >= 3
+def extent_of(sheet: Sheet) -> Extent:
+    """Where a sheet's table is. The empty rows that a sheet leaves out count too."""
+    lines: list[list[str]] = []
+    places = []  # of the sheet's lines among those
+    for above, line in zip([None, *sheet], sheet, strict=False):
+        if above and line[0].row > above[0].row + 1:
+            lines.append([])
+        places.append(len(lines))
+        lines.append([cell.text for cell in line])
+    found = find_table(lines)
+    start = bisect_left(places, found.lines.start)
+    stop = bisect_left(places, found.lines.stop)
+    return Extent(range(start, stop), found.columns)
 
 
-def top_of(sheet: Sheet) -> int:
-    return next((number for number, line in enumerate(sheet) if is_full(line)), 0)
+def table_in(sheet: Sheet) -> Sheet:
+    """A sheet of one table, without what lies round that, or a heading within it."""
+    extent = extent_of(sheet)
+    lines = ([sheet[number][column] for column in extent.columns] for number in extent.lines)
+    return [line for line in lines if sum(bool(cell.text) for cell in line) >= FEWEST_CELLS]
 
 
 def unclear_hand(label: Cell, kind: str | None) -> FileError:
@@ -120,10 +135,6 @@ def read_code(cell: str) -> str | None:
     both = _MEANINGS[words[0]] + _MEANINGS[words[1]].lower()
     both = SPLIT_IF_DOUBLING_AFTER if both == "Pn" else both  # Y/N
     return both if both in _SPELLINGS else None
-
-
-def is_figure(text: str) -> bool:
-    return bool(re.fullmatch(r"[-+−]?[0-9]*[.,]?[0-9]+(e[-+]?[0-9]+)? ?%?", text, re.IGNORECASE))
 
 
 def are_figures(cells: Sequence[Cell]) -> bool:

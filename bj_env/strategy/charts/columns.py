@@ -2,8 +2,9 @@
 
 import re
 
-from bj_env.strategy.charts.cells import Cell, Sheet, is_figure, read_code, top_of
+from bj_env.strategy.charts.cells import Cell, Sheet, extent_of, read_code
 from bj_env.strategy.labels import HARD, PAIR, SOFT, clean, spaced, up_card
+from bj_env.text.sheets import is_figure
 
 _FLAGS = {"hard": HARD, "soft": SOFT, "ace": SOFT, "pair": PAIR, "split": PAIR}
 _LETTERS = {"h": HARD, "s": SOFT, "p": PAIR}
@@ -14,10 +15,16 @@ _OF_COUNTS = re.compile(
 )
 
 
+def is_count_name(name: str) -> bool:
+    """Whether it heads a column such as the visits to each hand."""
+    return bool(_OF_COUNTS.fullmatch(spaced(name)))
+
+
 def with_plain_columns(sheet: Sheet, passed_over: list[Cell]) -> Sheet:
     """With each row's kind as a word, and without a column of counts or of line numbers."""
-    top = top_of(sheet)
-    header, body = sheet[top], [list(line) for line in sheet[top + 1 :]]
+    lines = extent_of(sheet).lines
+    header = sheet[lines.start]
+    body = [list(line) for line in sheet[lines.start + 1 : lines.stop]]
     has_cards = sum(up_card(cell.text) is not None for cell in header) >= 10
     said: list[set[str]] = [set() for _ in body]
     flags, gone = [], set()
@@ -36,7 +43,7 @@ def with_plain_columns(sheet: Sheet, passed_over: list[Cell]) -> Sheet:
             flags.append(column)
             for kinds, text in zip(said, texts, strict=True):
                 kinds.add(_LETTERS.get(text, HARD))
-        elif _OF_COUNTS.fullmatch(name) and all(map(is_figure, held - {""})):
+        elif is_count_name(name) and all(map(is_figure, held - {""})):
             gone.add(column)
             passed_over.append(cell)
     for line, kinds in zip(body, said, strict=True) if flags else ():
@@ -45,10 +52,9 @@ def with_plain_columns(sheet: Sheet, passed_over: list[Cell]) -> Sheet:
         kind = next((kind for kind in (PAIR, HARD, SOFT) if kind in kinds), HARD)
         line[flags[0]] = line[flags[0]]._replace(text=kind)
     header = [c._replace(text="kind") if i in flags else c for i, c in enumerate(header)]
-    gone |= {*flags[1:], *([0] if _counts_lines(sheet) else [])}
-    return [
-        [c for i, c in enumerate(line) if i not in gone] for line in [*sheet[:top], header, *body]
-    ]
+    gone |= {*flags[1:], *([0] if _counts_lines([header, *body]) else [])}
+    whole = [*sheet[: lines.start], header, *body, *sheet[lines.stop :]]
+    return [[c for i, c in enumerate(line) if i not in gone] for line in whole]
 
 
 def _counts_lines(sheet: Sheet) -> bool:

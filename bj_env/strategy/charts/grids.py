@@ -15,19 +15,23 @@ from bj_env.strategy.charts.cells import (
     RowsOf,
     Sheet,
     are_figures,
+    extent_of,
     label_reader,
     read_code,
     unclear_hand,
 )
 from bj_env.strategy.labels import (
+    PAIR,
     SURRENDER,
     clean,
     hand_rows,
     heading_kind,
     is_blank,
+    up_card,
     up_cards,
     without_cards,
 )
+from bj_env.text.safe import quoted
 
 # Notes that could pass for a hand and its moves.
 _NOTE = re.compile(r"[hs]17 (yes|no|y|n|true|false)|(key|legend)\b\D*")
@@ -74,6 +78,7 @@ def _turned(sheet: Sheet) -> Sheet:
 def grid_entries(
     sheet: Sheet, kind: str | None, passed_over: list[Cell], *, is_turned: bool
 ) -> Iterator[Entry]:
+    sheet = _without_its_key(sheet)
     rows = []
     for _, found in groupby(_rows(_turned(sheet) if is_turned else sheet, kind), lambda r: r.table):
         lines = list(found)
@@ -87,6 +92,38 @@ def grid_entries(
         # "Surrender" may have been only a word in a key or a note above an ordinary table.
         is_ordinary = any(entry.adds_surrender and _is_plain_play(entry) for entry in table)
         yield from (e._replace(adds_surrender=False) if is_ordinary else e for e in table)
+
+
+def _without_its_key(sheet: Sheet) -> Sheet:
+    """Beneath the widest table, only the lines of a narrower one are kept."""
+    end = extent_of(sheet).lines.stop
+    return [*sheet[:end], *filter(_is_labelled, sheet[end:])]
+
+
+def _is_labelled(line: list[Cell]) -> bool:
+    texts = [cell.text for cell in line if cell.text]
+    if not texts:
+        return False
+    is_header = any(TEN in (up_cards(text) or ()) for text in texts)
+    may_be_hand = any(map(str.isdigit, texts[0])) or hand_rows(texts[0], PAIR)
+    return bool(is_header or may_be_hand or hand_rows(texts[0]) or heading_kind(texts[0]))
+
+
+def unknown_dealers_card(sheet: Sheet) -> FileError | None:
+    """The refusal for a header that would be whole but for one or two of its cells."""
+    for line in (*sheet, *_turned(sheet)):
+        places = [place for place, cell in enumerate(line) if up_card(cell.text)]
+        lacking = set(VALUES) - {up_card(line[place].text) for place in places}
+        if not 1 <= len(lacking) <= 2:
+            continue
+        among_them = line[places[0] : places[0] + len(VALUES)]
+        unknown = [cell for cell in among_them if cell.text and not up_card(cell.text)]
+        if unknown and not any(hand_rows(cell.text) for cell in unknown):
+            return FileError(
+                f"{unknown[0].place}: {quoted(unknown[0].text)} is not a dealer's card. "
+                "Write 2 to 9, then 10 or T, then A."
+            )
+    return None
 
 
 def _is_plain_play(entry: Entry) -> bool:

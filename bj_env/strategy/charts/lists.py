@@ -12,11 +12,8 @@ from bj_env.strategy.charts.cells import (
     Cell,
     Entry,
     Sheet,
-    is_figure,
-    is_full,
     label_reader,
     read_code,
-    top_of,
     unclear_hand,
 )
 from bj_env.strategy.labels import (
@@ -31,6 +28,7 @@ from bj_env.strategy.labels import (
     up_cards,
 )
 from bj_env.text.safe import quoted
+from bj_env.text.sheets import is_figure
 
 MOVE_NAMES = {"action", "move", "decision", "play", "choice"}
 _VALUE_WORDS = {"q", "ev", "value", "val", "qvalue", "expected", "return", "reward", "score"}
@@ -78,12 +76,13 @@ def _largest(values: dict[str, float], moves: str) -> str:
 
 
 def without_values(sheet: Sheet) -> Sheet:
-    """The same sheet, unless its values are in a column, or on a line, for each move."""
-    top = top_of(sheet)
-    names = [cell.text for cell in sheet[top]]
+    """The same table, unless its values are in a column, or on a line, for each move."""
+    if not sheet:
+        return sheet
+    header, *body = sheet
+    names = [cell.text for cell in header]
     move = next((i for i, name in enumerate(names) if clean(name) in MOVE_NAMES), None)
     value = next((i for i, n in enumerate(names) if n and {*_words(n)} <= _VALUE_WORDS), None)
-    body = list(filter(is_full, sheet[top + 1 :]))
     if move is None and names_values(names):
         used = {i: code for i, name in enumerate(names) if (code := valued_move(name))}
         if not any(re.search("[0-9]", line[i].text) for line in body for i in used):
@@ -105,7 +104,7 @@ def without_values(sheet: Sheet) -> Sheet:
         ]
     else:
         return sheet
-    ends = [(sheet[top], sheet[top][min(gone)]._replace(text="action"))]
+    ends = [(header, header[min(gone)]._replace(text="action"))]
     ends += [(line, valued_cell(values)) for line, values in hands]
     return [[*(c for i, c in enumerate(line) if i not in gone), end] for line, end in ends]
 
@@ -159,13 +158,12 @@ def _is_move_name(name: str) -> bool:
 
 
 def has_list_header(sheet: Sheet) -> bool:
-    names = [clean(cell.text) for cell in next(filter(is_full, sheet), [])]
+    names = [clean(cell.text) for cell in next(iter(sheet), [])]
     return any(map(is_dealer_name, names)) and any(map(_is_move_name, names))
 
 
-def listed_entries(sheet: Sheet, heading: str | None) -> Iterator[Entry]:
-    lines = list(filter(is_full, sheet))
-    is_list = len(lines) >= _FEWEST_LINES or (has_list_header(sheet) and len(lines) > 1)
+def listed_entries(lines: Sheet, heading: str | None) -> Iterator[Entry]:
+    is_list = len(lines) >= _FEWEST_LINES or (has_list_header(lines) and len(lines) > 1)
     columns = _columns(lines) if is_list else None
     if columns is None:
         return

@@ -9,7 +9,7 @@ from typing import Any
 from bj_env import limits
 from bj_env.errors import FileError
 from bj_env.rules.cards import VALUES
-from bj_env.strategy.charts.cells import Cell, Page, check_cells, is_figure, read_code, sheet_of
+from bj_env.strategy.charts.cells import Cell, Page, check_cells, read_code, sheet_of
 from bj_env.strategy.charts.lists import (
     MOVE_NAMES,
     is_dealer_name,
@@ -20,6 +20,7 @@ from bj_env.strategy.charts.lists import (
 from bj_env.strategy.labels import hand_rows, kind_in_name, up_card
 from bj_env.text.files import StrPath
 from bj_env.text.safe import quoted
+from bj_env.text.sheets import is_figure
 
 Keys = tuple[str, ...]
 

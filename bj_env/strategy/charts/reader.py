@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from bj_env.errors import FileError
 from bj_env.rules import Rules
-from bj_env.rules.cards import VALUES, value_name
-from bj_env.rules.decisions import ROW_NAMES, ROW_PAIR, ROW_UNPAIRED, cell_name, total_row
+from bj_env.rules.cards import TEN, VALUES, value_name
+from bj_env.rules.decisions import PAIR_ROW, ROW_NAMES, ROW_PAIR, ROW_UNPAIRED, cell_name, total_row
 from bj_env.strategy.chart import CHART_ROWS, Chart
 from bj_env.strategy.charts.cells import (
     DIGITS,
@@ -16,19 +16,20 @@ from bj_env.strategy.charts.cells import (
     Page,
     Sheet,
     are_figures,
-    is_figure,
     is_for_pairs,
     read_code,
+    table_in,
     with_fallback,
 )
 from bj_env.strategy.charts.columns import with_plain_columns
-from bj_env.strategy.charts.grids import grid_entries, leaning
+from bj_env.strategy.charts.grids import grid_entries, leaning, unknown_dealers_card
 from bj_env.strategy.charts.lists import best_code, has_list_header, listed_entries, without_values
 from bj_env.strategy.charts.notes import report_unread
 from bj_env.strategy.charts.sources import named_paths, read_pages
 from bj_env.strategy.labels import clean, hand_rows, up_card
 from bj_env.text.files import StrPath
 from bj_env.text.safe import quoted
+from bj_env.text.sheets import is_figure
 
 # Rows that leave no doubt, and so may be left out.
 _OBVIOUS = {
@@ -36,6 +37,8 @@ _OBVIOUS = {
     **{total_row(total, False): "S" for total in range(17, 22)},
     total_row(12, True): "H",
     **{total_row(total, True): "S" for total in range(19, 22)},
+    PAIR_ROW + 5: NO_SPLIT,
+    PAIR_ROW + TEN: NO_SPLIT,
 }
 
 Codes = dict[tuple[int, int], str]  # by chart row and up card
@@ -52,7 +55,11 @@ def read_chart(path: StrPath | Sequence[StrPath], rules: Rules | None = None) ->
         if not (pages := read_pages(paths, passed_over)):
             raise FileError(f"{name} holds no moves." if passed_over else f"{name} is empty.")
         pages = [Page(with_plain_columns(page.sheet, passed_over), page.kind) for page in pages]
-        entries = _entries(pages, passed_over)
+        try:
+            entries = _entries(pages, passed_over)
+        except FileError as error:  # without its header, a grid fails in misleading ways
+            causes = (unknown_dealers_card(page.sheet) for page in pages)
+            raise next(filter(None, causes), error) from None
         read = {cell for entry in entries for cell in (entry.cell, *entry.cell.parts)}
         entries = [entry for entry in entries if entry.rows]
         surrenders = [entry for entry in entries if entry.adds_surrender]
@@ -92,7 +99,7 @@ def _entries(pages: list[Page], passed_over: list[Cell]) -> list[Entry]:
     leanings = [leaning(page.sheet) for page in pages]
     entries, overall = [], sum(leanings)
     for (sheet, kind), own in zip(pages, leanings, strict=True):
-        listed = without_values(sheet)
+        listed = without_values(table_in(sheet))
         found = list(listed_entries(listed, kind)) if has_list_header(listed) else []
         found = found or list(
             grid_entries(sheet, kind, passed_over, is_turned=(own or overall) > 0)
@@ -157,7 +164,8 @@ def _codes(entries: list[Entry]) -> Codes:
     codes: Codes = {}
     sources: dict[tuple[int, int], Cell] = {}
     for rows, up, cell, *_ in entries:
-        written = read_code(cell.text)
+        is_left_to_its_total = not cell.text and ROW_PAIR[rows].all()
+        written = NO_SPLIT if is_left_to_its_total else read_code(cell.text)
         if written is None:
             problem = f"unknown code {quoted(cell.text)}" if cell.text else "the cell is empty"
             raise FileError(f"{cell.place}: {problem}. Use H, S, P, Dh, Ds, Rh, Rs, Rp or Ph.")

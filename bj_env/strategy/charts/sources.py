@@ -31,12 +31,11 @@ from bj_env.strategy.labels import is_two_cards, kind_in_name, up_card
 from bj_env.text.files import (
     StrPath,
     explained,
-    find_separator,
-    numbered_rows,
     read_bytes,
     read_text,
 )
 from bj_env.text.safe import printable, quoted
+from bj_env.text.sheets import find_separator, numbered_rows
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".md", ".json", ".xlsx", ".xlsm", ".xls", ".ods")
 

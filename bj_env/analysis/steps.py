@@ -1,0 +1,52 @@
+"""Tells a log with a row for each step or decision, which would be misread as one of hands."""
+
+from collections.abc import Callable, Mapping
+
+import pandas as pd
+
+from bj_env.text.sheets import is_figure
+from bj_env.text.values import tidy
+
+_DONE_COLUMNS = ("done", "is_done", "terminated", "terminal", "is_terminal")
+_HAND_ID_COLUMNS = ("episode", "episode_id", "episode_no", "ep", "hand_id", "hand_no")
+_FEWEST_TELLING_ROWS = 5  # fewer may all be followed by the same up card by chance
+
+
+def sign_of_steps(columns: Mapping[str, pd.Series]) -> str | None:
+    """What shows that hands span several rows, or None. `columns` are the cells, by our names."""
+    for name in _DONE_COLUMNS:
+        if name in columns and _where(columns[name], _is_false).any():
+            return f"its column {name} is sometimes false"
+
+    has_no_outcome = _where(columns["outcome"], lambda text: not text)
+    pays_nothing = _where(columns["outcome"], _is_zero)
+    hits = (
+        _where(columns["move"], lambda text: text in ("1", "hit")) if "move" in columns else False
+    )
+    same_up_card_follows = _is_repeated_below(columns["dealer_up"])
+    for name in _HAND_ID_COLUMNS:
+        if name in columns:
+            goes_on = _is_repeated_below(columns[name]) & same_up_card_follows
+            if goes_on.any() and (has_no_outcome | pays_nothing | hits)[goes_on].all():
+                return f"one {name} spans several rows"
+
+    is_unfinished = has_no_outcome | (pays_nothing & hits)
+    if is_unfinished.sum() >= _FEWEST_TELLING_ROWS and same_up_card_follows[is_unfinished].all():
+        return "each row without a result goes on in the next"
+    return None
+
+
+def _where(column: pd.Series, holds: Callable[[str], bool]) -> pd.Series:
+    return column.isin([text for text in column.cat.categories if holds(tidy(text))])
+
+
+def _is_false(text: str) -> bool:
+    return text in ("false", "no") or _is_zero(text)
+
+
+def _is_zero(text: str) -> bool:
+    return is_figure(text) and not text.strip("+-0.,")
+
+
+def _is_repeated_below(column: pd.Series) -> pd.Series:
+    return column.cat.codes == column.cat.codes.shift(-1)
