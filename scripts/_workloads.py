@@ -30,10 +30,8 @@ def _rate(work: Callable[[], float], clock: Callable[[], float] = time.process_t
 
 
 def single_env(env_id: str, rounds: int) -> float:
-    env, actions = (
-        gym.make(env_id),
-        iter(np.random.default_rng(0).integers(0, 2, 3 * rounds).tolist()),
-    )
+    env = gym.make(env_id)
+    actions = iter(np.random.default_rng(0).integers(0, 2, 3 * rounds).tolist())
     env.reset(seed=0)
 
     def play() -> int:
@@ -56,7 +54,8 @@ def vector_env(
 
 
 def simulator(name: str, rounds: int, workers: int = 1, wall: bool = False) -> float:
-    agent, clock = load_agent(name), time.perf_counter if wall else time.process_time
+    agent = load_agent(name)
+    clock = time.perf_counter if wall else time.process_time
     return _rate(
         lambda: bj_env.simulate(agent, rounds=rounds, workers=workers, raw=True).rounds, clock
     )

@@ -21,7 +21,8 @@ from numpy.typing import NDArray  # noqa: E402
 import bj_env  # noqa: E402
 from bj_env.render import plots, surfaces  # noqa: E402
 
-STICK, HIT = 0, 1
+STICK = 0
+HIT = 1
 TABLES = 1_024
 EXPLORING = 0.1  # the share of random moves, for the learners that are compared
 State = tuple[int, int, int]
@@ -54,7 +55,9 @@ def greedy(q: QTable, state: State) -> int:
 
 def figure_5_1(episodes: int) -> Any:
     """Monte Carlo prediction: a state's value is the mean return that followed it."""
-    sums, visits, grids = np.zeros((2, 22, 11)), np.zeros((2, 22, 11)), {}
+    sums = np.zeros((2, 22, 11))
+    visits = np.zeros((2, 22, 11))
+    grids = {}
     for done in range(1, episodes + 1):
         steps, reward = episode(stick_on_20)
         for (total, up, ace), _ in steps:
@@ -77,7 +80,8 @@ def figure_5_2(episodes: int) -> Any:
         for state, action in steps:
             visits[state, action] += 1
             q[state][action] += (reward - q[state][action]) / visits[state, action]
-    graded, grids = bj_env.evaluate(q, env), {}
+    graded = bj_env.evaluate(q, env)
+    grids = {}
     print(f"Figure 5.2: regret {graded.regret:.4%}", *graded.mistakes[:3], sep="\n  ")
     titles = f"After {episodes:,} episodes: regret {graded.regret:.4%}", "Optimal"
     tables: list[Any] = [q, graded.optimal_q]
@@ -98,7 +102,8 @@ def example_5_4(episodes: int, runs: int) -> Any:
         steps, returns[place] = episode(lambda _: random.randrange(2), state=start)
         if all(action == stick_on_20(state) for state, action in steps):
             ratios[place] = 2 ** len(steps)
-    weighted, counts = (ratios * returns).cumsum(axis=1), np.arange(1, episodes + 1)
+    weighted = (ratios * returns).cumsum(axis=1)
+    counts = np.arange(1, episodes + 1)
     estimates = {
         "Ordinary importance sampling": weighted / counts,
         "Weighted importance sampling": weighted / np.maximum(ratios.cumsum(axis=1), 1),
@@ -151,10 +156,8 @@ def comparison(episodes: int, seeds: int) -> Any:
 def q_learning(reward: str, checkpoints: list[int]) -> Iterator[NDArray[np.float64]]:
     """Under the full rules, from random play at many tables. Gives Q at each checkpoint."""
     settings: dict[str, Any] = {"observation": "discrete", "exploring_starts": 0.5}
-    envs, rng = (
-        gym.make_vec("Blackjack/Round-v0", TABLES, reward=reward, **settings),
-        np.random.default_rng(1),
-    )
+    envs = gym.make_vec("Blackjack/Round-v0", TABLES, reward=reward, **settings)
+    rng = np.random.default_rng(1)
     q, visits = np.zeros((2, 4680, 7))
     states, info = envs.reset(seed=1)
     for done in range(TABLES, checkpoints[-1] + TABLES, TABLES):

@@ -24,8 +24,10 @@ from bj_env.table.words import view_in_words
 from bj_env.text.files import check_writable, write_atomically
 
 WORDS = [move.word for move in Action]
-PROMPTS_A_STEP, SAMPLES_A_PROMPT = 8, 16
-LEARNING_RATE, WARM_UP_STEPS = 1e-4, 10
+PROMPTS_A_STEP = 8
+SAMPLES_A_PROMPT = 16
+LEARNING_RATE = 1e-4
+WARM_UP_STEPS = 10
 ENTROPY_BONUS = 0.2  # with much less, it falls into always standing
 EXPLORING = 0.15  # added to each legal move's chance of being tried
 ILLEGAL = -1e9  # as a logit
@@ -54,7 +56,8 @@ class Player:
         columns = enumerate(zip(*prompts, strict=False))
         shared = next((at for at, column in columns if len(set(column)) > 1), len(prompts[0]) - 1)
         rests = [torch.tensor(prompt[shared:]) for prompt in prompts]
-        body, cache = self.model.base_model, DynamicCache()
+        body = self.model.base_model
+        cache = DynamicCache()
         padded = torch.nn.utils.rnn.pad_sequence(rests, batch_first=True)
         with torch.autocast("cpu", enabled=HAS_BFLOAT16, cache_enabled=False):
             with torch.no_grad():
@@ -100,12 +103,16 @@ def chips(question: Question, move: str) -> float:
 
 def train(player: Player, pay: Pay, minutes: float, seed: int) -> Iterator[tuple[float, float]]:
     """Gives the CPU minutes spent on training, and the regret, now and then."""
-    exam, dealt = questions("basic", 600, seed=1), decisions(seed)
+    exam = questions("basic", 600, seed=1)
+    dealt = decisions(seed)
     optimiser = torch.optim.Adam(player.model.parameters(), LEARNING_RATE, fused=True)
-    spent, steps = 0.0, 0
+    spent = 0.0
+    steps = 0
     for exam_at in np.linspace(0, minutes, EXAMS + 1):
         while spent < exam_at:
-            started, left, steps = time.process_time(), 1 - spent / minutes, steps + 1
+            started = time.process_time()
+            left = 1 - spent / minutes
+            steps = steps + 1
             rate = LEARNING_RATE * min(steps / WARM_UP_STEPS, 1, 2 * left)
             optimiser.param_groups[0]["lr"] = rate
             asked = [next(dealt) for _ in range(PROMPTS_A_STEP)]
@@ -142,7 +149,8 @@ def main() -> None:
     except FileError as error:
         parser.error(str(error))
     torch.set_num_threads(1)
-    figure, picture = Figure((6, 3.6), layout="constrained"), BytesIO()
+    figure = Figure((6, 3.6), layout="constrained")
+    picture = BytesIO()
     axes = figure.subplots()
     for name, pay in {"exact values": reward, "chips": chips}.items():
         torch.manual_seed(given.seed)

@@ -44,7 +44,8 @@ def plain(value):
 def env_play(name, observation, game, steps=400):
     """Mostly legal moves, with an illegal one now and then."""
     settings = {"rules": GAMES[game], "observation": observation, **ENVS[name]}
-    env, rng = gym.make(f"Blackjack/{name}-v0", **settings), np.random.default_rng(0)
+    env = gym.make(f"Blackjack/{name}-v0", **settings)
+    rng = np.random.default_rng(0)
     obs, info = env.reset(seed=7)
     seen = [str(env.observation_space), int(env.action_space.n)]
     for _ in range(steps):
@@ -60,7 +61,9 @@ def env_play(name, observation, game, steps=400):
 def vector_play(name, observation, mode):
     settings = {"rules": GAMES["vegas"], "observation": observation, **ENVS[name]}
     envs = gym.make_vec(f"Blackjack/{name}-v0", 8, autoreset_mode=mode, **settings)
-    rng, seen, (obs, info) = np.random.default_rng(0), [], envs.reset(seed=7)
+    rng = np.random.default_rng(0)
+    seen = []
+    obs, info = envs.reset(seed=7)
     for _ in range(200):
         mask = info["action_mask"]
         obs, rewards, ended, _, info = envs.step((rng.random(mask.shape) + 0.8 * mask).argmax(1))

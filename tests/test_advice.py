@@ -18,10 +18,8 @@ CASINO = "--rules vegas --set min_bet=15 --set NRSA"
 def test_a_recommended_ramp_plays_as_it_was_promised(bj, seed):
     """On other shoes, within the two runs' 95% margins added, which is about 3 standard errors."""
     rng = np.random.default_rng(seed)
-    system, preset = (
-        SYSTEMS[(1, 6, 0, 3, 5)[seed]],
-        rng.choice(["vegas", "double-deck", "european"]),
-    )
+    system = SYSTEMS[(1, 6, 0, 3, 5)[seed]]
+    preset = rng.choice(["vegas", "double-deck", "european"])
     rules = Rules.preset(str(preset), min_bet=int(rng.choice([10, 15, 25])))
     key = landmarks(load_system(system), rules).get("key_count", 1)
     habits = [
@@ -144,7 +142,8 @@ def test_sheet_and_player_agree_on_every_index(bj, system, preset):
 
 def test_with_a_count_the_coach_goes_by_it(bj):
     command = "play --rules single-deck --bet 10 --rounds 2 --coach comment --cards"
-    cards, keys = "2 2 3 3 4 5 4 6 2 T A 6 9", "h h s y s"
+    cards = "2 2 3 3 4 5 4 6 2 T A 6 9"
+    keys = "h h s y s"
     told = bj(command, cards, "--count", "show", keys=keys).out
     assert ("Insurance for 5?" in told, "not insure" in told) == (True, False)
     assert "decline, not insure" in bj(command, cards, keys=keys).out

@@ -122,7 +122,8 @@ def test_logs_as_spreadsheets_save_them(logs, tmp_path, way, kind, encoding):
 def test_a_sorted_log_is_not_cut_into_invented_shoes(logs, tmp_path, order):
     hands = pd.read_csv(logs / "hand_data.csv").sort_values(order, kind="stable")
     hands.to_csv(tmp_path / "numbered.csv", index=False)
-    whole, numbered = read_logs(logs / "hand_data.csv"), read_logs(tmp_path / "numbered.csv")
+    whole = read_logs(logs / "hand_data.csv")
+    numbered = read_logs(tmp_path / "numbered.csv")
     pd.testing.assert_frame_equal(numbered.shoes, whole.shoes)
     figures = report_on(hands.drop(columns="shoe"), tmp_path).figures
     assert (figures["shoes"], figures["hands"]) == (None, len(hands))
@@ -187,7 +188,8 @@ def test_money_as_spreadsheets_format_it(tmp_path, written, net):
 def test_text_from_a_log_stays_text(shoes, bj, tmp_path):
     shoes["shuffle_method"] = ["<script>alert(1)</script>", "$\\frac$ \x1b[2J"] * 300
     shoes.to_csv("<img>.csv")
-    printed, page = bj("analyze <img>.csv").out, (tmp_path / "report.html").read_text()
+    printed = bj("analyze <img>.csv").out
+    page = (tmp_path / "report.html").read_text()
     assert "&lt;script&gt;" in page
     assert ("<script" in page, "<img>" in page, "\x1b" in printed) == (False, False, False)
 

@@ -175,7 +175,8 @@ def test_impossible_totals_are_passed_over(read):
 
 
 def test_json_in_other_shapes(read):
-    by_dealer, by_value = {}, {}
+    by_dealer = {}
+    by_value = {}
     for kind, n, up, code in cells():
         by_dealer.setdefault(up, {}).setdefault(kind, {})[n] = code
         by_value.setdefault(f"{kind} {n}", {})[up] = values(code)

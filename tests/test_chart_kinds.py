@@ -73,7 +73,8 @@ def as_a_grid(rng, rows):
 
 
 def with_flags(rng, rows):
-    flag, (yes, no) = rng.choice(["hard", "is_soft"]), rng.choice([("TRUE", "FALSE"), (1, 0)])
+    flag = rng.choice(["hard", "is_soft"])
+    yes, no = rng.choice([("TRUE", "FALSE"), (1, 0)])
     is_a_grid = rng.random() < 0.5
     yield "total", "pair", flag, *(UPS if is_a_grid else ["dealer", "action"])
     for (kind, hand), row in rows.items():
@@ -108,13 +109,15 @@ def write(path, rows, separator=","):
 def test_random_charts_are_read_back(tmp_path, form):
     for seed in range(25):
         rng = random.Random(seed)
-        rows, path = random_rows(rng), tmp_path / f"{seed}.txt"
+        rows = random_rows(rng)
+        path = tmp_path / f"{seed}.txt"
         plain = [["hand", *UPS], *([f"{kind} {n}", *row] for (kind, n), row in rows.items())]
         if form is as_matrices:
             path.write_text(json.dumps(form(rng, rows)))
         else:
             write(path, form(rng, rows), rng.choice(",;\t"))
-        read, meant = read_chart(path), read_chart(write(tmp_path / "plain.csv", plain))
+        read = read_chart(path)
+        meant = read_chart(write(tmp_path / "plain.csv", plain))
         assert [line for line in read.as_csv().split() if "soft_12" not in line] == [
             line for line in meant.as_csv().split() if "soft_12" not in line
         ], seed

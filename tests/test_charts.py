@@ -41,7 +41,8 @@ def read(tmp_path):
 def relabelled(hard="{n}", soft="A{other}", pair="{card},{card}", ace="A", ten="10"):
     for label, *codes in ROWS:
         kind, n = label.split("_")
-        card, other = {"A": ace, "T": ten}.get(n, n), int(n) - 11 if kind == "soft" else 0
+        card = {"A": ace, "T": ten}.get(n, n)
+        other = int(n) - 11 if kind == "soft" else 0
         pattern = {"hard": hard, "soft": soft, "pair": pair}[kind]
         yield [pattern.format(n=n, card=card, other=other, low=other + 1), *codes]
 

@@ -27,7 +27,8 @@ from bj_env import (
 )
 from bj_env.rules.decisions import MASKS, SITUATIONS
 
-CLASSIC, ROUND = "Blackjack/Classic-v0", "Blackjack/Round-v0"
+CLASSIC = "Blackjack/Classic-v0"
+ROUND = "Blackjack/Round-v0"
 FLAGS = [{"sab": True, "natural": True}, {"sab": False}, {"sab": False, "natural": True}]
 every_flag = pytest.mark.parametrize("flags", FLAGS, ids=str)
 
@@ -57,7 +58,8 @@ def test_example_5_4():
 
 
 def test_it_has_the_form_of_gymnasiums_env():
-    ours, theirs = gym.make(CLASSIC, render_mode="rgb_array"), gym.make("Blackjack-v1")
+    ours = gym.make(CLASSIC, render_mode="rgb_array")
+    theirs = gym.make("Blackjack-v1")
     assert (ours.observation_space, ours.action_space) == (
         theirs.observation_space,
         theirs.action_space,
@@ -72,10 +74,12 @@ def test_it_has_the_form_of_gymnasiums_env():
 @every_flag
 def test_it_agrees_with_gymnasiums_env(flags):
     def endings(env, rounds):
-        found, coin = Counter(), random.Random(0)
+        found = Counter()
+        coin = random.Random(0)
         env.reset(seed=0)
         for _ in range(rounds):
-            obs, ended = env.reset()[0], False
+            obs = env.reset()[0]
+            ended = False
             while not ended:
                 obs, reward, ended, _, _ = env.step(
                     int(coin.random() < (0.8 if obs[0] < 17 else 0.2))
@@ -83,10 +87,8 @@ def test_it_agrees_with_gymnasiums_env(flags):
             found[obs[0], obs[2], reward] += 1 / rounds
         return found
 
-    ours, theirs = (
-        endings(gym.make(CLASSIC, **flags), 100_000),
-        endings(gym.make("Blackjack-v1", **flags), 15_000),
-    )
+    ours = endings(gym.make(CLASSIC, **flags), 100_000)
+    theirs = endings(gym.make("Blackjack-v1", **flags), 15_000)
     assert set(theirs) <= set(ours)
     for ending, share in ours.items():
         assert abs(theirs[ending] - share) < 4.5 * math.sqrt(share * (1 / 15_000 + 1 / 100_000))
@@ -149,10 +151,8 @@ def test_exploring_starts_are_uniform_over_states():
 
 
 def test_the_vector_env_equals_single_envs_side_by_side():
-    native, plain = (
-        gym.make_vec(CLASSIC, 4, independent_seeds=False),
-        gym.make_vec(CLASSIC, 4, "sync"),
-    )
+    native = gym.make_vec(CLASSIC, 4, independent_seeds=False)
+    plain = gym.make_vec(CLASSIC, 4, "sync")
     assert data_equivalence(native.reset(seed=3), plain.reset(seed=3))
     for chosen in np.random.default_rng(0).integers(0, 2, (200, 4)):
         assert data_equivalence(native.step(chosen), plain.step(chosen))
@@ -161,15 +161,14 @@ def test_the_vector_env_equals_single_envs_side_by_side():
 def test_evaluate_takes_what_people_have():
     import torch
 
-    env, states = gym.make("Blackjack-v1"), list(np.ndindex(32, 11, 2))
+    env = gym.make("Blackjack-v1")
+    states = list(np.ndindex(32, 11, 2))
     array = np.zeros((32, 11, 2, 2))
     array[:17, ..., 1] = 1
     sparse = defaultdict(lambda: np.zeros(2), {s: array[s] for s in states if s[0] < 17})
     module = torch.nn.Linear(3, 2)
-    module.weight.data, module.bias.data = (
-        torch.tensor([[1.0, 0, 0], [0, 0, 0]]),
-        torch.tensor([0, 16.5]),
-    )
+    module.weight.data = torch.tensor([[1.0, 0, 0], [0, 0, 0]])
+    module.bias.data = torch.tensor([0, 16.5])
     policies = [
         lambda state: state[0] < 17,
         lambda obs, mask: (obs[0] < 17).astype(int),
@@ -274,7 +273,9 @@ def test_a_stochastic_policy_agrees_with_simulation(rules):
 
 
 def test_a_random_resplit_agrees_with_the_vector_env():
-    rules, tables, rng = Rules(decks=1, penetration=0), 4_000, np.random.default_rng(0)
+    rules = Rules(decks=1, penetration=0)
+    tables = 4_000
+    rng = np.random.default_rng(0)
     chances = MASKS * np.array([1, 0.5, 1, 2, 0, 0, 1])
     chances /= chances.sum(axis=1, keepdims=True)
     envs = gym.make_vec(
@@ -284,11 +285,14 @@ def test_a_random_resplit_agrees_with_the_vector_env():
     returns = []
     for _ in range(25):
         obs, _ = envs.reset(options={"cards": "T 6 T"})
-        start, total, is_on = obs[0], np.zeros(tables), np.ones(tables, bool)
+        start = obs[0]
+        total = np.zeros(tables)
+        is_on = np.ones(tables, bool)
         while is_on.any():
             moves = (rng.random((tables, 1)) < chances[obs].cumsum(axis=1)).argmax(axis=1)
             obs, rewards, ended, _, _ = envs.step(moves)
-            total, is_on = total + is_on * rewards, is_on & ~ended
+            total = total + is_on * rewards
+            is_on = is_on & ~ended
         returns.append(total)
     exact = evaluate(chances, rules, probabilities=True).v[start]
     assert abs(np.mean(returns) - exact) < 3.5 * np.std(returns) / math.sqrt(25 * tables)
@@ -308,19 +312,25 @@ def test_an_sb3_model_is_graded_as_it_samples():
 
 
 def test_values_and_visits_agree_with_play():
-    rules, tables = Rules.preset("vegas", decks=1, penetration=0, max_hands=1), 4_000
-    basic, graded = solve(rules).basic_moves, evaluate(load_agent("basic", rules), rules)
+    rules = Rules.preset("vegas", decks=1, penetration=0, max_hands=1)
+    tables = 4_000
+    basic = solve(rules).basic_moves
+    graded = evaluate(load_agent("basic", rules), rules)
     envs = gym.make_vec(
         ROUND, tables, rules=rules, observation="discrete", autoreset_mode="next_step"
     )
     envs.reset(seed=0)
     visits, sums, squares = np.zeros((3, SITUATIONS))
     for _ in range(100):
-        obs, seen, total, is_on = envs.reset()[0], [], np.zeros(tables), np.ones(tables, bool)
+        obs = envs.reset()[0]
+        seen = []
+        total = np.zeros(tables)
+        is_on = np.ones(tables, bool)
         while is_on.any():
             seen.append((obs[is_on], is_on))
             obs, rewards, ended, _, _ = envs.step(basic[obs])
-            total, is_on = total + is_on * rewards, is_on & ~ended
+            total = total + is_on * rewards
+            is_on = is_on & ~ended
         for states, was_on in seen:
             for sheet, values in (
                 (visits, 1),
@@ -337,10 +347,8 @@ def test_values_and_visits_agree_with_play():
 
 
 def test_the_optimal_q_of_a_hand_that_has_only_one_form():
-    graded, obs = (
-        evaluate(load_agent("dealer")),
-        gym.make(ROUND).reset(options={"cards": "8 T 8 9"})[0],
-    )
+    graded = evaluate(load_agent("dealer"))
+    obs = gym.make(ROUND).reset(options={"cards": "8 T 8 9"})[0]
     assert graded.optimal_q[obs][:4].tolist() == pytest.approx(
         list(move_values("8 8", "T").values())
     )

@@ -25,7 +25,9 @@ def test_last_observations_are_those_of_gymnasiums_own_vector_env(env_id):
     theirs = gym.vector.SyncVectorEnv(
         [partial(gym.make, env_id, **more)] * 3, autoreset_mode=AutoresetMode.SAME_STEP
     )
-    ours, theirs, ends = DictInfoToList(ours), DictInfoToList(theirs), 0
+    ours = DictInfoToList(ours)
+    theirs = DictInfoToList(theirs)
+    ends = 0
     ours.reset(seed=1)
     theirs.reset(seed=1)
     for _ in range(120):
@@ -73,14 +75,13 @@ def test_sb3_sees_episodes_as_its_monitor_does():
 
 
 def test_the_cards_observation_says_when_the_discards_come_back():
-    env, dry = (
-        gym.make(
-            SHOE, rules={"decks": 1, "penetration": 1}, observation="cards", reveal_unseen=True
-        ),
-        0,
+    env = gym.make(
+        SHOE, rules={"decks": 1, "penetration": 1}, observation="cards", reveal_unseen=True
     )
+    dry = 0
     for seed in range(40):
-        (obs, info), ended = env.reset(seed=seed), False
+        obs, info = env.reset(seed=seed)
+        ended = False
         while not ended:
             before = info["unseen"]
             obs, _, ended, _, info = env.step(1 if info["action_mask"][1] else 7)
@@ -107,7 +108,8 @@ def test_a_script_for_blackjack_v1_can_set_the_cards(player):
 def test_cards_that_are_set_belong_to_one_env_and_one_episode():
     env = gym.make(CLASSIC)
     env.reset(options={"cards": "2 5 3 9 4"})
-    hand, twin = env.player, copy.copy(env)
+    hand = env.player
+    twin = copy.copy(env)
     env.step(1)
     hand.append(10)
     assert (env._get_obs(), twin._get_obs()) == ((19, 5, 0), (5, 5, 0))

@@ -94,7 +94,8 @@ def test_minus_a_half_is_minus_one():
 
 
 def test_a_shuffle_in_mid_round_leaves_the_count_of_the_table():
-    tags, checked = load_system("hi-lo").tags, 0
+    tags = load_system("hi-lo").tags
+    checked = 0
     table = Table(Rules(decks=1, penetration=1), seed=1, chips=math.inf, seats=4)
     for _ in range(400):
         events = table.act(max(table.legal_actions)) if table.legal_actions else table.bet(1)

@@ -37,7 +37,9 @@ from bj_env.table import view_values
 from bj_env.table.table import inventory
 
 ROUND, SHOE, BANKROLL = (f"Blackjack/{name}-v0" for name in ("Round", "Shoe", "Bankroll"))
-BET, SHOWN, IS_NEW = 7, slice(50, 60), 60
+BET = 7
+SHOWN = slice(50, 60)
+IS_NEW = 60
 HI_LO = np.array([-1, 1, 1, 1, 1, 1, 0, 0, 0, -1])
 
 
@@ -52,12 +54,11 @@ def test_the_cards_shown_add_up_to_the_unseen_cards(env_id, auto_play, rules):
     envs = gym.make_vec(
         env_id, 16, rules=rules, observation="cards", reveal_unseen=True, auto_play=auto_play
     )
-    rng, full, (obs, info) = (
-        np.random.default_rng(0),
-        full_shoe(envs.rules.decks),
-        envs.reset(seed=0),
-    )
-    unseen, shuffles = np.zeros((16, 10)), 0
+    rng = np.random.default_rng(0)
+    full = full_shoe(envs.rules.decks)
+    obs, info = envs.reset(seed=0)
+    unseen = np.zeros((16, 10))
+    shuffles = 0
     for _ in range(400):
         unseen = np.where(obs[:, [IS_NEW]], full, unseen - obs[:, SHOWN])
         assert (unseen == info["unseen"]).all()
@@ -106,7 +107,8 @@ def test_a_bets_value_has_the_games_moves_and_insurance(preset):
         env = gym.make(SHOE, rules=rules, answer_key=True)
         return env.reset(options=options)[1]["action_values"][BET]
 
-    rules, rich = Rules.preset(preset), {"unseen": [10] * 9 + [60]}
+    rules = Rules.preset(preset)
+    rich = {"unseen": [10] * 9 + [60]}
     assert value(rules) == pytest.approx(solve(rules).optimal_ev, abs=1e-12)
     # With 60 tens in 150 cards it always pays. An ace shows, and the hole card is one of 149.
     gain = value(rules, **rich) - value(rules.replace(insurance=False), **rich)
@@ -114,7 +116,8 @@ def test_a_bets_value_has_the_games_moves_and_insurance(preset):
 
 
 def test_a_reset_can_start_from_unseen_cards():
-    unseen, cards = [4, 0, 0, 0, 3, 0, 0, 0, 0, 20], Counter()
+    unseen = [4, 0, 0, 0, 3, 0, 0, 0, 0, 20]
+    cards = Counter()
     envs = gym.make_vec(ROUND, 500)
     envs.reset(seed=0, options={"unseen": unseen})
     cards.update(card.value for table in range(500) for card in envs.view(table).hand.cards)
@@ -133,7 +136,8 @@ def test_a_reset_can_start_from_unseen_cards():
 @settings(max_examples=40)
 @given(rules=any_rules(), seed=st.integers(0, 999))
 def test_a_clone_looks_the_same_and_plays_on_by_the_rules(rules, seed):
-    table, agent = Table(rules, seed=seed, seats=2, chips=10**6), load_agent("random", seed=seed)
+    table = Table(rules, seed=seed, seats=2, chips=10**6)
+    agent = load_agent("random", seed=seed)
     for step in range(80):
         twin = table.clone(seed=step)
         assert twin.view() == table.view()
@@ -148,7 +152,8 @@ def test_a_clone_looks_the_same_and_plays_on_by_the_rules(rules, seed):
 
 @pytest.mark.parametrize("decks", [1, "inf"])
 def test_rollouts_on_clones_give_the_solvers_values(decks):
-    rules, rollouts = Rules(decks=decks, burn_cards=20), 2_500
+    rules = Rules(decks=decks, burn_cards=20)
+    rollouts = 2_500
     env = gym.make(ROUND, rules=rules)
     env.reset(seed=0, options={"cards": "T A 9 9 2"})
     rewards = [env.clone(seed).step(Action.STAND)[1] for seed in range(rollouts)]
@@ -176,17 +181,20 @@ def test_a_planner_on_clones_does_no_better_than_optimal_play():
             _, reward, ended, _, _ = twin.step(move)
             return reward if ended else twin.step(Action.STAND)[1]
 
-        env, total = gym.make(ROUND, rules="hit-stand"), 0
+        env = gym.make(ROUND, rules="hit-stand")
+        total = 0
         env.reset(seed=0)
         for _ in range(rounds):
-            ended, _ = False, env.reset()
+            ended = False
+            _ = env.reset()
             while not ended:
                 move = max((0, 1), key=lambda move: rollout(copy_of(env), move))
                 _, reward, ended, _, _ = env.step(move)
             total += reward / rounds
         return total
 
-    seeds, best = iter(range(10**6)), solve("hit-stand").optimal_ev
+    seeds = iter(range(10**6))
+    best = solve("hit-stand").optimal_ev
     assert mean_reward(lambda env: env.clone(next(seeds)), 1_000) < best
     assert mean_reward(copy.deepcopy, 400) > best + 3 / math.sqrt(400)
 
@@ -238,7 +246,10 @@ def test_a_recurrent_sb3_model_keeps_its_memory_or_is_refused(bj, tmp_path):
     model.policy.action_net.bias.data[:BET] = -9
     model.save(tmp_path / "it.zip")
     env = gym.make(SHOE, observation="cards", auto_play=True)
-    (obs, _), state, ended, total = env.reset(seed=1), None, False, 0
+    obs, _ = env.reset(seed=1)
+    state = None
+    ended = False
+    total = 0
     while not ended:
         action, state = model.predict(obs, state, deterministic=True)
         obs, reward, ended, _, _ = env.step(action)

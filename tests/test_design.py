@@ -64,7 +64,8 @@ def test_every_public_name_has_a_docstring_and_a_line_on_the_api_page():
 
 @pytest.mark.parametrize("env_id", ENV_IDS)
 def test_help_on_an_env_is_its_manual(env_id):
-    single, vector = type(gym.make(env_id)), type(gym.make_vec(env_id))
+    single = type(gym.make(env_id))
+    vector = type(gym.make_vec(env_id))
     for kind in (single, vector):
         for heading in ("Actions:", "Observation:", "Reward:", "Ending:"):
             assert heading in kind.__doc__

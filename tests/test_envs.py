@@ -37,7 +37,8 @@ def legal(mask):
 
 @pytest.mark.parametrize("row", AFFORDABLE, ids=lambda row: row["case"])
 def test_worked_rounds(row):
-    env, envs = gym.make(ROUND, rules=rules_of(row)), gym.make_vec(ROUND, 2, rules=rules_of(row))
+    env = gym.make(ROUND, rules=rules_of(row))
+    envs = gym.make_vec(ROUND, 2, rules=rules_of(row))
     _, info = env.reset(seed=1, options={"cards": row["cards"]})
     _, infos = envs.reset(seed=1, options={"cards": row["cards"]})
     paid = np.zeros(3)
@@ -99,10 +100,8 @@ def test_the_native_vector_env_equals_single_envs_side_by_side(env_id, mode, obs
 
 def test_the_vector_envs_mean_reward_is_the_exact_ev():
     rules = Rules(penetration=0)
-    envs, basic = (
-        gym.make_vec(ROUND, 4096, rules=rules, observation="discrete"),
-        solve(rules).basic_moves,
-    )
+    envs = gym.make_vec(ROUND, 4096, rules=rules, observation="discrete")
+    basic = solve(rules).basic_moves
     observations, _ = envs.reset(seed=0)
     results = []
     for _ in range(1500):
@@ -136,7 +135,8 @@ def test_an_illegal_action_stands_or_declines(cards, reward, ended):
 
 
 def test_strict_mode_and_non_actions_raise_and_change_nothing():
-    env, envs = gym.make(ROUND, strict=True), gym.make_vec(ROUND, 2, strict=True)
+    env = gym.make(ROUND, strict=True)
+    envs = gym.make_vec(ROUND, 2, strict=True)
     for each, wrap in ((env, lambda a: a), (envs, lambda a: [Action.HIT, a])):
         each.reset(seed=1, options={"cards": "T 6 2 T"})
         before = pickle.dumps(each)
@@ -175,14 +175,13 @@ def test_exploring_starts_make_rare_hands_common():
 
 @pytest.mark.parametrize("observation", ["one-hot", "discrete"])
 def test_observations_read_back_as_the_hand_on_the_table(observation):
-    env, rng = (
-        gym.make(ROUND, rules="vegas", observation=observation, exploring_starts=0.5),
-        np.random.default_rng(0),
-    )
+    env = gym.make(ROUND, rules="vegas", observation=observation, exploring_starts=0.5)
+    rng = np.random.default_rng(0)
     obs, info = env.reset(seed=0, options={"cards": "A 9 7 T"})
     assert describe_observation(obs) == "soft 18 v 9: stand, hit, double, surrender"
     for _ in range(3000):
-        read, view = decode_observation(obs), env.view()
+        read = decode_observation(obs)
+        view = env.view()
         assert (read.total, read.soft, read.up) == (
             view.hand.total,
             view.hand.is_soft,
@@ -236,7 +235,8 @@ def test_a_copy_in_mid_round_plays_on_alike(env_id, vectorised, clone):
 
 
 def test_the_answer_key():
-    env, envs = gym.make(ROUND, answer_key=True), gym.make_vec(ROUND, 2, answer_key=True)
+    env = gym.make(ROUND, answer_key=True)
+    envs = gym.make_vec(ROUND, 2, answer_key=True)
     values = move_values("6 5", "6")
     _, info = env.reset(options={"cards": "6 6 5 T"})
     envs.reset(options={"cards": "6 6 5 T"})
@@ -248,10 +248,8 @@ def test_the_answer_key():
 
 
 def test_a_shoe_episode_pays_in_minimum_bets_and_ends_at_the_cut_card():
-    env, basic = (
-        gym.make(SHOE, rules=Rules(min_bet=5), bets=(1, 3), true_count=True),
-        load_agent("basic"),
-    )
+    env = gym.make(SHOE, rules=Rules(min_bet=5), bets=(1, 3), true_count=True)
+    basic = load_agent("basic")
     obs, info = env.reset(seed=1, options={"cards": "A 6 K 5"})
     assert (legal(info["action_mask"]), decode_observation(obs)) == ({BET, BET + 1}, None)
     obs, reward, ended, _, _ = env.step(BET + 1)

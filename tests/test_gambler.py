@@ -41,16 +41,16 @@ def test_basic_strategys_outcomes_match_a_separate_calculator():
 @pytest.mark.parametrize("seed", range(12))
 def test_a_random_players_outcomes_are_the_solvers_and_the_kernels(seed):
     """Each net's count is within 5 standard errors, with one to spare for the rarest."""
-    rules, rng = random_game(seed), np.random.default_rng(seed)
+    rules = random_game(seed)
+    rng = np.random.default_rng(seed)
     graded = evaluate(load_agent("random"), rules)
     nets, chances = np.array(list(graded.outcomes.items())).T
     assert (chances.sum(), nets @ chances) == pytest.approx((1, graded.ev), abs=1e-12)
     assert graded.variance == pytest.approx(nets**2 @ chances - graded.ev**2)
-    envs, size = (
-        gym.make_vec("Blackjack/Round-v0", 40_000, rules=rules, observation="discrete"),
-        40_000,
-    )
-    info, won = envs.reset(seed=seed)[1], np.full(size, np.nan)
+    envs = gym.make_vec("Blackjack/Round-v0", 40_000, rules=rules, observation="discrete")
+    size = 40_000
+    info = envs.reset(seed=seed)[1]
+    won = np.full(size, np.nan)
     while np.isnan(won).any():
         _, _, ended, _, info = envs.step((rng.random((size, 7)) * info["action_mask"]).argmax(1))
         won = np.where(ended & np.isnan(won), info["net"], won)
@@ -80,7 +80,8 @@ def test_short_stacks_play_as_the_kernel_plays_them(seed):
     """Within two 95% margins, which is about 4 standard errors."""
     reward = ("goal", "chips", "log")[seed % 3]
     env = bankroll(random_game(seed), chips=5, goal=14, bets=(1, 2), max_rounds=6, reward=reward)
-    exact, played = evaluate(boldest, env), evaluate_shoe(boldest, env, shoes=100_000, seed=seed)
+    exact = evaluate(boldest, env)
+    played = evaluate_shoe(boldest, env, shoes=100_000, seed=seed)
     for figure in ("ev", "goal", "ruin"):
         assert abs(getattr(exact, figure) - getattr(played, figure)) < 2 * played.margins[figure]
 
@@ -93,7 +94,8 @@ def test_an_agent_is_graded_as_the_policy_that_it_amounts_to():
             return view.chips
 
     env = bankroll()
-    exact, played = evaluate(Bold(), env), evaluate_shoe(Bold(), env, shoes=500, seed=1)
+    exact = evaluate(Bold(), env)
+    played = evaluate_shoe(Bold(), env, shoes=500, seed=1)
     assert exact.ev == pytest.approx(evaluate(boldest, env).ev)
     assert abs(exact.ev - played.goal) < 2 * played.margins["goal"]
     at_random = evaluate(
@@ -125,9 +127,11 @@ def test_what_has_no_exact_value_is_refused(policy, settings, cause):
 @pytest.mark.parametrize("auto_play", [True, False])
 def test_the_discrete_observation_holds_the_chips_and_can_be_read_back(rules, auto_play):
     env = bankroll(rules, observation="discrete", auto_play=auto_play, max_rounds=1000)
-    (observation, info), ended = env.reset(seed=1), False
+    observation, info = env.reset(seed=1)
+    ended = False
     while not ended:
-        view, hand = env.view(), decode_observation(observation)
+        view = env.view()
+        hand = decode_observation(observation)
         assert observation in env.observation_space
         assert describe_observation(observation).endswith(f"level {math.floor(2 * view.chips)}")
         assert (hand and hand.total) == (view.hand.total if view.legal_actions else None)

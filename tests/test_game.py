@@ -9,7 +9,10 @@ import pytest
 from bj_agents.terminal.recording import read_recording
 from bj_env.rules import PRESETS
 
-WIN, LOSE, BLACKJACK, STIFF = "T 9 T T ", "T T 9 T ", "A 6 K 5 ", "T 6 6 T "
+WIN = "T 9 T T "
+LOSE = "T T 9 T "
+BLACKJACK = "A 6 K 5 "
+STIFF = "T 6 6 T "
 
 
 @pytest.fixture

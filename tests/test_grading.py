@@ -142,7 +142,8 @@ def random_q(seed):
 @settings(max_examples=2)
 @given(seed=st.integers(0, 999), env_id=st.sampled_from([CLASSIC, "Blackjack-v1"]))
 def test_every_form_gives_the_same_figures(form, seed, env_id):
-    q, env = random_q(seed), gym.make(env_id)
+    q = random_q(seed)
+    env = gym.make(env_id)
     found = figures(FORMS[form](q), env)
     assert found == pytest.approx(figures(lambda obs: best(q, obs), env))
     assert found[1] == found[2] == found[3]
@@ -153,7 +154,8 @@ def test_every_form_gives_the_same_figures(form, seed, env_id):
     seed=st.integers(0, 999), names=st.lists(st.sampled_from([*WRAPPERS]), min_size=1, max_size=3)
 )
 def test_and_so_it_does_behind_any_wrappers(seed, names):
-    q, env = random_q(seed), gym.make(CLASSIC)
+    q = random_q(seed)
+    env = gym.make(CLASSIC)
     for name in names:
         env = WRAPPERS[name][0](env)
 
@@ -276,7 +278,8 @@ def test_a_network_with_an_act_is_still_a_network():
     class Network(torch.nn.Module):
         def __init__(self):
             super().__init__()
-            self.layer, self.act = torch.nn.Linear(48, 7), torch.nn.ReLU()
+            self.layer = torch.nn.Linear(48, 7)
+            self.act = torch.nn.ReLU()
 
         def forward(self, obs):
             return self.act(self.layer(obs) + 5)

@@ -89,7 +89,8 @@ def test_worked_rounds(rules, cards, moves, net, dealer_cards):
     ],
 )
 def test_refusals(rules, cards, moves, reason):
-    table, (*legal, refused) = Table(rules_of({"rules": rules}), cards=cards), actions(moves)
+    table = Table(rules_of({"rules": rules}), cards=cards)
+    *legal, refused = actions(moves)
     table.bet(1)
     for move in legal:
         table.act(move)
@@ -155,7 +156,8 @@ def test_under_a_charlie_an_observation_holds_the_number_of_cards(name, observat
         obs = env.step(7)[0]
     for cards in (2, 3, 4, 5):
         assert (decode_observation(obs).cards, obs in env.observation_space) == (cards, True)
-        last, obs = obs, env.step(Action.HIT)[0]
+        last = obs
+        obs = env.step(Action.HIT)[0]
     assert describe_observation(last).startswith("hard 12 with 5 cards v 6")
 
 

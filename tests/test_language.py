@@ -123,7 +123,8 @@ def test_bets_in_words(reply, bet):
 
 
 def test_the_env_and_the_exam_share_a_prompt_and_values():
-    env, checked = gym.make("Blackjack/Round-v0", observation="text"), 0
+    env = gym.make("Blackjack/Round-v0", observation="text")
+    checked = 0
     for question in exam("basic")[:100]:
         *hand, _, up = question["hand"].split()
         if len(hand) == 2 and "Another" not in question["prompt"]:
@@ -152,7 +153,8 @@ def test_a_counting_question_holds_all_that_its_values_depend_on():
 
 @pytest.mark.parametrize("track", TRACKS)
 def test_a_seed_fixes_the_questions_and_training_has_others(track):
-    asked, training = exam(track), exam(track, 200, "train")
+    asked = exam(track)
+    training = exam(track, 200, "train")
     assert json.loads(json.dumps(asked[:20])) == questions(track, 20, seed=1)
     assert asked[0]["prompt"] != questions(track, 1, seed=2)[0]["prompt"] != training[0]["prompt"]
     games = [{each["prompt"].split("\n")[0] for each in part} for part in (asked, training)]
@@ -183,7 +185,9 @@ def test_regret_is_by_the_round():
 @pytest.mark.parametrize("slips", [0, 0.003, 0.03, 1])
 def test_intervals_cover_from_200_questions(track, slips):
     """Exams are drawn from a pool whose regret is known. The floor is 3 standard errors down."""
-    rng, pool, tries = np.random.default_rng(1), exam(track), 100
+    rng = np.random.default_rng(1)
+    pool = exam(track)
+    tries = 100
     moves = [
         {
             q["id"]: str(rng.choice(list(q["values"]))) if rng.random() < slips else q["chart"]
@@ -228,7 +232,8 @@ def write_answers(path, answers, encoding="utf-8"):
 
 
 def test_bj_exam_writes_questions_and_ranks_answers(bj, tmp_path):
-    file, asked = tmp_path / "questions.jsonl", exam("rules")[:200]
+    file = tmp_path / "questions.jsonl"
+    asked = exam("rules")[:200]
     bj("exam", "--track", "rules", "--count", "200", "--out", file)
     assert list(map(json.loads, file.read_text().splitlines())) == asked
     assert "already exists" in bj("exam", "--out", file).refusal

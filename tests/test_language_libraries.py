@@ -44,7 +44,8 @@ class MockModel(BaseHTTPRequestHandler):
 @pytest.fixture
 def mock():
     with ThreadingHTTPServer(("127.0.0.1", 0), MockModel) as server:
-        server.requests, server.refused = itertools.count(1), None
+        server.requests = itertools.count(1)
+        server.refused = None
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
         server.shutdown()
@@ -62,7 +63,8 @@ def inspect_eval(mock, folder, *flags):
 def test_inspect_examines_an_endpoint_that_fails_now_and_then(mock, tmp_path, bj):
     from inspect_ai.log import read_eval_log
 
-    log, expected = inspect_eval(mock, tmp_path), grade(questions("rules", 30), ["stand"] * 30)
+    log = inspect_eval(mock, tmp_path)
+    expected = grade(questions("rules", 30), ["stand"] * 30)
     assert next(mock.requests) > 33
     metrics = read_eval_log(log).results.scores[0].metrics
     assert metrics["regret"].value == pytest.approx(expected.regret)
@@ -110,7 +112,8 @@ def assert_they_play_as_envs(clients):
     for reply in ["Answer: bet 2", "hit", "no idea", "stand"] * 3:
         for seed, client in clients.items():
             prompt, _, _, _, info = envs[seed].step(reply)
-            result, unusable = client.step({"message": reply}), info["illegal_action"]
+            result = client.step({"message": reply})
+            unusable = info["illegal_action"]
             assert result.observation == {
                 "metadata": {},
                 "prompt": prompt,

@@ -69,7 +69,8 @@ def test_episode_statistics_are_the_true_returns():
 
 @pytest.mark.parametrize("make", [gym.make, partial(gym.make_vec, num_envs=20)])
 def test_np_random_and_its_seed_are_honoured(make):
-    first, again = make(SHOE), make(SHOE)
+    first = make(SHOE)
+    again = make(SHOE)
 
     def cards(env, **settings):
         env.reset(**settings)
@@ -215,10 +216,8 @@ def test_a_subclassed_policy_and_ars_load_and_a_wrong_shape_does_not(tmp_path):
     ],
 )
 def test_each_table_plays_its_own_rules(env_id, settings):
-    games, settings = (
-        ["vegas", "single-deck", {"preset": "online", "decks": 2}],
-        settings | {"observe_rules": True},
-    )
+    games = ["vegas", "single-deck", {"preset": "online", "decks": 2}]
+    settings = settings | {"observe_rules": True}
     native = gym.make_vec(env_id, 5, rules=games, independent_seeds=False, **settings)
     singles = [partial(gym.make, env_id, rules=games[i % 3], **settings) for i in range(5)]
     plain = gym.vector.SyncVectorEnv(singles, autoreset_mode=AutoresetMode.SAME_STEP)

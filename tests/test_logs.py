@@ -98,7 +98,8 @@ def test_a_second_run_is_refused_until_the_first_is_killed(bj, tmp_path):
 
 
 def test_a_run_holds_its_folder_and_writers_may_take_turns(tmp_path):
-    basic, (one, other) = load_agent("basic"), (LogWriter(tmp_path, append=True) for _ in "12")
+    basic = load_agent("basic")
+    one, other = (LogWriter(tmp_path, append=True) for _ in "12")
 
     def intrude(_):
         with pytest.raises(FileError, match="Another run"):

@@ -43,7 +43,8 @@ def test_without_a_cut_card_it_agrees_with_the_solver(rules, seed, others):
     others=st.sampled_from([0, 2, 6]),
 )
 def test_with_a_cut_card_it_agrees_with_the_real_chips(rules, name, others):
-    rules, wongs = rules.replace(shuffle="random"), name == "wong"
+    rules = rules.replace(shuffle="random")
+    wongs = name == "wong"
     agent = load_agent("zen" if wongs else name, rules, sit_out_below=0 if wongs else None)
     result = simulate(agent, rules, rounds=400_000, seed=1, others=others, workers=1)
     assert abs(result.ev - result.raw.ev) <= 4 * result.raw.ev_se
@@ -63,13 +64,17 @@ def test_luck_adds_up_to_nothing_over_every_order_of_a_small_shoe(peeks):
         wishes = (Action.INSURE, Action.DOUBLE, Action.STAND)
         return next(move for move in wishes if move in view.legal_actions)
 
-    rules, cards = Rules(dealer_peeks=peeks, insurance=True), "AA999TTTT"
-    unseen, total, size = [2, 0, 0, 0, 0, 0, 0, 0, 3, 4], 0, 0
+    rules = Rules(dealer_peeks=peeks, insurance=True)
+    cards = "AA999TTTT"
+    unseen = [2, 0, 0, 0, 0, 0, 0, 0, 3, 4]
+    total = 0
+    size = 0
     for order in set(itertools.permutations(cards)):
         table = Table(rules, seed=0, cards=order)
         play_round(table, insure_and_double)
         luck = luck_as_if_drawn(table, rules, unseen)
-        total, size = total + luck, size + abs(luck)
+        total = total + luck
+        size = size + abs(luck)
     assert abs(total) < 1e-9 < size - 100
 
 
@@ -126,7 +131,8 @@ def test_solve_shows_what_the_cut_card_costs(bj):
 
 @pytest.mark.parametrize("rounds", [50, 1_500, 10_000])
 def test_intervals_cover_or_are_withheld(rounds):
-    basic, runs = load_agent("basic"), 500
+    basic = load_agent("basic")
+    runs = 500
     results = [simulate(basic, rounds=rounds, seed=seed, workers=1) for seed in range(runs)]
     for figures in (results, [result.raw for result in results]):
         shown = [each for each in figures if each.margins["ev"] is not None]
@@ -137,7 +143,8 @@ def test_intervals_cover_or_are_withheld(rounds):
 
 
 def test_errors_by_count_match_the_scatter_between_runs():
-    hi_lo, runs = load_agent("hi-lo"), 200
+    hi_lo = load_agent("hi-lo")
+    runs = 200
     results = [simulate(hi_lo, rounds=20_000, seed=seed, workers=1) for seed in range(runs)]
     rows = [row for result in results for row in result.by_count if row.count == 1]
     scatter = np.std([row.edge for row in rows], ddof=1)
@@ -230,7 +237,8 @@ def test_the_luck_of_the_counts_drift_has_a_mean_of_nothing():
 
 def test_the_plain_name_is_what_the_screen_shows(bj, tmp_path):
     run = "simulate --agent hi-lo --rounds 4e5 --seed 1"
-    found, shown = bj(f"{run} --json --csv one.csv").json, bj(run).out
+    found = bj(f"{run} --json --csv one.csv").json
+    shown = bj(run).out
     (row,) = csv.DictReader((tmp_path / "one.csv").open())
     assert f"{found['score']:.1f} ±" in shown
     assert f"needs {found['bankroll_needed']:,.0f}" in " ".join(shown.split())

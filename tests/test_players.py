@@ -118,7 +118,8 @@ def test_a_model_does_not_stand_just_because_it_cannot_double():
     ],
 )
 def test_a_faulty_strategy_never_reaches_the_kernel(change, message):
-    faulty, agent = Strategy(solve().basic_moves)._replace(**change), load_agent("basic")
+    faulty = Strategy(solve().basic_moves)._replace(**change)
+    agent = load_agent("basic")
     with pytest.raises(InputError, match=message):
         simulate(faulty, rounds=100)
     with pytest.raises(InputError, match=message):
@@ -177,7 +178,8 @@ def test_cached_results_are_read_only():
 def test_any_player_plays_any_env(env_id, name):
     own = {"own": as_agent(Careless(), fallback=True), "policy": hit_to_17}
     agent = own.get(name) or load_agent(name, "vegas", seed=1)
-    env, envs = gym.make(env_id, rules="vegas", strict=True), gym.make_vec(env_id, 2, strict=True)
+    env = gym.make(env_id, rules="vegas", strict=True)
+    envs = gym.make_vec(env_id, 2, strict=True)
     env.reset(seed=1)
     envs.reset(seed=1)
     for _ in range(150):
@@ -189,7 +191,10 @@ def test_any_player_plays_any_env(env_id, name):
 
 
 def test_a_counter_bets_in_an_env_as_it_does_in_a_run():
-    env, agent, total, ended = gym.make(ENVS[1]), load_agent("hi-lo"), 0, False
+    env = gym.make(ENVS[1])
+    agent = load_agent("hi-lo")
+    total = 0
+    ended = False
     env.reset(seed=3)
     while not ended:
         _, reward, ended, _, _ = env.step(env.action_of(agent))
@@ -202,7 +207,8 @@ def test_a_counter_bets_in_an_env_as_it_does_in_a_run():
 @pytest.mark.parametrize("env_id", ENVS)
 @pytest.mark.parametrize("observation", ["one-hot", "discrete"])
 def test_a_view_is_encoded_as_the_env_encodes_it(env_id, observation):
-    name, agent = env_id[10:-3].lower(), load_agent("random", seed=1)
+    name = env_id[10:-3].lower()
+    agent = load_agent("random", seed=1)
     env = gym.make(env_id, rules="vegas", observation=observation)
     obs, _ = env.reset(seed=1)
     is_timed = (name, observation) == ("bankroll", "one-hot")  # a view has no rounds left

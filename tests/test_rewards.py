@@ -11,13 +11,15 @@ from hypothesis import strategies as st
 
 from bj_env import Action, Rules, decode_observation, evaluate, move_values, solve
 
-ROUND, SHOE = "Blackjack/Round-v0", "Blackjack/Shoe-v0"
+ROUND = "Blackjack/Round-v0"
+SHOE = "Blackjack/Shoe-v0"
 LOVES_SPLITS = np.array([1, 1, 1, 5, 0.5, 1, 1, 1, 1, 1, 1, 1])
 
 
 def random_steps(envs, steps, seed=1):
     """The observations before each step, its actions, and what it gives."""
-    rng, (obs, info) = np.random.default_rng(seed), envs.reset(seed=seed)
+    rng = np.random.default_rng(seed)
+    obs, info = envs.reset(seed=seed)
     for _ in range(steps):
         mask = info["action_mask"]
         chosen = (rng.random(mask.shape) * LOVES_SPLITS[: mask.shape[1]] * mask).argmax(axis=1)
@@ -58,12 +60,14 @@ def test_rewards_have_the_right_sum_or_mean(env_id, rules, min_bet):
 @pytest.mark.parametrize("env_id", [ROUND, SHOE])
 def test_a_luck_free_reward_leaves_little_that_the_observation_does_not_tell(env_id):
     """What is left of a step's noise, once the value of the next decision is added."""
-    graded, noise = evaluate(solve().chart), {}
+    graded = evaluate(solve().chart)
+    noise = {}
     value = np.zeros(4681)
     value[list(graded.v)] = list(graded.v.values())
     for reward in ("per-hand", "luck-free"):
         envs = gym.make_vec(env_id, 2_000, reward=reward, observation="discrete")
-        obs, errors = envs.reset(seed=0)[0] % 4681, []
+        obs = envs.reset(seed=0)[0] % 4681
+        errors = []
         for _ in range(60):
             after, rewards, ended, *_ = envs.step(np.append(graded.moves, 7)[obs])
             is_known = (value[obs] != 0) | (obs == 4680)
@@ -81,7 +85,8 @@ def rewards_of(cards, moves, rules="six-deck"):
 
 def test_each_split_hand_gets_its_own_reward():
     split, first, second = rewards_of("9 6 9 T T T T", "split stand stand")
-    stands, each = move_values("9 T", "6")[Action.STAND], move_values("9 9", "6")[Action.SPLIT] / 2
+    stands = move_values("9 T", "6")[Action.STAND]
+    each = move_values("9 9", "6")[Action.SPLIT] / 2
     assert (split, first) == pytest.approx((each, stands - each), abs=0.02)
     assert second == pytest.approx(2 - stands, abs=0.02)
     assert rewards_of("T 6 2 T 3 T", "hit stand") == [0, 1]
@@ -100,13 +105,13 @@ def test_no_reward_tells_of_the_hole_card(rules, reward):
     envs = gym.make_vec(ROUND, 300, rules=rules, reward=reward, exploring_starts=1)
     compared = 0
     for *_, info in random_steps(envs, 3):
-        twin, mask = envs.clone(2), info["action_mask"]
+        twin = envs.clone(2)
+        mask = info["action_mask"]
         chosen = (mask * [1, 2, 0, 3, 0, 3, 0]).argmax(axis=1)
-        ours, theirs = envs.clone(1), twin
-        (_, paid, ended, *_), (_, also_paid, also_ended, *_) = (
-            ours.step(chosen),
-            theirs.step(chosen),
-        )
+        ours = envs.clone(1)
+        theirs = twin
+        _, paid, ended, *_ = ours.step(chosen)
+        _, also_paid, also_ended, *_ = theirs.step(chosen)
         for table in np.flatnonzero(~ended & ~also_ended):
             if ours.view(table).unseen == theirs.view(table).unseen and _totals(
                 ours, table
@@ -122,7 +127,8 @@ def _totals(envs, table):
 
 def test_nor_of_a_hole_card_that_was_never_shown():
     rules = Rules(decks=1, reveal_hole_card=False, surrender="late")
-    env, paid = gym.make(SHOE, rules=rules, reward="luck-free"), {}
+    env = gym.make(SHOE, rules=rules, reward="luck-free")
+    paid = {}
     env.reset(seed=1, options={"cards": "T T 6 5"})
     env.step(7)
     env.step(Action.SURRENDER)
@@ -186,10 +192,13 @@ def test_round_is_the_game_that_the_key_values():
     for _ in range(3):
         envs.step(np.zeros(4096, int))
     assert {sum(envs.view(i).unseen) for i in range(4096) if envs.view(i).legal_actions} == {49}
-    obs, rounds, won = envs.reset(seed=1)[0], 0, 0
+    obs = envs.reset(seed=1)[0]
+    rounds = 0
+    won = 0
     for _ in range(3_000):
         obs, rewards, ended, _, _ = envs.step(graded.moves[obs])
-        rounds, won = rounds + ended.sum(), won + rewards.sum()
+        rounds = rounds + ended.sum()
+        won = won + rewards.sum()
     assert abs(won / rounds - graded.ev) < 3.5 * 0.6 / math.sqrt(
         rounds
     )  # the deal's SD is below 0.6
@@ -210,11 +219,11 @@ def test_the_key_counts_and_values_split_hands_as_they_are_played(rules):
         return weights / weights.sum(axis=-1, keepdims=True)
 
     graded = evaluate(chances, rules, probabilities=True, observation="discrete")
-    envs, rng = (
-        gym.make_vec(ROUND, 4096, rules=rules, observation="discrete"),
-        np.random.default_rng(1),
-    )
-    (obs, info), rounds, seen = envs.reset(seed=1), 0, np.zeros(4680)
+    envs = gym.make_vec(ROUND, 4096, rules=rules, observation="discrete")
+    rng = np.random.default_rng(1)
+    obs, info = envs.reset(seed=1)
+    rounds = 0
+    seen = np.zeros(4680)
     for step in range(900):
         chosen = (chances(obs, info["action_mask"]).cumsum(axis=1) > rng.random((4096, 1))).argmax(
             axis=1

@@ -89,7 +89,8 @@ class Plunges:
     act = load_agent("basic").act
 
     def bet(self, view):
-        tens, low = view.unseen[9] + view.unseen[0], sum(view.unseen[1:6])
+        tens = view.unseen[9] + view.unseen[0]
+        low = sum(view.unseen[1:6])
         return 200 if 52 * (tens - low) >= 10 * sum(view.unseen) else 1
 
 

@@ -36,7 +36,8 @@ class InPython:
     """Hides a player's tables, so that it is asked for each move."""
 
     def __init__(self, agent):
-        self.act, self.bet = agent.act, agent.bet
+        self.act = agent.act
+        self.bet = agent.bet
 
 
 class Coin:
@@ -51,7 +52,8 @@ def rows(path):
 
 @pytest.mark.parametrize("shuffle", ["random", "riffle_perfect", "riffle_clumpy"])
 def test_workers_never_change_a_result(shuffle):
-    rules, agent = Rules(shuffle=shuffle), load_agent("hi-lo")
+    rules = Rules(shuffle=shuffle)
+    agent = load_agent("hi-lo")
     results = [simulate(agent, rules, rounds=2_500_001, seed=4, workers=n) for n in (1, 2, 5)]
     assert results[0].rounds == 2_500_001
     assert results[0] == results[1] == results[2]
@@ -87,7 +89,9 @@ def test_a_player_is_the_same_in_the_kernel_and_in_python(name, settings, others
 
 def test_the_figures_are_those_of_the_rounds_played_at_a_table():
     rules = Rules.preset("vegas", min_bet=5)
-    agent, table, rounds = load_agent("hi-lo", rules), Table(rules, seed=9, chips=math.inf), []
+    agent = load_agent("hi-lo", rules)
+    table = Table(rules, seed=9, chips=math.inf)
+    rounds = []
     for shoe in range(40):
         while not rounds or rounds[-1][0] < shoe or not table.view().shuffle_due:
             play_round(table, agent)
@@ -107,7 +111,8 @@ def test_the_figures_are_those_of_the_rounds_played_at_a_table():
 
 
 def test_standard_errors_match_the_scatter_between_runs():
-    rules, runs = Rules(decks=1), 200
+    rules = Rules(decks=1)
+    runs = 200
     results = [
         simulate(load_agent("hi-lo", rules), rules, rounds=30_000, seed=s, workers=1)
         for s in range(runs)
@@ -214,7 +219,8 @@ def test_faulty_agents_and_budgets_are_named():
 def test_a_dask_cluster_gives_the_local_result_even_if_a_worker_is_killed():
     from distributed import Client, LocalCluster
 
-    agent, killed = load_agent("hi-lo"), []
+    agent = load_agent("hi-lo")
+    killed = []
     local = simulate(agent, rounds=30_000_000, seed=1)
     settings = {
         "host": "127.0.0.1",
@@ -223,7 +229,8 @@ def test_a_dask_cluster_gives_the_local_result_even_if_a_worker_is_killed():
         "silence_logs": 50,
     }
     with LocalCluster(n_workers=2, **settings) as cluster, Client(cluster) as client:
-        address, workers = cluster.scheduler_address, list(client.run(os.getpid).values())
+        address = cluster.scheduler_address
+        workers = list(client.run(os.getpid).values())
 
         def kill_one(share):
             if share > 0.2 and not killed:
@@ -245,7 +252,8 @@ def test_the_two_logs_agree_with_each_other_and_the_result(tmp_path):
     result = simulate(
         load_agent("hi-lo", rules), rules, shoes=1_500, seed=1, log=LogWriter(tmp_path)
     )
-    hands, shoes = rows(tmp_path / "hand_data.csv"), rows(tmp_path / "shoe_data.csv")
+    hands = rows(tmp_path / "hand_data.csv")
+    shoes = rows(tmp_path / "shoe_data.csv")
     assert [int(shoe["index"]) for shoe in shoes] == list(range(1_500))
     assert [int(shoe["num_of_shuffles"]) for shoe in shoes[5:9]] == [6, 7, 1, 2]
     counted = {
@@ -308,7 +316,8 @@ def test_a_run_that_is_cut_short_leaves_whole_rows(tmp_path, ending):
         (2, False) if ending == "full disk" else (130, True)
     )
     assert "whole" in message
-    hands, shoes = rows(tmp_path / "hand_data.csv"), rows(tmp_path / "shoe_data.csv")
+    hands = rows(tmp_path / "hand_data.csv")
+    shoes = rows(tmp_path / "shoe_data.csv")
     assert hands[-1]["true_count"]
     assert sum(int(shoe["total_hands"]) for shoe in shoes) == len(hands)
 

@@ -168,11 +168,10 @@ def test_shacklefords_figures_with_a_cut_card(changes, ev, variance):
 
 def test_a_split_equals_the_mean_over_every_order_of_a_small_shoe():
     """The kernel plays out each order of the cards, so the two must agree to rounding."""
-    rules, rest = (
-        Rules(decks=8, hit_split_aces=False),
-        "AAA9999TTTT",
-    )
-    total, orders = 0, 0
+    rules = Rules(decks=8, hit_split_aces=False)
+    rest = "AAA9999TTTT"
+    total = 0
+    orders = 0
     for order in set(itertools.product("A9T", repeat=8)):
         ways = math.prod(math.perm(rest.count(card), order.count(card)) for card in "A9T")
         if ways:
@@ -180,7 +179,8 @@ def test_a_split_equals_the_mean_over_every_order_of_a_small_shoe():
             table.bet(1)
             while table.legal_actions:
                 table.act(Action.SPLIT)
-            total, orders = total + ways * (table.chips - 1000), orders + ways
+            total = total + ways * (table.chips - 1000)
+            orders = orders + ways
     exact = move_values("A A", 9, rules, unseen=[3, 0, 0, 0, 0, 0, 0, 0, 4, 4])[Action.SPLIT]
     assert total / orders == pytest.approx(exact, abs=1e-12)
 

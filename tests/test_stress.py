@@ -47,7 +47,8 @@ def test_a_large_vector_env_plays_in_joblib_as_it_does_here():
 @pytest.mark.parametrize("kind", [bytes, bytearray])
 @pytest.mark.parametrize("env_id", IDS)
 def test_envs_from_the_same_buffers_share_nothing(env_id, kind):
-    envs, env = gym.make_vec(env_id, 8), gym.make(env_id)
+    envs = gym.make_vec(env_id, 8)
+    env = gym.make(env_id)
     envs.reset(seed=1)
     env.reset(seed=1)
     first, second = twins_from_one_buffer(envs, kind)

@@ -75,7 +75,8 @@ SURROUNDINGS = {
 
 def saved(path, rows, separator, *, as_a_spreadsheet):
     """A spreadsheet pads each row, and is told its separator."""
-    text, width = io.StringIO(), max(map(len, rows))
+    text = io.StringIO()
+    width = max(map(len, rows))
     if as_a_spreadsheet:
         text.write(f"sep={separator}\r\n")
         rows = [[*row, *[""] * (width - len(row))] for row in rows]
@@ -199,12 +200,16 @@ def test_a_gymnasium_loops_log_is_known_by_any_of_its_signs(tmp_path, left_out):
     import gymnasium as gym
     import pandas as pd
 
-    env, steps, last_steps = gym.make("Blackjack-v1"), [], []
+    env = gym.make("Blackjack-v1")
+    steps = []
+    last_steps = []
     for episode in range(200):
         observation, _ = env.reset(seed=episode)
-        first, done = observation, False
+        first = observation
+        done = False
         while not done:
-            action, before = int(observation[0] < 17), observation
+            action = int(observation[0] < 17)
+            before = observation
             observation, reward, done, _, _ = env.step(action)
             steps.append([episode, *before, action, reward, done])
         last_steps.append([episode, *first, int(first[0] < 17), reward, done])

@@ -50,7 +50,8 @@ def test_cards_and_chips_are_conserved_and_rounds_end(rules, seats, seed, greedy
     rng = random.Random(seed)
     table = Table(rules, seed=seed, chips=300, seats=[rng.randrange(2) for _ in range(seats)])
     for _ in range(8):
-        before, bets = table.stacks, [rng.choice([0, 1, 5]) for _ in range(seats - 1)]
+        before = table.stacks
+        bets = [rng.choice([0, 1, 5]) for _ in range(seats - 1)]
         events = list(table.bet(*bets, 3))
         for _ in range(600):
             if not table.legal_actions:
@@ -72,7 +73,8 @@ def test_cards_and_chips_are_conserved_and_rounds_end(rules, seats, seed, greedy
 
 @given(any_rules(), st.integers(0, 2**32))
 def test_unseen_cards_are_the_shoe_less_those_shown(rules, seed):
-    table, rng = Table(rules, seed=seed, chips=math.inf, seats=3), random.Random(seed)
+    table = Table(rules, seed=seed, chips=math.inf, seats=3)
+    rng = random.Random(seed)
     seen = Counter()
     for _ in range(60):
         legal = sorted(table.legal_actions)
@@ -89,7 +91,8 @@ def test_unseen_cards_are_the_shoe_less_those_shown(rules, seed):
 
 @given(any_rules(), st.integers(1, 3), st.integers(0, 2**32))
 def test_nothing_visible_depends_on_the_hole_card(rules, seats, seed):
-    rules, rng = rules.replace(decks=6, burn_cards=1), random.Random(seed)
+    rules = rules.replace(decks=6, burn_cards=1)
+    rng = random.Random(seed)
     cards = rng.sample(NEW_DECK, 52)
     holes = [card for card in NEW_DECK if not rules.dealer_peeks or 2 <= card.value <= 9]
     tables = []
@@ -115,7 +118,8 @@ def test_a_round_survives_when_every_card_is_on_the_table():
 
 
 def test_a_dry_shoe_brings_back_the_discards_but_not_the_table():
-    table, refills = Table(Rules(decks=1, penetration=1), seed=3, chips=math.inf, seats=5), 0
+    table = Table(Rules(decks=1, penetration=1), seed=3, chips=math.inf, seats=5)
+    refills = 0
     for _ in range(60):
         events = [*table.bet(1), *finish(table, max)]
         cards = [event.card for event in events if getattr(event, "card", None)]
@@ -271,17 +275,16 @@ def test_the_clumpy_riffle_keeps_every_card_and_leaves_some_neighbours_together(
 
 
 def test_the_random_shuffle_puts_every_card_everywhere():
-    table, seen, shoes = (
-        Table(Rules(decks=1, penetration=1), seed=2, chips=math.inf),
-        Counter(),
-        3000,
-    )
+    table = Table(Rules(decks=1, penetration=1), seed=2, chips=math.inf)
+    seen = Counter()
+    shoes = 3000
     for _ in range(shoes):
         records_of(table)["shoe"]["cut"] = 0
         table.bet(1)
         seen.update(enumerate(records_of(table)["shoe"]["cards"][0, :52].tolist()))
         finish(table)
-    expected, freedom = shoes / 52, 51 * 52
+    expected = shoes / 52
+    freedom = 51 * 52
     chi_square = sum((n - expected) ** 2 / expected for n in seen.values())
     assert len(seen) == 52 * 52
     assert abs(chi_square - freedom) < 4 * math.sqrt(2 * freedom)  # four standard errors

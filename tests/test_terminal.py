@@ -22,7 +22,8 @@ class Session:
         self.keyboard, self.device = pty.openpty()
         fcntl.ioctl(self.device, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
         self.mode = termios.tcgetattr(self.device)
-        self.screen, self.raw = pyte.Screen(80, 24), b""
+        self.screen = pyte.Screen(80, 24)
+        self.raw = b""
         self._stream = pyte.ByteStream(self.screen)
         plain = {k: v for k, v in os.environ.items() if k not in ("NO_COLOR", "COLUMNS", "LINES")}
         self.process = subprocess.Popen(

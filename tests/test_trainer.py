@@ -30,7 +30,8 @@ def test_the_true_count_drill(bj):
 
 
 def test_the_deck_drill(bj):
-    command, through = "drill deck --hands 1 --seed 2", "_ " * 14
+    command = "drill deck --hands 1 --seed 2"
+    through = "_ " * 14
     shown = bj(command, keys=f"{through} 99").out
     ranks = re.findall(r"│(\w+) +│", shown)
     count = sum((rank in "23456") - (rank in ("10", "J", "Q", "K", "A")) for rank in ranks)

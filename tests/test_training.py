@@ -130,11 +130,10 @@ def test_a_model_is_graded_on_observations_normalised_as_in_training(tmp_path):
 
 
 def test_damaged_and_mismatched_files(tmp_path):
-    shipped, path = (
-        ROOT / "agents" / "bj_agents" / "shipped" / "ppo.safetensors",
-        tmp_path / "x.safetensors",
-    )
-    content, trained = shipped.read_bytes(), read_trained(shipped)
+    shipped = ROOT / "agents" / "bj_agents" / "shipped" / "ppo.safetensors"
+    path = tmp_path / "x.safetensors"
+    content = shipped.read_bytes()
+    trained = read_trained(shipped)
     faults = [
         (content[:-9], "damaged"),
         (content[:-1] + bytes([content[-1] ^ 1]), "checksum"),
@@ -177,7 +176,8 @@ def test_a_zip_of_a_betting_env_plays_with_its_own_settings(bj, env, observation
     settings = {"bets": [3], "auto_play": True, "observation": observation}
     MaskablePPO("MlpPolicy", gym.make(f"Blackjack/{env}-v0", **settings), seed=0).save("mine.zip")
     command = "simulate --rounds 300 --seed 1 --workers 1 --allow-code-execution --json --agent"
-    mine, basic = bj(command, "mine.zip").json, bj(command, "basic").json
+    mine = bj(command, "mine.zip").json
+    basic = bj(command, "basic").json
     assert (mine["average_bet"], mine["ev"]) == (3, pytest.approx(3 * basic["ev"]))
     assert "trained for other rules" in bj(command, "mine.zip", "--rules", "vegas").err
 

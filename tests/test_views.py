@@ -18,7 +18,8 @@ def test_a_view_read_late_shows_the_table_as_it_was():
     table, twin = (Table(seed=1, cards="2 9 2 T 2 2 A A 2 2 A") for _ in range(2))
     table.bet(1)
     twin.bet(1)
-    kept, read_at_once = [], []
+    kept = []
+    read_at_once = []
     for _ in range(7):
         kept.append(table.view())
         read_at_once.append(dataclasses.replace(twin.view()))
@@ -36,7 +37,8 @@ def test_a_counter_in_python_gets_the_kernels_results(others):
     counter = load_agent("hi-lo", "vegas")
 
     class InPython:
-        act, bet = staticmethod(counter.act), staticmethod(counter.bet)
+        act = staticmethod(counter.act)
+        bet = staticmethod(counter.bet)
 
     slow, fast = (
         simulate(player, "vegas", shoes=40, seed=2, others=others, workers=1)
@@ -67,7 +69,8 @@ def test_the_key_of_an_env_with_bets_is_for_the_cards_unseen(env_id):
 
 def check_key(envs, steps, counting):
     rng = np.random.default_rng(0)
-    info, split_hands = envs.reset(seed=3)[1], 0
+    info = envs.reset(seed=3)[1]
+    split_hands = 0
     for _ in range(steps):
         for index, values in enumerate(info["action_values"]):
             view = envs.view(index)
@@ -86,16 +89,15 @@ def check_key(envs, steps, counting):
 @settings(max_examples=40)
 @given(any_rules())
 def test_a_round_env_counts_the_cards_as_a_table_does(rules):
-    env, table = (
-        gym.make("Blackjack/Round-v0", rules=rules),
-        Table(rules.replace(penetration=0, burn_cards=0, shuffle="random"), seed=1),
-    )
+    env = gym.make("Blackjack/Round-v0", rules=rules)
+    table = Table(rules.replace(penetration=0, burn_cards=0, shuffle="random"), seed=1)
     rng = np.random.default_rng(0)
     for number in range(40):
         env.reset(seed=None if number else 1)
         table.bet(1)
         while True:
-            ours, theirs = env.view(), table.view()
+            ours = env.view()
+            theirs = table.view()
             assert (ours.unseen, ours.seen_red) == (theirs.unseen, theirs.seen_red)
             if not theirs.legal_actions:
                 break

@@ -53,7 +53,8 @@ def test_efficiencies_as_commonly_quoted(name, betting, playing, insurance):
 
 @pytest.mark.parametrize(("preset", "name"), list(zip(WITH_A_CUT_CARD, SYSTEMS[::-1], strict=True)))
 def test_indices_pay(preset, name):
-    rules, system = Rules.preset(preset), load_system(name)
+    rules = Rules.preset(preset)
+    system = load_system(name)
     without = dataclasses.replace(system, indices=(), fits_rules=False)
     own, plain = (simulate(each, rules, **RUN).luck_free for each in (system, without))
     assert own.ev > plain.ev
@@ -78,7 +79,8 @@ def test_a_built_in_system_suits_the_game_and_a_file_is_left_alone():
 def test_indices_are_saved_as_a_system_or_a_sheet(bj, tmp_path):
     command = "indices --system red-7 --rules vegas --rounding round --best 5"
     assert "Betting correlation" in bj(f"{command} --out mine.toml").out
-    mine, listed = load_system(tmp_path / "mine.toml"), bj(f"{command} --json").json["indices"]
+    mine = load_system(tmp_path / "mine.toml")
+    listed = bj(f"{command} --json").json["indices"]
     assert [
         each.as_dict().items() <= row.items()
         for each, row in zip(mine.indices, listed, strict=True)
@@ -160,7 +162,8 @@ def test_leaving_a_bad_shoe():
 def test_one_run_gives_the_win_an_hour_and_the_risk(bj):
     command = "simulate --agent hi-lo --set min_bet=$25 --rounds 1e6 --seed 1 --trips 20"
     command += " --bankroll $10,000 --ramp 0:$25,2:$100,4:$1,000 --rounds-per-hour 80 --by-count"
-    found, shown = bj(f"{command} --json").json, bj(command).out
+    found = bj(f"{command} --json").json
+    shown = bj(command).out
     assert (found["ruin"]["bankroll"], found["ramp"]) == (10_000, "1:1,2:4,4:40")
     assert found["win_per_hour"] == pytest.approx(found["luck_free"]["ev"] * 80 * 25)
     assert found["n0_hours"] == pytest.approx(found["luck_free"]["n0"] / 80)

@@ -75,7 +75,8 @@ def load_agent(
 
 class _ForAnyGame:
     def __init__(self, load: Callable[[Rules], Agent], for_six_deck: Agent) -> None:
-        self._load, self._agents = load, {own_game_of(for_six_deck) or Rules(): for_six_deck}
+        self._load = load
+        self._agents = {own_game_of(for_six_deck) or Rules(): for_six_deck}
 
     def __call__(self, rules: Rules) -> Agent:
         if rules not in self._agents:
@@ -91,7 +92,8 @@ def _load(
     fallback: bool,
     named: Rules | None,
 ) -> Agent:
-    spec, rules = files[0], named or Rules()
+    spec = files[0]
+    rules = named or Rules()
     kind = "chart" if len(files) > 1 else kind_of(spec)
     if is_a_system := kind in (*SYSTEMS, "system"):
         agent = as_agent(habits.for_system(load_system(spec)), rules)
@@ -144,7 +146,8 @@ def kind_of(spec: StrPath) -> str:
             f"{quoted(spec)} is not a player's name, a file or module:object. "
             f"{did_you_mean(spec, NAMES)}"
         )
-    path, start = Path(spec), b""
+    path = Path(spec)
+    start = b""
     if path.is_file():  # a pipe can be read only once
         with explained("read", path), path.open("rb") as file:
             start = file.read(64)

@@ -91,7 +91,8 @@ class Martingale:
         return self._basic.act(view) if view.legal_actions else action_without_a_hand(self, view)
 
     def bet(self, view: View) -> int:
-        last, rules = view.seats[view.seat], view.rules
+        last = view.seats[view.seat]
+        rules = view.rules
         if last.net is None or last.net > 0:
             return rules.min_bet
         wanted = last.bet if last.net == 0 else 2 * last.bet
@@ -130,10 +131,8 @@ def _betting(rules: Rules) -> Strategy:
 
     The edge is the fresh shoe's plus (size - 1) * sum(effect * seen) / (cards unseen).
     """
-    shoe, effects = (
-        np.array(full_shoe(rules.decks)),
-        np.array([*effects_of_removal(rules).values()]),
-    )
+    shoe = np.array(full_shoe(rules.decks))
+    effects = np.array([*effects_of_removal(rules).values()])
     effects -= np.average(effects, weights=shoe)
     fresh_count = (1 + solve(rules).optimal_ev / _EDGE_PER_COUNT) / 52  # for each unseen card
     return Strategy(

@@ -157,7 +157,8 @@ class Recollector:
     """`recurrent`: a torch GRU, a linear `head` that scores bets, and perhaps layers for moves."""
 
     def __init__(self, tensors: Tensors, remembers: bool = True) -> None:
-        self._tensors, self._remembers = tensors, remembers
+        self._tensors = tensors
+        self._remembers = remembers
         self._memory: Array | None = None
 
     def forget(self) -> None:
@@ -168,14 +169,16 @@ class Recollector:
 
     def scores(self, observations: Array) -> Array:
         """Of each action. It takes in the cards that were shown."""
-        weights, memory = self._tensors, self._memory_after(observations[:, SHOWN:IS_NEW_SHOE])
+        weights = self._tensors
+        memory = self._memory_after(observations[:, SHOWN:IS_NEW_SHOE])
         moves = np.zeros((len(memory), MOVES))
         if "layer0.weight" in weights:
             moves = _forward(weights, np.hstack([observations[:, :HAND_FEATURES], memory]))
         return np.hstack([moves, memory @ weights["head.weight"].T + weights["head.bias"]])
 
     def _memory_after(self, shown: Array) -> Array:
-        weights, memory = self._tensors, self._memory
+        weights = self._tensors
+        memory = self._memory
         if memory is None or not self._remembers:
             memory = np.zeros((len(shown), weights["gru.weight_hh_l0"].shape[1]), np.float32)
         given = shown @ weights["gru.weight_ih_l0"].T + weights["gru.bias_ih_l0"]

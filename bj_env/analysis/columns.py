@@ -70,7 +70,8 @@ def outcome_named(text: str) -> str | None:
 
 def our_names(header: list[str], kind: str) -> list[str]:
     """The header in our words. Another name counts only where ours is missing."""
-    names, letters = [name_key(cell) for cell in header], [_letters(cell) for cell in header]
+    names = [name_key(cell) for cell in header]
+    letters = [_letters(cell) for cell in header]
     if "dealerbj" in letters:  # in a log like ours, dealer_card is only "low" or "high"
         letters = [each.replace("dealercard", "") for each in letters]
     for ours, others in _COLUMNS[kind].items():

@@ -45,7 +45,8 @@ def first_cards(hands: pd.DataFrame | None) -> Section:
     )
 
     rows = [row for row in PRINTED_ROWS if row in win_rate.index.get_level_values(0)]
-    width, height = 5 * len(maps), 1.2 + 0.23 * len(rows)
+    width = 5 * len(maps)
+    height = 1.2 + 0.23 * len(rows)
     with plots.drawing(width, height, columns=len(maps)) as (figure, all_axes):
         for axes, (title, values, scale, sd) in zip(all_axes, maps, strict=True):
             grid, noise = (
@@ -95,7 +96,8 @@ def predictions(hands: pd.DataFrame) -> Section:
     known = (
         hands[~is_test].value_counts(["start", "dealer_up", "outcome"]).sort_index().reset_index()
     )
-    test, weights = hands[is_test], known["count"]
+    test = hands[is_test]
+    weights = known["count"]
     majority = weights.groupby(known["outcome"]).sum().idxmax()
     logistic = LogisticRegression(max_iter=2000).fit(_one_hot(known), known["outcome"], weights)
     tree = DecisionTreeClassifier(max_leaf_nodes=8, random_state=0)

@@ -64,7 +64,9 @@ def read_log_file(path: Path) -> LogFile:
         raise NoRowsError(f"{path} has no rows.")
     separator = find_separator(text.rstrip("\0"))
     header = _header(text.rstrip("\0"), separator, path)
-    kind, names, written = header.kind, header.names, header.written
+    kind = header.kind
+    names = header.names
+    written = header.written
     text, notes = _whole_rows(text, separator, header, path)
     cells = _table_in(_cells(text, separator, header.row, len(names), path), header, path, notes)
     places = [place for place in cells if names[place] in PARSERS[kind]]
@@ -139,7 +141,8 @@ def _about_bare_totals(hands: pd.Series, cells: pd.DataFrame, header: _Header) -
 
 def _whole_rows(text: str, separator: str, header: _Header, path: Path) -> tuple[str, list[str]]:
     """Without a last row that was cut short as it was written."""
-    last, ours = text.rpartition("\n")[2], _OUR_HEADERS[header.kind]
+    last = text.rpartition("\n")[2]
+    ours = _OUR_HEADERS[header.kind]
     if not last.strip() or text.count("\n") < header.row:
         return text.rstrip("\0"), []
     is_ours = separator.join(header.written) == ours
@@ -256,7 +259,8 @@ def _digits(column: pd.Series) -> list[str]:
 
 def _parsed(column: pd.Series, name: str, title: str, kind: str, path: Path) -> pd.Series:
     """A column has few distinct texts, so each is parsed once."""
-    column, values = column.cat.remove_unused_categories(), []
+    column = column.cat.remove_unused_categories()
+    values = []
     for text in column.cat.categories:
         try:
             values.append(PARSERS[kind][name](text.strip(), title))

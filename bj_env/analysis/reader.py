@@ -52,7 +52,10 @@ def read_logs(*paths: StrPath) -> Logs:
     if not found:
         raise FileError("Name a log, or a folder with hand_data.csv or shoe_data.csv.")
     has_shoe_log = {real.parent for real, (_, kind, *_) in found.items() if kind == "shoe"}
-    all_shoes, all_hands, shoes_so_far, knows_shoes = [], [], 0, True
+    all_shoes = []
+    all_hands = []
+    shoes_so_far = 0
+    knows_shoes = True
     by_folder: dict[Path, dict[str, list[pd.DataFrame]]] = {}
     for real, (file, kind, frame, own_notes) in found.items():
         notes += own_notes
@@ -144,7 +147,8 @@ def _logs_at(path: Path, notes: list[str]) -> Iterator[tuple[Path, LogFile]]:
         yield path, read_log_file(path)
         return
     usual = {kind for kind, name in _USUAL_NAMES.items() if path / name in files}
-    logs, empty = [], []
+    logs = []
+    empty = []
     for file in (path / _USUAL_NAMES[kind] for kind in sorted(usual)):
         try:
             logs.append((file, read_log_file(file)))

@@ -35,7 +35,8 @@ def repeated(rows: pd.DataFrame, shoes: pd.Series, hands_a_shoe: float) -> NDArr
     places, _ = pd.factorize(shoes)
     prints = np.zeros(places.max() + 1, np.uint64)
     np.add.at(prints, places, pd.util.hash_pandas_object(rows, index=False).to_numpy())
-    is_repeat, size = np.zeros(len(prints), bool), math.ceil(_TELLING_HANDS / hands_a_shoe)
+    is_repeat = np.zeros(len(prints), bool)
+    size = math.ceil(_TELLING_HANDS / hands_a_shoe)
     if len(prints) > size:
         stretches = sliding_window_view(prints, size)
         is_new_stretch = ~pd.DataFrame(stretches).duplicated().to_numpy()

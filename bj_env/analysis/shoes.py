@@ -37,8 +37,10 @@ _FEWEST_SHOES = 20
 
 
 def distributions(shoes: pd.DataFrame) -> Section:
-    count, hands = len(shoes), int(shoes["total_hands"].sum())
-    won, kept = float(shoes["win_pct"].mean()), float(shoes["win_push_pct"].mean())
+    count = len(shoes)
+    hands = int(shoes["total_hands"].sum())
+    won = float(shoes["win_pct"].mean())
+    kept = float(shoes["win_push_pct"].mean())
     good = int((shoes["player_win"] > shoes["player_loss"]).sum())
     low, high = stats.binomtest(good, count).proportion_ci(method="wilson")
     section = Section("The shoes")
@@ -105,14 +107,13 @@ def what_makes_a_good_shoe(shoes: pd.DataFrame) -> Section:
     slopes = inverse @ design.T @ target
     fitted = design @ slopes
     # White's standard errors, which do not assume that short and long shoes vary alike.
-    weighted, spare = design * (target - fitted)[:, None], len(shoes) - design.shape[1]
+    weighted = design * (target - fitted)[:, None]
+    spare = len(shoes) - design.shape[1]
     errors = np.sqrt(
         np.diag(inverse @ weighted.T @ weighted @ inverse).clip(0) * len(shoes) / spare
     )
-    margins, explained = (
-        errors * student(spare),
-        1 - np.var(target - fitted) / np.var(target),
-    )
+    margins = errors * student(spare)
+    explained = 1 - np.var(target - fitted) / np.var(target)
     correlations = {name: float(np.corrcoef(shoes[name], target)[0, 1]) for name in columns}
     effects = dict(
         zip(columns, zip(slopes[1:].tolist(), margins[1:].tolist(), strict=True), strict=True)
@@ -145,7 +146,8 @@ def what_makes_a_good_shoe(shoes: pd.DataFrame) -> Section:
 def _next_shoe_sentence(fitted: np.ndarray, target: np.ndarray) -> str:
     if min(np.ptp(fitted[:-1]), np.ptp(target[1:])) < 1e-12:
         return ""
-    correlation, margin = np.corrcoef(fitted[:-1], target[1:])[0, 1], Z95 / math.sqrt(len(target))
+    correlation = np.corrcoef(fitted[:-1], target[1:])[0, 1]
+    margin = Z95 / math.sqrt(len(target))
     sentence = f"Their correlation with the next shoe is {correlation:+z.2f} ± {margin:.2f}."
     if abs(correlation) > 2 * margin:
         sentence += " That is more than luck explains: is the log sorted?"
@@ -187,12 +189,14 @@ def wins_and_money(shoes: pd.DataFrame, hands: pd.DataFrame | None) -> Section:
     return section
 
 
-_FALSE_ALARMS, _POWER = 0.05, 0.8
+_FALSE_ALARMS = 0.05
+_POWER = 0.8
 _FEWEST_TO_COMPARE = 5
 
 
 def compare_shuffles(shoes: pd.DataFrame) -> Section:
-    section, caveat = Section("Does the shuffle matter?"), []
+    section = Section("Does the shuffle matter?")
+    caveat = []
     if "setup" in shoes:  # there are several
         setups = shoes.groupby("setup")["shuffle_method"].agg(["nunique", "size"])
         shoes = shoes[shoes["setup"] == setups.sort_values(["nunique", "size"]).index[-1]]
@@ -219,7 +223,9 @@ def compare_shuffles(shoes: pd.DataFrame) -> Section:
 
     pairs = list(itertools.combinations(shuffles, 2))
     tests = len(pairs) * len(measures)
-    rows, real, visible = [], [], dict.fromkeys(measures, 0.0)
+    rows = []
+    real = []
+    visible = dict.fromkeys(measures, 0.0)
     for name, (one, other) in itertools.product(measures, pairs):
         samples = (values[name].get_group(each).dropna() for each in (one, other))
         gap, se, freedom, p_value = _welch(*samples)
@@ -263,7 +269,8 @@ def compare_shuffles(shoes: pd.DataFrame) -> Section:
 
 def _welch(one: pd.Series, other: pd.Series) -> tuple[float, float, float, float]:
     """The difference of two means, its standard error, its degrees of freedom, and its p value."""
-    gap, se = one.mean() - other.mean(), math.hypot(one.sem(), other.sem())
+    gap = one.mean() - other.mean()
+    se = math.hypot(one.sem(), other.sem())
     if se < 1e-12:  # neither varies, so the test is undefined
         return gap, 0.0, 1.0, float(abs(gap) < 1e-12)
     test = stats.ttest_ind(one, other, equal_var=False)

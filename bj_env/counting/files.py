@@ -111,7 +111,8 @@ def _tags(written: object) -> tuple[tuple[float, ...], tuple[float, ...]]:
 def _values_in(label: str) -> list[int]:
     cards = re.sub("red|black", "", tidy(label)).strip(" _-")
     ends = [up_card(end) for end in cards.split("-", 1)]
-    low, high = ends[0], ends[-1]
+    low = ends[0]
+    high = ends[-1]
     if low is not None and low > ACE and high == ACE:  # as in 10-A
         high = TEN + 1
     if low is None or high is None or low > high:
@@ -136,7 +137,8 @@ def _index(entry: object) -> Index:
     if len(fields) < len(_INDEX_KEYS):
         raise InputError(f"It needs all of {', '.join(_INDEX_KEYS)}.")
     moves = [_move(fields["at_or_above"]), _move(fields["below"])]
-    up, rows = up_card(str(fields["up"])), hand_rows(str(fields["hand"]))
+    up = up_card(str(fields["up"]))
+    rows = hand_rows(str(fields["hand"]))
     if up is None:
         raise InputError(f"{quoted(fields['up'])} is not a dealer's card.")
     if name_key(fields["hand"]) == "insurance":

@@ -120,7 +120,8 @@ class Index:
     def __post_init__(self) -> None:
         hand = parse_choice(self.hand, "hand", (*ROW_NAMES, "insurance"))
         up = parse_whole(self.up, "An index's up card", ACE, TEN)
-        high, low = as_action(self.at_or_above), as_action(self.below)
+        high = as_action(self.at_or_above)
+        low = as_action(self.below)
         if hand == "insurance":
             fits = up == ACE and min(high, low) >= Action.INSURE
         else:
@@ -258,7 +259,8 @@ def _situations_of(index: Index) -> list[int]:
 
 def _decide(situation: int, by_stage: dict[int, Index], basic: Moves) -> Moves:
     """The move at each count. Later stages are filled in first, and earlier ones override them."""
-    row, offer = ROW[situation], OFFER[situation]
+    row = ROW[situation]
+    offer = OFFER[situation]
     if offer != INSURANCE and basic[situation] in (SPLIT, SURRENDER):
         plain = situation_number(
             ROW_UNPAIRED[row], UP[situation], IN_SPLIT[situation], offer & ~SURRENDERING
@@ -274,5 +276,6 @@ def _decide(situation: int, by_stage: dict[int, Index], basic: Moves) -> Moves:
             moves = np.where(chosen == stage, chosen, moves) if is_decided else chosen
             is_decided = True
         elif stage != DOUBLE and basic[situation] == stage:
-            moves[:], is_decided = stage, True
+            moves[:] = stage
+            is_decided = True
     return moves.astype(np.uint8)

@@ -28,7 +28,8 @@ class FreshShoeKey:
 
     def __init__(self) -> None:
         self._starts = np.zeros((0, *BLOCKS_OF_A_GAME), np.int64)
-        self._known, self._rows = np.zeros((0, MOVES)), 0
+        self._known = np.zeros((0, MOVES))
+        self._rows = 0
 
     def values(
         self, envs: Records, games: list[Rules], view: Callable[[Records], View], actions: int
@@ -36,7 +37,8 @@ class FreshShoeKey:
         if len(self._starts) < len(games):
             added = np.full((len(games) - len(self._starts), *BLOCKS_OF_A_GAME), NO_BLOCK)
             self._starts = np.concatenate([self._starts, added])
-        values, index = np.empty((len(envs), actions)), 0
+        values = np.empty((len(envs), actions))
+        index = 0
         while True:
             index, game, up, split_card, held, row = answers.look_up(
                 envs, index, self._starts, self._known, WITH_CARD, values
@@ -52,8 +54,10 @@ class FreshShoeKey:
 
     def _keep(self, block: Floats) -> int:
         if self._rows + len(block) > _MOST_ROWS:
-            self._starts[:], self._rows = NO_BLOCK, 0
-        start, self._rows = self._rows, self._rows + len(block)
+            self._starts[:] = NO_BLOCK
+            self._rows = 0
+        start = self._rows
+        self._rows = self._rows + len(block)
         if self._rows > len(self._known):
             self._known = np.concatenate([self._known, np.empty((self._rows, MOVES))])
         self._known[start : self._rows] = np.nan
@@ -77,12 +81,15 @@ def values_by_count(
 
     It reads the tables themselves: making a view takes longer than valuing most hands.
     """
-    rows, unseen, read_question = [], np.empty(10), answers.read_question()
+    rows = []
+    unseen = np.empty(10)
+    read_question = answers.read_question()
     for index, mask in enumerate(masks.tolist()):
         legal, is_over, game, up, split_card, held, drawn = read_question(
             envs, index, WITH_CARD, unseen
         )
-        rules, values = games[game], [0.0 if is_legal else -math.inf for is_legal in mask]
+        rules = games[game]
+        values = [0.0 if is_legal else -math.inf for is_legal in mask]
         if legal:
             hand = Question(
                 rules, _cards(split_card, drawn), up, actions_in(legal), split_card, held

@@ -7,7 +7,8 @@ from bj_env.envs.vector import TableVectorEnv, manual_of
 from bj_env.observations.layout import ONE_HOT
 from bj_env.rules.decisions import MASKS
 
-_ONE_HOT_ROWS, _MASK_ROWS = list(ONE_HOT), list(MASKS)
+_ONE_HOT_ROWS = list(ONE_HOT)
+_MASK_ROWS = list(MASKS)
 
 
 class RoundEnv(TableEnv):

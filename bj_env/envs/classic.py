@@ -70,7 +70,8 @@ def _hit(state: State) -> list[Transition]:
     return [(chance, *outcome) for outcome, chance in outcomes.items()]
 
 
-_UP, _IS_SOFT = UP.tolist(), IS_SOFT.tolist()
+_UP = UP.tolist()
+_IS_SOFT = IS_SOFT.tolist()
 
 
 class ClassicEnv(TableEnv):
@@ -181,7 +182,8 @@ class ClassicEnv(TableEnv):
         """If a script has changed the cards, deal the round again with those."""
         if self._lent is None or self._lent == self._cards():
             return
-        lent, (player, dealer) = self._lent, map(parse_values, self._lent)
+        lent = self._lent
+        player, dealer = map(parse_values, self._lent)
         if len(player) < 2 or sum(player) > 21 or len(dealer) not in (1, 2):
             raise InputError(
                 "Set two or more cards that are not bust for the player, and one or two for the "

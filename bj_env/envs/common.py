@@ -58,11 +58,14 @@ class BaseEnv(OwnsItsArrays):
     @np_random.setter
     def np_random(self, generator: np.random.Generator) -> None:
         """The next reset without a seed takes its seed from this."""
-        self._np_random, self._np_random_seed, self._has_new_generator = generator, -1, True
+        self._np_random = generator
+        self._np_random_seed = -1
+        self._has_new_generator = True
 
     def _own_seed(self) -> int:
         """For a reset that was given none. `np_random_seed` replays it, where that is known."""
-        generator, self._has_new_generator = self.np_random, False
+        generator = self.np_random
+        self._has_new_generator = False
         known = self._np_random_seed
         return int(generator.integers(2**63)) if known is None or known < 0 else known
 

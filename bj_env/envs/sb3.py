@@ -42,8 +42,10 @@ class BlackjackVecEnv(VecEnv):
         if isinstance(envs.single_observation_space, gym.spaces.Text):
             raise InputError("Stable-Baselines3 takes no text. Choose another observation.")
         self._tables = envs
-        self._actions, self._start_time = np.zeros(0, np.int64), time.time()
-        self._returns, self._lengths = np.zeros(envs.num_envs), np.zeros(envs.num_envs, np.int64)
+        self._actions = np.zeros(0, np.int64)
+        self._start_time = time.time()
+        self._returns = np.zeros(envs.num_envs)
+        self._lengths = np.zeros(envs.num_envs, np.int64)
         super().__init__(envs.num_envs, envs.single_observation_space, envs.single_action_space)
 
     def reset(self) -> Any:
@@ -79,7 +81,8 @@ class BlackjackVecEnv(VecEnv):
         for index, final, own in zip(
             over.tolist(), info["final_obs"][over], _by_table(after), strict=True
         ):
-            infos[index]["terminal_observation"], self.reset_infos[index] = final, own
+            infos[index]["terminal_observation"] = final
+            self.reset_infos[index] = own
         self._report_episodes(rewards, over, infos)
         return observations, rewards.astype(np.float32), is_over, infos
 

@@ -71,7 +71,8 @@ class TableEnv(BaseEnv, gym.Env[Any, Any]):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Observed:
         applied = self._task.apply(options, self._envs, [0]) if options else None
         if seed is not None:
-            seed, self._has_new_generator = parse_seed(seed), False
+            seed = parse_seed(seed)
+            self._has_new_generator = False
             super().reset(seed=seed)
         elif self._situation is None or self._has_new_generator:
             seed = self._own_seed()
@@ -80,14 +81,16 @@ class TableEnv(BaseEnv, gym.Env[Any, Any]):
         command = applied() if applied else RESET
         moves, guesses, worths = self._task.tables  # by name, which is faster than with a star
         situation, total, _, _, _, _ = step_single()(self._envs, moves, guesses, worths, command)
-        self._situation, self._in_episode = situation, True
+        self._situation = situation
+        self._in_episode = True
         observation, info = self._observe(situation, total, False, 0.0)
         if self._task.has_extras or self.render_mode:
             observation = self._with_extras(observation, info, None)
         return observation, info
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        task, is_unusable = self._task, False
+        task = self._task
+        is_unusable = False
         if not self._in_episode:
             raise ResetNeeded("No episode is under way. Call reset() before step().")
         if type(action) is not int or not 0 <= action < self._observer.action_count:
@@ -102,8 +105,10 @@ class TableEnv(BaseEnv, gym.Env[Any, Any]):
             self._envs, moves, guesses, worths, action
         )
         if is_unusable:
-            reward, illegal = reward - UNUSABLE_PENALTY, True
-        self._situation, self._in_episode = situation, not ended
+            reward = reward - UNUSABLE_PENALTY
+            illegal = True
+        self._situation = situation
+        self._in_episode = not ended
         observation, info = self._observe(situation, total, illegal, net)
         if task.has_extras or self.render_mode:
             observation = self._with_extras(observation, info, action)

@@ -60,9 +60,11 @@ class Task(OwnsItsArrays):
         else:
             self.settings = settings_of(env, given)
             first_games = _listed("six-deck" if rules is None else rules)
-        settings, has_charlie = self.settings, any(each.charlie for each in first_games)
+        settings = self.settings
+        has_charlie = any(each.charlie for each in first_games)
         self.observer = observer_with(first_games[0], settings, has_charlie)
-        self.bet_sizes, self.episode = self.observer.bet_sizes, self.observer.new_episode()
+        self.bet_sizes = self.observer.bet_sizes
+        self.episode = self.observer.new_episode()
         self.has_extras = settings.answer_key or settings.reveal_unseen or self.observer.is_text
         self.games: list[Rules] = []
         self._numbers: dict[Rules, int] = {}
@@ -94,7 +96,8 @@ class Task(OwnsItsArrays):
         gives the kernel's command. So a refusal changes nothing.
         """
         given = by_known_key(options.items(), "reset option", _RESET_OPTIONS[self.settings.env])
-        rules, games = given.pop("rules", None), envs["episode"]["game"].tolist()
+        rules = given.pop("rules", None)
+        games = envs["episode"]["game"].tolist()
         if rules is not None:
             games = np.resize(self._numbers_of(_listed(rules)), len(envs)).tolist()
         starts = {
@@ -120,7 +123,8 @@ class Task(OwnsItsArrays):
 
     def _set_game(self, envs: Records, game: int) -> None:
         set_tables(envs["table"], self._as_dealt(self.games[game]))
-        episode, shoe = envs["episode"], envs["table"]["shoe"]
+        episode = envs["episode"]
+        shoe = envs["table"]["shoe"]
         episode["game"] = game
         episode["first_guess"], episode["guess_count"] = self._guess_places[game]
         shoe["counts_on_demand"] = not self.bet_sizes and self.settings.reward != "luck-free"
@@ -196,7 +200,8 @@ class Task(OwnsItsArrays):
 
     def refuse(self, envs: Records, action: int) -> None:
         """Raise the error that says why `action` is illegal."""
-        tables, rules = envs["table"], self.rules_at(envs)
+        tables = envs["table"]
+        rules = self.rules_at(envs)
         if tables["phase"][0] != BETTING:
             if action < MOVES:
                 check_action(tables, rules, Action(action))

@@ -142,7 +142,8 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
             raise ResetNeeded("Call reset() before step().")
         unusable = None
         if self._observer.is_text and np.shape(np.array(actions, object)) == (self._count,):
-            tables, masks = map(self._env, range(self._count)), self._observer.masks(self.visible)
+            tables = map(self._env, range(self._count))
+            masks = self._observer.masks(self.visible)
             meant = map(self._task.action_meant, cast(Any, actions), tables, masks)
             actions, unusable = map(np.array, zip(*meant, strict=True))
         numbers, has_split = self._checked(actions)
@@ -159,7 +160,8 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
         info = self._info(done, regret)
         if resets_now:
             is_over = done.ended | done.cut_short
-            info["final_obs"], info["final_info"] = last, self._info(done, regret, is_over)
+            info["final_obs"] = last
+            info["final_info"] = self._info(done, regret, is_over)
             info["_final_obs"] = info["_final_info"] = is_over
         return self._observations(), done.rewards, done.ended, done.cut_short, info
 
@@ -180,7 +182,8 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
         return self._envs[index : index + 1]
 
     def _run(self, actions: NDArray[np.int64], autoreset: int | None = None) -> _Step:
-        count, mode = self._count, self._autoreset if autoreset is None else autoreset
+        count = self._count
+        mode = self._autoreset if autoreset is None else autoreset
         flags = np.zeros(count, bool), np.zeros(count, bool), np.zeros(count, bool)
         results = _Step(np.zeros(count), np.zeros(count), *flags)
         step = env_steps.step_many_with_bets if self._task.bet_sizes else env_steps.step_many_rounds
@@ -201,13 +204,12 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
         """And for each table whose episode has ended, its last observation."""
         if self._observer.is_text:  # it is made from the table itself, so the resets must wait
             done = self._run(actions, env_steps.STAY_OVER)
-            last, self._visible_at_end = (
-                np.array(self._observations(), object),
-                self.visible.copy(),
-            )
+            last = np.array(self._observations(), object)
+            self._visible_at_end = self.visible.copy()
             self._run(np.where(done.ended | done.cut_short, episodes.RESET, episodes.WAIT))
             return done, last
-        done, last = self._run(actions), self._observer.observe(self._visible_at_end)
+        done = self._run(actions)
+        last = self._observer.observe(self._visible_at_end)
         if isinstance(last, tuple):  # a batch of tuples is kept by part, and not by table
             last = np.fromiter(self._observer.one_by_one(last), object, self._count)
         return done, last
@@ -219,25 +221,27 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
 
     def _info(self, done: _Step, regret: Array | None, is_over: Flags | None = None) -> Info:
         """Of every table, or of the episodes that are over. Each `_key` says where `key` holds."""
-        task, is_final = self._task, is_over is not None
+        task = self._task
+        is_final = is_over is not None
         visible = self._visible_at_end if is_final else self.visible
         present = is_over if is_final else self._everywhere.copy()
         info: Info = {}
         if self.name != "classic":  # whose actions are always legal
-            info["action_mask"], info["illegal_action"] = (
-                self._observer.masks(visible),
-                done.illegal,
-            )
+            info["action_mask"] = self._observer.masks(visible)
+            info["illegal_action"] = done.illegal
             info["net"] = done.nets
             info["_action_mask"] = info["_illegal_action"] = info["_net"] = present
         if task.settings.reveal_unseen:
-            info["unseen"], info["_unseen"] = visible["unseen"].astype(np.int64), present
+            info["unseen"] = visible["unseen"].astype(np.int64)
+            info["_unseen"] = present
         if task.settings.answer_key:
             masks = info["action_mask"] if "action_mask" in info else self._observer.masks(visible)
             if not is_final:
                 self._values = task.action_values(self._envs, masks)
             info["action_values"] = _AT_THE_END.take(masks) if is_final else self._values.copy()
-            info["regret"], info["_regret"], info["_action_values"] = regret, present, present
+            info["regret"] = regret
+            info["_regret"] = present
+            info["_action_values"] = present
         return info
 
     def _seeds(self, seed: Any) -> Sequence[int | None]:
@@ -247,7 +251,8 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
                 raise InputError(f"Give one seed, or one for each of the {self.num_envs} tables.")
             return [None if each is None else parse_seed(each) for each in seed]
         if seed is not None:
-            first, self._has_new_generator = parse_seed(seed), False
+            first = parse_seed(seed)
+            self._has_new_generator = False
             super().reset(seed=first)
         elif self._is_seeded and not self._has_new_generator:
             return []
@@ -262,7 +267,8 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
 
     def _checked(self, actions: ArrayLike) -> tuple[NDArray[np.int64], bool]:
         """The actions as the kernel takes them, and whether any splits. A refusal plays none."""
-        given, count = np.asarray(actions), self._observer.action_count
+        given = np.asarray(actions)
+        count = self._observer.action_count
         is_valid = given.shape == (self._count,) and given.dtype.kind in "iub"
         numbers = given.astype(np.int64) if is_valid else given
         found = env_steps.actions_among()(numbers) if is_valid else 0

@@ -38,8 +38,11 @@ class _Game:
     """Stacks are in hundredths of a chip, and evenly spaced. Arrays go by their place."""
 
     def __init__(self, observer: BankrollObserver) -> None:
-        self.observer, rules, settings = observer, observer.rules, observer.settings
-        self.bets, start = np.array(observer.bet_sizes) * CHIP, observer.start_chips
+        self.observer = observer
+        rules = observer.rules
+        settings = observer.settings
+        self.bets = np.array(observer.bet_sizes) * CHIP
+        start = observer.start_chips
         stakes = min(2 * rules.max_hands, MOST_STAKES)
         by_spare = [outcomes_of(rules, basic_moves(rules), spare) for spare in range(stakes)]
         nets = sorted(set().union(*by_spare))
@@ -54,8 +57,10 @@ class _Game:
                 "use evaluate_shoe."
             )
         self.stacks: Ints = np.arange(start % step, richest + 1, step)
-        self.start, self._shifts = start // step, won // step
-        self.is_ruin, self.is_goal = self.stacks < self.bets[0], self.stacks >= goal
+        self.start = start // step
+        self._shifts = won // step
+        self.is_ruin = self.stacks < self.bets[0]
+        self.is_goal = self.stacks >= goal
         self.is_live = ~(self.is_ruin | self.is_goal)
         self._chances = np.array([[each.get(net, 0) for net in nets] for each in by_spare])
         # An episode's rewards add up to this, at its last stack.
@@ -89,7 +94,8 @@ class _Game:
         only_steps = list(self._steps(blocks[0])) if len(blocks) == 1 else None  # worth keeping
         values = self.worth
         for _ in range(self.observer.max_rounds - 1):
-            later, values = values, values.copy()
+            later = values
+            values = values.copy()
             for places in blocks:
                 steps = only_steps or self._steps(places)
                 values[places] = self._q(places, later, steps).max(axis=1)
@@ -104,11 +110,13 @@ class _Game:
 
     def last_stacks(self, agent: Agent) -> tuple[Floats, int]:
         """Their chances, and the states in which the agent's bet was illegal."""
-        chances, illegal = (np.arange(len(self.stacks)) == self.start).astype(np.float64), 0
+        chances = (np.arange(len(self.stacks)) == self.start).astype(np.float64)
+        illegal = 0
         for rounds_left in range(self.observer.max_rounds, 0, -1):
             if not len(held := np.flatnonzero(self.is_live & (chances > 0))):
                 break
-            before, chances = chances, np.where(self.is_live, 0, chances)
+            before = chances
+            chances = np.where(self.is_live, 0, chances)
             for places in _in_blocks(held):
                 bets, refused = self.bets_of(agent, places, rounds_left)
                 illegal += refused
@@ -136,7 +144,8 @@ class _Game:
         observer = self.observer
         if isinstance(agent, BettingPolicyAgent):
             visible = np.repeat(observer.at_the_start(), len(stacks))
-            visible["chips"], visible["rounds_left"] = stacks, rounds_left
+            visible["chips"] = stacks
+            visible["rounds_left"] = rounds_left
             chances = agent.chances(visible)
             has_memory = observer.lists_cards or getattr(agent.policy, "state", None) is not None
         else:

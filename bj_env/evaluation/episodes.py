@@ -40,7 +40,8 @@ class Episodes:
 def play_episodes(
     agent: Agent, observer: Observer, count: int, seed: int, progress: Progress | None = None
 ) -> Episodes:
-    settings, agent = observer.settings, copy_of(agent)
+    settings = observer.settings
+    agent = copy_of(agent)
     size = min(agent.batch_size, count) if isinstance(agent, BettingPolicyAgent) else 1
     given = {name: getattr(settings, name) for name in fields_of(observer.name)}
     given |= {
@@ -85,7 +86,8 @@ def play_episodes(
 def _play_batch(agent: Agent, envs: Any, seed: int | None) -> Any:
     """[return, last chips, illegal choices; table]"""
     envs.reset(seed=seed)
-    totals, is_on = np.zeros((3, envs.num_envs)), np.ones(envs.num_envs, bool)
+    totals = np.zeros((3, envs.num_envs))
+    is_on = np.ones(envs.num_envs, bool)
     getattr(agent, "forget", lambda: None)()
     while is_on.any():
         if isinstance(agent, BettingPolicyAgent):

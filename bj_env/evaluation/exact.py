@@ -52,7 +52,8 @@ class ByObservation(Mapping[Any, Any]):
     def __init__(self, rules: Rules, is_classic: bool, entries: Numbers, figures: Floats) -> None:
         if is_classic:  # its tuples cannot tell a split hand from another
             is_unsplit = IN_SPLIT[entries % SITUATIONS] == 0
-            entries, figures = entries[is_unsplit], figures[is_unsplit]
+            entries = entries[is_unsplit]
+            figures = figures[is_unsplit]
         observer = (
             observer_for(rules, "classic")
             if is_classic
@@ -155,7 +156,8 @@ class Evaluation:
     ) -> "Figure":
         """Draw the "value" surface, the "policy" or the "outcomes", and perhaps save that."""
         what = parse_choice(what, "plot", ("value", "policy", "outcomes"))
-        found, title = self._values, f"{self.rules}: EV {self.ev:+.2%}, regret {self.regret:z.2%}"
+        found = self._values
+        title = f"{self.rules}: EV {self.ev:+.2%}, regret {self.regret:z.2%}"
         if what == "outcomes":
             if self.outcomes is None:
                 raise InputError("Outcomes are exact only with an infinite deck. Set decks=inf.")
@@ -213,16 +215,19 @@ def evaluate(
     if isinstance(observer, BankrollObserver):
         return evaluate_bankroll(seated(agent, observer), observer)
     is_classic, rules = (observer.name == "classic", observer.rules) if observer else (False, rules)
-    solution, (legal, illegal) = solve(rules), with_fallbacks(_chances_of(agent, rules))
+    solution = solve(rules)
+    legal, illegal = with_fallbacks(_chances_of(agent, rules))
     asked = np.unique(entries_for(solution.every_decision, len(legal)))
-    ev, moves = solution.ev_of(legal), read_only(legal.argmax(axis=1).astype(np.uint8))
+    ev = solution.ev_of(legal)
+    moves = read_only(legal.argmax(axis=1).astype(np.uint8))
     figures = ev, solution.optimal_ev - ev, int(np.count_nonzero(illegal[asked] > 1e-6))
     return Evaluation(rules, *figures, moves, legal, is_classic)
 
 
 def _chances_of(agent: Agent, rules: Rules) -> PolicyTable:
     """[entry, move], legal or not."""
-    strategy, decisions = strategy_of(agent), solve(rules).every_decision
+    strategy = strategy_of(agent)
+    decisions = solve(rules).every_decision
     if strategy is not None and not strategy.reads_the_shoe:
         return _as_chances(strategy.moves)
     if not isinstance(agent, PolicyAgent) or counts_cards(agent):

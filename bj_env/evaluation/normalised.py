@@ -30,7 +30,8 @@ _LEAST_LEAD = 5  # of the key over basic strategy, in standard errors, for a rat
 
 class _KeyThatBets(BettingPolicyAgent):
     def ask(self, visible: Records) -> Numbers:
-        rules, shoes = self.observer.rules, visible["unseen"].astype(np.float64)
+        rules = self.observer.rules
+        shoes = visible["unseen"].astype(np.float64)
         gains = np.array([edge_of(rules, unseen, by_basic=True) > 0 for unseen in shoes])
         return np.where(gains, self.observer.action_count - 1, MOVES)
 
@@ -53,7 +54,8 @@ def normalised(
     by_shoe: Floats, observer: ShoeObserver, seed: int
 ) -> tuple[float | None, float | None]:
     """The score of a run whose luck-free [rounds, net] were these, and its 95% margin."""
-    rules, settings = observer.rules, observer.settings
+    rules = observer.rules
+    settings = observer.settings
     anchors = _anchors(rules, settings.bets, settings.auto_play, seed, len(by_shoe))
     if any(each.shape != by_shoe.shape for each in anchors):
         _anchors.cache_clear()  # Ctrl-C cut one short

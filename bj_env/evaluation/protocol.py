@@ -42,7 +42,8 @@ def evaluate_seeds(policies: Sequence[Player], env: Game, *, shoes: int = 20_000
         raise InputError(
             "Give a list with the policy of each training seed: five, by the protocol."
         )
-    scores, margins = [], []
+    scores = []
+    margins = []
     for policy in policies:
         result = evaluate_shoe(policy, env, shoes=shoes, seed=EVALUATION_SEED)
         if getattr(result, "interrupted", False):

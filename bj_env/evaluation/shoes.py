@@ -46,7 +46,8 @@ def evaluate_shoe(
     In a counting task, the `Result` also has the `normalised` score. For a Bankroll env or model it
     plays `shoes` real episodes, and returns their `Episodes`.
     """
-    shoes, seed = parse_whole(shoes, "shoes", 1, limits.ROUNDS), parse_seed(seed)
+    shoes = parse_whole(shoes, "shoes", 1, limits.ROUNDS)
+    seed = parse_seed(seed)
     seen = settings_of("shoe", env_settings).seen
     own_env = "bankroll" if made_with(policy).get("env") == "bankroll" else "shoe"
     given = {"env": own_env} | {key: value for key, value in env_settings.items() if key in seen}
@@ -78,7 +79,8 @@ def evaluate_shoe(
 def seated(agent: Agent, observer: ShoeObserver) -> Agent:
     """As it plays in this env: with the bets on offer, and under `auto_play`, not its own hands."""
     if isinstance(agent, BettingPolicyAgent):
-        own, offered = agent.observer.settings, observer.settings
+        own = agent.observer.settings
+        offered = observer.settings
         if (own.env, own.seen) != (offered.env, offered.seen):
             raise InputError(
                 f"This player is for the {own.env} env with {own.seen}. Give that env."
@@ -98,7 +100,8 @@ class _Seated:
     counts_cards = True
 
     def __init__(self, agent: Agent, observer: ShoeObserver) -> None:
-        self._bettor, self._bets = agent, observer.bet_sizes
+        self._bettor = agent
+        self._bets = observer.bet_sizes
         basic = StrategyAgent(Strategy(basic_moves(observer.rules)))
         self._player = basic if observer.settings.auto_play else agent
 

@@ -82,7 +82,8 @@ def _with_jit(function: Function) -> Function:
     """Numba's switch is for all code at once, so it is off while the solver's is compiled."""
 
     def switched(*arguments: Any, **keywords: Any) -> Any:
-        before, numba.config.DISABLE_JIT = numba.config.DISABLE_JIT, False
+        before = numba.config.DISABLE_JIT
+        numba.config.DISABLE_JIT = False
         try:
             return function(*arguments, **keywords)
         finally:
@@ -125,7 +126,8 @@ STACK_FLOATS = 64
 
 def _prefetch(_typing: object, record: Any, _offset: object) -> Any:
     def generate(context: Any, builder: Any, _signature: object, arguments: Any) -> Any:
-        pointer, number = ir.IntType(8).as_pointer(), ir.IntType(32)
+        pointer = ir.IntType(8).as_pointer()
+        number = ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [pointer, number, number, number])
         place = builder.gep(builder.bitcast(arguments[0], pointer), [arguments[1]])
         data_to_read_and_keep = number(0), number(3), number(1)

@@ -12,7 +12,8 @@ from bj_env.jit.compiling import compiled, inlined, int64, record_type, unsigned
 from bj_env.kernel.luck import round_luck
 from bj_env.kernel.state import CHIP, DOUBLED, NONE, Record, Records, is_lone, player_of, seat_count
 
-STUDIED, STAND_IN = 0, 1  # players; the other seats are the stand-in's too
+STUDIED = 0
+STAND_IN = 1  # players; the other seats are the stand-in's too
 
 Totals = NDArray[np.float64]
 Sums = tuple[int, int, float, int, int]  # rounds, net, squared net, rounds won and rounds lost
@@ -93,7 +94,8 @@ def _our_hands(table: Record) -> int:
 def _bet_and_net(table: Record) -> tuple[int, int]:
     bet = net = 0
     for seat in range(seat_count(table) - _our_hands(table), seat_count(table)):
-        bet, net = bet + table.seats[unsigned(seat)].bet, net + table.seats[unsigned(seat)].net
+        bet = bet + table.seats[unsigned(seat)].bet
+        net = net + table.seats[unsigned(seat)].net
     return bet, net
 
 
@@ -143,7 +145,8 @@ def sums_of(net: int) -> Sums:
 @inlined
 def add_rounds(shoe: Totals, at_count: Totals, bet: int, sums: Sums) -> None:
     """Rounds that were all played at this bet."""
-    (rounds, net, net_squared, won, lost), per_bet = sums, 1 / (CHIP * bet)
+    rounds, net, net_squared, won, lost = sums
+    per_bet = 1 / (CHIP * bet)
     shoe[ROUNDS] += rounds
     shoe[PLAYED] += rounds
     shoe[NET] += net
@@ -163,10 +166,13 @@ def add_luck(table: Record, guesses: Records, pile: Record, shoe: Totals, at_cou
     if not took_part(table):
         return
     bet, whole_net = _bet_and_net(table)
-    free_net, drift, per_bet = float(whole_net), 0.0, 1 / (CHIP * bet)
+    free_net = float(whole_net)
+    drift = 0.0
+    per_bet = 1 / (CHIP * bet)
     for seat in range(seat_count(table) - _our_hands(table), seat_count(table)):
         luck, own_drift = round_luck(table, seat, guesses, pile)
-        free_net, drift = free_net - luck, drift + own_drift
+        free_net = free_net - luck
+        drift = drift + own_drift
     flat_net = free_net * per_bet
     shoe[FREE_NET] += free_net - drift
     shoe[FREE_FLAT_NET] += flat_net - drift * per_bet
@@ -175,20 +181,25 @@ def add_luck(table: Record, guesses: Records, pile: Record, shoe: Totals, at_cou
         shoe[FREE_RAISED_NET] += flat_net
 
     if at_count.last_shoe != table.shoe.number + 1:
-        at_count.last_shoe, at_count.last_net, at_count.last_rounds = table.shoe.number + 1, 0, 0
+        at_count.last_shoe = table.shoe.number + 1
+        at_count.last_net = 0
+        at_count.last_rounds = 0
         at_count.shoes += 1
-    net, rounds = at_count.last_net, at_count.last_rounds
+    net = at_count.last_net
+    rounds = at_count.last_rounds
     at_count.net += flat_net
     at_count.net_squared += flat_net * (2 * net + flat_net)
     at_count.net_by_rounds += net + flat_net * (rounds + 1)
     at_count.rounds_squared += 2 * rounds + 1
-    at_count.last_net, at_count.last_rounds = net + flat_net, rounds + 1
+    at_count.last_net = net + flat_net
+    at_count.last_rounds = rounds + 1
 
 
 @compiled
 def log_hands(table: Record, seat_number: int, count: int, hands: Records, logged: int) -> int:
     """Write the seat's final hands into `hands` from `logged` on, and return where they end."""
-    seat, dealer = table.seats[seat_number], table.dealer
+    seat = table.seats[seat_number]
+    dealer = table.dealer
     slot = unsigned(0)
     while slot != NONE:
         hand = table.hands[slot]
@@ -196,13 +207,22 @@ def log_hands(table: Record, seat_number: int, count: int, hands: Records, logge
         if hand.seat != seat_number:
             continue
         row = hands[logged]
-        row.shoe, row.round, row.count = table.shoe.number, table.shoe.rounds - 1, count
-        row.opens_seat, row.is_doubled = hand.opens_seat, hand.status == DOUBLED
-        row.bet, row.hand_net = seat.bet, hand.net
+        row.shoe = table.shoe.number
+        row.round = table.shoe.rounds - 1
+        row.count = count
+        row.opens_seat = hand.opens_seat
+        row.is_doubled = hand.status == DOUBLED
+        row.bet = seat.bet
+        row.hand_net = hand.net
         row.net = hand.net + seat.insurance_net * row.opens_seat
-        row.first, row.second, row.first_move = hand.first, hand.second, hand.first_move
-        row.is_split, row.is_blackjack = hand.is_split, hand.is_blackjack
-        row.up, row.dealer_total, row.dealer_cards = dealer.first, dealer.total, dealer.cards
+        row.first = hand.first
+        row.second = hand.second
+        row.first_move = hand.first_move
+        row.is_split = hand.is_split
+        row.is_blackjack = hand.is_blackjack
+        row.up = dealer.first
+        row.dealer_total = dealer.total
+        row.dealer_cards = dealer.cards
         row.dealer_blackjack = dealer.is_blackjack
         logged += 1
     return logged

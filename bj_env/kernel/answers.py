@@ -29,14 +29,16 @@ def look_up(
     Returns that table's number, its block, and its row of `known`. `starts` has each block's first.
     """
     for index in range(first, len(envs)):
-        table, episode = envs[index].table, envs[index].episode
+        table = envs[index].table
+        episode = envs[index].episode
         for move in range(values.shape[1]):
             values[index, move] = -math.inf
         if not table.legal:  # the round is over, or needs no decision
             seat = table.seats[0]
             values[index, STAND] = 0 if episode.over else seat.net / CHIP / seat.bet
             continue
-        game, (up, split_card, held) = int64(episode.game), _block_at(table)
+        game = int64(episode.game)
+        up, split_card, held = _block_at(table)
         start = starts[game, up, split_card, held]
         if start == NO_BLOCK:
             return index, game, up, split_card, held, NO_BLOCK
@@ -56,7 +58,8 @@ def _read_question(
     """Fill in `unseen`. Returns the legal moves, whether the episode is over, and the hand's block
     and multiset.
     """
-    table, episode = envs[index].table, envs[index].episode
+    table = envs[index].table
+    episode = envs[index].episode
     for card in range(10):
         unseen[card] = table.shoe.unseen[card]
     up, split_card, held = _block_at(table)
@@ -72,7 +75,8 @@ def _block_at(table: Record) -> tuple[int, int, int]:
 
 @inlined
 def _multiset_drawn(table: Record, with_card: Ints) -> int:
-    shoe, multiset = table.shoe, int64(0)
+    shoe = table.shoe
+    multiset = int64(0)
     is_split_card = table.hands[table.active].is_split > 0
     for place in range(shoe.round_start, shoe.dealt):
         if shoe.holders[place] == table.active:

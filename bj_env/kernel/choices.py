@@ -67,7 +67,8 @@ def running_count(strategy: Strategy, rules: Record, shoe: Record) -> float:
 @inlined
 def count(strategy: Strategy, rules: Record, shoe: Record, to_bet: bool) -> int:
     """The true count, or the running count for an unbalanced system, as a whole number."""
-    figure, cards = running_count(strategy, rules, shoe), 0
+    figure = running_count(strategy, rules, shoe)
+    cards = 0
     for i in range(10):
         cards += shoe.unseen[i]
     if to_bet and strategy.ace_points:
@@ -120,11 +121,9 @@ def situation(table: Record) -> int:
     """The active hand's situation. Between rounds, that of the last hand, with only STAND."""
     hand = table.hands[table.active]
     row = _ROW[table.legal >> unsigned(SPLIT) & unsigned(1), hand.has_ace, hand.hard_total]
-    up, in_split, offer = (
-        int64(table.dealer.first),
-        int64(hand.is_split),
-        int64(_OFFER[table.legal]),
-    )
+    up = int64(table.dealer.first)
+    in_split = int64(hand.is_split)
+    offer = int64(_OFFER[table.legal])
     number = _situation_number(int64(row), up, in_split, offer)
     return np.uint16(number)  # type: ignore[return-value]
 
@@ -177,15 +176,18 @@ def move_for_shoe(strategy: Strategy, number: int, rules: Record, shoe: Record) 
     """The move for an entry of `strategy.moves` that depends on the unseen cards."""
     if strategy.moves[number] == BY_COUNT:
         return int64(strategy.moves_by_count[count_index(strategy, rules, shoe, False), number])
-    first_slot, number = number // SITUATIONS * VALUE_SLOTS, number % SITUATIONS
-    best_move, best_value = 0, -math.inf
+    first_slot = number // SITUATIONS * VALUE_SLOTS
+    number = number % SITUATIONS
+    best_move = 0
+    best_value = -math.inf
     for move in range(MOVES):
         if MASKS[number, move]:
             value = 0.0
             for i in range(10):
                 value += strategy.weights[first_slot + VALUE_SLOT[number, move], i] * shoe.unseen[i]
             if value > best_value:
-                best_move, best_value = move, value
+                best_move = move
+                best_value = value
     return best_move
 
 

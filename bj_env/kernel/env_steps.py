@@ -38,7 +38,9 @@ _HOLDERS = offset_of(SHOE, "holders")
 
 # Examples of each argument's type.
 _GAME = np.zeros(1, ENV), FALLBACK[None], NO_GUESSES, NO_WORTHS
-_ACTIONS, _FLAGS, _VISIBLE = np.zeros(1, np.int64), np.zeros(1, bool), np.zeros(1, VISIBLE)
+_ACTIONS = np.zeros(1, np.int64)
+_FLAGS = np.zeros(1, bool)
+_VISIBLE = np.zeros(1, VISIBLE)
 
 
 @env_step
@@ -46,8 +48,13 @@ def _step_one(
     envs: Records, basic: Moves, guesses: Records, worths: Records, action: int
 ) -> tuple[int, int, float, float, bool, bool]:
     """The next situation and total, the reward and net, and whether it is over and was illegal."""
-    table, episode, visible = envs[0].table, envs[0].episode, envs[0].visible
-    takes_bets, reward, net, illegal = episode.kind != ROUND_EPISODE, 0.0, 0.0, False
+    table = envs[0].table
+    episode = envs[0].episode
+    visible = envs[0].visible
+    takes_bets = episode.kind != ROUND_EPISODE
+    reward = 0.0
+    net = 0.0
+    illegal = False
     if action < 0:
         begin(table, episode, takes_bets, guesses, action)
     else:
@@ -76,7 +83,9 @@ def _step_for_many(takes_bets: bool) -> Callable[[], Callable[..., None]]:
         for i in range(len(envs)):
             if i + 2 < len(envs):
                 _look_ahead(envs[i + 2], envs[i + 1].table.shoe)
-            table, episode, action = envs[i].table, envs[i].episode, actions[i]
+            table = envs[i].table
+            episode = envs[i].episode
+            action = actions[i]
             if autoreset == RESET_NEXT_STEP and episode.over and action >= 0:
                 action = RESET
             if action >= 0:
@@ -84,7 +93,8 @@ def _step_for_many(takes_bets: bool) -> Callable[[], Callable[..., None]]:
                     table, episode, takes_bets, basic, guesses, worths, action
                 )
                 episode.steps += 1
-                ended[i], cut_short[i] = episode.over, episode.steps == episode.step_limit
+                ended[i] = episode.over
+                cut_short[i] = episode.steps == episode.step_limit
                 episode.over |= cut_short[i]
                 if episode.over and autoreset == RESET_AT_ONCE:
                     look(table, episode, takes_bets, visible_at_end[i])
@@ -126,5 +136,6 @@ def _actions_among(numbers: Numbers) -> int:
 
 
 step_single = specialised(_step_one, *_GAME, 0)
-step_many_rounds, step_many_with_bets = _step_for_many(False), _step_for_many(True)
+step_many_rounds = _step_for_many(False)
+step_many_with_bets = _step_for_many(True)
 actions_among = specialised(_actions_among, _ACTIONS)

@@ -21,7 +21,10 @@ from bj_env.rules.decisions import NO_HAND, Moves
 
 ROUND_EPISODE, SHOE_EPISODE, BANKROLL_EPISODE = range(3)
 # Commands that stand in for an action.
-RESET, RESET_EXPLORING, RESET_IN_STATE, WAIT = -1, -2, -3, -4
+RESET = -1
+RESET_EXPLORING = -2
+RESET_IN_STATE = -3
+WAIT = -4
 
 # What observations are made from. The Round env uses the decision alone.
 VISIBLE = record_type(
@@ -84,7 +87,8 @@ TEXTBOOK_HANDS = np.array(
 
 @inlined
 def begin(table: Record, episode: Record, takes_bets: bool, guesses: Records, command: int) -> None:
-    shoe, exploring = table.shoe, command == RESET_EXPLORING
+    shoe = table.shoe
+    exploring = command == RESET_EXPLORING
     episode.over = False
     episode.rounds = episode.steps = episode.paid = 0
     table.chips[0] = episode.start_chips
@@ -114,16 +118,25 @@ def begin(table: Record, episode: Record, takes_bets: bool, guesses: Records, co
 @compiled
 def _deal_state(table: Record, episode: Record, at_random: bool) -> None:
     """Deal a hand of the textbook's game, from its infinite deck."""
-    shoe, hand, up = table.shoe, int64(episode.next_hand), int64(episode.next_up)
+    shoe = table.shoe
+    hand = int64(episode.next_hand)
+    up = int64(episode.next_up)
     if at_random:
         hand = any_below(shoe, len(TEXTBOOK_HANDS) - 1)
         up = ACE + any_below(shoe, int64(TEN))
-    first, second, third = TEXTBOOK_HANDS[hand, 0], TEXTBOOK_HANDS[hand, 1], TEXTBOOK_HANDS[hand, 2]
-    shoe.stack[0], shoe.stack[1] = _CODES[0, first - 1], _CODES[1, up - 1]
-    shoe.stack[2], shoe.stack_size, shoe.stack_dealt = _CODES[2, second - 1], 3, 0
+    first = TEXTBOOK_HANDS[hand, 0]
+    second = TEXTBOOK_HANDS[hand, 1]
+    third = TEXTBOOK_HANDS[hand, 2]
+    shoe.stack[0] = _CODES[0, first - 1]
+    shoe.stack[1] = _CODES[1, up - 1]
+    shoe.stack[2] = _CODES[2, second - 1]
+    shoe.stack_size = 3
+    shoe.stack_dealt = 0
     advance(table, int64(DEAL))
     if third:
-        shoe.stack[0], shoe.stack_size, shoe.stack_dealt = _CODES[0, third - 1], 1, 0
+        shoe.stack[0] = _CODES[0, third - 1]
+        shoe.stack_size = 1
+        shoe.stack_dealt = 0
         shoe.ready = shoe.dealt
         advance(table, int64(HIT))
 
@@ -135,7 +148,8 @@ def stack_exploring_start(table: Record) -> None:
     for i in range(3):
         # A suit for each, so that one deck holds them all.
         shoe.stack[i] = _CODES[i, any_below(shoe, int64(TEN))]
-    shoe.stack_size, shoe.stack_dealt = 3, 0
+    shoe.stack_size = 3
+    shoe.stack_dealt = 0
 
 
 @inlined
@@ -158,12 +172,15 @@ def step(
     is_bankroll = takes_bets and episode.kind == BANKROLL_EPISODE
     unit = CHIP if is_bankroll else int64(table.rules.min_bet * CHIP)
     amount = due(table, episode, guesses, worths)
-    reward, episode.paid = (amount - episode.paid) / unit, amount
+    reward = (amount - episode.paid) / unit
+    episode.paid = amount
     if table.phase != BETTING:
         return reward, 0.0, illegal
 
-    net, chips = int64(table.seats[0].net), table.chips[0]
-    episode.rounds, episode.paid = episode.rounds + 1, 0
+    net = int64(table.seats[0].net)
+    chips = table.chips[0]
+    episode.rounds = episode.rounds + 1
+    episode.paid = 0
     episode.over = not takes_bets or (
         _ends_bankroll(episode, chips) if is_bankroll else shuffle_is_due(table)
     )
@@ -215,7 +232,8 @@ def _ends_bankroll(episode: Record, chips: int) -> bool:
 
 @inlined
 def look(table: Record, episode: Record, takes_bets: bool, visible: Record) -> None:
-    visible.cards, visible.total = table.hands[table.active].cards, table.hands[table.active].total
+    visible.cards = table.hands[table.active].cards
+    visible.total = table.hands[table.active].total
     visible.game = episode.game
     if not takes_bets:
         visible.situation = situation(table)
@@ -226,7 +244,8 @@ def look(table: Record, episode: Record, takes_bets: bool, visible: Record) -> N
     visible.chips = table.chips[0]
     visible.rounds_left = episode.round_limit - episode.rounds
     for i in range(10):
-        visible.unseen[i], visible.shown[i] = table.shoe.unseen[i], episode.shown[i]
+        visible.unseen[i] = table.shoe.unseen[i]
+        visible.shown[i] = episode.shown[i]
     is_unused = table.shoe.dealt == table.shoe.burnt
     visible.is_new_shoe = (
         (is_unused or shuffle_is_due(table)) if is_betting else episode.just_ran_dry

@@ -39,7 +39,8 @@ def gather(
     rounds also show what the strategy returns, in ROUND_SLOT and `by_count`. If the strategy tells
     numbers of cards apart, an exploring round first hits up to one of them, and learns from there.
     """
-    table, is_tabular = tables[0], sums.shape[1] == 1
+    table = tables[0]
+    is_tabular = sums.shape[1] == 1
     layers = len(strategy.moves) // SITUATIONS
     for _ in range(rounds):
         if is_tabular or shuffle_is_due(table):
@@ -56,7 +57,8 @@ def gather(
         steps = 1
         while table.legal:
             if hits_first and table.phase != INSURING:
-                hits_first, steps = hits_first - 1, 1
+                hits_first = hits_first - 1
+                steps = 1
                 advance(table, int64(HIT))
                 continue
             move = random_move(table) if explores else choose_move(table, strategy)
@@ -64,7 +66,8 @@ def gather(
             decision = trail[steps]
             layer = entry(table, strategy.moves) // SITUATIONS
             decision.slot = layer * VALUE_SLOTS + VALUE_SLOT[situation(table), move]
-            decision.hand, decision.end = table.active, table.hands[table.active].next
+            decision.hand = table.active
+            decision.end = table.hands[table.active].next
             _note_features(table, decision, is_tabular)
             steps += 1
             advance(table, move)
@@ -92,7 +95,8 @@ def _note_features(table: Record, decision: Record, is_tabular: bool) -> None:
 def _return_of(table: Record, decision: Record) -> float:
     if decision.slot in (INSURE, INSURE + 1):  # the slots of taking and declining insurance
         return int64(table.seats[0].insurance_net) / CHIP
-    net, hand = 0, decision.hand
+    net = 0
+    hand = decision.hand
     while hand != decision.end:
         net += table.hands[hand].net
         hand = int64(table.hands[hand].next)

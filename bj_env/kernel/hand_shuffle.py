@@ -36,7 +36,9 @@ def wash(cards: Pile, rng: Words) -> None:
 
 @compiled
 def shuffle_by_hand(cards: Pile, scratch: Pile, clumpy: bool, rng: Words) -> None:
-    old, block, spare = scratch[:SHOE_SIZE], scratch[SHOE_SIZE:], scratch[SHOE_SIZE + 2 * GRAB :]
+    old = scratch[:SHOE_SIZE]
+    block = scratch[SHOE_SIZE:]
+    spare = scratch[SHOE_SIZE + 2 * GRAB :]
     _copy(cards, old, SHOE_SIZE)
     _pass(old, old[4 * GRAB :], block, spare, clumpy, rng)
     for step in range(len(_LATER_GRABS)):
@@ -48,7 +50,9 @@ def shuffle_by_hand(cards: Pile, scratch: Pile, clumpy: bool, rng: Words) -> Non
 @compiled
 def _pass(first: Pile, second: Pile, block: Pile, spare: Pile, clumpy: bool, rng: Words) -> None:
     """Riffle, strip, halve and riffle the top grab of each pile into `block`."""
-    riffled, stripped, clumps = spare, spare[2 * GRAB :], spare[4 * GRAB :]
+    riffled = spare
+    stripped = spare[2 * GRAB :]
+    clumps = spare[4 * GRAB :]
     _riffle(first, second, riffled, clumps, clumpy, rng)
     for start in range(0, 2 * GRAB, _STRIP_PACKET):
         end = min(start + _STRIP_PACKET, 2 * GRAB)
@@ -60,7 +64,8 @@ def _pass(first: Pile, second: Pile, block: Pile, spare: Pile, clumpy: bool, rng
 def _riffle(first: Pile, second: Pile, out: Pile, clumps: Pile, clumpy: bool, rng: Words) -> None:
     if clumpy:
         for i in range(_CLUMPS):
-            clumps[i], clumps[_CLUMPS + i] = _FIRST_CLUMPS[i], _SECOND_CLUMPS[i]
+            clumps[i] = _FIRST_CLUMPS[i]
+            clumps[_CLUMPS + i] = _SECOND_CLUMPS[i]
             swap(clumps, i, below(rng, i + 1))
             swap(clumps, _CLUMPS + i, _CLUMPS + below(rng, i + 1))
     from_first = from_second = 0
@@ -75,7 +80,8 @@ def _riffle(first: Pile, second: Pile, out: Pile, clumps: Pile, clumpy: bool, rn
 
 @inlined
 def swap(cards: Pile, one: int, other: int) -> None:
-    i, j = np.uint64(one), np.uint64(other)
+    i = np.uint64(one)
+    j = np.uint64(other)
     cards[i], cards[j] = cards[j], cards[i]
 
 

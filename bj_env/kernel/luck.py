@@ -56,7 +56,9 @@ def round_luck(table: Record, seat: int, guesses: Records, pile: Record) -> tupl
 @inlined
 def _open_pile(table: Record, pile: Record) -> float:
     """Fill it as at the deal, and return its tilt."""
-    shoe, size, tagged = table.shoe, 0.0, 0.0
+    shoe = table.shoe
+    size = 0.0
+    tagged = 0.0
     for i in range(10):
         pile.left[i + 1] = shoe.at_deal[i]
         size += shoe.at_deal[i]
@@ -64,7 +66,9 @@ def _open_pile(table: Record, pile: Record) -> float:
     if pile.hidden_not_ace or pile.hidden_not_ten:
         size = _take_hidden(pile, TEN, pile.hidden_not_ten, size)
         size = _take_hidden(pile, ACE, pile.hidden_not_ace, size)
-    pile.cards_left, pile.depletes, pile.ruled_out = size, table.rules.shoe_size > 0, 0
+    pile.cards_left = size
+    pile.depletes = table.rules.shoe_size > 0
+    pile.ruled_out = 0
     pile.place = shoe.round_start
     pile.end = shoe.dry_at if shoe.ran_dry else shoe.dealt
     if pile.depletes:
@@ -101,18 +105,25 @@ def _drift(table: Record, pile: Record, tilt: float, hands_dealt: int) -> float:
 def _seat_luck(
     table: Record, seat: int, slot: int, hands_dealt: int, guess: Record, pile: Record
 ) -> float:
-    start, up = pile.place, table.dealer.first
-    hole_place, bet = start + 2 * hands_dealt + 1, float(table.seats[seat].bet * CHIP)
-    luck, first, second = 0.0, unsigned(0), unsigned(0)
+    start = pile.place
+    up = table.dealer.first
+    hole_place = start + 2 * hands_dealt + 1
+    bet = float(table.seats[seat].bet * CHIP)
+    luck = 0.0
+    first = unsigned(0)
+    second = unsigned(0)
     while pile.place < min(hole_place, pile.end):
-        card, turn = _card_at(table, pile.place), pile.place - start
+        card = _card_at(table, pile.place)
+        turn = pile.place - start
         by_chance = bet if pile.place >= table.shoe.stacked_until else 0.0
         if turn == slot:
-            luck, first = luck + by_chance * _card_luck(pile, guess.first, card), card
+            luck = luck + by_chance * _card_luck(pile, guess.first, card)
+            first = card
         elif turn == hands_dealt:
             luck += by_chance * _card_luck(pile, guess.up[first], card)
         elif turn == hands_dealt + 1 + slot:
-            luck, second = luck + by_chance * _card_luck(pile, guess.second[up, first], card), card
+            luck = luck + by_chance * _card_luck(pile, guess.second[up, first], card)
+            second = card
         _take(pile, card)
         pile.place += 1
     if not table.shoe.stacked_until <= hole_place < pile.end or table.phase == INSURING:
@@ -144,27 +155,32 @@ def _luck_of_draws(
     table: Record, seat: int, slot: int, first: int, second: int, guess: Record, pile: Record
 ) -> float:
     """Go through the players' turns, and return the seat's luck in them, in bets."""
-    up, luck = table.dealer.first, 0.0
+    up = table.dealer.first
+    luck = 0.0
     playing = NONE if table.hands[slot].is_split else slot
-    has_ace, hard_total, cards = int64(first == ACE or second == ACE), int64(first + second), 2
+    has_ace = int64(first == ACE or second == ACE)
+    hard_total = int64(first + second)
+    cards = 2
     while pile.place < pile.end and table.shoe.holders[pile.place] != DEALER:
-        card, holder = _card_at(table, pile.place), int64(table.shoe.holders[pile.place])
+        card = _card_at(table, pile.place)
+        holder = int64(table.shoe.holders[pile.place])
         hand = table.hands[holder]
         if hand.seat == seat:
             layer = min(cards - 2, guess.last_layer)
             if holder != playing:  # a split hand's second card, even if it was split off again
                 after = guess.after_split[up, first]
-                playing, has_ace, hard_total, cards = holder, int64(first == ACE), int64(first), 1
+                playing = holder
+                has_ace = int64(first == ACE)
+                hard_total = int64(first)
+                cards = 1
             elif hand.status == DOUBLED and hand.cards == cards + 1:
                 after = guess.double[layer, up, has_ace, hard_total]
             else:
                 after = guess.hit[layer, up, has_ace, hard_total]
             luck += _card_luck(pile, after, card)
-            has_ace, hard_total, cards = (
-                has_ace | (card == ACE),
-                hard_total + int64(card),
-                cards + 1,
-            )
+            has_ace = has_ace | (card == ACE)
+            hard_total = hard_total + int64(card)
+            cards = cards + 1
         _take(pile, card)
         pile.place += 1
     return luck
@@ -173,7 +189,8 @@ def _luck_of_draws(
 @inlined
 def _blackjack_swing(table: Record, seat: int, slot: int, guess: Record, pile: Record) -> float:
     """What it changes for the seat's finished hands if the hole card makes a blackjack."""
-    up, swing = table.dealer.first, 0.0
+    up = table.dealer.first
+    swing = 0.0
     while slot != NONE and table.hands[slot].seat == seat:
         hand = table.hands[slot]
         if is_live(table, hand):
@@ -189,8 +206,12 @@ def _blackjack_swing(table: Record, seat: int, slot: int, guess: Record, pile: R
 @inlined
 def _dealer_luck(table: Record, seat: int, slot: int, guess: Record, pile: Record) -> float:
     """Of his hole card, given that it makes no blackjack, and of his draws."""
-    up, card, luck = table.dealer.first, table.dealer.second, 0.0
-    has_ace, hard_total, is_hole = int64(up == ACE), int64(up), True
+    up = table.dealer.first
+    card = table.dealer.second
+    luck = 0.0
+    has_ace = int64(up == ACE)
+    hard_total = int64(up)
+    is_hole = True
     pile.ruled_out = 0
     while True:
         total = TOTALS[has_ace, hard_total]
@@ -214,9 +235,11 @@ def _dealer_luck(table: Record, seat: int, slot: int, guess: Record, pile: Recor
         if not is_known:
             return luck
         _take(pile, card)
-        has_ace, hard_total = has_ace | (card == ACE), hard_total + int64(card)
+        has_ace = has_ace | (card == ACE)
+        hard_total = hard_total + int64(card)
         pile.place += not is_hole
-        card, is_hole = _card_at(table, pile.place), False
+        card = _card_at(table, pile.place)
+        is_hole = False
 
 
 @inlined
@@ -230,7 +253,8 @@ def _surprise(table: Record, pile: Record) -> float:
 def _card_luck(pile: Record, after: Guess, card: int) -> float:
     """Of a card from the shoe. A value that the hole card is not is that much likelier to come."""
     ruled_out = pile.left[pile.ruled_out]
-    at_ruled_out, others = ruled_out * after[pile.ruled_out], pile.cards_left - ruled_out
+    at_ruled_out = ruled_out * after[pile.ruled_out]
+    others = pile.cards_left - ruled_out
     at_others = (_weighted_sum(pile, after) - at_ruled_out) * (others - pile.depletes)
     mean = (at_ruled_out * others + at_others) / (others * (pile.cards_left - pile.depletes))
     return float(after[card] - mean)

@@ -30,7 +30,9 @@ def winnings(table: Record, hand: Record) -> int:
 
 @inlined
 def net_against_blackjack(table: Record, hand: Record) -> int:
-    rules, stake, bet = table.rules, int64(hand.stake), int64(seat_of(table, hand).bet * CHIP)
+    rules = table.rules
+    stake = int64(hand.stake)
+    bet = int64(seat_of(table, hand).bet * CHIP)
     if hand.is_blackjack and hand.status != SURRENDERED:
         return -stake if rules.dealer_wins_blackjack_tie else 0
     if not rules.dealer_blackjack_beats_21:

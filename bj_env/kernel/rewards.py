@@ -15,7 +15,8 @@ from bj_env.rules.cards import ACE, TEN
 
 @inlined
 def due(table: Record, episode: Record, guesses: Records, worths: Records) -> float:
-    seat, amount = table.seats[0], 0.0
+    seat = table.seats[0]
+    amount = 0.0
     if table.phase == BETTING:
         amount = float(seat.net)
     elif len(worths) and (seat.hands > 1 or seat.insurance):
@@ -40,10 +41,13 @@ def note_hidden_hole_card(table: Record, pile: Record) -> None:
 @compiled
 def _worth_of_the_rest(table: Record, worths: Record) -> float:
     """Of the seat's insurance, its finished hands, and those that wait for their turn."""
-    seat, rules, up = table.seats[0], table.rules, table.dealer.first - 1
+    seat = table.seats[0]
+    rules = table.rules
+    up = table.dealer.first - 1
     tens = rules.full_shoe[TEN - 1] / (rules.shoe_size - 1 if rules.shoe_size else 52)
     worth = seat.insurance * (-1.0 if rules.dealer_peeks else 3 * tens - 1)
-    slot, waiting = unsigned(0), 0
+    slot = unsigned(0)
+    waiting = 0
     while slot != table.active:
         hand = table.hands[slot]
         worth += worths.blackjack[up] * net_against_blackjack(table, hand)
@@ -51,7 +55,8 @@ def _worth_of_the_rest(table: Record, worths: Record) -> float:
             worth += worths.dealer[up, total - 16] * net_against_total(table, hand, total)
         slot = hand.next
     while table.hands[slot].next != NONE:
-        slot, waiting = table.hands[slot].next, waiting + 1
+        slot = table.hands[slot].next
+        waiting = waiting + 1
     if waiting:
         pair = table.hands[0].first - 1
         worth += seat.bet * CHIP * worths.waiting[up, pair, waiting - 1, seat.hands - 2]

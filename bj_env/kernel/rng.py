@@ -14,7 +14,9 @@ State = tuple[Word, Word, Word, Word]
 
 _U = np.uint64
 _GOLDEN_RATIO = _U(0x9E3779B97F4A7C15)
-_POINT, _ONE, _FRACTION = _U(54), _U(2**54), _U(2**54 - 1)
+_POINT = _U(54)
+_ONE = _U(2**54)
+_FRACTION = _U(2**54 - 1)
 _MOST_OUTCOMES = _U(2**40)
 
 

@@ -39,7 +39,8 @@ from bj_env.kernel.state import (
 from bj_env.rules.actions import BETTING, DOUBLE, HIT, INSURE, INSURING, PLAYING, SPLIT, STAND
 from bj_env.rules.cards import ACE
 
-DEAL, PLAY_ON = -1, -2  # what `advance` takes besides a move
+DEAL = -1
+PLAY_ON = -2  # what `advance` takes besides a move
 _DEALER = unsigned(DEALER)  # of the same type as a slot, so that a helper is compiled once
 
 # [has an ace, hard total]. A lookup, because a branch on each card would often be mispredicted.
@@ -51,7 +52,8 @@ def deal(table: Record) -> bool:
     """False if insurance is on offer, or the peek has ended the round."""
     if shuffle_is_due(table):
         shuffle(table)
-    hands, dealer = _take_bets(table), table.dealer
+    hands = _take_bets(table)
+    dealer = table.dealer
 
     for slot in range(hands):
         table.hands[slot].first = _face_up(table, unsigned(slot))
@@ -163,7 +165,8 @@ def _offer_insurance(table: Record) -> None:
     while table.active < table.hand_count:
         hand = table.hands[table.active]
         if can_afford(table, hand, hand.stake // 2):
-            table.phase, table.legal = INSURING, INSURANCE_OFFER
+            table.phase = INSURING
+            table.legal = INSURANCE_OFFER
             return
         table.active += 1
     _begin_play(table)
@@ -179,7 +182,8 @@ def _answer_insurance(table: Record, hand: Record, action: int) -> None:
 
 @inlined
 def _begin_play(table: Record) -> bool:
-    table.phase, table.active = PLAYING, 0
+    table.phase = PLAYING
+    table.active = 0
     if table.rules.dealer_peeks and table.dealer.is_blackjack:
         _end_every_hand(table)
         return False
@@ -199,7 +203,8 @@ def _end_every_hand(table: Record) -> None:
 def _split(table: Record, hand: Record) -> None:
     slot = table.hand_count
     twin = _open_hand(table, hand.seat)
-    twin.next, hand.next = hand.next, slot
+    twin.next = hand.next
+    hand.next = slot
     twin.first = hand.first
     for half in (hand, twin):
         _keep_first_card(half)
@@ -256,7 +261,8 @@ def _must_show(table: Record) -> bool:
 
 @inlined
 def _dealer_draws(table: Record) -> bool:
-    dealer, rules = table.dealer, table.rules
+    dealer = table.dealer
+    rules = table.rules
     chance = draw_chance(rules, int64(dealer.total))
     if chance >= 0:
         return happens(table.shoe, chance)
@@ -281,7 +287,8 @@ def _settle(table: Record) -> None:
 
 @inlined
 def _pay(table: Record, hand: Record) -> None:
-    seat, player = seat_of(table, hand), player_of(table, hand)
+    seat = seat_of(table, hand)
+    player = player_of(table, hand)
     net = hand.net = winnings(table, hand)
     seat.net += net
     table.chips[player] += hand.stake + net
@@ -337,7 +344,9 @@ def _face_up(table: Record, holder: int) -> int:
 
 @inlined
 def _add_card(hand: Record, value: int) -> None:
-    hard_total, has_ace = unsigned(hand.hard_total + value), hand.has_ace | unsigned(value == ACE)
+    hard_total = unsigned(hand.hard_total + value)
+    has_ace = hand.has_ace | unsigned(value == ACE)
     hand.total = TOTALS[has_ace, hard_total]
-    hand.hard_total, hand.has_ace = hard_total, has_ace
+    hand.hard_total = hard_total
+    hand.has_ace = has_ace
     hand.cards += 1

@@ -59,7 +59,8 @@ from bj_env.strategy.tables import FALL_BACK, NEVER, Strategy
 NOTHING, A_BET, A_MOVE = range(3)  # what the player is asked for
 # More columns of a shoe's totals: how often the bet changed after a win or a loss, and of those,
 # how many more went with the result than against it.
-CHANGES, WITH_RESULT = LUCK_COLUMNS, LUCK_COLUMNS + 1
+CHANGES = LUCK_COLUMNS
+WITH_RESULT = LUCK_COLUMNS + 1
 
 RUN = record_type(
     asked="i8",
@@ -83,7 +84,10 @@ def play_shoes(
     books: Accounts,
 ) -> int:
     """Play a `Strategy`, but stop after `most_rounds` or when broke. Returns the hands logged."""
-    table, shoe, rounds, logged = tables[0], int64(0), int64(0), int64(0)
+    table = tables[0]
+    shoe = int64(0)
+    rounds = int64(0)
+    logged = int64(0)
     while shoe < len(books.shoes) and rounds < most_rounds and _can_bet(table):
         _follow_basic(tables, basic)
         count = bet_index(strategy, table)
@@ -118,7 +122,8 @@ def _can_bet(table: Record) -> bool:
 
 @inlined
 def _place_second_bet(table: Record, is_wanted: bool) -> None:
-    first, second = table.seats[seat_count(table) - 1], table.seats[seat_count(table) - 2]
+    first = table.seats[seat_count(table) - 1]
+    second = table.seats[seat_count(table) - 2]
     is_covered = table.chips[0] >= 2 * first.bet * CHIP
     second.bet = first.bet if is_wanted and took_part(table) and is_covered else 0
     if first.player == STAND_IN and seat_count(table) == 2:  # it sits out alone
@@ -164,7 +169,8 @@ def _play_until_asked(
 
     The accounts come one by one, which costs less on each call than a tuple of them.
     """
-    run, table = runs[0], tables[0]
+    run = runs[0]
+    table = tables[0]
     books = Accounts(shoes, by_count, hands, chips, guesses, pile, free_by_count)
     while True:
         if run.asked == A_BET:
@@ -189,7 +195,8 @@ def _play_until_asked(
             run.asked = NOTHING
             return NOTHING
         _follow_basic(tables, basic)
-        run.asked, answer = A_BET, table.rules.min_bet
+        run.asked = A_BET
+        answer = table.rules.min_bet
         if run.sizes_bets:
             return A_BET
 
@@ -264,7 +271,8 @@ def add_steps(
     This is for a policy that answers in batches. `counts` holds those of the open bets.
     """
     for i in range(len(shoes)):
-        table, episode = envs[i].table, envs[i].episode
+        table = envs[i].table
+        episode = envs[i].episode
         if not rounds_left[i]:
             continue
         shoes[i, ILLEGAL] += illegal[i]

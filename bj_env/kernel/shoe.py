@@ -32,7 +32,8 @@ def forget_seen_cards(table: Record) -> None:
 @inlined
 def _count_nothing(table: Record) -> None:
     for i in range(10):
-        table.shoe.unseen[i], table.shoe.seen_red[i] = table.rules.full_shoe[i], 0
+        table.shoe.unseen[i] = table.rules.full_shoe[i]
+        table.shoe.seen_red[i] = 0
 
 
 @inlined
@@ -88,7 +89,8 @@ def count_on_demand(table: Record) -> None:
 @compiled
 def shuffle(table: Record) -> None:
     """Open the next shoe. Its order depends on the seed and its number, never on earlier play."""
-    shoe, rules = table.shoe, table.rules
+    shoe = table.shoe
+    rules = table.rules
     shoe.number += 1
     for i in range(4):
         shoe.shuffling_rng[i] = derive(shoe.key[i], shoe.number)
@@ -162,7 +164,8 @@ def _discard_all_but_given(table: Record) -> None:
 @compiled
 def _ready_more_cards(table: Record) -> None:
     """Fix the order of the next cards. Doing so in batches keeps `draw` short and fast."""
-    shoe, size = table.shoe, table.rules.shoe_size
+    shoe = table.shoe
+    size = table.rules.shoe_size
     if shoe.dealt == size and shoe.round_start > 0:
         _bring_back_discards(table)
     if shoe.dealt >= size:  # an infinite deck, or every card is on the table
@@ -182,8 +185,10 @@ def _ready_more_cards(table: Record) -> None:
 @compiled
 def _shuffle_up_to(table: Record, end: int) -> None:
     """Carry a Fisher-Yates shuffle on as far as `end`: cards behind the cut need no order."""
-    shoe, size = table.shoe, table.rules.shoe_size
-    position, state = int64(shoe.ready), load(shoe.shuffling_rng)
+    shoe = table.shoe
+    size = table.rules.shoe_size
+    position = int64(shoe.ready)
+    state = load(shoe.shuffling_rng)
     while position < min(end, size - 3):
         left = size - position
         word, state = advanced(state)

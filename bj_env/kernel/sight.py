@@ -22,7 +22,8 @@ from bj_env.rules.actions import BETTING
 
 WHOEVER_IS_NEXT = -1
 # A hand in play is also given as one number: its cards' codes, as digits to this base.
-_CARD_BASE, _MOST_DIGITS = 256, 7
+_CARD_BASE = 256
+_MOST_DIGITS = 7
 
 SIGHT = record_type(
     is_settled="?",
@@ -43,16 +44,20 @@ Glance = tuple[int, int, int, int, int, int, bool, bool, int, tuple[int, int, bo
 @env_step
 def _look(tables: Records, player: int, sights: Records) -> Glance:
     """Fill in a sight, and return what most players ask for, as `view_of` names it."""
-    table, sight = tables[0], sights[0]
+    table = tables[0]
+    sight = sights[0]
     if table.shoe.counts_on_demand:
         count_on_demand(table)
-    has_cards, is_due = table.hand_count > 0, shuffle_is_due(table)
+    has_cards = table.hand_count > 0
+    is_due = shuffle_is_due(table)
     is_hidden = has_cards and not table.hole_shown
     up, digits = _copy_cards(table, sight, is_hidden)
     sight.is_settled = table.phase == BETTING
-    sight.hand_count, sight.seat_count = table.hand_count, table.seat_count
+    sight.hand_count = table.hand_count
+    sight.seat_count = table.seat_count
     for i in range(10):
-        sight.unseen[i], sight.seen_red[i] = table.shoe.unseen[i], table.shoe.seen_red[i]
+        sight.unseen[i] = table.shoe.unseen[i]
+        sight.seen_red[i] = table.shoe.seen_red[i]
     for i in range(table.seat_count):
         sight.seats[i] = table.seats[i]
     for i in range(table.hand_count):
@@ -63,7 +68,8 @@ def _look(tables: Records, player: int, sights: Records) -> Glance:
     if player == WHOEVER_IS_NEXT:
         player = 0 if sight.is_settled else int64(table.seats[seat].player)
     is_open = not sight.is_settled and hand.cards <= _MOST_DIGITS
-    total, is_soft = int(hand.total), bool(hand.total != hand.hard_total)
+    total = int(hand.total)
+    is_soft = bool(hand.total != hand.hard_total)
     return (
         int(table.legal),
         int(situation(table)),
@@ -81,16 +87,21 @@ def _look(tables: Records, player: int, sights: Records) -> Glance:
 @inlined
 def _copy_cards(table: Record, sight: Record, is_hidden: bool) -> tuple[int, int]:
     """Returns the up card, and the active hand as a number."""
-    shoe, count, up, digits = table.shoe, int64(0), int64(0), int64(0)
+    shoe = table.shoe
+    count = int64(0)
+    up = int64(0)
+    digits = int64(0)
     for place in range(shoe.round_start, shoe.dealt if table.hand_count else shoe.round_start):
-        card, holder = int64(shoe.cards[place]), shoe.holders[place]
+        card = int64(shoe.cards[place])
+        holder = shoe.holders[place]
         if holder == DEALER and up and is_hidden:
             continue
         if holder == DEALER and not up:
             up = card
         elif holder == table.active:
             digits = digits * _CARD_BASE + card
-        sight.cards[count], sight.holders[count] = card, holder
+        sight.cards[count] = card
+        sight.holders[count] = holder
         count += 1
     sight.card_count = count
     return up, digits

@@ -236,7 +236,8 @@ def in_chips(hundredths: int) -> float:
 
 @lru_cache(maxsize=64)
 def rules_record(rules: Rules) -> Records:
-    (lowest_cut, highest_cut), doubling = rules.cut_range, _DOUBLING_TOTALS[rules.double_on]
+    lowest_cut, highest_cut = rules.cut_range
+    doubling = _DOUBLING_TOTALS[rules.double_on]
     encoded = {
         "full_shoe": full_shoe(rules.decks),
         "shoe_size": 0 if rules.is_infinite else 52 * rules.decks,

@@ -72,7 +72,8 @@ def questions(
 
     `split="train"` gives other questions, and on `rules` and `counting`, other games.
     """
-    track, split = parse_choice(track, "track", TRACKS), parse_choice(split, "split", SPLITS)
+    track = parse_choice(track, "track", TRACKS)
+    split = parse_choice(split, "split", SPLITS)
     count = parse_whole(count, "The number of questions", 1, limits.QUESTIONS)
     seed = parse_seed(seed)
     return [_question(track, split, seed, number) for number in range(1, count + 1)]
@@ -81,7 +82,8 @@ def questions(
 def _question(track: str, split: str, seed: int, number: int) -> Question:
     stream = TRACKS.index(track), SPLITS.index(split), number
     rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=stream))
-    rules, rounds = _game(track, split, rng), _ROUNDS_A_QUESTION[track]
+    rules = _game(track, split, rng)
+    rounds = _ROUNDS_A_QUESTION[track]
     table = Table(rules, seed=int(rng.integers(2**63)), chips=np.inf)
     decisions: list[_Decision] = []
     while not decisions:  # all the rounds were blackjacks, once in 100 million times
@@ -132,7 +134,8 @@ def _one_of_each(
 def _best_round(table: Table, rng: np.random.Generator) -> Iterator[_Decision]:
     rules = table.rules
     if rules.has_cut_card:
-        shoe, cut = np.array(full_shoe(rules.decks)), rules.cut_range[1]
+        shoe = np.array(full_shoe(rules.decks))
+        cut = rules.cut_range[1]
         gone = rng.multivariate_hypergeometric(shoe, int(rng.integers(cut // 3, cut)))
         next_shoe_holds(table, (shoe - gone).tolist())
     table.bet(1)

@@ -42,7 +42,8 @@ def read_answers(path: StrPath) -> Answers:
 
 
 def _records(path: StrPath, text: str) -> dict[str, dict[str, Any]]:
-    records, damaged = [], []
+    records = []
+    damaged = []
     for number, line in enumerate(text.split("\n"), 1):  # a reply may hold other line breaks
         if not line.strip():
             continue

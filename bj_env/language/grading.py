@@ -94,17 +94,22 @@ def reward(question: Question, answer: str) -> float:
 
 def grade(asked: Sequence[Question], answers: Sequence[str] | Mapping[str, str]) -> Grade:
     """Grade an answer to each question: in order, or by the question's `id`."""
-    mistakes, costs, worst_costs = [], {}, []
+    mistakes = []
+    costs = {}
+    worst_costs = []
     for question, answer in zip(asked, _in_order(asked, answers), strict=True):
-        values, name = values_of(question), question["id"]
-        move, best = _move(answer, values), max(values, key=values.__getitem__)
+        values = values_of(question)
+        name = question["id"]
+        move = _move(answer, values)
+        best = max(values, key=values.__getitem__)
         worst_cost = values[best] - min(values.values())
         cost = values[best] - values[move] if move else worst_cost
         weight = weight_of(question)
         costs[name] = weight * cost
         worst_costs.append(weight * worst_cost)
         if cost > 0 or not move:
-            game, hand = question["game"], question["hand"]
+            game = question["game"]
+            hand = question["hand"]
             mistakes.append(Mistake(name, game, hand, answer, move, best, cost))
     weighted = np.array(list(costs.values()))
     slip = _unseen_slip(weighted, np.array(worst_costs))

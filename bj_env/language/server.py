@@ -29,7 +29,9 @@ class Blackjack(env_server.Environment[Reply, Prompt, env_server.State]):
 
     def __init__(self, env: gym.Env[Any, Any], pays_regret: bool, seed: int) -> None:
         super().__init__()
-        self._env, self._pays_regret, self._state = env, pays_regret, env_server.State()
+        self._env = env
+        self._pays_regret = pays_regret
+        self._state = env_server.State()
         env.unwrapped.np_random = np.random.default_rng(seed)  # for a reset without a seed
 
     def reset(self, seed: int | None = None, episode_id: str | None = None, **_: Any) -> Prompt:

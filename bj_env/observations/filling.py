@@ -50,20 +50,25 @@ def _fill_features(
     features: NDArray[np.float32],
 ) -> None:
     for i in range(len(visible)):
-        seen, row = visible[i], features[i]
+        seen = visible[i]
+        row = features[i]
         hand = one_hot[min(unsigned(seen.situation), NO_HAND)]
         for place in range(len(hand)):
             row[place] = hand[place]
-        row[layout.IS_BETTING], row[layout.BET] = seen.situation == NO_HAND, seen.bet / largest_bet
+        row[layout.IS_BETTING] = seen.situation == NO_HAND
+        row[layout.BET] = seen.bet / largest_bet
         if lists_cards:
             for value in range(10):
                 row[layout.SHOWN + value] = seen.shown[value]
             row[layout.IS_NEW_SHOE] = seen.is_new_shoe
             continue
-        full, left, size = full_shoes[seen.game], 0.0, 0.0
+        full = full_shoes[seen.game]
+        left = 0.0
+        size = 0.0
         for value in range(10):
             row[layout.UNSEEN + value] = seen.unseen[value] / full[value]
-            left, size = left + seen.unseen[value], size + full[value]
+            left = left + seen.unseen[value]
+            size = size + full[value]
         row[layout.SHOE_LEFT] = left / size
 
 
@@ -78,7 +83,8 @@ def _fill_masks(visible: Records, bets: Numbers, masks: NDArray[np.int8]) -> Non
             masks[i, MOVES + size] = size == 0 or bets[size] * CHIP <= visible[i].chips
 
 
-_FLOATS, _NUMBERS = np.zeros((2, 2), np.float32), np.zeros((2, 2), np.int64)
+_FLOATS = np.zeros((2, 2), np.float32)
+_NUMBERS = np.zeros((2, 2), np.int64)
 fill_features = specialised(
     _fill_features, SOME_VISIBLE, layout.ONE_HOT, _NUMBERS, 0, False, _FLOATS
 )

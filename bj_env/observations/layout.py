@@ -66,13 +66,21 @@ RULE_FEATURES = len(rule_features(Rules()))
 
 
 # Where each part of a one-hot observation starts.
-TOTAL, SOFT, PAIR, UP_CARD, SPLIT_HAND, LEGAL = 0, 19, 20, 30, 40, 41
+TOTAL = 0
+SOFT = 19
+PAIR = 20
+UP_CARD = 30
+SPLIT_HAND = 40
+LEGAL = 41
 HAND_FEATURES = LEGAL + MOVES
 # The Shoe and Bankroll envs go on with these, then the true count if asked, then chips and rounds.
-IS_BETTING, BET, UNSEEN = HAND_FEATURES, HAND_FEATURES + 1, HAND_FEATURES + 2
+IS_BETTING = HAND_FEATURES
+BET = HAND_FEATURES + 1
+UNSEEN = HAND_FEATURES + 2
 SHOE_LEFT = UNSEEN + 10
 SHOE_FEATURES = SHOE_LEFT + 1
-SHOWN, IS_NEW_SHOE = UNSEEN, SHOE_LEFT  # what a "cards" observation holds in their place
+SHOWN = UNSEEN
+IS_NEW_SHOE = SHOE_LEFT  # what a "cards" observation holds in their place
 
 BANKROLL_FEATURES = 2
 LONGEST_TEXT = 4_000
@@ -116,7 +124,8 @@ def _holds_a_stack(observation: NDArray[Any]) -> bool:
 
 
 def _one_hot() -> NDArray[np.float32]:
-    features, each = np.zeros((SITUATIONS + 1, HAND_FEATURES), np.float32), np.arange(SITUATIONS)
+    features = np.zeros((SITUATIONS + 1, HAND_FEATURES), np.float32)
+    each = np.arange(SITUATIONS)
     features[each, TOTAL + ROW_TOTAL[ROW] - 4] = 1
     features[each, SOFT] = ROW_IS_SOFT[ROW]
     features[each, PAIR:UP_CARD] = ROW_PAIR[ROW, None] == np.array(VALUES)
@@ -213,7 +222,8 @@ def _situation_in(features: NDArray[np.generic]) -> int:
 
 
 def _nearest_situation(is_set: NDArray[np.bool_]) -> int:
-    legal, pair = is_set[LEGAL:], is_set[PAIR:UP_CARD]
+    legal = is_set[LEGAL:]
+    pair = is_set[PAIR:UP_CARD]
     row = total_row(4 + int(is_set[TOTAL:SOFT].argmax()), bool(is_set[SOFT]))
     if pair.any():
         row = PAIR_ROW + 1 + int(pair.argmax())

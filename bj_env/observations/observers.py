@@ -50,12 +50,15 @@ class Observer:
 
     episode_kind = ROUND_EPISODE
     action_count = MOVES
-    discrete_size, count_buckets = SITUATIONS, 1
+    discrete_size = SITUATIONS
+    count_buckets = 1
     bet_sizes: tuple[int, ...] = ()  # in chips
     wrappers: Any = None  # the `players.wrappers.Wrappers` that stand between it and a policy
 
     def __init__(self, rules: Rules, settings: EnvSettings, shows_cards: bool) -> None:
-        self.rules, self.settings, self.name = rules, settings, settings.env
+        self.rules = rules
+        self.settings = settings
+        self.name = settings.env
         self.is_discrete = settings.observation == "discrete"
         self.is_text = settings.observation == "text"
         self.lists_cards = settings.observation == "cards"
@@ -77,7 +80,8 @@ class Observer:
     def new_episode(self) -> Records:
         """The kernel's record of an episode with these settings."""
         episode = np.zeros(1, EPISODE)
-        episode["kind"], episode["start_chips"] = self.episode_kind, BOTTOMLESS
+        episode["kind"] = self.episode_kind
+        episode["start_chips"] = BOTTOMLESS
         episode["exploring_starts"] = self.settings.exploring_starts
         episode["starts_in_states"] = self.name == "classic"
         return episode
@@ -169,7 +173,8 @@ class Observer:
         visible["total"] = 0 if decisions is None else ROW_TOTAL[ROW[decisions % SITUATIONS]]
         visible["bet"] = 0 if decisions is None else self.rules.min_bet
         visible["unseen"] = full_shoe(self.rules.decks)
-        visible["chips"], visible["is_new_shoe"] = BOTTOMLESS, decisions is None
+        visible["chips"] = BOTTOMLESS
+        visible["is_new_shoe"] = decisions is None
         return visible
 
 
@@ -196,14 +201,16 @@ class ShoeObserver(Observer):
     """The Shoe env's: the hand, the bet and the shoe."""
 
     episode_kind = SHOE_EPISODE
-    discrete_size, count_buckets = layout.WITH_CARDS, layout.COUNT_BUCKETS
+    discrete_size = layout.WITH_CARDS
+    count_buckets = layout.COUNT_BUCKETS
 
     def __init__(self, rules: Rules, settings: EnvSettings, shows_cards: bool) -> None:
         super().__init__(rules, settings, shows_cards)
         self._check_bets(rules)
         self.bet_sizes = tuple(bet * rules.min_bet for bet in settings.bets)
         self.action_count = MOVES + len(settings.bets)
-        self._bets, self._tags = np.array(self.bet_sizes), np.array(load_system("hi-lo").tags)
+        self._bets = np.array(self.bet_sizes)
+        self._tags = np.array(load_system("hi-lo").tags)
 
     def add_game(self, rules: Rules) -> None:
         if rules.min_bet != self.rules.min_bet:
@@ -221,7 +228,8 @@ class ShoeObserver(Observer):
     def new_episode(self) -> Records:
         episode = super().new_episode()
         episode["bets"][0, : len(self._bets)] = self._bets
-        episode["auto_play"], episode["lists_cards"] = self.settings.auto_play, self.lists_cards
+        episode["auto_play"] = self.settings.auto_play
+        episode["lists_cards"] = self.lists_cards
         return episode
 
     def _bounds(self) -> list[tuple[float, float]]:
@@ -236,7 +244,8 @@ class ShoeObserver(Observer):
         return np.asarray(visible["situation"] + (NO_HAND + 1) * (count % layout.COUNT_BUCKETS))
 
     def _features(self, visible: Records) -> NDArray[np.float32]:
-        extras, largest = self._extras(visible), self.bet_sizes[-1]
+        extras = self._extras(visible)
+        largest = self.bet_sizes[-1]
         features = np.empty((len(visible), layout.SHOE_FEATURES + len(extras)), np.float32)
         fill_features()(
             visible, layout.ONE_HOT, self._full_shoes, largest, self.lists_cards, features
@@ -272,7 +281,8 @@ class BankrollObserver(ShoeObserver):
     def __init__(self, rules: Rules, settings: EnvSettings, shows_cards: bool) -> None:
         super().__init__(rules, settings, shows_cards)
         chips = parse_money(settings.chips, "chips", self.bet_sizes[0], limits.CHIPS)
-        self.start_chips, self.max_rounds = in_hundredths(chips), settings.max_rounds
+        self.start_chips = in_hundredths(chips)
+        self.max_rounds = settings.max_rounds
         # A discrete observation shows the chips in half minimum bets, or wider steps if it must.
         top = in_hundredths(settings.goal) if settings.goal else 2 * self.start_chips
         half = rules.min_bet * CHIP // 2
@@ -296,8 +306,10 @@ class BankrollObserver(ShoeObserver):
         return layout.STACK_STARTS[kind] + rest + layout.STACK_STRIDES[kind] * level
 
     def new_episode(self) -> Records:
-        episode, goal = super().new_episode(), self.settings.goal
-        episode["start_chips"], episode["round_limit"] = self.start_chips, self.max_rounds
+        episode = super().new_episode()
+        goal = self.settings.goal
+        episode["start_chips"] = self.start_chips
+        episode["round_limit"] = self.max_rounds
         episode["goal"] = BOTTOMLESS if goal is None else in_hundredths(goal)
         episode["log_reward"] = self.settings.reward == "log"
         episode["goal_reward"] = self.settings.reward == "goal"
@@ -305,7 +317,8 @@ class BankrollObserver(ShoeObserver):
 
     def at_the_start(self, decisions: Numbers | None = None) -> Records:
         visible = super().at_the_start(decisions)
-        visible["chips"], visible["rounds_left"] = self.start_chips, self.max_rounds
+        visible["chips"] = self.start_chips
+        visible["rounds_left"] = self.max_rounds
         return visible
 
     def _extras(self, visible: Records) -> list[NDArray[np.float64]]:

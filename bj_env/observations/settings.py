@@ -14,7 +14,8 @@ from bj_env.text.safe import quoted
 from bj_env.text.values import parse_choice, parse_money, parse_number, parse_switch, parse_whole
 
 ENVS = ("round", "shoe", "bankroll", "classic")
-_CASINO, _BETTING = ("round", "shoe", "bankroll"), ("shoe", "bankroll")
+_CASINO = ("round", "shoe", "bankroll")
+_BETTING = ("shoe", "bankroll")
 REWARDS = {  # the first is the default
     "round": ("per-hand", "chips", "luck-free"),
     "shoe": ("per-hand", "chips", "luck-free"),
@@ -124,7 +125,8 @@ def fields_of(env: str) -> dict[str, dataclasses.Field[Any]]:
 
 def settings_of(env: str, given: Mapping[str, object]) -> EnvSettings:
     env = parse_choice(env, "env", ENVS)
-    fields, checked = fields_of(env), dict[str, Any]()
+    fields = fields_of(env)
+    checked = dict[str, Any]()
     for name, value in given.items():
         if name not in fields:
             raise UnknownSettingError(

@@ -17,7 +17,8 @@ class SharedText(spaces.Text):
 
 class _LiveTexts(Sequence[str]):
     def __init__(self, space: SharedText, memory: Any, n: int = 1) -> None:
-        self._place, self._count = (space, memory, n), n
+        self._place = (space, memory, n)
+        self._count = n
 
     def __len__(self) -> int:
         return self._count

@@ -198,9 +198,11 @@ def _refuse_if_it_matters(
     player: Player, one_hot: Observer, cards: Observer, probabilities: bool
 ) -> None:
     """Two observations of the betting envs have one shape, and no policy says which it reads."""
-    rng, answers = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    answers = []
     visible = np.concatenate([one_hot.at_the_start()] * 64)
-    visible["shown"], visible["is_new_shoe"] = rng.poisson(2, (64, 10)), False
+    visible["shown"] = rng.poisson(2, (64, 10))
+    visible["is_new_shoe"] = False
     visible["unseen"] = rng.binomial(visible["unseen"], 0.5)
     for observer in (one_hot, cards):
         policy = _policy(functions.copy_of(player), observer, probabilities, "This model")
@@ -261,8 +263,10 @@ def _policy_agent(
 
 def _checked_table(agent: PolicyAgent, policy: TablePolicy, fallback: bool) -> Agent:
     """It needs an entry for each decision that its own play can come to."""
-    observer, solution = agent.observer, solve(agent.observer.rules)
-    decisions, policy.may_lack = with_short_stacks(solution.every_decision), True
+    observer = agent.observer
+    solution = solve(agent.observer.rules)
+    decisions = with_short_stacks(solution.every_decision)
+    policy.may_lack = True
     moves = None if agent.probabilities else agent.table_of_moves(decisions)
     chances = (
         made_legal(moves)
@@ -294,7 +298,8 @@ def _checked_table(agent: PolicyAgent, policy: TablePolicy, fallback: bool) -> A
 
 class _ViewFunction:
     def __init__(self, function: Callable[[View], int]) -> None:
-        self._function, self.counts_cards = function, getattr(function, "counts_cards", False)
+        self._function = function
+        self.counts_cards = getattr(function, "counts_cards", False)
 
     def act(self, view: View) -> int:
         return self._function(view)
@@ -304,7 +309,9 @@ class _Forgiven:
     """An agent whose illegal moves get the env's fallback."""
 
     def __init__(self, agent: Any) -> None:
-        self._agent, self.counts_cards, self.illegal_choices = agent, counts_cards(agent), 0
+        self._agent = agent
+        self.counts_cards = counts_cards(agent)
+        self.illegal_choices = 0
         if hasattr(agent, "bet"):
             self.bet = agent.bet
 

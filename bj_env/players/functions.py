@@ -23,11 +23,10 @@ class FunctionPolicy:
     """A function of one observation or of a batch, with or without the mask."""
 
     def __init__(self, function: Function, observer: Observer, probabilities: bool) -> None:
-        self._function, self._observer = function, observer
-        self._takes_mask, self._answer_size = (
-            takes_mask(function),
-            observer.action_count if probabilities else 1,
-        )
+        self._function = function
+        self._observer = observer
+        self._takes_mask = takes_mask(function)
+        self._answer_size = observer.action_count if probabilities else 1
         ways = ["one by one", "batch", "rows"]
         self.way = self._way_that_works(ways[1::-1] if observer.bet_sizes else ways)
 
@@ -63,11 +62,13 @@ def copy_of(player: Any) -> Any:
         if not isinstance(player, types.FunctionType):
             return copy.deepcopy(player)
         held = [copy.deepcopy(cell.cell_contents) for cell in player.__closure__ or ()]
-        cells, defaults = tuple(map(types.CellType, held)), copy.deepcopy(player.__defaults__)
+        cells = tuple(map(types.CellType, held))
+        defaults = copy.deepcopy(player.__defaults__)
     except Exception:  # copying fails in as many ways as there are objects
         return player
     twin = types.FunctionType(player.__code__, player.__globals__, None, defaults, cells)
-    twin.__kwdefaults__, twin.__dict__ = player.__kwdefaults__, dict(player.__dict__)
+    twin.__kwdefaults__ = player.__kwdefaults__
+    twin.__dict__ = dict(player.__dict__)
     return twin
 
 
@@ -114,7 +115,8 @@ def takes_view(function: Function, rules: Rules) -> bool:
 
 def refuse_a_function_of_tuples(function: Function, rules: Rules, probabilities: bool) -> None:
     """On one-hot arrays, `obs[0] < 20` would be graded without complaint as always hitting."""
-    one_hot, decisions = observer_for(rules), solve(rules).decisions
+    one_hot = observer_for(rules)
+    decisions = solve(rules).decisions
     # A tuple's three places are those of the lowest totals, so leave their hands out.
     beyond = decisions[~one_hot.observe(one_hot.at_the_start(decisions))[:, :3].any(axis=1)]
     answers = _answers(function, one_hot, beyond, probabilities)
@@ -137,10 +139,8 @@ def _answers(
 ) -> Any:
     """The different answers of a copy, or else its error."""
     try:
-        policy, visible = (
-            FunctionPolicy(copy_of(function), observer, probabilities),
-            observer.at_the_start(asked),
-        )
+        policy = FunctionPolicy(copy_of(function), observer, probabilities)
+        visible = observer.at_the_start(asked)
         answers = policy(observer.observe(visible), observer.masks(visible))
         return np.unique(
             [each.tolist() if hasattr(each, "tolist") else each for each in answers], axis=0

@@ -28,7 +28,8 @@ from bj_env.rules.actions import MOVES
 
 def observer_of(model: Any, rules: Rules, given: dict[str, Any], name: str) -> Observer:
     """With the settings, and behind the wrappers, that the model was trained with."""
-    settings, space = made_with(model), getattr(model, "observation_space", None)
+    settings = made_with(model)
+    space = getattr(model, "observation_space", None)
     settings.pop("reward", None)
     if "rules" in settings:
         settings["made_for"] = Rules(**settings.pop("rules"))

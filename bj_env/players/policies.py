@@ -120,8 +120,12 @@ class PolicyAgent:
         probabilities: bool = False,
         counts_cards: bool = False,
     ) -> None:
-        self.policy, self.observer, self.probabilities = policy, observer, probabilities
-        self.counts_cards, self.illegal_choices, self.learnt_luck_free = counts_cards, 0, False
+        self.policy = policy
+        self.observer = observer
+        self.probabilities = probabilities
+        self.counts_cards = counts_cards
+        self.illegal_choices = 0
+        self.learnt_luck_free = False
 
     def act(self, view: View) -> int:
         if not view.legal_actions:
@@ -142,7 +146,8 @@ class PolicyAgent:
     def table_of_chances(self, decisions: Numbers) -> PolicyTable:
         """The same for a policy that gives probabilities, legal or not."""
         moves, entries = self._blank_table(decisions)
-        chances, given = SURELY[moves], self.chances(self.observer.at_the_start(entries))
+        chances = SURELY[moves]
+        given = self.chances(self.observer.at_the_start(entries))
         chances[entries] = np.pad(given, ((0, 0), (0, MOVES - given.shape[1])))
         return chances
 
@@ -214,7 +219,8 @@ def _visible_in(view: View, observer: Observer) -> Records:
     if view.legal_actions or not isinstance(observer, ShoeObserver):
         if not view.dealer.cards:
             raise InputError("The Round env has no observation of a table without cards.")
-        visible["situation"], visible["cards"] = view.situation, len(view.hand.cards)
+        visible["situation"] = view.situation
+        visible["cards"] = len(view.hand.cards)
         visible["total"] = view.hand.total
     if visible["situation"][0] != NO_HAND:
         visible["bet"] = view.seats[view.seat].bet

@@ -19,7 +19,9 @@ from bj_env.text.safe import quoted
 Key = tuple[Any, ...]  # the numbers of an observation, and perhaps an action
 
 _WORDS = {**BY_WORD, "stick": STAND, "stay": STAND, "false": 0, "true": 1}
-_HIGH_ACE, _FIRST_TOTAL, _MOST_TOTALS = 11, 12, 32
+_HIGH_ACE = 11
+_FIRST_TOTAL = 12
+_MOST_TOTALS = 32
 
 
 def is_table(player: object) -> bool:
@@ -48,7 +50,9 @@ class TablePolicy:
     """
 
     def __init__(self, table: Any, observer: Observer, probabilities: bool) -> None:
-        self._observer, self._probabilities, self.may_lack = observer, probabilities, False
+        self._observer = observer
+        self._probabilities = probabilities
+        self.may_lack = False
         self._size = len(
             _key(
                 next(
@@ -114,7 +118,8 @@ class TablePolicy:
     def _read_array(self, table: NDArray[Any]) -> None:
         space: Any = self._observer.observation_space()
         sizes = tuple(int(getattr(part, "n", 0)) for part in getattr(space, "spaces", [space]))
-        is_classic, actions = len(sizes) == 3, self._observer.action_count
+        is_classic = len(sizes) == 3
+        actions = self._observer.action_count
         needed = (22, *sizes[1:]) if is_classic else sizes  # busts need no row
         fits = table.ndim >= len(sizes) and table.shape[len(sizes) :] in ((), (actions,))
         if not (all(sizes) and fits and all(np.less_equal(needed, table.shape[: len(sizes)]))):
@@ -141,12 +146,15 @@ class TablePolicy:
         }
 
     def _read_dict(self, table: Mapping[Any, Any]) -> None:
-        default, actions = _default_of(table), self._observer.action_count
+        default = _default_of(table)
+        actions = self._observer.action_count
         is_flat = any(len(_key(key)) > self._size for key in table)
         self._default = {None: default} if is_flat else default
-        space, strays = self._observer.observation_space(), []
+        space = self._observer.observation_space()
+        strays = []
         for key, value in _leaves(table):
-            observation, rest = key[: self._size], key[self._size :]
+            observation = key[: self._size]
+            rest = key[self._size :]
             is_an_action = rest[1:] == () and set(rest) <= {None, *range(actions)}
             if len(key) < self._size and None in key:
                 continue  # the default of a dict on the way to an observation

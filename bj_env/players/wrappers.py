@@ -127,10 +127,8 @@ class _Copy:
             )
             twin |= dict.fromkeys(twin.keys() & {"render_mode"})
         self.env = copies[id(env)]
-        self._is_vector, self._is_sb3 = (
-            isinstance(env, gym.vector.VectorEnv),
-            hasattr(env, "env_method"),
-        )
+        self._is_vector = isinstance(env, gym.vector.VectorEnv)
+        self._is_sb3 = hasattr(env, "env_method")
         self.count: int = self.env.num_envs if self._is_vector or self._is_sb3 else 1
         self.space = getattr(
             self.env, "single_observation_space" if self._is_vector else "observation_space"
@@ -196,24 +194,28 @@ class Wrappers:
             table.reset = _Dealt(table)
 
     def __call__(self, observations: Iterable[Any]) -> list[Any]:
-        left, changed, count = list(observations), list[Any](), self._copy.count
+        left = list(observations)
+        changed = list[Any]()
+        count = self._copy.count
         for start in range(0, len(left), count):
             batch = left[start : start + count]
             dealt = batch + batch[:1] * (count - len(batch))
             for table in _tables_in(self._copy.env):
-                table.reset.observations, dealt = (
-                    dealt[: table.reset.count],
-                    dealt[table.reset.count :],
-                )
+                table.reset.observations = dealt[: table.reset.count]
+                dealt = dealt[table.reset.count :]
             changed += self._copy.reset()[: len(batch)]
         return changed
 
 
 def _behind_wrappers(observer: Observer, env: Any, any_reward: bool) -> Observer:
-    wrappers, played, bare = Wrappers(env), _Copy(env), _Copy(env, is_bare=True)
+    wrappers = Wrappers(env)
+    played = _Copy(env)
+    bare = _Copy(env, is_bare=True)
     if played.actions != bare.actions:
         raise InputError("it changes the actions")
-    rng, seen, plain = np.random.default_rng(0), played.reset(0), bare.reset(0)
+    rng = np.random.default_rng(0)
+    seen = played.reset(0)
+    plain = bare.reset(0)
     for _ in range(max(_STEPS_CHECKED // played.count, 12)):
         # In reverse, so that tables whose wrappers differ are found out too.
         graded = wrappers(plain[::-1])[::-1]
@@ -227,10 +229,8 @@ def _behind_wrappers(observer: Observer, env: Any, any_reward: bool) -> Observer
         ):
             raise InputError("it changes the legal actions")
         actions = rng.integers(bare.actions.n, size=bare.count)
-        (seen, rewards, ended), (plain, own_rewards, own_ends) = (
-            played.step(actions),
-            bare.step(actions),
-        )
+        seen, rewards, ended = played.step(actions)
+        plain, own_rewards, own_ends = bare.step(actions)
         if not np.array_equal(ended, own_ends) or not (
             any_reward or np.allclose(rewards, own_rewards)
         ):

@@ -25,7 +25,10 @@ _MARK_KEY = (
     "A red frame marks a cell that differs from basic strategy.",
     "Its number is the cost per round, in millionths of a bet.",
 )
-_CELL_WIDTH, _CELL_HEIGHT, _MARGIN, _LINE = 44, 32, 20, 20
+_CELL_WIDTH = 44
+_CELL_HEIGHT = 32
+_MARGIN = 20
+_LINE = 20
 
 Costs = dict[tuple[int, int, int], float]  # by row, up card and number of cards
 
@@ -76,10 +79,12 @@ def chart_picture(
     with_costs: bool = True,
 ) -> bytes:
     """A PNG. `marked` cells are framed in red, with their cost in millionths of a bet."""
-    costs, side_width = _costs(marked), 11 * _CELL_WIDTH + _MARGIN
+    costs = _costs(marked)
+    side_width = 11 * _CELL_WIDTH + _MARGIN
     costs = costs if with_costs else dict.fromkeys(costs, math.nan)
     image = Image.new("RGB", (2 * side_width + _MARGIN, 250 * _CELL_HEIGHT), "white")
-    pen, about = ImageDraw.Draw(image), textwrap.wrap(rules.describe(), 135)
+    pen = ImageDraw.Draw(image)
+    about = textwrap.wrap(rules.describe(), 135)
     pen.text((_MARGIN, 16), title, "black", font(20))
     pen.multiline_text((_MARGIN, 48), "\n".join(about), "#444444", font(15))
     top = 60 + _LINE * len(about)
@@ -131,7 +136,8 @@ def _draw_section(
         y += _CELL_HEIGHT
         _draw_cell(pen, left, y, ROW_NAMES[row][5:], "white")
         for column, up in enumerate(PRINTED_UPS, 1):
-            code, cost = chart.code_at(row, up, section.cards), costs.get((row, up, section.cards))
+            code = chart.code_at(row, up, section.cards)
+            cost = costs.get((row, up, section.cards))
             _draw_cell(pen, left + column * _CELL_WIDTH, y, code, COLOURS[code[0]], cost)
     return y + _CELL_HEIGHT + _MARGIN
 
@@ -139,7 +145,8 @@ def _draw_section(
 def _draw_cell(
     pen: ImageDraw.ImageDraw, x: int, y: int, text: str, colour: str, cost: float | None = None
 ) -> None:
-    box, middle = (x, y, x + _CELL_WIDTH - 2, y + _CELL_HEIGHT - 2), x + _CELL_WIDTH / 2
+    box = (x, y, x + _CELL_WIDTH - 2, y + _CELL_HEIGHT - 2)
+    middle = x + _CELL_WIDTH / 2
     if cost is None:
         pen.rectangle(box, colour)
         pen.text((middle, y + _CELL_HEIGHT / 2), text, "black", font(16), "mm")

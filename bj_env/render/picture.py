@@ -11,9 +11,15 @@ from bj_env.render.text import dealer_cards, footer, hand_caption
 from bj_env.rules.cards import RANKS, SUITS, Card
 from bj_env.table.views import View
 
-WIDTH, HEIGHT = 640, 400
-_CARD_WIDTH, _CARD_HEIGHT = 60, 86
-_FELT, _CHALK, _GOLD, _RED, _BLACK = "#14583a", "#f2f2ea", "#ffd75e", "#c0202a", "#17171c"
+WIDTH = 640
+HEIGHT = 400
+_CARD_WIDTH = 60
+_CARD_HEIGHT = 86
+_FELT = "#14583a"
+_CHALK = "#f2f2ea"
+_GOLD = "#ffd75e"
+_RED = "#c0202a"
+_BLACK = "#17171c"
 
 
 @cache

@@ -16,7 +16,9 @@ from bj_env.text.files import StrPath, check_writable, write_atomically
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-BLUE, ORANGE, GREY = "#2563a8", "#d1662a", "#666666"
+BLUE = "#2563a8"
+ORANGE = "#d1662a"
+GREY = "#666666"
 _FORMATS = ("png", "svg", "pdf")
 
 
@@ -102,7 +104,8 @@ def bankroll_fan(rounds: ArrayLike, paths: ArrayLike, title: str) -> "Figure":
 
 def learning_curve(steps: ArrayLike, regrets: ArrayLike, basic: float, title: str) -> "Figure":
     with drawing(8, 5) as (figure, (axes,)):
-        millions, percent = np.asarray(steps) / 1e6, 100 * np.maximum(np.asarray(regrets), 1e-7)
+        millions = np.asarray(steps) / 1e6
+        percent = 100 * np.maximum(np.asarray(regrets), 1e-7)
         axes.semilogy(millions, percent, "o-", color=BLUE, markersize=3, label="learner")
         if basic > 1e-7:
             axes.axhline(100 * basic, color=ORANGE, linestyle="--", label="basic strategy")
@@ -134,7 +137,8 @@ def bets_by_stack(own: Mapping[float, int], best: Mapping[float, int], title: st
 
 def seed_scores(scores: Sequence[float], margin: float | None) -> "Figure":
     with drawing(6, 4) as (figure, (axes,)):
-        runs, mean = range(1, len(scores) + 1), float(np.mean(scores))
+        runs = range(1, len(scores) + 1)
+        mean = float(np.mean(scores))
         axes.axhline(1, color=ORANGE, label="answer key")
         axes.axhline(mean, color=BLUE, linestyle="--", label="mean")
         if margin is not None:

@@ -33,7 +33,8 @@ _LETTERS = "SHDPR"
 
 def by_total(entries: NDArray[np.int64], figures: NDArray[np.float64]) -> Grid:
     """Of the decisions with one total, this shows that of the fewest cards, and never a split's."""
-    grid, each = np.full((2, 22, 11, *figures.shape[1:]), np.nan), entries % SITUATIONS
+    grid = np.full((2, 22, 11, *figures.shape[1:]), np.nan)
+    each = entries % SITUATIONS
     for place in np.lexsort((OFFER[each], -(entries // SITUATIONS))):
         row = ROW[each[place]]
         if OFFER[each[place]] != INSURANCE and not (ROW_PAIR[row] or IN_SPLIT[each[place]]):

@@ -10,7 +10,8 @@ from bj_env import limits
 from bj_env.errors import CardError
 from bj_env.text.safe import counted, quoted
 
-ACE, TEN = 1, 10
+ACE = 1
+TEN = 10
 VALUES = range(ACE, TEN + 1)
 RANKS = "A23456789TJQK"
 SUITS = "sdch"

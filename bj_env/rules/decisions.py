@@ -32,13 +32,18 @@ from bj_env.rules.cards import ACE, VALUES, value_name
 
 # Rows: hard 4 to 21, soft 12 to 21, pairs of A to T, bust. A pair's row is used only while it
 # may be split, so the row tells whether SPLIT is legal.
-HARD_ROW, SOFT_ROW, PAIR_ROW = -4, 6, 27  # add the total, or the pair's value
+HARD_ROW = -4
+SOFT_ROW = 6
+PAIR_ROW = 27  # add the total, or the pair's value
 BUST_ROW = 38
 ROWS = 39
 CELLS = ROWS * 10
 
 # Offers: stand and hit, with DOUBLING and SURRENDERING added as bits; no hit; insurance.
-DOUBLING, SURRENDERING, NO_HIT, INSURANCE = 1, 2, 4, 5
+DOUBLING = 1
+SURRENDERING = 2
+NO_HIT = 4
+INSURANCE = 5
 OFFERS = 6
 SITUATIONS = OFFERS * 2 * CELLS
 NO_HAND = SITUATIONS  # stands in for a situation between rounds
@@ -76,7 +81,8 @@ CELL = np.arange(SITUATIONS) % CELLS
 
 def _masks() -> NDArray[np.int8]:
     masks = np.zeros((SITUATIONS, MOVES), np.int8)
-    playing, may_hit = OFFER != INSURANCE, OFFER < NO_HIT
+    playing = OFFER != INSURANCE
+    may_hit = OFFER < NO_HIT
     masks[:, STAND] = playing
     masks[:, HIT] = may_hit
     masks[:, DOUBLE] = may_hit & (OFFER & DOUBLING > 0)
@@ -146,7 +152,8 @@ def situation_numbered(number: int, cards: int | None = None) -> Situation:
     )
 
 
-FEWEST_CARDS, LONGEST_HAND = 2, 9  # a longer hand counts as one of 9
+FEWEST_CARDS = 2
+LONGEST_HAND = 9  # a longer hand counts as one of 9
 LAYERS = LONGEST_HAND - FEWEST_CARDS + 1
 DECISIONS = LAYERS * SITUATIONS
 

@@ -210,7 +210,8 @@ class Rules:
         plain["dealer_draws"] = (
             ",".join(f"{t}:{_as_flag(p)}" for t, p in self.dealer_draws.items()) or "none"
         )
-        plain["max_bet"], plain["charlie"] = self.max_bet or "none", self.charlie or "none"
+        plain["max_bet"] = self.max_bet or "none"
+        plain["charlie"] = self.charlie or "none"
         if isinstance(self.penetration, tuple):
             plain["penetration"] = list(self.penetration)
         return plain

@@ -44,7 +44,8 @@ class Plan:
         return min(self.rounds / job.rounds_per_shoe, self.shoes - self.next_shoe) / job.chunk_shoes
 
     def done(self, shoes: range, chunk: Chunk) -> Chunk:
-        self.rounds, self.next_shoe = self.rounds - chunk.tally.rounds, shoes.stop
+        self.rounds = self.rounds - chunk.tally.rounds
+        self.next_shoe = shoes.stop
         return chunk
 
 
@@ -61,7 +62,9 @@ def chunks_of(job: Job, plan: Plan) -> Generator[Chunk, None, None]:
 
 def _of_an_agent(job: Job, plan: Plan) -> Iterator[Chunk]:
     """One copy plays the whole run, unless others would do the very same."""
-    before, shoes, start = _state_of(job, plan), plan.shoes_from(0, job), time.monotonic()
+    before = _state_of(job, plan)
+    shoes = plan.shoes_from(0, job)
+    start = time.monotonic()
     chunk = plan.done(shoes, play_chunk(job, 0, len(shoes), plan.rounds))
     is_long = (time.monotonic() - start) * plan.chunks(job) > _SECONDS_WORTH_PROCESSES
     remembers = before is None or before != _state_of(job, plan)
@@ -77,7 +80,8 @@ def _of_an_agent(job: Job, plan: Plan) -> Iterator[Chunk]:
     elif plan.scheduler is not None and why_here:
         warnings.warn(f"This agent {why_here}, so it plays on this machine.", stacklevel=1)
     while plan:
-        shoes, tables = plan.shoes_from(plan.next_shoe, job), chunk.tables if remembers else None
+        shoes = plan.shoes_from(plan.next_shoe, job)
+        tables = chunk.tables if remembers else None
         chunk = play_chunk(job, shoes.start, len(shoes), plan.rounds, tables)
         yield plan.done(shoes, chunk)
 
@@ -94,7 +98,8 @@ def _state_of(job: Job, plan: Plan) -> bytes | None:
 
 def _with_unmet_bets(job: Job, chunk: Chunk, remembers: bool) -> Chunk:
     """A short run may never meet the count at which a player bets most."""
-    largest, player = chunk.played.largest_bet, job.player
+    largest = chunk.played.largest_bet
+    player = job.player
     if chunk.played.bet_by_the_shoe and not isinstance(player, Strategy):
         largest = max(largest, largest_bet_of(player, job.rules))
     elif largest and remembers:

@@ -61,7 +61,8 @@ def _versions() -> tuple[str, str]:
 
 class Cluster(Executor):
     def __init__(self, client: Any, address: str) -> None:
-        self._client, self._address = client, address
+        self._client = client
+        self._address = address
         self._executor = client.get_executor(pure=False)
         self.expect_a_worker(_FIRST_WORKER_SECONDS, "has no workers")
         for worker in client.get_versions(check=False)["workers"].values():
@@ -89,7 +90,8 @@ class _Watched(Future[Any]):
 
     def __init__(self, future: Future[Any], cluster: Cluster) -> None:
         super().__init__()
-        self._future, self._cluster = future, cluster
+        self._future = future
+        self._cluster = cluster
 
     def result(self, timeout: float | None = None) -> Any:
         while not wait([self._future], timeout=1).done and not self._future.cancelled():

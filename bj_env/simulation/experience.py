@@ -18,10 +18,12 @@ def gather_experience(
     rules: Rules, strategy: Strategy, seed: int, rounds: range, exploring: float, features: int
 ) -> tuple[Totals, Totals]:
     """The sums for each slot, and the totals by count. `kernel.experience.gather` explains them."""
-    tables, every = new_tables(rules), rules.new_cards_every
+    tables = new_tables(rules)
+    every = rules.new_cards_every
     seed_table(tables, 0, seed, (_FIRST_SHOE // every + rounds.start) * every)
     slots = len(strategy.moves) // SITUATIONS * VALUE_SLOTS
-    sums, by_count = np.zeros((slots + 1, features, features + 1)), Tally().by_count
+    sums = np.zeros((slots + 1, features, features + 1))
+    by_count = Tally().by_count
     scratch = np.zeros(SHOE_COLUMNS), by_count, np.zeros(MOST_DECISIONS, TRAIL_STEP)
     strategy = strategy.checked()
     for start in rounds[::_ROUNDS_PER_CALL]:

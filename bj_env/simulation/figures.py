@@ -55,7 +55,9 @@ class _Sheet:
     """Named figures, with their standard errors and margins."""
 
     def __init__(self, tally: Tally, rules: Rules, largest_bet: int) -> None:
-        self.tally, self.sums, self.unit = tally, tally.sums.tolist(), CHIP * rules.min_bet
+        self.tally = tally
+        self.sums = tally.sums.tolist()
+        self.unit = CHIP * rules.min_bet
         self.average_bet = self.sums[WAGERED] / (max(self.sums[PLAYED], 1) * rules.min_bet)
         # A round that the run has not met may be one at the largest bet that the player has.
         self.largest_bet = max(self.average_bet, largest_bet / rules.min_bet)
@@ -63,12 +65,14 @@ class _Sheet:
         self.figures: dict[str, Any] = {}
 
     def ratio(self, top: int, bottom: int, scale: float = 1) -> _Figure:
-        value, slope = scale * self.sums[top] / self.sums[bottom], scale / self.sums[bottom]
+        value = scale * self.sums[top] / self.sums[bottom]
+        slope = scale / self.sums[bottom]
         one_bet = self.largest_bet * self.unit if top in _BY_THE_BET else 1
         return _Figure(value, {top: slope, bottom: -value / self.sums[bottom]}, slope * one_bet)
 
     def margin(self, figure: _Figure) -> float | None:
-        tally, that_count = self.tally, self.tally.shoes_that_count(figure.slopes)
+        tally = self.tally
+        that_count = self.tally.shoes_that_count(figure.slopes)
         is_progression = follows_results(tally) and _BY_THE_BET & set(figure.slopes)
         if is_progression and that_count < _FEWEST_FOR_A_PROGRESSION:
             return None
@@ -98,7 +102,8 @@ class _Sheet:
         """SCORE and N0 are curved in EV / SD, so their margins reach its interval's far end."""
         ratio = ev.value / sd.value
         slopes = _combined(1 / sd.value, ev.slopes, -ratio / sd.value, sd.slopes)
-        margin, size = self.margin(_Figure(ratio, slopes, ev.one_round / sd.value)), abs(ratio)
+        margin = self.margin(_Figure(ratio, slopes, ev.one_round / sd.value))
+        size = abs(ratio)
         self.report("score", _Figure(1e6 * ratio * size, _combined(2e6 * size, slopes), 0))
         self.margins["score"] = margin and 1e6 * ((size + margin) ** 2 - size**2)
         if ratio > 0:
@@ -131,8 +136,10 @@ def result_of(
     two_hands_from: int = NEVER,
 ) -> Result:
     """Without a `luck_note`, the tally has luck-free sums too."""
-    rest, sums = _Sheet(tally, rules, largest_bet), tally.sums.tolist()
-    figures, played = rest.figures, int(sums[PLAYED])
+    rest = _Sheet(tally, rules, largest_bet)
+    sums = tally.sums.tolist()
+    figures = rest.figures
+    played = int(sums[PLAYED])
     figures |= {"rules": rules, "seed": seed, "luck_note": luck_note, "shoes": tally.shoes}
     figures |= {"rounds": tally.rounds, "played": played, "illegal_choices": int(sums[ILLEGAL])}
     if not tally.rounds:
@@ -143,7 +150,8 @@ def result_of(
         figures["sd"] = 0.0
     if played:
         figures["average_bet"] = rest.average_bet
-        figures["won"], figures["lost"] = sums[WON] / played, sums[LOST] / played
+        figures["won"] = sums[WON] / played
+        figures["lost"] = sums[LOST] / played
         figures["pushed"] = (played - sums[WON] - sums[LOST]) / played
     if graded:
         rest.report("regret", rest.ratio(GIVEN_UP, ROUNDS))
@@ -181,8 +189,10 @@ def result_of_rounds(
     """Of recorded rounds, in the bets then made, beside basic strategy's on the same cards."""
     bets, nets, given_up, lucks = np.array(rounds, np.float64).T
     _, basic_nets, _, basic_lucks = np.array(basic, np.float64).T
-    unit, tally = CHIP * rules.min_bet, Tally()
-    flat, basic_flat = nets / bets, basic_nets / bets
+    unit = CHIP * rules.min_bet
+    tally = Tally()
+    flat = nets / bets
+    basic_flat = basic_nets / bets
     free = (
         np.zeros((2, len(bets)))
         if luck_note
@@ -212,12 +222,14 @@ def result_of_rounds(
 
 def follows_results(tally: Tally) -> bool:
     """Whether the bets are a progression. A counter's go with its results only a little."""
-    changes, leaning = tally.sums[CHANGES], abs(tally.sums[WITH_RESULT])
+    changes = tally.sums[CHANGES]
+    leaning = abs(tally.sums[WITH_RESULT])
     return bool(leaning > max(0.4 * changes, 4 * math.sqrt(changes)))
 
 
 def count_rows(tally: Tally, two_hands_from: int = NEVER) -> tuple[CountRow, ...]:
-    rows, all_rounds = [], max(tally.by_count[:, 0].sum(), tally.rounds)  # with those missed
+    rows = []
+    all_rounds = max(tally.by_count[:, 0].sum(), tally.rounds)  # with those missed
     for count, sums, free in zip(COUNTS, tally.by_count.tolist(), tally.free_by_count, strict=True):
         rounds, played, net, squares = sums
         if not rounds:
@@ -247,7 +259,8 @@ def count_rows(tally: Tally, two_hands_from: int = NEVER) -> tuple[CountRow, ...
 
 
 def _free_edge(free: Record, played: float) -> Edge:
-    shoes, edge = free["shoes"], float(free["net"] / played)
+    shoes = free["shoes"]
+    edge = float(free["net"] / played)
     if shoes < 2:
         return Edge(edge, None)
     spread = free["net_squared"] - 2 * edge * free["net_by_rounds"]

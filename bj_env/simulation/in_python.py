@@ -59,12 +59,19 @@ def play_in_python(
     deadline: float,
 ) -> Played:
     run = np.zeros(1, RUN)
-    run["most_rounds"], run["sizes_bets"] = most_rounds, hasattr(agent, "bet")
+    run["most_rounds"] = most_rounds
+    run["sizes_bets"] = hasattr(agent, "bet")
     run["counter"] = counter_of(hi_lo_count(rules))
-    play, state = play_until_asked(), (run, tables, np.array(basic), *accounts)
-    seat, has_deadline = int(tables["seat_count"][0]) - 1, deadline < math.inf
-    illegal_before, was_stopped, answer = illegal_choices(agent), False, 0
-    largest_bet, has_counted, random_before = 0, False, random.getstate()
+    play = play_until_asked()
+    state = (run, tables, np.array(basic), *accounts)
+    seat = int(tables["seat_count"][0]) - 1
+    has_deadline = deadline < math.inf
+    illegal_before = illegal_choices(agent)
+    was_stopped = False
+    answer = 0
+    largest_bet = 0
+    has_counted = False
+    random_before = random.getstate()
     try:
         while asked := play(answer, *state):
             if asked == A_MOVE:
@@ -75,10 +82,8 @@ def play_in_python(
             else:
                 view = for_a_bet(view_of(tables, rules, 0), seat)
                 answer = ask_bet(agent, view)
-                largest_bet, has_counted = (
-                    max(largest_bet, answer),
-                    has_counted or was_counted(view),
-                )
+                largest_bet = max(largest_bet, answer)
+                has_counted = has_counted or was_counted(view)
             if graded and was_counted(view):
                 raise CountsCards
             if has_deadline and time.monotonic() > deadline:
@@ -94,11 +99,9 @@ def play_in_python(
 
 def largest_bet_of(agent: Agent, rules: Rules) -> int:
     """Of a copy, in shoes that are richer in tens and aces than a short run is likely to meet."""
-    table, twin, full = (
-        Table(rules, chips=DEEP_STACK),
-        copy_of(agent),
-        np.array(full_shoe(rules.decks)),
-    )
+    table = Table(rules, chips=DEEP_STACK)
+    twin = copy_of(agent)
+    full = np.array(full_shoe(rules.decks))
     shoes = (
         full * left * np.array([1, *[low] * 6, middle, middle, 1])
         for left in (0.25, 0.6)
@@ -175,19 +178,23 @@ def _play(
     accounts: Accounts,
 ) -> None:
     """The policy always gets a whole batch, in which each row keeps to its own shoe."""
-    size, observer = agent.batch_size, agent.observer
+    size = agent.batch_size
+    observer = agent.observer
     envs = np.zeros(size, episodes.ENV)
     envs["episode"] = observer.new_episode()
     set_tables(envs["table"], rules)
     seed_table(envs["table"], slice(None), seed)
     envs["table"]["shoe"]["number"] += first_shoe + np.arange(size)
 
-    rounds_left, counts = np.pad(allowed, (0, size - len(allowed))), np.zeros(size, np.int64)
+    rounds_left = np.pad(allowed, (0, size - len(allowed)))
+    counts = np.zeros(size, np.int64)
     free_by_count = np.zeros((size, len(accounts.free_by_count)), FREE_AT_COUNT)
-    visible, illegal = np.zeros(size, episodes.VISIBLE), np.zeros(size, bool)
+    visible = np.zeros(size, episodes.VISIBLE)
+    illegal = np.zeros(size, bool)
     outputs = *np.zeros((2, size)), *np.zeros((2, size), bool), illegal, visible, visible
     books = accounts.shoes, accounts.by_count, accounts.guesses, free_by_count
-    actions, moves = np.full(size, episodes.RESET), basic_moves(rules)[None]
+    actions = np.full(size, episodes.RESET)
+    moves = basic_moves(rules)[None]
     agent.forget()
     while True:
         step_many_with_bets()(envs, moves, NO_GUESSES, NO_WORTHS, actions, STAY_OVER, *outputs)

@@ -49,7 +49,8 @@ def interval_of_costs(costs: NDArray[np.float64], slip: float) -> tuple[float, f
 
     Its upper end allows for one more cost, of the size of `slip`, that did not happen to come up.
     """
-    total, scatter = float(costs.sum()), float(costs.var()) * len(costs)
+    total = float(costs.sum())
+    scatter = float(costs.var()) * len(costs)
     low = _gamma_quantile(total, scatter, -Z95) if total else 0.0
     return low / len(costs), _gamma_quantile(total + slip, scatter + slip**2, Z95) / len(costs)
 

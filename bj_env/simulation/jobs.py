@@ -52,7 +52,9 @@ from bj_env.table.strategy_agent import StrategyAgent, strategy_of
 from bj_env.text.values import parse_whole
 
 # Rounds in a chunk: enough to dwarf the cost of handing it out, and few enough to stop soon.
-_KERNEL_CHUNK, _LOGGING_CHUNK, _PYTHON_CHUNK = 300_000, 50_000, 1_000
+_KERNEL_CHUNK = 300_000
+_LOGGING_CHUNK = 50_000
+_PYTHON_CHUNK = 1_000
 _MOST_SHOES = 100_000
 _CARDS_PER_HAND = 2.7
 
@@ -182,7 +184,8 @@ def play_chunk(
     job: Job, first_shoe: int, shoe_count: int, most_rounds: int, tables: Records | None = None
 ) -> Chunk:
     """A player in Python may stay at the `tables` of the chunk before, with its chips."""
-    tally, guesses = Tally(), guesses_for(job.rules) if job.luck_free else NO_GUESSES
+    tally = Tally()
+    guesses = guesses_for(job.rules) if job.luck_free else NO_GUESSES
     columns = LUCK_COLUMNS if job.luck_free else SHOE_COLUMNS
     shoes = np.zeros((shoe_count, COLUMNS if job.paired or not job.runs_in_kernel else columns))
     most_hands = job.rules.cut_range[1] // 2 + 2 * limits.HANDS_PER_SEAT + 1  # in one shoe

@@ -52,7 +52,8 @@ def hand_rows(hands: Records, rules: Rules, first_shoe: int, first_index: int = 
     sizes = np.diff(starts, append=len(hands))
     index = np.arange(len(hands)) - np.repeat(starts, sizes)
     index[: sizes[0]] += first_index
-    first, is_split = hands["first"], hands["is_split"]
+    first = hands["first"]
+    is_split = hands["is_split"]
     return _lines(
         _numbers(index),
         _UP_NAMES[hands["up"]],
@@ -82,13 +83,19 @@ def shoe_rows(hands: Records, rules: Rules, first_shoe: int) -> str:
     def share(part: NDArray[Any], whole: NDArray[Any]) -> NDArray[np.float64]:
         return np.asarray(part / np.where(whole, whole, np.nan)).round(6)
 
-    won, lost, doubled = hands["hand_net"] > 0, hands["hand_net"] < 0, hands["is_doubled"]
-    count, wins, losses = np.diff(starts, append=len(hands)), total(won), total(lost)
-    doubles_won, doubles_lost = total(doubled & won), total(doubled & lost)
+    won = hands["hand_net"] > 0
+    lost = hands["hand_net"] < 0
+    doubled = hands["is_doubled"]
+    count = np.diff(starts, append=len(hands))
+    wins = total(won)
+    losses = total(lost)
+    doubles_won = total(doubled & won)
+    doubles_lost = total(doubled & lost)
     opens_round = np.diff(hands["round"], prepend=-1) != 0
     opens_round[starts] = True
     low_cards = total(_UP_KINDS[hands["up"]] == "low")
-    dealer, dealer_total = _dealer_outcomes(hands), hands["dealer_total"]
+    dealer = _dealer_outcomes(hands)
+    dealer_total = hands["dealer_total"]
     endings = [total(dealer == ending) for ending in (_BUST, _DREW, _STOOD)]
     shoes = hands["shoe"][starts]
     before_shuffle = (

@@ -34,8 +34,10 @@ from bj_env.text.files import (
 )
 from bj_env.text.safe import counted, quoted
 
-HAND_FILE, SHOE_FILE = "hand_data.csv", "shoe_data.csv"
-RUNS_FILE, RUNS_VERSION = "runs.jsonl", 1
+HAND_FILE = "hand_data.csv"
+SHOE_FILE = "shoe_data.csv"
+RUNS_FILE = "runs.jsonl"
+RUNS_VERSION = 1
 
 _LOCK_FILE = ".bj-log.lock"
 
@@ -65,13 +67,15 @@ class LogWriter:
         if not isinstance(folder, str | os.PathLike) or "\0" in str(folder):
             raise InputError(f"A log needs the path of a folder, not {quoted(folder)}.")
         self._hand_path, self._shoe_path, self._runs_path, self._lock_path = log_files(folder)
-        self._folder, self._may_append = folder, append
+        self._folder = folder
+        self._may_append = append
         self._first_shoe = self._next_shoe = 0
         self._headers = {self._hand_path: HAND_HEADER, self._shoe_path: SHOE_HEADER}
         self._sizes: list[int] | None = None  # of the logs, as this writer last left them
         with explained("write", folder):
             Path(folder).mkdir(parents=True, exist_ok=True)
-        self._is_held, self._run = False, dict[str, object]()
+        self._is_held = False
+        self._run = dict[str, object]()
         with self.held():
             pass
 
@@ -123,7 +127,8 @@ class LogWriter:
         headed = {p: t if _size(p) else f"{self._headers[p]}\n{t}" for p, t in texts.items()}
         if self._run:
             run = {"version": RUNS_VERSION, "first_shoe": self._first_shoe, **self._run}
-            headed, self._run = {self._runs_path: f"\n{json.dumps(run)}"} | headed, {}
+            headed = {self._runs_path: f"\n{json.dumps(run)}"} | headed
+            self._run = {}
         try:
             append_together({path: text.encode() for path, text in headed.items()})
         except FileError as error:
@@ -194,12 +199,14 @@ class GameLog:
 
     def __init__(self, writer: LogWriter, rules: Rules, people: Sequence[str] = ()) -> None:
         writer.begin(f"people: {', '.join(people)}", rules)
-        self._writer, self._rules = writer, rules
+        self._writer = writer
+        self._rules = rules
         self._shoe = np.zeros(0, FINAL_HAND)
 
     def add_round(self, table: Table, before: View, seats: Sequence[int]) -> None:
         count = counts(hi_lo_count(self._rules), before).to_bet + limits.COUNT
-        hands, logged = np.zeros(len(seats) * limits.HANDS_PER_SEAT, FINAL_HAND), 0
+        hands = np.zeros(len(seats) * limits.HANDS_PER_SEAT, FINAL_HAND)
+        logged = 0
         for seat in seats:
             logged = stepwise.log_hands(records_of(table), seat, count, hands, logged)
         self._writer.write_hands(hands[:logged], self._rules, first_index=len(self._shoe))
@@ -208,6 +215,7 @@ class GameLog:
             self.end_shoe()
 
     def end_shoe(self) -> None:
-        hands, self._shoe = self._shoe, self._shoe[:0]
+        hands = self._shoe
+        self._shoe = self._shoe[:0]
         if len(hands):
             self._writer.write_shoe(hands, self._rules)

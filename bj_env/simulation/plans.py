@@ -28,7 +28,8 @@ class _Rebet:
     counts_cards = True
 
     def __init__(self, player: Agent, bettor: StrategyAgent) -> None:
-        self._player, self.bet = player, bettor.bet
+        self._player = player
+        self.bet = bettor.bet
 
     def act(self, view: View) -> int:
         return self._player.act(view)
@@ -36,7 +37,8 @@ class _Rebet:
 
 def with_ramp(agent: Agent, rules: Rules, ramp: Ramp) -> Agent:
     """With all its other habits. One that keeps no count bets by Hi-Lo's."""
-    strategy, bets = strategy_of(agent), bets_by_count(ramp)
+    strategy = strategy_of(agent)
+    bets = bets_by_count(ramp)
     if strategy is None:
         return _Rebet(agent, StrategyAgent(hi_lo_count(rules)._replace(bets=bets)))
     return StrategyAgent(with_a_count(strategy, rules)._replace(bets=bets))
@@ -51,7 +53,8 @@ def plans_for(
     risk: float,
 ) -> dict[str, Plan | None]:
     """From a run by count. `for_bankroll` is None if `bankroll`, in minimum bets, is too small."""
-    step, played = chip / found.rules.min_bet, dict[Ramp, Plan]()
+    step = chip / found.rules.min_bet
+    played = dict[Ramp, Plan]()
 
     def plan_of(ramp: Ramp) -> Plan:
         if ramp not in played:
@@ -64,7 +67,9 @@ def plans_for(
     if bankroll is None:
         return plans
     plans["kelly"] = plan_of(best_ramp(found.by_count, spread, bankroll, step=step).ramp)
-    plans["for_bankroll"], fits, doubt = None, ramps_by_scale(found.by_count, spread, step), 1.0
+    plans["for_bankroll"] = None
+    fits = ramps_by_scale(found.by_count, spread, step)
+    doubt = 1.0
     for _ in range(_MOST_TRIES):
         safe = [fit for fit in fits if risk_of_ruin(doubt * fit.ev, fit.sd, bankroll) <= risk]
         if not safe:

@@ -25,7 +25,8 @@ from bj_env.table.strategy_agent import strategy_of
 from bj_env.table.views import View
 from bj_env.text.values import parse_money, parse_number, parse_seed, parse_whole
 
-_KEPT_PATHS, _PATH_POINTS = 1_000, 200
+_KEPT_PATHS = 1_000
+_PATH_POINTS = 200
 _ROUNDS_PER_BATCH = 500_000
 _FIRST_TRIP_SHOE = 2**50  # trips use shoes that no other run reaches
 
@@ -99,7 +100,8 @@ def outlook(ev: float, ev_se: float, sd: float, rounds: float) -> tuple[float, f
 
     It is the normal approximation, for a player who is never short of chips.
     """
-    mean, spread = ev * rounds, math.hypot(sd * math.sqrt(rounds), ev_se * rounds)
+    mean = ev * rounds
+    spread = math.hypot(sd * math.sqrt(rounds), ev_se * rounds)
     return math.erfc(mean / spread / math.sqrt(2)) / 2, mean - Z95 * spread, mean + Z95 * spread
 
 
@@ -129,14 +131,16 @@ def simulate_trips(
     workers = worker_count(workers) if job.runs_in_kernel else 1
 
     done = ruined = 0
-    kept, interrupted = np.zeros((0, len(points))), False
+    kept = np.zeros((0, len(points)))
+    interrupted = False
     try:
         with open_pool(workers, None, needs_gil=False) as pool:
             for start in range(0, len(batches), pool.in_flight):
                 wave = batches[start : start + pool.in_flight]
                 for paths in pool.executor.map(partial(_play_trips, job, bankroll, points), wave):
                     kept = np.concatenate([kept, paths[: _KEPT_PATHS - len(kept)]])
-                    done, ruined = done + len(paths), ruined + int((paths[:, -1] < 1).sum())
+                    done = done + len(paths)
+                    ruined = ruined + int((paths[:, -1] < 1).sum())
                 if progress is not None:
                     progress(done / trips)
     except KeyboardInterrupt:
@@ -153,13 +157,16 @@ def simulate_trips(
 
 
 def _play_trips(job: Job, bankroll: float, points: NDArray[np.int64], numbers: range) -> Totals:
-    rules, rounds, paths = job.rules, int(points[-1]), []
+    rules = job.rules
+    rounds = int(points[-1])
+    paths = []
     chips = np.full(rounds + 1, bankroll * rules.min_bet)
     for number in numbers:
         first_shoe = (
             _FIRST_TRIP_SHOE // rules.new_cards_every + number * rounds
         ) * rules.new_cards_every
-        tables, shoes = open_tables(job, first_shoe), np.zeros((rounds, COLUMNS))
+        tables = open_tables(job, first_shoe)
+        shoes = np.zeros((rounds, COLUMNS))
         tables["chips"][0, 0] = round(chips[0] * CHIP)
         afresh = job if job.runs_in_kernel else dataclasses.replace(job, player=copy_of(job.player))
         if play(

@@ -104,12 +104,12 @@ def run(
         limits.ROUNDS if rounds is None else parse_whole(rounds, "rounds", 1, limits.ROUNDS)
     )
     most_shoes = limits.ROUNDS if shoes is None else parse_whole(shoes, "shoes", 1, limits.ROUNDS)
-    total, interrupted, workers = Tally(), False, worker_count(workers)
+    total = Tally()
+    interrupted = False
+    workers = worker_count(workers)
     log = log if log is None or isinstance(log, LogWriter) else LogWriter(log)
-    largest_bet, counted = (
-        job.largest_bet,
-        not isinstance(job.player, Strategy) or job.player.keeps_count,
-    )
+    largest_bet = job.largest_bet
+    counted = not isinstance(job.player, Strategy) or job.player.keeps_count
     chunks = chunks_of(job, Plan(most_rounds, most_shoes, workers, scheduler))
     try:
         with contextlib.nullcontext() if log is None else log.held(), contextlib.closing(chunks):
@@ -118,10 +118,8 @@ def run(
             for chunk in chunks:
                 if log is not None:
                     log.write(chunk.hands, job.rules)
-                total, largest_bet = (
-                    total.plus(chunk.tally),
-                    max(largest_bet, chunk.played.largest_bet),
-                )
+                total = total.plus(chunk.tally)
+                largest_bet = max(largest_bet, chunk.played.largest_bet)
                 done = max(total.rounds / most_rounds, total.shoes / most_shoes)
                 if precision is not None:
                     so_far = _result_of(job, total, largest_bet)

@@ -28,7 +28,8 @@ COLUMNS = LUCK_COLUMNS + 6
 # Columns after the kernel's: basic strategy on the same shoes, and the EV given up.
 BASIC_ROUNDS, BASIC_NET, BASIC_FREE_NET, GIVEN_UP = range(WITH_RESULT + 1, COLUMNS)
 
-NO_HANDS, NO_CHIPS = np.zeros(0, FINAL_HAND), np.zeros(0)
+NO_HANDS = np.zeros(0, FINAL_HAND)
+NO_CHIPS = np.zeros(0)
 
 Slopes = dict[int, float]  # a figure's derivative by each column's sum
 
@@ -86,7 +87,8 @@ class Tally:
         """Of a ratio of sums whose derivatives by column are `gradient` (the delta method)."""
         if self.shoes < 2:
             return None
-        slopes, products = np.zeros(COLUMNS), self.products + np.tril(self.products, -1).T
+        slopes = np.zeros(COLUMNS)
+        products = self.products + np.tril(self.products, -1).T
         slopes[list(gradient)] = list(gradient.values())
         variance = slopes @ products @ slopes * self.shoes / (self.shoes - 1)
         rounding = 1e-12 * (np.abs(slopes) @ np.abs(products) @ np.abs(slopes))

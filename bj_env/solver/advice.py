@@ -49,7 +49,9 @@ def move_values(
     Give either the other cards `seen` since the shuffle, or the number `unseen` of each value
     (A, 2 ... 9, T), the hole card among them. Where the dealer peeks, he has no blackjack.
     """
-    rules, cards, up = load_rules(rules), tuple(parse_values(hand)), _up_value(dealer)
+    rules = load_rules(rules)
+    cards = tuple(parse_values(hand))
+    up = _up_value(dealer)
     total = hand_total(cards)[0]
     if len(cards) < 2:
         raise CardError("A hand has at least two cards.")
@@ -86,7 +88,8 @@ def dealer_probabilities(
     given_no_blackjack: bool = False,
 ) -> dict[int | str, float]:
     """The chance of each final total from 16 to 21, of "blackjack" and of "bust"."""
-    rules, up = load_rules(rules), _up_value(dealer)
+    rules = load_rules(rules)
+    up = _up_value(dealer)
     shoe = _shoe_left(rules, (up,), seen, unseen)
     drawer = Dealer(rules, up)
     _check_enough(rules, shoe, drawer.needs)
@@ -108,7 +111,8 @@ def values_of(
     hands_held: int = 1,
 ) -> dict[Action, float]:
     """The EV of each of the `legal` moves, which by default are those of an unsplit hand."""
-    start, hard_total = start_of(rules, up, cards, is_split=hands_held > 1), sum(cards)
+    start = start_of(rules, up, cards, is_split=hands_held > 1)
+    hard_total = sum(cards)
     dealer_needs = start.dealer.needs
     _check_enough(rules, shoe, max(21 + dealer_needs, 30 * (hard_total < 21)) - hard_total)
     hands = Hands(start, shoe)
@@ -172,7 +176,8 @@ def _up_value(dealer: UpCard) -> int:
 def _shoe_left(
     rules: Rules, on_table: tuple[int, ...], seen: Cards, unseen: Sequence[int | str] | None
 ) -> Floats:
-    full, gone = np.array(full_shoe(rules.decks), np.float64), parse_values(seen)
+    full = np.array(full_shoe(rules.decks), np.float64)
+    gone = parse_values(seen)
     if unseen is not None and gone:
         raise InputError("Give the cards seen or the cards unseen, not both.")
     if rules.is_infinite:
@@ -181,10 +186,12 @@ def _shoe_left(
         return full
     used = np.bincount([*on_table, *gone], minlength=11)[1:]
     if unseen is None:
-        left, named = full - used, used
+        left = full - used
+        named = used
     elif len(unseen) == 10:
         counts = [parse_whole(count, "A count of unseen cards", 0, 10**6) for count in unseen]
-        left, named = np.array(counts, np.float64), used + counts
+        left = np.array(counts, np.float64)
+        named = used + counts
     else:
         raise CardError(f"Unseen cards are ten counts (A, 2 ... 9, T), not {len(unseen)}.")
     for value in VALUES:

@@ -35,13 +35,17 @@ _RARELY = 1e-10
 
 
 def derive_chart(rules: Rules, all_deals: Sequence[Deals]) -> Chart:
-    by_code, everywhere, layers = moves_by_code(), np.arange(SITUATIONS), layers_for(rules)
-    codes, moves = np.full((layers, CELLS), -1), None
+    by_code = moves_by_code()
+    everywhere = np.arange(SITUATIONS)
+    layers = layers_for(rules)
+    codes = np.full((layers, CELLS), -1)
+    moves = None
     for _ in range(_MOST_SWEEPS):
         worth = np.zeros((layers * SITUATIONS, PLAYS))
         for deals in all_deals:
             _weigh_deals(deals, moves, worth)
-        earlier, codes = codes, _best_codes(worth.reshape(layers, SITUATIONS, PLAYS))
+        earlier = codes
+        codes = _best_codes(worth.reshape(layers, SITUATIONS, PLAYS))
         if (codes == earlier).all():
             break
         moves = by_code[codes[:, CELL], everywhere].ravel()
@@ -53,7 +57,8 @@ def derive_chart(rules: Rules, all_deals: Sequence[Deals]) -> Chart:
 
 def _best_codes(worth: Floats) -> Ints:
     """[layer, cell]. Longer hands keep the code of shorter ones, unless another is better."""
-    moves, codes = np.minimum(moves_by_code(), PLAYS - 1), list[Ints]()
+    moves = np.minimum(moves_by_code(), PLAYS - 1)
+    codes = list[Ints]()
     for layer in worth:
         by_situation = layer[np.arange(SITUATIONS), moves]
         scores = np.array([np.bincount(CELL, score, CELLS) for score in by_situation])

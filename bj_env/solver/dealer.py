@@ -70,21 +70,26 @@ def draw_chances(
 @lru_cache(maxsize=100)
 def endings_from(up: int, hit_soft_17: bool, listed: Mapping[int, float]) -> Endings:
     total, soft = totals((up,))
-    draws, reached = draw_chances(hit_soft_17, listed, total, soft), np.zeros(len(total))
+    draws = draw_chances(hit_soft_17, listed, total, soft)
+    reached = np.zeros(len(total))
     _count_orders(draws, WITH_CARD, reached)
     weight = reached * (1 - draws)
     ends = np.flatnonzero(weight)
     is_blackjack = (SIZE[ends] == 1) & (total[ends] == 21)
-    outcomes, sizes = np.where(is_blackjack, BLACKJACK, total[ends] - LOWEST_TOTAL), SIZE[ends]
-    low, high = number_of(CARDS_IN[ends] * _IS_LOW), number_of(CARDS_IN[ends] * ~_IS_LOW)
+    outcomes = np.where(is_blackjack, BLACKJACK, total[ends] - LOWEST_TOTAL)
+    sizes = SIZE[ends]
+    low = number_of(CARDS_IN[ends] * _IS_LOW)
+    high = number_of(CARDS_IN[ends] * ~_IS_LOW)
     multisets, parts = _parts(np.union1d(low, high))
-    low, high = multisets.searchsorted(low), multisets.searchsorted(high)
+    low = multisets.searchsorted(low)
+    high = multisets.searchsorted(high)
 
     foursomes = []
     for outcome, size in sorted(set(zip(outcomes.tolist(), sizes.tolist(), strict=True))):
         alike = np.flatnonzero((outcomes == outcome) & (sizes == size))
         group = np.zeros(math.ceil(len(alike) / 4), FOURSOME)  # places left over weigh nothing
-        group["outcome"], group["size"] = outcome, size
+        group["outcome"] = outcome
+        group["size"] = size
         for name, column in (("low", low), ("high", high), ("weight", weight[ends])):
             group[name].flat[: len(alike)] = column[alike]
         foursomes.append(group)
@@ -101,7 +106,8 @@ def _parts(multisets: Ints) -> tuple[Ints, NDArray[Any]]:
             break
         multisets = np.union1d(multisets, before)
     parts = np.zeros(len(multisets), PART)
-    parts["before"], parts["card"] = multisets.searchsorted(before), card
+    parts["before"] = multisets.searchsorted(before)
+    parts["card"] = card
     parts["copies"] = counts[np.arange(len(card)), card]
     return multisets, parts
 
@@ -120,7 +126,10 @@ _BATCH = STACK_FLOATS  # shoes at a time: few enough to stay in the processor's 
 _REMOVED = np.column_stack([CARDS_IN, SIZE]).astype(np.uint8)  # [multiset, value or size]
 
 # Where each kind of row starts in the scratch space.
-_LEFT, _PER_ORDER, _PARTS, _ROWS = 0, 11, 33, 400
+_LEFT = 0
+_PER_ORDER = 11
+_PARTS = 33
+_ROWS = 400
 
 
 class _Scratch(threading.local):
@@ -153,7 +162,8 @@ class Dealer:
         chances = np.zeros((OUTCOMES, hands[-1] + 1))
         are_alike = is_rough or not self._depletion
         shoes = hands[:1] if are_alike else hands
-        (parts, foursomes, most_cards), rows = self._endings, _SCRATCH.rows
+        parts, foursomes, most_cards = self._endings
+        rows = _SCRATCH.rows
         game = np.ascontiguousarray(unseen, float), self._depletion, shoes, self._bounds
         _add_chances()(parts, foursomes, most_cards, *game, chances, rows)
         if are_alike:
@@ -180,9 +190,12 @@ def _sum_endings(
     chances: Floats,
     scratch: Floats,
 ) -> None:
-    per_order, products, total = scratch[_PER_ORDER:], scratch[_PARTS:], stack_floats()
+    per_order = scratch[_PER_ORDER:]
+    products = scratch[_PARTS:]
+    total = stack_floats()
     for start in range(0, len(hands), _BATCH):
-        batch, number = hands[start : start + _BATCH], 0
+        batch = hands[start : start + _BATCH]
+        number = 0
         _fill_rows(parts, most_cards, unseen, depletion, batch, scratch)
         for outcome in range(OUTCOMES):
             wanted = int64(0)
@@ -208,15 +221,20 @@ def _fill_rows(
     rows: Floats,
 ) -> None:
     """For each shoe: the cards left, the chance of one order of so many, and each part's orders."""
-    left, per_order, products = rows[_LEFT:], rows[_PER_ORDER:], rows[_PARTS:]
-    shoes, size = _in_lanes(len(batch)), 0.0
+    left = rows[_LEFT:]
+    per_order = rows[_PER_ORDER:]
+    products = rows[_PARTS:]
+    shoes = _in_lanes(len(batch))
+    size = 0.0
     for card in range(10):
         size += unseen[card]
     for i in range(shoes):
         gone = _REMOVED[unsigned(batch[min(i, len(batch) - 1)])]
         for card in range(10):
             left[card, i] = unseen[card] - depletion * gone[card]
-        left[10, i], products[0, i], per_order[0, i] = size - depletion * gone[10], 1, 1
+        left[10, i] = size - depletion * gone[10]
+        products[0, i] = 1
+        per_order[0, i] = 1
     for cards in range(most_cards):
         for i in range(shoes):
             per_order[cards + 1, i] = per_order[cards, i] / max(
@@ -224,17 +242,29 @@ def _fill_rows(
             )
     for number in range(1, len(parts)):
         part = parts[number]
-        before, card, drawn = part.before, part.card, depletion * part.copies
+        before = part.before
+        card = part.card
+        drawn = depletion * part.copies
         for i in range(shoes):
             products[number, i] = products[before, i] * (left[card, i] - drawn)
 
 
 @always_inlined
 def _add_four(four: Any, per_order: Floats, products: Floats, shoes: int, total: Any) -> None:
-    weight, size = four.weight, four.size
-    a, b, c, d = weight[0], weight[1], weight[2], weight[3]
-    a1, b1, c1, d1 = four.low[0], four.low[1], four.low[2], four.low[3]
-    a2, b2, c2, d2 = four.high[0], four.high[1], four.high[2], four.high[3]
+    weight = four.weight
+    size = four.size
+    a = weight[0]
+    b = weight[1]
+    c = weight[2]
+    d = weight[3]
+    a1 = four.low[0]
+    b1 = four.low[1]
+    c1 = four.low[2]
+    d1 = four.low[3]
+    a2 = four.high[0]
+    b2 = four.high[1]
+    c2 = four.high[2]
+    d2 = four.high[3]
     for i in range(shoes):
         ab = a * products[a1, i] * products[a2, i] + b * products[b1, i] * products[b2, i]
         cd = c * products[c1, i] * products[c2, i] + d * products[d1, i] * products[d2, i]

@@ -71,7 +71,8 @@ class Deals:
     """`shoe` still holds the up card. Values are per round, given that up card."""
 
     def __init__(self, rules: Rules, up: int, shoe: Floats) -> None:
-        self.rules, self._up = rules, up
+        self.rules = rules
+        self._up = up
         depletion = not rules.is_infinite
         self._unseen = unseen = shoe - depletion * (np.arange(10) == up - 1)
         self.hands = Hands(start_of(rules, up, ()), unseen)
@@ -97,7 +98,9 @@ class Deals:
     @cached_property
     def splits(self) -> dict[int, SplitDeals]:
         """By the pair's place among the starting hands."""
-        rules, up, splits = self.rules, self._up, {}
+        rules = self.rules
+        up = self._up
+        splits = {}
         for pair, start in enumerate(PAIR_STARTS, 1):
             if rules.max_hands > 1 and self.chances[start] > 0:
                 unseen = self._unseen - CARDS_IN[STARTS[start]] * (not rules.is_infinite)

@@ -43,7 +43,8 @@ def decision_values(
     all_deals: Sequence[Deals], up_chances: Floats, policy: PolicyTable | None, layers: int
 ) -> DecisionValues:
     size = max(layers * SITUATIONS, 0 if policy is None else len(policy))
-    q, (v, visits, weight) = np.zeros((size, MOVES)), np.zeros((3, size))
+    q = np.zeros((size, MOVES))
+    v, visits, weight = np.zeros((3, size))
     for deals, up_chance in zip(all_deals, up_chances, strict=True):
         for hands in _groups(deals, policy):
             entries = entries_for(hands.decisions, size)
@@ -66,7 +67,8 @@ def _groups(deals: Deals, policy: PolicyTable | None) -> Iterator[_Hands]:
     else:
         chances = chances_at(policy, deals.later)
         chances[STARTS] = chances_at(policy, deals.first)
-    decisions, (held, could_be_held) = deals.later.copy(), np.zeros((2, len(values)))
+    decisions = deals.later.copy()
+    held, could_be_held = np.zeros((2, len(values)))
     decisions[STARTS] = deals.first
     held[STARTS] = could_be_held[STARTS] = deals.start_chances
     hands.spread(held, chances[:, HIT])
@@ -95,7 +97,8 @@ def _split_hands(
 
     The last row is the pair that may be split again.
     """
-    split, pair_hand = deals.split, SECOND_CARDS[deals.split.pair - 1]
+    split = deals.split
+    pair_hand = SECOND_CARDS[deals.split.pair - 1]
     rows = np.append(np.arange(len(deals.later)), pair_hand)
     decisions = np.append(deals.later, deals.resplit)
     decisions[SECOND_CARDS] = deals.first
@@ -105,7 +108,8 @@ def _split_hands(
     def sums(hands: Hands, seconds: Floats, pairs: float, hits: Floats) -> Floats:
         """[row]: how often it is held, and that times `played` and times each move's value."""
         held = np.zeros(len(rows))
-        held[SECOND_CARDS], held[-1] = seconds, pairs
+        held[SECOND_CARDS] = seconds
+        held[-1] = pairs
         drawn = np.zeros(len(rows) - 1)
         drawn[pair_hand] = pairs * hits[-1]  # it hits by chances of its own
         hands.spread(drawn, np.where(rows == pair_hand, 1, hits)[:-1])
@@ -123,10 +127,12 @@ def _split_hands(
     is_held = real[:, 0] > _ROUNDING
     means = np.where(is_held[:, None], real, possible)
     means /= np.maximum(means[:, :1], _HARDLY)
-    played, values = means[:, 1], np.pad(means[:, 2:], ((0, 0), (0, MOVES - PLAYS)))
+    played = means[:, 1]
+    values = np.pad(means[:, 2:], ((0, 0), (0, MOVES - PLAYS)))
 
     has_choice = split.hands.has_later_choice[rows] & split.may_hit.any()
-    has_choice[SECOND_CARDS], has_choice[-1] = split.may_hit, split.most_hands > 2
+    has_choice[SECOND_CARDS] = split.may_hit
+    has_choice[-1] = split.most_hands > 2
     if split.most_hands > 2 and played[-1]:
         values[-1, SPLIT] = played[-1] * _resplit_value(split, plan, is_best=policy is None)
     could_be_held = dealt * np.maximum(possible[:, 0], real[:, 0] * is_held)
@@ -158,7 +164,9 @@ def _resplit_value(split: Split, plan: SplitPlan, *, is_best: bool) -> float:
             pairs * hands.played[SECOND_CARDS[split.pair - 1]] for hands, _, pairs in terms
         )
         if choices - so_far > _ROUNDING:
-            again, most = split.again(held - 1), split.most_hands - held + 1
+            again = split.again(held - 1)
+            most = split.most_hands - held + 1
             value = again.optimal_value(most) if is_best else again.value(plan, most)
-            total, so_far = total + (choices - so_far) * value / again.hands.played_at(0), choices
+            total = total + (choices - so_far) * value / again.hands.played_at(0)
+            so_far = choices
     return total / so_far

@@ -29,7 +29,8 @@ from bj_env.solver.solution import basic_moves, solve, without_moot_rules
 _DEALT = (CARDS_IN[STARTS] + np.eye(10)[:, None]).astype(np.float64)  # [up, starting hand, value]
 _ILLEGAL = -9.0
 _BATCH = STACK_FLOATS  # lines at a time
-_AT_NO_SHARE, _DEALT_TILT = 10, 11  # the last terms of a line
+_AT_NO_SHARE = 10
+_DEALT_TILT = 11  # the last terms of a line
 _insurance_gain = always_inlined(insurance_gain)
 
 
@@ -38,7 +39,8 @@ def edge_of(rules: Rules, unseen: Floats, *, by_basic: bool = False) -> float:
     # Fewer than ten cards would run out, and the discards come back.
     if rules.is_infinite or sum(unseen.tolist()) < 10:
         return solve(rules).basic_ev if by_basic else solve(rules).optimal_ev
-    (lines, deals), best = _lines(without_moot_rules(rules), by_basic), np.empty(10 * len(STARTS))
+    lines, deals = _lines(without_moot_rules(rules), by_basic)
+    best = np.empty(10 * len(STARTS))
     return _mean_of_best(unseen, lines, deals, best, rules.insurance and not by_basic)
 
 
@@ -74,7 +76,9 @@ def _find_best(unseen: Floats, per_card: float, lines: Floats, deals: Ints, best
 @always_inlined
 def _sum_over_deals(unseen: Floats, values: Floats) -> float:
     """Each deal's value, times the ways to draw its three cards."""
-    left, deal, total = stack_floats(), 0, 0.0
+    left = stack_floats()
+    deal = 0
+    total = 0.0
     for up in range(10):
         for card in range(10):
             left[card] = unseen[card] - (card == up)

@@ -43,15 +43,14 @@ def _close_calls(rules: Rules) -> list[tuple[float, float, Floats]]:
     """Hard 10 to 16 against each card, and insurance, in one deck: how often each comes up,
     the lead of hitting over the other move, and that lead once each card is removed.
     """
-    game, deck = (
-        rules.replace(decks=1, shuffle="random", max_hands=1),
-        np.array(full_shoe(1), float),
-    )
+    game = rules.replace(decks=1, shuffle="random", max_hands=1)
+    deck = np.array(full_shoe(1), float)
     tens = np.array([(16 - (value == TEN)) / 50 for value in VALUES])
     calls = [(1 / 13, insurance_gain(16 / 51), GAIN_PER_CHANCE * tens)]
     for up in VALUES:
         solved = [Deals(game, up, shoe) for shoe in (deck, *(deck - np.eye(10)))]
-        values, deals = np.array([each.unsplit_values(None) for each in solved]), solved[0]
+        values = np.array([each.unsplit_values(None) for each in solved])
+        deals = solved[0]
         held = np.zeros(len(deals.hands.total))
         held[STARTS] = deals.start_chances
         deals.hands.spread(held, (deals.hands.best_later(values[0]) == HIT).astype(np.float64))

@@ -35,7 +35,8 @@ def guesses_for(rules: Rules) -> NDArray[Any]:
 @lru_cache(maxsize=8)
 def _guesses(endless: Rules, tilts: bool) -> NDArray[Any]:
     all_tilts = range(-STEEPEST_TILT, STEEPEST_TILT + 1, TILT_STEP) if tilts else [0]
-    guesses, edges = np.zeros(len(all_tilts), GUESSES), []
+    guesses = np.zeros(len(all_tilts), GUESSES)
+    edges = []
     for guess, tilt in zip(guesses, all_tilts, strict=True):
         deck = ONE_DECK * (1 - TAGS * tilt / (TAGS**2 @ ONE_DECK))
         for up in VALUES:
@@ -51,7 +52,8 @@ def _guesses(endless: Rules, tilts: bool) -> NDArray[Any]:
 
 def _fill_hands(guess: Any, rules: Rules, up: int, deck: Floats) -> None:
     deals = Deals(rules, up, deck)
-    hands, played = deals.hands, deals.hands.played[0]
+    hands = deals.hands
+    played = deals.hands.played[0]
     values = hands.values() / played
     worth = values[np.arange(len(values)), hands.best_later(values)]
 
@@ -60,7 +62,8 @@ def _fill_hands(guess: Any, rules: Rules, up: int, deck: Floats) -> None:
     layer = np.minimum(SIZE - FEWEST_CARDS, guess["last_layer"])
     each = np.flatnonzero(hands.may_hit & (layer >= 0))
     each = each[np.unique(((layer * 2 + _HAS_ACE) * 22 + HARD)[each], return_index=True)[1]]
-    place, after = (layer[each], up, _HAS_ACE[each], HARD[each], slice(1, None)), WITH_CARD[each]
+    place = (layer[each], up, _HAS_ACE[each], HARD[each], slice(1, None))
+    after = WITH_CARD[each]
     # The last hand is a hard 21, so any card busts it.
     guess["hit"][place] = np.where(after < 0, values[-1, HIT], worth[after])
     guess["double"][place] = np.where(after < 0, values[-1, DOUBLE], hands.doubled[after] / played)
@@ -118,11 +121,14 @@ def worths_for(rules: Rules) -> NDArray[Any]:
 
 @lru_cache(maxsize=4096)
 def _worths(rules: Rules) -> NDArray[Any]:
-    worths, gone = np.zeros((), WORTHS), np.eye(10) * (not rules.is_infinite)
-    shoes, two_cards = full_shoe(rules.decks) - gone, []  # [up, value]
+    worths = np.zeros((), WORTHS)
+    gone = np.eye(10) * (not rules.is_infinite)
+    shoes = full_shoe(rules.decks) - gone
+    two_cards = []  # [up, value]
     for up, shoe in zip(VALUES, shoes, strict=True):
         hands = Hands(start_of(rules, up, (), is_split=True), shoe, is_rough=True)
-        chances, played = hands.dealer_chances, hands.played_at(0)
+        chances = hands.dealer_chances
+        played = hands.played_at(0)
         worths["dealer"][up - 1] = np.append(chances[:BLACKJACK], 1 - chances.sum()) / played
         # Where he takes one bet in all, the hand in play bears it, as in the answer key.
         if not (rules.dealer_peeks or takes_one_bet_in_all(rules)):
@@ -132,7 +138,8 @@ def _worths(rules: Rules) -> NDArray[Any]:
     best = np.stack([_best_of_a_split_hand(rules, p, by_pair[p - 1]) for p in VALUES], axis=1)
     seconds = shoes[:, None] - 2 * gone  # [up, pair, second card], as `best` is
     seconds = seconds / seconds.sum(axis=2, keepdims=True)
-    mean, paired = (seconds * best).sum(axis=2), seconds.diagonal(axis1=1, axis2=2)
+    mean = (seconds * best).sum(axis=2)
+    paired = seconds.diagonal(axis1=1, axis2=2)
     kept = best.diagonal(axis1=1, axis2=2)
     most_hands = np.array([split_choices(rules, pair)[0] for pair in VALUES])
 

@@ -22,7 +22,8 @@ Records = NDArray[Any]
 
 PLAYS = SURRENDER + 1  # the moves that play a hand, as against answering an insurance offer
 # More columns of the values: as the hand that a double has made, and as played on from here.
-DOUBLED, WORTH = PLAYS, PLAYS + 1
+DOUBLED = PLAYS
+WORTH = PLAYS + 1
 NO_CARD = -1
 
 # What holds for one hand in any shoe.
@@ -44,7 +45,9 @@ TERMS = np.dtype(
     align=True,
 )
 
-_CARDS_IN, _SIZE, _WITH_CARD = CARDS_IN.astype("u1"), SIZE.astype("u1"), WITH_CARD.astype("u2")
+_CARDS_IN = CARDS_IN.astype("u1")
+_SIZE = SIZE.astype("u1")
+_WITH_CARD = WITH_CARD.astype("u2")
 
 
 @always_compiled
@@ -61,10 +64,13 @@ def _work_backwards(
     size = _size_of(unseen)
     for place in range(len(numbers) - 1, -1, -1):
         number = unsigned(numbers[place])
-        hand, own = hands[number], values[number]
+        hand = hands[number]
+        own = values[number]
         _value_ending(terms[0], hand, dealer[:, number], own)
         _value_drawing(terms[0], len(hands), number, unseen, size, values)
-        stand, hit, double = own[STAND], own[HIT], own[DOUBLE]
+        stand = own[STAND]
+        hit = own[HIT]
+        double = own[DOUBLE]
         if len(later):
             hits = hand.may_hit * later[number, HIT]
             doubles = hand.may_double_later * later[number, DOUBLE]
@@ -86,7 +92,8 @@ def _value_ending(terms: Any, hand: Any, dealer: Floats, own: Floats) -> None:
     late = -(1 - beats_all) / 2 - terms.takes_plain * beats_all
     own[STAND] = won - terms.takes_plain * beats_all
     own[DOUBLED] = 2 * won - terms.takes_doubled * beats_all
-    own[SURRENDER], own[SPLIT] = -0.5 if terms.surrenders_early else late, 0
+    own[SURRENDER] = -0.5 if terms.surrenders_early else late
+    own[SPLIT] = 0
 
 
 @always_inlined
@@ -94,10 +101,16 @@ def _value_drawing(
     terms: Any, count: int, number: int, unseen: Floats, size: float, values: Floats
 ) -> None:
     """If it hits, and if it doubles."""
-    depletion, makes_blackjack = terms.depletion, terms.makes_blackjack
-    left, hit, double, busts, busts_with_his = size - depletion * _SIZE[number], 0.0, 0.0, 0.0, 0.0
+    depletion = terms.depletion
+    makes_blackjack = terms.makes_blackjack
+    left = size - depletion * _SIZE[number]
+    hit = 0.0
+    double = 0.0
+    busts = 0.0
+    busts_with_his = 0.0
     for card in range(10):
-        copies, after = _copies(unseen, depletion, number, card), _WITH_CARD[number, card]
+        copies = _copies(unseen, depletion, number, card)
+        after = _WITH_CARD[number, card]
         if after < count:
             hit += copies * values[after, WORTH]
             double += copies * values[after, DOUBLED]
@@ -110,7 +123,8 @@ def _value_drawing(
         blackjacks = (busts * his - depletion * busts_with_his) / max(left - depletion, 1.0)
     hit -= busts - blackjacks + terms.takes_plain * blackjacks
     double -= 2 * (busts - blackjacks) + terms.takes_doubled_and_bust * blackjacks
-    values[number, HIT], values[number, DOUBLE] = hit / max(left, 1.0), double / max(left, 1.0)
+    values[number, HIT] = hit / max(left, 1.0)
+    values[number, DOUBLE] = double / max(left, 1.0)
 
 
 @always_compiled
@@ -143,10 +157,12 @@ def follow_best_play(
     for number in range(len(hands)):
         if not held[number]:
             continue
-        can_hit, can_double = hands[number].may_hit, hands[number].may_double_later
+        can_hit = hands[number].may_hit
+        can_double = hands[number].may_double_later
         for card in range(10 if _SIZE[number] == 1 else 0):
             if _CARDS_IN[number, card]:
-                can_hit, can_double = may_hit[card], may_double[card]
+                can_hit = may_hit[card]
+                can_double = may_double[card]
         best = HIT if can_hit and values[number, HIT] > values[number, STAND] else STAND
         best = DOUBLE if can_double and values[number, DOUBLE] > values[number, best] else best
         plan[number, best] = 1
@@ -215,7 +231,8 @@ class Start:
     def __init__(
         self, rules: Rules, up: int, hard_total: int, has_ace: bool, card_count: int, is_split: bool
     ) -> None:
-        self.rules, self.dealer = rules, Dealer(rules, up, hard_total)
+        self.rules = rules
+        self.dealer = Dealer(rules, up, hard_total)
         self.total, self.soft = totals_from(hard_total, has_ace)
         self.cards, self.hands = _hands_from(rules, hard_total, has_ace, card_count, is_split)
         self.numbers = _EVERY_HAND[: len(self.total)]
@@ -227,8 +244,10 @@ def _hands_from(
     rules: Rules, hard_total: int, has_ace: bool, card_count: int, is_split: bool
 ) -> tuple[Ints, Records]:
     total = totals_from(hard_total, has_ace)[0]
-    cards, hands = read_only(SIZE[: len(total)] + card_count), np.zeros(len(total), HAND_TERMS)
-    hands["total"], hands["is_charlie"] = total, cards >= (rules.charlie or np.inf)
+    cards = read_only(SIZE[: len(total)] + card_count)
+    hands = np.zeros(len(total), HAND_TERMS)
+    hands["total"] = total
+    hands["is_charlie"] = cards >= (rules.charlie or np.inf)
     hands["may_hit"] = may_play(rules, total) & ~hands["is_charlie"]
     if rules.double_on_any_cards and (rules.double_after_split or not is_split):
         hands["may_double_later"] = hands["may_hit"] & may_double(rules, total)
@@ -265,14 +284,14 @@ class Hands:
     def __init__(
         self, start: Start, unseen: Floats, numbers: Ints | None = None, *, is_rough: bool = False
     ) -> None:
-        self._start, self._rules, self._unseen = (
-            start,
-            start.rules,
-            np.ascontiguousarray(unseen, float),
-        )
+        self._start = start
+        self._rules = start.rules
+        self._unseen = np.ascontiguousarray(unseen, float)
         self._numbers = start.numbers if numbers is None else numbers
         self._dealer = start.dealer.chances(unseen, self._numbers, is_rough=is_rough)
-        self.total, self.soft, self.cards = start.total, start.soft, start.cards
+        self.total = start.total
+        self.soft = start.soft
+        self.cards = start.cards
 
     @property
     def may_hit(self) -> Flags:
@@ -307,7 +326,8 @@ class Hands:
 
     def as_blackjack(self, hand: int) -> float:
         """The value of standing, for a hand that is a blackjack."""
-        rules, tie = self._rules, self.dealer_blackjack[hand]
+        rules = self._rules
+        tie = self.dealer_blackjack[hand]
         draws_21 = self._dealer[21 - LOWEST_TOTAL, hand]
         pushes = tie + (draws_21 if rules.blackjack_beats_21 == "neither" else 0)
         loses = tie if rules.dealer_wins_blackjack_tie and not rules.dealer_peeks else 0
@@ -330,7 +350,8 @@ class Hands:
         return self._worked_out(later)[:, :PLAYS]
 
     def _worked_out(self, later: Floats | None) -> Floats:
-        start, values = self._start, np.zeros((len(self.total), WORTH + 1))
+        start = self._start
+        values = np.zeros((len(self.total), WORTH + 1))
         plan = _BEST_PLAY if later is None else np.ascontiguousarray(later, np.float64)
         shoe = self._numbers, self._unseen, self._dealer
         work_backwards()(start.terms, start.hands, *shoe, plan, values)

@@ -28,7 +28,8 @@ from bj_env.solver.solution import basic_moves, solve, without_moot_rules
 from bj_env.strategy.tables import COUNTS
 
 # A tilt is a true count by the tags, once they are balanced and scaled to a spread of 1.
-_SOLVED_TILTS, _TILTS = np.linspace(-12, 12, 5), np.linspace(-20, 20, 321)
+_SOLVED_TILTS = np.linspace(-12, 12, 5)
+_TILTS = np.linspace(-20, 20, 321)
 _EDGE_PER_TILT = 0.0044  # in any usual game: half a point for each of Hi-Lo's counts
 _DEPTHS = 24
 _LEAST_WORTH = 2e-7
@@ -63,7 +64,8 @@ def suited(system: CountingSystem, rules: Rules) -> CountingSystem:
 def _ramp_for(system: CountingSystem, rules: Rules) -> Ramp:
     if rules.is_infinite:
         return ((0, 1),) if system.imbalance else system.ramp
-    made_for, edges = _edges_by_count(system, Rules()), _edges_by_count(system, rules)
+    made_for = _edges_by_count(system, Rules())
+    edges = _edges_by_count(system, rules)
     bets = np.full(len(COUNTS), system.ramp[0][1], np.float64)
     for count, bet in system.ramp[1:]:
         place = count - COUNTS[0]
@@ -107,7 +109,8 @@ def as_played(
 ) -> tuple[Deviation, ...]:
     """Where a player neither splits nor surrenders, each index names the move really made."""
     played = dataclasses.replace(system, indices=tuple(each.play for each in found))
-    moves, named = played.moves_by_count(basic_moves(rules)), []
+    moves = played.moves_by_count(basic_moves(rules))
+    named = []
     for play, worth in found:
         if play.stage != DOUBLE:
             row = ROW_NAMES.index(play.hand)
@@ -160,7 +163,8 @@ def _tilted(scaled: Floats, tilt: Floats | float) -> Floats:
 
 def _chances_at(system: CountingSystem, rules: Rules) -> Floats:
     """[count, tilt]: the chance that they come together in a round."""
-    size, strategy = 52 * rules.decks, system.counting(rules, basic_moves(rules))
+    size = 52 * rules.decks
+    strategy = system.counting(rules, basic_moves(rules))
     spread = np.sqrt(
         np.average((np.array(system.tags) - system.imbalance / 52) ** 2, weights=ONE_DECK)
     )
@@ -186,11 +190,14 @@ def _chances_at(system: CountingSystem, rules: Rules) -> Floats:
 
 @lru_cache(maxsize=16)
 def _cells(rules: Rules, tags: tuple[float, ...]) -> list[_Cell]:
-    scaled, basic, size = np.array(tags), basic_moves(rules), sum(full_shoe(rules.decks))
+    scaled = np.array(tags)
+    basic = basic_moves(rules)
+    size = sum(full_shoe(rules.decks))
     cells = []
     for up in VALUES:
         solved = [Deals(rules, up, rules.decks * _tilted(scaled, t)) for t in _SOLVED_TILTS]
-        deals, values = solved[len(solved) // 2], np.array([d.values(None)[STARTS] for d in solved])
+        deals = solved[len(solved) // 2]
+        values = np.array([d.values(None)[STARTS] for d in solved])
         # A player counts the hand and the up card too, which the solved tilts do not.
         dealt = 52 * (CARDS_IN[STARTS] @ scaled + scaled[up - 1])
         before = (_TILTS * (size - 3) - dealt[:, None]) / size
@@ -198,7 +205,8 @@ def _cells(rules: Rules, tags: tuple[float, ...]) -> list[_Cell]:
         by_tilt *= (deals.start_chances * ONE_DECK[up - 1] / 52)[:, None, None]
         for row in np.unique(ROW[deals.first[deals.start_chances > 0]]):
             own = ROW[deals.first] == row
-            first, as_total = deals.first[own][0], deals.first_as_totals[own][0]
+            first = deals.first[own][0]
+            as_total = deals.first_as_totals[own][0]
             sums = np.where(MASKS[first, :PLAYS, None], by_tilt[own].sum(axis=0), -np.inf)
             plain = basic[as_total]
             if plain == SURRENDER:
@@ -218,13 +226,16 @@ def _interpolation(tilts: Floats) -> Floats:
 
 def _deviations_in(cell: _Cell, weights: Floats) -> Iterator[Deviation]:
     """A counter decides whether to split, then whether to surrender, then the rest."""
-    values, name, is_legal = cell.values, ROW_NAMES[cell.row], np.isfinite(cell.values[:, 0])
+    values = cell.values
+    name = ROW_NAMES[cell.row]
+    is_legal = np.isfinite(cell.values[:, 0])
     for stage, rivals in (
         (SPLIT, [STAND, HIT, DOUBLE, SURRENDER]),
         (SURRENDER, [STAND, HIT, DOUBLE]),
     ):
         if is_legal[stage] and (stage == SPLIT or not ROW_PAIR[cell.row]):
-            gain, other = values[stage] - values[rivals].max(axis=0), cell.plain_move
+            gain = values[stage] - values[rivals].max(axis=0)
+            other = cell.plain_move
             moves, gain = (
                 ((other, stage), -gain) if cell.first_move == stage else ((stage, other), gain)
             )
@@ -249,8 +260,10 @@ def _best_index(
     other, usual = map(Action, moves)
     if from_here_up.max() >= below_here.max():
         place = len(COUNTS) - 1 - int(from_here_up[::-1].argmax())
-        play, worth = Index(hand, up, int(COUNTS[place]), other, usual), from_here_up[place]
+        play = Index(hand, up, int(COUNTS[place]), other, usual)
+        worth = from_here_up[place]
     else:
         place = int(below_here.argmax())
-        play, worth = Index(hand, up, int(COUNTS[place]), usual, other), below_here[place]
+        play = Index(hand, up, int(COUNTS[place]), usual, other)
+        worth = below_here[place]
     return Deviation(play, float(worth))

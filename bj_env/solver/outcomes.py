@@ -38,7 +38,8 @@ _DRAWS = [(value, cards / 52) for value, cards in zip(VALUES, ONE_DECK, strict=T
 _BUST, _CHARLIE, _SURRENDERED, _NATURAL = range(22, 26)
 _FINALS = np.eye(26)
 # The dealer's endings, in the order of `dealer_probabilities`. His bust is below any total.
-_DEALER_TOTALS, _HIS_BLACKJACK = np.array([16, 17, 18, 19, 20, 21, 21, 0]), 6
+_DEALER_TOTALS = np.array([16, 17, 18, 19, 20, 21, 21, 0])
+_HIS_BLACKJACK = 6
 _ENDINGS = len(_DEALER_TOTALS)
 _SEAT_NETS = np.arange(-MOST_STAKES, MOST_STAKES + 1)
 
@@ -59,18 +60,23 @@ class _Round:
     """Against one up card. A hand's chances are [has doubled, how it ends]."""
 
     def __init__(self, rules: Rules, policy: PolicyTable, up: int) -> None:
-        self._rules, self._policy, self._up = rules, policy, up
+        self._rules = rules
+        self._policy = policy
+        self._up = up
         self._dealer = np.array(list(dealer_probabilities(up, rules).values()))
         self._nets = self._hand_nets()
-        self._after_hit, self._seat = cache(self._drawing), cache(self._split_hands)
+        self._after_hit = cache(self._drawing)
+        self._seat = cache(self._split_hands)
 
     def results(self, spare: int) -> list[tuple[Floats, Floats]]:
         """Pairs of nets and their chances."""
         rules = self._rules
-        unsplit, split = np.zeros((2, 2, len(_FINALS))), np.zeros((2, _ENDINGS, len(_SEAT_NETS)))
+        unsplit = np.zeros((2, 2, len(_FINALS)))
+        split = np.zeros((2, _ENDINGS, len(_SEAT_NETS)))
         peeked = np.zeros((2, 2))  # these three start with [has insured]
         for (first, one), (second, other) in ((a, b) for a in _DRAWS for b in _DRAWS):
-            hard, has_ace = first + second, ACE in (first, second)
+            hard = first + second
+            has_ace = ACE in (first, second)
             is_natural = has_ace and hard == TEN + ACE
             insures = self._insuring(hard, has_ace)
             insured = one * other * np.array([1 - insures, insures])
@@ -88,7 +94,8 @@ class _Round:
         is_blackjack = np.arange(_ENDINGS) == _HIS_BLACKJACK
         insurance = np.outer([0, 1], np.where(is_blackjack, 1, -0.5))  # [has insured, ending]
         dealer = self._dealer * ~(is_blackjack & rules.dealer_peeks)
-        nets, seat_nets = self._nets.copy(), np.tile(_SEAT_NETS, (_ENDINGS, 1))
+        nets = self._nets.copy()
+        seat_nets = np.tile(_SEAT_NETS, (_ENDINGS, 1))
         if rules.dealer_blackjack_takes == "original" and rules.blackjack_beats_21 == "both":
             seat_nets[_HIS_BLACKJACK] = -1
         on_a_peek = nets[0, [_BUST, _NATURAL], _HIS_BLACKJACK] + insurance[:, [_HIS_BLACKJACK]]
@@ -100,15 +107,20 @@ class _Round:
 
     def _hand_nets(self) -> Floats:
         """[has doubled, how it ends, the dealer's ending], in bets."""
-        rules, nets = self._rules, np.zeros((2, len(_FINALS), _ENDINGS))
+        rules = self._rules
+        nets = np.zeros((2, len(_FINALS), _ENDINGS))
         nets[0, :_BUST] = np.sign(np.arange(_BUST)[:, None] - _DEALER_TOTALS)
-        nets[0, _BUST], nets[0, _CHARLIE], nets[0, _SURRENDERED] = -1, 1, -0.5
+        nets[0, _BUST] = -1
+        nets[0, _CHARLIE] = 1
+        nets[0, _SURRENDERED] = -0.5
         beats = (_DEALER_TOTALS != 21) | (rules.blackjack_beats_21 != "neither")
         nets[0, _NATURAL] = rules.blackjack_payout * beats
         nets[1] = 2 * nets[0]
         if rules.blackjack_beats_21 == "both":
-            to_his, takes = nets[..., _HIS_BLACKJACK], rules.dealer_blackjack_takes
-            to_his[0], to_his[1] = -1, -2 if takes == "all" else -1
+            to_his = nets[..., _HIS_BLACKJACK]
+            takes = rules.dealer_blackjack_takes
+            to_his[0] = -1
+            to_his[1] = -2 if takes == "all" else -1
             to_his[1, _BUST] = -1 if takes == "original" else -2
             to_his[0, _SURRENDERED] = -0.5 if rules.surrenders_early else -1
         nets[0, _NATURAL, _HIS_BLACKJACK] = -float(rules.dealer_wins_blackjack_tie)
@@ -127,7 +139,8 @@ class _Round:
         self, hard: int, has_ace: bool, cards: int, is_split: bool, can_pay: bool, pair: int = 0
     ) -> Floats:
         """The chance of each. A `pair` is one that may be split."""
-        rules, (total, is_soft) = self._rules, _total(hard, has_ace)
+        rules = self._rules
+        total, is_soft = _total(hard, has_ace)
         if not may_play(rules, np.array(total)):
             return np.asarray(SURELY[STAND])
         doubles = can_pay and (cards == 2 or rules.double_on_any_cards)
@@ -142,7 +155,8 @@ class _Round:
     ) -> Floats:
         """By all of these moves but a split."""
         ends = np.zeros((2, len(_FINALS)))
-        ends[0, _total(hard, has_ace)[0]], ends[0, _SURRENDERED] = moves[STAND], moves[SURRENDER]
+        ends[0, _total(hard, has_ace)[0]] = moves[STAND]
+        ends[0, _SURRENDERED] = moves[SURRENDER]
         for card, chance in _DRAWS if moves[HIT] or moves[DOUBLE] else ():
             drawn = hard + card, has_ace or card == ACE, cards + 1
             ends[1] += moves[DOUBLE] * chance * _FINALS[self._final(*drawn)]
@@ -167,7 +181,8 @@ class _Round:
         """[the dealer's ending, net] of the hands that are `waiting` for their second card."""
         if not waiting:
             return np.tile(_SEAT_NETS == 0, (_ENDINGS, 1)).astype(np.float64)
-        rules, ends = self._rules, np.zeros((2, len(_FINALS)))
+        rules = self._rules
+        ends = np.zeros((2, len(_FINALS)))
         may_resplit = spare and held < rules.max_hands and (pair != ACE or rules.resplit_aces)
         chances = np.zeros((_ENDINGS, len(_SEAT_NETS)))
         for card, chance in _DRAWS:

@@ -179,17 +179,21 @@ class Solution:
     def differences(self, moves: Moves) -> Differences:
         """Where `moves` leave basic strategy, costliest first."""
         layers = max(len(moves), len(self.basic_moves)) // SITUATIONS
-        moves, basic = with_layers(moves, layers), with_layers(self.basic_moves, layers)
-        basic_values, found = [deals.value(basic) for deals in self._deals], []
+        moves = with_layers(moves, layers)
+        basic = with_layers(self.basic_moves, layers)
+        basic_values = [deals.value(basic) for deals in self._deals]
+        found = []
         asked = np.unique(entries_for(self.every_decision, len(moves)))
         differing = asked[moves[asked] != basic[asked]]
         layer, situation = np.divmod(differing, SITUATIONS)
         cells = (layer * CELLS + CELL[situation]) * 2 + (OFFER[situation] == INSURANCE)
         for cell in np.unique(cells):
-            changed, entries = basic.copy(), differing[cells == cell]
+            changed = basic.copy()
+            entries = differing[cells == cell]
             changed[entries] = moves[entries]
             shown = _plainest(entries)
-            row, up = ROW[shown % SITUATIONS], int(UP[shown % SITUATIONS])
+            row = ROW[shown % SITUATIONS]
+            up = int(UP[shown % SITUATIONS])
             loss = basic_values[up - 1] - self._deals[up - 1].value(changed)
             cost = float(self._up_chances[up - 1] * loss)
             cards = shown // SITUATIONS + FEWEST_CARDS if layers > 1 else None

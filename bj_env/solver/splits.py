@@ -64,7 +64,9 @@ class Split:
     def __init__(self, rules: Rules, up: int, pair: int, unseen: Floats) -> None:
         self.pair = pair
         self.most_hands, self.may_hit, self.may_double = split_choices(rules, pair)
-        self._rules, self._up, self._unseen = rules, up, unseen
+        self._rules = rules
+        self._up = up
+        self._unseen = unseen
         self._start = start_of(rules, up, (pair,), is_split=True)
         self._solved: dict[int, Hands] = {}
 
@@ -84,7 +86,8 @@ class Split:
         start = self._start
         count = len(start.total)
         unsplit = Hands(start, self._without(-1)).values()
-        moves, held = np.zeros((count, DOUBLE + 1)), np.zeros(count, bool)
+        moves = np.zeros((count, DOUBLE + 1))
+        held = np.zeros(count, bool)
         follow_best_play(unsplit, start.hands, self.may_hit, self.may_double, moves, held)
         numbers = np.flatnonzero(held)  # against a low card, few of all the hands
         plan = SplitPlan(moves[SECOND_CARDS], moves)
@@ -110,7 +113,8 @@ class Split:
         Each has the hands of its shoe, the count by second card of those that may not split again,
         and the count of those that may.
         """
-        chance, pair = 1.0, self.pair - 1
+        chance = 1.0
+        pair = self.pair - 1
         for gone, (unpaired, at_the_limit, may_resplit) in enumerate(
             _weights(most_hands, resplits)
         ):
@@ -127,11 +131,15 @@ class Split:
         return self._value(plan, most_hands, self._hands_without)
 
     def _value(self, plan: SplitPlan, most_hands: int, without: Callable[[int], Hands]) -> float:
-        value, chance, pair = 0.0, 1.0, self.pair - 1
+        value = 0.0
+        chance = 1.0
+        pair = self.pair - 1
         resplits = 1.0 if plan.resplit is None else float(plan.resplit[SPLIT])
-        first, unseen = plan.first[:, : DOUBLE + 1], self._unseen.tolist()
+        first = plan.first[:, : DOUBLE + 1]
+        unseen = self._unseen.tolist()
         for gone, (unpaired, at_the_limit, kept) in enumerate(_weights(most_hands, resplits)):
-            hands, size = without(gone), sum(unseen)
+            hands = without(gone)
+            size = sum(unseen)
             if not gone and takes_one_bet_in_all(self._rules):
                 value -= hands.dealer_blackjack[0]
             values = hands.values(plan.later).take(SECOND_CARDS, 0)[:, : DOUBLE + 1]

@@ -88,7 +88,8 @@ class Chart:
 
     def __getitem__(self, cell: tuple[str | int, ...]) -> str:
         hand, dealer, cards = (*cell, FEWEST_CARDS)[:3]
-        rows, up = hand_rows(str(hand)) or [], up_card(str(dealer))
+        rows = hand_rows(str(hand)) or []
+        up = up_card(str(dealer))
         if len(rows) != 1 or up is None:
             raise InputError(f'{quoted(cell)} is not a cell, such as chart["soft 18", 9].')
         return self.code_at(rows[0], up, parse_whole(cards, "The number of cards", 2, 21))

@@ -9,7 +9,8 @@ from bj_env.rules.decisions import LAYERS
 # There is a set of guesses for each tilt of the shoe: a true count by these tags, which are near
 # the effects of removal in any usual game.
 TAGS = np.array([-1.2, 0.75, 0.9, 1.1, 1.4, 0.9, 0.55, 0, -0.4, -1])
-TILT_STEP, STEEPEST_TILT = 2, 12
+TILT_STEP = 2
+STEEPEST_TILT = 12
 
 # Values are in bets on the hand. The last index of each table is the value of the card that falls,
 # and a hand is [has an ace, hard total] before it. Cards are indexed by value, so 0 is unused.

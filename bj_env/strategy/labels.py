@@ -12,7 +12,11 @@ from bj_env.rules.cards import ACE, TEN, value_named
 from bj_env.rules.decisions import PAIR_ROW, total_row
 from bj_env.text.values import tidy
 
-HARD, SOFT, PAIR, SURRENDER, DEALER = "hard", "soft", "pair", "surrender", "dealer"
+HARD = "hard"
+SOFT = "soft"
+PAIR = "pair"
+SURRENDER = "surrender"
+DEALER = "dealer"
 
 Item = tuple[str, int]  # its kind, and the total, or the value of the pair or the dealer's card
 
@@ -150,7 +154,8 @@ def _span(text: str, read: Callable[[str], Item | None], kind: str | None) -> li
             order = _ORDER[item[0]]
             return [(item[0], number) for number in order[order.index(item[1]) :: step][::step]]
     for joint in (joint for joint in _JOINT.finditer(text) if joint[1]):
-        first, right = read(text[: joint.start()]), text[joint.end() :]
+        first = read(text[: joint.start()])
+        right = text[joint.end() :]
         last = read(
             f"a,{right}" if first and first[0] == SOFT and _card(right) else right
         )  # A,8-10

@@ -123,7 +123,8 @@ def play_round(table: Table, *agents: Any) -> list[Event]:
 
 def round_steps(table: Table, agents: Sequence[Agent]) -> Iterator[Events]:
     """Play a round, and give the events of the deal, and then those of each move."""
-    bets, staked = [], Counter[int]()
+    bets = []
+    staked = Counter[int]()
     for seat, player in table.seating.items():
         bets.append(ask_bet(agents[player], for_a_bet(table.view(player), seat, staked[player])))
         staked[player] += bets[-1]

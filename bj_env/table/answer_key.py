@@ -45,9 +45,11 @@ def view_values(view: View, *, counting: bool = False) -> dict[Action, float]:
 def question_of(view: View) -> Question:
     hand = view.hand
     cards = tuple(sorted([card.value for card in hand.cards]))
-    split_card, hands_held = 0, 1
+    split_card = 0
+    hands_held = 1
     if hand.is_split:
-        split_card, hands_held = hand.cards[0].value, len(view.seats[view.seat].hands)
+        split_card = hand.cards[0].value
+        hands_held = len(view.seats[view.seat].hands)
     return Question(
         view.rules, cards, view.up_card.value, view.legal_actions, split_card, hands_held
     )
@@ -107,6 +109,8 @@ def luck_of(table: Table, seat: int) -> float | None:
 def luck_as_if_drawn(table: Table, rules: Rules, unseen: Sequence[int]) -> float:
     """Of a lone seat whose stacked cards stand for ones that were drawn from `unseen`."""
     tables = records_of(table).copy()
-    tables["rules"], shoe = rules_record(rules), tables["shoe"]
-    shoe["at_deal"], shoe["stacked_until"] = unseen, 0
+    tables["rules"] = rules_record(rules)
+    shoe = tables["shoe"]
+    shoe["at_deal"] = unseen
+    shoe["stacked_until"] = 0
     return stepwise.round_luck(tables, 0, guesses_for(rules), np.zeros(1, PILE)) / CHIP

@@ -14,8 +14,10 @@ _CODES = np.array([card.code for card in NEW_DECK], np.uint8)
 
 def redeal(tables: Records, rng: np.random.Generator) -> None:
     """For one table. What a view shows of it stays as it is."""
-    table, is_due = tables[0], stepwise.needs_shuffle(tables)
-    shoe, size = table["shoe"], int(table["rules"]["shoe_size"])
+    table = tables[0]
+    is_due = stepwise.needs_shuffle(tables)
+    shoe = table["shoe"]
+    size = int(table["rules"]["shoe_size"])
     for name in ("key", "shuffling_rng"):
         shoe[name] = rng.integers(0, 2**64, len(shoe[name]), np.uint64)
     shoe["stack_size"] = shoe["stack_dealt"] = shoe["has_chance_rng"] = 0
@@ -30,7 +32,8 @@ def redeal(tables: Records, rng: np.random.Generator) -> None:
         if hole:  # any card that it may be, with the rest in any order
             pick = rng.choice(np.flatnonzero(_may_be_in_the_hole(table, cards)))
             cards = np.append(cards[pick], rng.permutation(np.delete(cards, pick)))
-        shoe["cards"][places], shoe["ready"] = cards, size
+        shoe["cards"][places] = cards
+        shoe["ready"] = size
         never_shown = earlier if table["legal"] else hole + earlier
         shoe["never_shown"] = np.bincount(_VALUE_OF[shoe["cards"][never_shown]], minlength=11)[1:]
     else:
@@ -77,14 +80,17 @@ def _may_be_in_the_hole(table: Record, codes: NDArray[np.uint8]) -> NDArray[np.b
 
 def _set_hole_card(dealer: Record, value: int) -> None:
     cards = [int(dealer["first"]), value]
-    dealer["second"], dealer["has_ace"] = value, ACE in cards
-    dealer["hard_total"], dealer["total"] = sum(cards), hand_total(cards)[0]
+    dealer["second"] = value
+    dealer["has_ace"] = ACE in cards
+    dealer["hard_total"] = sum(cards)
+    dealer["total"] = hand_total(cards)[0]
     dealer["is_blackjack"] = dealer["total"] == 21
 
 
 def _move_the_cut_card(table: Record, rng: np.random.Generator) -> None:
     """Anywhere in its range that has not come out."""
-    rules, shoe = table["rules"], table["shoe"]
+    rules = table["rules"]
+    shoe = table["shoe"]
     lowest = max(int(rules["lowest_cut"]), int(shoe["dealt"]) + 1)
     if lowest <= rules["highest_cut"]:
         shoe["cut"] = rng.integers(lowest, int(rules["highest_cut"]) + 1)

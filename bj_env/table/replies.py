@@ -96,7 +96,8 @@ def _named(text: str, bet_sizes: Sequence[int]) -> set[int | None]:
 
 def _plainly_said(text: str, bet_sizes: Sequence[int]) -> int | None:
     """The action of a short text that names one, and casts no doubt on it."""
-    named, claim = _named(text, bet_sizes), _REASON.sub("", text)
+    named = _named(text, bet_sizes)
+    claim = _REASON.sub("", text)
     if len(named) != 1 or _DOUBT.search(_MOVE.sub("", claim)):
         return None
     clauses = [

@@ -26,7 +26,8 @@ class StrategyAgent:
     def __init__(self, strategy: Strategy, seed: int | None = None) -> None:
         self.strategy = strategy
         self.rules: Rules | None = None  # those that it was made for, where that is known
-        self.illegal_choices, self.learnt_luck_free = 0, False
+        self.illegal_choices = 0
+        self.learnt_luck_free = False
         self._rng = np.random.default_rng(seed)
 
     @property

@@ -97,7 +97,8 @@ class Table(OwnsItsArrays):
             raise IllegalBetError("Cannot bet: the round is not over.")
         if len(bets) not in (1, len(self._players)):
             raise IllegalBetError(f"Give one bet, or one for each of {len(self._players)} seats.")
-        stacks, amounts = list(self.stacks), []
+        stacks = list(self.stacks)
+        amounts = []
         for seat, player in enumerate(self._players):
             amounts.append(checked_bet(bets[seat % len(bets)], self.rules, stacks[player]))
             stacks[player] -= amounts[-1]

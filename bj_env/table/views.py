@@ -88,7 +88,8 @@ class SeatView:
 
 def _counts_in(field: str) -> Callable[[Any], tuple[int, ...]]:
     """Reads one of a sight's arrays, several times faster than NumPy would."""
-    array, offset = SIGHT[field], offset_of(SIGHT, field)
+    array = SIGHT[field]
+    offset = offset_of(SIGHT, field)
     unpack = struct.Struct(array.base.char * array.shape[0]).unpack_from
     return lambda view: unpack(view._sight, offset)
 
@@ -97,7 +98,8 @@ class _ReadLater:
     """A field that a view from `view_of` lacks at first, and reads from its sight when asked."""
 
     def __init__(self, read: Callable[[Any], object], *default: object) -> None:
-        self._read, self._default = read, default
+        self._read = read
+        self._default = default
 
     def __set_name__(self, _owner: type, name: str) -> None:
         self._name = name
@@ -187,7 +189,8 @@ def summary_of(view: View) -> str:
 
 def changed(view: View, **fields: Any) -> View:
     """As `dataclasses.replace`, but what is read later, `unseen` too, is left unread."""
-    twin, known = object.__new__(View), vars(view) | fields
+    twin = object.__new__(View)
+    known = vars(view) | fields
     if "unseen" in fields:
         sight = np.frombuffer(known["_sight"], SIGHT).copy()
         sight["unseen"] = known.pop("unseen")
@@ -220,7 +223,8 @@ _ACTION_SETS = [
     frozenset(action for action in Action if legal >> action & 1)
     for legal in range(1 << len(Action))
 ]
-_Hand, _Seat = _named_fields(HAND), _named_fields(SEAT)
+_Hand = _named_fields(HAND)
+_Seat = _named_fields(SEAT)
 
 
 class _Buffer(threading.local):
@@ -243,7 +247,8 @@ def cards_on_table(tables: Records) -> list[tuple[Card, int]]:
         return []
     shoe = tables["shoe"][0]
     dealt = slice(shoe["round_start"], shoe["dealt"])
-    codes, holders = shoe["cards"][dealt].tolist(), shoe["holders"][dealt].tolist()
+    codes = shoe["cards"][dealt].tolist()
+    holders = shoe["holders"][dealt].tolist()
     return [(BY_CODE[code], holder) for code, holder in zip(codes, holders, strict=True)]
 
 
@@ -254,28 +259,27 @@ def view_of(
 
     Most players look at one hand and one card, so the costly fields wait until they are read.
     """
-    sight, look = _BUFFER.sight, LOOKS[tables.itemsize]()
+    sight = _BUFFER.sight
+    look = LOOKS[tables.itemsize]()
     legal, situation, seat, hand_number, chips, dealt, is_hidden, is_due, up, hand = look(
         tables, WHOEVER_IS_NEXT if player is None else player, sight
     )
     cards_left = 52 * rules.decks - dealt
-    view, known = (
-        object.__new__(View),
-        {
-            "rules": rules,
-            "hole_card_hidden": is_hidden,
-            "legal_actions": _ACTION_SETS[legal],
-            "seat": seat,
-            "hand_number": hand_number,
-            "chips": in_chips(chips),
-            "cards_left": cards_left if cards_left > 0 else 0,
-            "shuffle_due": is_due,
-            "situation": situation,
-            "bet_sizes": bet_sizes,
-            "_sight": sight.tobytes(),
-            "_open_hand": hand,
-        },
-    )
+    view = object.__new__(View)
+    known = {
+        "rules": rules,
+        "hole_card_hidden": is_hidden,
+        "legal_actions": _ACTION_SETS[legal],
+        "seat": seat,
+        "hand_number": hand_number,
+        "chips": in_chips(chips),
+        "cards_left": cards_left if cards_left > 0 else 0,
+        "shuffle_due": is_due,
+        "situation": situation,
+        "bet_sizes": bet_sizes,
+        "_sight": sight.tobytes(),
+        "_open_hand": hand,
+    }
     if is_hidden:
         known["dealer"] = _showing(up)
     object.__setattr__(view, "__dict__", known)
@@ -298,7 +302,8 @@ def _sight(view: Any) -> Record:
 def _held(sight: Record) -> dict[int, list[Card]]:
     held: dict[int, list[Card]] = {}
     shown = slice(sight["card_count"])
-    codes, holders = sight["cards"][shown].tolist(), sight["holders"][shown].tolist()
+    codes = sight["cards"][shown].tolist()
+    holders = sight["holders"][shown].tolist()
     for code, holder in zip(codes, holders, strict=True):
         held.setdefault(holder, []).append(BY_CODE[code])
     return held
@@ -310,7 +315,8 @@ def _dealer(view: Any) -> HandView:
 
 def _seats(view: Any) -> tuple[SeatView, ...]:
     sight = _sight(view)
-    is_settled, held = bool(sight["is_settled"]), _held(sight)
+    is_settled = bool(sight["is_settled"])
+    held = _held(sight)
     seat_records = list(map(_Seat._make, sight["seats"][: sight["seat_count"]].tolist()))
     hand_records = list(map(_Hand._make, sight["hands"][: sight["hand_count"]].tolist()))
     hands: list[list[HandView]] = [[] for _ in seat_records]

@@ -48,7 +48,8 @@ class TextAgent:
     """A function from text to text. An unusable answer makes the worst move, and is counted."""
 
     def __init__(self, function: Callable[[str], str]) -> None:
-        self._function, self.illegal_choices = function, 0
+        self._function = function
+        self.illegal_choices = 0
 
     def act(self, view: View) -> int:
         if not view.legal_actions:
@@ -78,7 +79,8 @@ def _round_in_words(view: View) -> list[str]:
 
 
 def _shoe_in_words(view: View) -> list[str]:
-    lines, full = [], full_shoe(view.rules.decks)
+    lines = []
+    full = full_shoe(view.rules.decks)
     if view.rules.has_cut_card and view.unseen != tuple(full):
         gone = ", ".join(
             f"{_PLURALS.get(value, f'{value}s')}: {cards - unseen}"

@@ -93,7 +93,8 @@ def _as_toml(line: str) -> str:
     assignment = _ASSIGNMENT.fullmatch(line.strip())
     if not assignment:
         return "" if line.lstrip().startswith((";", "//", "```")) else line
-    key, value = assignment[1].strip().strip("\"'"), assignment[2].strip()
+    key = assignment[1].strip().strip("\"'")
+    value = assignment[2].strip()
     continues_below = value.startswith("[") and "]" not in value
     if not continues_below and _valid_toml(f"key = {value}") is None:
         value = json.dumps(value.partition("#")[0].strip(" \t;,\"'"), ensure_ascii=False)

@@ -146,7 +146,8 @@ def _end_of(contents: NDArray[np.int8], is_full: NDArray[np.bool_]) -> int:
 
 def _columns_of(is_filled: NDArray[np.bool_], main_columns: list[int]) -> list[int]:
     """The main ones, those between them, and named ones that adjoin them and hold no settings."""
-    first, last = main_columns[0], main_columns[-1]
+    first = main_columns[0]
+    last = main_columns[-1]
 
     def belongs(column: int) -> bool:
         cells = is_filled[:, column]

@@ -144,8 +144,11 @@ def _real(value: object) -> float | None:
         text = tidy(value)
         top, slash, bottom = text.partition("/")
         if text.endswith("%"):
-            top, slash, bottom = text[:-1], "/", "100"
-        above, below = _decimal(top), _decimal(bottom) if slash else Decimal(1)
+            top = text[:-1]
+            slash = "/"
+            bottom = "100"
+        above = _decimal(top)
+        below = _decimal(bottom) if slash else Decimal(1)
         return float(above / below) if above is not None and below else None
     if isinstance(value, bool) or not isinstance(value, numbers.Real | Decimal):
         return None

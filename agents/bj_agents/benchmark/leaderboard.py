@@ -150,7 +150,8 @@ def _row(rank: int, each: Standing, measures: list[str]) -> list[str]:
 
 def _percent(standing: Standing, figure: str, sign: str = "+") -> str:
     """With as many decimals as its margin makes worth reading."""
-    digits, margin = 2, standing.margins.get(figure)
+    digits = 2
+    margin = standing.margins.get(figure)
     if margin is not None and not 0.0001 <= margin < 0.01:
         digits = 3 if margin < 0.0001 else 1
     return standing.shown(figure, digits, 100, sign)

@@ -50,7 +50,8 @@ class _ReplayTable(Table):
         self.bet(deal.seat.bet)
 
     def view(self, player: int | None = None) -> View:
-        view, rules = super().view(player), self._recorded.rules
+        view = super().view(player)
+        rules = self._recorded.rules
         if rules.is_infinite:
             return changed(view, rules=rules)
         shown = [*view.dealer.cards, *(card for hand in view.seats[0].hands for card in hand.cards)]
@@ -64,7 +65,9 @@ class _Graded:
     """An agent, and the EV that its moves have given up."""
 
     def __init__(self, agent: Agent) -> None:
-        self._agent, self.cost, self.has_counted = agent, 0.0, False
+        self._agent = agent
+        self.cost = 0.0
+        self.has_counted = False
 
     def act(self, view: View) -> Action:
         move = ask_move(self._agent, view)
@@ -77,7 +80,9 @@ class _Recorded:
     """Makes a person's moves again, and grades their first choices."""
 
     def __init__(self, seat: RecordedSeat) -> None:
-        self.choices, self.cost, self.made = list(seat.choices), 0.0, list[tuple[View, Choice]]()
+        self.choices = list(seat.choices)
+        self.cost = 0.0
+        self.made = list[tuple[View, Choice]]()
 
     def act(self, view: View) -> Action:
         # With several seats on one stack, insurance may have been just out of reach, or in.
@@ -97,7 +102,8 @@ def rank_recordings(
 ) -> Leaderboard:
     """Each person in a recording gets a row. Agents play every recorded seat, at its bet."""
     recordings = {name: each for name, each in entrants.items() if isinstance(each, Sequence)}
-    rng, basic = np.random.default_rng(seed), _Graded(basic_player(rules))
+    rng = np.random.default_rng(seed)
+    basic = _Graded(basic_player(rules))
     played = {name: list(_replays(name, rounds, rng)) for name, rounds in recordings.items()}
     deals = [deal for replays in played.values() for deal, _ in replays]
 
@@ -105,7 +111,8 @@ def rank_recordings(
     luck_note = why_luck_is_unknown(rules) or ("" if has_luck else STACKED)
 
     def standing_of(name: str, own: list[tuple[_Deal, PlayedRound]], **more: Any) -> Standing:
-        rounds, by_basic = [each for _, each in own], [_play(deal, basic) for deal, _ in own]
+        rounds = [each for _, each in own]
+        by_basic = [_play(deal, basic) for deal, _ in own]
         result = result_of_rounds(rounds, by_basic, rules, seed, luck_note)
         net = round(sum(each.net for each in rounds), 2)
         return Standing(**vars(result) | more, name=name, net=net)
@@ -138,12 +145,14 @@ def rank_recordings(
 
 def mistakes_in(name: str, rounds: Sequence[RecordedRound]) -> list[Mistake]:
     """By the advice that was recorded, or else by basic strategy."""
-    numbers, found = {id(each): number for number, each in enumerate(rounds, 1)}, []
+    numbers = {id(each): number for number, each in enumerate(rounds, 1)}
+    found = []
     for deal, _ in _replays(name, rounds, np.random.default_rng(0)):
         person = _Recorded(deal.seat)
         list(move_steps(_ReplayTable(deal), [person]))
         for view, choice in person.made:
-            advice, told = Coach(basic_player(view.rules)).advise(view), choice.advised
+            advice = Coach(basic_player(view.rules)).advise(view)
+            told = choice.advised
             if (
                 told is not None
                 and {told.move, choice.first} <= told.values.keys() & view.legal_actions
@@ -219,7 +228,8 @@ def _as_played(deal: _Deal) -> PlayedRound | None:
 
 
 def _play(deal: _Deal, graded: _Graded) -> PlayedRound:
-    table, graded.cost = _ReplayTable(deal), 0.0
+    table = _ReplayTable(deal)
+    graded.cost = 0.0
     list(move_steps(table, [graded]))
     return PlayedRound(
         deal.seat.bet, table.view().seats[0].net or 0, graded.cost, _luck(deal, table)

@@ -22,7 +22,9 @@ from bj_env.text.values import parse_number, parse_seed, parse_whole
 
 _GRADED_ROUNDS = 5_000  # for a player in the kernel that is no fixed table
 # Without a number of rounds, a player stops at either margin: in bets, or as a share of its EV.
-_PRECISION, _SHARE_OF_EV, _MOST_ROUNDS = 0.0002, 0.05, 10_000_000
+_PRECISION = 0.0002
+_SHARE_OF_EV = 0.05
+_MOST_ROUNDS = 10_000_000
 
 
 def benchmark(
@@ -61,7 +63,8 @@ def benchmark(
     standings = {
         name: Standing(name=name, rules=rules, seed=seed, note="did not play") for name in agents
     }
-    interrupted, luck_note = False, ""
+    interrupted = False
+    luck_note = ""
     try:
         for number, (name, agent) in enumerate(agents.items()):
 

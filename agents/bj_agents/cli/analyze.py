@@ -70,9 +70,11 @@ def study(
     Example:
       bj study classic --seed 1
     """
-    rules, first_seed = chosen_rules(rules_name, changes), parse_seed(seed)
+    rules = chosen_rules(rules_name, changes)
+    first_seed = parse_seed(seed)
     games = [rules.replace(shuffle=shuffle) for shuffle in _SHUFFLES]
-    shoes, page = count(days, "--days", 10_000) * rules.new_cards_every, Path(folder, "report.html")
+    shoes = count(days, "--days", 10_000) * rules.new_cards_every
+    page = Path(folder, "report.html")
     from bj_agents.loading import load_agent
     from bj_env import analysis  # noqa: F401  (a missing extra should be found before the run)
     from bj_env.simulation import LogWriter, simulate
@@ -80,7 +82,8 @@ def study(
 
     if any(exists(Path(folder, name)) for name in (HAND_FILE, SHOE_FILE, page.name)):
         raise FileError(f"{folder} already holds logs or a report. Choose another folder.")
-    player, log = load_agent(agent, rules), LogWriter(folder)
+    player = load_agent(agent, rules)
+    log = LogWriter(folder)
     with log.held():
         for number, game in enumerate(games):
             with progress_bar(game.shuffle) as show:

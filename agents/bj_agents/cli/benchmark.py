@@ -190,7 +190,8 @@ def _play_live(rules: Rules, seed: int, rounds: int | None) -> list["RecordedRou
 
     played: list[RecordedRound] = []
     chips = max(1000, 200 * rules.min_bet)
-    coach, bet = coach_for("basic", "off", rules, seed), rules.min_bet
+    coach = coach_for("basic", "off", rules, seed)
+    bet = rules.min_bet
     Game(
         Setup(
             rules=rules,

@@ -76,7 +76,9 @@ def chart(
     if len(files) == 1 and (
         name_key(name) in map(name_key, SYSTEMS) or name.lower().endswith(".toml")
     ):
-        system, true_count, files = name, true_count or "0", []
+        system = name
+        true_count = true_count or "0"
+        files = []
     if files and true_count is not None:
         raise InputError("Give a FILE or --true-count, not both.")
     if out is not None:
@@ -151,7 +153,8 @@ def _chosen_chart(
     rules = named or Rules()
     solution = solve(rules)
     if true_count is not None:
-        count, counting = parse_count(true_count), suited(load_system(system), rules)
+        count = parse_count(true_count)
+        counting = suited(load_system(system), rules)
         moves = counting.moves_by_count(solution.basic_moves)[count + limits.COUNT]
         title = f"{counting.name} at a count of {count:+d} ({rules})"
         if rules.insurance:
@@ -200,7 +203,8 @@ def indices(
     Example:
       bj indices --system zen --rules vegas --best 20 --out my-zen.toml
     """
-    rules, most = chosen_rules(rules_name, changes), maybe_count(best, "--best")
+    rules = chosen_rules(rules_name, changes)
+    most = maybe_count(best, "--best")
     if rules.is_infinite:
         raise RulesError("An infinite deck has no count, and so no indices. Set decks.")
     if out is not None:
@@ -214,7 +218,8 @@ def indices(
     tags = Habits(deck_estimate=deck_estimate, rounding=rounding).for_system(load_system(system))
     tags = with_ramp_for(tags, rules)
     found = as_played(deviations(tags, rules)[:most], tags, rules)
-    measures, counts = efficiencies(tags, rules)._asdict(), landmarks(tags, rules)
+    measures = efficiencies(tags, rules)._asdict()
+    counts = landmarks(tags, rules)
     title = (
         f"{tags.name} on {rules}: indices by the {'running' if tags.imbalance else 'true'} count"
     )

@@ -76,7 +76,8 @@ def exam(
     sheets = [read_answers(path) for path in files]
     logged = next((sheet.asked for sheet in sheets if sheet.asked and not is_chosen), None)
     asked = read_questions(questions_file) if questions_file else logged or drawn()
-    names, grades = [sheet.name for sheet in sheets], {}
+    names = [sheet.name for sheet in sheets]
+    grades = {}
     for path, sheet in zip(files, sheets, strict=True):
         name = sheet.name if names.count(sheet.name) == 1 else path
         grades[name] = _graded(path, asked, sheet.by_id)
@@ -95,7 +96,8 @@ def _graded(path: str, asked: "list[Question]", answers: dict[str, str]) -> "Gra
 def _show(asked: "list[Question]", grades: "dict[str, Grade]", as_json: bool) -> None:
     from bj_env.language.grading import FEWEST_QUESTIONS, baselines
 
-    best, others = next(iter(grades.values())), baselines(asked)
+    best = next(iter(grades.values()))
+    others = baselines(asked)
     if as_json:
         models = [
             {"name": name, **each.as_dict(), "behind_best": each.minus(best)._asdict()}
@@ -144,10 +146,8 @@ def serve(
     Example:
       bj serve --rules vegas --reward regret
     """
-    rules, address = (
-        chosen_rules(rules_name, changes),
-        (host, parse_whole(port, "--port", 0, 65535)),
-    )
+    rules = chosen_rules(rules_name, changes)
+    address = (host, parse_whole(port, "--port", 0, 65535))
     require_extra("openenv", "openenv")
     import uvicorn
 

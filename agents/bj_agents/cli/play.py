@@ -87,7 +87,8 @@ def play(
       bj play --rules vegas --bet 10 --record me.jsonl
       bj play --players Ann Bob --with basic hi-lo --count show
     """
-    rules, chosen_seed = chosen_rules(rules_name, changes), parse_seed(seed)
+    rules = chosen_rules(rules_name, changes)
+    chosen_seed = parse_seed(seed)
     counting = parse_choice(counting, "--count", ("off", "show", "quiz", "true-quiz"))
     from bj_agents.terminal.game import Game, Setup
     from bj_agents.terminal.recording import Recorder
@@ -263,12 +264,14 @@ def drill(
       bj drill soft --rules vegas --hands 50
       bj drill deviations --system zen
     """
-    rules, chosen_seed = chosen_rules(rules_name, changes), parse_seed(seed)
+    rules = chosen_rules(rules_name, changes)
+    chosen_seed = parse_seed(seed)
     from bj_agents.terminal.count_drills import DeckDrill, TrueCountDrill
     from bj_agents.terminal.drill import KINDS, DeviationDrill, Drill, basic_cells, every_cell
 
     kind = parse_choice("pairs" if kind == "pair" else kind, "drill", (*KINDS, *_COUNTING_DRILLS))
-    most, kept = maybe_count(hands, "--hands"), progress_to_keep(no_progress)
+    most = maybe_count(hands, "--hands")
+    kept = progress_to_keep(no_progress)
     if kind in KINDS:
         coach = coach_for(advisor, "off", rules, chosen_seed, fallback)
         also = every_cell(rules) if kind == "all" else ()
@@ -296,7 +299,8 @@ def progress(
         kept.switch(on=keep)
     if erase:
         kept.erase()
-    asked, right = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
+    asked = Counter[tuple[str, str]]()
+    right = Counter[tuple[str, str]]()
     for answer in kept.answers():
         asked[answer.day, answer.drill] += 1
         right[answer.day, answer.drill] += answer.right

@@ -180,7 +180,8 @@ def simulate(
 
     def entrant(change: dict[str, Any]) -> tuple[Any, Rules]:
         own = {_NOT_RULES.get(key, key): value for key, value in change.items()}
-        name, game = own.pop("agent", agent), chosen_rules(own.pop("rules", rules_name), changes)
+        name = own.pop("agent", agent)
+        game = chosen_rules(own.pop("rules", rules_name), changes)
         game = game.replace(**own)
         if kind_of(name) == "human":
             raise InputError("A person cannot be simulated. Try: bj benchmark human basic")
@@ -191,7 +192,8 @@ def simulate(
 
     if vary:
         varied = combinations(by_known_key(map(_listed, vary), "rule", [*PARSERS, *_NOT_RULES]))
-        entrants, rows = list(map(entrant, varied)), []
+        entrants = list(map(entrant, varied))
+        rows = []
 
         def play(row: int, seed: int, progress: Any) -> Any:
             result, figures = simulate_answers.sweep_row(

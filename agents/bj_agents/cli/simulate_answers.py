@@ -56,7 +56,8 @@ def plans(player: "Agent", found: "Result", asked: Asked, run: Answers) -> "dict
 
     if asked.spread is None or not found.sd or found.interrupted:
         return {}
-    rules, run = found.rules, run | {"seed": (found.seed + 2**64) % (limits.SEED + 1)}
+    rules = found.rules
+    run = run | {"seed": (found.seed + 2**64) % (limits.SEED + 1)}
 
     def play(ramp: Ramp) -> "Result":
         result = simulate(with_ramp(player, rules, ramp), rules, **run)
@@ -103,7 +104,8 @@ def answers(
     from bj_env.table.agent import learnt_luck_free
     from bj_env.table.strategy_agent import strategy_of
 
-    figures, strategy = figures_of(result, asked, trips), strategy_of(player)
+    figures = figures_of(result, asked, trips)
+    strategy = strategy_of(player)
     figures["learnt_luck_free"] = learnt_luck_free(player)
     if strategy is not None and strategy.spreads_bets:
         ramp = ramp_of(strategy.bets.clip(max=_top_bet(result.rules)))
@@ -121,7 +123,9 @@ def answers(
 def _in_hours(result: "Result", asked: Asked) -> Answers:
     from bj_env.simulation.risk import outlook
 
-    rounds_per_hour, unit, after = asked.pace, result.rules.min_bet, []
+    rounds_per_hour = asked.pace
+    unit = result.rules.min_bet
+    after = []
     chips = rounds_per_hour * unit
     is_known = result.margins.get("sd") and result.margins.get("ev") and not result.follows_results
     if result.ev is not None and result.sd and is_known:
@@ -149,7 +153,8 @@ def _risks(result: "Result", ev: float, asked: Asked, trips: "Trips | None") -> 
     """The formulas are for bets that ignore past results, and need an EV that is known."""
     from bj_env.simulation import risk_of_ruin
 
-    sd, has_formula = result.sd or 0, result.verdict != "unknown" and not result.follows_results
+    sd = result.sd or 0
+    has_formula = result.verdict != "unknown" and not result.follows_results
     wins = has_formula and result.verdict == "wins"
     figures: Answers = {
         "bankroll_needed": _needed(result.rules, ev, sd, asked.risk) if wins else None
@@ -181,7 +186,8 @@ def _needed(rules: Rules, ev: float, sd: float, risk: float) -> float | None:
 
 
 def _plan(plan: "Plan", asked: Asked) -> Answers:
-    figures, unit = figures_of(plan.result, asked), plan.result.rules.min_bet
+    figures = figures_of(plan.result, asked)
+    unit = plan.result.rules.min_bet
     return {
         "spread": asked.spread,
         "ramp": ramp_text(plan.ramp),
@@ -199,7 +205,8 @@ def _ramp_notes(strategy: "Strategy", rules: Rules) -> Iterator[str]:
     from bj_env.table import Table
     from bj_env.table.strategy_agent import counts
 
-    bets, widest = strategy.bets, _top_bet(rules)
+    bets = strategy.bets
+    widest = _top_bet(rules)
     if bets.max() > widest:
         yield f"Its top bet of {bets.max():,g} minimums is cut to {widest:,g} by max_bet."
     first = strategy.bet_at(counts(strategy, Table(rules).view()).to_bet)

@@ -54,7 +54,8 @@ def _bets(figures: Answers, asked: Asked) -> str:
 
 
 def _say_ramps(ramps: Answers, min_bet: int, asked: Asked) -> None:
-    risk, bankroll = f"{100 * asked.risk:.3g}%", asked.money(f"{asked.bankroll or 0:,.0f}")
+    risk = f"{100 * asked.risk:.3g}%"
+    bankroll = asked.money(f"{asked.bankroll or 0:,.0f}")
     aims = {
         "best_score": "For the highest SCORE",
         "kelly": "For the fastest growth (Kelly)",
@@ -185,7 +186,8 @@ def _about_the_tails(result: "Result") -> list[str]:
 def _say_ruin(ruin: Answers, asked: Asked) -> None:
     bankroll = asked.money(f"{ruin['bankroll']:,.0f}")
     say("", f"Risk of ruin with {bankroll} and its own bets, in %")
-    trip, rows = f"  in {ruin['trip_rounds']:,} rounds", []
+    trip = f"  in {ruin['trip_rounds']:,} rounds"
+    rows = []
     if ruin["ever"] is not None:
         rows.append(["  ever, by formula", _small_percent(ruin["ever"])])
         rows.append([f"{trip}, by formula", _small_percent(ruin["in_a_trip"])])
@@ -214,8 +216,10 @@ def draw(
     title = printable(f"{agent} on {result.rules}")
     if edge_path:
         shown = [row for row in result.by_count if row.frequency >= _RAREST_SHOWN and row.margin]
-        counts, shares = [row.count for row in shown], [row.frequency for row in shown]
-        edges, margins = [row.edge or 0 for row in shown], [row.margin or 0 for row in shown]
+        counts = [row.count for row in shown]
+        shares = [row.frequency for row in shown]
+        edges = [row.edge or 0 for row in shown]
+        margins = [row.margin or 0 for row in shown]
         kind = "luck-free" if result.luck_free else "real chips"
         plot = plots.edge_by_count(
             counts,
@@ -235,7 +239,8 @@ def say_sweep(
 ) -> None:
     about = f"seed {seed}; EV in minimum bets per 100 rounds; ± is a 95% interval"
     say(f"{agent}; {about}" if agent else about, "")
-    rows, rows_by_note = [], dict[str, list[str]]()
+    rows = []
+    rows_by_note = dict[str, list[str]]()
     for place, row in enumerate(swept, 1):
         rows_by_note.setdefault(row.result.luck_note, []).append(str(place))
         rows.append(

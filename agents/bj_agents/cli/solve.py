@@ -96,7 +96,9 @@ def advise(
     Example:
       bj advise --hand "T 6" --dealer T --seen "5 5 4"
     """
-    rules, cards, up = chosen_rules(rules_name, changes), parse_values(hand), parse_values(dealer)
+    rules = chosen_rules(rules_name, changes)
+    cards = parse_values(hand)
+    up = parse_values(dealer)
     from bj_env import solver
 
     counts = None if unseen is None else re.findall(r"[^,;\s]+", unseen)

@@ -81,7 +81,9 @@ def train(
         remark("stopped. To go on from the last checkpoint, run the same command with --resume.")
         raise typer.Exit(INTERRUPTED) from None
 
-    result, episodes, play = outcome.result, outcome.episodes, outcome.play
+    result = outcome.result
+    episodes = outcome.episodes
+    play = outcome.play
     reward = outcome.trained.settings.get("reward", "chips")
     if as_json:
         about = {

@@ -53,7 +53,9 @@ class Advice:
     @property
     def why(self) -> str:
         """From the solver's figures for the same shoe as the values."""
-        view, hand, values = self.view, self.view.hand, self.values
+        view = self.view
+        hand = self.view.hand
+        values = self.values
         gone = [card.value for card in (*hand.cards, view.up_card)]
         shoe = np.array(view.unseen) if self.is_counting else fresh_shoe_less(view.rules, gone)
         shares = shoe / max(shoe.sum(), 1)
@@ -68,7 +70,8 @@ class Advice:
             return "Too few cards are left for exact chances."
         drawn = np.array([hand_total([*gone[:-1], card])[0] for card in VALUES])
         wins = ends["bust"] + sum(ends[total] for total in range(16, min(hand.total, 22)))
-        busts, other = shares[drawn > 21].sum(), max(v for m, v in values.items() if m != self.move)
+        busts = shares[drawn > 21].sum()
+        other = max(v for m, v in values.items() if m != self.move)
         good = shares[(drawn >= 18) & (drawn <= 21)].sum()
         reason = {
             Action.STAND: f"a card would bust you {busts:.0%}, and standing wins {wins:.0%}",
@@ -80,7 +83,8 @@ class Advice:
         return f"The dealer busts {ends['bust']:.0%} of the time; {reason}."
 
     def objection(self, move: Action) -> str:
-        cost, advice = self.values[self.move] - self.values[move], self.verdict
+        cost = self.values[self.move] - self.values[move]
+        advice = self.verdict
         if self.reason:
             return f"{advice} {self.reason}"
         if cost <= 0:
@@ -121,9 +125,11 @@ class Coach:
         return f"At a count of {count:+d}, the system bets {right:,}, not {bet:,}."
 
     def advise(self, view: View) -> Advice:
-        is_counting, count = self.count is not None or counts_cards(self.advisor), ""
+        is_counting = self.count is not None or counts_cards(self.advisor)
+        count = ""
         if self.count is not None:
             kind = "true" if self.count.per_deck else "running"
             count = f"{kind} count {counts(self.count, view).to_play:+d}"
-        move, values = ask_move(self.advisor, view), view_values(view, counting=is_counting)
+        move = ask_move(self.advisor, view)
+        values = view_values(view, counting=is_counting)
         return Advice(view, self.name, move, values, count=count, is_counting=is_counting)

@@ -27,17 +27,23 @@ class CountDrill:
     def __init__(
         self, rules: Rules, system: CountingSystem, seed: int, progress: Progress | None
     ) -> None:
-        self._rules, self._system, self._progress = rules, system, progress
-        self._random, self._terminal = random.Random(seed), Terminal()
+        self._rules = rules
+        self._system = system
+        self._progress = progress
+        self._random = random.Random(seed)
+        self._terminal = Terminal()
         self._frame: Sequence[Text] = ()
-        self._notice, self._right, self._asked = "", 0, 0
+        self._notice = ""
+        self._right = 0
+        self._asked = 0
 
     def play(self, questions: int | None) -> None:
         try:
             with self._terminal.taken_over():
                 while self._asked != questions:
                     is_right = self._ask()
-                    self._right, self._asked = self._right + is_right, self._asked + 1
+                    self._right = self._right + is_right
+                    self._asked = self._asked + 1
                     if self._progress and self._terminal.reads_keys:
                         self._progress.note(self.name, "", is_right)
         except KeyboardInterrupt:
@@ -74,7 +80,8 @@ class TrueCountDrill(CountDrill):
         step = 13 if self._rules.decks <= 2 else 26
         cards = self._random.randrange(step, int(52 * self._rules.decks), step)
         running = round(self._random.gauss(0, 3.5) * cards / 52)
-        decks, rounded = f"{cards / 52:g}", _ROUNDED[self._system.rounding]
+        decks = f"{cards / 52:g}"
+        rounded = _ROUNDED[self._system.rounding]
         self._set_frame(Text(f" Running count {running:+d}, with {decks} decks left."))
         answer = ask_number(self._show, self._terminal, f"The true count, {rounded} (q to quit):")
         right = true_count(self._system, running, cards)
@@ -94,17 +101,16 @@ class DeckDrill(CountDrill):
         glyphs = ASCII if self._terminal.is_ascii else UNICODE
         self._set_frame(Text(" Count from 0. A few cards are held back."))
         self._wait("Enter or space starts the clock, q quits ")
-        self._notice, start = "", time.monotonic()
+        self._notice = ""
+        start = time.monotonic()
         for first in range(0, len(cards), _AT_A_TIME):
             drawn = draw_cards(cards[first : first + _AT_A_TIME], WIDTH - 1, 5, glyphs)
             self._set_frame(*(Text(" ") + line for line in drawn))
             self._wait(f"{first} of {len(cards)} counted; Enter or space for more ")
         seconds = time.monotonic() - start
         self._set_frame()
-        answer, right = (
-            ask_number(self._show, self._terminal, "The running count:"),
-            sum(map(self._tag, cards)),
-        )
+        answer = ask_number(self._show, self._terminal, "The running count:")
+        right = sum(map(self._tag, cards))
         is_right = abs(answer - right) < 0.005
         self._notice = (
             f"{'Right' if is_right else 'No'}: the count was {right:+zg}. "

@@ -68,16 +68,21 @@ class Drill:
         also: Iterable[Cell] = (),
     ) -> None:
         """The cells in `also` are asked for only while they are owed."""
-        self._rules, self._coach, self._progress = rules, coach, progress
-        self._random, self._cells = random.Random(seed), {cell.name: cell for cell in cells}
+        self._rules = rules
+        self._coach = coach
+        self._progress = progress
+        self._random = random.Random(seed)
+        self._cells = {cell.name: cell for cell in cells}
         self._new = list(self._cells)
         self._cells = {cell.name: cell for cell in also} | self._cells
         self._screen = Screen(Terminal())
-        self._owed, self._misses = Counter[str](), Counter[str]()
+        self._owed = Counter[str]()
+        self._misses = Counter[str]()
         self._asked = 0
 
     def play(self, hands: int | None) -> None:
-        terminal, name = self._screen.terminal, None
+        terminal = self._screen.terminal
+        name = None
         try:
             rehearse(self._rules)
             with terminal.taken_over():
@@ -112,10 +117,12 @@ class Drill:
         return self._coach, ""
 
     def _ask(self, name: str) -> None:
-        table, (coach, about) = self._deal(self._cells[name]), self._coach_for(name)
+        table = self._deal(self._cells[name])
+        coach, about = self._coach_for(name)
         self._screen.status = about + score_line(self._asked - self._misses.total(), self._asked)
         person = Human(self._screen, coach, check_move=table.check)
-        move, decision = person.act(table.view()), person.decisions[0]
+        move = person.act(table.view())
+        decision = person.decisions[0]
         advice = decision.advice
         self._asked += 1
         if self._progress:
@@ -190,7 +197,8 @@ def every_cell(rules: Rules) -> list[Cell]:
 class DeviationDrill(Drill):
     """A system's most valuable indices, each at a count near its own."""
 
-    name, reviews = "deviations", ("deviations",)
+    name = "deviations"
+    reviews = ("deviations",)
 
     def __init__(
         self, rules: Rules, system: CountingSystem, seed: int, progress: Progress | None
@@ -199,7 +207,8 @@ class DeviationDrill(Drill):
         indices = [each for each in system.indices if _can_come_up(each, rules)][:_DRILLED_INDICES]
         if not indices:
             raise InputError(f"{system.name} has no indices for this game. See: bj indices")
-        self._system, self._by_count = system, system.moves_by_count(basic_moves(rules))
+        self._system = system
+        self._by_count = system.moves_by_count(basic_moves(rules))
         self._indices: dict[str, list[Index]] = {}
         for index in indices:
             self._indices.setdefault(Cell(index.hand, index.up).name, []).append(index)

@@ -58,7 +58,8 @@ class Setup:
 
 class Game:
     def __init__(self, setup: Setup) -> None:
-        self._setup, rules = setup, setup.rules
+        self._setup = setup
+        rules = setup.rules
         names = [*setup.people, *(name for name, _ in setup.company)]
         own_seats = [player for player in range(len(setup.people)) for _ in range(setup.hands)]
         players = [*own_seats, *range(len(setup.people), len(names))]
@@ -84,7 +85,9 @@ class Game:
         self._agents: list[Agent] = [*self._people, *(agent for _, agent in setup.company)]
         self._own_seats = {seat: self._people[player] for seat, player in enumerate(own_seats)}
         self._scores = [Scorecard() for _ in names]
-        self._shoe_score, self._mistakes, self._lines = Scorecard(), list[Mistake](), list[str]()
+        self._shoe_score = Scorecard()
+        self._mistakes = list[Mistake]()
+        self._lines = list[str]()
         self._is_kept = False  # as the last game, for `bj review`
         self._rounds = self._shoe_rounds = self._shoes = self._quizzes = self._right_counts = 0
 
@@ -110,10 +113,13 @@ class Game:
 
     def _next_round(self) -> str | None:
         """Play a round, and return the reason if the game ends with it."""
-        table, screen = self._table, self._screen
-        before, stacks = table.view(), table.stacks
+        table = self._table
+        screen = self._screen
+        before = table.view()
+        stacks = table.stacks
         steps = round_steps(table, self._agents)
-        events, screen.moves = list(next(steps)), {}
+        events = list(next(steps))
+        screen.moves = {}
         screen.focus = next(seat for seat in self._own_seats if table.view().seats[seat].bet)
         if Shuffled() in events and self._rounds and self._setup.rules.has_cut_card:
             screen.notice = "The cards are shuffled: this is a new shoe."
@@ -122,10 +128,8 @@ class Game:
             if isinstance(event, MoveMade) and event.seat not in self._own_seats:
                 screen.moves.setdefault(event.seat, []).append(event.action.word)
 
-        after, recorded = (
-            table.view(),
-            recorded_round(before, table, events, self._own_seats, stacks),
-        )
+        after = table.view()
+        recorded = recorded_round(before, table, events, self._own_seats, stacks)
         if self._setup.on_round is not None:
             self._setup.on_round(recorded)
         if self._setup.progress is not None and self._terminal.reads_keys:
@@ -141,7 +145,8 @@ class Game:
         return self._reason_to_stop(after) or self._between_rounds(after)
 
     def _score(self, view: View) -> None:
-        self._rounds, self._shoe_rounds = self._rounds + 1, self._shoe_rounds + 1
+        self._rounds = self._rounds + 1
+        self._shoe_rounds = self._shoe_rounds + 1
         self._shoes += view.shuffle_due
         for number, seat in enumerate(view.seats):
             made = self._own_seats[number].decisions if number in self._own_seats else []
@@ -167,7 +172,8 @@ class Game:
             pass
 
     def _reason_to_stop(self, view: View) -> str | None:
-        setup, stacks = self._setup, self._table.stacks[: len(self._people)]
+        setup = self._setup
+        stacks = self._table.stacks[: len(self._people)]
         needed = setup.bet or setup.rules.min_bet
         if max(stacks) > MOST_CHIPS:
             return (
@@ -184,14 +190,17 @@ class Game:
 
     def _between_rounds(self, view: View) -> str | None:
         if view.shuffle_due and self._setup.rules.has_cut_card:
-            summary, self._shoe_score = self._shoe_summary(), Scorecard()
+            summary = self._shoe_summary()
+            self._shoe_score = Scorecard()
             self._shoe_rounds = 0
-            answer, retry = None, ""
+            answer = None
+            retry = ""
             while answer not in ("", "y", "yes", "n", "no"):
                 self._screen.show(
                     view, Text("Another shoe? [y] yes  [n] no ", "bold"), summary + retry
                 )
-                answer, retry = self._terminal.read_key(), " Answer y or n."
+                answer = self._terminal.read_key()
+                retry = " Answer y or n."
             return f"{summary}\nYou stopped at the cut card." if answer in ("n", "no") else None
         if self._setup.quiz and not view.shuffle_due and self._rounds % _ROUNDS_PER_QUIZ == 0:
             self._quiz(view)
@@ -208,7 +217,8 @@ class Game:
         )
 
     def _quiz(self, view: View) -> None:
-        count, kind = self._setup.count, self._setup.quiz
+        count = self._setup.count
+        kind = self._setup.quiz
         assert count is not None
         answer = ask_number(
             partial(self._screen.show, view), self._terminal, f"What is the {kind} count?"
@@ -217,12 +227,14 @@ class Game:
         # Nobody sees the decks left exactly, so a true count by the nearest half deck is right too.
         by_eye = counts(count._replace(deck_step=26), view).to_play
         is_right = abs(answer - running) < 0.005 if kind == "running" else answer in (true, by_eye)
-        self._quizzes, self._right_counts = self._quizzes + 1, self._right_counts + is_right
+        self._quizzes = self._quizzes + 1
+        self._right_counts = self._right_counts + is_right
         truth = f"{running:+zg}" if kind == "running" else f"{true:+d} (running {running:+zg})"
         self._screen.notice = f"{'Right' if is_right else 'No'}: the {kind} count was {truth}."
 
     def _check_deck(self) -> None:
-        rules, lines = self._setup.rules, [Text(" A deck in new-deck order", "bold")]
+        rules = self._setup.rules
+        lines = [Text(" A deck in new-deck order", "bold")]
         for start in range(0, 52, 13):
             suit = draw_cards(NEW_DECK[start : start + 13], WIDTH - 1, 4, self._screen.glyphs)
             lines += [Text(" ") + line for line in suit]
@@ -240,7 +252,8 @@ class Game:
             pass
 
     def _reckoning(self) -> list[str]:
-        names, lines = self._screen.names, []
+        names = self._screen.names
+        lines = []
         for player, score in enumerate(self._scores[: len(self._people)]):
             lines += ["", names[player]] if len(self._people) > 1 else [""]
             lines += score.report(
@@ -254,10 +267,8 @@ class Game:
             lines += ["", "Standings"]
             ranked = sorted(zip(names, self._scores, strict=True), key=lambda each: -each[1].net)
             for place, (name, score) in enumerate(ranked, 1):
-                net, per_chip = (
-                    format_chips(score.net, signed=True),
-                    score.net / max(score.wagered, 1),
-                )
+                net = format_chips(score.net, signed=True)
+                per_chip = score.net / max(score.wagered, 1)
                 lines.append(
                     f"{place:>2}. {name:<14}{net:>10} chips {per_chip:+8.1%} of bets; "
                     + score.outcomes
@@ -273,7 +284,8 @@ def recorded_round(
     stacks_before: Sequence[float],
 ) -> RecordedRound:
     """`people` are by seat, and still hold the round's decisions."""
-    after, seats = table.view(), []
+    after = table.view()
+    seats = []
     for number, person in people.items():
         seat = after.seats[number]
         if seat.hands:

@@ -63,9 +63,12 @@ class Human:
         fixed_bet: int | None = None,
         check_move: Callable[[Action], None] | None = None,
     ) -> None:
-        self.name, self.decisions = name, list[Decision]()
-        self._screen, self._coach = screen or Screen(Terminal()), coach
-        self._fixed_bet, self._check_move = fixed_bet, check_move
+        self.name = name
+        self.decisions = list[Decision]()
+        self._screen = screen or Screen(Terminal())
+        self._coach = coach
+        self._fixed_bet = fixed_bet
+        self._check_move = check_move
         self._last_bet: int | None = None
         self.bets_judged: list[bool] = []
 
@@ -73,7 +76,8 @@ class Human:
         if self._fixed_bet:
             return self._fixed_bet if self._fixed_bet <= view.chips else 0
         view, self._screen.focus, self._screen.stacks = _cleared(view), view.seat, ()
-        message, style = self._screen.notice, ""
+        message = self._screen.notice
+        style = ""
         repeat = f"Enter for {self._last_bet:,}, " if self._last_bet else ""
         own = [
             n for n, seat in enumerate(view.seats) if seat.player == view.seats[view.seat].player
@@ -90,7 +94,8 @@ class Human:
             try:
                 self._last_bet = self._read_bet(answer, view)
             except InputError as error:
-                message, style = str(error), "yellow"
+                message = str(error)
+                style = "yellow"
             else:
                 self._judge_bet(view, self._last_bet)
                 return self._last_bet
@@ -101,22 +106,30 @@ class Human:
         return self.decisions[-1].choice.played
 
     def decide(self, advice: Advice, mode: str) -> Decision:
-        view, first, warned = advice.view, None, None
-        hinted, message, style = False, "", ""
+        view = advice.view
+        first = None
+        warned = None
+        hinted = False
+        message = ""
+        style = ""
         while True:
             self._screen.show(view, self._menu(view), message, style)
             answer = self._screen.terminal.read_key()
             if answer in _HINT_WORDS:
-                hinted, message, style = hinted or first is None, advice.hint, ""
+                hinted = hinted or first is None
+                message = advice.hint
+                style = ""
                 continue
             move = _meaning(answer, view)
             if move is None or move not in view.legal_actions:
-                message, style = self._refusal(answer, move), "yellow"
+                message = self._refusal(answer, move)
+                style = "yellow"
                 continue
             first = move if first is None else first
             if move in (advice.move, warned) or mode != "warn":
                 break
-            warned, style = move, "bold yellow"
+            warned = move
+            style = "bold yellow"
             message = f"{advice.objection(move)} Choose {move.word} again to play it anyway."
         if move != advice.move and mode == "comment":
             self._screen.notice = advice.objection(move)
@@ -152,7 +165,8 @@ class Human:
             )
             keys = {"y": "yes", "n": "no"}
         elif _is_hit_or_stand(view):
-            question, keys = "Hit?  ", {"y": "yes", "n": "no"}
+            question = "Hit?  "
+            keys = {"y": "yes", "n": "no"}
         else:
             question = ""
             keys = {key: move.word for move, key in _LETTERS.items() if move in view.legal_actions}

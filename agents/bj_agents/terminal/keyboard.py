@@ -12,7 +12,8 @@ from prompt_toolkit.keys import Keys
 
 from bj_env.rules.actions import BY_WORD
 
-_CTRL_C, _CTRL_D = "\x03", "\x04"
+_CTRL_C = "\x03"
+_CTRL_D = "\x04"
 _WORDS = (*BY_WORD, "yes", "no", "hint", "help", "exit", "insurance")
 _ACTING_KEYS = "hsdpryn"
 _DOUBTFUL_KEYS = "sh"  # they also start words that mean something else: split, hint
@@ -40,7 +41,9 @@ def window_size() -> os.terminal_size:
 
 class Keyboard:
     def __init__(self, source: Input, on_resize: Callable[[], None]) -> None:
-        self._source, self._on_resize, self._size = source, on_resize, window_size()
+        self._source = source
+        self._on_resize = on_resize
+        self._size = window_size()
         self._keys: deque[str] = deque()
         self._word = ""  # the start of one that may still be being typed
 
@@ -53,8 +56,10 @@ class Keyboard:
 
     def next_key(self, *, acts: bool = False) -> str:
         while True:
-            word, key = self._word, self._pop()
-            longer, self._word = word + key.lower(), ""
+            word = self._word
+            key = self._pop()
+            longer = word + key.lower()
+            self._word = ""
             if key in "\r\n" and word in _WORDS:
                 continue
             is_a_move = len(word) == 1 and word in _ACTING_KEYS and key in _ACTING_KEYS

@@ -32,7 +32,8 @@ class Answer(NamedTuple):
 class Progress:
     def __init__(self, folder: Path | None = None) -> None:
         folder = folder or platformdirs.user_data_path("bj-env", appauthor=False)
-        self.path, self._off_mark = folder / "progress.jsonl", folder / "progress-off"
+        self.path = folder / "progress.jsonl"
+        self._off_mark = folder / "progress-off"
         self.last_game = folder / "last-game.jsonl"
 
     @property

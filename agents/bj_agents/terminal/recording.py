@@ -123,7 +123,8 @@ class Recorder:
 
     def __init__(self, path: StrPath, rules: Rules) -> None:
         check_writable(path, overwrite=True)
-        self._path, self._rules = Path(path), rules
+        self._path = Path(path)
+        self._rules = rules
 
     @contextmanager
     def held(self) -> Iterator[None]:
@@ -208,7 +209,8 @@ def _round(written: dict[str, Any], rules: Rules) -> RecordedRound:
 
 
 def _seat(written: dict[str, Any]) -> RecordedSeat:
-    bet, luck = parse_whole(written["bet"], "The bet", 1, limits.BET), written.get("luck")
+    bet = parse_whole(written["bet"], "The bet", 1, limits.BET)
+    luck = written.get("luck")
     return RecordedSeat(
         str(written["player"]),
         bet,
@@ -224,7 +226,8 @@ def _choice(written: dict[str, Any]) -> Choice:
     def move(word: object) -> Action:
         return BY_WORD[parse_choice(word, "move", BY_WORD)]
 
-    advised, first = None, move(written["first"])
+    advised = None
+    first = move(written["first"])
     if told := written.get("advised"):
         values = {
             move(word): parse_number(ev, "A value", -99, 99)

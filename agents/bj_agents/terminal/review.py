@@ -35,7 +35,8 @@ def mistake_lines(mistakes: Sequence[Mistake]) -> list[str]:
     lines = ["Mistakes, by round"] if mistakes else []
     has_several_people = len({each.player for each in mistakes}) > 1
     for each in mistakes:
-        advice, first = each.decision.advice, each.decision.choice.first
+        advice = each.decision.advice
+        first = each.decision.choice.first
         who = f"{printable(each.player)}, " if has_several_people else ""
         about = ", ".join(filter(None, (advice.hand.split(" v ")[0], advice.count)))
         chips = format_chips(each.cost * advice.view.seats[advice.view.seat].bet)
@@ -49,7 +50,8 @@ def mistake_lines(mistakes: Sequence[Mistake]) -> list[str]:
 
 def drill_mistakes(mistakes: Sequence[Mistake], progress: Progress | None) -> None:
     """Ask for each again, with the same cards, until it is answered rightly."""
-    screen, waiting = Screen(Terminal()), deque(each.decision.advice for each in mistakes)
+    screen = Screen(Terminal())
+    waiting = deque(each.decision.advice for each in mistakes)
     right = asked = 0
     try:
         rehearse(waiting[0].view.rules)
@@ -59,7 +61,8 @@ def drill_mistakes(mistakes: Sequence[Mistake], progress: Progress | None) -> No
                 screen.names = ["You"] * len(advice.view.seats)
                 screen.status = f"{len(waiting)} to go.  {score_line(right, asked)}  {advice.count}"
                 decision = Human(screen).decide(advice, "off")
-                right, asked = right + decision.is_right, asked + 1
+                right = right + decision.is_right
+                asked = asked + 1
                 if progress and screen.terminal.reads_keys:
                     progress.note("basic", advice.hand, decision.is_right)
                 screen.notice = f"The last one was right: {advice.move.word} on {advice.hand}."

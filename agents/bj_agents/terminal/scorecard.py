@@ -30,17 +30,18 @@ class Scorecard:
         self, seat: SeatView, decisions: Iterable[Decision] = (), luck: float | None = None
     ) -> None:
         if luck is not None:
-            self.luck, self.rounds_by_chance = self.luck + luck, self.rounds_by_chance + 1
+            self.luck = self.luck + luck
+            self.rounds_by_chance = self.rounds_by_chance + 1
         net = seat.net or 0
-        self.rounds, self.won, self.lost = (
-            self.rounds + 1,
-            self.won + (net > 0),
-            self.lost + (net < 0),
-        )
+        self.rounds = self.rounds + 1
+        self.won = self.won + (net > 0)
+        self.lost = self.lost + (net < 0)
         self.blackjacks += seat.hands[0].is_blackjack
-        self.wagered, self.net = self.wagered + seat.bet, self.net + net
+        self.wagered = self.wagered + seat.bet
+        self.net = self.net + net
         for decision in decisions:
-            self.decisions, self.right = self.decisions + 1, self.right + decision.is_right
+            self.decisions = self.decisions + 1
+            self.right = self.right + decision.is_right
             self.hinted += decision.choice.hinted
             self.given_up += given_up(decision.advice.values, decision.choice.first)
 

@@ -15,7 +15,9 @@ from bj_env.table import HandView, SeatView, View
 from bj_env.table.strategy_agent import counts
 from bj_env.table.views import format_chips
 
-_RED, _BLACK, _BACK = "bold red on bright_white", "bold black on bright_white", "bright_blue"
+_RED = "bold red on bright_white"
+_BLACK = "bold black on bright_white"
+_BACK = "bright_blue"
 
 
 @dataclass(frozen=True)
@@ -66,9 +68,11 @@ def draw_cards(cards: Sequence[Card | None], width: int, height: int, glyphs: Gl
 def _card(card: Card | None, width: int, height: int, glyphs: Glyphs, ten: str) -> list[Text]:
     inside = width - 2
     if card is None:
-        rows, style = [glyphs.back * inside] * (height - 2), _BACK
+        rows = [glyphs.back * inside] * (height - 2)
+        style = _BACK
     else:
-        rank, suit = RANKS[card.rank - 1].replace("T", ten), glyphs.suits[card.suit]
+        rank = RANKS[card.rank - 1].replace("T", ten)
+        suit = glyphs.suits[card.suit]
         rows = [f"{rank:<{inside}}", f"{suit:<{inside}}", f"{rank:>{inside}}"][: height - 2]
         style = _RED if card.is_red else _BLACK
         if height > 4:
@@ -110,7 +114,8 @@ class Screen:
         return ASCII if self.terminal.is_ascii else UNICODE
 
     def show(self, view: View, prompt: Text | str, message: str = "", style: str = "") -> None:
-        message, self.notice = message or self.notice, ""
+        message = message or self.notice
+        self.notice = ""
         lines = [Text(f" {line}", style or "cyan") for line in textwrap.wrap(message, WIDTH - 1)]
         frame = self._frame(view)
         if self.terminal.reads_keys:

@@ -16,7 +16,8 @@ from bj_env.text.safe import printable, quoted
 from bj_env.text.values import parse_number
 
 _QUIT_WORDS = {"q", "quit", "exit"}
-_COLUMNS, _LINES = 80, 24
+_COLUMNS = 80
+_LINES = 24
 _LONGEST_LINE = 1_000
 _LONGEST_ENTRY = 12
 

@@ -17,10 +17,12 @@ _STACK = 1_000  # minimum bets
 def watch(
     name: str, agent: Agent, rules: Rules, seed: int, cards: str | None, rounds: int | None
 ) -> None:
-    table, terminal = Table(rules, seed=seed, chips=_STACK * rules.min_bet, cards=cards), Terminal()
+    table = Table(rules, seed=seed, chips=_STACK * rules.min_bet, cards=cards)
+    terminal = Terminal()
     strategy = strategy_of(agent)
     screen = Screen(terminal, [name], strategy if strategy and strategy.keeps_count else None)
-    played, cost = 0, 0.0
+    played = 0
+    cost = 0.0
 
     def show(view: View, message: str) -> None:
         screen.show(view, "Enter or space to go on, q to quit ", message)
@@ -34,10 +36,8 @@ def watch(
                 table.bet(ask_bet(agent, table.view()) or rules.min_bet)
                 while table.legal_actions:
                     view = table.view()
-                    move, values = (
-                        ask_move(agent, view),
-                        view_values(view, counting=counts_cards(agent)),
-                    )
+                    move = ask_move(agent, view)
+                    values = view_values(view, counting=counts_cards(agent))
                     loss = given_up(values, move)
                     verdict = f"which costs {loss:.1%} of the bet" if loss else "the best move"
                     show(view, f"{name} chooses {move.word}, {verdict}. {values_in_words(values)}")

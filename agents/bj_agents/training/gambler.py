@@ -20,25 +20,25 @@ class Gambler:
         self._envs = gym.make_vec(
             "Blackjack/Bankroll-v0", _TABLES, rules=rules, reward=settings["reward"], **options
         )
-        self._seed, self._rounds = seed, min(env["max_rounds"], _LONGEST_PLAN)
+        self._seed = seed
+        self._rounds = min(env["max_rounds"], _LONGEST_PLAN)
         bets = int(self._envs.single_action_space.n) - MOVES  # type: ignore[attr-defined]
         self._counts = np.zeros((STACK_LEVELS, bets, _OVER + 1), np.int64)
         self._paid = np.zeros((2, STACK_LEVELS, bets))  # the rewards, and their squares
         self.restore(self.state(), 0)
 
     def restore(self, state: Tensors, steps: int) -> None:
-        self._counts.flat[state["places"]], self._paid[:], self.steps = (
-            state["counts"],
-            state["paid"],
-            steps,
-        )
+        self._counts.flat[state["places"]] = state["counts"]
+        self._paid[:] = state["paid"]
+        self.steps = steps
         self._rng = np.random.default_rng(seed_at(self._seed, steps))
         self._observations, info = self._envs.reset(seed=seed_at(self._seed, steps))
         self._masks = info["action_mask"]
 
     def learn(self, stage: int, until: int) -> None:
         while self.steps < until:
-            levels, affordable = stack_level(self._observations), self._masks[:, MOVES:].sum(axis=1)
+            levels = stack_level(self._observations)
+            affordable = self._masks[:, MOVES:].sum(axis=1)
             bets = (self._rng.random(_TABLES) * affordable).astype(np.int64)
             self._observations, rewards, ended, _, info = self._envs.step(MOVES + bets)
             reached = np.where(ended, _OVER, stack_level(self._observations))
@@ -49,17 +49,17 @@ class Gambler:
             )
             for sums, paid in zip(self._paid, (rewards, rewards**2), strict=True):
                 np.add.at(sums, (levels, bets), paid)
-            self._masks, self.steps = info["action_mask"], self.steps + _TABLES
+            self._masks = info["action_mask"]
+            self.steps = self.steps + _TABLES
         self.mean_reward = float(self._paid[0].sum() / self.steps)
 
     def tensors(self) -> Tensors:
         met = np.flatnonzero(self._counts.any(axis=(1, 2)))
         tries = self._counts[met].sum(axis=2)
-        shares, values = 1 / tries.clip(min=1), np.zeros(len(met))
-        leads_to, (paid, squares) = (
-            self._counts[met][..., met] * shares[..., None],
-            self._paid[:, met] * shares,
-        )
+        shares = 1 / tries.clip(min=1)
+        values = np.zeros(len(met))
+        leads_to = self._counts[met][..., met] * shares[..., None]
+        paid, squares = self._paid[:, met] * shares
         for _ in range(self._rounds):
             q = paid + leads_to @ values
             # Less a standard error, or it would waste its rounds on small bets that were lucky.

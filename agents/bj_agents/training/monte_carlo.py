@@ -30,7 +30,8 @@ class MonteCarlo:
 
     def __init__(self, rules: Rules, settings: Settings, seed: int) -> None:
         self._rules = rules.replace(min_bet=1, max_bet=None)
-        self._settings, self._seed = settings, seed
+        self._settings = settings
+        self._seed = seed
         self._sums = np.zeros(
             (layers_for(rules) * VALUE_SLOTS + 1, self.features, self.features + 1)
         )
@@ -38,12 +39,14 @@ class MonteCarlo:
         self.steps = 0
 
     def learn(self, stage: int, until: int) -> None:
-        strategy, exploring = linear_strategy(self.tensors()), self._settings.get("exploring", 1.0)
+        strategy = linear_strategy(self.tensors())
+        exploring = self._settings.get("exploring", 1.0)
         sums, by_count = gather_experience(
             self._rules, strategy, self._seed, range(self.steps, until), exploring, self.features
         )
         kept = stage / (stage + 1)
-        self._sums, self._by_count = kept * self._sums + sums, kept * self._by_count + by_count
+        self._sums = kept * self._sums + sums
+        self._by_count = kept * self._by_count + by_count
         self.steps = until
 
     def tensors(self) -> Tensors:
@@ -56,7 +59,9 @@ class MonteCarlo:
         return {"sums": self._sums, "by_count": self._by_count}
 
     def restore(self, state: Tensors, steps: int) -> None:
-        self._sums[:], self._by_count[:], self.steps = state["sums"], state["by_count"], steps
+        self._sums[:] = state["sums"]
+        self._by_count[:] = state["by_count"]
+        self.steps = steps
 
 
 class Tabular(MonteCarlo):
@@ -94,7 +99,8 @@ class Counter(MonteCarlo):
 
     def _fitted_weights(self) -> NDArray[np.float64]:
         """Ridge regression. The shares add up to 1, so it shrinks towards equal weights."""
-        lower, targets = self._sums[..., :10], self._sums[..., 10:]
+        lower = self._sums[..., :10]
+        targets = self._sums[..., 10:]
         squares = lower + np.tril(lower, -1).transpose(0, 2, 1)
         penalty = self._settings["ridge"] * (np.eye(10) - 0.1) + 1e-9 * np.eye(10)
         weights = np.linalg.solve(squares + penalty, targets)[..., 0]

@@ -42,7 +42,8 @@ class Network:
     ) -> None:
         torch.set_num_threads(1)  # more only wait for each other on a network this small
         torch.distributions.Distribution.set_default_validate_args(False)
-        self._settings, self._seed = settings, seed
+        self._settings = settings
+        self._seed = seed
         self.steps = 0
 
         options = {key: value for key, value in env.items() if key != "env"}
@@ -149,11 +150,13 @@ class MaskedDQN(DQN):
 
     def play_on(self, tables: Any, seed: int, reward_scale: float) -> None:
         """Gather from this Gymnasium vector env, which makes no dict for each table."""
-        self._tables, self._reward_scale = tables, reward_scale
+        self._tables = tables
+        self._reward_scale = reward_scale
         self._now = tables.reset(seed=seed)[0]
 
     def collect_rollouts(self, *_: Any, **__: Any) -> RolloutReturn:
-        before, actions = self._now, self._actions(self._now)
+        before = self._now
+        actions = self._actions(self._now)
         self._now, rewards, ended, _truncated, _info = self._tables.step(actions)
         buffer: Any = self.replay_buffer
         buffer.add(before, self._now, actions, rewards * self._reward_scale, ended, [])

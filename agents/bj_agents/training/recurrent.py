@@ -28,7 +28,8 @@ class _Network(torch.nn.Module):
     def __init__(self, width: int, bets: int, plays_hands: bool) -> None:
         super().__init__()
         self.gru = torch.nn.GRU(10, width)
-        self.head, self.baseline = torch.nn.Linear(width, bets), torch.nn.Linear(width, 1)
+        self.head = torch.nn.Linear(width, bets)
+        self.baseline = torch.nn.Linear(width, 1)
         with torch.no_grad():
             self.gru.get_parameter("bias_hh_l0")[width : 2 * width] = _HOLDING_BIAS
         if plays_hands:
@@ -54,8 +55,12 @@ class _Shoes(NamedTuple):
 class Recurrent:
     def __init__(self, env: Settings, rules: Rules, settings: Settings, seed: int) -> None:
         torch.set_num_threads(1)
-        self._settings, self._seed, self.steps, self.mean_reward = settings, seed, 0, 0.0
-        self._plays_hands, self._remembers = not env["auto_play"], settings.get("memory", True)
+        self._settings = settings
+        self._seed = seed
+        self.steps = 0
+        self.mean_reward = 0.0
+        self._plays_hands = not env["auto_play"]
+        self._remembers = settings.get("memory", True)
         options = {key: value for key, value in env.items() if key != "env"}
         options |= {"rules": rules, "reward": settings["reward"], "autoreset_mode": "next_step"}
         self._envs = gym.make_vec("Blackjack/Shoe-v0", settings["envs"], **options)
@@ -82,18 +87,22 @@ class Recurrent:
         self._start_from(steps)
 
     def _start_from(self, steps: int) -> None:
-        self.steps, self._rng = steps, np.random.default_rng(seed_at(self._seed, steps))
+        self.steps = steps
+        self._rng = np.random.default_rng(seed_at(self._seed, steps))
         torch.manual_seed(seed_at(self._seed, steps))
         self._envs.reset(seed=seed_at(self._seed, steps))
 
     def _deal(self) -> _Shoes:
-        observations, is_on = self._envs.reset()[0], np.ones(self._envs.num_envs, bool)
-        player, steps = Recollector(self.tensors(), self._remembers), []
+        observations = self._envs.reset()[0]
+        is_on = np.ones(self._envs.num_envs, bool)
+        player = Recollector(self.tensors(), self._remembers)
+        steps = []
         while is_on.any():
             actions = self._actions(player, observations)
             after, rewards, ended, _, _ = self._envs.step(actions)
             steps.append((observations, actions, rewards.astype(np.float32), is_on))
-            observations, is_on = after, is_on & ~ended
+            observations = after
+            is_on = is_on & ~ended
         shoes = _Shoes(*(torch.tensor(np.array(each)) for each in zip(*steps, strict=True)))
         return shoes._replace(paid=shoes.paid / self._bets[0])
 
@@ -113,7 +122,8 @@ class Recurrent:
         cards = shoes.observations[..., SHOWN:IS_NEW_SHOE]
         memory = self._network.gru(cards if self._remembers else cards.reshape(1, -1, 10))[0]
         memory = memory.reshape(*shoes.paid.shape, -1)
-        returns, loss = shoes.paid, torch.zeros(())
+        returns = shoes.paid
+        loss = torch.zeros(())
         if self._plays_hands:
             returns, loss = self._hands_loss(shoes, memory)
         is_bet = shoes.is_on & (shoes.actions == MOVES)
@@ -144,7 +154,8 @@ class Recurrent:
         # After a move that explored, the best move's value stands in for what really followed.
         stand_in, follows = np.zeros((2, *is_move.shape), np.float32)
         is_greedy = (taken.detach() >= best).numpy()
-        stand_in[is_move], follows[is_move] = best.numpy() * ~is_greedy, is_greedy
+        stand_in[is_move] = best.numpy() * ~is_greedy
+        follows[is_move] = is_greedy
         returns = shoes.paid.numpy().copy()
         for step in range(len(returns) - 1, 0, -1):
             returns[step - 1] += stand_in[step] + follows[step] * returns[step]

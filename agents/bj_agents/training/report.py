@@ -33,7 +33,8 @@ _MOST_TEST_ROUNDS = 100_000_000
 _MOST_BATCHED_ROUNDS = 2_000_000
 _MOST_SLOW_ROUNDS = 20_000
 _TEST_EPISODES = 4_096
-_MOST_TEST_SHOES, _STEPS_A_TEST_SHOE = 20_000, 400
+_MOST_TEST_SHOES = 20_000
+_STEPS_A_TEST_SHOE = 400
 
 
 def fresh_shoe_play(trained: TrainedFile) -> Evaluation:
@@ -51,7 +52,8 @@ def fresh_shoe_play(trained: TrainedFile) -> Evaluation:
 
 def measured(trained: TrainedFile) -> Result | None:
     """A learner that bets has no exact value, so it is tested on cards that it never saw."""
-    agent, rules = trained_agent(trained, trained.rules), trained.rules
+    agent = trained_agent(trained, trained.rules)
+    rules = trained.rules
     if not agent.counts_cards or trained.observation["env"] == "bankroll":
         return None
     if trained.learner == "recurrent":
@@ -95,7 +97,8 @@ def _as_trained(trained: TrainedFile) -> Observer:
     return observer_for(trained.rules, reward=reward, **trained.observation)
 
 
-_SHOES, _ROUNDS = 2_000, 0.6  # of a shoe's, as a share
+_SHOES = 2_000
+_ROUNDS = 0.6  # of a shoe's, as a share
 
 
 def draw_report(
@@ -128,11 +131,14 @@ def card_effects(trained: TrainedFile) -> NDArray[np.float64]:
     settings = {key: value for key, value in trained.observation.items() if key != "env"}
     settings["auto_play"] = True
     envs = gym.make_vec("Blackjack/Shoe-v0", _SHOES, rules=trained.rules, **settings)
-    bettor, full = Recollector(trained.tensors), np.array(full_shoe(trained.rules.decks))
-    seen, scores = np.zeros((_SHOES, 10)), bettor.scores(envs.reset(seed=0)[0])
+    bettor = Recollector(trained.tensors)
+    full = np.array(full_shoe(trained.rules.decks))
+    seen = np.zeros((_SHOES, 10))
+    scores = bettor.scores(envs.reset(seed=0)[0])
     while seen.sum() < _SHOES * _ROUNDS * trained.rules.cut_range[0]:
         observations = envs.step(np.full(_SHOES, MOVES))[0]
-        seen, scores = seen + observations[:, SHOWN:IS_NEW_SHOE], bettor.scores(observations)
+        seen = seen + observations[:, SHOWN:IS_NEW_SHOE]
+        scores = bettor.scores(observations)
     shares = (full - seen) / (full - seen).sum(axis=1, keepdims=True)
     return np.asarray(-np.linalg.lstsq(shares, scores[:, -1] - scores[:, MOVES])[0])
 

@@ -114,9 +114,11 @@ def train(
     trained = _learn(plan, _learner_for(plan), folder, progress)
     trained.write(out, overwrite=overwrite)
     (folder / _CHECKPOINT).unlink(missing_ok=True)
-    play, bets = fresh_shoe_play(trained), exact_bets(trained)
+    play = fresh_shoe_play(trained)
+    bets = exact_bets(trained)
     draw_report(trained, play, bets, folder)
-    result, episodes = measured(trained), episode_returns(trained)
+    result = measured(trained)
+    episodes = episode_returns(trained)
     return Outcome(
         trained=trained, play=play, result=result, episodes=episodes, bets=bets, folder=folder
     )
@@ -128,7 +130,8 @@ def _learn(
     folder: Path,
     progress: Callable[[float, float], None] | None,
 ) -> TrainedFile:
-    curve, total = list(plan.curve), plan.settings["steps"]
+    curve = list(plan.curve)
+    total = plan.settings["steps"]
     if curve:
         learner.restore(plan.tensors, int(curve[-1][0]))
     with explained("write", folder):

@@ -159,10 +159,8 @@ def observation_for(learner: str, env: str, settings: Settings, rules: Rules) ->
 
 def checked_names(learner: str, env: str) -> tuple[str, str]:
     """An env may also be named by its ID."""
-    learner, plain = (
-        parse_choice(learner, "learner", DEFAULTS),
-        re.sub(r"^blackjack/|-v0$", "", env.lower()),
-    )
+    learner = parse_choice(learner, "learner", DEFAULTS)
+    plain = re.sub(r"^blackjack/|-v0$", "", env.lower())
     env = parse_choice(re.sub(r"^count(?=[a-z])", "count-", plain), "env", _ENVS)
     if learner not in _ENVS[env]:
         raise InputError(

@@ -64,7 +64,8 @@ def sheet_of(rows: Rows, source: str, path: StrPath, *, align_ends: bool = False
     check_cells(len(rows) * width, path)
     sheet = []
     for number, cells in rows.items():
-        first, texts = 1 + (len(cells) - width) * align_ends, dict(enumerate(cells, 1))
+        first = 1 + (len(cells) - width) * align_ends
+        texts = dict(enumerate(cells, 1))
         sheet.append(
             [Cell(texts.get(i, ""), number, max(i, 1), source) for i in range(first, first + width)]
         )

@@ -8,7 +8,8 @@ from bj_env.text.sheets import is_figure
 
 _FLAGS = {"hard": HARD, "soft": SOFT, "ace": SOFT, "pair": PAIR, "split": PAIR}
 _LETTERS = {"h": HARD, "s": SOFT, "p": PAIR}
-_YES, _NO = {"1", "true", "yes", "y", "t", "x"}, {"0", "false", "no", "n", "f", ""}
+_YES = {"1", "true", "yes", "y", "t", "x"}
+_NO = {"0", "false", "no", "n", "f", ""}
 _OF_KINDS = re.compile(r"(hand )?(kind|type|category|class)")
 _OF_COUNTS = re.compile(
     r"n|(\w+ )?(counts?|visits|samples|freq\w*|times|seen|games|prob\w*|odds|weight)"
@@ -27,7 +28,8 @@ def with_plain_columns(sheet: Sheet, passed_over: list[Cell]) -> Sheet:
     body = [list(line) for line in sheet[lines.start + 1 : lines.stop]]
     has_cards = sum(up_card(cell.text) is not None for cell in header) >= 10
     said: list[set[str]] = [set() for _ in body]
-    flags, gone = [], set()
+    flags = []
+    gone = set()
     for column, cell in enumerate(header):
         name = spaced(cell.text)
         texts = [clean(line[column].text) for line in body]

@@ -142,7 +142,8 @@ def _rows(sheet: Sheet, first_kind: str | None) -> Iterator[_Row]:
             continue
         is_surrender = SURRENDER in {kinds.get(0, first_kind), heading_kind(line[0].text)}
         if headed := _blocks_of_header(line, may_be_partial=is_surrender):
-            blocks, headers = headed, headers + 1
+            blocks = headed
+            headers = headers + 1
         for number, block in enumerate(blocks or [_Block(range(len(line)), {})]):
             filled = [line[column] for column in block.ups if line[column].text]
             labels = [line[column] for column in block.labels if line[column].text]
@@ -183,11 +184,14 @@ def _row_entries(row: _Row, rows_of: RowsOf) -> Iterator[Entry]:
 
 def _blocks_of_header(line: list[Cell], *, may_be_partial: bool = False) -> list[_Block]:
     """A table of surrenders often lists only the dealer's high cards."""
-    blocks, start = [], 0
+    blocks = []
+    start = 0
     ups = [each if len(each := up_cards(cell.text) or ()) < len(VALUES) else () for cell in line]
     for is_up, group in groupby(range(len(line)), lambda column: bool(ups[column])):
         run = {column: ups[column] for column in group}
-        first, end, values = min(run), max(run) + 1, [up for each in run.values() for up in each]
+        first = min(run)
+        end = max(run) + 1
+        values = [up for each in run.values() for up in each]
         is_enough = set(values) == set(VALUES) or (may_be_partial and first > 0 and TEN in values)
         repeats = any(values.count(up) > 1 for up in values if up != TEN)
         counts_on = end < len(line) and clean(line[end].text)[:2] == "12"  # these are hard totals
@@ -196,7 +200,9 @@ def _blocks_of_header(line: list[Cell], *, may_be_partial: bool = False) -> list
         if first == 0:  # a header without a corner cell: the labels push the rest to the right
             if end == len(line) or line[end].text:
                 continue
-            run, first, end = {column + 1: up for column, up in run.items()}, 1, end + 1
+            run = {column + 1: up for column, up in run.items()}
+            first = 1
+            end = end + 1
         blocks.append(_Block(range(start, first), run))
         start = end
     return blocks

@@ -92,7 +92,8 @@ def without_values(sheet: Sheet) -> Sheet:
         if sum(line[min(used)].text[:1].isalpha() for line in body) > len(body) / 2:
             return sheet
     elif move is not None and value is not None:
-        gone, groups = {move, value}, dict[tuple[str, ...], Sheet]()
+        gone = {move, value}
+        groups = dict[tuple[str, ...], Sheet]()
         for line in body:
             hand = tuple(cell.text for i, cell in enumerate(line) if i not in gone)
             groups.setdefault(hand, []).append(line)
@@ -170,8 +171,11 @@ def listed_entries(lines: Sheet, heading: str | None) -> Iterator[Entry]:
     labels = [columns.label(line, heading) for line in lines]
     rows_of = label_reader(labels)
     for line, (label, kind) in zip(lines, labels, strict=True):
-        hand, up, move = line[columns.hand], line[columns.up], line[columns.move]
-        rows, values = rows_of(label, kind), up_cards(up.text)
+        hand = line[columns.hand]
+        up = line[columns.up]
+        move = line[columns.move]
+        rows = rows_of(label, kind)
+        values = up_cards(up.text)
         if rows == [] or (rows and values):
             yield from (Entry(rows, value, move, kind == SURRENDER) for value in values or [1])
         elif read_code(move.text) and rows is None:
@@ -182,7 +186,9 @@ def listed_entries(lines: Sheet, heading: str | None) -> Iterator[Entry]:
 
 def _columns(lines: Sheet) -> _Columns | None:
     """Columns are known by what they hold, and by their names where that leaves a doubt."""
-    header, body, free = lines[0], lines[1:], list(range(len(lines[0])))
+    header = lines[0]
+    body = lines[1:]
+    free = list(range(len(lines[0])))
     names = [clean(cell.text) for cell in header]
 
     def holding(fits: Callable[[str], object], least_variety: int) -> list[int]:

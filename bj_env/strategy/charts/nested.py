@@ -152,7 +152,8 @@ def _with_axes(node: Any, dealer: Any) -> Any:
     lists = (k for k, v in node.items() if isinstance(v, list) and _is_flat(v) and v is not dealer)
     if len(matrices) != 1 or len(axes := list(lists)) != 1 or not dealer:
         return node
-    matrix, hands = node[matrices[0]], node[axes[0]]
+    matrix = node[matrices[0]]
+    hands = node[axes[0]]
     if {len(row) for row in matrix} == {len(hands)} and len(matrix) == len(dealer) != len(hands):
         matrix = list(zip(*matrix, strict=True))
     if len(matrix) != len(hands):

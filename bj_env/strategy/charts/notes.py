@@ -65,7 +65,8 @@ def _spot(cell: Cell) -> Cell:
 
 def _notes(page: Page, read: Collection[Cell]) -> Iterator[tuple[Cell, bool]]:
     """Each line's unread text, if it speaks of moves, and whether those are surrenders."""
-    kind, move_above = page.kind, False
+    kind = page.kind
+    move_above = False
     for line in page.sheet:
         cells = [cell for cell in line if cell.text]
         kind = (heading_kind(cells[0].text) if cells else None) or kind
@@ -81,7 +82,8 @@ def _notes(page: Page, read: Collection[Cell]) -> Iterator[tuple[Cell, bool]]:
             move_above = False
         text = " ".join(cell.text for cell in cells)[:1_000]
         words = _NO_ADVICE.sub("", tidy(text.replace("_", " ")))
-        has_move, has_occasion = bool(_MOVE.search(words)), bool(_OCCASION.search(words))
+        has_move = bool(_MOVE.search(words))
+        has_occasion = bool(_OCCASION.search(words))
         under_surrender = kind == SURRENDER and not in_table and bool(_SURRENDERED.search(words))
         if not text or heading_kind(text) or not (has_occasion or (in_table and has_move)):
             move_above = has_move or (move_above and not text)  # a heading such as "Double:"

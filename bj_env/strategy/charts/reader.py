@@ -50,7 +50,8 @@ def read_chart(path: StrPath | Sequence[StrPath], rules: Rules | None = None) ->
     Under `rules` without splitting, it needs no rows for pairs.
     """
     paths = named_paths(path)
-    name, passed_over = ", ".join(map(str, paths)), list[Cell]()
+    name = ", ".join(map(str, paths))
+    passed_over = list[Cell]()
     try:
         if not (pages := read_pages(paths, passed_over)):
             raise FileError(f"{name} holds no moves." if passed_over else f"{name} is empty.")
@@ -97,7 +98,8 @@ def _with_longer_hands(chart: Chart, entries: list[Entry]) -> Chart:
 def _entries(pages: list[Page], passed_over: list[Cell]) -> list[Entry]:
     # A table of pairs has 2 to A on both sides, so the other tables vote on the way round.
     leanings = [leaning(page.sheet) for page in pages]
-    entries, overall = [], sum(leanings)
+    entries = []
+    overall = sum(leanings)
     for (sheet, kind), own in zip(pages, leanings, strict=True):
         listed = without_values(table_in(sheet))
         found = list(listed_entries(listed, kind)) if has_list_header(listed) else []

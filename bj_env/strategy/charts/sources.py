@@ -111,7 +111,8 @@ _WIDEST = 100
 def mended(rows: Rows, separator: str) -> Rows:
     """Only a row with more cells than its header can hold a broken label."""
     list_header = next((cells for cells in rows.values() if sum(map(bool, cells)) >= 3), [])
-    grid_width, result = 0, {}
+    grid_width = 0
+    result = {}
     for number, cells in rows.items():
         if len(cells) > _WIDEST:
             pass
@@ -189,7 +190,8 @@ def _sheets(data: bytes, archive: zipfile.ZipFile, path: StrPath) -> list[tuple[
 
 def _texts(sheet: Any, path: StrPath) -> dict[tuple[int, int], str]:
     sheet.reset_dimensions()  # the size that a file declares may be wrong
-    texts, places = {}, 0
+    texts = {}
+    places = 0
     for row, cells in enumerate(sheet.iter_rows(), 1):
         places += len(cells) + 1
         if places > _MOST_PLACES:
@@ -211,7 +213,8 @@ def _fill_merged(texts: dict[tuple[int, int], str], xml: bytes, path: StrPath) -
         text = texts.get((top, left), "")
         is_heading = left == 1 or text.isdecimal()
         if read_code(text) and not is_heading:
-            rows, columns = range(top, bottom + 1), range(left, right + 1)
+            rows = range(top, bottom + 1)
+            columns = range(left, right + 1)
             filled += len(rows) * len(columns)
             check_cells(filled, path)
             texts |= {(row, column): text for row in rows for column in columns}
