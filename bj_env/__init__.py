@@ -10,16 +10,17 @@ from bj_env.rules import Rules, load_rules
 from bj_env.rules.actions import Action, Phase
 from bj_env.rules.cards import Card
 from bj_env.strategy.chart import Chart
-from bj_env.strategy.charts.reader import read_chart
+from bj_env.strategy.chart_files.reader import read_chart
 
 if TYPE_CHECKING:
     from bj_env.envs import decode_observation, describe_observation
     from bj_env.evaluation import evaluate, evaluate_shoe
-    from bj_env.players.adapting import as_agent
+    from bj_env.game.table import Table
+    from bj_env.game.views import View
     from bj_env.players.policies import encode_observation
+    from bj_env.players.resolving import as_agent
     from bj_env.simulation import simulate
     from bj_env.solver import move_values, solve
-    from bj_env.table import Table, View
 
 __version__ = "2.0.0"
 
@@ -50,9 +51,9 @@ __all__ = [
 
 # These load Numba, so they are imported on first use.
 _LAZY = {
-    "Table": "table",
-    "View": "table",
-    "as_agent": "players.adapting",
+    "Table": "game.table",
+    "View": "game.views",
+    "as_agent": "players.resolving",
     "decode_observation": "envs",
     "describe_observation": "envs",
     "encode_observation": "players.policies",

@@ -32,7 +32,7 @@ class FileError(InputError):
 
 
 class InvalidActionError(InputError):
-    """A value that is not an action in any situation."""
+    """A value that is not an action in any state."""
 
 
 class IllegalActionError(InputError):

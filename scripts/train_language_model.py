@@ -17,10 +17,10 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
 
 from bj_env import Action, Rules, Table
 from bj_env.errors import FileError
+from bj_env.game.hand_values import view_values
 from bj_env.language import grade, questions, reward
 from bj_env.language.exam import Question
-from bj_env.table.answer_key import view_values
-from bj_env.table.words import view_in_words
+from bj_env.prompts.prompt import view_in_words
 from bj_env.text.files import check_writable, write_atomically
 
 WORDS = [move.word for move in Action]
@@ -29,7 +29,7 @@ SAMPLES_A_PROMPT = 16
 LEARNING_RATE = 1e-4
 WARM_UP_STEPS = 10
 ENTROPY_BONUS = 0.2  # with much less, it falls into always standing
-EXPLORING = 0.15  # added to each legal move's chance of being tried
+EXPLORING = 0.15  # added to each legal move's probability of being tried
 ILLEGAL = -1e9  # as a logit
 EXAMS = 3
 # About twice as fast on a CPU that has it, and ten times as slow on another.
@@ -50,7 +50,7 @@ class Player:
     def tokens(self, text: str) -> list[int]:
         return list(self.tokenizer(text, add_special_tokens=False)["input_ids"])
 
-    def log_chances(self, asked: Sequence[Question]) -> torch.Tensor:
+    def log_probabilities(self, asked: Sequence[Question]) -> torch.Tensor:
         """[question, move]. The rules, which open every prompt, go through the model once."""
         prompts = [self.tokens(f"{question['prompt']}\nAnswer:") for question in asked]
         columns = enumerate(zip(*prompts, strict=False))
@@ -72,7 +72,7 @@ class Player:
     @torch.no_grad()
     def regret(self, exam: Sequence[Question]) -> float:
         batches = (exam[start : start + 50] for start in range(0, len(exam), 50))
-        moves = torch.cat([self.log_chances(batch).argmax(1) for batch in batches])
+        moves = torch.cat([self.log_probabilities(batch).argmax(1) for batch in batches])
         return grade(exam, [WORDS[move] for move in moves]).regret
 
 
@@ -126,12 +126,12 @@ def train(player: Player, pay: Pay, minutes: float, seed: int) -> Iterator[tuple
 
 def loss(player: Player, asked: list[Question], pay: Pay) -> torch.Tensor:
     """The entropy bonus is part of the reward, so it pulls even on a move that is all but lost."""
-    log_chances = player.log_chances(asked)
-    tried = log_chances.exp() + EXPLORING * (log_chances > ILLEGAL / 2)
+    log_probabilities = player.log_probabilities(asked)
+    tried = log_probabilities.exp() + EXPLORING * (log_probabilities > ILLEGAL / 2)
     moves = torch.multinomial(tried, SAMPLES_A_PROMPT, replacement=True)
     groups = zip(asked, moves.tolist(), strict=True)
     paid = torch.tensor([[pay(question, WORDS[m]) for m in group] for question, group in groups])
-    of_moves = log_chances.gather(1, moves)
+    of_moves = log_probabilities.gather(1, moves)
     paid -= ENTROPY_BONUS * of_moves.detach()
     return -((paid - paid.mean(1, keepdim=True)) * of_moves).mean()
 

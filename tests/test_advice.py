@@ -134,7 +134,7 @@ def test_sheet_and_player_agree_on_every_index(bj, system, preset):
             game = game.replace(surrender="none")
         table = Table(game, cards=[hand[0], row["up"], hand[1], "7"])
         table.bet(1)
-        made = strategy.moves_by_count[50 + row["index"] - 1 :, table.view().situation][:2]
+        made = strategy.moves_by_count[50 + row["index"] - 1 :, table.view().state_index][:2]
         assert [
             sorted(table.legal_actions, key=lambda m: m != move)[0].word for move in made
         ] == list(named), row

@@ -25,7 +25,7 @@ from bj_env import (
     simulate,
     solve,
 )
-from bj_env.rules.decisions import MASKS, SITUATIONS
+from bj_env.rules.decisions import MASKS, STATES
 
 CLASSIC = "Blackjack/Classic-v0"
 ROUND = "Blackjack/Round-v0"
@@ -123,7 +123,7 @@ def test_value_iteration_on_the_model_gives_the_solvers_values(flags):
             for state, each in env.P.items()
         }
         value = {state: max(pair) for state, pair in q.items()}
-    ev = sum(chance * value[state] for state, chance in env.initial_state_distrib.items())
+    ev = sum(probability * value[state] for state, probability in env.initial_state_distrib.items())
     assert ev == pytest.approx(solve(env.rules).optimal_ev, abs=1e-12)
     for state, exact in evaluate(stick_on(17), env).optimal_q.items():
         if state[::2] != (21, 1):
@@ -264,10 +264,12 @@ def test_a_stochastic_policy_agrees_with_simulation(rules):
     assert abs(result.ev - exact) < 3.5 * result.ev_se
 
     rng = np.random.default_rng(0)
-    chances = rng.random((SITUATIONS, 7)) * MASKS * [1, 1, 1, 4, 1, 1, 1] + 0.05
-    chances /= chances.sum(axis=1, keepdims=True)
-    graded = evaluate(chances, rules, probabilities=True)
-    result = simulate(as_agent(chances, rules, probabilities=True), rules, rounds=4_000, seed=1)
+    probabilities = rng.random((STATES, 7)) * MASKS * [1, 1, 1, 4, 1, 1, 1] + 0.05
+    probabilities /= probabilities.sum(axis=1, keepdims=True)
+    graded = evaluate(probabilities, rules, probabilities=True)
+    result = simulate(
+        as_agent(probabilities, rules, probabilities=True), rules, rounds=4_000, seed=1
+    )
     assert abs(result.luck_free.ev - graded.ev) < 3.5 * result.luck_free.ev_se
     assert graded.illegal_choices > 0 < result.illegal_choices
 
@@ -276,8 +278,8 @@ def test_a_random_resplit_agrees_with_the_vector_env():
     rules = Rules(decks=1, penetration=0)
     tables = 4_000
     rng = np.random.default_rng(0)
-    chances = MASKS * np.array([1, 0.5, 1, 2, 0, 0, 1])
-    chances /= chances.sum(axis=1, keepdims=True)
+    probabilities = MASKS * np.array([1, 0.5, 1, 2, 0, 0, 1])
+    probabilities /= probabilities.sum(axis=1, keepdims=True)
     envs = gym.make_vec(
         ROUND, tables, rules=rules, observation="discrete", autoreset_mode="next_step"
     )
@@ -289,12 +291,12 @@ def test_a_random_resplit_agrees_with_the_vector_env():
         total = np.zeros(tables)
         is_on = np.ones(tables, bool)
         while is_on.any():
-            moves = (rng.random((tables, 1)) < chances[obs].cumsum(axis=1)).argmax(axis=1)
+            moves = (rng.random((tables, 1)) < probabilities[obs].cumsum(axis=1)).argmax(axis=1)
             obs, rewards, ended, _, _ = envs.step(moves)
             total = total + is_on * rewards
             is_on = is_on & ~ended
         returns.append(total)
-    exact = evaluate(chances, rules, probabilities=True).v[start]
+    exact = evaluate(probabilities, rules, probabilities=True).v[start]
     assert abs(np.mean(returns) - exact) < 3.5 * np.std(returns) / math.sqrt(25 * tables)
 
 
@@ -320,7 +322,7 @@ def test_values_and_visits_agree_with_play():
         ROUND, tables, rules=rules, observation="discrete", autoreset_mode="next_step"
     )
     envs.reset(seed=0)
-    visits, sums, squares = np.zeros((3, SITUATIONS))
+    visits, sums, squares = np.zeros((3, STATES))
     for _ in range(100):
         obs = envs.reset()[0]
         seen = []

@@ -6,9 +6,9 @@ from helpers import reference
 from bj_agents import load_agent, play_round
 from bj_env import Action, InputError, Rules, Table
 from bj_env.counting import SYSTEMS, load_system, parse_ramp
+from bj_env.game.strategy_agent import counts
 from bj_env.rules.decisions import FALLBACK
 from bj_env.table import Shuffled
-from bj_env.table.strategy_agent import counts
 
 TWO_CARDS = {
     "hard_9": "5 4",

@@ -30,11 +30,11 @@ from bj_env import (
     solve,
 )
 from bj_env.evaluation import evaluate_seeds
+from bj_env.game.table import inventory
 from bj_env.rules.cards import NEW_DECK, full_shoe
 from bj_env.solver import Solution, effects_of_removal
 from bj_env.solver.edges import edge_of
 from bj_env.table import view_values
-from bj_env.table.table import inventory
 
 ROUND, SHOE, BANKROLL = (f"Blackjack/{name}-v0" for name in ("Round", "Shoe", "Bankroll"))
 BET = 7

@@ -16,7 +16,7 @@ from seeded import env_play, table_play
 import bj_env
 from bj_agents import load_agent
 from bj_env import Rules, simulate
-from bj_env.solver.solution import MODELLED, MOOT
+from bj_env.solver.solution import EV_NEUTRAL, MODELLED
 
 ENV_IDS = [name for name in gym.registry if name.startswith("Blackjack/")]
 
@@ -50,7 +50,7 @@ def python(program, **environment):
 
 def test_the_solver_accounts_for_every_rule():
     fields = [field.name for field in dataclasses.fields(Rules)]
-    assert sorted(fields) == sorted([*MODELLED, *MOOT])
+    assert sorted(fields) == sorted([*MODELLED, *EV_NEUTRAL])
 
 
 def test_every_public_name_has_a_docstring_and_a_line_on_the_api_page():
@@ -110,7 +110,8 @@ def test_the_rules_run_alike_as_plain_python():
 def test_a_numba_without_the_private_parts_still_works(change, tmp_path):
     program = (
         f"from numba.core import caching; {change};"
-        "from bj_env import Rules; from bj_env.kernel import state, stepwise;"
+        "from bj_env import Rules; from bj_env.kernel import state;"
+        "from bj_env.drivers import stepwise;"
         "print(stepwise.placeable_bet()(state.rules_record(Rules()), 4, 10**6))"
     )
     assert python(program, NUMBA_CACHE_DIR=str(tmp_path)) == "4\n"

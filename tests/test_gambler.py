@@ -44,9 +44,9 @@ def test_a_random_players_outcomes_are_the_solvers_and_the_kernels(seed):
     rules = random_game(seed)
     rng = np.random.default_rng(seed)
     graded = evaluate(load_agent("random"), rules)
-    nets, chances = np.array(list(graded.outcomes.items())).T
-    assert (chances.sum(), nets @ chances) == pytest.approx((1, graded.ev), abs=1e-12)
-    assert graded.variance == pytest.approx(nets**2 @ chances - graded.ev**2)
+    nets, probabilities = np.array(list(graded.outcomes.items())).T
+    assert (probabilities.sum(), nets @ probabilities) == pytest.approx((1, graded.ev), abs=1e-12)
+    assert graded.variance == pytest.approx(nets**2 @ probabilities - graded.ev**2)
     envs = gym.make_vec("Blackjack/Round-v0", 40_000, rules=rules, observation="discrete")
     size = 40_000
     info = envs.reset(seed=seed)[1]
@@ -56,7 +56,7 @@ def test_a_random_players_outcomes_are_the_solvers_and_the_kernels(seed):
         won = np.where(ended & np.isnan(won), info["net"], won)
     counts = np.isclose(won[:, None], nets).sum(axis=0)
     assert counts.sum() == size
-    assert (abs(counts - size * chances) < 5 * np.sqrt(size * chances) + 1).all()
+    assert (abs(counts - size * probabilities) < 5 * np.sqrt(size * probabilities) + 1).all()
 
 
 @pytest.mark.parametrize(

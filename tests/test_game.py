@@ -275,6 +275,6 @@ def test_a_drill_brings_missed_cells_back(bj, kind, word):
     shown = bj(f"drill {kind} --seed 1 --hands 60", keys="s " * 60).out
     missed = [line.split(" on ")[1].split(".")[0] for line in shown.splitlines() if "No. " in line]
     assert all(cell.startswith(word) for cell in missed)
-    # By chance alone, 60 hands from 80 or more cells would repeat under 30% of the time.
+    # By probability alone, 60 hands from 80 or more cells would repeat under 30% of the time.
     assert len(set(missed)) < 0.65 * len(missed)
     assert f"Right: {60 - len(missed)} of 60" in shown

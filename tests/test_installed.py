@@ -91,7 +91,8 @@ def test_the_cache_notices_a_changed_callee_and_survives_damage(tmp_path):
         ROOT / "bj_env", tmp_path / "bj_env", ignore=shutil.ignore_patterns("__pycache__")
     )
     program = (
-        "from bj_env import Rules; from bj_env.kernel import state, stepwise;"
+        "from bj_env import Rules; from bj_env.kernel import state;"
+        "from bj_env.drivers import stepwise;"
         "print(stepwise.placeable_bet()(state.rules_record(Rules()), 4.0, 1200))"
     )
 
@@ -108,7 +109,7 @@ def test_the_cache_notices_a_changed_callee_and_survives_damage(tmp_path):
         constants.write("CHIP = 400\n")  # the stack is now three chips
     assert bet() == ("3", True)
     shutil.copy(ROOT / "bj_env" / "kernel" / "state.py", tmp_path / "bj_env" / "kernel")
-    callee = tmp_path / "bj_env" / "kernel" / "choices.py"
+    callee = tmp_path / "bj_env" / "drivers" / "strategies.py"
     callee.write_text(callee.read_text().replace("units * rules.min_bet", "2 * units"))
     assert bet() == ("8", True)
     for file in (tmp_path / "cache").rglob("*.nb?"):

@@ -13,17 +13,17 @@ from hypothesis import strategies as st
 
 from bj_agents import load_agent, play_round
 from bj_env import Action, InputError, Rules, Table, evaluate, simulate, solve
-from bj_env.rules.decisions import MASKS, SITUATIONS
+from bj_env.game.luck import luck_as_if_drawn, luck_of
+from bj_env.rules.decisions import MASKS, STATES
 from bj_env.simulation import simulate_trips
-from bj_env.strategy.tables import Strategy, best_moves
-from bj_env.table.answer_key import luck_as_if_drawn, luck_of
+from bj_env.strategy.arrays import Strategy, best_moves
 
 BASIC_WITH_A_CUT_CARD = -0.00359  # to within 0.00001, from 200 million luck-free rounds
 
 
 def any_table(seed):
     """It splits, insures and surrenders where basic strategy never would."""
-    liking = np.random.default_rng(seed).random((SITUATIONS, 7)) * [1, 1.5, 1, 3, 0.7, 1, 1]
+    liking = np.random.default_rng(seed).random((STATES, 7)) * [1, 1.5, 1, 3, 0.7, 1, 1]
     return Strategy(best_moves(liking * MASKS))
 
 
@@ -52,7 +52,7 @@ def test_with_a_cut_card_it_agrees_with_the_real_chips(rules, name, others):
 
 @pytest.mark.parametrize("peeks", [True, False])
 def test_one_deck_is_sharp_enough_to_show_the_peek(peeks):
-    """Leaving out the peek's effect on the chances of later cards fails this, and the next."""
+    """Leaving out the peek's effect on later cards fails this, and the next."""
     rules = Rules(decks=1, penetration=0, dealer_peeks=peeks, insurance=True)
     free = simulate(solve(rules).chart, rules, rounds=12_000_000, seed=1).luck_free
     assert abs(free.ev - solve(rules).basic_ev) < 3.5 * free.ev_se < 0.00006

@@ -24,9 +24,9 @@ from bj_env import (
 )
 from bj_env.counting import CountingSystem, Index, load_system
 from bj_env.errors import AgentError
-from bj_env.rules.decisions import SITUATIONS
+from bj_env.rules.decisions import STATES
 from bj_env.simulation import simulate_trips
-from bj_env.strategy.tables import BY_COUNT, BY_WEIGHTS, Strategy
+from bj_env.strategy.arrays import BY_COUNT, BY_WEIGHTS, Strategy
 from bj_env.table import StrategyAgent
 
 ENVS = [f"Blackjack/{name}-v0" for name in ("Round", "Shoe", "Bankroll")]
@@ -104,12 +104,12 @@ def test_a_model_does_not_stand_just_because_it_cannot_double():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"moves": np.full(SITUATIONS, Action.SPLIT)}, "split where that is illegal"),
+        ({"moves": np.full(STATES, Action.SPLIT)}, "split where that is illegal"),
         ({"moves": np.zeros(10, np.uint8)}, "shape"),
-        ({"moves": np.full(SITUATIONS, 256)}, "from 0 to"),
-        ({"moves": np.full(SITUATIONS, 0.5)}, "whole numbers"),
-        ({"moves": np.full(SITUATIONS, BY_COUNT)}, "moves_by_count"),
-        ({"moves": np.full(SITUATIONS, BY_WEIGHTS)}, "weights"),
+        ({"moves": np.full(STATES, 256)}, "from 0 to"),
+        ({"moves": np.full(STATES, 0.5)}, "whole numbers"),
+        ({"moves": np.full(STATES, BY_COUNT)}, "moves_by_count"),
+        ({"moves": np.full(STATES, BY_WEIGHTS)}, "weights"),
         ({"bets": np.ones(3, int)}, "bets"),
         ({"bets": np.full(101, -1)}, "bets"),
         ({"tags": [math.nan] * 10}, "tags"),
@@ -129,7 +129,7 @@ def test_a_faulty_strategy_never_reaches_the_kernel(change, message):
 def test_an_agent_keeps_its_own_copy_of_a_strategy():
     moves = solve().basic_moves.tolist()
     agent = StrategyAgent(Strategy(moves))
-    moves[:] = [Action.SPLIT] * SITUATIONS
+    moves[:] = [Action.SPLIT] * STATES
     assert evaluate(agent).ev == solve().basic_ev
 
 
@@ -137,7 +137,7 @@ def test_a_strategy_may_depend_on_the_number_of_cards():
     """Standing on 16 v T with three cards or more is a known gain; standing always is a loss."""
     rules = Rules(decks=1, penetration=0)
     basic = solve(rules).basic_moves
-    hands = map(decode_observation, range(SITUATIONS))
+    hands = map(decode_observation, range(STATES))
     is_16 = np.array(
         [(h.cell, Action.HIT in h.legal_actions) == ("hard 16 v T", True) for h in hands]
     )

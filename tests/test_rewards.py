@@ -214,20 +214,20 @@ def test_round_is_the_game_that_the_key_values():
     ids=str,
 )
 def test_the_key_counts_and_values_split_hands_as_they_are_played(rules):
-    def chances(obs, mask):
+    def probabilities(obs, mask):
         weights = mask * np.array([2, 2, 1, 9, 0, 0, 1])
         return weights / weights.sum(axis=-1, keepdims=True)
 
-    graded = evaluate(chances, rules, probabilities=True, observation="discrete")
+    graded = evaluate(probabilities, rules, probabilities=True, observation="discrete")
     envs = gym.make_vec(ROUND, 4096, rules=rules, observation="discrete")
     rng = np.random.default_rng(1)
     obs, info = envs.reset(seed=1)
     rounds = 0
     seen = np.zeros(4680)
     for step in range(900):
-        chosen = (chances(obs, info["action_mask"]).cumsum(axis=1) > rng.random((4096, 1))).argmax(
-            axis=1
-        )
+        chosen = (
+            probabilities(obs, info["action_mask"]).cumsum(axis=1) > rng.random((4096, 1))
+        ).argmax(axis=1)
         seen += (step >= 20) * np.bincount(obs, minlength=4680)
         obs, _, ended, _, info = envs.step(chosen)
         rounds += (step >= 20) * ended.sum()

@@ -24,7 +24,7 @@ from bj_env import (
 )
 from bj_env.errors import CardError, TooFewCardsError
 from bj_env.rules import PRESETS
-from bj_env.rules.decisions import MASKS, SITUATIONS, made_legal
+from bj_env.rules.decisions import MASKS, STATES, made_legal
 from bj_env.solver import (
     basic_chart,
     dealer_probabilities,
@@ -32,7 +32,7 @@ from bj_env.solver import (
     insurance_value,
     rule_effects,
 )
-from bj_env.strategy.tables import Strategy
+from bj_env.strategy.arrays import Strategy
 from bj_env.table import StrategyAgent, view_values
 
 EDGES = reference("house_edge.csv")
@@ -142,7 +142,7 @@ def test_the_kernel_agrees_with_the_solver(rules):
 @pytest.mark.parametrize("seed", [1, 2])
 def test_any_policy_is_valued_exactly(rules, seed):
     """Arbitrary tables that love to split, insure and surrender reach what basic never does."""
-    liking = np.random.default_rng(seed).random((SITUATIONS, 7)) * [1, 1, 1, 3, 0.7, 1, 1]
+    liking = np.random.default_rng(seed).random((STATES, 7)) * [1, 1, 1, 3, 0.7, 1, 1]
     agent = StrategyAgent(Strategy(made_legal((liking * MASKS).argmax(axis=1))))
     result = simulate(agent, rules.replace(penetration=0), rounds=1_000_000, seed=seed)
     for figures in (result.raw, result.luck_free):

@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 
 from bj_env import Action, IllegalActionError, IllegalBetError, InputError, Rules, Table
 from bj_env.errors import CardError, InvalidActionError
+from bj_env.game.table import inventory, records_of
 from bj_env.rules.cards import NEW_DECK, full_shoe
 from bj_env.table import CardDealt, HandSettled, HoleCardShown, MoveMade, Shuffled
-from bj_env.table.table import inventory, records_of
 
 
 def dealt(cards, moves="", bet=10, chips=100, seats=1, **rules):

@@ -8,7 +8,7 @@ from helpers import DATA
 from bj_env import InputError, Rules, load_rules
 from bj_env.errors import FileError
 from bj_env.text.files import read_journal, read_text
-from bj_env.text.values import parse_number, split_list
+from bj_env.text.parsing import parse_number, split_list
 
 
 def peak_memory(function):

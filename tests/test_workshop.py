@@ -9,12 +9,12 @@ from bj_agents import load_agent, play_round
 from bj_env import Action, InputError, Rules, Table, read_chart, simulate
 from bj_env.counting import SYSTEMS, load_system
 from bj_env.errors import AgentError
+from bj_env.game.strategy_agent import counts
 from bj_env.rules import PRESETS
 from bj_env.simulation import LogWriter, simulate_trips
 from bj_env.solver.efficiency import efficiencies
 from bj_env.solver.indices import suited
-from bj_env.table.strategy_agent import counts
-from bj_env.text.values import parse_money
+from bj_env.text.parsing import parse_money
 
 RUN = {"rounds": 1_000_000, "seed": 1}
 WITH_A_CUT_CARD = [name for name in PRESETS if Rules.preset(name).has_cut_card]

@@ -15,15 +15,15 @@ from bj_agents.trained import load_trained, looks_trained
 from bj_env import as_agent, limits
 from bj_env.counting import SYSTEMS, load_system
 from bj_env.errors import AgentError, BlackjackError, FileError, InputError, require_extra
-from bj_env.players.adapting import own_game_of
-from bj_env.players.table_files import read_table
+from bj_env.players.q_table_files import read_table
+from bj_env.players.resolving import own_game_of
 from bj_env.rules import Rules, RulesLike, load_rules
-from bj_env.strategy.charts.reader import read_chart
-from bj_env.strategy.charts.sources import named_paths
+from bj_env.strategy.chart_files.reader import read_chart
+from bj_env.strategy.chart_files.sources import named_paths
 from bj_env.table import Agent, StrategyAgent
 from bj_env.text.files import StrPath, check_size, exists, explained
-from bj_env.text.safe import quoted
-from bj_env.text.values import did_you_mean, name_key
+from bj_env.text.output import quoted
+from bj_env.text.parsing import did_you_mean, name_key
 
 SHIPPED = ("tabular", "ppo", "dqn", "counter", "recurrent", "recurrent-hard")
 NAMES = ("random", "dealer", "basic", "martingale", *SYSTEMS, "perfect", "human", *SHIPPED)
@@ -45,14 +45,39 @@ def load_agent(
     rounding: str | None = None,
     ace_side_count: float | None = None,
 ) -> Agent:
-    """One of `NAMES`, a chart, Q table, counting or trained file, or `module:object`.
+    """Find a player by its name or its file.
 
-    Without `rules`, a built-in player is made anew for whichever game it is then given to.
-    A chart may be a folder, a list of files, or their names joined by commas.
+    The last six arguments, `ramp` and `sit_out_below` are a counter's habits, as in
+    docs/counting.md.
 
-    `ramp`, `sit_out_below` and the last six change how a counter bets and counts, as
-    docs/counting.md describes. `seed` is for `random`. An SB3 zip is loaded only with
-    `allow_code_execution`. `fallback` is as for `bj_env.as_agent`.
+    Args:
+        spec: One of `NAMES`; a chart, Q table, counting or trained file; or `module:object`. A
+            chart may be a folder, a list of files, or their names joined by commas.
+        rules: Its game. Without one, a built-in player is made anew for each game that it is given
+            to.
+        seed: For `random`.
+        ramp: Its bets by count, such as "0:1,2:4".
+        sit_out_below: The count below which it does not bet.
+        allow_code_execution: Load an SB3 zip, although that can run any code.
+        fallback: As for `bj_env.as_agent`.
+        two_hands_from: The count from which it plays two hands.
+        leave_below: The count below which it walks to a new shoe.
+        leave_rounds: The rounds that this takes.
+        deck_estimate: "exact", "whole", "half" or "quarter".
+        rounding: Of the count: "floor", "truncate" or "round".
+        ace_side_count: For betting: points for each ace above the unseen cards' share.
+
+    Returns:
+        The agent.
+
+    Raises:
+        AgentError: There is no such player, or its own code failed.
+        FileError: Its file cannot be read.
+
+    Example:
+        >>> from bj_env import evaluate
+        >>> print(f"{evaluate(load_agent('dealer')).regret:.2%}")
+        5.34%
     """
     files = chart_files(spec)
     habits = scripted.Habits(

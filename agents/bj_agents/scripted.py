@@ -8,31 +8,31 @@ from bj_env import limits
 from bj_env.counting import CountingSystem, load_system
 from bj_env.counting.system import bets_by_count, parse_count, ramp_in_minimum_bets
 from bj_env.errors import InputError
+from bj_env.game.agent import action_without_a_hand
+from bj_env.game.strategy_agent import strategy_of
 from bj_env.rules import Rules, RulesLike, load_rules
 from bj_env.rules.actions import HIT, STAND
 from bj_env.rules.cards import full_shoe
-from bj_env.rules.decisions import ROW, ROW_IS_SOFT, ROW_TOTAL, SITUATIONS, made_legal
+from bj_env.rules.decisions import ROW, ROW_IS_SOFT, ROW_TOTAL, STATES, made_legal
 from bj_env.solver import effects_of_removal, solve
 from bj_env.solver.solution import basic_moves
-from bj_env.strategy.tables import AT_RANDOM, COUNTS, Strategy
+from bj_env.strategy.arrays import AT_RANDOM, COUNTS, Strategy
 from bj_env.table import Agent, StrategyAgent, View, view_values
-from bj_env.table.agent import action_without_a_hand
-from bj_env.table.strategy_agent import strategy_of
 
 _OF_A_SYSTEM = ("deck_estimate", "rounding", "ace_side_count")
 
 
 def random_player(seed: int | None = None) -> StrategyAgent:
     """Any legal move, each as likely as the next."""
-    return StrategyAgent(Strategy(np.full(SITUATIONS, AT_RANDOM, np.uint8)), seed)
+    return StrategyAgent(Strategy(np.full(STATES, AT_RANDOM, np.uint8)), seed)
 
 
 def dealer_player(rules: Rules) -> StrategyAgent:
     """Draws as the dealer does. Where he draws by chance, it does what he does more often."""
     total = ROW_TOTAL[ROW]
     hits = (total < 17) | (rules.hit_soft_17 & ROW_IS_SOFT[ROW] & (total == 17))
-    for listed, chance in rules.dealer_draws.items():
-        hits[total == listed] = chance > 0.5
+    for listed, probability in rules.dealer_draws.items():
+        hits[total == listed] = probability > 0.5
     return StrategyAgent(Strategy(made_legal(np.where(hits, HIT, STAND))))
 
 
@@ -106,6 +106,9 @@ class Perfect:
     """Plays by the exact EVs of the cards really unseen, and bets from the effects of removal.
 
     Its bets are those of `hi-lo` at the same edge: 2 from an even game, up to 12 from 1.5%.
+
+    Args:
+        rules: A preset's name, a rules file, a dict or a `Rules`.
     """
 
     counts_cards = True
@@ -117,12 +120,14 @@ class Perfect:
         )
 
     def act(self, view: View) -> int:
+        """Its move in this `view`."""
         if not view.legal_actions:
             return action_without_a_hand(self, view)
         values = view_values(view, counting=True)
         return max(values, key=values.__getitem__)
 
     def bet(self, view: View) -> int:
+        """Its bet in this `view`, in chips."""
         return self._bettor.bet(view)
 
 

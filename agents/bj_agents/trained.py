@@ -18,8 +18,8 @@ from bj_env.players.models import warn_of_other_rules
 from bj_env.players.policies import PolicyAgent, policy_agent
 from bj_env.rules import Rules
 from bj_env.rules.actions import MOVES
-from bj_env.rules.decisions import DECISIONS, SITUATIONS
-from bj_env.strategy.tables import BY_WEIGHTS, COUNTS, VALUE_SLOTS, Strategy, best_by_slot
+from bj_env.rules.decisions import DECISIONS, STATES
+from bj_env.strategy.arrays import BY_WEIGHTS, COUNTS, VALUE_SLOTS, Strategy, best_by_slot
 from bj_env.table import Agent, StrategyAgent
 from bj_env.text.files import StrPath, read_bytes, write_atomically
 from bj_env.text.settings import check_version
@@ -107,7 +107,7 @@ def trained_agent(trained: TrainedFile, rules: Rules) -> StrategyAgent | PolicyA
         return StrategyAgent(linear_strategy(tensors))
     if trained.learner == "recurrent":
         observer = observer_for(rules, made_for=trained.rules, **trained.observation)
-        bettor = policy_agent(Recollector(tensors, trained.settings.get("memory", True)), observer)
+        bettor = policy_agent(GruPolicy(tensors, trained.settings.get("memory", True)), observer)
         bettor.ask(observer.at_the_start())  # fails if the network does not fit the env
         return bettor
     if trained.learner not in ("ppo", "dqn"):
@@ -125,7 +125,7 @@ def linear_strategy(tensors: Tensors) -> Strategy:
     if "values" in tensors:
         return Strategy(best_by_slot(tensors["values"]))
     return Strategy(
-        np.full(tensors["weights"].size // (10 * VALUE_SLOTS) * SITUATIONS, BY_WEIGHTS, np.uint8),
+        np.full(tensors["weights"].size // (10 * VALUE_SLOTS) * STATES, BY_WEIGHTS, np.uint8),
         weights=np.array(tensors["weights"].reshape(-1, 10), np.float64),
         tags=np.array(tensors["tags"].reshape(10), np.float64),
         bets=np.array(tensors["bets"].reshape(len(COUNTS)).clip(0, 10_000), np.float64),
@@ -153,7 +153,7 @@ def _forward(tensors: Tensors, features: NDArray[Any]) -> NDArray[Any]:
 Array = NDArray[Any]
 
 
-class Recollector:
+class GruPolicy:
     """`recurrent`: a torch GRU, a linear `head` that scores bets, and perhaps layers for moves."""
 
     def __init__(self, tensors: Tensors, remembers: bool = True) -> None:

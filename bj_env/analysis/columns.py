@@ -9,8 +9,15 @@ from bj_env.rules.actions import BY_WORD
 from bj_env.rules.cards import ACE, hand_total, value_named
 from bj_env.rules.decisions import PAIR_ROW, total_row
 from bj_env.strategy.labels import hand_rows, up_card
-from bj_env.text.safe import printable, quoted
-from bj_env.text.values import name_key, parse_choice, parse_number, parse_switch, parse_whole, tidy
+from bj_env.text.output import printable, quoted
+from bj_env.text.parsing import (
+    name_key,
+    parse_choice,
+    parse_number,
+    parse_switch,
+    parse_whole,
+    tidy,
+)
 
 # In order of preference: a hand's first cards say more than its total.
 _COLUMNS = {

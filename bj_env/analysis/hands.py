@@ -14,7 +14,7 @@ from bj_env.rules.cards import ACE, value_name
 from bj_env.rules.decisions import ROW_IS_SOFT, ROW_NAMES, ROW_PAIR, ROW_TOTAL, ROWS
 from bj_env.simulation.intervals import Z95, student
 from bj_env.strategy.chart import PRINTED_ROWS, PRINTED_UPS
-from bj_env.text.safe import counted
+from bj_env.text.output import counted
 
 _OUTCOMES = ["win", "push", "loss"]
 _HELD_OUT = 0.25

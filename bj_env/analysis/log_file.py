@@ -18,7 +18,8 @@ from bj_env.rules.decisions import ROW_TOTAL, ROW_UNPAIRED, SOFT_ROW
 from bj_env.simulation.log_rows import HAND_HEADER, SHOE_HEADER
 from bj_env.simulation.logs import HAND_FILE, SHOE_FILE, is_torn, unended_note
 from bj_env.text.files import read_text, split_torn, torn_note
-from bj_env.text.safe import listed
+from bj_env.text.output import listed
+from bj_env.text.parsing import name_key
 from bj_env.text.sheets import (
     Content,
     content_of,
@@ -26,7 +27,6 @@ from bj_env.text.sheets import (
     find_table_by_content,
     numbered_rows,
 )
-from bj_env.text.values import name_key
 
 _LATEST_HEADER_ROW = 100
 _MOST_COLUMNS = 1_000
@@ -78,7 +78,8 @@ def read_log_file(path: Path) -> LogFile:
         )
     cells = _data_rows(cells, header, path)
     if cells.empty:
-        raise NoRowsError(f"{path} has a header but no rows{' that are whole' * bool(notes)}.")
+        lacking = "no rows that are whole" if notes else "no rows"
+        raise NoRowsError(f"{path} has a header but {lacking}.")
     if kind == "hand" and (sign := sign_of_steps({names[place]: cells[place] for place in cells})):
         raise FileError(
             f"{path} has a row for each step or decision: {sign}. Write one row for each hand, "
@@ -150,7 +151,9 @@ def _whole_rows(text: str, separator: str, header: _Header, path: Path) -> tuple
     whole, torn = split_torn(text, partial(is_torn, ours) if is_ours else of_others)
     if torn:
         return whole, [torn_note(path, torn)]
-    return whole, [unended_note(path)] * (is_ours and header.kind == "shoe" and last[0].isdigit())
+    return whole, (
+        [unended_note(path)] if is_ours and header.kind == "shoe" and last[0].isdigit() else []
+    )
 
 
 def _looks_torn(whole: str, separator: str, header: _Header, last: str) -> bool:

@@ -16,7 +16,7 @@ from bj_env.rules.cards import TEN
 from bj_env.rules.decisions import ROW_TOTAL
 from bj_env.simulation.logs import HAND_FILE, SHOE_FILE
 from bj_env.text.files import StrPath, explained
-from bj_env.text.safe import counted
+from bj_env.text.output import counted
 
 _MOST_SHUFFLES = 20
 _MOST_HANDS = 250  # eight decks, at two cards a hand
@@ -34,17 +34,35 @@ _COMPARED = {
 
 @dataclass(frozen=True)
 class Logs:
-    """Only the columns that all the files of a kind have are kept."""
+    """Logs as data frames. Only the columns that all the files of a kind have are kept.
+
+    Attributes:
+        shoes: A row for each.
+        hands: A row for each, if there is a log of them.
+        files: Those that were read.
+        knows_shoes: If not, a row of `shoes` may hold a whole file's hands.
+        notes: On what was dropped or disagrees. Each is also a warning.
+    """
 
     shoes: pd.DataFrame
     hands: pd.DataFrame | None
     files: tuple[Path, ...]
-    knows_shoes: bool  # if not, a row of `shoes` may hold a whole file's hands
-    notes: tuple[str, ...] = ()  # on what was dropped or disagrees; each is also a warning
+    knows_shoes: bool
+    notes: tuple[str, ...] = ()
 
 
 def read_logs(*paths: StrPath) -> Logs:
-    """Read folders and files. A hand log stands in for its folder's shoe log if none is given."""
+    """Read logs, ours or another program's.
+
+    Args:
+        *paths: Folders and files. A hand log stands in for its folder's shoe log if none is given.
+
+    Returns:
+        All of them together.
+
+    Raises:
+        FileError: One is no log, or is damaged. The message names the place.
+    """
     notes: list[str] = []
     found = {
         file.resolve(): (file, *log) for path in paths for file, log in _logs_at(Path(path), notes)
@@ -158,15 +176,16 @@ def _logs_at(path: Path, notes: list[str]) -> Iterator[tuple[Path, LogFile]]:
         raise empty[0]
     notes += (f"{error} It is left out." for error in empty)
     passed_over: NotALogError | None = None
-    for file in files if len(usual) < len(_USUAL_NAMES) else ():
-        try:
-            if (
-                file.name not in _USUAL_NAMES.values()
-                and (log := read_log_file(file)).kind not in usual
-            ):
-                logs.append((file, log))
-        except NotALogError as error:
-            passed_over = passed_over or error
+    if len(usual) < len(_USUAL_NAMES):
+        for file in files:
+            try:
+                if (
+                    file.name not in _USUAL_NAMES.values()
+                    and (log := read_log_file(file)).kind not in usual
+                ):
+                    logs.append((file, log))
+            except NotALogError as error:
+                passed_over = passed_over or error
     if not logs and passed_over:
         raise FileError(f"{path} holds no log. {passed_over}")
     if not logs:

@@ -18,20 +18,28 @@ from bj_env.analysis.shoes import (
     without_shoes,
 )
 from bj_env.text.files import StrPath
-from bj_env.text.safe import printable
+from bj_env.text.output import printable
 
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """What some logs show, in sections of words, figures and pictures."""
+    """What some logs show.
+
+    Attributes:
+        sources: The files' short names.
+        sections: Each has words, figures and pictures.
+        files: Those that were read.
+        notes: On what was dropped, and on logs that disagree.
+    """
 
     sources: tuple[str, ...]
     sections: tuple[Section, ...]
     files: tuple[Path, ...] = ()
-    notes: tuple[str, ...] = ()  # on what was dropped, and on logs that disagree
+    notes: tuple[str, ...] = ()
 
     @property
     def figures(self) -> dict[str, Any]:
+        """Those of every section, as JSON values."""
         return {key: value for section in self.sections for key, value in section.figures.items()}
 
     def as_html(self) -> str:
@@ -43,7 +51,17 @@ class Report:
 
 
 def analyze(*paths: StrPath) -> Report:
-    """Report on logs: folders, or hand and shoe files."""
+    """Report on logs, as docs/study.md describes.
+
+    Args:
+        *paths: As for `read_logs`.
+
+    Returns:
+        The figures, and the page.
+
+    Raises:
+        FileError: One is no log, or is damaged.
+    """
     logs = read_logs(*paths)
     by_shoe = (distributions, compare_shuffles, what_makes_a_good_shoe)
     sections = [

@@ -21,12 +21,13 @@ def setups_of(numbers: pd.Series, log: Path) -> pd.Series:
     """For each shoe's number, its player and game as text. It is empty where they are not known."""
     setups = pd.Series("", numbers.index)
     path = log.with_name(RUNS_FILE)
-    for run in read_journal(path, limits.LOG_BYTES) if path.is_file() else ():
-        first = run.pop("first_shoe", None)
-        if type(first) is not int:
-            continue
-        check_version(run.pop("version", RUNS_VERSION), RUNS_VERSION, path)
-        setups[numbers >= first] = json.dumps(run, sort_keys=True)
+    if path.is_file():
+        for run in read_journal(path, limits.LOG_BYTES):
+            first = run.pop("first_shoe", None)
+            if type(first) is not int:
+                continue
+            check_version(run.pop("version", RUNS_VERSION), RUNS_VERSION, path)
+            setups[numbers >= first] = json.dumps(run, sort_keys=True)
     return setups
 
 

@@ -10,7 +10,7 @@ from scipy import stats
 from bj_env.analysis.section import Grid, Picture, Section
 from bj_env.render import plots
 from bj_env.simulation.intervals import Z95, student
-from bj_env.text.safe import counted
+from bj_env.text.output import counted
 
 NAMES = {
     "win_pct": "share of hands won",
@@ -225,13 +225,13 @@ def compare_shuffles(shoes: pd.DataFrame) -> Section:
     tests = len(pairs) * len(measures)
     rows = []
     real = []
-    visible = dict.fromkeys(measures, 0.0)
+    raw_obs = dict.fromkeys(measures, 0.0)
     for name, (one, other) in itertools.product(measures, pairs):
         samples = (values[name].get_group(each).dropna() for each in (one, other))
         gap, se, freedom, p_value = _welch(*samples)
         critical = stats.t.isf(_FALSE_ALARMS / tests / 2, freedom)
         p_value = min(p_value * tests, 1)
-        visible[name] = max(visible[name], (critical + stats.t.ppf(_POWER, freedom)) * se)
+        raw_obs[name] = max(raw_obs[name], (critical + stats.t.ppf(_POWER, freedom)) * se)
         rows.append(
             [
                 name,
@@ -246,10 +246,10 @@ def compare_shuffles(shoes: pd.DataFrame) -> Section:
                 f"(p = {p_value:.2g})."
             )
 
-    sizes = ", or ".join(f"{100 * size:.2f} points in {name}" for name, size in visible.items())
+    sizes = ", or ".join(f"{100 * size:.2f} points in {name}" for name, size in raw_obs.items())
     section.figures = {
         "shuffles_differ": bool(real),
-        "detectable_difference": float(visible["won or pushed"]),
+        "detectable_difference": float(raw_obs["won or pushed"]),
     }
     section.sentences = [
         *(real or [f"There is no detectable difference between {', '.join(shuffles)}."]),

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 
 import pandas as pd
 
+from bj_env.text.parsing import tidy
 from bj_env.text.sheets import is_figure
-from bj_env.text.values import tidy
 
 _DONE_COLUMNS = ("done", "is_done", "terminated", "terminal", "is_terminal")
 _HAND_ID_COLUMNS = ("episode", "episode_id", "episode_no", "ep", "hand_id", "hand_no")

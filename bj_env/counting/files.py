@@ -16,9 +16,9 @@ from bj_env.rules.cards import ACE, TEN, VALUES, value_name
 from bj_env.rules.decisions import ROW_NAMES
 from bj_env.strategy.labels import hand_rows, up_card
 from bj_env.text.files import StrPath, exists
-from bj_env.text.safe import printable, quoted
+from bj_env.text.output import printable, quoted
+from bj_env.text.parsing import did_you_mean, name_key, parse_choice, parse_number, tidy
 from bj_env.text.settings import by_known_key, read_settings
-from bj_env.text.values import did_you_mean, name_key, parse_choice, parse_number, tidy
 
 VERSION = 3
 SYSTEMS = ("hi-lo", "ko", "hi-opt-ii", "zen", "omega-ii", "halves", "red-7")
@@ -32,7 +32,21 @@ _MOST_INDICES = 1_000
 
 
 def load_system(source: StrPath) -> CountingSystem:
-    """One of `SYSTEMS` by name, or the system in a file."""
+    """Find a counting system.
+
+    Args:
+        source: One of `SYSTEMS`, or the path of a TOML file as in docs/counting.md.
+
+    Returns:
+        The system.
+
+    Raises:
+        InputError: There is no such system, or its file is wrong.
+
+    Example:
+        >>> load_system("ko").imbalance
+        4.0
+    """
     for name in SYSTEMS:
         if name_key(source) == name_key(name):
             return _shipped(name)

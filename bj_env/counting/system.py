@@ -13,22 +13,22 @@ from bj_env.rules import Rules
 from bj_env.rules.actions import DOUBLE, SPLIT, SURRENDER, Action, as_action
 from bj_env.rules.cards import ACE, ONE_DECK, TEN, full_shoe, value_name
 from bj_env.rules.decisions import (
+    ACTION_SET,
     IN_SPLIT,
     INSURANCE,
     MASKS,
-    OFFER,
     ROW,
     ROW_NAMES,
     ROW_UNPAIRED,
-    SITUATIONS,
+    STATES,
     SURRENDERING,
     UP,
     Moves,
-    situation_number,
+    state_index_of,
 )
-from bj_env.strategy.tables import BY_COUNT, COUNTS, FLOOR, NEAREST, TRUNCATE, Strategy
-from bj_env.text.safe import quoted
-from bj_env.text.values import (
+from bj_env.strategy.arrays import BY_COUNT, COUNTS, FLOOR, NEAREST, TRUNCATE, Strategy
+from bj_env.text.output import quoted
+from bj_env.text.parsing import (
     currency_in,
     parse_choice,
     parse_money,
@@ -38,13 +38,27 @@ from bj_env.text.values import (
     tidy,
 )
 
-Ramp = tuple[
-    tuple[int, float], ...
-]  # (count, bet from that count up), rising; the first, below too
+# (count, the bet from that count up), by rising count. The first bet holds below its count too.
+Ramp = tuple[tuple[int, float], ...]
 
 
 def parse_ramp(ramp: object) -> Ramp:
-    """Bets by count: a mapping, pairs, text like "0:1,2:4", or "1,2,4" for the counts from 0 up."""
+    """Read a counter's bets.
+
+    Args:
+        ramp: A mapping from count to bet, pairs, text like "0:1,2:4", or "1,2,4" for the counts
+            from 0 up.
+
+    Returns:
+        (count, the bet from that count up), by rising count.
+
+    Raises:
+        InputError: A count is repeated, or a count or a bet is out of range.
+
+    Example:
+        >>> parse_ramp("0:1, 2:4")
+        ((0, 1), (2, 4))
+    """
     steps: list[tuple[object, object]] = []
     if isinstance(ramp, str):
         items = split_list(re.sub(" ?[:=] ?", ":", tidy(ramp)), "The ramp")
@@ -109,9 +123,20 @@ ROUNDINGS = {"floor": FLOOR, "truncate": TRUNCATE, "round": NEAREST}
 
 @dataclass(frozen=True, slots=True)
 class Index:
-    """One play that depends on the count."""
+    """One play that depends on the count.
 
-    hand: str  # a chart row such as "hard_16", or "insurance"
+    Attributes:
+        hand: A chart row such as "hard_16", or "insurance".
+        up: The up card's value, with 1 for an ace.
+        index: The count at which the move changes.
+        at_or_above: The move from that count up.
+        below: The move below it.
+
+    Raises:
+        InputError: That hand never has this choice.
+    """
+
+    hand: str
     up: int
     index: int
     at_or_above: Action
@@ -144,19 +169,37 @@ class Index:
 
 @dataclass(frozen=True, kw_only=True)
 class CountingSystem:
-    """Tags to count by, a ramp to bet by, and indices to play by."""
+    """Tags to count by, a ramp to bet by, and indices to play by. A system is a player.
+
+    Attributes:
+        name: For titles.
+        tags: What A, 2 ... 9, T add to the count.
+        ramp: As for `parse_ramp`, in minimum bets. 0 sits the round out.
+        indices: Where it leaves basic strategy.
+        start_count: The running count of a fresh shoe, in place of `pivot`.
+        red_excess: By value: red cards count this much more than their tag, and black ones less.
+        deck_estimate: "exact", or the decks left to the nearest "whole", "half" or "quarter".
+        rounding: Of the count: "floor", "truncate" or "round".
+        ace_side_count: For betting: points for each ace above the unseen cards' share.
+        pivot: The count that a whole shoe ends on. By default it is `imbalance`.
+        fits_rules: Whether its indices and ramp are made anew for each game, as the built-in ones'
+            are.
+
+    Raises:
+        InputError: A field is out of range, or two indices decide the same thing.
+    """
 
     name: str
-    tags: tuple[float, ...]  # A, 2 ... 9, T
-    ramp: Ramp = ((0, 1),)  # in minimum bets; 0 sits the round out
+    tags: tuple[float, ...]
+    ramp: Ramp = ((0, 1),)
     indices: tuple[Index, ...] = ()
     start_count: float | None = None
-    red_excess: tuple[float, ...] = (0.0,) * TEN  # red cards count this much more, black ones less
-    deck_estimate: str = "exact"  # or the decks left to the nearest "whole", "half" or "quarter"
-    rounding: str = "floor"  # of the count: or "truncate" or "round"
-    ace_side_count: float = 0  # for betting: points for each ace above the unseen cards' share
-    pivot: float | None = None  # the count that a whole shoe ends on; by default `imbalance`
-    fits_rules: bool = field(default=False, compare=False)  # its indices are made for each game
+    red_excess: tuple[float, ...] = (0.0,) * TEN
+    deck_estimate: str = "exact"
+    rounding: str = "floor"
+    ace_side_count: float = 0
+    pivot: float | None = None
+    fits_rules: bool = field(default=False, compare=False)
 
     def __post_init__(self) -> None:
         _set(
@@ -180,7 +223,15 @@ class CountingSystem:
         return round(float(np.dot(self.tags, ONE_DECK)), 9)
 
     def counting(self, rules: Rules, moves: Moves) -> Strategy:
-        """Keeps this count while it plays `moves` and bets flat."""
+        """This count, without its ramp or its indices.
+
+        Args:
+            rules: The game.
+            moves: The table of moves to play by.
+
+        Returns:
+            A strategy that keeps the count, and bets flat.
+        """
         decks = sum(full_shoe(rules.decks)) // 52
         pivot = self.imbalance if self.pivot is None else self.pivot
         start = pivot - self.imbalance * decks if self.start_count is None else self.start_count
@@ -197,7 +248,15 @@ class CountingSystem:
         ).checked()
 
     def strategy(self, rules: Rules, basic: Moves) -> Strategy:
-        """Bets by the ramp, and plays `basic` but for the indices."""
+        """The whole system, as the kernel plays it.
+
+        Args:
+            rules: The game.
+            basic: The table of moves to play where no index applies.
+
+        Returns:
+            A strategy that bets by the ramp.
+        """
         by_count = self.moves_by_count(basic)
         moves = np.where((by_count == by_count[0]).all(axis=0), by_count[0], BY_COUNT)
         return (
@@ -209,20 +268,27 @@ class CountingSystem:
         )
 
     def moves_by_count(self, basic: Moves) -> Moves:
-        """[count, decision]: `basic`, changed by the indices, but not two cards from a Charlie."""
-        layers = basic.reshape(-1, SITUATIONS)
-        indexed = max(len(layers) - 2, 1)
-        plain = (np.tile(layer, (len(COUNTS), 1)) for layer in layers[indexed:])
-        return np.hstack([*map(self._with_indices, layers[:indexed]), *plain])
+        """Apply the indices, but not within two cards of a Charlie.
+
+        Args:
+            basic: The table of moves to play where no index applies.
+
+        Returns:
+            The move for each [count, decision].
+        """
+        by_size = basic.reshape(-1, STATES)
+        indexed = max(len(by_size) - 2, 1)
+        plain = (np.tile(moves, (len(COUNTS), 1)) for moves in by_size[indexed:])
+        return np.hstack([*map(self._with_indices, by_size[:indexed]), *plain])
 
     def _with_indices(self, basic: Moves) -> Moves:
         applying: dict[int, list[Index]] = {}
         for index in sorted(self.indices, key=lambda index: index.hand.startswith("pair")):
-            for situation in _situations_of(index):
-                applying.setdefault(situation, []).append(index)
+            for state_index in _states_of(index):
+                applying.setdefault(state_index, []).append(index)
         moves = np.tile(basic, (len(COUNTS), 1))
-        for situation, indices in applying.items():
-            moves[:, situation] = _decide(situation, {i.stage: i for i in indices}, basic)
+        for state_index, indices in applying.items():
+            moves[:, state_index] = _decide(state_index, {i.stage: i for i in indices}, basic)
         return moves
 
 
@@ -248,26 +314,26 @@ def _distinct(indices: Iterable[Index]) -> tuple[Index, ...]:
     return tuple(found.values())
 
 
-def _situations_of(index: Index) -> list[int]:
+def _states_of(index: Index) -> list[int]:
     """Where an index applies: in its cell, if both of its moves are legal."""
     applies = (MASKS[:, index.at_or_above] & MASKS[:, index.below] > 0) & (index.up == UP)
     if index.hand != "insurance":
         row = ROW_NAMES.index(index.hand)
         applies &= (row == ROW) | (ROW_UNPAIRED[ROW] == row)
-    return [int(number) for number in np.arange(SITUATIONS)[applies]]
+    return [int(number) for number in np.arange(STATES)[applies]]
 
 
-def _decide(situation: int, by_stage: dict[int, Index], basic: Moves) -> Moves:
+def _decide(state_index: int, by_stage: dict[int, Index], basic: Moves) -> Moves:
     """The move at each count. Later stages are filled in first, and earlier ones override them."""
-    row = ROW[situation]
-    offer = OFFER[situation]
-    if offer != INSURANCE and basic[situation] in (SPLIT, SURRENDER):
-        plain = situation_number(
-            ROW_UNPAIRED[row], UP[situation], IN_SPLIT[situation], offer & ~SURRENDERING
+    row = ROW[state_index]
+    action_set = ACTION_SET[state_index]
+    if action_set != INSURANCE and basic[state_index] in (SPLIT, SURRENDER):
+        plain = state_index_of(
+            ROW_UNPAIRED[row], UP[state_index], IN_SPLIT[state_index], action_set & ~SURRENDERING
         )
         moves = np.full(len(COUNTS), basic[plain])
     else:
-        moves = np.full(len(COUNTS), basic[situation])
+        moves = np.full(len(COUNTS), basic[state_index])
 
     is_decided = False
     for stage in (DOUBLE, SURRENDER, SPLIT):
@@ -275,7 +341,7 @@ def _decide(situation: int, by_stage: dict[int, Index], basic: Moves) -> Moves:
             chosen = np.where(index.index <= COUNTS, index.at_or_above, index.below)
             moves = np.where(chosen == stage, chosen, moves) if is_decided else chosen
             is_decided = True
-        elif stage != DOUBLE and basic[situation] == stage:
+        elif stage != DOUBLE and basic[state_index] == stage:
             moves[:] = stage
             is_decided = True
     return moves.astype(np.uint8)

@@ -34,14 +34,18 @@ class RoundEnv(TableEnv):
 
     name = "round"
 
-    def _observe(self, situation: int, total: int, illegal: bool, net: float) -> Observed:
+    def _observe(self, state_index: int, total: int, illegal: bool, net: float) -> Observed:
         if self._observer.shows_cards:
-            return super()._observe(situation, total, illegal, net)
+            return super()._observe(state_index, total, illegal, net)
         # The same as the observer gives, without NumPy's cost for batches of one.
-        info = {"action_mask": _MASK_ROWS[situation].copy(), "illegal_action": illegal, "net": net}
+        info = {
+            "action_mask": _MASK_ROWS[state_index].copy(),
+            "illegal_action": illegal,
+            "net": net,
+        }
         if self._observer.is_discrete:
-            return np.int64(situation), info
-        return _ONE_HOT_ROWS[situation].copy(), info
+            return np.int64(state_index), info
+        return _ONE_HOT_ROWS[state_index].copy(), info
 
 
 class RoundVectorEnv(TableVectorEnv):

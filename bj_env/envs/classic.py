@@ -12,20 +12,20 @@ from gymnasium.vector import AutoresetMode
 from bj_env.envs.single import Observed, TableEnv
 from bj_env.envs.vector import TableVectorEnv, manual_of
 from bj_env.errors import InputError
+from bj_env.game.views import View
 from bj_env.observations.observers import IS_SOFT
 from bj_env.rules import Rules
 from bj_env.rules.actions import Action
 from bj_env.rules.cards import ACE, ONE_DECK, TEN, VALUES, hand_total, parse_values
 from bj_env.rules.decisions import UP
 from bj_env.solver import dealer_probabilities
-from bj_env.table.views import View
 
 State = tuple[int, int, int]
-Transition = tuple[float, State, float, bool]  # chance, next state, reward, ended
+Transition = tuple[float, State, float, bool]  # probability, next state, reward, ended
 Transitions = dict[State, dict[int, list[Transition]]]
 
 _BLACKJACK = 2  # in place of the usable ace's 1
-_CHANCES = {value: count / 52 for value, count in zip(VALUES, ONE_DECK, strict=True)}
+_PROBABILITIES = {value: count / 52 for value, count in zip(VALUES, ONE_DECK, strict=True)}
 _HANDS = [*product(range(4, 22), [0]), *product(range(12, 22), [1]), (21, _BLACKJACK)]
 
 
@@ -37,37 +37,41 @@ def transitions(rules: Rules) -> Transitions:
 
 
 def first_states() -> dict[State, float]:
-    chances = {(total, up, ace): 0.0 for total, ace in _HANDS for up in VALUES}
+    probabilities = {(total, up, ace): 0.0 for total, ace in _HANDS for up in VALUES}
     for first, up, second in product(VALUES, repeat=3):
         total, soft = hand_total([first, second])
         ace = _BLACKJACK if {first, second} == {ACE, TEN} else int(soft)
-        chances[total, up, ace] += _CHANCES[first] * _CHANCES[up] * _CHANCES[second]
-    return chances
+        probabilities[total, up, ace] += (
+            _PROBABILITIES[first] * _PROBABILITIES[up] * _PROBABILITIES[second]
+        )
+    return probabilities
 
 
 def _stick(state: State, dealer: dict[int | str, float], rules: Rules) -> list[Transition]:
     total, _, ace = state
     rewards: dict[float, float] = defaultdict(float)
-    for ending, chance in dealer.items():
+    for ending, probability in dealer.items():
         to_beat = {"blackjack": 21, "bust": 0}[ending] if isinstance(ending, str) else ending
         reward = float((total > to_beat) - (total < to_beat))
         if ace == _BLACKJACK and ending != "blackjack":
             wins = reward or rules.blackjack_beats_21 == "player"
             reward = rules.blackjack_payout if wins else 0.0
-        rewards[reward] += chance
-    return [(chance, state, reward, True) for reward, chance in rewards.items() if chance]
+        rewards[reward] += probability
+    return [
+        (probability, state, reward, True) for reward, probability in rewards.items() if probability
+    ]
 
 
 def _hit(state: State) -> list[Transition]:
     total, up, ace = state
     held = [ACE, total - 11] if ace else [total]
     outcomes: dict[tuple[State, float, bool], float] = defaultdict(float)
-    for card, chance in _CHANCES.items():
+    for card, probability in _PROBABILITIES.items():
         after, soft = hand_total([*held, card])
         outcomes[(state, -1.0, True) if after > 21 else ((after, up, int(soft)), 0.0, False)] += (
-            chance
+            probability
         )
-    return [(chance, *outcome) for outcome, chance in outcomes.items()]
+    return [(probability, *outcome) for outcome, probability in outcomes.items()]
 
 
 _UP = UP.tolist()
@@ -96,15 +100,17 @@ class ClassicEnv(TableEnv):
 
     @property
     def sab(self) -> bool:
+        """Whether a blackjack beats any other 21, as in Sutton and Barto's book."""
         return self._task.settings.sab
 
     @property
     def natural(self) -> bool:
+        """Whether, without `sab`, a winning blackjack is paid 1.5."""
         return self._task.settings.natural
 
     @cached_property
     def P(self) -> Transitions:
-        """`P[state][action]` lists (chance, next state, reward, ended), as in FrozenLake.
+        """`P[state][action]` lists (probability, next state, reward, ended), as in FrozenLake.
 
         A dealt blackjack looks like any soft 21, but may pay more, so its state is (21, up, 2).
         """
@@ -112,7 +118,7 @@ class ClassicEnv(TableEnv):
 
     @cached_property
     def initial_state_distrib(self) -> dict[State, float]:
-        """The chance that a plain reset deals each state of `P`."""
+        """The probability that a plain reset deals each state of `P`."""
         return first_states()
 
     @property
@@ -135,6 +141,7 @@ class ClassicEnv(TableEnv):
 
     @property
     def env(self) -> NoReturn:
+        """Not there: `gym.make` adds no wrapper. Use `env.unwrapped`."""
         raise AttributeError("gym.make puts no wrapper round this env. Use env.unwrapped.")
 
     def reset(
@@ -169,7 +176,7 @@ class ClassicEnv(TableEnv):
         return [card.value for card in view.hand.cards], [card.value for card in view.dealer.cards]
 
     def _lend(self) -> tuple[list[int], list[int]]:
-        if self._situation is None:
+        if self._state_index is None:
             raise AttributeError("There are no cards yet. Call reset() first.")
         self._lent = self._lent or self._cards()
         return self._lent
@@ -199,8 +206,8 @@ class ClassicEnv(TableEnv):
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state | {"_lent": copy.deepcopy(state.get("_lent"))})
 
-    def _observe(self, situation: int, total: int, illegal: bool, net: float) -> Observed:
-        return (total, _UP[situation], _IS_SOFT[situation]), {}
+    def _observe(self, state_index: int, total: int, illegal: bool, net: float) -> Observed:
+        return (total, _UP[state_index], _IS_SOFT[state_index]), {}
 
 
 class ClassicVectorEnv(TableVectorEnv):

@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from bj_env.envs.common import frame
+from bj_env.envs.base import frame
 from bj_env.envs.vector import TableVectorEnv
 from bj_env.errors import InputError, require_extra
 
@@ -26,7 +26,16 @@ _OF_A_STEP = ("illegal_action", "net", "regret")
 
 
 class BlackjackVecEnv(VecEnv):
-    """`BlackjackVecEnv("Blackjack/Round-v0", 1024, rules="vegas")` takes the env's settings."""
+    """Any of our envs as a Stable-Baselines3 `VecEnv`, which reports episodes as a `Monitor` does.
+
+    Args:
+        env_id: Such as "Blackjack/Round-v0".
+        num_envs: The number of tables.
+        **settings: The env's, such as `rules`.
+
+    Raises:
+        InputError: It is not our env, or its observations are tuples or text.
+    """
 
     def __init__(
         self, env_id: str = "Blackjack/Round-v0", num_envs: int = 1024, **settings: Any
@@ -97,6 +106,7 @@ class BlackjackVecEnv(VecEnv):
         self._returns[over] = self._lengths[over] = 0
 
     def action_masks(self) -> NDArray[np.bool_]:
+        """Whether each [table, action] is legal, for MaskablePPO."""
         return self._tables.action_masks()
 
     def env_method(

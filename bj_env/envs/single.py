@@ -8,22 +8,22 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
-from bj_env.envs.answer_keys import regret_of
-from bj_env.envs.common import METADATA, BaseEnv, checked_mode, frame
+from bj_env.drivers.env_steps import step_single
+from bj_env.drivers.episodes import RESET
+from bj_env.envs.action_values import regret_of
+from bj_env.envs.base import METADATA, BaseEnv, checked_mode, frame
 from bj_env.envs.tasks import Task, action_of
 from bj_env.errors import InputError
-from bj_env.kernel.env_steps import step_single
-from bj_env.kernel.episodes import RESET
+from bj_env.game.determinising import determinise
+from bj_env.game.views import View
 from bj_env.kernel.state import seed_table
 from bj_env.observations.observers import Masks
-from bj_env.players.adapting import Player, as_agent
+from bj_env.players.resolving import Player, as_agent
+from bj_env.prompts.prompt import view_in_words
+from bj_env.prompts.replies import UNUSABLE_PENALTY
 from bj_env.rules import Rules, RulesLike
 from bj_env.rules.actions import SPLIT, action_number
-from bj_env.table.redealing import redeal
-from bj_env.table.replies import UNUSABLE_PENALTY
-from bj_env.table.views import View
-from bj_env.table.words import view_in_words
-from bj_env.text.values import parse_seed
+from bj_env.text.parsing import parse_seed
 
 Observed = tuple[Any, dict[str, Any]]  # an observation and its info
 
@@ -42,12 +42,13 @@ class TableEnv(BaseEnv, gym.Env[Any, Any]):
         self.render_mode = checked_mode(render_mode)
         self.observation_space = self._observer.observation_space()
         self.action_space = self._observer.action_space()
-        self._situation: int | None = None  # until the first reset
+        self._state_index: int | None = None  # until the first reset
         self._in_episode = False
         self._values = np.zeros((1, self._observer.action_count))
 
     @property
     def rules(self) -> Rules:
+        """The game that is being dealt."""
         return self._task.rules_at(self._envs)
 
     def view(self) -> View:
@@ -55,40 +56,77 @@ class TableEnv(BaseEnv, gym.Env[Any, Any]):
         return self._task.view(self._envs)
 
     def action_of(self, agent: Player) -> int:
-        """The agent's move or bet as an action, so that `env.step(env.action_of(agent))` plays it.
+        """What a player would do now, so that `env.step(env.action_of(agent))` plays it.
 
-        Its bet becomes the largest on offer that is not above it, or else the smallest.
+        Args:
+            agent: Anything that `as_agent` takes.
+
+        Returns:
+            Its move, or its bet: the largest on offer that is not above it, or else the smallest.
+
+        Raises:
+            ResetNeeded: No episode is under way.
         """
         if not self._in_episode:
             raise ResetNeeded("No episode is under way. Call reset() before action_of().")
         return action_of(as_agent(agent, self.rules), self.view())
 
     def action_masks(self) -> NDArray[np.bool_]:
-        if self._situation is None:
+        """Whether each action is legal now, for MaskablePPO."""
+        if self._state_index is None:
             raise ResetNeeded("Call reset() before action_masks().")
         return self._mask().astype(bool)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Observed:
-        applied = self._task.apply(options, self._envs, [0]) if options else None
+        """Start an episode.
+
+        Args:
+            seed: Fixes the cards of this episode and the later ones.
+            options: One of `cards`, `unseen`, `exploring_start` and `state`, and perhaps new
+                `rules`. docs/environments.md has each.
+
+        Returns:
+            The observation and its info.
+
+        Raises:
+            InputError: This env does not take an option. Nothing changes.
+        """
+        task = self._task
+        applied = task.apply(options, self._envs, [0]) if options else None
         if seed is not None:
             seed = parse_seed(seed)
             self._has_new_generator = False
             super().reset(seed=seed)
-        elif self._situation is None or self._has_new_generator:
+        elif self._state_index is None or self._has_new_generator:
             seed = self._own_seed()
         if seed is not None:
             seed_table(self._envs["table"], 0, seed)
         command = applied() if applied else RESET
-        moves, guesses, worths = self._task.tables  # by name, which is faster than with a star
-        situation, total, _, _, _, _ = step_single()(self._envs, moves, guesses, worths, command)
-        self._situation = situation
+        # By name, which is faster than with a star.
+        state_index, total, _, _, _, _ = step_single()(
+            self._envs, task.basic, task.baselines, task.potentials, command
+        )
+        self._state_index = state_index
         self._in_episode = True
-        observation, info = self._observe(situation, total, False, 0.0)
+        observation, info = self._observe(state_index, total, False, 0.0)
         if self._task.has_extras or self.render_mode:
             observation = self._with_extras(observation, info, None)
         return observation, info
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """Make a move or a bet, and play on to the next decision.
+
+        Args:
+            action: Its number, or where observations are text, a reply in words.
+
+        Returns:
+            The observation, the reward, `terminated`, `truncated` and the info.
+
+        Raises:
+            ResetNeeded: No episode is under way.
+            InvalidActionError: It is not in the action space.
+            IllegalActionError: With `strict`, it is not legal now.
+        """
         task = self._task
         is_unusable = False
         if not self._in_episode:
@@ -100,40 +138,45 @@ class TableEnv(BaseEnv, gym.Env[Any, Any]):
             task.refuse(self._envs, action)
         if action == SPLIT and task.unvalued:
             task.value_splits(self._envs["episode"]["game"].tolist())
-        moves, guesses, worths = task.tables
-        situation, total, reward, net, ended, illegal = step_single()(
-            self._envs, moves, guesses, worths, action
+        state_index, total, reward, net, ended, illegal = step_single()(
+            self._envs, task.basic, task.baselines, task.potentials, action
         )
         if is_unusable:
             reward = reward - UNUSABLE_PENALTY
             illegal = True
-        self._situation = situation
+        self._state_index = state_index
         self._in_episode = not ended
-        observation, info = self._observe(situation, total, illegal, net)
+        observation, info = self._observe(state_index, total, illegal, net)
         if task.has_extras or self.render_mode:
             observation = self._with_extras(observation, info, action)
         return observation, reward, ended, False, info
 
     def clone(self, seed: int | None = None) -> Self:
-        """An env that looks the same, with every hidden card dealt anew. A plain copy has this
-        one's future, so a planner that tries actions on it is cheating.
+        """An env to plan on. A plain copy has this one's future, so trying actions on that cheats.
+
+        Args:
+            seed: Fixes the new cards.
+
+        Returns:
+            An env that looks the same, with every hidden card dealt anew.
         """
         twin = copy.copy(self)
         twin.np_random = np.random.default_rng(parse_seed(seed))
-        redeal(twin._envs["table"], twin.np_random)
+        determinise(twin._envs["table"], twin.np_random)
         twin._has_new_generator = False
         return twin
 
-    def render(self) -> Any:
+    def render(self) -> str | NDArray[np.uint8] | None:
+        """The table as text or as a picture, by `render_mode`."""
         return frame(self.view(), self.render_mode)
 
-    def _observe(self, situation: int, total: int, illegal: bool, net: float) -> Observed:
+    def _observe(self, state_index: int, total: int, illegal: bool, net: float) -> Observed:
         """A reset's info has the same keys as a step's, which data sets need."""
         info = {"action_mask": self._mask(), "illegal_action": illegal, "net": net}
-        return self._observer.observe(self._envs["visible"])[0], info
+        return self._observer.observe(self._envs["raw_obs"])[0], info
 
     def _mask(self) -> Masks:
-        mask: Masks = self._observer.masks(self._envs["visible"])[0]
+        mask: Masks = self._observer.masks(self._envs["raw_obs"])[0]
         return mask
 
     def _with_extras(self, observation: Any, info: dict[str, Any], action: int | None) -> Any:
@@ -145,7 +188,7 @@ class TableEnv(BaseEnv, gym.Env[Any, Any]):
             self._values = self._task.action_values(self._envs, mask[None])
             info["action_values"] = self._values[0].copy()
         if self._task.settings.reveal_unseen:
-            info["unseen"] = self._envs["visible"]["unseen"][0].astype(np.int64)
+            info["unseen"] = self._envs["raw_obs"]["unseen"][0].astype(np.int64)
         if self.render_mode == "human":
             self.render()
         return view_in_words(self.view()) if self._observer.is_text else observation

@@ -7,11 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bj_env import limits
-from bj_env.envs.answer_keys import FreshShoeKey, values_by_count
+from bj_env.drivers import episodes
+from bj_env.drivers.episodes import RESET, RESET_EXPLORING, RESET_IN_STATE
+from bj_env.envs.action_values import FreshShoeKey, values_by_count
 from bj_env.errors import IllegalActionError, InputError, RulesError
+from bj_env.game.agent import Agent, action_without_a_hand, ask_move
+from bj_env.game.luck import why_luck_is_unknown
+from bj_env.game.table import check_action, checked_bet
+from bj_env.game.views import View, view_of
 from bj_env.jit.arrays import OwnsItsArrays, read_only
-from bj_env.kernel import episodes
-from bj_env.kernel.episodes import RESET, RESET_EXPLORING, RESET_IN_STATE
 from bj_env.kernel.state import (
     CHIP,
     Records,
@@ -25,21 +29,19 @@ from bj_env.observations.observers import (
     observer_with,
 )
 from bj_env.observations.settings import settings_of
+from bj_env.prompts.replies import action_in_words
 from bj_env.rules import Rules, RulesLike, load_rules
 from bj_env.rules.actions import BETTING, MOVES, STAND, Action
 from bj_env.rules.cards import VALUES, full_shoe, take_from_shoe, value_name
-from bj_env.rules.decisions import FALLBACK, LAYERS, Moves, with_layers
-from bj_env.solver.guessing import guesses_for, worths_for
+from bj_env.rules.decisions import FALLBACK, HAND_SIZES, Moves, with_hand_sizes
+from bj_env.solver.baselines import baselines_for
+from bj_env.solver.potentials import potentials_for
 from bj_env.solver.solution import basic_moves
-from bj_env.strategy.guesses import NO_GUESSES, NO_WORTHS, WORTHS
-from bj_env.table.agent import Agent, action_without_a_hand, ask_move
-from bj_env.table.answer_key import why_luck_is_unknown
-from bj_env.table.replies import action_in_words
-from bj_env.table.table import check_action, checked_bet
-from bj_env.table.views import View, view_of
-from bj_env.text.safe import quoted
+from bj_env.strategy.baselines import NO_BASELINES
+from bj_env.strategy.potentials import NO_POTENTIALS, POTENTIALS
+from bj_env.text.output import quoted
+from bj_env.text.parsing import parse_switch, parse_whole
 from bj_env.text.settings import by_known_key
-from bj_env.text.values import parse_switch, parse_whole
 
 Games = RulesLike | Sequence[RulesLike]
 _RESET_OPTIONS = {
@@ -68,10 +70,12 @@ class Task(OwnsItsArrays):
         self.has_extras = settings.answer_key or settings.reveal_unseen or self.observer.is_text
         self.games: list[Rules] = []
         self._numbers: dict[Rules, int] = {}
-        self._guess_places: list[tuple[int, int]] = []  # by game: the first, and how many
-        # What the kernel plays each game by, takes luck out by, and pays split hands by.
-        self.tables: tuple[Moves, Records, Records] = FALLBACK[None], NO_GUESSES, NO_WORTHS
-        self.unvalued: set[int] = set()  # games whose worths wait for a first split
+        self._baseline_places: list[tuple[int, int]] = []  # by game: the first, and how many
+        # By game: what the kernel plays by, takes luck out by, and pays split hands by.
+        self.basic: Moves = FALLBACK[None]
+        self.baselines = NO_BASELINES
+        self.potentials = NO_POTENTIALS
+        self.unvalued: set[int] = set()  # games whose potentials wait for a first split
         self._first_games = self._numbers_of(first_games)
         self._key = FreshShoeKey()
 
@@ -87,7 +91,7 @@ class Task(OwnsItsArrays):
         return self.games[envs["episode"]["game"][0] if len(self.games) > 1 else 0]
 
     def view(self, envs: Records) -> View:
-        return view_of(envs["table"], self.rules_at(envs), bet_sizes=self.bet_sizes)
+        return view_of(envs["table"], self.rules_at(envs), bet_sizes=self.bet_sizes, is_lone=True)
 
     def apply(
         self, options: Mapping[str, Any], envs: Records, chosen: Sequence[int]
@@ -118,7 +122,7 @@ class Task(OwnsItsArrays):
     def value_splits(self, games: Iterable[int]) -> None:
         """Before a step in which these games may split."""
         for game in self.unvalued.intersection(games):
-            self.tables[2][game] = worths_for(self.games[game])
+            self.potentials[game] = potentials_for(self.games[game])
             self.unvalued.discard(game)
 
     def _set_game(self, envs: Records, game: int) -> None:
@@ -126,7 +130,7 @@ class Task(OwnsItsArrays):
         episode = envs["episode"]
         shoe = envs["table"]["shoe"]
         episode["game"] = game
-        episode["first_guess"], episode["guess_count"] = self._guess_places[game]
+        episode["first_baseline"], episode["baseline_count"] = self._baseline_places[game]
         shoe["counts_on_demand"] = not self.bet_sizes and self.settings.reward != "luck-free"
         shoe["keeps_secrets"] = True
 
@@ -140,12 +144,12 @@ class Task(OwnsItsArrays):
         try:
             return list(map(self._number_of, games))
         finally:  # one of them may be refused, but the kernel needs a row for each that was not
-            moves, guesses, worths = self.tables
-            if self.settings.reward in ("per-hand", "luck-free") and len(worths) < len(self.games):
-                grown = np.zeros(len(self.games), WORTHS)
-                grown[: len(worths)] = worths
-                self.tables = moves, guesses, grown
-                self.unvalued.update(range(len(worths), len(grown)))
+            known = len(self.potentials)
+            if self.settings.reward in ("per-hand", "luck-free") and known < len(self.games):
+                grown = np.zeros(len(self.games), POTENTIALS)
+                grown[:known] = self.potentials
+                self.potentials = grown
+                self.unvalued.update(range(known, len(grown)))
 
     def _number_of(self, rules: Rules) -> int:
         if rules in self._numbers:
@@ -154,20 +158,18 @@ class Task(OwnsItsArrays):
         self._check_game(rules)
         if self.games:
             self.observer.add_game(rules)
-        moves, guesses, worths = self.tables
         if self.settings.auto_play:
             may_be_charlie = self.observer.shows_cards or self.observer.is_text
-            own = with_layers(basic_moves(rules), LAYERS if may_be_charlie else 1)
-            moves = read_only(np.vstack([*moves[: len(self.games)], own]))
-        own_guesses = (
-            guesses_for(self._as_dealt(rules))
-            if self.settings.reward == "luck-free"
-            else NO_GUESSES
-        )
-        self._guess_places.append((len(guesses), len(own_guesses)))
-        if len(guesses):
-            own_guesses = read_only(np.concatenate([guesses, own_guesses], dtype=guesses.dtype))
-        self.tables = moves, own_guesses, worths
+            own = with_hand_sizes(basic_moves(rules), HAND_SIZES if may_be_charlie else 1)
+            self.basic = read_only(np.vstack([*self.basic[: len(self.games)], own]))
+        is_luck_free = self.settings.reward == "luck-free"
+        baselines = baselines_for(self._as_dealt(rules)) if is_luck_free else NO_BASELINES
+        self._baseline_places.append((len(self.baselines), len(baselines)))
+        if len(self.baselines):
+            baselines = read_only(
+                np.concatenate([self.baselines, baselines], dtype=baselines.dtype)
+            )
+        self.baselines = baselines
         self._numbers[rules] = len(self.games)
         self.games.append(rules)
         return self._numbers[rules]

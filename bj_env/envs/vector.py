@@ -12,22 +12,22 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from bj_env import limits
-from bj_env.envs.answer_keys import regret_of
-from bj_env.envs.common import METADATA, BaseEnv, checked_mode, frame
+from bj_env.drivers import env_steps, episodes
+from bj_env.drivers.env_steps import Flags
+from bj_env.drivers.episodes import RAW_OBSERVATION
+from bj_env.envs.action_values import regret_of
+from bj_env.envs.base import METADATA, BaseEnv, checked_mode, frame
 from bj_env.envs.tasks import Games, Task, action_of
 from bj_env.errors import InputError, InvalidActionError
-from bj_env.kernel import env_steps, episodes
-from bj_env.kernel.env_steps import Flags
-from bj_env.kernel.episodes import VISIBLE
+from bj_env.game.determinising import determinise
+from bj_env.game.views import View
 from bj_env.kernel.state import Records, seed_table
-from bj_env.players.adapting import Player, as_agent
+from bj_env.players.resolving import Player, as_agent
+from bj_env.prompts.prompt import view_in_words
+from bj_env.prompts.replies import UNUSABLE_PENALTY
 from bj_env.rules import Rules
 from bj_env.rules.actions import SPLIT
-from bj_env.table.redealing import redeal
-from bj_env.table.replies import UNUSABLE_PENALTY
-from bj_env.table.views import View
-from bj_env.table.words import view_in_words
-from bj_env.text.values import parse_choice, parse_seed, parse_switch, parse_whole
+from bj_env.text.parsing import parse_choice, parse_seed, parse_switch, parse_whole
 
 Array = NDArray[Any]
 Info = dict[str, Any]
@@ -84,8 +84,8 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
         self._envs = task.new_envs(self.num_envs)
-        self.visible = np.zeros(self.num_envs, VISIBLE)
-        self._visible_at_end = np.zeros(self.num_envs, VISIBLE)
+        self.raw_obs = np.zeros(self.num_envs, RAW_OBSERVATION)
+        self._final_raw_obs = np.zeros(self.num_envs, RAW_OBSERVATION)
         self._values = np.zeros((self.num_envs, self._observer.action_count))
         self._everywhere = np.ones(self.num_envs, bool)
         self._is_seeded = False
@@ -101,11 +101,25 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
         return self._task.rules_at(self._env(0))
 
     def view(self, index: int) -> View:
-        """What a player at one of the tables sees, for an Agent to act on."""
+        """What a player at one table sees, for an agent to act on.
+
+        Args:
+            index: The table's.
+
+        Returns:
+            Its view.
+        """
         return self._task.view(self._env(range(self.num_envs)[index]))
 
     def action_of(self, agent: Player) -> NDArray[np.int64]:
-        """The agent's move or bet at each table, as for a single env."""
+        """What a player would do now, as for a single env.
+
+        Args:
+            agent: Anything that `as_agent` takes.
+
+        Returns:
+            Its action at each table.
+        """
         if not self._is_seeded:
             raise ResetNeeded("Call reset() before action_of().")
         views = [self.view(index) for index in range(self.num_envs)]
@@ -113,13 +127,26 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
         return np.array([action_of(agents[view.rules], view) for view in views])
 
     def action_masks(self) -> Flags:
+        """Whether each [table, action] is legal now."""
         if not self._is_seeded:
             raise ResetNeeded("Call reset() before action_masks().")
-        return self._observer.masks(self.visible).view(bool)
+        return self._observer.masks(self.raw_obs).view(bool)
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
     ) -> tuple[Any, Info]:
+        """Start an episode at every table.
+
+        Args:
+            seed: One for all the tables, or one for each.
+            options: As for a single env, and `reset_mask`, which picks the tables.
+
+        Returns:
+            The observations and their info.
+
+        Raises:
+            InputError: This env does not take an option. Nothing changes.
+        """
         options = dict(options or {})
         chosen = np.asarray(options.pop("reset_mask", self._everywhere))
         if chosen.shape != (self.num_envs,) or chosen.dtype != bool:
@@ -129,21 +156,34 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
         indices = np.flatnonzero(chosen).tolist()
         applied = self._task.apply(options, self._envs, indices) if options else None
         seeds = self._seeds(seed)
-        for index in indices if seeds else ():
-            if seeds[index] is not None or not self._is_seeded:
-                seed_table(self._envs["table"], index, parse_seed(seeds[index]))
+        if seeds:
+            for index in indices:
+                if seeds[index] is not None or not self._is_seeded:
+                    seed_table(self._envs["table"], index, parse_seed(seeds[index]))
         self._is_seeded = True
         command = applied() if applied else episodes.RESET
         done = self._run(np.where(chosen, command, episodes.WAIT).astype(np.int64))
         return self._observations(), self._info(done, np.zeros(self.num_envs))
 
     def step(self, actions: ArrayLike) -> tuple[Any, Array, Array, Array, Info]:
+        """Make a move or a bet at every table.
+
+        Args:
+            actions: One for each.
+
+        Returns:
+            The observations, the rewards, `terminated`, `truncated` and the info.
+
+        Raises:
+            ResetNeeded: It has not been reset.
+            InvalidActionError: One is not in the action space. None is played.
+        """
         if not self._is_seeded:
             raise ResetNeeded("Call reset() before step().")
         unusable = None
         if self._observer.is_text and np.shape(np.array(actions, object)) == (self._count,):
             tables = map(self._env, range(self._count))
-            masks = self._observer.masks(self.visible)
+            masks = self._observer.masks(self.raw_obs)
             meant = map(self._task.action_meant, cast(Any, actions), tables, masks)
             actions, unusable = map(np.array, zip(*meant, strict=True))
         numbers, has_split = self._checked(actions)
@@ -166,15 +206,23 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
         return self._observations(), done.rewards, done.ended, done.cut_short, info
 
     def clone(self, seed: int | None = None) -> Self:
-        """The same tables to the eye, with every hidden card dealt anew."""
+        """Tables to plan on.
+
+        Args:
+            seed: Fixes the new cards.
+
+        Returns:
+            Tables that look the same, with every hidden card dealt anew.
+        """
         twin = copy.copy(self)
         twin.np_random = np.random.default_rng(parse_seed(seed))
         for index in range(self.num_envs):
-            redeal(twin._env(index)["table"], twin.np_random)
+            determinise(twin._env(index)["table"], twin.np_random)
         twin._has_new_generator = False
         return twin
 
     def render(self) -> tuple[Any, ...] | None:
+        """Each table as text or as a picture, by `render_mode`."""
         frames = tuple(frame(self.view(i), self.render_mode) for i in range(self.num_envs))
         return None if self.render_mode in (None, "human") else frames
 
@@ -189,12 +237,14 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
         step = env_steps.step_many_with_bets if self._task.bet_sizes else env_steps.step_many_rounds
         step()(
             self._envs,
-            *self._task.tables,
+            self._task.basic,
+            self._task.baselines,
+            self._task.potentials,
             actions,
             mode,
             *results,
-            self.visible,
-            self._visible_at_end,
+            self.raw_obs,
+            self._final_raw_obs,
         )
         if self.render_mode == "human":
             self.render()
@@ -205,11 +255,11 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
         if self._observer.is_text:  # it is made from the table itself, so the resets must wait
             done = self._run(actions, env_steps.STAY_OVER)
             last = np.array(self._observations(), object)
-            self._visible_at_end = self.visible.copy()
+            self._final_raw_obs = self.raw_obs.copy()
             self._run(np.where(done.ended | done.cut_short, episodes.RESET, episodes.WAIT))
             return done, last
         done = self._run(actions)
-        last = self._observer.observe(self._visible_at_end)
+        last = self._observer.observe(self._final_raw_obs)
         if isinstance(last, tuple):  # a batch of tuples is kept by part, and not by table
             last = np.fromiter(self._observer.one_by_one(last), object, self._count)
         return done, last
@@ -217,25 +267,25 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
     def _observations(self) -> Any:
         if self._observer.is_text:
             return tuple(view_in_words(self.view(index)) for index in range(self.num_envs))
-        return self._observer.observe(self.visible)
+        return self._observer.observe(self.raw_obs)
 
     def _info(self, done: _Step, regret: Array | None, is_over: Flags | None = None) -> Info:
         """Of every table, or of the episodes that are over. Each `_key` says where `key` holds."""
         task = self._task
         is_final = is_over is not None
-        visible = self._visible_at_end if is_final else self.visible
+        raw_obs = self._final_raw_obs if is_final else self.raw_obs
         present = is_over if is_final else self._everywhere.copy()
         info: Info = {}
         if self.name != "classic":  # whose actions are always legal
-            info["action_mask"] = self._observer.masks(visible)
+            info["action_mask"] = self._observer.masks(raw_obs)
             info["illegal_action"] = done.illegal
             info["net"] = done.nets
             info["_action_mask"] = info["_illegal_action"] = info["_net"] = present
         if task.settings.reveal_unseen:
-            info["unseen"] = visible["unseen"].astype(np.int64)
+            info["unseen"] = raw_obs["unseen"].astype(np.int64)
             info["_unseen"] = present
         if task.settings.answer_key:
-            masks = info["action_mask"] if "action_mask" in info else self._observer.masks(visible)
+            masks = info["action_mask"] if "action_mask" in info else self._observer.masks(raw_obs)
             if not is_final:
                 self._values = task.action_values(self._envs, masks)
             info["action_values"] = _AT_THE_END.take(masks) if is_final else self._values.copy()

@@ -14,6 +14,9 @@ from numpy.typing import NDArray
 
 from bj_env import limits
 from bj_env.errors import InputError
+from bj_env.game.agent import Agent, action_without_a_hand
+from bj_env.game.table import Table
+from bj_env.game.views import changed, saw_the_last_round
 from bj_env.kernel.state import CHIP, in_hundredths
 from bj_env.observations.observers import BankrollObserver
 from bj_env.players.policies import BettingPolicyAgent
@@ -22,9 +25,6 @@ from bj_env.rules.actions import MOVES
 from bj_env.solver.multisets import Floats, Ints
 from bj_env.solver.outcomes import MOST_STAKES, outcomes_of
 from bj_env.solver.solution import basic_moves
-from bj_env.table.agent import Agent, action_without_a_hand
-from bj_env.table.table import Table
-from bj_env.table.views import changed
 from bj_env.text.files import StrPath
 
 if TYPE_CHECKING:
@@ -62,19 +62,19 @@ class _Game:
         self.is_ruin = self.stacks < self.bets[0]
         self.is_goal = self.stacks >= goal
         self.is_live = ~(self.is_ruin | self.is_goal)
-        self._chances = np.array([[each.get(net, 0) for net in nets] for each in by_spare])
+        self._probabilities = np.array([[each.get(net, 0) for net in nets] for each in by_spare])
         # An episode's rewards add up to this, at its last stack.
-        self.worth: Floats = {
+        self.final_return: Floats = {
             "goal": self.is_goal.astype(np.float64),
             "chips": (self.stacks - start) / CHIP,
             "log": np.log(self.stacks.clip(min=1) / start),
         }[settings.reward]
 
     def after(self, places: Ints, bet: int) -> tuple[Ints, Floats]:
-        """[stack, net]: where each leads, and its chance. None that has any is off the ends."""
+        """[stack, net]: where each leads, and its probability, which is 0 off the ends."""
         reached = (places[:, None] + self._shifts[bet]).clip(0, len(self.stacks) - 1)
         spare_stakes = self.stacks[places] // self.bets[bet] - 1
-        return reached, self._chances[spare_stakes.clip(0, len(self._chances) - 1)]
+        return reached, self._probabilities[spare_stakes.clip(0, len(self._probabilities) - 1)]
 
     def can_bet(self, places: Ints) -> NDArray[np.bool_]:
         """[stack, bet]: whether the stack covers it."""
@@ -92,7 +92,7 @@ class _Game:
     def _values_after_one_round(self) -> Floats:
         blocks = list(self.live_places())
         only_steps = list(self._steps(blocks[0])) if len(blocks) == 1 else None  # worth keeping
-        values = self.worth
+        values = self.final_return
         for _ in range(self.observer.max_rounds - 1):
             later = values
             values = values.copy()
@@ -105,29 +105,35 @@ class _Game:
         return (self.after(places, bet) for bet in range(len(self.bets)))
 
     def _q(self, places: Ints, later: Floats, steps: Iterable[tuple[Ints, Floats]]) -> Floats:
-        by_bet = [np.einsum("sn,sn->s", later[reached], chances) for reached, chances in steps]
+        by_bet = [
+            np.einsum("sn,sn->s", later[reached], probabilities) for reached, probabilities in steps
+        ]
         return np.where(self.can_bet(places), np.stack(by_bet, axis=1), -np.inf)
 
     def last_stacks(self, agent: Agent) -> tuple[Floats, int]:
-        """Their chances, and the states in which the agent's bet was illegal."""
-        chances = (np.arange(len(self.stacks)) == self.start).astype(np.float64)
+        """Their probabilities, and the states in which the agent's bet was illegal."""
+        probabilities = (np.arange(len(self.stacks)) == self.start).astype(np.float64)
         illegal = 0
         for rounds_left in range(self.observer.max_rounds, 0, -1):
-            if not len(held := np.flatnonzero(self.is_live & (chances > 0))):
+            if not len(held := np.flatnonzero(self.is_live & (probabilities > 0))):
                 break
-            before = chances
-            chances = np.where(self.is_live, 0, chances)
+            before = probabilities
+            probabilities = np.where(self.is_live, 0, probabilities)
             for places in _in_blocks(held):
                 bets, refused = self.bets_of(agent, places, rounds_left)
                 illegal += refused
                 for bet in np.flatnonzero(bets.any(axis=0)).tolist():
-                    reached, chance = self.after(places, bet)
-                    weights = (before[places] * bets[:, bet])[:, None] * chance
-                    chances += np.bincount(reached.ravel(), weights.ravel(), len(chances))
-        return chances, illegal
+                    reached, probability = self.after(places, bet)
+                    weights = (before[places] * bets[:, bet])[:, None] * probability
+                    probabilities += np.bincount(
+                        reached.ravel(), weights.ravel(), len(probabilities)
+                    )
+        return probabilities, illegal
 
     def bets_of(self, agent: Agent, places: Ints, rounds_left: int) -> tuple[Floats, int]:
-        """[stack, bet]: the chances, with the fallback for illegal ones; and how many had any."""
+        """[stack, bet]: the probabilities, with the fallback for illegal ones; and how many had
+        any.
+        """
         wanted = self._asked(agent, self.stacks[places], rounds_left)
         again = self._asked(agent, self.stacks[places[::-1]], rounds_left)[::-1]
         if not np.allclose(wanted, again, atol=1e-5):
@@ -143,10 +149,10 @@ class _Game:
     def _asked(self, agent: Agent, stacks: Ints, rounds_left: int) -> Floats:
         observer = self.observer
         if isinstance(agent, BettingPolicyAgent):
-            visible = np.repeat(observer.at_the_start(), len(stacks))
-            visible["chips"] = stacks
-            visible["rounds_left"] = rounds_left
-            chances = agent.chances(visible)
+            raw_obs = np.repeat(observer.at_the_start(), len(stacks))
+            raw_obs["chips"] = stacks
+            raw_obs["rounds_left"] = rounds_left
+            probabilities = agent.action_probabilities(raw_obs)
             has_memory = observer.lists_cards or getattr(agent.policy, "state", None) is not None
         else:
             table = Table(observer.rules).view()
@@ -154,24 +160,32 @@ class _Game:
                 changed(table, chips=s / CHIP, bet_sizes=observer.bet_sizes)
                 for s in stacks.tolist()
             ]
-            chances = np.eye(observer.action_count)[
+            probabilities = np.eye(observer.action_count)[
                 [action_without_a_hand(agent, v) for v in views]
             ]
-            has_memory = any("seats" in vars(view) for view in views)
+            has_memory = any(map(saw_the_last_round, views))
         if has_memory:
             raise InputError("Its bets may depend on earlier rounds. Give it to evaluate_shoe.")
-        return chances
+        return probabilities
 
 
 @dataclass(frozen=True, eq=False)
 class BankrollEvaluation:
-    """Exact values for an episode, in the env's reward."""
+    """A betting policy's exact values, for an episode of the Bankroll env.
+
+    Attributes:
+        ev: The mean return, in the env's reward.
+        regret: The best policy's value less `ev`.
+        goal: The probability of reaching it.
+        ruin: The probability of being unable to bet.
+        illegal_choices: The states in which the smallest bet stands in for the policy's.
+    """
 
     ev: float
-    regret: float  # the best policy's value less `ev`
-    goal: float  # the chance of reaching it
+    regret: float
+    goal: float
     ruin: float
-    illegal_choices: int  # states in which the smallest bet stood in for the policy's
+    illegal_choices: int
     _game: _Game = field(repr=False)
     _agent: Agent = field(repr=False)
 
@@ -190,12 +204,22 @@ class BankrollEvaluation:
         """The policy's own, or its likeliest, in the form of `best_bets`."""
         bets = []
         for places in self._game.live_places():
-            chances, _ = self._game.bets_of(self._agent, places, self._game.observer.max_rounds)
-            bets.append(chances.argmax(axis=1))
+            probabilities, _ = self._game.bets_of(
+                self._agent, places, self._game.observer.max_rounds
+            )
+            bets.append(probabilities.argmax(axis=1))
         return _by_stack(self._game, np.concatenate(bets))
 
     def plot(self, path: StrPath | None = None, *, overwrite: bool = False) -> "Figure":
-        """Draw the policy's bets beside the best ones, and perhaps save that."""
+        """Draw the policy's bets beside the best ones.
+
+        Args:
+            path: Where to save it, if anywhere.
+            overwrite: Replace a file that is there.
+
+        Returns:
+            A Matplotlib figure. It needs the `analysis` extra.
+        """
         title = (
             f"{self._game.observer.rules}: value {self.ev:.4f}, best {self.ev + self.regret:.4f}"
         )
@@ -209,9 +233,11 @@ def evaluate_bankroll(agent: Agent, observer: BankrollObserver) -> BankrollEvalu
             "Give it to evaluate_shoe."
         )
     game = _Game(observer)
-    chances, illegal = game.last_stacks(agent)
+    probabilities, illegal = game.last_stacks(agent)
     best = float(game.best_q(np.array([game.start])).max())
-    ev, goal, ruin = (float(chances @ each) for each in (game.worth, game.is_goal, game.is_ruin))
+    ev, goal, ruin = (
+        float(probabilities @ each) for each in (game.final_return, game.is_goal, game.is_ruin)
+    )
     return BankrollEvaluation(ev, max(best - ev, 0), goal, ruin, illegal, game, agent)
 
 

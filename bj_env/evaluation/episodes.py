@@ -9,31 +9,41 @@ import gymnasium as gym
 import numpy as np
 
 from bj_env.envs.tasks import action_of
+from bj_env.game.agent import Agent
 from bj_env.kernel.state import CHIP
 from bj_env.observations.observers import Observer
 from bj_env.observations.settings import fields_of
 from bj_env.players.functions import copy_of
 from bj_env.players.policies import BettingPolicyAgent
-from bj_env.simulation.in_python import seeded_globals
-from bj_env.simulation.intervals import margin_of, share_interval, that_count
+from bj_env.simulation.intervals import effective_sample_size, margin_of, share_interval
+from bj_env.simulation.python_players import seeded_globals
 from bj_env.simulation.result import Margins
 from bj_env.simulation.runner import Progress
-from bj_env.table.agent import Agent
 
 
 @dataclass(frozen=True)
 class Episodes:
-    """What a policy's episodes came to. `margins` are 95%."""
+    """What a policy's episodes in the Bankroll env came to.
+
+    Attributes:
+        episodes: How many were played.
+        ev: The mean return, in the env's reward.
+        goal: The share that reached it.
+        ruin: The share that could no longer bet.
+        illegal_choices: The answers for which the env's fallback stood in.
+        margins: Half the 95% interval of `ev`, `goal` and `ruin`.
+    """
 
     episodes: int
-    ev: float  # the mean return, in the env's reward
+    ev: float
     ev_se: float | None
-    goal: float  # the share that reached it
+    goal: float
     ruin: float
     illegal_choices: int
     margins: Margins
 
     def as_dict(self) -> dict[str, Any]:
+        """The fields, as JSON values."""
         return dataclasses.asdict(self)
 
 
@@ -50,7 +60,8 @@ def play_episodes(
         "answer_key": False,
         "strict": False,
     }
-    given |= {"observation": "cards"} if observer.lists_cards else {}
+    if observer.lists_cards:
+        given |= {"observation": "cards"}
     envs: Any = gym.make_vec(
         f"Blackjack/{observer.name.title()}-v0", size, autoreset_mode="next_step", **given
     )
@@ -62,7 +73,7 @@ def play_episodes(
                 progress(min((first + size) / count, 1))
     returns, chips, illegal = np.hstack(batches)[:, :count]
     se = float(returns.std(ddof=1)) / math.sqrt(count) if count > 1 else None
-    margins: Margins = {"ev": margin_of(se, count, that_count(returns - returns.mean()))}
+    margins: Margins = {"ev": margin_of(se, count, effective_sample_size(returns - returns.mean()))}
     shares = {}
     for name, hits in (
         ("goal", chips >= (settings.goal or np.inf)),
@@ -91,11 +102,11 @@ def _play_batch(agent: Agent, envs: Any, seed: int | None) -> Any:
     getattr(agent, "forget", lambda: None)()
     while is_on.any():
         if isinstance(agent, BettingPolicyAgent):
-            actions = agent.ask(envs.visible)
+            actions = agent.ask(envs.raw_obs)
         else:
             actions = np.array([action_of(agent, envs.view(0))])
         _, rewards, ended, _, info = envs.step(actions)
         totals[[0, 2]] += is_on * np.array([rewards, info["illegal_action"]])
-        totals[1, is_on] = envs.visible["chips"][is_on] / CHIP
+        totals[1, is_on] = envs.raw_obs["chips"][is_on] / CHIP
         is_on &= ~ended
     return totals

@@ -7,31 +7,36 @@ from functools import lru_cache
 
 import numpy as np
 
+from bj_env.game.agent import Agent
+from bj_env.game.hand_values import view_values
+from bj_env.game.strategy_agent import StrategyAgent
+from bj_env.game.views import View
 from bj_env.kernel.state import CHIP, Records
 from bj_env.observations.observers import ShoeObserver, observer_for
 from bj_env.players.policies import BettingPolicyAgent
 from bj_env.rules import Rules
 from bj_env.rules.actions import MOVES
 from bj_env.rules.decisions import Numbers
-from bj_env.simulation.intervals import FEWEST_SAMPLES, half_width, that_count
+from bj_env.simulation.intervals import FEWEST_SAMPLES, effective_sample_size, half_width
 from bj_env.simulation.jobs import make_job
 from bj_env.simulation.runner import run
 from bj_env.solver.edges import edge_of
 from bj_env.solver.multisets import Floats
 from bj_env.solver.solution import basic_moves
-from bj_env.strategy.tables import Strategy
-from bj_env.table.agent import Agent
-from bj_env.table.answer_key import view_values
-from bj_env.table.strategy_agent import StrategyAgent
-from bj_env.table.views import View
+from bj_env.strategy.arrays import Strategy
 
 _LEAST_LEAD = 5  # of the key over basic strategy, in standard errors, for a ratio's interval
 
 
 class _KeyThatBets(BettingPolicyAgent):
-    def ask(self, visible: Records) -> Numbers:
+    """It reads the unseen cards, which no observation holds, so it has no policy of those."""
+
+    def __init__(self, observer: ShoeObserver) -> None:
+        super().__init__(None, observer, probabilities=False)  # type: ignore[arg-type]
+
+    def ask(self, raw_obs: Records) -> Numbers:
         rules = self.observer.rules
-        shoes = visible["unseen"].astype(np.float64)
+        shoes = raw_obs["unseen"].astype(np.float64)
         gains = np.array([edge_of(rules, unseen, by_basic=True) > 0 for unseen in shoes])
         return np.where(gains, self.observer.action_count - 1, MOVES)
 
@@ -60,21 +65,29 @@ def normalised(
     if any(each.shape != by_shoe.shape for each in anchors):
         _anchors.cache_clear()  # Ctrl-C cut one short
         return None, None
-    (own, own_pull), (basic, basic_pull), (key, key_pull) = map(_ev_and_pulls, (by_shoe, *anchors))
+    (own, own_influence), (basic, basic_influence), (key, key_influence) = map(
+        _ev_and_influences, (by_shoe, *anchors)
+    )
     if (lead := key - basic) <= 0:
         return None, None
     score = (own - basic) / lead
-    if len(by_shoe) < FEWEST_SAMPLES or lead < _LEAST_LEAD * np.linalg.norm(key_pull - basic_pull):
+    if len(by_shoe) < FEWEST_SAMPLES or lead < _LEAST_LEAD * np.linalg.norm(
+        key_influence - basic_influence
+    ):
         return score, None
-    pulls = (own_pull - basic_pull - score * (key_pull - basic_pull)) / lead
+    influences = (
+        own_influence - basic_influence - score * (key_influence - basic_influence)
+    ) / lead
     # A player that all but bets flat strays in very few shoes. As bets are capped, Student's t and
     # one more round at the largest bet cover that too.
     one_round = CHIP * observer.bet_sizes[-1] / by_shoe[:, 0].sum() / lead
-    return score, half_width(float(np.linalg.norm(pulls)), that_count(pulls), float(one_round))
+    return score, half_width(
+        float(np.linalg.norm(influences)), effective_sample_size(influences), float(one_round)
+    )
 
 
-def _ev_and_pulls(by_shoe: Floats) -> tuple[float, Floats]:
-    """The EV of a round, and how far each shoe pulls it."""
+def _ev_and_influences(by_shoe: Floats) -> tuple[float, Floats]:
+    """The EV of a round, and each shoe's influence value."""
     rounds, nets = by_shoe.T
     ev = float(nets.sum() / rounds.sum())
     return ev, (nets - ev * rounds) / rounds.sum()
@@ -89,7 +102,7 @@ def _anchors(
     flat = Strategy(basic_moves(rules))
     agents: list[Agent] = [
         StrategyAgent(flat._replace(bets=flat.bets * bets[0])),
-        _KeyThatBets(np.zeros, observer, False) if auto_play else _KeyThatPlays(observer.bet_sizes),
+        _KeyThatBets(observer) if auto_play else _KeyThatPlays(observer.bet_sizes),
     ]
     jobs = (make_job(agent, rules, seed, others=0, keeps_shoes=True) for agent in agents)
     return [run(job, None, shoes).by_shoe for job in jobs]

@@ -9,10 +9,10 @@ import numpy as np
 
 from bj_env.errors import InputError
 from bj_env.evaluation.shoes import evaluate_shoe
-from bj_env.players.adapting import Game, Player
+from bj_env.players.resolving import Game, Player
 from bj_env.render import plots
 from bj_env.simulation.intervals import student
-from bj_env.simulation.result import Margins
+from bj_env.simulation.result import Margins, Result
 from bj_env.text.files import StrPath
 
 if TYPE_CHECKING:
@@ -24,20 +24,46 @@ EVALUATION_SEED = 2**127 + 21
 
 @dataclass(frozen=True)
 class Seeds:
-    """The mean score of several training runs. Its 95% margin is for other seeds and shoes."""
+    """The score of an entry in the counting benchmark.
+
+    Attributes:
+        normalised: The mean over its training seeds.
+        margins: Half its 95% interval, which is for other seeds and other shoes.
+        by_seed: Each one's score.
+    """
 
     normalised: float
     margins: Margins
     by_seed: tuple[float, ...]
 
     def plot(self, path: StrPath | None = None, *, overwrite: bool = False) -> "Figure":
-        """Draw each seed's score and their mean, and perhaps save that."""
+        """Draw each seed's score and their mean.
+
+        Args:
+            path: Where to save it, if anywhere.
+            overwrite: Replace a file that is there.
+
+        Returns:
+            A Matplotlib figure. It needs the `analysis` extra.
+        """
         figure = plots.seed_scores(self.by_seed, self.margins["normalised"])
         return plots.saved(figure, path, overwrite)
 
 
 def evaluate_seeds(policies: Sequence[Player], env: Game, *, shoes: int = 20_000) -> Seeds:
-    """Grade a policy from each training seed in a counting task, on the evaluation shoes."""
+    """Grade an entry in the counting benchmark, on the evaluation shoes.
+
+    Args:
+        policies: One from each training seed: five, by the protocol.
+        env: A counting task, such as `Blackjack/CountMedium-v0`.
+        shoes: How many each plays.
+
+    Returns:
+        Their score.
+
+    Raises:
+        InputError: There are fewer than two policies, or the env is no counting task.
+    """
     if not isinstance(policies, list | tuple) or len(policies) < 2:
         raise InputError(
             "Give a list with the policy of each training seed: five, by the protocol."
@@ -46,11 +72,11 @@ def evaluate_seeds(policies: Sequence[Player], env: Game, *, shoes: int = 20_000
     margins = []
     for policy in policies:
         result = evaluate_shoe(policy, env, shoes=shoes, seed=EVALUATION_SEED)
-        if getattr(result, "interrupted", False):
+        if isinstance(result, Result) and result.interrupted:
             raise KeyboardInterrupt
-        if (score := getattr(result, "normalised", None)) is None:
+        if not isinstance(result, Result) or result.normalised is None:
             raise InputError("Only a counting task, such as CountMedium, has a normalised score.")
-        scores.append(score)
+        scores.append(result.normalised)
         margins.append(result.margins["normalised"])
     of_seeds = student(len(scores) - 1) * float(np.std(scores, ddof=1)) / math.sqrt(len(scores))
     known = [margin for margin in margins if margin is not None]  # the shoes are shared, so no root

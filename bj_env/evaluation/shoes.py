@@ -7,22 +7,23 @@ import numpy as np
 
 from bj_env import limits
 from bj_env.errors import InputError, RulesError
-from bj_env.evaluation.episodes import play_episodes
+from bj_env.evaluation.episodes import Episodes, play_episodes
 from bj_env.evaluation.normalised import normalised
+from bj_env.game.agent import Agent, offered_bet
+from bj_env.game.strategy_agent import StrategyAgent, strategy_of
+from bj_env.game.views import View
 from bj_env.observations.notes import made_with
 from bj_env.observations.observers import BankrollObserver, ShoeObserver
 from bj_env.observations.settings import settings_of
-from bj_env.players.adapting import Game, Player, entrant_of
 from bj_env.players.policies import BettingPolicyAgent
+from bj_env.players.resolving import Game, Player, resolve_player
 from bj_env.players.wrappers import is_env
 from bj_env.simulation.jobs import make_job
+from bj_env.simulation.result import Result
 from bj_env.simulation.runner import Progress, run
 from bj_env.solver.solution import basic_moves
-from bj_env.strategy.tables import Strategy
-from bj_env.table.agent import Agent, offered_bet
-from bj_env.table.strategy_agent import StrategyAgent, strategy_of
-from bj_env.table.views import View
-from bj_env.text.values import parse_seed, parse_whole
+from bj_env.strategy.arrays import Strategy
+from bj_env.text.parsing import parse_seed, parse_whole
 
 
 def evaluate_shoe(
@@ -35,16 +36,26 @@ def evaluate_shoe(
     fallback: bool = False,
     progress: Progress | None = None,
     **env_settings: Any,
-) -> Any:
-    """Play a policy of the Shoe env, many shoes at once. The result has its EV and SCORE.
+) -> Result | Episodes:
+    """Grade a policy that bets, by playing whole shoes, many at once.
 
-    `policy` is a function `(observations, masks) -> actions` for a batch, or anything with SB3's
-    `predict`, whose state is carried through each shoe. Each row of a batch keeps to one shoe, and
-    all rows start a new shoe together. Give the env in place of the rules, or else its settings.
-    A model brings its own.
+    Args:
+        policy: Anything that `as_agent` takes. Each row of a batch keeps to one shoe, and all rows
+            start a new shoe together.
+        rules: The env, or rules.
+        shoes: How many to play, or in Bankroll, how many episodes.
+        seed: Fixes the cards.
+        probabilities: The policy gives a probability for each action.
+        fallback: As for `as_agent`.
+        progress: Is called with the share that is done.
+        **env_settings: The Shoe env's, if only rules are given. A model brings its own.
 
-    In a counting task, the `Result` also has the `normalised` score. For a Bankroll env or model it
-    plays `shoes` real episodes, and returns their `Episodes`.
+    Returns:
+        A `Result`, which in a counting task has the `normalised` score; or in Bankroll, `Episodes`.
+
+    Raises:
+        InputError: The policy does not fit the env.
+        AgentError: It is no player, or it failed.
     """
     shoes = parse_whole(shoes, "shoes", 1, limits.ROUNDS)
     seed = parse_seed(seed)
@@ -53,7 +64,7 @@ def evaluate_shoe(
     given = {"env": own_env} | {key: value for key, value in env_settings.items() if key in seen}
     if is_env(rules) and env_settings:
         raise InputError("An env has its own settings. Leave out the others.")
-    agent, game, observer = entrant_of(
+    agent, game, observer = resolve_player(
         policy, rules, given, probabilities=probabilities, fallback=fallback
     )
     if observer is None and isinstance(agent, BettingPolicyAgent):

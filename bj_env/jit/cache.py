@@ -18,10 +18,10 @@ from bj_env.jit.reach import digest_of
 
 _PACKAGE = Path(__file__).parents[1]
 _PARTS = {  # by a part of a module's name
-    **dict.fromkeys(("stepwise", "sight"), "the table"),
-    **dict.fromkeys(("env_steps", "answers", "observations"), "the envs"),
+    **dict.fromkeys(("stepwise", "snapshot"), "the table"),
+    **dict.fromkeys(("env_steps", "value_lookup", "observations"), "the envs"),
     "solver": "the solver",
-    "experience": "the learners",
+    "monte_carlo": "the learners",
 }
 _COMPILED: list[str] = []
 

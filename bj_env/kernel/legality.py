@@ -5,7 +5,7 @@ from bj_env.kernel.state import EARLY_TEN, NO_SURRENDER, OPEN, Record, player_of
 from bj_env.rules.actions import DECLINE, DOUBLE, HIT, INSURE, SPLIT, STAND, SURRENDER
 from bj_env.rules.cards import ACE
 
-INSURANCE_OFFER = 1 << INSURE | 1 << DECLINE
+INSURANCE_ACTIONS = 1 << INSURE | 1 << DECLINE
 
 (
     ALLOWED,

@@ -10,7 +10,7 @@ Set the seats' bets, and drive it like this, with legal bets and moves only:
 import numpy as np
 
 from bj_env.jit.compiling import compiled, inlined, int64, unsigned
-from bj_env.kernel.legality import INSURANCE_OFFER, can_afford, legal_moves
+from bj_env.kernel.legality import INSURANCE_ACTIONS, can_afford, legal_moves
 from bj_env.kernel.payouts import is_live, net_against_total, winnings
 from bj_env.kernel.shoe import (
     draw,
@@ -39,8 +39,9 @@ from bj_env.kernel.state import (
 from bj_env.rules.actions import BETTING, DOUBLE, HIT, INSURE, INSURING, PLAYING, SPLIT, STAND
 from bj_env.rules.cards import ACE
 
+# What `advance` takes besides a move.
 DEAL = -1
-PLAY_ON = -2  # what `advance` takes besides a move
+PLAY_ON = -2
 _DEALER = unsigned(DEALER)  # of the same type as a slot, so that a helper is compiled once
 
 # [has an ace, hard total]. A lookup, because a branch on each card would often be mispredicted.
@@ -110,7 +111,8 @@ def has_choice(table: Record, slot: int) -> bool:
     hand = table.hands[slot]
     if hand.cards == 1:  # a split hand gets its second card when its turn comes
         hand.second = _deal_to(table, hand, slot)
-    table.active, table.legal = slot, legal_moves(table, hand)
+    table.active = slot
+    table.legal = legal_moves(table, hand)
     return bool(table.legal)
 
 
@@ -166,7 +168,7 @@ def _offer_insurance(table: Record) -> None:
         hand = table.hands[table.active]
         if can_afford(table, hand, hand.stake // 2):
             table.phase = INSURING
-            table.legal = INSURANCE_OFFER
+            table.legal = INSURANCE_ACTIONS
             return
         table.active += 1
     _begin_play(table)
@@ -263,15 +265,15 @@ def _must_show(table: Record) -> bool:
 def _dealer_draws(table: Record) -> bool:
     dealer = table.dealer
     rules = table.rules
-    chance = draw_chance(rules, int64(dealer.total))
-    if chance >= 0:
-        return happens(table.shoe, chance)
+    probability = draw_probability(rules, int64(dealer.total))
+    if probability >= 0:
+        return happens(table.shoe, probability)
     hits_soft_17 = rules.hit_soft_17 & (dealer.hard_total == 7)
     return bool(dealer.total < 17 + hits_soft_17)
 
 
 @inlined
-def draw_chance(rules: Record, total: int) -> float:
+def draw_probability(rules: Record, total: int) -> float:
     """Negative where the dealer goes by the usual rule."""
     if rules.dealer_draws_by_chance and 16 <= total <= 20:
         return float(rules.dealer_draws[total - 16])

@@ -127,9 +127,9 @@ def shuffle(table: Record) -> None:
 
 
 @inlined
-def happens(shoe: Record, chance: float) -> bool:
+def happens(shoe: Record, probability: float) -> bool:
     _seed_chance(shoe)
-    return uniform(shoe.chance_rng) < chance
+    return uniform(shoe.chance_rng) < probability
 
 
 @inlined

@@ -14,7 +14,7 @@ from bj_env.jit.arrays import read_only
 from bj_env.jit.compiling import inlined, int64, record_type, unsigned
 from bj_env.rules import Rules
 from bj_env.rules.cards import ACE, full_shoe
-from bj_env.text.values import parse_money
+from bj_env.text.parsing import parse_money
 
 Record: TypeAlias = Any  # one element of a structured array, as compiled code sees it
 Records: TypeAlias = NDArray[Any]
@@ -65,7 +65,7 @@ RULES = record_type(
     blackjack_payout="u2",  # hundredths for each chip bet
     min_bet="i8",  # whole chips
     max_bet="i8",
-    dealer_draws=("f8", 5),  # the chance of a draw on 16 to 20; negative for the usual rule
+    dealer_draws=("f8", 5),  # the probability of a draw on 16 to 20; negative for the usual rule
 )
 
 # Fields that change with each card are 32 bits wide: processors reread those faster than bytes.

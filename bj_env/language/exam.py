@@ -13,15 +13,15 @@ import numpy as np
 
 from bj_env import limits
 from bj_env.errors import CardError
+from bj_env.game.hand_values import exact_values, given_up, hand_to_value, view_values
+from bj_env.game.table import Table, next_shoe_holds
+from bj_env.game.views import View
+from bj_env.prompts.prompt import view_in_words
 from bj_env.rules import Rules
 from bj_env.rules.actions import Action
 from bj_env.rules.cards import full_shoe
 from bj_env.solver.solution import basic_moves
-from bj_env.table.answer_key import exact_values, given_up, question_of, view_values
-from bj_env.table.table import Table, next_shoe_holds
-from bj_env.table.views import View
-from bj_env.table.words import view_in_words
-from bj_env.text.values import parse_choice, parse_seed, parse_whole
+from bj_env.text.parsing import parse_choice, parse_seed, parse_whole
 
 Question = dict[str, Any]
 
@@ -68,9 +68,19 @@ class _Decision(NamedTuple):
 def questions(
     track: str = "basic", count: int = 1000, seed: int = 1, *, split: str = "exam"
 ) -> list[Question]:
-    """The first `count` questions of this seed, as dicts that JSON can hold.
+    """Draw an exam.
 
-    `split="train"` gives other questions, and on `rules` and `counting`, other games.
+    Args:
+        track: One of `TRACKS`.
+        count: How many. A longer exam begins with a shorter one's questions.
+        seed: Fixes them.
+        split: "exam", or "train" for other questions, and on `rules` and `counting`, other games.
+
+    Returns:
+        Dicts that JSON can hold. Show a model only the `prompt`.
+
+    Raises:
+        InputError: An argument is out of range.
     """
     track = parse_choice(track, "track", TRACKS)
     split = parse_choice(split, "split", SPLITS)
@@ -89,9 +99,10 @@ def _question(track: str, split: str, seed: int, number: int) -> Question:
     while not decisions:  # all the rounds were blackjacks, once in 100 million times
         decisions = [each for _ in range(rounds) for each in _best_round(table, rng)]
     losses = np.array([given_up(each.values, each.chart) for each in decisions])
-    chances = losses + (losses.mean() or 1)  # half by the loss and half evenly, to bound weights
-    chances /= chances.sum()
-    picked = rng.choice(len(decisions), p=chances)
+    # Half by the loss and half evenly, to bound weights.
+    probabilities = losses + (losses.mean() or 1)
+    probabilities /= probabilities.sum()
+    picked = rng.choice(len(decisions), p=probabilities)
     view, values, chart = decisions[picked]
     return {
         "id": f"{track}-{split}-v{VERSION}-{seed}-{number}",
@@ -99,7 +110,7 @@ def _question(track: str, split: str, seed: int, number: int) -> Question:
         "track": track,
         "prompt": view_in_words(view, shows_shoe=track == "counting"),
         "values": {move.word: float(values[move]) for move in sorted(values)},
-        "weight": float(1 / (rounds * chances[picked])),
+        "weight": float(1 / (rounds * probabilities[picked])),
         "game": str(rules),
         "hand": f"{' '.join(map(str, view.hand.cards))} v {view.up_card}",
         "chart": chart.word,
@@ -114,14 +125,15 @@ def _game(track: str, split: str, rng: np.random.Generator) -> Rules:
         return Rules(decks=decks, insurance=True, penetration=0.65, hit_soft_17=split == "train")
     while True:
         rules = random_rules(rng)
-        # By its words, so that games which differ only in a moot rule fall on the same side.
+        # By its words, so that games which differ only in an EV-neutral rule fall on the same side.
         if SPLITS[zlib.crc32(rules.describe().encode()) % 2] == split:
             return rules
 
 
 def random_rules(rng: np.random.Generator) -> Rules:
     drawn: dict[str, Any] = _one_of_each(_RULE_CHOICES, rng)
-    drawn |= {} if drawn["dealer_peeks"] else _one_of_each(_WITHOUT_A_PEEK, rng)
+    if not (drawn["dealer_peeks"]):
+        drawn |= _one_of_each(_WITHOUT_A_PEEK, rng)
     return Rules(penetration=0, **drawn)
 
 
@@ -142,9 +154,9 @@ def _best_round(table: Table, rng: np.random.Generator) -> Iterator[_Decision]:
     while table.legal_actions:
         view = table.view()
         try:
-            values = exact_values(question_of(view), np.array(view.unseen, np.float64))
+            values = exact_values(hand_to_value(view), np.array(view.unseen, np.float64))
         except CardError:  # the cards might run out, so there is no exact answer to ask for
             values = view_values(view)
         else:
-            yield _Decision(view, values, Action(basic_moves(_SIX_DECK)[view.situation]))
+            yield _Decision(view, values, Action(basic_moves(_SIX_DECK)[view.state_index]))
         table.act(max(values, key=values.__getitem__))

@@ -12,7 +12,7 @@ from bj_env.language.exam import Question
 from bj_env.language.grading import values_of, weight_of
 from bj_env.rules.actions import BY_WORD
 from bj_env.text.files import StrPath, explained, read_text
-from bj_env.text.safe import listed, quoted
+from bj_env.text.output import listed, quoted
 
 
 class Answers(NamedTuple):

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from bj_env import limits
 from bj_env.errors import InputError
 from bj_env.language.exam import Question
+from bj_env.prompts.replies import UNUSABLE_PENALTY, action_in_words
 from bj_env.rules.actions import Action
 from bj_env.simulation.intervals import interval_of_costs, margin_of_difference
-from bj_env.table.replies import UNUSABLE_PENALTY, action_in_words
-from bj_env.text.safe import html_table, interval, listed, quoted
-from bj_env.text.values import parse_number
+from bj_env.text.output import html_table, interval, listed, quoted
+from bj_env.text.parsing import parse_number
 
 FEWEST_QUESTIONS = 200  # for an interval
 
@@ -39,13 +39,21 @@ class Difference(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Grade:
-    """Regret is the share of a bet given up in a round, each answer taken as the only slip."""
+    """What a model's answers come to.
+
+    Attributes:
+        questions: How many were asked.
+        regret: The share of a bet given up in a round, each answer taken as the only slip.
+        interval: At 95%, from 200 questions on. It reaches further up than down.
+        unusable: The share of the answers that named no legal move.
+        mistakes: The costliest first.
+    """
 
     questions: int
     regret: float
-    interval: tuple[float, float] | None  # 95%; it reaches further up than down
-    unusable: float  # the share of the answers
-    mistakes: tuple[Mistake, ...]  # the costliest first
+    interval: tuple[float, float] | None
+    unusable: float
+    mistakes: tuple[Mistake, ...]
     _costs: dict[str, float] = field(compare=False)  # weighted, by question
     _slip: float
 
@@ -55,7 +63,17 @@ class Grade:
         return {"regret": self.interval and self.interval[1] - self.regret}
 
     def minus(self, other: "Grade") -> Difference:
-        """This regret less the other's, question by question, which is surer than either."""
+        """Compare two models question by question, which is surer than either's interval.
+
+        Args:
+            other: A grade of the same questions.
+
+        Returns:
+            This regret less the other's, and its 95% margin.
+
+        Raises:
+            InputError: It is of other questions.
+        """
         if self._costs.keys() != other._costs.keys():
             raise InputError("Only grades of the same questions can be compared.")
         gaps = np.array([cost - other._costs[name] for name, cost in self._costs.items()])
@@ -63,6 +81,7 @@ class Grade:
         return Difference(float(gaps.mean()), margin)
 
     def as_dict(self) -> dict[str, Any]:
+        """The fields, as JSON values."""
         names = "questions", "regret", "interval", "margins", "unusable"
         mistakes = [mistake._asdict() for mistake in self.mistakes]
         return {name: getattr(self, name) for name in names} | {"mistakes": mistakes}
@@ -85,7 +104,18 @@ class Grade:
 
 
 def reward(question: Question, answer: str) -> float:
-    """Minus what `answer` gives up, in bets. An unusable one gets less than the worst move."""
+    """An exact reward for one answer.
+
+    Args:
+        question: One from `questions`.
+        answer: The model's reply.
+
+    Returns:
+        Minus what it gives up, in bets. An unusable one gets less than the worst move.
+
+    Raises:
+        InputError: The answer is not text.
+    """
     values = values_of(question)
     move = _move(answer, values)
     value = values[move] if move else min(values.values()) - UNUSABLE_PENALTY
@@ -93,7 +123,24 @@ def reward(question: Question, answer: str) -> float:
 
 
 def grade(asked: Sequence[Question], answers: Sequence[str] | Mapping[str, str]) -> Grade:
-    """Grade an answer to each question: in order, or by the question's `id`."""
+    """Grade a model's answers.
+
+    Args:
+        asked: From `questions`.
+        answers: A reply to each: in order, or by the question's `id`.
+
+    Returns:
+        Its regret, and its mistakes.
+
+    Raises:
+        InputError: An answer is missing, is not text, or is to another question.
+
+    Example:
+        >>> from bj_env.language import questions
+        >>> asked = questions("basic", 5)
+        >>> grade(asked, ["Answer: " + max(q["values"], key=q["values"].get) for q in asked]).regret
+        0.0
+    """
     mistakes = []
     costs = {}
     worst_costs = []

@@ -9,9 +9,9 @@ from openenv.core import env_server
 
 from bj_env import limits
 from bj_env.observations.settings import REWARDS
+from bj_env.prompts.replies import UNUSABLE_PENALTY
 from bj_env.rules import Rules
-from bj_env.table.replies import UNUSABLE_PENALTY
-from bj_env.text.values import parse_choice, parse_seed
+from bj_env.text.parsing import parse_choice, parse_seed
 
 
 class Reply(env_server.Action):

@@ -6,35 +6,36 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from bj_env.drivers.episodes import RAW_OBSERVATION
 from bj_env.jit.compiling import env_step, specialised, unsigned
-from bj_env.kernel.episodes import VISIBLE
 from bj_env.kernel.state import CHIP, Records
 from bj_env.observations import layout
 from bj_env.rules.actions import MOVES
 from bj_env.rules.decisions import MASKS, NO_HAND
 
-SOME_VISIBLE = np.zeros(4, VISIBLE)[::2]  # as an example of the type, which takes any stride
+# As an example of the type, which takes any stride.
+SOME_RAW_OBSERVATIONS = np.zeros(4, RAW_OBSERVATION)[::2]
 
 
-def rows_by_situation(table: NDArray[Any]) -> Callable[[Records], NDArray[Any]]:
-    """`table` has a row for every situation, and for NO_HAND."""
+def rows_by_state(table: NDArray[Any]) -> Callable[[Records], NDArray[Any]]:
+    """`table` has a row for every state, and for NO_HAND."""
     row = np.dtype([("cells", table.dtype, table.shape[1:])])  # copied by code made for its size
     rows = table.copy().view(row)[:, 0]
-    copy = specialised(_copy_rows, rows, SOME_VISIBLE, rows)
+    copy = specialised(_copy_rows, rows, SOME_RAW_OBSERVATIONS, rows)
 
-    def rows_at(visible: Records) -> NDArray[Any]:
-        found = np.empty(len(visible), row)
-        copy()(rows, visible, found)
+    def rows_at(raw_obs: Records) -> NDArray[Any]:
+        found = np.empty(len(raw_obs), row)
+        copy()(rows, raw_obs, found)
         return found["cells"]
 
     return rows_at
 
 
 @env_step
-def _copy_rows(rows: Records, visible: Records, found: Records) -> None:
+def _copy_rows(rows: Records, raw_obs: Records, found: Records) -> None:
     last = unsigned(len(rows) - 1)
-    for i in range(len(visible)):
-        found[i] = rows[min(unsigned(visible[i].situation), last)]
+    for i in range(len(raw_obs)):
+        found[i] = rows[min(unsigned(raw_obs[i].state_index), last)]
 
 
 Numbers = NDArray[np.int64]
@@ -42,20 +43,20 @@ Numbers = NDArray[np.int64]
 
 @env_step
 def _fill_features(
-    visible: Records,
+    raw_obs: Records,
     one_hot: NDArray[np.float32],
     full_shoes: Numbers,
     largest_bet: int,
     lists_cards: bool,
     features: NDArray[np.float32],
 ) -> None:
-    for i in range(len(visible)):
-        seen = visible[i]
+    for i in range(len(raw_obs)):
+        seen = raw_obs[i]
         row = features[i]
-        hand = one_hot[min(unsigned(seen.situation), NO_HAND)]
+        hand = one_hot[min(unsigned(seen.state_index), NO_HAND)]
         for place in range(len(hand)):
             row[place] = hand[place]
-        row[layout.IS_BETTING] = seen.situation == NO_HAND
+        row[layout.IS_BETTING] = seen.state_index == NO_HAND
         row[layout.BET] = seen.bet / largest_bet
         if lists_cards:
             for value in range(10):
@@ -73,19 +74,19 @@ def _fill_features(
 
 
 @env_step
-def _fill_masks(visible: Records, bets: Numbers, masks: NDArray[np.int8]) -> None:
-    for i in range(len(visible)):
-        if unsigned(visible[i].situation) < NO_HAND:
+def _fill_masks(raw_obs: Records, bets: Numbers, masks: NDArray[np.int8]) -> None:
+    for i in range(len(raw_obs)):
+        if unsigned(raw_obs[i].state_index) < NO_HAND:
             for move in range(MOVES):
-                masks[i, move] = MASKS[visible[i].situation, move]
+                masks[i, move] = MASKS[raw_obs[i].state_index, move]
             continue
         for size in range(len(bets)):  # the first even at a ruined table, so a mask is never empty
-            masks[i, MOVES + size] = size == 0 or bets[size] * CHIP <= visible[i].chips
+            masks[i, MOVES + size] = size == 0 or bets[size] * CHIP <= raw_obs[i].chips
 
 
 _FLOATS = np.zeros((2, 2), np.float32)
 _NUMBERS = np.zeros((2, 2), np.int64)
 fill_features = specialised(
-    _fill_features, SOME_VISIBLE, layout.ONE_HOT, _NUMBERS, 0, False, _FLOATS
+    _fill_features, SOME_RAW_OBSERVATIONS, layout.ONE_HOT, _NUMBERS, 0, False, _FLOATS
 )
-fill_masks = specialised(_fill_masks, SOME_VISIBLE, _NUMBERS[0], np.zeros((2, 2), np.int8))
+fill_masks = specialised(_fill_masks, SOME_RAW_OBSERVATIONS, _NUMBERS[0], np.zeros((2, 2), np.int8))

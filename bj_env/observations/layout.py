@@ -14,9 +14,9 @@ from bj_env.rules.cards import ONE_DECK, VALUES, value_name
 from bj_env.rules.decisions import (
     DOUBLING,
     FEWEST_CARDS,
+    HAND_SIZES,
     IN_SPLIT,
     INSURANCE,
-    LAYERS,
     MASKS,
     NO_HAND,
     NO_HIT,
@@ -25,12 +25,12 @@ from bj_env.rules.decisions import (
     ROW_IS_SOFT,
     ROW_PAIR,
     ROW_TOTAL,
-    SITUATIONS,
+    STATES,
     SURRENDERING,
     UP,
-    Situation,
-    situation_number,
-    situation_numbered,
+    HandState,
+    hand_state_at,
+    state_index_of,
     total_row,
 )
 
@@ -79,8 +79,9 @@ BET = HAND_FEATURES + 1
 UNSEEN = HAND_FEATURES + 2
 SHOE_LEFT = UNSEEN + 10
 SHOE_FEATURES = SHOE_LEFT + 1
+# What a "cards" observation holds in their place.
 SHOWN = UNSEEN
-IS_NEW_SHOE = SHOE_LEFT  # what a "cards" observation holds in their place
+IS_NEW_SHOE = SHOE_LEFT
 
 BANKROLL_FEATURES = 2
 LONGEST_TEXT = 4_000
@@ -91,13 +92,13 @@ COUNT_BUCKETS = 2 * HIGHEST_COUNT + 1
 
 # Under a Charlie, a one-hot observation ends with the number of cards. A discrete one starts above
 # all the others, so that any observation can be read back without knowing its rules.
-CARD_FEATURES = LAYERS
+CARD_FEATURES = HAND_SIZES
 WITH_CARDS = (NO_HAND + 1) * COUNT_BUCKETS
 
 # Bankroll's discrete observations come above those, in three ranges: for a bet, a hand, and a hand
 # under a Charlie. One is its range's start + Shoe's number + the stride * the stack's level.
 STACK_LEVELS = 1_000
-STACK_STRIDES = np.array([COUNT_BUCKETS, WITH_CARDS, WITH_CARDS * (1 + LAYERS)])
+STACK_STRIDES = np.array([COUNT_BUCKETS, WITH_CARDS, WITH_CARDS * (1 + HAND_SIZES)])
 STACK_STARTS = STACK_STRIDES[-1] + STACK_LEVELS * (STACK_STRIDES.cumsum() - STACK_STRIDES)
 
 
@@ -124,8 +125,8 @@ def _holds_a_stack(observation: NDArray[Any]) -> bool:
 
 
 def _one_hot() -> NDArray[np.float32]:
-    features = np.zeros((SITUATIONS + 1, HAND_FEATURES), np.float32)
-    each = np.arange(SITUATIONS)
+    features = np.zeros((STATES + 1, HAND_FEATURES), np.float32)
+    each = np.arange(STATES)
     features[each, TOTAL + ROW_TOTAL[ROW] - 4] = 1
     features[each, SOFT] = ROW_IS_SOFT[ROW]
     features[each, PAIR:UP_CARD] = ROW_PAIR[ROW, None] == np.array(VALUES)
@@ -135,26 +136,48 @@ def _one_hot() -> NDArray[np.float32]:
     return features
 
 
-ONE_HOT = read_only(_one_hot())  # [situation, feature]; all zero for NO_HAND
+ONE_HOT = read_only(_one_hot())  # [state, feature]; all zero for NO_HAND
 
 
-def decode_observation(observation: ArrayLike) -> Situation | None:
-    """The hand in one observation of any of our envs. None if a bet is due.
+def decode_observation(observation: ArrayLike) -> HandState | None:
+    """Read the hand out of an observation.
 
-    It has `total` (22 for any bust), `soft`, `pair` (the value of one that may be split), `up`
-    (1 for an ace), `in_split`, `legal_actions`, and under a Charlie, `cards`.
+    Args:
+        observation: One, from any of our envs.
+
+    Returns:
+        None if a bet is due. Otherwise a record of `total` (22 for any bust), `soft`, `pair` (the
+        value of one that may be split), `up` (1 for an ace), `in_split`, `legal_actions`, and under
+        a Charlie, `cards`.
+
+    Raises:
+        InputError: It is no observation of ours.
+
+    Example:
+        >>> decode_observation((13, 2, 1)).soft
+        True
     """
     if _is_classic(observation):
         total, up, soft = np.asarray(observation).tolist()
-        offer = NO_HIT if total > 21 else 0
-        return situation_numbered(situation_number(total_row(total, soft), up, 0, offer))
+        action_set = NO_HIT if total > 21 else 0
+        return hand_state_at(state_index_of(total_row(total, soft), up, 0, action_set))
     features, cards = _without_cards(np.asarray(observation))
-    number = _situation_in(features)
-    return None if number == NO_HAND else situation_numbered(number, cards)
+    number = _state_in(features)
+    return None if number == NO_HAND else hand_state_at(number, cards)
 
 
 def describe_observation(observation: ArrayLike) -> str:
-    """One observation in words, such as "soft 18 v 9: stand, hit, double"."""
+    """Put an observation into words.
+
+    Args:
+        observation: One, from any of our envs.
+
+    Returns:
+        Such as "soft 18 v 9: stand, hit, double".
+
+    Raises:
+        InputError: It is no observation of ours.
+    """
     if isinstance(observation, str):
         return observation
     parts = [str(decode_observation(observation) or "place a bet")]
@@ -162,7 +185,8 @@ def describe_observation(observation: ArrayLike) -> str:
     if features.size == 1:
         bucket = int(features.item()) // (NO_HAND + 1)
         count = (bucket + HIGHEST_COUNT) % COUNT_BUCKETS - HIGHEST_COUNT
-        parts += [f"true count {count:+d}"] if count else []
+        if count:
+            parts += [f"true count {count:+d}"]
         if _holds_a_stack(np.asarray(observation)):
             parts.append(f"stack level {stack_level(np.asarray(observation).item())}")
     elif features.size >= SHOE_FEATURES:
@@ -197,9 +221,9 @@ def _without_cards(features: NDArray[Any]) -> tuple[NDArray[Any], int | None]:
     """The observation without its rules and its number of cards, and that number."""
     features = _stack_parts(features)[1] if _holds_a_stack(features) else features
     if features.size == 1 and features.dtype.kind in "iu" and features.item() >= WITH_CARDS:
-        rest, situation = divmod(features.item() - WITH_CARDS, NO_HAND + 1)
-        count, layer = divmod(rest, LAYERS)
-        return np.asarray(situation + (NO_HAND + 1) * count), layer + FEWEST_CARDS
+        rest, state_index = divmod(features.item() - WITH_CARDS, NO_HAND + 1)
+        count, size_index = divmod(rest, HAND_SIZES)
+        return np.asarray(state_index + (NO_HAND + 1) * count), size_index + FEWEST_CARDS
     if features.ndim == 1 and features.size >= HAND_FEATURES + CARD_FEATURES + RULE_FEATURES:
         features = features[:-RULE_FEATURES]
     size = features.size - CARD_FEATURES
@@ -208,27 +232,27 @@ def _without_cards(features: NDArray[Any]) -> tuple[NDArray[Any], int | None]:
     return features, None
 
 
-def _situation_in(features: NDArray[np.generic]) -> int:
+def _state_in(features: NDArray[np.generic]) -> int:
     if features.size == 1 and features.dtype.kind in "iu":
         if 0 <= features.item() < COUNT_BUCKETS * (NO_HAND + 1):
             return int(features.item()) % (NO_HAND + 1)
     elif features.ndim == 1 and features.dtype.kind in "fiu" and features.size >= HAND_FEATURES:
         if features.size >= SHOE_FEATURES and features[IS_BETTING] == 1:
             return NO_HAND
-        number = _nearest_situation(features[:HAND_FEATURES] > 0)  # type: ignore[operator]
-        if 0 <= number < SITUATIONS and (ONE_HOT[number] == features[:HAND_FEATURES]).all():
+        number = _nearest_state(features[:HAND_FEATURES] > 0)  # type: ignore[operator]
+        if 0 <= number < STATES and (ONE_HOT[number] == features[:HAND_FEATURES]).all():
             return number
     raise InputError("That is not one observation from a Blackjack env.")
 
 
-def _nearest_situation(is_set: NDArray[np.bool_]) -> int:
+def _nearest_state(is_set: NDArray[np.bool_]) -> int:
     legal = is_set[LEGAL:]
     pair = is_set[PAIR:UP_CARD]
     row = total_row(4 + int(is_set[TOTAL:SOFT].argmax()), bool(is_set[SOFT]))
     if pair.any():
         row = PAIR_ROW + 1 + int(pair.argmax())
-    offer = DOUBLING * int(legal[DOUBLE]) + SURRENDERING * int(legal[SURRENDER])
+    action_set = DOUBLING * int(legal[DOUBLE]) + SURRENDERING * int(legal[SURRENDER])
     if not legal[HIT]:
-        offer = INSURANCE if legal[INSURE] else NO_HIT
+        action_set = INSURANCE if legal[INSURE] else NO_HIT
     up = 1 + int(is_set[UP_CARD:SPLIT_HAND].argmax())
-    return int(situation_number(row, up, int(is_set[SPLIT_HAND]), offer))
+    return int(state_index_of(row, up, int(is_set[SPLIT_HAND]), action_set))

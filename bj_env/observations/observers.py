@@ -10,11 +10,17 @@ from numpy.typing import NDArray
 
 from bj_env import limits
 from bj_env.counting import load_system
+from bj_env.drivers.episodes import (
+    BANKROLL_EPISODE,
+    EPISODE,
+    RAW_OBSERVATION,
+    ROUND_EPISODE,
+    SHOE_EPISODE,
+)
 from bj_env.errors import InputError
-from bj_env.kernel.episodes import BANKROLL_EPISODE, EPISODE, ROUND_EPISODE, SHOE_EPISODE, VISIBLE
 from bj_env.kernel.state import BOTTOMLESS, CHIP, Records, in_hundredths
 from bj_env.observations import layout
-from bj_env.observations.filling import fill_features, fill_masks, rows_by_situation
+from bj_env.observations.filling import fill_features, fill_masks, rows_by_state
 from bj_env.observations.layout import RULE_FEATURES, rule_features
 from bj_env.observations.notes import BettingActions
 from bj_env.observations.settings import EnvSettings, settings_of
@@ -24,25 +30,25 @@ from bj_env.rules.actions import MOVES
 from bj_env.rules.cards import full_shoe
 from bj_env.rules.decisions import (
     FEWEST_CARDS,
-    LAYERS,
+    HAND_SIZES,
     LONGEST_HAND,
     MASKS,
     NO_HAND,
     ROW,
     ROW_IS_SOFT,
     ROW_TOTAL,
-    SITUATIONS,
+    STATES,
     UP,
     Numbers,
     cards_in,
 )
-from bj_env.text.values import parse_money
+from bj_env.text.parsing import parse_money
 
 Masks = NDArray[np.int8]
 
-IS_SOFT = ROW_IS_SOFT[ROW].astype(np.int64)  # [situation]
-_one_hot = rows_by_situation(layout.ONE_HOT)
-_masks = rows_by_situation(np.pad(MASKS, ((0, 1), (0, 0))))
+IS_SOFT = ROW_IS_SOFT[ROW].astype(np.int64)  # [state]
+_one_hot = rows_by_state(layout.ONE_HOT)
+_masks = rows_by_state(np.pad(MASKS, ((0, 1), (0, 0))))
 
 
 class Observer:
@@ -50,7 +56,7 @@ class Observer:
 
     episode_kind = ROUND_EPISODE
     action_count = MOVES
-    discrete_size = SITUATIONS
+    discrete_size = STATES
     count_buckets = 1
     bet_sizes: tuple[int, ...] = ()  # in chips
     wrappers: Any = None  # the `players.wrappers.Wrappers` that stand between it and a policy
@@ -90,8 +96,10 @@ class Observer:
         """It carries a note of the env, which SB3 saves with a model."""
         space: Any = (BettingActions if self.bet_sizes else spaces.Discrete)(self.action_count)
         space.bj_env = {"env": self.name, "rules": self.rules.as_dict(), **self.settings.seen}
-        space.bj_env |= {"shows_cards": True} if self.shows_cards else {}
-        space.bj_env |= {"reward": "luck-free"} if self.settings.reward == "luck-free" else {}
+        if self.shows_cards:
+            space.bj_env |= {"shows_cards": True}
+        if self.settings.reward == "luck-free":
+            space.bj_env |= {"reward": "luck-free"}
         return cast(spaces.Space[Any], space)
 
     @property
@@ -106,7 +114,9 @@ class Observer:
         if self.is_text:
             return SharedText(layout.LONGEST_TEXT, charset=string.printable)
         if self.is_discrete and self.shows_cards:
-            return spaces.Discrete(layout.WITH_CARDS + (NO_HAND + 1) * LAYERS * self.count_buckets)
+            return spaces.Discrete(
+                layout.WITH_CARDS + (NO_HAND + 1) * HAND_SIZES * self.count_buckets
+            )
         if self.is_discrete:
             return spaces.Discrete(self.discrete_size)
         more = layout.CARD_FEATURES if self.shows_cards else 0
@@ -114,9 +124,9 @@ class Observer:
         low, high = np.array(self._bounds() + [(0.0, 1.0)] * more, np.float32).T
         return spaces.Box(low, high, dtype=np.float32)
 
-    def observe(self, visible: Records) -> Any:
+    def observe(self, raw_obs: Records) -> Any:
         """A batch: an array with a row for each table, or a tuple or dict of such arrays."""
-        own = self._own_observations(visible)
+        own = self._own_observations(raw_obs)
         if not self.wrappers:
             return own
         changed = self.wrappers(self.one_by_one(own))
@@ -125,20 +135,20 @@ class Observer:
         is_tuple = isinstance(changed[0], tuple)
         return tuple(map(np.array, zip(*changed, strict=True))) if is_tuple else np.array(changed)
 
-    def _own_observations(self, visible: Records) -> Any:
-        plain = self._numbers(visible) if self.is_discrete else self._features(visible)
+    def _own_observations(self, raw_obs: Records) -> Any:
+        plain = self._numbers(raw_obs) if self.is_discrete else self._features(raw_obs)
         if not self.shows_cards:
             return plain
-        has_hand = visible["situation"] != NO_HAND
-        layer = has_hand * (visible["cards"].clip(FEWEST_CARDS, LONGEST_HAND) - FEWEST_CARDS)
+        has_hand = raw_obs["state_index"] != NO_HAND
+        size_index = has_hand * (raw_obs["cards"].clip(FEWEST_CARDS, LONGEST_HAND) - FEWEST_CARDS)
         if self.is_discrete:
-            count, situation = np.divmod(plain, NO_HAND + 1)
+            count, state_index = np.divmod(plain, NO_HAND + 1)
             return np.asarray(
-                layout.WITH_CARDS + situation + (NO_HAND + 1) * (layer + LAYERS * count)
+                layout.WITH_CARDS + state_index + (NO_HAND + 1) * (size_index + HAND_SIZES * count)
             )
-        parts = [plain, has_hand[:, None] & (layer[:, None] == np.arange(LAYERS))]
+        parts = [plain, has_hand[:, None] & (size_index[:, None] == np.arange(HAND_SIZES))]
         return np.hstack(
-            [*parts, self._rule_features[visible["game"]]] if self.shows_rules else parts
+            [*parts, self._rule_features[raw_obs["game"]]] if self.shows_rules else parts
         )
 
     def one_by_one(self, observations: Any) -> Iterable[Any]:
@@ -156,26 +166,26 @@ class Observer:
     def _bounds(self) -> list[tuple[float, float]]:
         return [(0.0, 1.0)] * layout.HAND_FEATURES
 
-    def _numbers(self, visible: Records) -> NDArray[np.int64]:
-        return visible["situation"].copy()
+    def _numbers(self, raw_obs: Records) -> NDArray[np.int64]:
+        return raw_obs["state_index"].copy()
 
-    def _features(self, visible: Records) -> NDArray[np.float32]:
-        return _one_hot(visible)
+    def _features(self, raw_obs: Records) -> NDArray[np.float32]:
+        return _one_hot(raw_obs)
 
-    def masks(self, visible: Records) -> Masks:
-        return _masks(visible)
+    def masks(self, raw_obs: Records) -> Masks:
+        return _masks(raw_obs)
 
     def at_the_start(self, decisions: Numbers | None = None) -> Records:
         """What is visible at these decisions, or else the bet, in an episode's first round."""
-        visible = np.zeros(1 if decisions is None else len(decisions), VISIBLE)
-        visible["situation"] = NO_HAND if decisions is None else decisions % SITUATIONS
-        visible["cards"] = FEWEST_CARDS if decisions is None else cards_in(decisions)
-        visible["total"] = 0 if decisions is None else ROW_TOTAL[ROW[decisions % SITUATIONS]]
-        visible["bet"] = 0 if decisions is None else self.rules.min_bet
-        visible["unseen"] = full_shoe(self.rules.decks)
-        visible["chips"] = BOTTOMLESS
-        visible["is_new_shoe"] = decisions is None
-        return visible
+        raw_obs = np.zeros(1 if decisions is None else len(decisions), RAW_OBSERVATION)
+        raw_obs["state_index"] = NO_HAND if decisions is None else decisions % STATES
+        raw_obs["cards"] = FEWEST_CARDS if decisions is None else cards_in(decisions)
+        raw_obs["total"] = 0 if decisions is None else ROW_TOTAL[ROW[decisions % STATES]]
+        raw_obs["bet"] = 0 if decisions is None else self.rules.min_bet
+        raw_obs["unseen"] = full_shoe(self.rules.decks)
+        raw_obs["chips"] = BOTTOMLESS
+        raw_obs["is_new_shoe"] = decisions is None
+        return raw_obs
 
 
 class ClassicObserver(Observer):
@@ -189,12 +199,16 @@ class ClassicObserver(Observer):
     def _own_space(self) -> spaces.Space[Any]:
         return spaces.Tuple(tuple(spaces.Discrete(size) for size in (32, 11, 2)))
 
-    def _own_observations(self, visible: Records) -> Any:
-        situations = visible["situation"]
-        return visible["total"].astype(np.int64), UP.take(situations), IS_SOFT.take(situations)
+    def _own_observations(self, raw_obs: Records) -> Any:
+        state_indices = raw_obs["state_index"]
+        return (
+            raw_obs["total"].astype(np.int64),
+            UP.take(state_indices),
+            IS_SOFT.take(state_indices),
+        )
 
-    def masks(self, visible: Records) -> Masks:
-        return super().masks(visible)[:, : self.action_count]
+    def masks(self, raw_obs: Records) -> Masks:
+        return super().masks(raw_obs)[:, : self.action_count]
 
 
 class ShoeObserver(Observer):
@@ -222,8 +236,8 @@ class ShoeObserver(Observer):
         if (largest := self.settings.bets[-1]) > rules.widest_spread:
             raise InputError(f"A bet of {largest} minimums is above max_bet. Give smaller bets.")
 
-    def _full_shoe(self, visible: Records) -> NDArray[np.int64]:
-        return self._full_shoes if len(self._full_shoes) == 1 else self._full_shoes[visible["game"]]
+    def _full_shoe(self, raw_obs: Records) -> NDArray[np.int64]:
+        return self._full_shoes if len(self._full_shoes) == 1 else self._full_shoes[raw_obs["game"]]
 
     def new_episode(self) -> Records:
         episode = super().new_episode()
@@ -238,35 +252,35 @@ class ShoeObserver(Observer):
             bounds[layout.SHOWN : layout.IS_NEW_SHOE] = [(0.0, 16.0 * limits.DECKS)] * 10
         return bounds + self._extra_bounds()
 
-    def _numbers(self, visible: Records) -> NDArray[np.int64]:
-        count = np.floor(self._true_counts(visible)).astype(np.int64)
+    def _numbers(self, raw_obs: Records) -> NDArray[np.int64]:
+        count = np.floor(self._true_counts(raw_obs)).astype(np.int64)
         count = count.clip(-layout.HIGHEST_COUNT, layout.HIGHEST_COUNT)
-        return np.asarray(visible["situation"] + (NO_HAND + 1) * (count % layout.COUNT_BUCKETS))
+        return np.asarray(raw_obs["state_index"] + (NO_HAND + 1) * (count % layout.COUNT_BUCKETS))
 
-    def _features(self, visible: Records) -> NDArray[np.float32]:
-        extras = self._extras(visible)
+    def _features(self, raw_obs: Records) -> NDArray[np.float32]:
+        extras = self._extras(raw_obs)
         largest = self.bet_sizes[-1]
-        features = np.empty((len(visible), layout.SHOE_FEATURES + len(extras)), np.float32)
+        features = np.empty((len(raw_obs), layout.SHOE_FEATURES + len(extras)), np.float32)
         fill_features()(
-            visible, layout.ONE_HOT, self._full_shoes, largest, self.lists_cards, features
+            raw_obs, layout.ONE_HOT, self._full_shoes, largest, self.lists_cards, features
         )
         for column, extra in enumerate(extras, layout.SHOE_FEATURES):
             features[:, column] = extra
         return features
 
-    def masks(self, visible: Records) -> Masks:
-        masks = np.zeros((len(visible), self.action_count), np.int8)
-        fill_masks()(visible, self._bets, masks)
+    def masks(self, raw_obs: Records) -> Masks:
+        masks = np.zeros((len(raw_obs), self.action_count), np.int8)
+        fill_masks()(raw_obs, self._bets, masks)
         return masks
 
-    def _true_counts(self, visible: Records) -> NDArray[np.float64]:
-        unseen = visible["unseen"]
-        running = ((self._full_shoe(visible) - unseen) * self._tags).sum(axis=1)
+    def _true_counts(self, raw_obs: Records) -> NDArray[np.float64]:
+        unseen = raw_obs["unseen"]
+        running = ((self._full_shoe(raw_obs) - unseen) * self._tags).sum(axis=1)
         true = running * 52 / np.maximum(unseen.sum(axis=1), 1)
         return np.asarray(true.clip(-limits.COUNT, limits.COUNT))
 
-    def _extras(self, visible: Records) -> list[NDArray[np.float64]]:
-        return [self._true_counts(visible) / layout.COUNT_SCALE] if self.settings.true_count else []
+    def _extras(self, raw_obs: Records) -> list[NDArray[np.float64]]:
+        return [self._true_counts(raw_obs) / layout.COUNT_SCALE] if self.settings.true_count else []
 
     def _extra_bounds(self) -> list[tuple[float, float]]:
         bound = limits.COUNT / layout.COUNT_SCALE
@@ -296,13 +310,13 @@ class BankrollObserver(ShoeObserver):
         size = layout.STACK_STARTS[kind] + layout.STACK_STRIDES[kind] * (self._top_level + 1)
         return spaces.Discrete(size)
 
-    def _own_observations(self, visible: Records) -> Any:
-        of_shoe = super()._own_observations(visible)
+    def _own_observations(self, raw_obs: Records) -> Any:
+        of_shoe = super()._own_observations(raw_obs)
         if not self.is_discrete:
             return of_shoe
-        kind = (visible["situation"] != NO_HAND) * (1 + self.shows_cards)
-        rest = np.where(kind, of_shoe, self._numbers(visible) // (NO_HAND + 1))
-        level = np.minimum(visible["chips"] // self._stack_step, self._top_level)
+        kind = (raw_obs["state_index"] != NO_HAND) * (1 + self.shows_cards)
+        rest = np.where(kind, of_shoe, self._numbers(raw_obs) // (NO_HAND + 1))
+        level = np.minimum(raw_obs["chips"] // self._stack_step, self._top_level)
         return layout.STACK_STARTS[kind] + rest + layout.STACK_STRIDES[kind] * level
 
     def new_episode(self) -> Records:
@@ -316,14 +330,14 @@ class BankrollObserver(ShoeObserver):
         return episode
 
     def at_the_start(self, decisions: Numbers | None = None) -> Records:
-        visible = super().at_the_start(decisions)
-        visible["chips"] = self.start_chips
-        visible["rounds_left"] = self.max_rounds
-        return visible
+        raw_obs = super().at_the_start(decisions)
+        raw_obs["chips"] = self.start_chips
+        raw_obs["rounds_left"] = self.max_rounds
+        return raw_obs
 
-    def _extras(self, visible: Records) -> list[NDArray[np.float64]]:
-        own = [visible["chips"] / self.start_chips, visible["rounds_left"] / self.max_rounds]
-        return super()._extras(visible) + own
+    def _extras(self, raw_obs: Records) -> list[NDArray[np.float64]]:
+        own = [raw_obs["chips"] / self.start_chips, raw_obs["rounds_left"] / self.max_rounds]
+        return super()._extras(raw_obs) + own
 
     def _extra_bounds(self) -> list[tuple[float, float]]:
         best_round = 2 * limits.HANDS_PER_SEAT * self.bet_sizes[-1] * CHIP

@@ -10,8 +10,8 @@ from bj_env import limits
 from bj_env.errors import InputError, UnknownSettingError
 from bj_env.rules import Rules
 from bj_env.rules.fields import PARSERS
-from bj_env.text.safe import quoted
-from bj_env.text.values import parse_choice, parse_money, parse_number, parse_switch, parse_whole
+from bj_env.text.output import quoted
+from bj_env.text.parsing import parse_choice, parse_money, parse_number, parse_switch, parse_whole
 
 ENVS = ("round", "shoe", "bankroll", "classic")
 _CASINO = ("round", "shoe", "bankroll")

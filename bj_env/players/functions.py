@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from bj_env.errors import AgentError, InputError
+from bj_env.game.table import Table
 from bj_env.observations.observers import Masks, Observer, observer_for
 from bj_env.rules import Rules
 from bj_env.rules.actions import as_action
 from bj_env.rules.decisions import Numbers
 from bj_env.solver.solution import solve
-from bj_env.table.table import Table
 
 Function = Callable[..., Any]
 
@@ -37,8 +37,8 @@ class FunctionPolicy:
         """Where none does, the first, whose error or wrong answer will then be reported."""
         # Four rows, so that a batch is not mistaken for one observation or for one of its parts.
         first = np.repeat(solve(self._observer.rules).decisions[0], 4)
-        visible = self._observer.at_the_start(first)
-        sample = self._observer.observe(visible), self._observer.masks(visible)
+        raw_obs = self._observer.at_the_start(first)
+        sample = self._observer.observe(raw_obs), self._observer.masks(raw_obs)
         for way in ways:
             try:
                 answers = self._ask(copy_of(self._function), way, *sample)
@@ -140,8 +140,8 @@ def _answers(
     """The different answers of a copy, or else its error."""
     try:
         policy = FunctionPolicy(copy_of(function), observer, probabilities)
-        visible = observer.at_the_start(asked)
-        answers = policy(observer.observe(visible), observer.masks(visible))
+        raw_obs = observer.at_the_start(asked)
+        answers = policy(observer.observe(raw_obs), observer.masks(raw_obs))
         return np.unique(
             [each.tolist() if hasattr(each, "tolist") else each for each in answers], axis=0
         )

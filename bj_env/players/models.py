@@ -55,7 +55,7 @@ def model_policy(model: Any, observer: Observer, probabilities: bool, name: str)
             f"{observer.observation_space()} under these rules. Give the env that it learnt in."
         )
     predictor = Predictor(model, observer, sees_no_chips=sees_no_chips)
-    return predictor.chances if probabilities else predictor
+    return predictor.action_probabilities if probabilities else predictor
 
 
 def _learnt_bankroll_without_chips(space: Any, observer: Observer) -> bool:
@@ -71,6 +71,14 @@ def _learnt_bankroll_without_chips(space: Any, observer: Observer) -> bool:
 def is_torch_module(player: object) -> bool:
     torch = sys.modules.get("torch")
     return torch is not None and isinstance(player, torch.nn.Module)
+
+
+def is_network(player: Any) -> bool:
+    """Whether it is a torch module with a `forward` of its own."""
+    return (
+        is_torch_module(player)
+        and type(player).forward is not sys.modules["torch"].nn.Module.forward
+    )
 
 
 def module_outputs(module: Any, probabilities: bool, observations: Any, masks: Masks) -> Any:
@@ -141,7 +149,7 @@ class Predictor:
             )
         return np.ravel(actions)
 
-    def chances(self, observations: Any, masks: Masks) -> NDArray[Any]:
+    def action_probabilities(self, observations: Any, masks: Masks) -> NDArray[Any]:
         """Of each action, as an SB3 model samples them."""
         if hasattr(self._model, "exploration_rate"):  # DQN explores among all actions, legal or not
             greedy = np.eye(masks.shape[1])[self(observations, masks)]

@@ -8,29 +8,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bj_env.errors import InputError
+from bj_env.game.agent import action_without_a_hand, move_or_fallback
+from bj_env.game.views import View, decision_in
 from bj_env.kernel.state import CHIP, DEEP_STACK, Records
 from bj_env.observations.observers import Masks, Observer, ShoeObserver, observer_for
+from bj_env.prompts.prompt import view_in_words
 from bj_env.rules.actions import MOVES, Action, action_number, as_action
 from bj_env.rules.cards import full_shoe
 from bj_env.rules.decisions import (
     FALLBACK,
-    LAYERS,
+    HAND_SIZES,
     NO_HAND,
-    SURELY,
+    ONE_HOT_MOVES,
     Moves,
     Numbers,
     PolicyTable,
     are_legal,
     entries_for,
     entry_for,
-    with_layers,
+    with_hand_sizes,
 )
 from bj_env.solver.solution import basic_moves
-from bj_env.strategy.tables import FALL_BACK
-from bj_env.table.agent import action_without_a_hand, move_or_fallback
-from bj_env.table.views import View, decision_in
-from bj_env.table.words import view_in_words
+from bj_env.strategy.arrays import FALL_BACK
 
+Observation = NDArray[np.float32] | np.int64 | tuple[int, int, int] | str
 Policy = Callable[[Any, Masks], Any]  # of a batch of observations, and their masks
 
 
@@ -44,28 +45,30 @@ def checked_actions(answers: Any, size: int, action_count: int) -> NDArray[np.in
     return np.array([_action(answer, action_count) for answer in answers], np.int64)
 
 
-def checked_chances(answers: Any, size: int, action_count: int) -> NDArray[np.float64]:
+def checked_probabilities(answers: Any, size: int, action_count: int) -> NDArray[np.float64]:
     try:
-        chances = np.array([each.tolist() if hasattr(each, "tolist") else each for each in answers])
-        chances = chances.astype(np.float64).reshape(size, action_count)
+        action_probabilities = np.array(
+            [each.tolist() if hasattr(each, "tolist") else each for each in answers]
+        )
+        action_probabilities = action_probabilities.astype(np.float64).reshape(size, action_count)
     except (TypeError, ValueError):
         raise InputError(
             f"With probabilities=True, a policy must return {action_count} numbers for each "
             "observation: the chance of each action."
         ) from None
-    sums = chances.sum(axis=1, keepdims=True)
-    if not ((chances >= 0).all() and np.allclose(sums, 1, atol=1e-4)):
+    sums = action_probabilities.sum(axis=1, keepdims=True)
+    if not ((action_probabilities >= 0).all() and np.allclose(sums, 1, atol=1e-4)):
         raise InputError(
             "A policy's probabilities must not be negative, and must add up to 1. If these are "
             "logits, apply a softmax."
         )
-    return np.asarray(chances / sums)
+    return np.asarray(action_probabilities / sums)
 
 
-def sampled(chances: NDArray[np.float64]) -> NDArray[np.int64]:
+def sampled(action_probabilities: NDArray[np.float64]) -> NDArray[np.int64]:
     """By NumPy's global generator, which a run seeds."""
-    draws = np.random.random((len(chances), 1))  # noqa: NPY002
-    return np.asarray((draws < chances.cumsum(axis=1)).argmax(axis=1))
+    draws = np.random.random((len(action_probabilities), 1))  # noqa: NPY002
+    return np.asarray((draws < action_probabilities.cumsum(axis=1)).argmax(axis=1))
 
 
 def best_legal(scores: Any, masks: Masks) -> NDArray[np.int64]:
@@ -95,18 +98,28 @@ def _action(answer: Any, action_count: int) -> int:
     return action_number(single, action_count)
 
 
-def encode_observation(view: View, env: str = "round", **settings: Any) -> Any:
-    """The observation that `env` ("round", "shoe", "bankroll" or "classic") gives of a view.
+def encode_observation(view: View, env: str = "round", **settings: Any) -> Observation:
+    """The observation that an env would give of a view.
 
-    `settings` are the env's own: `observation`, `bets`, `true_count`, `chips` and `max_rounds`.
-    A view knows of no limit of rounds, so all of them are shown as left.
+    Args:
+        view: What a player sees. It knows of no limit of rounds, so all are shown as left.
+        env: "round", "shoe", "bankroll" or "classic".
+        **settings: The env's own: `observation`, `bets`, `true_count`, `chips` and `max_rounds`.
+
+    Returns:
+        An array, a number, a tuple or text, by the kind of observation.
+
+    Raises:
+        InputError: One view cannot give that observation.
     """
     observer = observer_for(view.rules, env, **settings)
     if observer.is_text:
         return view_in_words(dataclasses.replace(view, bet_sizes=observer.bet_sizes))
     if observer.lists_cards:
         raise InputError("One view cannot say which cards were shown since the last step.")
-    return next(iter(observer.one_by_one(observer.observe(_visible_in(view, observer)))))
+    batch = observer.observe(_raw_obs_of(view, observer))
+    observation: Observation = next(iter(observer.one_by_one(batch)))
+    return observation
 
 
 class PolicyAgent:
@@ -133,7 +146,7 @@ class PolicyAgent:
         if self.observer.settings.auto_play:
             moves = basic_moves(self.observer.rules)
             return Action(moves[entry_for(decision_in(view), len(moves))])
-        return move_or_fallback(self, int(self.ask(self._visible(view))[0]), view)
+        return move_or_fallback(self, int(self.ask(self._raw_obs(view))[0]), view)
 
     def table_of_moves(self, decisions: Numbers) -> Moves:
         """Its answers to these, in an episode's first round. Illegal ones are FALL_BACK."""
@@ -143,33 +156,33 @@ class PolicyAgent:
         moves[entries] = self.ask(self.observer.at_the_start(entries))
         return np.where(are_legal(moves), moves, FALL_BACK).astype(np.uint8)
 
-    def table_of_chances(self, decisions: Numbers) -> PolicyTable:
+    def table_of_probabilities(self, decisions: Numbers) -> PolicyTable:
         """The same for a policy that gives probabilities, legal or not."""
         moves, entries = self._blank_table(decisions)
-        chances = SURELY[moves]
-        given = self.chances(self.observer.at_the_start(entries))
-        chances[entries] = np.pad(given, ((0, 0), (0, MOVES - given.shape[1])))
-        return chances
+        action_probabilities = ONE_HOT_MOVES[moves]
+        given = self.action_probabilities(self.observer.at_the_start(entries))
+        action_probabilities[entries] = np.pad(given, ((0, 0), (0, MOVES - given.shape[1])))
+        return action_probabilities
 
     def _blank_table(self, decisions: Numbers) -> tuple[Moves, Numbers]:
-        moves = with_layers(FALLBACK, LAYERS if self.observer.shows_cards else 1)
+        moves = with_hand_sizes(FALLBACK, HAND_SIZES if self.observer.shows_cards else 1)
         return moves, np.unique(entries_for(decisions, len(moves)))
 
-    def _visible(self, view: View) -> Records:
-        return _visible_in(view, self.observer)
+    def _raw_obs(self, view: View) -> Records:
+        return _raw_obs_of(view, self.observer)
 
-    def ask(self, visible: Records) -> Numbers:
+    def ask(self, raw_obs: Records) -> Numbers:
         if self.probabilities:
-            return sampled(self.chances(visible))
-        answers = self.policy(self.observer.observe(visible), self.observer.masks(visible))
-        return checked_actions(answers, len(visible), self.observer.action_count)
+            return sampled(self.action_probabilities(raw_obs))
+        answers = self.policy(self.observer.observe(raw_obs), self.observer.masks(raw_obs))
+        return checked_actions(answers, len(raw_obs), self.observer.action_count)
 
-    def chances(self, visible: Records) -> PolicyTable:
+    def action_probabilities(self, raw_obs: Records) -> PolicyTable:
         """Of each action, legal or not."""
         if not self.probabilities:
-            return np.eye(self.observer.action_count)[self.ask(visible)]
-        answers = self.policy(self.observer.observe(visible), self.observer.masks(visible))
-        return checked_chances(answers, len(visible), self.observer.action_count)
+            return np.eye(self.observer.action_count)[self.ask(raw_obs)]
+        answers = self.policy(self.observer.observe(raw_obs), self.observer.masks(raw_obs))
+        return checked_probabilities(answers, len(raw_obs), self.observer.action_count)
 
 
 class BettingPolicyAgent(PolicyAgent):
@@ -183,11 +196,11 @@ class BettingPolicyAgent(PolicyAgent):
         self._last_unseen = np.array(full_shoe(observer.rules.decks))
 
     def bet(self, view: View) -> int:
-        visible = self._visible(view)
-        if visible["is_new_shoe"][0]:
+        raw_obs = self._raw_obs(view)
+        if raw_obs["is_new_shoe"][0]:
             self.forget()
-        action = self.ask(visible)[0]
-        if not self.observer.masks(visible)[0, action]:
+        action = self.ask(raw_obs)[0]
+        if not self.observer.masks(raw_obs)[0, action]:
             self.illegal_choices += 1
             action = MOVES
         return int(min(self.observer.bet_sizes[action - MOVES], view.chips))
@@ -199,12 +212,12 @@ class BettingPolicyAgent(PolicyAgent):
     def forget(self) -> None:
         getattr(self.policy, "forget", lambda: None)()
 
-    def _visible(self, view: View) -> Records:
-        visible = super()._visible(view)
-        visible["shown"] = (self._last_unseen - view.unseen).clip(min=0)
-        visible["is_new_shoe"] |= (self._last_unseen < view.unseen).any()
+    def _raw_obs(self, view: View) -> Records:
+        raw_obs = super()._raw_obs(view)
+        raw_obs["shown"] = (self._last_unseen - view.unseen).clip(min=0)
+        raw_obs["is_new_shoe"] |= (self._last_unseen < view.unseen).any()
         self._last_unseen = np.array(view.unseen)
-        return visible
+        return raw_obs
 
 
 def policy_agent(policy: Policy, observer: Observer, probabilities: bool = False) -> PolicyAgent:
@@ -213,21 +226,21 @@ def policy_agent(policy: Policy, observer: Observer, probabilities: bool = False
     return PolicyAgent(policy, observer, probabilities=probabilities)
 
 
-def _visible_in(view: View, observer: Observer) -> Records:
+def _raw_obs_of(view: View, observer: Observer) -> Records:
     """Where the stack is too deep to matter, it is shown as the one that episodes start with."""
-    visible = observer.at_the_start()
+    raw_obs = observer.at_the_start()
     if view.legal_actions or not isinstance(observer, ShoeObserver):
         if not view.dealer.cards:
             raise InputError("The Round env has no observation of a table without cards.")
-        visible["situation"] = view.situation
-        visible["cards"] = len(view.hand.cards)
-        visible["total"] = view.hand.total
-    if visible["situation"][0] != NO_HAND:
-        visible["bet"] = view.seats[view.seat].bet
+        raw_obs["state_index"] = view.state_index
+        raw_obs["cards"] = len(view.hand.cards)
+        raw_obs["total"] = view.hand.total
+    if raw_obs["state_index"][0] != NO_HAND:
+        raw_obs["bet"] = view.seats[view.seat].bet
     if not observer.bet_sizes:  # to read the unseen cards would mark it as a counter
-        return visible
-    visible["unseen"] = view.unseen
-    visible["is_new_shoe"] = not view.legal_actions and view.unseen == full_shoe(view.rules.decks)
+        return raw_obs
+    raw_obs["unseen"] = view.unseen
+    raw_obs["is_new_shoe"] = not view.legal_actions and view.unseen == full_shoe(view.rules.decks)
     if view.chips < DEEP_STACK / 2:
-        visible["chips"] = round(view.chips * CHIP)
-    return visible
+        raw_obs["chips"] = round(view.chips * CHIP)
+    return raw_obs

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
+from bj_env.game.views import View
 from bj_env.render.text import dealer_cards, footer, hand_caption
 from bj_env.rules.cards import RANKS, SUITS, Card
-from bj_env.table.views import View
 
 WIDTH = 640
 HEIGHT = 400

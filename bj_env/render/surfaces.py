@@ -10,14 +10,14 @@ from bj_env.render.plots import drawing
 from bj_env.rules.actions import MOVES, Action
 from bj_env.rules.cards import VALUES, value_name
 from bj_env.rules.decisions import (
+    ACTION_SET,
     IN_SPLIT,
     INSURANCE,
-    OFFER,
     ROW,
     ROW_IS_SOFT,
     ROW_PAIR,
     ROW_TOTAL,
-    SITUATIONS,
+    STATES,
     UP,
 )
 from bj_env.strategy.chart import COLOURS
@@ -34,10 +34,10 @@ _LETTERS = "SHDPR"
 def by_total(entries: NDArray[np.int64], figures: NDArray[np.float64]) -> Grid:
     """Of the decisions with one total, this shows that of the fewest cards, and never a split's."""
     grid = np.full((2, 22, 11, *figures.shape[1:]), np.nan)
-    each = entries % SITUATIONS
-    for place in np.lexsort((OFFER[each], -(entries // SITUATIONS))):
+    each = entries % STATES
+    for place in np.lexsort((ACTION_SET[each], -(entries // STATES))):
         row = ROW[each[place]]
-        if OFFER[each[place]] != INSURANCE and not (ROW_PAIR[row] or IN_SPLIT[each[place]]):
+        if ACTION_SET[each[place]] != INSURANCE and not (ROW_PAIR[row] or IN_SPLIT[each[place]]):
             grid[int(ROW_IS_SOFT[row]), ROW_TOTAL[row], UP[each[place]]] = figures[place]
     return grid
 
@@ -67,14 +67,14 @@ def policy_maps(grids: Mapping[str, Grid]) -> "Figure":
     with drawing(5.5 * len(grids), 9, 2, len(grids)) as (figure, all_axes):
         for axes, (soft, title) in zip(all_axes, _panels(grids), strict=True):
             lowest = 12 if soft else 8
-            chances = grids[title][soft, lowest:, 1:]
+            probabilities = grids[title][soft, lowest:, 1:]
             box = (0.5, 10.5, lowest - 0.5, 21.5)
-            mixed = np.nan_to_num(chances @ colours, nan=1).clip(0, 1)
+            mixed = np.nan_to_num(probabilities @ colours, nan=1).clip(0, 1)
             axes.imshow(mixed, origin="lower", extent=box, aspect="auto")
-            for line, column in np.argwhere(~np.isnan(chances[..., 0])):
-                letter = _LETTERS[chances[line, column].argmax()]
+            for line, column in np.argwhere(~np.isnan(probabilities[..., 0])):
+                letter = _LETTERS[probabilities[line, column].argmax()]
                 axes.text(column + 1, line + lowest, letter, ha="center", va="center")
-            shown.update(np.flatnonzero((chances > 0).any(axis=(0, 1))).tolist())
+            shown.update(np.flatnonzero((probabilities > 0).any(axis=(0, 1))).tolist())
             axes.set_yticks(range(lowest, 22))
             _label(axes, title, soft)
         key = (f"{_LETTERS[move]} {Action(move).word}" for move in sorted(shown))

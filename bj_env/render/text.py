@@ -2,8 +2,8 @@
 
 import math
 
+from bj_env.game.views import HandView, View, format_chips
 from bj_env.rules.cards import Card
-from bj_env.table.views import HandView, View, format_chips
 
 
 def dealer_cards(view: View) -> list[Card | None]:

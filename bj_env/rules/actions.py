@@ -5,7 +5,7 @@ from enum import IntEnum
 from typing import SupportsIndex
 
 from bj_env.errors import InvalidActionError
-from bj_env.text.safe import quoted
+from bj_env.text.output import quoted
 
 
 class Action(IntEnum):
@@ -24,6 +24,7 @@ class Action(IntEnum):
 
     @property
     def word(self) -> str:
+        """Its name in lower case, such as "hit"."""
         return self.name.lower()
 
 

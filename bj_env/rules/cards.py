@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from bj_env import limits
 from bj_env.errors import CardError
-from bj_env.text.safe import counted, quoted
+from bj_env.text.output import counted, quoted
 
 ACE = 1
 TEN = 10
@@ -30,7 +30,15 @@ _SUIT_OF = {sign: i for signs in (SUITS, SUIT_SYMBOLS, "♤♢♧♡") for i, si
 
 @dataclass(frozen=True, slots=True)
 class Card:
-    """`rank` is 1 (ace) to 13 (king). `suit` is 0 to 3: spades, diamonds, clubs, hearts."""
+    """A playing card.
+
+    Attributes:
+        rank: 1 (an ace) to 13 (a king).
+        suit: 0 to 3: spades, diamonds, clubs, hearts.
+
+    Raises:
+        CardError: There is no such rank or suit.
+    """
 
     rank: int
     suit: int
@@ -46,6 +54,7 @@ class Card:
 
     @property
     def is_red(self) -> bool:
+        """Whether it is a diamond or a heart."""
         return SUITS[self.suit] in "dh"
 
     @property
@@ -55,6 +64,7 @@ class Card:
 
     @property
     def ascii(self) -> str:
+        """Such as "Ks"."""
         return RANKS[self.rank - 1] + SUITS[self.suit]
 
     def __str__(self) -> str:

@@ -1,11 +1,12 @@
 """Numbers every decision, so that a way to play is one array.
 
-A *situation* is a chart cell (a hand's row and the up card), whether the hand comes from a split,
-and the offer: which moves are legal. A *decision* is a situation and the hand's number of cards.
-The envs' observations and the layout of trained files are encodings of them.
+A *state* is a chart cell (a hand's row and the up card), whether the hand comes from a split, and
+the set of legal actions. Its number is its *state index*. A *decision* is a state and the hand's
+size, in cards. The envs' observations and the layout of trained files are encodings of them.
 
-A table of moves has a layer of situations for hands of two cards, another for hands of three, and
-so on. It may stop after any layer, and its last then serves all longer hands. Most have just one.
+A *table of moves* has a move for each state of a two-card hand, then for each state of a three-card
+hand, and so on. It may stop after any hand size, which then serves all longer hands. Most have just
+one. An *entry* is a place in such a table.
 """
 
 from dataclasses import dataclass
@@ -32,28 +33,29 @@ from bj_env.rules.cards import ACE, VALUES, value_name
 
 # Rows: hard 4 to 21, soft 12 to 21, pairs of A to T, bust. A pair's row is used only while it
 # may be split, so the row tells whether SPLIT is legal.
+# To get a row, add the total, or the pair's value, to one of these three.
 HARD_ROW = -4
 SOFT_ROW = 6
-PAIR_ROW = 27  # add the total, or the pair's value
+PAIR_ROW = 27
 BUST_ROW = 38
 ROWS = 39
 CELLS = ROWS * 10
 
-# Offers: stand and hit, with DOUBLING and SURRENDERING added as bits; no hit; insurance.
+# Legal-action sets: stand and hit, with DOUBLING and SURRENDERING added as bits; no hit; insurance.
 DOUBLING = 1
 SURRENDERING = 2
 NO_HIT = 4
 INSURANCE = 5
-OFFERS = 6
-SITUATIONS = OFFERS * 2 * CELLS
-NO_HAND = SITUATIONS  # stands in for a situation between rounds
+ACTION_SETS = 6
+STATES = ACTION_SETS * 2 * CELLS
+NO_HAND = STATES  # stands in for a state between rounds
 
 Moves = NDArray[np.uint8]  # a table of moves
 
 
-def situation_number(row: Any, up: Any, in_split: Any, offer: Any) -> Any:
+def state_index_of(row: Any, up: Any, in_split: Any, action_set: Any) -> Any:
     """Of numbers, or of arrays of them."""
-    return (offer * 2 + in_split) * CELLS + row * 10 + up - 1
+    return (action_set * 2 + in_split) * CELLS + row * 10 + up - 1
 
 
 def total_row(total: int, soft: bool) -> int:
@@ -73,35 +75,35 @@ ROW_IS_SOFT = np.array([name.startswith("soft") or name == "pair_A" for name in 
 ROW_PAIR = np.array([row - PAIR_ROW if row - PAIR_ROW in VALUES else 0 for row in range(ROWS)])
 ROW_UNPAIRED = np.array([total_row(*hand) for hand in zip(ROW_TOTAL, ROW_IS_SOFT, strict=True)])
 
-# The parts of each situation.
-OFFER, IN_SPLIT, ROW, UP = np.indices((OFFERS, 2, ROWS, 10)).reshape(4, SITUATIONS)
+# The parts of each state.
+ACTION_SET, IN_SPLIT, ROW, UP = np.indices((ACTION_SETS, 2, ROWS, 10)).reshape(4, STATES)
 UP += ACE
-CELL = np.arange(SITUATIONS) % CELLS
+CELL = np.arange(STATES) % CELLS
 
 
 def _masks() -> NDArray[np.int8]:
-    masks = np.zeros((SITUATIONS, MOVES), np.int8)
-    playing = OFFER != INSURANCE
-    may_hit = OFFER < NO_HIT
+    masks = np.zeros((STATES, MOVES), np.int8)
+    playing = ACTION_SET != INSURANCE
+    may_hit = ACTION_SET < NO_HIT
     masks[:, STAND] = playing
     masks[:, HIT] = may_hit
-    masks[:, DOUBLE] = may_hit & (OFFER & DOUBLING > 0)
+    masks[:, DOUBLE] = may_hit & (ACTION_SET & DOUBLING > 0)
     masks[:, SPLIT] = playing & (ROW_PAIR[ROW] > 0)
-    masks[:, SURRENDER] = may_hit & (OFFER & SURRENDERING > 0)
+    masks[:, SURRENDER] = may_hit & (ACTION_SET & SURRENDERING > 0)
     masks[:, INSURE] = masks[:, DECLINE] = ~playing
     return masks
 
 
 MASKS = read_only(_masks())
 # What stands in for an illegal move.
-FALLBACK: Moves = read_only(np.where(OFFER == INSURANCE, DECLINE, STAND).astype(np.uint8))
+FALLBACK: Moves = read_only(np.where(ACTION_SET == INSURANCE, DECLINE, STAND).astype(np.uint8))
 
 
 def are_legal(moves: NDArray[np.integer]) -> NDArray[np.bool_]:
     """For each entry of a table of moves."""
-    situations = np.arange(moves.shape[-1]) % SITUATIONS
+    state_indices = np.arange(moves.shape[-1]) % STATES
     is_action = (moves >= 0) & (moves < MOVES)
-    return np.asarray(is_action & (MASKS[situations, np.where(is_action, moves, 0)] > 0))
+    return np.asarray(is_action & (MASKS[state_indices, np.where(is_action, moves, 0)] > 0))
 
 
 def made_legal(moves: NDArray[np.integer]) -> Moves:
@@ -115,8 +117,8 @@ def cell_name(row: int, up: int, cards: int | None = None) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Situation:
-    """A situation in words. Card values run from 1 (an ace) to 10."""
+class HandState:
+    """A state in words. Card values run from 1 (an ace) to 10."""
 
     total: int  # 22 for any bust
     soft: bool
@@ -139,9 +141,9 @@ class Situation:
 
 
 @cache
-def situation_numbered(number: int, cards: int | None = None) -> Situation:
+def hand_state_at(number: int, cards: int | None = None) -> HandState:
     row = ROW[number]
-    return Situation(
+    return HandState(
         total=int(ROW_TOTAL[row]),
         soft=bool(ROW_IS_SOFT[row]),
         pair=int(ROW_PAIR[row]) or None,
@@ -154,56 +156,57 @@ def situation_numbered(number: int, cards: int | None = None) -> Situation:
 
 FEWEST_CARDS = 2
 LONGEST_HAND = 9  # a longer hand counts as one of 9
-LAYERS = LONGEST_HAND - FEWEST_CARDS + 1
-DECISIONS = LAYERS * SITUATIONS
+HAND_SIZES = LONGEST_HAND - FEWEST_CARDS + 1
+DECISIONS = HAND_SIZES * STATES
 
-SURELY = np.eye(MOVES)  # [move]: the chance of each move, for a player who makes that one
+# [move]: the probability of each move, for a player who makes that one.
+ONE_HOT_MOVES = np.eye(MOVES)
 
 Numbers = NDArray[np.int64]
-PolicyTable = NDArray[Any]  # of moves, or of chances: [entry, move]
+PolicyTable = NDArray[Any]  # of moves, or of probabilities: [entry, move]
 
 
-def layers_for(rules: Rules) -> int:
-    """Those that the best play by total needs: one for each number of cards short of a Charlie."""
+def hand_sizes_for(rules: Rules) -> int:
+    """How many the best play by total tells apart: each that is short of a Charlie."""
     return rules.charlie - FEWEST_CARDS if rules.charlie else 1
 
 
-def decision_number(situation: int, cards: int) -> int:
-    return situation + SITUATIONS * (min(cards, LONGEST_HAND) - FEWEST_CARDS)
+def decision_number(state_index: int, cards: int) -> int:
+    return state_index + STATES * (min(cards, LONGEST_HAND) - FEWEST_CARDS)
 
 
 def entry_for(decision: int, table_size: int) -> int:
     """Where a table of moves answers a decision."""
-    return min(decision, decision % SITUATIONS + table_size - SITUATIONS)
+    return min(decision, decision % STATES + table_size - STATES)
 
 
-def decision_numbers(situations: Numbers | int, cards: Numbers | int) -> Numbers:
-    layers = np.clip(cards, FEWEST_CARDS, LONGEST_HAND) - FEWEST_CARDS
-    return np.asarray(situations + SITUATIONS * layers)
+def decision_numbers(state_indices: Numbers | int, cards: Numbers | int) -> Numbers:
+    hand_sizes = np.clip(cards, FEWEST_CARDS, LONGEST_HAND) - FEWEST_CARDS
+    return np.asarray(state_indices + STATES * hand_sizes)
 
 
 def entries_for(decisions: Numbers, table_size: int) -> Numbers:
-    return np.minimum(decisions, decisions % SITUATIONS + table_size - SITUATIONS)
+    return np.minimum(decisions, decisions % STATES + table_size - STATES)
 
 
 def cards_in(decisions: Numbers) -> Numbers:
-    return decisions // SITUATIONS + FEWEST_CARDS
+    return decisions // STATES + FEWEST_CARDS
 
 
-def with_layers(moves: Moves, layers: int) -> Moves:
-    """The same play in a table of more layers."""
-    missing = layers - len(moves) // SITUATIONS
-    return np.concatenate([moves, *[moves[-SITUATIONS:]] * missing])
+def with_hand_sizes(moves: Moves, hand_sizes: int) -> Moves:
+    """The same play in a table that tells more hand sizes apart."""
+    missing = hand_sizes - len(moves) // STATES
+    return np.concatenate([moves, *[moves[-STATES:]] * missing])
 
 
-def chances_at(policy: PolicyTable, decisions: Numbers | int) -> NDArray[np.float64]:
-    """[decision, move], by a table of moves or of their chances."""
+def probabilities_at(policy: PolicyTable, decisions: Numbers | int) -> NDArray[np.float64]:
+    """[decision, move], by a table of moves or of their probabilities."""
     answers = policy[entries_for(np.asarray(decisions), len(policy))]
-    return np.asarray(SURELY[answers] if policy.ndim == 1 else answers)
+    return np.asarray(ONE_HOT_MOVES[answers] if policy.ndim == 1 else answers)
 
 
 def with_fallbacks(wanted: PolicyTable) -> tuple[PolicyTable, NDArray[np.float64]]:
-    """Chances with those of illegal moves given to the fallback, and how much that was."""
+    """Probabilities with those of illegal moves given to the fallback, and how much that was."""
     legal = wanted * np.resize(MASKS, wanted.shape)
     illegal = (wanted - legal).sum(axis=1)
     legal[np.arange(len(legal)), np.resize(FALLBACK, len(legal))] += illegal
@@ -212,7 +215,9 @@ def with_fallbacks(wanted: PolicyTable) -> tuple[PolicyTable, NDArray[np.float64
 
 def with_short_stacks(decisions: Numbers) -> Numbers:
     """These, and the same hands for a player who can neither double nor split."""
-    each = decisions % SITUATIONS
-    offers = np.where(OFFER[each] < NO_HIT, OFFER[each] & ~DOUBLING, OFFER[each])
-    short = situation_number(ROW_UNPAIRED[ROW[each]], UP[each], IN_SPLIT[each], offers)
+    each = decisions % STATES
+    action_sets = np.where(
+        ACTION_SET[each] < NO_HIT, ACTION_SET[each] & ~DOUBLING, ACTION_SET[each]
+    )
+    short = state_index_of(ROW_UNPAIRED[ROW[each]], UP[each], IN_SPLIT[each], action_sets)
     return np.asarray(np.union1d(decisions, decisions - each + short))

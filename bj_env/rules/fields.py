@@ -7,8 +7,8 @@ from functools import partial
 
 from bj_env import limits
 from bj_env.errors import InputError
-from bj_env.text.safe import quoted
-from bj_env.text.values import parse_choice, parse_number, parse_switch, parse_whole, tidy
+from bj_env.text.output import quoted
+from bj_env.text.parsing import parse_choice, parse_number, parse_switch, parse_whole, tidy
 
 _SHORTHAND: dict[str, tuple[str, object]] = {
     **{f"{decks}d": ("decks", decks) for decks in range(1, limits.DECKS + 1)},
@@ -76,30 +76,32 @@ def _key(word: object) -> str:
 _NOTHING = {"", "none", "no", "false", "off", "{}"}
 
 
-class DrawChances(Mapping[int, float]):
+class DrawProbabilities(Mapping[int, float]):
     """A mapping that cannot change, so that `Rules` can be hashed."""
 
-    def __init__(self, chances: Mapping[int, float]) -> None:
-        self._chances = dict(sorted(chances.items()))
+    def __init__(self, probabilities: Mapping[int, float]) -> None:
+        self._probabilities = dict(sorted(probabilities.items()))
 
     def __getitem__(self, total: int) -> float:
-        return self._chances[total]
+        return self._probabilities[total]
 
     def __iter__(self) -> Iterator[int]:
-        return iter(self._chances)
+        return iter(self._probabilities)
 
     def __len__(self) -> int:
-        return len(self._chances)
+        return len(self._probabilities)
 
     def __eq__(self, other: object) -> bool:
         # Rules are the key of many caches, and Mapping's own comparison is slow.
-        return self._chances == (other._chances if type(other) is DrawChances else other)
+        return self._probabilities == (
+            other._probabilities if type(other) is DrawProbabilities else other
+        )
 
     def __hash__(self) -> int:
-        return hash(tuple(self._chances.items()))
+        return hash(tuple(self._probabilities.items()))
 
     def __repr__(self) -> str:
-        return repr(self._chances)
+        return repr(self._probabilities)
 
 
 def _decks(value: object, key: str) -> float:
@@ -113,7 +115,7 @@ def _decks(value: object, key: str) -> float:
         ) from None
 
 
-def _dealer_draws(value: object, key: str) -> DrawChances:
+def _dealer_draws(value: object, key: str) -> DrawProbabilities:
     pairs: list[tuple[object, object]]
     if isinstance(value, Mapping):
         pairs = list(value.items())
@@ -126,15 +128,15 @@ def _dealer_draws(value: object, key: str) -> DrawChances:
         if not all(":" in entry for entry in entries):
             raise InputError(f"{key} must look like 16:0.2,17:0.2, not {quoted(value)}.")
         pairs = [entry.partition(":")[::2] for entry in entries]
-    chances = {
+    probabilities = {
         parse_whole(total, f"A total in {key}", 16, 20): parse_number(
-            chance, f"A chance in {key}", 0, 1
+            probability, f"A chance in {key}", 0, 1
         )
-        for total, chance in pairs
+        for total, probability in pairs
     }
-    if len(chances) < len(pairs):
+    if len(probabilities) < len(pairs):
         raise InputError(f"{key} gives a total twice. Keep one chance for each.")
-    return DrawChances(chances)
+    return DrawProbabilities(probabilities)
 
 
 def _payout(value: object, key: str) -> float:

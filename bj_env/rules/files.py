@@ -11,9 +11,9 @@ from bj_env.errors import InputError, RulesError
 from bj_env.rules.fields import PARSERS, expanded, words_in
 from bj_env.rules.rules import PRESETS, Rules
 from bj_env.text.files import StrPath, exists
-from bj_env.text.safe import quoted
+from bj_env.text.output import quoted
+from bj_env.text.parsing import did_you_mean, name_key
 from bj_env.text.settings import by_known_key, read_settings
-from bj_env.text.values import did_you_mean, name_key
 
 VERSION = 1
 RulesLike = Rules | StrPath | Mapping[str, Any]
@@ -35,7 +35,23 @@ _HINTS = {
 
 
 def load_rules(source: RulesLike) -> Rules:
-    """The rules of a preset's name, a file's path, or a dict of rules and perhaps a `preset`."""
+    """Rules from any way of naming them.
+
+    Args:
+        source: A preset's name, a file's path, a dict of rules and perhaps a `preset`, or a
+            `Rules`.
+
+    Returns:
+        The rules.
+
+    Raises:
+        RulesError: The rules are unknown, or do not fit together.
+        FileError: The file cannot be read.
+
+    Example:
+        >>> print(load_rules({"preset": "vegas", "min_bet": 15}))
+        vegas, min_bet=15
+    """
     if isinstance(source, Rules):
         return source
     if isinstance(source, Mapping):
@@ -58,7 +74,14 @@ _preset = lru_cache(Rules.preset)  # caches find the very same object much soone
 
 
 def rules_as_toml(rules: Rules) -> str:
-    """The text of a rules file, with hints."""
+    """Write rules out, for `load_rules` to read again.
+
+    Args:
+        rules: Those to write.
+
+    Returns:
+        The text of a rules file, with hints.
+    """
     lines = [*(f"# {line}" for line in textwrap.wrap(rules.describe(), 78)), f"version = {VERSION}"]
     for key, value in rules.as_dict().items():
         hint = f"  # {_HINTS[key]}" if key in _HINTS else ""

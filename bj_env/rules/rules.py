@@ -10,9 +10,9 @@ from typing import Any, Self
 from bj_env import limits
 from bj_env.errors import InputError, RulesError
 from bj_env.rules.fields import PARSERS, expanded, spelt_out
-from bj_env.text.safe import counted
+from bj_env.text.output import counted
+from bj_env.text.parsing import parse_choice
 from bj_env.text.settings import by_known_key
-from bj_env.text.values import parse_choice
 
 PRESETS: dict[str, dict[str, Any]] = {
     "six-deck": {},
@@ -102,7 +102,47 @@ _HEADLINED = (
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Rules:
-    """The rules of one game. The defaults are the `six-deck` preset."""
+    """The rules of one game, checked when made and then frozen. The defaults are `six-deck`.
+
+    Values may also be text, as in a rules file: `Rules(blackjack_payout="6:5")`.
+
+    Attributes:
+        decks: 1 to 8, or `math.inf`, from which each card is drawn independently.
+        hit_soft_17: Whether the dealer draws to soft 17.
+        dealer_draws: His probability of drawing, by total from 16 to 20, in place of the usual
+            rule.
+        dealer_peeks: Whether he checks for blackjack before the players move.
+        dealer_blackjack_takes: Without a peek: "all", "original" or "original-and-busted".
+        dealer_wins_blackjack_tie: If false, two blackjacks push.
+        reveal_hole_card: Whether the hole card is shown even when it decides nothing.
+        blackjack_payout: What a blackjack wins, in bets: 1 to 3.
+        blackjack_beats_21: Whose blackjack beats another 21: "both", "player" or "neither".
+        may_hit_21: Whether a hand of 21 may still hit.
+        double_on: The totals that may double: "any", "9-11", "10-11" or "none".
+        double_on_any_cards: Whether a hand of three or more cards may double.
+        double_after_split: Whether a split hand may double.
+        max_hands: How many hands a seat may hold: 1, which forbids splitting, to 4.
+        resplit_aces: Whether split aces may split again.
+        hit_split_aces: If false, split aces get one card each.
+        surrender: "none", "late", "early" or "early-ten".
+        insurance: Whether it is offered against an ace.
+        charlie: The number of cards, 5 to 10, with which a hand wins outright; or None.
+        penetration: The share dealt before a shuffle, or a (low, high) range. 0 shuffles every
+            round.
+        burn_cards: The cards put aside unseen after a shuffle.
+        shuffle: "random", or with six decks, "riffle_perfect" or "riffle_clumpy".
+        new_cards_every: The shoes after which a hand shuffle starts from new decks.
+        min_bet: In whole chips.
+        max_bet: In whole chips, or None.
+
+    Raises:
+        RulesError: A value is out of range, or two rules do not fit together.
+
+    Example:
+        >>> rules = Rules.preset("vegas", decks=2)
+        >>> rules.decks, rules.hit_soft_17
+        (2, True)
+    """
 
     decks: float = 6
     hit_soft_17: bool = False
@@ -159,14 +199,35 @@ class Rules:
 
     @classmethod
     def preset(cls, name: str, /, **changes: object) -> Self:
-        """The named preset, with any rules changed."""
+        """A preset, with any rules changed.
+
+        Args:
+            name: One of `PRESETS`.
+            **changes: Rules by name or by shorthand, such as `decks=2` or `H17=True`.
+
+        Returns:
+            The rules.
+
+        Raises:
+            RulesError: The preset or a rule is unknown, or a value is wrong.
+        """
         try:
             return cls(**PRESETS[parse_choice(name, "preset", PRESETS)]).replace(**changes)
         except InputError as error:
             raise RulesError(str(error)) from None
 
     def replace(self, /, **changes: object) -> Self:
-        """These rules with some changed."""
+        """These rules with some changed.
+
+        Args:
+            **changes: As for `preset`.
+
+        Returns:
+            New rules.
+
+        Raises:
+            RulesError: A rule is unknown, or a value is wrong.
+        """
         try:
             return dataclasses.replace(
                 self, **by_known_key(expanded(changes.items()), "rule", PARSERS)
@@ -179,10 +240,12 @@ class Rules:
 
     @property
     def is_infinite(self) -> bool:
+        """Whether each card is drawn independently."""
         return self.decks == math.inf
 
     @property
     def surrenders_early(self) -> bool:
+        """Whether a surrender keeps half the bet even against a blackjack."""
         return self.surrender in ("early", "early-ten")
 
     @property
@@ -221,7 +284,14 @@ class Rules:
         return " ".join(sentences_of(self))
 
     def differences(self, other: "Rules") -> list[str]:
-        """`key=value` for each of these rules that `other` does not share."""
+        """How these rules differ from others.
+
+        Args:
+            other: The rules to compare with.
+
+        Returns:
+            `key=value` for each of these rules that `other` does not share.
+        """
         theirs = other.as_dict()
         return [
             f"{key}={_as_flag(value)}"
@@ -312,8 +382,10 @@ def _shoe(rules: "Rules") -> str:
 def _dealer(rules: "Rules") -> Iterator[str]:
     draws = "hits soft 17" if rules.hit_soft_17 else "stands on soft 17"
     if rules.dealer_draws:
-        chances = ", ".join(f"{total} ({share:.0%})" for total, share in rules.dealer_draws.items())
-        draws = f"draws by chance on {chances}" + (
+        probabilities = ", ".join(
+            f"{total} ({share:.0%})" for total, share in rules.dealer_draws.items()
+        )
+        draws = f"draws by chance on {probabilities}" + (
             "" if 17 in rules.dealer_draws else f", {draws},"
         )
     if rules.dealer_peeks:

@@ -15,10 +15,10 @@ import cloudpickle
 
 from bj_env.errors import AgentError
 from bj_env.players.functions import copy_of
-from bj_env.simulation.in_python import largest_bet_of
 from bj_env.simulation.jobs import Chunk, Job, play_chunk
+from bj_env.simulation.python_players import largest_bet_of
 from bj_env.simulation.workers import Pool, open_pool, with_its_code
-from bj_env.strategy.tables import Strategy
+from bj_env.strategy.arrays import Strategy
 
 _SECONDS_WORTH_PROCESSES = 4
 
@@ -70,7 +70,7 @@ def _of_an_agent(job: Job, plan: Plan) -> Iterator[Chunk]:
     remembers = before is None or before != _state_of(job, plan)
     yield _with_unmet_bets(job, chunk, remembers)
 
-    why_here = "has a memory, which must last for the whole run" * remembers
+    why_here = "has a memory, which must last for the whole run" if remembers else ""
     if plan.scheduler is not None and chunk.played.drew_from_random:
         why_here = why_here or "draws from Python's `random`, as Dask's own threads do"
     if before and plan and not why_here and (plan.scheduler or (plan.workers > 1 and is_long)):

@@ -12,7 +12,7 @@ import cloudpickle
 
 from bj_env.errors import ClusterError, require_extra
 from bj_env.jit.cache import sources_digest
-from bj_env.text.safe import quoted
+from bj_env.text.output import quoted
 
 _OTHER_VERSION = (
     "A worker runs another version of {} than this machine. Install the same one everywhere, and "

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from bj_env.kernel.accounts import SHOE_COLUMNS, Totals
-from bj_env.kernel.experience import MOST_DECISIONS, TRAIL_STEP, gather
+from bj_env.drivers.accumulators import SHOE_COLUMNS, Totals
+from bj_env.drivers.monte_carlo import MOST_DECISIONS, TRAIL_STEP, gather
 from bj_env.kernel.state import new_tables, seed_table
 from bj_env.rules import Rules
-from bj_env.rules.decisions import SITUATIONS
+from bj_env.rules.decisions import STATES
 from bj_env.simulation.tally import Tally
-from bj_env.strategy.tables import VALUE_SLOTS, Strategy
+from bj_env.strategy.arrays import VALUE_SLOTS, Strategy
 
 _ROUNDS_PER_CALL = 1_000_000  # Ctrl-C is noticed between calls
 _FIRST_SHOE = 2**56  # training uses shoes that no simulation reaches, whatever its seed
@@ -21,7 +21,7 @@ def gather_experience(
     tables = new_tables(rules)
     every = rules.new_cards_every
     seed_table(tables, 0, seed, (_FIRST_SHOE // every + rounds.start) * every)
-    slots = len(strategy.moves) // SITUATIONS * VALUE_SLOTS
+    slots = len(strategy.moves) // STATES * VALUE_SLOTS
     sums = np.zeros((slots + 1, features, features + 1))
     by_count = Tally().by_count
     scratch = np.zeros(SHOE_COLUMNS), by_count, np.zeros(MOST_DECISIONS, TRAIL_STEP)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bj_env.kernel.accounts import (
+from bj_env.drivers.accumulators import (
     FLAT_NET,
     FREE_FLAT_NET,
     FREE_NET,
@@ -22,7 +22,7 @@ from bj_env.kernel.accounts import (
     WAGERED,
     WON,
 )
-from bj_env.kernel.runs import CHANGES, WITH_RESULT
+from bj_env.drivers.runs import CHANGES, WITH_RESULT
 from bj_env.kernel.state import CHIP, Record
 from bj_env.rules import Rules
 from bj_env.simulation.intervals import FEWEST_SAMPLES, margin_of
@@ -36,12 +36,12 @@ from bj_env.simulation.tally import (
     Slopes,
     Tally,
 )
-from bj_env.strategy.tables import COUNTS, NEVER
+from bj_env.strategy.arrays import COUNTS, NEVER
 
 # A progression's rare deep losses are missing from a short run, which so looks calmer than it is.
 _FEWEST_FOR_A_PROGRESSION = 100
 _BY_THE_BET = {NET, NET_SQUARED, FREE_NET, WAGERED}
-_GUESS_ROUNDING = 1e-7  # the noise that is left where the guesses are exact
+_BASELINE_ROUNDING = 1e-7  # the noise that is left where the baselines are exact
 _RARE_ROUND = 1  # in bets: how far a round that a run has not met may stray from the rest
 
 
@@ -72,12 +72,12 @@ class _Sheet:
 
     def margin(self, figure: _Figure) -> float | None:
         tally = self.tally
-        that_count = self.tally.shoes_that_count(figure.slopes)
+        effective_size = self.tally.effective_shoes(figure.slopes)
         is_progression = follows_results(tally) and _BY_THE_BET & set(figure.slopes)
-        if is_progression and that_count < _FEWEST_FOR_A_PROGRESSION:
+        if is_progression and effective_size < _FEWEST_FOR_A_PROGRESSION:
             return None
         se = tally.standard_error(figure.slopes)
-        return margin_of(se, tally.shoes, that_count, _RARE_ROUND * figure.one_round)
+        return margin_of(se, tally.shoes, effective_size, _RARE_ROUND * figure.one_round)
 
     def report(self, name: str, figure: _Figure) -> None:
         self.figures[name] = figure.value
@@ -276,7 +276,7 @@ def _luck_free(tally: Tally, rules: Rules, largest_bet: int, sd: _Figure | None)
             key: each for key, each in sheet.figures.items() if not key.endswith("_se")
         }
     elif not sheet.figures["ev_se"]:
-        sheet.figures["ev_se"] = _GUESS_ROUNDING * sheet.average_bet / math.sqrt(tally.rounds)
+        sheet.figures["ev_se"] = _BASELINE_ROUNDING * sheet.average_bet / math.sqrt(tally.rounds)
     return sheet
 
 

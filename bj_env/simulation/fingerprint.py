@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from bj_env.game.agent import Agent
 from bj_env.simulation.workers import users_modules
-from bj_env.strategy.tables import Strategy
-from bj_env.table.agent import Agent
+from bj_env.strategy.arrays import Strategy
 
 _GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
 

@@ -7,21 +7,21 @@ from numpy.typing import NDArray
 
 Z95 = 1.959964  # standard errors each side, given samples without end
 FEWEST_SAMPLES = 30
-FEWEST_THAT_COUNT = 8  # of the samples, once each is weighed by how far it strays
+FEWEST_EFFECTIVE = 8  # the smallest effective sample size
 
 
 def margin_of(
-    se: float | None, samples: float, that_count: float, unseen_event: float = 0
+    se: float | None, samples: float, effective_size: float, unseen_event: float = 0
 ) -> float | None:
     """The half-width, or None where it would not cover."""
-    if se is None or samples < FEWEST_SAMPLES or that_count < FEWEST_THAT_COUNT:
+    if se is None or samples < FEWEST_SAMPLES or effective_size < FEWEST_EFFECTIVE:
         return None
-    return half_width(se, that_count, unseen_event)
+    return half_width(se, effective_size, unseen_event)
 
 
-def half_width(se: float, that_count: float, unseen_event: float) -> float:
+def half_width(se: float, effective_size: float, unseen_event: float) -> float:
     """`unseen_event` is how far one rare round would move the figure, had the run held it."""
-    return student(that_count) * se + unseen_event
+    return student(effective_size) * se + unseen_event
 
 
 def student(freedom: float) -> float:
@@ -31,13 +31,17 @@ def student(freedom: float) -> float:
     return Z95 + 2.372 / freedom + 2.823 / freedom**2 + 2.556 / freedom**3 + 1.59 / freedom**4
 
 
-def that_count(strays: NDArray[np.float64]) -> float:
-    """How many equal samples would spread as these do. It is few where rare ones outweigh all."""
-    return float((strays**2).sum() ** 2 / (strays**4).sum()) if strays.any() else len(strays)
+def effective_sample_size(influences: NDArray[np.float64]) -> float:
+    """From the influence values, by Satterthwaite's rule. It is small if a few outweigh all."""
+    return (
+        float((influences**2).sum() ** 2 / (influences**4).sum())
+        if influences.any()
+        else len(influences)
+    )
 
 
 def share_interval(hits: int, tries: int) -> tuple[float, float]:
-    """Agresti and Coull's interval for a chance, which holds near 0 and 1 too."""
+    """Agresti and Coull's interval for a probability, which holds near 0 and 1 too."""
     padded = tries + Z95**2
     middle = (hits + Z95**2 / 2) / padded
     margin = Z95 * math.sqrt(middle * (1 - middle) / padded)

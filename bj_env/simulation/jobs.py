@@ -9,8 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bj_env import limits
-from bj_env.errors import OtherRulesWarning
-from bj_env.kernel.accounts import (
+from bj_env.drivers.accumulators import (
     FINAL_HAND,
     FREE_NET,
     LUCK_COLUMNS,
@@ -19,14 +18,18 @@ from bj_env.kernel.accounts import (
     SHOE_COLUMNS,
     STAND_IN,
     STUDIED,
-    Accounts,
+    Accumulators,
 )
-from bj_env.kernel.runs import play_flat, play_shoes
+from bj_env.drivers.runs import play_flat, play_shoes
+from bj_env.errors import OtherRulesWarning
+from bj_env.game.agent import Agent
+from bj_env.game.luck import why_luck_is_unknown
+from bj_env.game.strategy_agent import StrategyAgent, strategy_of
 from bj_env.kernel.state import CHIP, DEEP_STACK, LONE_TABLE, TABLE, Records, new_tables, seed_table
 from bj_env.rules import Rules
 from bj_env.rules.actions import MOVES
-from bj_env.rules.decisions import FALLBACK, SITUATIONS, Moves
-from bj_env.simulation.in_python import (
+from bj_env.rules.decisions import FALLBACK, STATES, Moves
+from bj_env.simulation.python_players import (
     Played,
     play_in_batches,
     play_in_python,
@@ -42,14 +45,11 @@ from bj_env.simulation.tally import (
     Tally,
     hi_lo_count,
 )
-from bj_env.solver.guessing import guesses_for
-from bj_env.solver.solution import basic_moves, without_moot_rules
-from bj_env.strategy.guesses import NO_GUESSES
-from bj_env.strategy.tables import NEVER, Strategy
-from bj_env.table.agent import Agent
-from bj_env.table.answer_key import why_luck_is_unknown
-from bj_env.table.strategy_agent import StrategyAgent, strategy_of
-from bj_env.text.values import parse_whole
+from bj_env.solver.baselines import baselines_for
+from bj_env.solver.solution import basic_moves, without_ev_neutral_rules
+from bj_env.strategy.arrays import NEVER, Strategy
+from bj_env.strategy.baselines import NO_BASELINES
+from bj_env.text.parsing import parse_whole
 
 # Rounds in a chunk: enough to dwarf the cost of handing it out, and few enough to stop soon.
 _KERNEL_CHUNK = 300_000
@@ -102,7 +102,7 @@ class Job:
         needs_more = self.others or self.same_rounds or self.logs_hands or self.luck_free
         if needs_more or not isinstance(player, Strategy):
             return None
-        has_a_move_for_each = len(player.moves) == SITUATIONS and player.moves.max() < MOVES
+        has_a_move_for_each = len(player.moves) == STATES and player.moves.max() < MOVES
         counts = player.keeps_count or player.spreads_bets or player.changes_seats
         return player.moves if has_a_move_for_each and not counts else None
 
@@ -162,7 +162,7 @@ def make_job(agent: Agent, rules: Rules, seed: int, others: int, **flags: bool) 
 def _warn_of_another_game(agent: Agent, rules: Rules) -> None:
     if not isinstance(agent, StrategyAgent) or agent.rules is None:
         return
-    if without_moot_rules(agent.rules) != without_moot_rules(rules):
+    if without_ev_neutral_rules(agent.rules) != without_ev_neutral_rules(rules):
         message = f"This agent was loaded for {agent.rules}, but the game is {rules}."
         warnings.warn(f"{message} Give load_agent the same rules.", OtherRulesWarning, stacklevel=4)
 
@@ -185,18 +185,18 @@ def play_chunk(
 ) -> Chunk:
     """A player in Python may stay at the `tables` of the chunk before, with its chips."""
     tally = Tally()
-    guesses = guesses_for(job.rules) if job.luck_free else NO_GUESSES
+    baselines = baselines_for(job.rules) if job.luck_free else NO_BASELINES
     columns = LUCK_COLUMNS if job.luck_free else SHOE_COLUMNS
     shoes = np.zeros((shoe_count, COLUMNS if job.paired or not job.runs_in_kernel else columns))
     most_hands = job.rules.cut_range[1] // 2 + 2 * limits.HANDS_PER_SEAT + 1  # in one shoe
     hands = np.empty(shoe_count * most_hands, FINAL_HAND) if job.logs_hands else NO_HANDS
-    accounts = tally.accounts(shoes, guesses, hands)
+    accumulators = tally.accumulators(shoes, baselines, hands)
     if tables is None and not job.runs_in_kernel:
         tables = open_tables(job, first_shoe, 1 + job.same_rounds)
     if tables is None:
-        played = _play_from(job, first_shoe, most_rounds, accounts)
+        played = _play_from(job, first_shoe, most_rounds, accumulators)
     else:
-        played = play(job, tables, most_rounds, accounts, first_shoe)
+        played = play(job, tables, most_rounds, accumulators, first_shoe)
 
     if job.paired:
         basic = np.zeros((np.count_nonzero(shoes[:, ROUNDS]), LUCK_COLUMNS))
@@ -204,7 +204,7 @@ def play_chunk(
         basic_job = dataclasses.replace(
             job, player=Strategy(job.basic).checked(), same_rounds=False
         )
-        _play_from(basic_job, first_shoe, rounds, Tally().accounts(basic, guesses))
+        _play_from(basic_job, first_shoe, rounds, Tally().accumulators(basic, baselines))
         paired = [BASIC_ROUNDS, BASIC_NET, BASIC_FREE_NET]
         shoes[: len(basic), paired] = basic[:, [ROUNDS, NET, FREE_NET]]
     tally.add_shoes(shoes)
@@ -213,25 +213,27 @@ def play_chunk(
     return Chunk(tally, hands[: played.logged], played, tables)
 
 
-def _play_from(job: Job, first_shoe: int, most_rounds: int, accounts: Accounts) -> Played:
+def _play_from(job: Job, first_shoe: int, most_rounds: int, accumulators: Accumulators) -> Played:
     if (moves := job.flat_moves) is None:
-        return play(job, open_tables(job, first_shoe, 1 + job.same_rounds), most_rounds, accounts)
+        return play(
+            job, open_tables(job, first_shoe, 1 + job.same_rounds), most_rounds, accumulators
+        )
     tables = open_tables(job, first_shoe, kind=LONE_TABLE)
-    play_flat(tables, moves, most_rounds, accounts.shoes, accounts.by_count[limits.COUNT])
+    play_flat(tables, moves, most_rounds, accumulators.shoes, accumulators.by_count[limits.COUNT])
     return Played()
 
 
 def play(
-    job: Job, tables: Records, most_rounds: int, accounts: Accounts, first_shoe: int = 0
+    job: Job, tables: Records, most_rounds: int, accumulators: Accumulators, first_shoe: int = 0
 ) -> Played:
     """As `play_shoes`, for any player."""
     player = job.player
     if isinstance(player, Strategy):
         hi_lo = hi_lo_count(job.rules)
-        return Played(play_shoes(tables, player, job.basic, hi_lo, most_rounds, accounts))
+        return Played(play_shoes(tables, player, job.basic, hi_lo, most_rounds, accumulators))
     with seeded_globals(f"{job.seed} {first_shoe}"):
         if job.batch_size:
-            play_in_batches(player, job.rules, job.seed, first_shoe, most_rounds, accounts)
+            play_in_batches(player, job.rules, job.seed, first_shoe, most_rounds, accumulators)
             return Played()
         game = tables, job.rules, job.basic
-        return play_in_python(player, *game, most_rounds, accounts, job.graded, job.deadline)
+        return play_in_python(player, *game, most_rounds, accumulators, job.graded, job.deadline)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from bj_env.kernel.state import CHIP, NONE, Records
 from bj_env.rules import Rules
 from bj_env.rules.cards import ACE, TEN, hand_total
-from bj_env.strategy.tables import COUNTS
+from bj_env.strategy.arrays import COUNTS
 
 HAND_HEADER = (
     "index,dealer_up,player,move,outcome,dealer_outcome,dealer_card,dealer_bj,is_split,orig_hand,"

@@ -12,16 +12,16 @@ from pathlib import Path
 import numpy as np
 
 from bj_env import limits
+from bj_env.drivers import stepwise
+from bj_env.drivers.accumulators import FINAL_HAND
 from bj_env.errors import FileError, InputError
-from bj_env.kernel import stepwise
-from bj_env.kernel.accounts import FINAL_HAND
+from bj_env.game.strategy_agent import counts
+from bj_env.game.table import Table, records_of
+from bj_env.game.views import View
 from bj_env.kernel.state import Records
 from bj_env.rules import Rules
 from bj_env.simulation.log_rows import HAND_HEADER, SHOE_HEADER, hand_rows, shoe_rows
 from bj_env.simulation.tally import hi_lo_count
-from bj_env.table.strategy_agent import counts
-from bj_env.table.table import Table, records_of
-from bj_env.table.views import View
 from bj_env.text.files import (
     StrPath,
     append_together,
@@ -32,7 +32,7 @@ from bj_env.text.files import (
     split_torn,
     tail_of,
 )
-from bj_env.text.safe import counted, quoted
+from bj_env.text.output import counted, quoted
 
 HAND_FILE = "hand_data.csv"
 SHOE_FILE = "shoe_data.csv"
@@ -61,7 +61,15 @@ def unended_note(path: Path) -> str:
 
 
 class LogWriter:
-    """Checks at once that the logs can be written. With `append`, shoe numbers carry on."""
+    """Writes the hand and shoe logs of docs/formats.md. Give it to `simulate` as `log`.
+
+    Args:
+        folder: It is made if need be.
+        append: Add to logs that are there. Shoe numbers carry on.
+
+    Raises:
+        FileError: The logs exist, cannot be added to, or are held by another run.
+    """
 
     def __init__(self, folder: StrPath, *, append: bool = False) -> None:
         if not isinstance(folder, str | os.PathLike) or "\0" in str(folder):
@@ -133,7 +141,8 @@ class LogWriter:
             append_together({path: text.encode() for path, text in headed.items()})
         except FileError as error:
             raise FileError(f"{error} The rows logged so far are whole.") from error
-        self._may_append, self._sizes = True, self._sizes_now()
+        self._may_append = True
+        self._sizes = self._sizes_now()
 
     def _sizes_now(self) -> list[int]:
         with explained("write", self._folder):

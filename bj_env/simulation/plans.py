@@ -4,15 +4,15 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from bj_env.counting.system import Ramp, bets_by_count
+from bj_env.game.agent import Agent
+from bj_env.game.strategy_agent import StrategyAgent, strategy_of
+from bj_env.game.views import View
 from bj_env.rules import Rules
 from bj_env.simulation.ramps import best_ramp, ramps_by_scale
 from bj_env.simulation.result import Result
 from bj_env.simulation.risk import risk_of_ruin
 from bj_env.simulation.runner import with_a_count
 from bj_env.simulation.tally import hi_lo_count
-from bj_env.table.agent import Agent
-from bj_env.table.strategy_agent import StrategyAgent, strategy_of
-from bj_env.table.views import View
 
 _MOST_TRIES = 4
 

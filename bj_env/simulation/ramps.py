@@ -9,7 +9,7 @@ from bj_env import limits
 from bj_env.counting.system import Ramp, ramp_of, ramp_text
 from bj_env.errors import InputError
 from bj_env.simulation.result import CountRow
-from bj_env.text.values import parse_money, parse_number, parse_whole
+from bj_env.text.parsing import parse_money, parse_number, parse_whole
 
 _BEND = 0.002  # how far an edge is expected to lie from a straight line through all the counts
 _FEW_ROUNDS = 1_000
@@ -17,7 +17,13 @@ _FEW_ROUNDS = 1_000
 
 @dataclass(frozen=True, slots=True)
 class FittedRamp:
-    """`ramp` holds (count, bet from that count up). The figures are per round, as fitted."""
+    """Bets by count, with their figures as fitted.
+
+    Attributes:
+        ramp: (count, the bet from that count up), in minimum bets.
+        ev: The mean win of a round.
+        sd: The standard deviation of a round.
+    """
 
     ramp: Ramp
     ev: float
@@ -25,6 +31,7 @@ class FittedRamp:
 
     @property
     def score(self) -> float:
+        """1e6 times (EV / SD) squared, with the EV's sign."""
         return 1e6 * self.ev * abs(self.ev) / self.sd**2
 
     def __str__(self) -> str:
@@ -34,11 +41,22 @@ class FittedRamp:
 def best_ramp(
     by_count: Sequence[CountRow], spread: int, bankroll: float | None = None, *, step: float = 1
 ) -> FittedRamp:
-    """Bets from 1 to `spread`, in proportion to each count's edge over its variance.
+    """Fit bets in proportion to each count's edge over its variance.
 
-    With a `bankroll`, they are Kelly bets: those that make it grow fastest. Without one, they are
-    scaled for the highest SCORE. It and `step`, the smallest chip, are in minimum bets. Counts that
-    were sat out stay so, and where two hands were played, each gets the ramp's bet.
+    Counts that were sat out stay so. Where two hands were played, each gets the ramp's bet.
+
+    Args:
+        by_count: A result's `by_count`.
+        spread: The largest bet, in minimum bets.
+        bankroll: In minimum bets. With it, the bets are Kelly's, which make it grow fastest.
+            Without it, they are scaled for the highest SCORE.
+        step: The smallest chip, in minimum bets.
+
+    Returns:
+        The ramp.
+
+    Raises:
+        InputError: No rounds were played by count, or an argument is out of range.
     """
     if bankroll is not None:
         return _fitter(by_count, spread, step)(

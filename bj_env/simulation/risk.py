@@ -11,19 +11,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bj_env import limits
-from bj_env.kernel.accounts import ROUNDS, Totals
+from bj_env.drivers.accumulators import ROUNDS, Totals
+from bj_env.game.strategy_agent import strategy_of
+from bj_env.game.views import View
 from bj_env.kernel.state import CHIP
-from bj_env.players.adapting import Game, Player, entrant_of
 from bj_env.players.functions import copy_of
+from bj_env.players.resolving import Game, Player, resolve_player
 from bj_env.rules.actions import Action
 from bj_env.simulation.intervals import Z95, share_interval
 from bj_env.simulation.jobs import Job, make_job, open_tables, play
 from bj_env.simulation.runner import Progress
 from bj_env.simulation.tally import COLUMNS, Tally
 from bj_env.simulation.workers import open_pool, worker_count
-from bj_env.table.strategy_agent import strategy_of
-from bj_env.table.views import View
-from bj_env.text.values import parse_money, parse_number, parse_seed, parse_whole
+from bj_env.text.parsing import parse_money, parse_number, parse_seed, parse_whole
 
 _KEPT_PATHS = 1_000
 _PATH_POINTS = 200
@@ -33,22 +33,34 @@ _FIRST_TRIP_SHOE = 2**50  # trips use shoes that no other run reaches
 
 @dataclass(frozen=True, kw_only=True)
 class Trips:
-    """How many simulated trips ended in ruin, and the paths that they took."""
+    """How many simulated trips ended in ruin, and the paths that they took.
+
+    Attributes:
+        trips: How many were played.
+        rounds: In each, unless ruin came first.
+        bankroll: That each began with, in minimum bets.
+        ruined: How many lost it.
+        interrupted: Whether Ctrl-C cut the run short.
+        path_rounds: The rounds at which `paths` has a point.
+        paths: The bankroll at each [trip, point], for the first 1,000 trips.
+    """
 
     trips: int
-    rounds: int  # in each, unless ruin comes first
+    rounds: int
     bankroll: float
     ruined: int
     interrupted: bool
     path_rounds: Totals = field(repr=False)
-    paths: Totals = field(repr=False)  # [trip, point]: the bankroll, for the first 1,000 trips
+    paths: Totals = field(repr=False)
 
     @property
     def risk(self) -> float | None:
+        """The share that were ruined."""
         return self.ruined / self.trips if self.trips else None
 
     @property
     def risk_se(self) -> float | None:
+        """Its standard error."""
         risk = self.risk
         return None if risk is None else math.sqrt(risk * (1 - risk) / self.trips)
 
@@ -74,9 +86,22 @@ class _WithinMeans:
 
 
 def risk_of_ruin(ev: float, sd: float, bankroll: float, rounds: int | None = None) -> float:
-    """The chance of losing `bankroll`, ever or within `rounds`, if the bets never change.
+    """The probability of losing a bankroll, if the bets never change.
 
     This is the diffusion formula, which holds where the bankroll is many times the largest bet.
+
+    Args:
+        ev: The mean win of a round, in minimum bets.
+        sd: The standard deviation of a round.
+        bankroll: In minimum bets.
+        rounds: The length of play. By default it has no end.
+
+    Returns:
+        The probability.
+
+    Example:
+        >>> print(f"{risk_of_ruin(ev=0.02, sd=4, bankroll=1000):.1%}")
+        8.2%
     """
     bankroll = parse_money(bankroll, "The bankroll", 0, limits.CHIPS)
     exponent = -2 * ev * bankroll / sd**2
@@ -90,13 +115,22 @@ def risk_of_ruin(ev: float, sd: float, bankroll: float, rounds: int | None = Non
 
 
 def bankroll_for_risk(ev: float, sd: float, risk: float) -> float | None:
-    """The bankroll whose chance of ever being lost is `risk`. None if the game cannot be beaten."""
+    """The bankroll that a risk of ruin needs, by the formula of `risk_of_ruin`.
+
+    Args:
+        ev: The mean win of a round, in minimum bets.
+        sd: The standard deviation of a round.
+        risk: The probability of ever losing it.
+
+    Returns:
+        Minimum bets, or None if the game cannot be beaten.
+    """
     risk = parse_number(risk, "The risk (such as 0.05 or 5%)", 1e-12, 1)
     return sd**2 * math.log(1 / risk) / (2 * ev) if ev > 0 else None
 
 
 def outlook(ev: float, ev_se: float, sd: float, rounds: float) -> tuple[float, float, float]:
-    """The chance of being behind after so many rounds, and the middle 95% of results.
+    """The probability of being behind after so many rounds, and the middle 95% of results.
 
     It is the normal approximation, for a player who is never short of chips.
     """
@@ -117,8 +151,27 @@ def simulate_trips(
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> Trips:
-    """A trip is ruined once it cannot cover the minimum bet. A short stack bets what it can."""
-    agent, rules, _ = entrant_of(agent, rules)
+    """Play trips with a real bankroll. A short stack bets what it can.
+
+    Args:
+        agent: Anything that `as_agent` takes. Each trip has a fresh copy.
+        rules: Rules, or an env.
+        bankroll: In minimum bets. A trip is ruined once it cannot cover one.
+        rounds: In a trip.
+        trips: How many to play.
+        seed: Fixes the cards.
+        others: Basic players in the seats before this one.
+        workers: The cores to use. By default, all.
+        progress: Is called with the share that is done.
+
+    Returns:
+        How they went.
+
+    Raises:
+        InputError: An argument is out of range.
+        AgentError: The player failed.
+    """
+    agent, rules, _ = resolve_player(agent, rules)
     if strategy_of(agent) is None and hasattr(agent, "bet"):
         agent = _WithinMeans(agent)
     job = make_job(agent, rules, parse_seed(seed), others, raw=True)
@@ -170,7 +223,7 @@ def _play_trips(job: Job, bankroll: float, points: NDArray[np.int64], numbers: r
         tables["chips"][0, 0] = round(chips[0] * CHIP)
         afresh = job if job.runs_in_kernel else dataclasses.replace(job, player=copy_of(job.player))
         if play(
-            afresh, tables, rounds, Tally().accounts(shoes, chips=chips[1:]), first_shoe
+            afresh, tables, rounds, Tally().accumulators(shoes, chips=chips[1:]), first_shoe
         ).was_stopped:
             raise KeyboardInterrupt
         played = int(shoes[:, ROUNDS].sum())

@@ -11,7 +11,7 @@ import numpy as np
 
 from bj_env import limits
 from bj_env.errors import InputError
-from bj_env.players.adapting import Game, Player, entrant_of
+from bj_env.players.resolving import Game, Player, resolve_player
 from bj_env.rules.rules import Rules
 from bj_env.simulation.chunks import Plan, chunks_of
 from bj_env.simulation.figures import result_of
@@ -21,9 +21,9 @@ from bj_env.simulation.logs import LogWriter
 from bj_env.simulation.result import Result
 from bj_env.simulation.tally import Tally, hi_lo_count
 from bj_env.simulation.workers import worker_count
-from bj_env.strategy.tables import BY_COUNT, Strategy
+from bj_env.strategy.arrays import BY_COUNT, Strategy
 from bj_env.text.files import StrPath
-from bj_env.text.values import parse_number, parse_seed, parse_whole
+from bj_env.text.parsing import parse_number, parse_seed, parse_whole
 
 Progress = Callable[[float], None]  # takes the share that is done
 
@@ -45,16 +45,39 @@ def simulate(
     raw: bool = False,
     precision: float | None = None,
 ) -> Result:
-    """Play a number of `rounds` or of `shoes`, in the last seat after `others` basic players.
+    """Play many rounds, and measure how a player does.
 
-    `agent`, `rules` (which may be an env) and `fallback` are as for `as_agent`.
-    `by_count` gives a player who keeps no count the Hi-Lo true count, for `Result.by_count`.
-    `raw` skips the work of `Result.luck_free`. With a `precision`, the run ends once the EV's 95%
-    margin is that small, and `rounds` or `shoes` is only a limit.
-    `log` is a folder for new logs, or a `LogWriter`, which can also add to old ones.
     Ctrl-C ends the run early, with `Result.interrupted` set.
+
+    Args:
+        agent: Anything that `as_agent` takes.
+        rules: Rules, or an env. By default, the player's own game or `six-deck`.
+        rounds: How many to play.
+        shoes: How many to play, in place of `rounds`.
+        seed: Fixes the cards, on any number of workers.
+        others: Basic players in the seats before this one.
+        by_count: Give a player who keeps no count Hi-Lo's, for `Result.by_count`.
+        workers: The cores to use. By default, all.
+        scheduler: The address of a Dask cluster to run on.
+        log: A folder for new logs, or a `LogWriter`, which can also add to old ones.
+        progress: Is called with the share that is done.
+        fallback: As for `as_agent`.
+        raw: Skip the work of taking the luck out.
+        precision: Stop once the EV's 95% margin is this small. `rounds` or `shoes` is then a limit.
+
+    Returns:
+        The EV, its interval, the risk and more.
+
+    Raises:
+        InputError: An argument is out of range, or neither a length nor a precision is given.
+        AgentError: The player failed, or made an illegal move.
+
+    Example:
+        >>> from bj_env import solve
+        >>> simulate(solve().chart, rounds=100_000, seed=1).verdict
+        'loses'
     """
-    agent, rules, _ = entrant_of(agent, rules, fallback=fallback)
+    agent, rules, _ = resolve_player(agent, rules, fallback=fallback)
     job = make_job(
         agent, rules, parse_seed(seed), others, logs_hands=log is not None, raw=bool(raw)
     )

@@ -8,23 +8,29 @@ from typing import Any
 
 from bj_env import limits
 from bj_env.errors import InputError
-from bj_env.players.adapting import Player
+from bj_env.players.resolving import Player
 from bj_env.rules import Rules, RulesLike, load_rules
 from bj_env.simulation.intervals import Z95
 from bj_env.simulation.result import Result
 from bj_env.simulation.runner import Progress, simulate
-from bj_env.text.values import parse_seed
+from bj_env.text.parsing import parse_seed
 
-_FALSE_ALARMS = 0.05  # the chance of calling any difference real when none is
+_FALSE_ALARMS = 0.05  # the probability of calling any difference real when none is
 
 
 @dataclass(frozen=True, slots=True)
 class SweepRow:
-    """One game of a sweep."""
+    """One game of a sweep.
+
+    Attributes:
+        changes: Its value of each rule that was varied.
+        result: Its run.
+        differs_from: The rows, from 0, whose EV differs by more than chance (Holm's test at 5%).
+    """
 
     changes: dict[str, object]
     result: Result
-    differs_from: tuple[int, ...]  # the rows, from 0, whose EV is really another
+    differs_from: tuple[int, ...]
 
 
 def sweep(
@@ -36,7 +42,22 @@ def sweep(
     progress: Progress | None = None,
     **settings: Any,
 ) -> list[SweepRow]:
-    """Simulate every combination in `vary`, each on its own cards. `settings` go to `simulate`."""
+    """Simulate every combination of some rules, each on its own cards.
+
+    Args:
+        make_agent: Makes the player for each game.
+        rules: The game to start from.
+        vary: The values to try, by rule.
+        seed: Fixes the cards.
+        progress: Is called with the share that is done.
+        **settings: For `simulate`, such as `rounds`.
+
+    Returns:
+        A row for each game.
+
+    Raises:
+        InputError: There are too many combinations, or one is no game.
+    """
     changes = combinations(vary)
     games = [load_rules(rules).replace(**change) for change in changes]
 

@@ -6,23 +6,23 @@ from functools import lru_cache
 import numpy as np
 
 from bj_env.counting import load_system
-from bj_env.jit.compiling import entry_point
-from bj_env.kernel.accounts import (
+from bj_env.drivers.accumulators import (
     COUNT_COLUMNS,
     FINAL_HAND,
     FREE_AT_COUNT,
     LUCK_COLUMNS,
     ROUNDS,
-    Accounts,
+    Accumulators,
     Totals,
 )
-from bj_env.kernel.luck import PILE
-from bj_env.kernel.runs import WITH_RESULT
+from bj_env.drivers.luck import PILE
+from bj_env.drivers.runs import WITH_RESULT
+from bj_env.jit.compiling import entry_point
 from bj_env.kernel.state import Records
 from bj_env.rules import Rules
 from bj_env.rules.decisions import FALLBACK
-from bj_env.strategy.guesses import NO_GUESSES
-from bj_env.strategy.tables import COUNTS, Strategy
+from bj_env.strategy.arrays import COUNTS, Strategy
+from bj_env.strategy.baselines import NO_BASELINES
 
 COLUMNS = LUCK_COLUMNS + 6
 # Columns after the kernel's: basic strategy on the same shoes, and the EV given up.
@@ -55,15 +55,15 @@ class Tally:
     def rounds(self) -> int:
         return int(self.sums[ROUNDS])
 
-    def accounts(
+    def accumulators(
         self,
         shoes: Totals,
-        guesses: Records = NO_GUESSES,
+        baselines: Records = NO_BASELINES,
         hands: Records = NO_HANDS,
         chips: Totals = NO_CHIPS,
-    ) -> Accounts:
+    ) -> Accumulators:
         pile = np.zeros(1, PILE)
-        return Accounts(shoes, self.by_count, hands, chips, guesses, pile, self.free_by_count)
+        return Accumulators(shoes, self.by_count, hands, chips, baselines, pile, self.free_by_count)
 
     def add_shoes(self, shoes: Totals) -> None:
         self.shoes += _add_shoes(shoes, self.sums, self.products, self.fourth_powers)
@@ -94,8 +94,8 @@ class Tally:
         rounding = 1e-12 * (np.abs(slopes) @ np.abs(products) @ np.abs(slopes))
         return float(np.sqrt(variance)) if variance > rounding else 0.0
 
-    def shoes_that_count(self, gradient: Slopes) -> float:
-        """How many equal shoes would spread as these do. It is few where rare ones outweigh all."""
+    def effective_shoes(self, gradient: Slopes) -> float:
+        """The effective sample size, in shoes. It is small if a few shoes outweigh all."""
         varying = [column for column in gradient if self.fourth_powers[column]]
         counts = (self.products[c, c] ** 2 / self.fourth_powers[c] for c in varying)
         return float(min(counts, default=self.shoes))

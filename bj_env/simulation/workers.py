@@ -26,7 +26,7 @@ import psutil
 from bj_env import limits
 from bj_env.errors import AgentError
 from bj_env.simulation.cluster import connected
-from bj_env.text.values import parse_whole
+from bj_env.text.parsing import parse_whole
 
 _MOST_PROCESSES = 61 if sys.platform == "win32" else limits.WORKERS
 _THREAD_SETTINGS = (

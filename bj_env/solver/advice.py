@@ -29,8 +29,8 @@ from bj_env.solver.hands import (
 )
 from bj_env.solver.multisets import WITH_CARD, Floats
 from bj_env.solver.splits import Split
-from bj_env.text.safe import counted
-from bj_env.text.values import parse_whole
+from bj_env.text.output import counted
+from bj_env.text.parsing import parse_whole
 
 UpCard = Card | str | int
 _POINTS = np.array(VALUES, np.float64)
@@ -44,10 +44,29 @@ def move_values(
     seen: Cards = (),
     unseen: Sequence[int | str] | None = None,
 ) -> dict[Action, float]:
-    """The EV of each legal move of an unsplit hand, in bets.
+    """The exact value of each legal move of an unsplit hand.
 
-    Give either the other cards `seen` since the shuffle, or the number `unseen` of each value
-    (A, 2 ... 9, T), the hole card among them. Where the dealer peeks, he has no blackjack.
+    Where the dealer peeks, he has no blackjack.
+
+    Args:
+        hand: Its cards, such as "T 6".
+        dealer: His up card.
+        rules: A preset's name, a rules file, a dict or a `Rules`.
+        seen: The other cards seen since the shuffle.
+        unseen: In place of `seen`, the number left of each value (A, 2 ... 9, T), with the hole
+            card.
+
+    Returns:
+        The EV of each move, in bets.
+
+    Raises:
+        CardError: The cards are unknown, bust, or more than the shoe holds.
+        TooFewCardsError: The unseen cards could run out within the round.
+
+    Example:
+        >>> values = move_values("T 6", "T")
+        >>> max(values, key=values.get)
+        Action.HIT
     """
     rules = load_rules(rules)
     cards = tuple(parse_values(hand))
@@ -75,7 +94,21 @@ def insurance_value(
     seen: Cards = (),
     unseen: Sequence[int | str] | None = None,
 ) -> float:
-    """What insuring against an ace adds to the round's EV, in bets."""
+    """The exact value of insuring against an ace.
+
+    Args:
+        hand: The player's cards.
+        rules: A preset's name, a rules file, a dict or a `Rules`.
+        seen: The other cards seen since the shuffle.
+        unseen: In place of `seen`, the number left of each value (A, 2 ... 9, T), with the hole
+            card.
+
+    Returns:
+        What it adds to the round's EV, in bets.
+
+    Raises:
+        CardError: The cards are unknown, or more than the shoe holds.
+    """
     return insurance_of(_shoe_left(load_rules(rules), (*parse_values(hand), ACE), seen, unseen))
 
 
@@ -87,19 +120,34 @@ def dealer_probabilities(
     unseen: Sequence[int | str] | None = None,
     given_no_blackjack: bool = False,
 ) -> dict[int | str, float]:
-    """The chance of each final total from 16 to 21, of "blackjack" and of "bust"."""
+    """How the dealer ends, exactly.
+
+    Args:
+        dealer: His up card.
+        rules: A preset's name, a rules file, a dict or a `Rules`.
+        seen: The other cards seen since the shuffle.
+        unseen: In place of `seen`, the number left of each value (A, 2 ... 9, T), with the hole
+            card.
+        given_no_blackjack: As after a peek that found none.
+
+    Returns:
+        The probability of each total from 16 to 21, of "blackjack" and of "bust".
+
+    Raises:
+        CardError: The cards are unknown, or too many or too few for the shoe.
+    """
     rules = load_rules(rules)
     up = _up_value(dealer)
     shoe = _shoe_left(rules, (up,), seen, unseen)
     drawer = Dealer(rules, up)
     _check_enough(rules, shoe, drawer.needs)
-    chances = drawer.chances(shoe, np.zeros(1, np.int64))[:, 0]
-    chances = np.append(chances, max(1 - chances.sum(), 0))
+    probabilities = drawer.probabilities(shoe, np.zeros(1, np.int64))[:, 0]
+    probabilities = np.append(probabilities, max(1 - probabilities.sum(), 0))
     if given_no_blackjack:
-        chances /= _check_played(1 - chances[BLACKJACK])
-        chances[BLACKJACK] = 0
+        probabilities /= _check_played(1 - probabilities[BLACKJACK])
+        probabilities[BLACKJACK] = 0
     outcomes: list[int | str] = [*range(LOWEST_TOTAL, 22), "blackjack", "bust"]
-    return dict(zip(outcomes, chances.tolist(), strict=True))
+    return dict(zip(outcomes, probabilities.tolist(), strict=True))
 
 
 def values_of(
@@ -212,7 +260,7 @@ def _check_enough(rules: Rules, shoe: Floats, points: float) -> None:
         )
 
 
-def _check_played(chance: float) -> float:
-    if chance < 1e-12:
+def _check_played(probability: float) -> float:
+    if probability < 1e-12:
         raise CardError("With these unseen cards the dealer must have a blackjack.")
-    return chance
+    return probability

@@ -1,7 +1,7 @@
 """The dealer's outcome probabilities, for thousands of slightly different shoes at once.
 
 An *ending* is a multiset of cards with which he can stop.
-The chance of one is a product of falling factorials, times a weight for the orders in which he
+The probability of one is a product of falling factorials, times a weight for the orders in which he
 could have drawn it and then stopped. The weights depend on the rules alone. The product has a part
 for the aces and twos and a part for the rest, and many endings share each part.
 """
@@ -57,20 +57,20 @@ class Endings(NamedTuple):
     most_cards: int
 
 
-def draw_chances(
+def draw_probabilities(
     hit_soft_17: bool, listed: Mapping[int, float], total: Ints, soft: NDArray[np.bool_]
 ) -> Floats:
-    """The chance that the dealer draws to each of these hands."""
+    """The probability that the dealer draws to each of these hands."""
     draws = ((total < 17) | (soft & (total == 17) & hit_soft_17)).astype(np.float64)
-    for listed_total, chance in listed.items():
-        draws[total == listed_total] = chance
+    for listed_total, probability in listed.items():
+        draws[total == listed_total] = probability
     return np.asarray(draws)
 
 
 @lru_cache(maxsize=100)
 def endings_from(up: int, hit_soft_17: bool, listed: Mapping[int, float]) -> Endings:
     total, soft = totals((up,))
-    draws = draw_chances(hit_soft_17, listed, total, soft)
+    draws = draw_probabilities(hit_soft_17, listed, total, soft)
     reached = np.zeros(len(total))
     _count_orders(draws, WITH_CARD, reached)
     weight = reached * (1 - draws)
@@ -150,25 +150,26 @@ class Dealer:
         self._depletion = 0.0 if rules.is_infinite else 1.0
         self._bounds = _bounds(hard_total)
         # He can use cards worth this much and still draw.
-        listed = (total for total, chance in rules.dealer_draws.items() if chance)
+        listed = (total for total, probability in rules.dealer_draws.items() if probability)
         self.needs = max([16, *listed]) - up
 
-    def chances(self, unseen: Floats, hands: Ints, *, is_rough: bool = False) -> Floats:
+    def probabilities(self, unseen: Floats, hands: Ints, *, is_rough: bool = False) -> Floats:
         """[outcome, multiset], once each of these multisets has left the shoe. They must rise.
 
         A total that a hand beats is worth the same to it as a bust, so it may be left at 0.
-        If it `is_rough`, the first multiset's chances serve for all, which is many times faster.
+        If it `is_rough`, the first multiset's probabilities serve for all, which is many times
+        faster.
         """
-        chances = np.zeros((OUTCOMES, hands[-1] + 1))
+        probabilities = np.zeros((OUTCOMES, hands[-1] + 1))
         are_alike = is_rough or not self._depletion
         shoes = hands[:1] if are_alike else hands
         parts, foursomes, most_cards = self._endings
         rows = _SCRATCH.rows
         game = np.ascontiguousarray(unseen, float), self._depletion, shoes, self._bounds
-        _add_chances()(parts, foursomes, most_cards, *game, chances, rows)
+        _add_probabilities()(parts, foursomes, most_cards, *game, probabilities, rows)
         if are_alike:
-            chances[:] = chances[:, hands[:1]]
-        return chances
+            probabilities[:] = probabilities[:, hands[:1]]
+        return probabilities
 
 
 @lru_cache
@@ -187,7 +188,7 @@ def _sum_endings(
     depletion: float,
     hands: Ints,
     bounds: Ints,
-    chances: Floats,
+    probabilities: Floats,
     scratch: Floats,
 ) -> None:
     per_order = scratch[_PER_ORDER:]
@@ -208,7 +209,7 @@ def _sum_endings(
                     _add_four(foursomes[number], per_order, products, _in_lanes(wanted), total)
                 number += 1
             for i in range(wanted):
-                chances[outcome, batch[i]] = total[i]
+                probabilities[outcome, batch[i]] = total[i]
 
 
 @always_inlined
@@ -220,7 +221,9 @@ def _fill_rows(
     batch: Ints,
     rows: Floats,
 ) -> None:
-    """For each shoe: the cards left, the chance of one order of so many, and each part's orders."""
+    """For each shoe: the cards left, the probability of one order of so many, and each part's
+    orders.
+    """
     left = rows[_LEFT:]
     per_order = rows[_PER_ORDER:]
     products = rows[_PARTS:]
@@ -276,7 +279,7 @@ def _in_lanes(count: int) -> int:
     return (count + _LANES - 1) // _LANES * _LANES
 
 
-_add_chances = specialised(
+_add_probabilities = specialised(
     _sum_endings,
     *(np.zeros(1, PART), np.zeros(1, FOURSOME), 0),
     *(np.zeros(10), 0.0, UP_TO, UP_TO, np.zeros((2, 2)), np.zeros((2, 2))),

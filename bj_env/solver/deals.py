@@ -15,22 +15,22 @@ from bj_env.rules.decisions import (
     PAIR_ROW,
     SURRENDERING,
     PolicyTable,
-    chances_at,
     decision_numbers,
-    situation_number,
+    probabilities_at,
+    state_index_of,
 )
 from bj_env.solver.hands import PLAYS, Hands, may_double, may_surrender, start_of
 from bj_env.solver.multisets import CARDS_IN, WITH_CARD, Floats, Ints
 from bj_env.solver.splits import SECOND_CARDS, Split, SplitPlan
 
-Chance = TypeVar("Chance", float, Floats)
+Probability = TypeVar("Probability", float, Floats)
 
-GAIN_PER_CHANCE = 1.5  # half a bet is staked, and comes back three times over
+GAIN_PER_PROBABILITY = 1.5  # half a bet is staked, and comes back three times over
 
 
-def insurance_gain(ten_in_the_hole: Chance) -> Chance:
-    """What insuring adds to a round's EV, in bets, given the chance of a ten."""
-    return GAIN_PER_CHANCE * ten_in_the_hole - 0.5
+def insurance_gain(ten_in_the_hole: Probability) -> Probability:
+    """What insuring adds to a round's EV, in bets, given the probability of a ten."""
+    return GAIN_PER_PROBABILITY * ten_in_the_hole - 0.5
 
 
 LOW, HIGH = np.triu_indices(10)  # the 55 starting hands, as values less 1
@@ -41,9 +41,9 @@ _BLACKJACK = int(STARTS[IS_BLACKJACK][0])
 
 
 def _decisions(
-    rows: Ints | int, up: int, in_split: bool, offers: Ints | int, cards: Ints | int = 2
+    rows: Ints | int, up: int, in_split: bool, action_sets: Ints | int, cards: Ints | int = 2
 ) -> Ints:
-    return decision_numbers(situation_number(rows, up, in_split, offers), cards)
+    return decision_numbers(state_index_of(rows, up, in_split, action_sets), cards)
 
 
 def _later_decisions(hands: Hands, up: int, in_split: bool) -> Ints:
@@ -56,14 +56,16 @@ class SplitDeals:
     def __init__(self, split: Split, up: int) -> None:
         self.split = split
         rows = split.hands.rows
-        offers = np.where(split.may_hit, DOUBLING * split.may_double, NO_HIT)
+        action_sets = np.where(split.may_hit, DOUBLING * split.may_double, NO_HIT)
         self.later = _later_decisions(split.hands, up, True)
-        self.first = _decisions(rows[SECOND_CARDS], up, True, offers)
-        self.resplit = int(_decisions(PAIR_ROW + split.pair, up, True, offers[split.pair - 1]))
+        self.first = _decisions(rows[SECOND_CARDS], up, True, action_sets)
+        self.resplit = int(_decisions(PAIR_ROW + split.pair, up, True, action_sets[split.pair - 1]))
 
     def value(self, policy: PolicyTable, *, always_resplit: bool = False) -> float:
-        resplit = None if always_resplit else chances_at(policy, self.resplit)
-        plan = SplitPlan(chances_at(policy, self.first), chances_at(policy, self.later), resplit)
+        resplit = None if always_resplit else probabilities_at(policy, self.resplit)
+        plan = SplitPlan(
+            probabilities_at(policy, self.first), probabilities_at(policy, self.later), resplit
+        )
         return self.split.value(plan, self.split.most_hands)
 
 
@@ -78,19 +80,19 @@ class Deals:
         self.hands = Hands(start_of(rules, up, ()), unseen)
 
         orders = np.where(LOW == HIGH, unseen[HIGH] - depletion, 2 * unseen[HIGH])
-        chances = unseen[LOW] * orders / (unseen.sum() * (unseen.sum() - depletion))
-        self.chances = chances
+        probabilities = unseen[LOW] * orders / (unseen.sum() * (unseen.sum() - depletion))
+        self.probabilities = probabilities
         self.has_choice = self.hands.may_hit[STARTS]
-        self.start_chances: Floats = chances * self.has_choice
+        self.start_probabilities: Floats = probabilities * self.has_choice
 
         rows = self.hands.rows
-        offers = DOUBLING * may_double(rules, self.hands.total[STARTS])
-        offers += SURRENDERING * may_surrender(rules, up)
+        action_sets = DOUBLING * may_double(rules, self.hands.total[STARTS])
+        action_sets += SURRENDERING * may_surrender(rules, up)
         self.later = _later_decisions(self.hands, up, False)
-        self.first_as_totals = _decisions(rows[STARTS], up, False, offers)
+        self.first_as_totals = _decisions(rows[STARTS], up, False, action_sets)
         may_split = (LOW == HIGH) & (rules.max_hands > 1)
         self.first = _decisions(
-            np.where(may_split, PAIR_ROW + 1 + LOW, rows[STARTS]), up, False, offers
+            np.where(may_split, PAIR_ROW + 1 + LOW, rows[STARTS]), up, False, action_sets
         )
         self.insurance = _decisions(rows[STARTS], up, False, INSURANCE)
         self.offers_insurance = rules.insurance and up == 1
@@ -102,7 +104,7 @@ class Deals:
         up = self._up
         splits = {}
         for pair, start in enumerate(PAIR_STARTS, 1):
-            if rules.max_hands > 1 and self.chances[start] > 0:
+            if rules.max_hands > 1 and self.probabilities[start] > 0:
                 unseen = self._unseen - CARDS_IN[STARTS[start]] * (not rules.is_infinite)
                 splits[int(start)] = SplitDeals(Split(rules, up, pair, unseen), up)
         return splits
@@ -113,18 +115,18 @@ class Deals:
         for start, deals in self.splits.items():
             if policy is None:
                 values[STARTS[start], SPLIT] = deals.split.optimal_value()
-            elif every_split or chances_at(policy, self.first[start])[SPLIT]:
+            elif every_split or probabilities_at(policy, self.first[start])[SPLIT]:
                 values[STARTS[start], SPLIT] = deals.value(policy)
         return values
 
     def unsplit_values(self, policy: PolicyTable | None) -> Floats:
-        values = self.hands.values(None if policy is None else chances_at(policy, self.later))
+        values = self.hands.values(None if policy is None else probabilities_at(policy, self.later))
         values[_BLACKJACK, STAND] = self.hands.as_blackjack(_BLACKJACK)
         return values
 
     def optimal_value(self) -> float:
         best = self.legal_only(self.values(None)[STARTS]).max(axis=1)
-        return float(self.start_chances @ best + self.chances @ self.without_a_choice)
+        return float(self.start_probabilities @ best + self.probabilities @ self.without_a_choice)
 
     def legal_only(self, values: Floats) -> Floats:
         """[starting hand, move], with minus infinity for each illegal move."""
@@ -132,12 +134,16 @@ class Deals:
 
     def value(self, policy: PolicyTable) -> float:
         values = self.values(policy, every_split=False)[STARTS]
-        value = self.start_chances @ (values * chances_at(policy, self.first)[:, :PLAYS]).sum(
-            axis=1
-        )
+        value = self.start_probabilities @ (
+            values * probabilities_at(policy, self.first)[:, :PLAYS]
+        ).sum(axis=1)
         if self.offers_insurance:
-            value += self.chances * chances_at(policy, self.insurance)[:, INSURE] @ self.insuring
-        return float(value + self.chances @ self.without_a_choice)
+            value += (
+                self.probabilities
+                * probabilities_at(policy, self.insurance)[:, INSURE]
+                @ self.insuring
+            )
+        return float(value + self.probabilities @ self.without_a_choice)
 
     @property
     def insuring(self) -> Floats:
@@ -146,7 +152,7 @@ class Deals:
 
     def decisions(self) -> Ints:
         """Those that some line of play comes to."""
-        asked = [self.first[self.start_chances > 0], self.later[self.hands.has_later_choice]]
+        asked = [self.first[self.start_probabilities > 0], self.later[self.hands.has_later_choice]]
         if self.offers_insurance:
             asked.append(self.insurance)
         for deals in self.splits.values():

@@ -11,7 +11,14 @@ import numpy as np
 
 from bj_env.rules import Rules
 from bj_env.rules.actions import DECLINE, DOUBLE, HIT, INSURE, MOVES, SPLIT
-from bj_env.rules.decisions import MASKS, SITUATIONS, SURELY, PolicyTable, chances_at, entries_for
+from bj_env.rules.decisions import (
+    MASKS,
+    ONE_HOT_MOVES,
+    STATES,
+    PolicyTable,
+    entries_for,
+    probabilities_at,
+)
 from bj_env.solver.deals import STARTS, Deals, SplitDeals
 from bj_env.solver.hands import PLAYS, Hands, values_in_play
 from bj_env.solver.multisets import Floats, Ints
@@ -32,29 +39,32 @@ class DecisionValues(NamedTuple):
 
 class _Hands(NamedTuple):
     decisions: Ints
-    held: Floats  # the chance of coming to each, were there no peek
+    held: Floats  # the probability of coming to each, were there no peek
     could_be_held: Floats  # the same, for a player who always hits
     played: Floats
     values: Floats  # [hand, move], times `played`
-    chances: Floats  # [hand, move]
+    probabilities: Floats  # [hand, move]
 
 
 def decision_values(
-    all_deals: Sequence[Deals], up_chances: Floats, policy: PolicyTable | None, layers: int
+    all_deals: Sequence[Deals],
+    up_probabilities: Floats,
+    policy: PolicyTable | None,
+    hand_sizes: int,
 ) -> DecisionValues:
-    size = max(layers * SITUATIONS, 0 if policy is None else len(policy))
+    size = max(hand_sizes * STATES, 0 if policy is None else len(policy))
     q = np.zeros((size, MOVES))
     v, visits, weight = np.zeros((3, size))
-    for deals, up_chance in zip(all_deals, up_chances, strict=True):
+    for deals, up_probability in zip(all_deals, up_probabilities, strict=True):
         for hands in _groups(deals, policy):
             entries = entries_for(hands.decisions, size)
             share = hands.held + _HARDLY * hands.could_be_held
             np.add.at(q, entries, share[:, None] * hands.values)
-            np.add.at(v, entries, share * (hands.values * hands.chances).sum(axis=1))
+            np.add.at(v, entries, share * (hands.values * hands.probabilities).sum(axis=1))
             np.add.at(weight, entries, share * hands.played)
-            np.add.at(visits, entries, up_chance * hands.held * hands.played)
+            np.add.at(visits, entries, up_probability * hands.held * hands.played)
     entries = np.flatnonzero(weight)
-    q = np.where(MASKS[entries % SITUATIONS], q[entries] / weight[entries, None], -np.inf)
+    q = np.where(MASKS[entries % STATES], q[entries] / weight[entries, None], -np.inf)
     return DecisionValues(entries, q, v[entries] / weight[entries], visits[entries])
 
 
@@ -62,32 +72,42 @@ def _groups(deals: Deals, policy: PolicyTable | None) -> Iterator[_Hands]:
     hands = deals.hands
     values = np.pad(deals.values(policy), ((0, 0), (0, MOVES - PLAYS)))
     if policy is None:
-        chances = SURELY[hands.best_later(values)]
-        chances[STARTS] = SURELY[deals.legal_only(values[STARTS, :PLAYS]).argmax(axis=1)]
+        probabilities = ONE_HOT_MOVES[hands.best_later(values)]
+        probabilities[STARTS] = ONE_HOT_MOVES[
+            deals.legal_only(values[STARTS, :PLAYS]).argmax(axis=1)
+        ]
     else:
-        chances = chances_at(policy, deals.later)
-        chances[STARTS] = chances_at(policy, deals.first)
+        probabilities = probabilities_at(policy, deals.later)
+        probabilities[STARTS] = probabilities_at(policy, deals.first)
     decisions = deals.later.copy()
     held, could_be_held = np.zeros((2, len(values)))
     decisions[STARTS] = deals.first
-    held[STARTS] = could_be_held[STARTS] = deals.start_chances
-    hands.spread(held, chances[:, HIT])
+    held[STARTS] = could_be_held[STARTS] = deals.start_probabilities
+    hands.spread(held, probabilities[:, HIT])
     hands.spread(could_be_held, np.ones(len(values)))
     reach = held * hands.may_hit, could_be_held * hands.may_hit
-    yield _Hands(decisions, *reach, hands.played, values, chances)
+    yield _Hands(decisions, *reach, hands.played, values, probabilities)
 
     for start, own in deals.splits.items():
-        dealt = deals.start_chances[start]
-        yield _split_hands(deals.rules, own, policy, dealt * chances[STARTS[start], SPLIT], dealt)
+        dealt = deals.start_probabilities[start]
+        yield _split_hands(
+            deals.rules, own, policy, dealt * probabilities[STARTS[start], SPLIT], dealt
+        )
 
     if deals.offers_insurance:
         answers = np.zeros((len(STARTS), MOVES))
-        playing_on = deals.has_choice * (values * chances)[STARTS].sum(axis=1)
+        playing_on = deals.has_choice * (values * probabilities)[STARTS].sum(axis=1)
         answers[:, DECLINE] = playing_on + deals.without_a_choice
         answers[:, INSURE] = answers[:, DECLINE] + deals.insuring
-        chosen = SURELY[[DECLINE]] if policy is None else chances_at(policy, deals.insurance)
+        chosen = (
+            ONE_HOT_MOVES[[DECLINE]]
+            if policy is None
+            else probabilities_at(policy, deals.insurance)
+        )
         ones = np.ones(len(STARTS))
-        yield _Hands(deals.insurance, deals.chances, deals.chances, ones, answers, chosen)
+        yield _Hands(
+            deals.insurance, deals.probabilities, deals.probabilities, ones, answers, chosen
+        )
 
 
 def _split_hands(
@@ -102,8 +122,10 @@ def _split_hands(
     rows = np.append(np.arange(len(deals.later)), pair_hand)
     decisions = np.append(deals.later, deals.resplit)
     decisions[SECOND_CARDS] = deals.first
-    chances = _best_play(split, decisions) if policy is None else chances_at(policy, decisions)
-    plan = SplitPlan(chances[SECOND_CARDS], chances[:-1], chances[-1])
+    probabilities = (
+        _best_play(split, decisions) if policy is None else probabilities_at(policy, decisions)
+    )
+    plan = SplitPlan(probabilities[SECOND_CARDS], probabilities[:-1], probabilities[-1])
 
     def sums(hands: Hands, seconds: Floats, pairs: float, hits: Floats) -> Floats:
         """[row]: how often it is held, and that times `played` and times each move's value."""
@@ -111,7 +133,7 @@ def _split_hands(
         held[SECOND_CARDS] = seconds
         held[-1] = pairs
         drawn = np.zeros(len(rows) - 1)
-        drawn[pair_hand] = pairs * hits[-1]  # it hits by chances of its own
+        drawn[pair_hand] = pairs * hits[-1]  # it hits by probabilities of its own
         hands.spread(drawn, np.where(rows == pair_hand, 1, hits)[:-1])
         drawn[pair_hand] = 0
         hands.spread(held[:-1], hits[:-1])
@@ -120,9 +142,9 @@ def _split_hands(
         figures = np.column_stack([np.ones(len(rows)), hands.played[rows], values[rows]])
         return np.asarray(held[:, None] * figures)
 
-    terms = split.second_cards(split.most_hands, float(chances[-1, SPLIT]))
-    real = np.sum([sums(*term, chances[:, HIT]) for term in terms], axis=0)
-    seconds = split.second_card_chances()
+    terms = split.second_cards(split.most_hands, float(probabilities[-1, SPLIT]))
+    real = np.sum([sums(*term, probabilities[:, HIT]) for term in terms], axis=0)
+    seconds = split.second_card_probabilities()
     possible = sums(split.hands, seconds, seconds[split.pair - 1], np.ones(len(rows)))
     is_held = real[:, 0] > _ROUNDING
     means = np.where(is_held[:, None], real, possible)
@@ -137,7 +159,7 @@ def _split_hands(
         values[-1, SPLIT] = played[-1] * _resplit_value(split, plan, is_best=policy is None)
     could_be_held = dealt * np.maximum(possible[:, 0], real[:, 0] * is_held)
     reach = splits * real[:, 0] * is_held * has_choice, could_be_held * has_choice
-    return _Hands(decisions, *reach, played, values, chances)
+    return _Hands(decisions, *reach, played, values, probabilities)
 
 
 def _best_play(split: Split, decisions: Ints) -> Floats:
@@ -151,7 +173,7 @@ def _best_play(split: Split, decisions: Ints) -> Floats:
     resplitting = split.optimal_values()
     if resplitting.always > resplitting.never:
         moves[-1] = SPLIT
-    return np.asarray(SURELY[moves])
+    return np.asarray(ONE_HOT_MOVES[moves])
 
 
 def _resplit_value(split: Split, plan: SplitPlan, *, is_best: bool) -> float:

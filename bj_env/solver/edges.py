@@ -1,8 +1,8 @@
 """The next round's EV from any unseen cards, in microseconds where a solution takes a tenth of a
 second.
 
-The chances of the first three cards are exact. Each first move's value is taken as linear in the
-shares of the cards that are left, with slopes from solving the full shoe less one card of each
+The probabilities of the first three cards are exact. Each first move's value is taken as linear in
+the shares of the cards that are left, with slopes from solving the full shoe less one card of each
 value. The best of the moves is then played, and insurance is taken where it pays.
 """
 
@@ -20,17 +20,18 @@ from bj_env.jit.compiling import (
 )
 from bj_env.rules import Rules
 from bj_env.rules.cards import VALUES, full_shoe
-from bj_env.rules.decisions import Moves, chances_at
+from bj_env.rules.decisions import Moves, probabilities_at
 from bj_env.solver.deals import HIGH, LOW, STARTS, Deals, insurance_gain
 from bj_env.solver.hands import PLAYS
 from bj_env.solver.multisets import CARDS_IN, Floats, Ints
-from bj_env.solver.solution import basic_moves, solve, without_moot_rules
+from bj_env.solver.solution import basic_moves, solve, without_ev_neutral_rules
 
 _DEALT = (CARDS_IN[STARTS] + np.eye(10)[:, None]).astype(np.float64)  # [up, starting hand, value]
 _ILLEGAL = -9.0
 _BATCH = STACK_FLOATS  # lines at a time
+# The last two terms of a line.
 _AT_NO_SHARE = 10
-_DEALT_TILT = 11  # the last terms of a line
+_OF_DEALT_CARDS = 11
 _insurance_gain = always_inlined(insurance_gain)
 
 
@@ -39,7 +40,7 @@ def edge_of(rules: Rules, unseen: Floats, *, by_basic: bool = False) -> float:
     # Fewer than ten cards would run out, and the discards come back.
     if rules.is_infinite or sum(unseen.tolist()) < 10:
         return solve(rules).basic_ev if by_basic else solve(rules).optimal_ev
-    lines, deals = _lines(without_moot_rules(rules), by_basic)
+    lines, deals = _lines(without_ev_neutral_rules(rules), by_basic)
     best = np.empty(10 * len(STARTS))
     return _mean_of_best(unseen, lines, deals, best, rules.insurance and not by_basic)
 
@@ -51,9 +52,10 @@ def _mean_of_best(unseen: Floats, lines: Floats, deals: Ints, best: Floats, insu
         size += unseen[card]
     per_card = 1 / (size - 3)
     _find_best(unseen, per_card, lines, deals, best)
-    for start in range(len(LOW) if insures else 0):  # the deals against an ace come first
-        tens = unseen[9] - (LOW[start] == 9) - (HIGH[start] == 9)
-        best[start] += max(_insurance_gain(tens * per_card), 0)
+    if insures:  # the deals against an ace come first
+        for start in range(len(LOW)):
+            tens = unseen[9] - (LOW[start] == 9) - (HIGH[start] == 9)
+            best[start] += max(_insurance_gain(tens * per_card), 0)
     return _sum_over_deals(unseen, best) / (size * (size - 1) * (size - 2))
 
 
@@ -64,10 +66,10 @@ def _find_best(unseen: Floats, per_card: float, lines: Floats, deals: Ints, best
         best[deal] = _ILLEGAL
     for batch in range(len(lines)):
         for i in range(_BATCH):
-            tilt = -lines[batch, _DEALT_TILT, i]
+            change = -lines[batch, _OF_DEALT_CARDS, i]
             for card in range(10):
-                tilt += lines[batch, card, i] * unseen[card]
-            values[i] = lines[batch, _AT_NO_SHARE, i] + tilt * per_card
+                change += lines[batch, card, i] * unseen[card]
+            values[i] = lines[batch, _AT_NO_SHARE, i] + change * per_card
         for i in range(_BATCH):
             deal = unsigned(deals[batch, i])
             best[deal] = values[i] if values[i] > best[deal] else best[deal]
@@ -118,6 +120,8 @@ def _start_values(rules: Rules, shoe: Floats, policy: Moves | None) -> Floats:
     for deals in (Deals(rules, up, shoe) for up in VALUES):
         values = deals.legal_only(deals.values(policy)[STARTS]).clip(min=_ILLEGAL)
         if policy is not None:  # its own move is the only one
-            values = (values * chances_at(policy, deals.first)[:, :PLAYS]).sum(axis=1)[:, None]
+            values = (values * probabilities_at(policy, deals.first)[:, :PLAYS]).sum(axis=1)[
+                :, None
+            ]
         found.append(deals.has_choice[:, None] * values + deals.without_a_choice[:, None])
     return np.array(found)

@@ -10,7 +10,7 @@ from bj_env.counting.system import CountingSystem
 from bj_env.rules import Rules
 from bj_env.rules.actions import DOUBLE, HIT, STAND
 from bj_env.rules.cards import ONE_DECK, TEN, VALUES, full_shoe
-from bj_env.solver.deals import GAIN_PER_CHANCE, STARTS, Deals, insurance_gain
+from bj_env.solver.deals import GAIN_PER_PROBABILITY, STARTS, Deals, insurance_gain
 from bj_env.solver.multisets import Floats
 from bj_env.solver.solution import effects_of_removal
 
@@ -31,10 +31,10 @@ def efficiencies(system: CountingSystem, rules: Rules) -> Efficiencies:
     betting = _correlation(system, np.array([*effects_of_removal(rules).values()]))
     insurance = _correlation(system, np.not_equal(VALUES, TEN).astype(np.float64))
     gains = np.zeros(2)
-    for chance, lead, effects in _close_calls(rules):
+    for probability, lead, effects in _close_calls(rules):
         swing = 51 * _spread(effects) * math.sqrt((52 - _CARDS_LEFT) / (51 * _CARDS_LEFT))
         followed = swing * abs(_correlation(system, effects))
-        gains += chance * _gain(lead, followed), chance * _gain(lead, swing)
+        gains += probability * _gain(lead, followed), probability * _gain(lead, swing)
     return Efficiencies(betting, float(gains[0] / gains[1]), insurance)
 
 
@@ -46,13 +46,13 @@ def _close_calls(rules: Rules) -> list[tuple[float, float, Floats]]:
     game = rules.replace(decks=1, shuffle="random", max_hands=1)
     deck = np.array(full_shoe(1), float)
     tens = np.array([(16 - (value == TEN)) / 50 for value in VALUES])
-    calls = [(1 / 13, insurance_gain(16 / 51), GAIN_PER_CHANCE * tens)]
+    calls = [(1 / 13, insurance_gain(16 / 51), GAIN_PER_PROBABILITY * tens)]
     for up in VALUES:
         solved = [Deals(game, up, shoe) for shoe in (deck, *(deck - np.eye(10)))]
         values = np.array([each.unsplit_values(None) for each in solved])
         deals = solved[0]
         held = np.zeros(len(deals.hands.total))
-        held[STARTS] = deals.start_chances
+        held[STARTS] = deals.start_probabilities
         deals.hands.spread(held, (deals.hands.best_later(values[0]) == HIT).astype(np.float64))
         for total in _TOTALS:
             own = (deals.hands.total == total) & ~deals.hands.soft

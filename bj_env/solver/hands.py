@@ -1,6 +1,6 @@
 """The value of each move for every hand that can grow from some first cards.
 
-Under a peek, each value is carried multiplied by the chance that the dealer has no blackjack.
+Under a peek, each value is carried multiplied by the probability that the dealer has no blackjack.
 That lets the hole card be treated as if it were dealt last. Divide by `Hands.played` at the end.
 """
 
@@ -23,7 +23,7 @@ Records = NDArray[Any]
 PLAYS = SURRENDER + 1  # the moves that play a hand, as against answering an insurance offer
 # More columns of the values: as the hand that a double has made, and as played on from here.
 DOUBLED = PLAYS
-WORTH = PLAYS + 1
+PLAYED_ON = PLAYS + 1
 NO_CARD = -1
 
 # What holds for one hand in any shoe.
@@ -60,7 +60,7 @@ def _work_backwards(
     later: Floats,
     values: Floats,
 ) -> None:
-    """Fill in these rows of `values`. Play is by the chances `later`, or without any, the best."""
+    """Fill in these rows of `values`. Play is by the probabilities `later`, or else the best."""
     size = _size_of(unseen)
     for place in range(len(numbers) - 1, -1, -1):
         number = unsigned(numbers[place])
@@ -74,10 +74,10 @@ def _work_backwards(
         if len(later):
             hits = hand.may_hit * later[number, HIT]
             doubles = hand.may_double_later * later[number, DOUBLE]
-            own[WORTH] = (1 - hits - doubles) * stand + hits * hit + doubles * double
+            own[PLAYED_ON] = (1 - hits - doubles) * stand + hits * hit + doubles * double
         else:
             best = max(stand, hit) if hand.may_hit else stand
-            own[WORTH] = max(best, double) if hand.may_double_later else best
+            own[PLAYED_ON] = max(best, double) if hand.may_double_later else best
 
 
 @always_inlined
@@ -86,9 +86,11 @@ def _value_ending(terms: Any, hand: Any, dealer: Floats, own: Floats) -> None:
     blackjack = dealer[BLACKJACK]
     beats_all = 0.0 if terms.is_plain_21 else blackjack
     won = 1 - beats_all
-    for his in range(max(hand.total, LOWEST_TOTAL), 0 if hand.is_charlie else 22):
-        chance = dealer[unsigned(his - LOWEST_TOTAL)] + (his == 21) * (blackjack - beats_all)
-        won -= chance if his == hand.total else 2 * chance
+    if not hand.is_charlie:
+        for his in range(max(hand.total, LOWEST_TOTAL), 22):
+            as_plain_21 = (his == 21) * (blackjack - beats_all)
+            probability = dealer[unsigned(his - LOWEST_TOTAL)] + as_plain_21
+            won -= probability if his == hand.total else 2 * probability
     late = -(1 - beats_all) / 2 - terms.takes_plain * beats_all
     own[STAND] = won - terms.takes_plain * beats_all
     own[DOUBLED] = 2 * won - terms.takes_doubled * beats_all
@@ -112,12 +114,12 @@ def _value_drawing(
         copies = _copies(unseen, depletion, number, card)
         after = _WITH_CARD[number, card]
         if after < count:
-            hit += copies * values[after, WORTH]
+            hit += copies * values[after, PLAYED_ON]
             double += copies * values[after, DOUBLED]
         else:
             busts += copies
             busts_with_his += copies * (card == makes_blackjack)
-    blackjacks = 0.0  # of the cards that bust it, weighted by the chance that he then has one
+    blackjacks = 0.0  # of the cards that bust it, weighted by the probability that he then has one
     if makes_blackjack != NO_CARD:
         his = unseen[makes_blackjack] - depletion * _CARDS_IN[number, makes_blackjack]
         blackjacks = (busts * his - depletion * busts_with_his) / max(left - depletion, 1.0)
@@ -128,16 +130,18 @@ def _value_drawing(
 
 
 @always_compiled
-def work_forwards(unseen: Floats, depletion: float, hits: Floats, chances: Floats) -> None:
+def work_forwards(unseen: Floats, depletion: float, hits: Floats, probabilities: Floats) -> None:
     size = _size_of(unseen)
-    for hand in range(len(chances)):
-        if hits[hand] and chances[hand]:
+    for hand in range(len(probabilities)):
+        if hits[hand] and probabilities[hand]:
             for card in range(10):
-                if _WITH_CARD[hand, card] < len(chances):
+                if _WITH_CARD[hand, card] < len(probabilities):
                     share = _copies(unseen, depletion, hand, card) / (
                         size - depletion * _SIZE[hand]
                     )
-                    chances[_WITH_CARD[hand, card]] += chances[hand] * hits[hand] * share
+                    probabilities[_WITH_CARD[hand, card]] += (
+                        probabilities[hand] * hits[hand] * share
+                    )
 
 
 @always_compiled
@@ -159,16 +163,18 @@ def follow_best_play(
             continue
         can_hit = hands[number].may_hit
         can_double = hands[number].may_double_later
-        for card in range(10 if _SIZE[number] == 1 else 0):
-            if _CARDS_IN[number, card]:
-                can_hit = may_hit[card]
-                can_double = may_double[card]
+        if _SIZE[number] == 1:
+            for card in range(10):
+                if _CARDS_IN[number, card]:
+                    can_hit = may_hit[card]
+                    can_double = may_double[card]
         best = HIT if can_hit and values[number, HIT] > values[number, STAND] else STAND
         best = DOUBLE if can_double and values[number, DOUBLE] > values[number, best] else best
         plan[number, best] = 1
-        for card in range(10 if best != STAND or not number else 0):
-            if _WITH_CARD[number, card] < len(hands):
-                held[_WITH_CARD[number, card]] = True
+        if best != STAND or not number:
+            for card in range(10):
+                if _WITH_CARD[number, card] < len(hands):
+                    held[_WITH_CARD[number, card]] = True
 
 
 @always_inlined
@@ -278,7 +284,7 @@ class Hands:
     """Hands are numbered by the multiset drawn to the first cards, which `unseen` no longer holds.
 
     Given `numbers`, only those are valued, which must be all that their play can lead to.
-    If it `is_rough`, the cards that a hand draws do not change the dealer's chances.
+    If it `is_rough`, the cards that a hand draws do not change the dealer's probabilities.
     """
 
     def __init__(
@@ -288,7 +294,7 @@ class Hands:
         self._rules = start.rules
         self._unseen = np.ascontiguousarray(unseen, float)
         self._numbers = start.numbers if numbers is None else numbers
-        self._dealer = start.dealer.chances(unseen, self._numbers, is_rough=is_rough)
+        self._dealer = start.dealer.probabilities(unseen, self._numbers, is_rough=is_rough)
         self.total = start.total
         self.soft = start.soft
         self.cards = start.cards
@@ -302,14 +308,14 @@ class Hands:
         return self._start.hands["may_double_later"]
 
     @property
-    def dealer_chances(self) -> Floats:
+    def dealer_probabilities(self) -> Floats:
         """[outcome], before any card is drawn."""
         return self._dealer[:, 0]
 
     @property
     def dealer_blackjack(self) -> Floats:
-        chances: Floats = self._dealer[BLACKJACK]
-        return chances
+        probabilities: Floats = self._dealer[BLACKJACK]
+        return probabilities
 
     @property
     def doubled(self) -> Floats:
@@ -318,7 +324,7 @@ class Hands:
 
     @property
     def played(self) -> Floats:
-        """The chance that no peek ends the round."""
+        """The probability that no peek ends the round."""
         return 1 - self.dealer_blackjack * self._rules.dealer_peeks
 
     def played_at(self, hand: int) -> float:
@@ -345,13 +351,13 @@ class Hands:
     def values(self, later: Floats | None = None) -> Floats:
         """[hand, move], but for splitting.
 
-        After a hit, play is by the chances `later[hand, move]`, or else the best.
+        After a hit, play is by the probabilities `later[hand, move]`, or else the best.
         """
         return self._worked_out(later)[:, :PLAYS]
 
     def _worked_out(self, later: Floats | None) -> Floats:
         start = self._start
-        values = np.zeros((len(self.total), WORTH + 1))
+        values = np.zeros((len(self.total), PLAYED_ON + 1))
         plan = _BEST_PLAY if later is None else np.ascontiguousarray(later, np.float64)
         shoe = self._numbers, self._unseen, self._dealer
         work_backwards()(start.terms, start.hands, *shoe, plan, values)
@@ -363,10 +369,12 @@ class Hands:
         allowed[~self.may_hit, HIT] = allowed[~self.may_double_later, DOUBLE] = -np.inf
         return np.asarray(allowed.argmax(axis=1))
 
-    def spread(self, chances: Floats, hits: Floats) -> None:
-        """Add to `chances` of holding each hand those of reaching it by `hits` from the others."""
+    def spread(self, probabilities: Floats, hits: Floats) -> None:
+        """Add to `probabilities` of holding each hand those of reaching it by `hits` from the
+        others.
+        """
         depletion = 0.0 if self._rules.is_infinite else 1.0
-        work_forwards(self._unseen, depletion, hits * self.may_hit, chances)
+        work_forwards(self._unseen, depletion, hits * self.may_hit, probabilities)
 
 
 def values_in_play(

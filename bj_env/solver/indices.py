@@ -19,18 +19,18 @@ from bj_env.rules.decisions import (
     ROW_PAIR,
     ROW_TOTAL,
     SURRENDERING,
-    situation_number,
+    state_index_of,
 )
 from bj_env.solver.deals import STARTS, Deals, insurance_gain
 from bj_env.solver.hands import PLAYS, may_double, may_surrender
 from bj_env.solver.multisets import CARDS_IN, Floats
-from bj_env.solver.solution import basic_moves, solve, without_moot_rules
-from bj_env.strategy.tables import COUNTS
+from bj_env.solver.solution import basic_moves, solve, without_ev_neutral_rules
+from bj_env.strategy.arrays import COUNTS
 
-# A tilt is a true count by the tags, once they are balanced and scaled to a spread of 1.
-_SOLVED_TILTS = np.linspace(-12, 12, 5)
-_TILTS = np.linspace(-20, 20, 321)
-_EDGE_PER_TILT = 0.0044  # in any usual game: half a point for each of Hi-Lo's counts
+# A z-count is a true count by the tags, once they are balanced and scaled to a spread of 1.
+_SOLVED_Z_COUNTS = np.linspace(-12, 12, 5)
+_Z_COUNTS = np.linspace(-20, 20, 321)
+_EDGE_PER_Z_COUNT = 0.0044  # in any usual game: half a point for each of Hi-Lo's counts
 _DEPTHS = 24
 _LEAST_WORTH = 2e-7
 
@@ -45,7 +45,7 @@ class _Cell(NamedTuple):
     up: int
     first_move: int  # basic strategy's, and its move where it may neither split nor surrender
     plain_move: int
-    values: Floats  # [move, tilt], times the chance of the deal; minus infinity if illegal
+    values: Floats  # [move, z-count], times the probability of the deal; minus infinity if illegal
 
 
 def suited(system: CountingSystem, rules: Rules) -> CountingSystem:
@@ -81,11 +81,11 @@ def with_ramp_for(system: CountingSystem, rules: Rules) -> CountingSystem:
 
 def _edges_by_count(system: CountingSystem, rules: Rules) -> Floats:
     """Roughly, and never falling. A count that does not come up is as its nearest that does."""
-    chances = _chances_at(system, rules)
-    comes_up = chances.sum(axis=1) > 1e-7
-    tilts = chances[comes_up] @ _TILTS / chances[comes_up].sum(axis=1)
-    tilts = np.maximum.accumulate(np.interp(COUNTS, COUNTS[comes_up], tilts))
-    return np.asarray(solve(rules).basic_ev + _EDGE_PER_TILT * tilts)
+    probabilities = _probabilities_at(system, rules)
+    comes_up = probabilities.sum(axis=1) > 1e-7
+    z_counts = probabilities[comes_up] @ _Z_COUNTS / probabilities[comes_up].sum(axis=1)
+    z_counts = np.maximum.accumulate(np.interp(COUNTS, COUNTS[comes_up], z_counts))
+    return np.asarray(solve(rules).basic_ev + _EDGE_PER_Z_COUNT * z_counts)
 
 
 @lru_cache(maxsize=32)
@@ -94,11 +94,11 @@ def deviations(system: CountingSystem, rules: Rules) -> tuple[Deviation, ...]:
     scaled = _scaled_tags(system)
     if rules.is_infinite or not scaled.any():
         return ()
-    weights = _chances_at(system, rules) * bets_by_count(system.ramp).clip(min=0.01)[:, None]
-    cells = _cells(without_moot_rules(rules), tuple(scaled))
+    weights = _probabilities_at(system, rules) * bets_by_count(system.ramp).clip(min=0.01)[:, None]
+    cells = _cells(without_ev_neutral_rules(rules), tuple(scaled))
     found = [each for cell in cells for each in _deviations_in(cell, weights)]
     if rules.insurance:
-        gain = insurance_gain(_tilted(scaled, _TILTS[:, None])[:, -1] / 52) / 13
+        gain = insurance_gain(_deck_at(scaled, _Z_COUNTS[:, None])[:, -1] / 52) / 13
         found.append(_best_index("insurance", ACE, (Action.INSURE, Action.DECLINE), gain, weights))
     worth_it = (each for each in found if each.worth > _LEAST_WORTH)
     return as_played(sorted(worth_it, key=lambda each: -each.worth), system, rules)
@@ -114,9 +114,9 @@ def as_played(
     for play, worth in found:
         if play.stage != DOUBLE:
             row = ROW_NAMES.index(play.hand)
-            offer = DOUBLING * int(may_double(rules, ROW_TOTAL[row]))
-            offer += SURRENDERING * may_surrender(rules, play.up)
-            at = moves[:, situation_number(row, play.up, 0, offer)]
+            action_set = DOUBLING * int(may_double(rules, ROW_TOTAL[row]))
+            action_set += SURRENDERING * may_surrender(rules, play.up)
+            at = moves[:, state_index_of(row, play.up, 0, action_set)]
             side, count = (
                 ("below", play.index - 1)
                 if play.at_or_above == play.stage
@@ -156,24 +156,24 @@ def _scaled_tags(system: CountingSystem) -> Floats:
     return np.asarray(balanced / (np.sqrt(np.average(balanced**2, weights=ONE_DECK)) or 1))
 
 
-def _tilted(scaled: Floats, tilt: Floats | float) -> Floats:
-    """The expected cards in a deck, given its tilt."""
-    return np.asarray(ONE_DECK * (1 - scaled * tilt / 52).clip(min=0.05))
+def _deck_at(scaled: Floats, z_count: Floats | float) -> Floats:
+    """The expected cards in a deck, given its z-count."""
+    return np.asarray(ONE_DECK * (1 - scaled * z_count / 52).clip(min=0.05))
 
 
-def _chances_at(system: CountingSystem, rules: Rules) -> Floats:
-    """[count, tilt]: the chance that they come together in a round."""
+def _probabilities_at(system: CountingSystem, rules: Rules) -> Floats:
+    """[count, z-count]: the probability that they come together in a round."""
     size = 52 * rules.decks
     strategy = system.counting(rules, basic_moves(rules))
     spread = np.sqrt(
         np.average((np.array(system.tags) - system.imbalance / 52) ** 2, weights=ONE_DECK)
     )
     last = min(np.mean(rules.cut_range) + 3, size - 10)
-    weights = np.zeros((len(COUNTS), len(_TILTS)))
+    weights = np.zeros((len(COUNTS), len(_Z_COUNTS)))
     for seen in np.linspace(3, max(last, 3), _DEPTHS):
         left = size - seen
-        chances = np.exp(-((_TILTS / 52) ** 2) * left * (size - 1) / seen / 2)
-        count = (_TILTS + 1 / 16) * spread  # off the boundaries between counts
+        probabilities = np.exp(-((_Z_COUNTS / 52) ** 2) * left * (size - 1) / seen / 2)
+        count = (_Z_COUNTS + 1 / 16) * spread  # off the boundaries between counts
         if system.imbalance:
             count = strategy.start_count + (system.imbalance * seen + count * left) / 52 + 0.5
         elif system.rounding == "round":
@@ -184,7 +184,7 @@ def _chances_at(system: CountingSystem, rules: Rules) -> Floats:
             else np.floor(count)
         )
         place = whole.clip(COUNTS[0], COUNTS[-1]).astype(int) - COUNTS[0]
-        weights[place, np.arange(len(_TILTS))] += chances / chances.sum()
+        weights[place, np.arange(len(_Z_COUNTS))] += probabilities / probabilities.sum()
     return weights / _DEPTHS
 
 
@@ -195,19 +195,19 @@ def _cells(rules: Rules, tags: tuple[float, ...]) -> list[_Cell]:
     size = sum(full_shoe(rules.decks))
     cells = []
     for up in VALUES:
-        solved = [Deals(rules, up, rules.decks * _tilted(scaled, t)) for t in _SOLVED_TILTS]
+        solved = [Deals(rules, up, rules.decks * _deck_at(scaled, t)) for t in _SOLVED_Z_COUNTS]
         deals = solved[len(solved) // 2]
         values = np.array([d.values(None)[STARTS] for d in solved])
-        # A player counts the hand and the up card too, which the solved tilts do not.
+        # A player counts the hand and the up card too, which the solved z-counts do not.
         dealt = 52 * (CARDS_IN[STARTS] @ scaled + scaled[up - 1])
-        before = (_TILTS * (size - 3) - dealt[:, None]) / size
-        by_tilt = np.einsum("stn,nsm->smt", _interpolation(before), values)
-        by_tilt *= (deals.start_chances * ONE_DECK[up - 1] / 52)[:, None, None]
-        for row in np.unique(ROW[deals.first[deals.start_chances > 0]]):
+        before = (_Z_COUNTS * (size - 3) - dealt[:, None]) / size
+        by_z_count = np.einsum("stn,nsm->smt", _interpolation(before), values)
+        by_z_count *= (deals.start_probabilities * ONE_DECK[up - 1] / 52)[:, None, None]
+        for row in np.unique(ROW[deals.first[deals.start_probabilities > 0]]):
             own = ROW[deals.first] == row
             first = deals.first[own][0]
             as_total = deals.first_as_totals[own][0]
-            sums = np.where(MASKS[first, :PLAYS, None], by_tilt[own].sum(axis=0), -np.inf)
+            sums = np.where(MASKS[first, :PLAYS, None], by_z_count[own].sum(axis=0), -np.inf)
             plain = basic[as_total]
             if plain == SURRENDER:
                 plain = basic[deals.later[STARTS[own][0]]]
@@ -215,13 +215,13 @@ def _cells(rules: Rules, tags: tuple[float, ...]) -> list[_Cell]:
     return cells
 
 
-def _interpolation(tilts: Floats) -> Floats:
-    """[..., solved tilt]: the weights of a polynomial through them, which goes on straight."""
-    inside = tilts.clip(_SOLVED_TILTS[0], _SOLVED_TILTS[-1])
-    basis = np.linalg.inv(np.vander(_SOLVED_TILTS, increasing=True))
+def _interpolation(z_counts: Floats) -> Floats:
+    """[..., solved z-count]: the weights of a polynomial through them, which goes on straight."""
+    inside = z_counts.clip(_SOLVED_Z_COUNTS[0], _SOLVED_Z_COUNTS[-1])
+    basis = np.linalg.inv(np.vander(_SOLVED_Z_COUNTS, increasing=True))
     value = np.polynomial.polynomial.polyval(inside, basis)
     slope = np.polynomial.polynomial.polyval(inside, np.polynomial.polynomial.polyder(basis))
-    return np.asarray(np.moveaxis(value + slope * (tilts - inside), 0, -1))
+    return np.asarray(np.moveaxis(value + slope * (z_counts - inside), 0, -1))
 
 
 def _deviations_in(cell: _Cell, weights: Floats) -> Iterator[Deviation]:

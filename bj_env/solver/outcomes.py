@@ -1,7 +1,7 @@
-"""The chance of each net result of a round, with an infinite deck.
+"""The probability of each net result of a round, with an infinite deck.
 
-Once the dealer's ending is given, a seat's hands are independent. So chances are carried for each
-of his endings, the hands of a split are convolved, and the endings are mixed last.
+Once the dealer's ending is given, a seat's hands are independent. So probabilities are carried for
+each of his endings, the hands of a split are convolved, and the endings are mixed last.
 """
 
 from collections import defaultdict
@@ -18,13 +18,13 @@ from bj_env.rules.decisions import (
     INSURANCE,
     LONGEST_HAND,
     NO_HIT,
+    ONE_HOT_MOVES,
     PAIR_ROW,
-    SURELY,
     SURRENDERING,
     PolicyTable,
-    chances_at,
     decision_number,
-    situation_number,
+    probabilities_at,
+    state_index_of,
     total_row,
 )
 from bj_env.solver.advice import dealer_probabilities
@@ -47,17 +47,17 @@ _SEAT_NETS = np.arange(-MOST_STAKES, MOST_STAKES + 1)
 def outcomes_of(
     rules: Rules, policy: PolicyTable, spare_stakes: int = MOST_STAKES - 1
 ) -> dict[float, float]:
-    """{net in bets: chance}, for a player who can afford so many doubles and splits."""
-    chances: dict[float, float] = defaultdict(float)
+    """{net in bets: probability}, for a player who can afford so many doubles and splits."""
+    probabilities: dict[float, float] = defaultdict(float)
     for up, share in _DRAWS:
         for nets, weights in _Round(rules, policy, up).results(spare_stakes):
             for net in np.unique(nets[weights > 0]).tolist():
-                chances[round(net, 2) + 0.0] += share * float(weights[nets == net].sum())
-    return dict(sorted(chances.items()))
+                probabilities[round(net, 2) + 0.0] += share * float(weights[nets == net].sum())
+    return dict(sorted(probabilities.items()))
 
 
 class _Round:
-    """Against one up card. A hand's chances are [has doubled, how it ends]."""
+    """Against one up card. A hand's probabilities are [has doubled, how it ends]."""
 
     def __init__(self, rules: Rules, policy: PolicyTable, up: int) -> None:
         self._rules = rules
@@ -69,7 +69,7 @@ class _Round:
         self._seat = cache(self._split_hands)
 
     def results(self, spare: int) -> list[tuple[Floats, Floats]]:
-        """Pairs of nets and their chances."""
+        """Pairs of nets and their probabilities."""
         rules = self._rules
         unsplit = np.zeros((2, 2, len(_FINALS)))
         split = np.zeros((2, _ENDINGS, len(_SEAT_NETS)))
@@ -131,24 +131,26 @@ class _Round:
             return 0.0
         return float(self._asked(total_row(*_total(hard, has_ace)), False, INSURANCE, 2)[INSURE])
 
-    def _asked(self, row: int, is_split: bool, offer: int, cards: int) -> Floats:
-        situation = situation_number(row, self._up, is_split, offer)
-        return chances_at(self._policy, decision_number(situation, cards))
+    def _asked(self, row: int, is_split: bool, action_set: int, cards: int) -> Floats:
+        state_index = state_index_of(row, self._up, is_split, action_set)
+        return probabilities_at(self._policy, decision_number(state_index, cards))
 
     def _moves(
         self, hard: int, has_ace: bool, cards: int, is_split: bool, can_pay: bool, pair: int = 0
     ) -> Floats:
-        """The chance of each. A `pair` is one that may be split."""
+        """The probability of each. A `pair` is one that may be split."""
         rules = self._rules
         total, is_soft = _total(hard, has_ace)
         if not may_play(rules, np.array(total)):
-            return np.asarray(SURELY[STAND])
+            return np.asarray(ONE_HOT_MOVES[STAND])
         doubles = can_pay and (cards == 2 or rules.double_on_any_cards)
         doubles = doubles and (rules.double_after_split or not is_split)
-        offer = DOUBLING * bool(doubles and may_double(rules, np.array(total)))
-        offer += SURRENDERING * (cards == 2 and not is_split and may_surrender(rules, self._up))
+        action_set = DOUBLING * bool(doubles and may_double(rules, np.array(total)))
+        action_set += SURRENDERING * (
+            cards == 2 and not is_split and may_surrender(rules, self._up)
+        )
         row = PAIR_ROW + pair if pair else total_row(total, is_soft)
-        return self._asked(row, is_split, offer, cards)
+        return self._asked(row, is_split, action_set, cards)
 
     def _ends(
         self, moves: Floats, hard: int, has_ace: bool, cards: int, is_split: bool, can_pay: bool
@@ -157,11 +159,12 @@ class _Round:
         ends = np.zeros((2, len(_FINALS)))
         ends[0, _total(hard, has_ace)[0]] = moves[STAND]
         ends[0, _SURRENDERED] = moves[SURRENDER]
-        for card, chance in _DRAWS if moves[HIT] or moves[DOUBLE] else ():
-            drawn = hard + card, has_ace or card == ACE, cards + 1
-            ends[1] += moves[DOUBLE] * chance * _FINALS[self._final(*drawn)]
-            if moves[HIT]:
-                ends += moves[HIT] * chance * self._after_hit(*drawn, is_split, can_pay)
+        if moves[HIT] or moves[DOUBLE]:
+            for card, probability in _DRAWS:
+                drawn = hard + card, has_ace or card == ACE, cards + 1
+                ends[1] += moves[DOUBLE] * probability * _FINALS[self._final(*drawn)]
+                if moves[HIT]:
+                    ends += moves[HIT] * probability * self._after_hit(*drawn, is_split, can_pay)
         return ends
 
     def _final(self, hard: int, has_ace: bool, cards: int) -> int:
@@ -184,25 +187,29 @@ class _Round:
         rules = self._rules
         ends = np.zeros((2, len(_FINALS)))
         may_resplit = spare and held < rules.max_hands and (pair != ACE or rules.resplit_aces)
-        chances = np.zeros((_ENDINGS, len(_SEAT_NETS)))
-        for card, chance in _DRAWS:
+        probabilities = np.zeros((_ENDINGS, len(_SEAT_NETS)))
+        for card, probability in _DRAWS:
             hand = pair + card, ACE in (pair, card), 2, True, spare > 0
             is_pair = card == pair and may_resplit
             if pair != ACE or rules.hit_split_aces:
                 moves = self._moves(*hand, pair if is_pair else 0)
             else:
-                moves = self._asked(PAIR_ROW + ACE, True, NO_HIT, 2) if is_pair else SURELY[STAND]
-            ends += chance * self._ends(moves, *hand)
+                moves = (
+                    self._asked(PAIR_ROW + ACE, True, NO_HIT, 2)
+                    if is_pair
+                    else ONE_HOT_MOVES[STAND]
+                )
+            ends += probability * self._ends(moves, *hand)
             if moves[SPLIT]:
-                chances += (
-                    chance * moves[SPLIT] * self._seat(pair, waiting + 1, held + 1, spare - 1)
+                probabilities += (
+                    probability * moves[SPLIT] * self._seat(pair, waiting + 1, held + 1, spare - 1)
                 )
         for doubled in np.flatnonzero(ends.any(axis=1)).tolist():
             rest = self._seat(pair, waiting - 1, held, spare - doubled)
             for net in range(-2, 3):
-                its_chance = ends[doubled] @ (self._nets[doubled] == net)
-                chances += its_chance[:, None] * np.roll(rest, net, axis=1)
-        return chances
+                its_probability = ends[doubled] @ (self._nets[doubled] == net)
+                probabilities += its_probability[:, None] * np.roll(rest, net, axis=1)
+        return probabilities
 
 
 def _total(hard: int, has_ace: bool) -> tuple[int, bool]:

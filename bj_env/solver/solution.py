@@ -13,31 +13,31 @@ from bj_env.rules import Rules, RulesLike, load_rules
 from bj_env.rules.actions import Action
 from bj_env.rules.cards import VALUES, full_shoe
 from bj_env.rules.decisions import (
+    ACTION_SET,
     CELL,
     CELLS,
     FEWEST_CARDS,
     IN_SPLIT,
     INSURANCE,
-    OFFER,
     ROW,
     ROW_NAMES,
     ROW_PAIR,
     ROW_UNPAIRED,
-    SITUATIONS,
+    STATES,
     UP,
     Moves,
     PolicyTable,
     cell_name,
     entries_for,
-    layers_for,
-    with_layers,
+    hand_sizes_for,
+    with_hand_sizes,
 )
 from bj_env.solver.basic import derive_chart
 from bj_env.solver.deals import Deals
 from bj_env.solver.decision_values import DecisionValues, decision_values
 from bj_env.solver.multisets import Floats, Ints
 from bj_env.strategy.chart import CODES, Chart, moves_by_code
-from bj_env.text.safe import counted, html_table
+from bj_env.text.output import counted, html_table
 
 # A test holds every field of `Rules` to one of these two lists.
 # Rules that can change a round's value, with the values that `rule_effects` tries.
@@ -62,8 +62,8 @@ MODELLED: dict[str, tuple[object, ...]] = {
     "insurance": (),  # it changes the value of a policy that insures, which optimal play never does
 }
 
-# Moot rules cannot change the value of a round from a fresh shoe.
-MOOT = (
+# EV-neutral rules cannot change the value of a round from a fresh shoe.
+EV_NEUTRAL = (
     "reveal_hole_card",
     "penetration",
     "burn_cards",
@@ -73,28 +73,38 @@ MOOT = (
     "max_bet",
 )
 
-_DEFAULTS = {key: getattr(Rules(), key) for key in MOOT}
+_DEFAULTS = {key: getattr(Rules(), key) for key in EV_NEUTRAL}
 
 
 @lru_cache(maxsize=256)
-def without_moot_rules(rules: Rules) -> Rules:
+def without_ev_neutral_rules(rules: Rules) -> Rules:
     """Games that come out equal here have the same solution."""
     return rules.replace(**_DEFAULTS)
 
 
 @dataclass(frozen=True, slots=True)
 class Difference:
-    """A chart cell that is not played as basic strategy plays it."""
+    """A chart cell that is not played as basic strategy plays it.
 
-    hand: str  # a row's name, such as "soft_18"
+    Attributes:
+        hand: Its row's name, such as "soft_18".
+        up: The up card's value, with 1 for an ace.
+        move: The one that is played.
+        basic_move: Basic strategy's.
+        cost: What basic strategy would lose by this one change, in bets a round.
+        cards: In the hand, where the play depends on that.
+    """
+
+    hand: str
     up: int
     move: Action
     basic_move: Action
-    cost: float  # per round, in bets: what basic strategy would lose by this one change
-    cards: int | None = None  # in the hand, where the play depends on that
+    cost: float
+    cards: int | None = None
 
     @property
     def cell(self) -> str:
+        """Such as "hard 16 v T"."""
         return cell_name(ROW_NAMES.index(self.hand), self.up, self.cards)
 
     def __str__(self) -> str:
@@ -105,7 +115,7 @@ class Differences(list[Difference]):
     """A list that shows only its costliest."""
 
     def __repr__(self) -> str:
-        more = [f"and {len(self) - 5} more"] * (len(self) > 5)
+        more = [f"and {len(self) - 5} more"] if len(self) > 5 else []
         return "[" + ";\n ".join([*map(str, self[:5]), *more]) + "]"
 
     def _repr_html_(self) -> str:
@@ -115,11 +125,13 @@ class Differences(list[Difference]):
 
 
 class Solution:
-    """Values are per round, in bets, for one seat. Each is worked out when first asked for."""
+    """A solved game, from `solve`. Values are in bets a round, for one seat, and are worked out
+    when first asked for.
+    """
 
     def __init__(self, rules: Rules, shoe: Floats) -> None:
         self._rules = rules
-        self._up_chances = shoe / shoe.sum()
+        self._up_probabilities = shoe / shoe.sum()
         self._deals = [Deals(rules, up, shoe) for up in VALUES]
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -140,7 +152,7 @@ class Solution:
     @cached_property
     def optimal_ev(self) -> float:
         """With the best move for each hand's exact cards."""
-        return float(self._up_chances @ [deals.optimal_value() for deals in self._deals])
+        return float(self._up_probabilities @ [deals.optimal_value() for deals in self._deals])
 
     @cached_property
     def basic_ev(self) -> float:
@@ -160,7 +172,7 @@ class Solution:
     @cached_property
     def decisions(self) -> Ints:
         """The entries of a table of moves that can be asked for under these rules."""
-        size = layers_for(self._rules) * SITUATIONS
+        size = hand_sizes_for(self._rules) * STATES
         return read_only(np.unique(entries_for(self.every_decision, size)))
 
     @cached_property
@@ -169,74 +181,120 @@ class Solution:
         return read_only(np.unique(np.concatenate([deals.decisions() for deals in self._deals])))
 
     def ev_of(self, moves: PolicyTable) -> float:
-        """The value of a table of legal moves, or of their chances."""
-        return float(self._up_chances @ [deals.value(moves) for deals in self._deals])
+        """The exact value of a way to play.
+
+        Args:
+            moves: A table of legal moves, or of their probabilities.
+
+        Returns:
+            Its EV.
+        """
+        return float(self._up_probabilities @ [deals.value(moves) for deals in self._deals])
 
     def values_of(self, policy: PolicyTable | None) -> DecisionValues:
-        """For each decision, under a table as for `ev_of`, or optimal play."""
-        return decision_values(self._deals, self._up_chances, policy, layers_for(self._rules))
+        """The exact values within a round.
+
+        Args:
+            policy: As for `ev_of`, or None for optimal play.
+
+        Returns:
+            The action values, the value and the visits of each decision.
+        """
+        return decision_values(
+            self._deals, self._up_probabilities, policy, hand_sizes_for(self._rules)
+        )
 
     def differences(self, moves: Moves) -> Differences:
-        """Where `moves` leave basic strategy, costliest first."""
-        layers = max(len(moves), len(self.basic_moves)) // SITUATIONS
-        moves = with_layers(moves, layers)
-        basic = with_layers(self.basic_moves, layers)
+        """Compare a way to play with basic strategy.
+
+        Args:
+            moves: A table of legal moves.
+
+        Returns:
+            The cells in which they differ, the costliest first.
+        """
+        hand_sizes = max(len(moves), len(self.basic_moves)) // STATES
+        moves = with_hand_sizes(moves, hand_sizes)
+        basic = with_hand_sizes(self.basic_moves, hand_sizes)
         basic_values = [deals.value(basic) for deals in self._deals]
         found = []
         asked = np.unique(entries_for(self.every_decision, len(moves)))
         differing = asked[moves[asked] != basic[asked]]
-        layer, situation = np.divmod(differing, SITUATIONS)
-        cells = (layer * CELLS + CELL[situation]) * 2 + (OFFER[situation] == INSURANCE)
+        size_index, state_index = np.divmod(differing, STATES)
+        cells = (size_index * CELLS + CELL[state_index]) * 2 + (
+            ACTION_SET[state_index] == INSURANCE
+        )
         for cell in np.unique(cells):
             changed = basic.copy()
             entries = differing[cells == cell]
             changed[entries] = moves[entries]
             shown = _plainest(entries)
-            row = ROW[shown % SITUATIONS]
-            up = int(UP[shown % SITUATIONS])
+            row = ROW[shown % STATES]
+            up = int(UP[shown % STATES])
             loss = basic_values[up - 1] - self._deals[up - 1].value(changed)
-            cost = float(self._up_chances[up - 1] * loss)
-            cards = shown // SITUATIONS + FEWEST_CARDS if layers > 1 else None
+            cost = float(self._up_probabilities[up - 1] * loss)
+            cards = shown // STATES + FEWEST_CARDS if hand_sizes > 1 else None
             plays = Action(moves[shown]), Action(basic[shown])
             found.append(Difference(ROW_NAMES[row], up, *plays, cost, cards))
         return Differences(sorted(found, key=lambda difference: -difference.cost))
 
     def chart_of(self, moves: Moves) -> Chart:
-        """The chart nearest to a policy: its first move in each cell, and its later one."""
+        """Draw a way to play as a chart.
+
+        Args:
+            moves: A table of legal moves.
+
+        Returns:
+            The nearest chart: its first move in each cell, and its later one.
+        """
         asked = np.unique(entries_for(self.every_decision, len(moves)))
-        asked = asked[OFFER[asked % SITUATIONS] != INSURANCE]
-        layers = [list(self.chart.codes)]
-        for number, own in enumerate(moves.reshape(-1, SITUATIONS)):
-            layers.append(layers[-1].copy())
-            in_layer = asked[asked // SITUATIONS == number] % SITUATIONS
-            for cell in np.unique(CELL[in_layer]):
-                situations = in_layer[CELL[in_layer] == cell]
-                kept = moves_by_code()[list(CODES).index(layers[-1][cell]), situations]
-                if not number or (kept != own[situations]).any():
-                    layers[-1][cell] = _nearest_code(own, situations)
+        asked = asked[ACTION_SET[asked % STATES] != INSURANCE]
+        hand_sizes = [list(self.chart.codes)]
+        for number, own in enumerate(moves.reshape(-1, STATES)):
+            hand_sizes.append(hand_sizes[-1].copy())
+            of_this_size = asked[asked // STATES == number] % STATES
+            for cell in np.unique(CELL[of_this_size]):
+                state_indices = of_this_size[CELL[of_this_size] == cell]
+                kept = moves_by_code()[list(CODES).index(hand_sizes[-1][cell]), state_indices]
+                if not number or (kept != own[state_indices]).any():
+                    hand_sizes[-1][cell] = _nearest_code(own, state_indices)
         if self._rules.max_hands == 1:  # a pair is only ever played as its total
             for cell in np.flatnonzero(ROW_PAIR.repeat(10)):
                 row, column = divmod(cell, 10)
-                layers[1][cell] = layers[1][10 * ROW_UNPAIRED[row] + column]
-        return Chart.of_layers(layers[1:])
+                hand_sizes[1][cell] = hand_sizes[1][10 * ROW_UNPAIRED[row] + column]
+        return Chart.of_hand_sizes(hand_sizes[1:])
 
 
-def _nearest_code(moves: Moves, situations: Ints) -> str:
+def _nearest_code(moves: Moves, state_indices: Ints) -> str:
     code_of = {wishes: code for code, wishes in CODES.items()}
-    first = int(moves[_plainest(situations)])
-    others = [move for move in moves[situations].tolist() if move != first]
+    first = int(moves[_plainest(state_indices)])
+    others = [move for move in moves[state_indices].tolist() if move != first]
     wishes = [(first,), *((first, move) for move in others), (first, Action.HIT)]
     return next(code_of[wish] for wish in wishes if wish in code_of)
 
 
-def _plainest(situations: Ints) -> int:
-    """Of situations in one cell, the one nearest to the first move of an unsplit hand."""
-    return int(min(situations, key=lambda n: (IN_SPLIT[n % SITUATIONS], -OFFER[n % SITUATIONS])))
+def _plainest(state_indices: Ints) -> int:
+    """Of states in one cell, the one nearest to the first move of an unsplit hand."""
+    return int(min(state_indices, key=lambda n: (IN_SPLIT[n % STATES], -ACTION_SET[n % STATES])))
 
 
 def solve(rules: RulesLike = "six-deck") -> Solution:
-    """The exact values of a game, and its basic strategy."""
-    return _solved(without_moot_rules(load_rules(rules)))
+    """Solve a game exactly, for a round from a fresh shoe.
+
+    Args:
+        rules: A preset's name, a rules file, a dict or a `Rules`.
+
+    Returns:
+        Its `optimal_ev`, its `basic_ev`, and basic strategy as a `chart`.
+
+    Raises:
+        RulesError: The rules are unknown, or do not fit together.
+
+    Example:
+        >>> print(f"{solve('six-deck').optimal_ev:.4%}")
+        -0.3340%
+    """
+    return _solved(without_ev_neutral_rules(load_rules(rules)))
 
 
 @lru_cache(maxsize=8)
@@ -245,7 +303,14 @@ def _solved(rules: Rules) -> Solution:
 
 
 def basic_chart(rules: RulesLike = "six-deck") -> Chart:
-    """Basic strategy for these rules."""
+    """Derive basic strategy.
+
+    Args:
+        rules: A preset's name, a rules file, a dict or a `Rules`.
+
+    Returns:
+        The best chart by total.
+    """
     return solve(rules).chart
 
 
@@ -255,11 +320,19 @@ def basic_moves(rules: Rules) -> Moves:
 
 
 def effects_of_removal(rules: RulesLike = "six-deck") -> dict[int, float]:
-    """The change in the optimal EV when one card of each value leaves the shoe."""
+    """What each card is worth to the player.
+
+    Args:
+        rules: A preset's name, a rules file, a dict or a `Rules`.
+
+    Returns:
+        By value, with 1 for an ace: the change in the optimal EV when one such card leaves the
+            shoe.
+    """
     rules = load_rules(rules)
     if rules.is_infinite:
         return dict.fromkeys(VALUES, 0.0)
-    return dict(zip(VALUES, _effects_of_removal(without_moot_rules(rules)), strict=True))
+    return dict(zip(VALUES, _effects_of_removal(without_ev_neutral_rules(rules)), strict=True))
 
 
 @lru_cache(maxsize=8)
@@ -269,8 +342,15 @@ def _effects_of_removal(rules: Rules) -> list[float]:
 
 
 def rule_effects(rules: RulesLike = "six-deck") -> Iterator[tuple[str, float]]:
-    """Each change of one rule, as `key=value`, and what it adds to the optimal EV."""
-    rules = without_moot_rules(load_rules(rules))
+    """What each rule is worth to the player.
+
+    Args:
+        rules: A preset's name, a rules file, a dict or a `Rules`.
+
+    Yields:
+        Each change of one rule, as `key=value`, and what it adds to the optimal EV.
+    """
+    rules = without_ev_neutral_rules(load_rules(rules))
     as_it_is = solve(rules).optimal_ev
     for key, values in MODELLED.items():
         for changed in _with_each(rules, key, values):

@@ -3,7 +3,7 @@
 Under a fixed strategy, random or not, the order of dealing does not change an expectation, so deal
 all second cards first.
 
-Write F(a, b) for a hand's value times the chance that the first of those are `a`
+Write F(a, b) for a hand's value times the probability that the first of those are `a`
 given pair cards and `b` others. The next card is a pair card or not, so
 F(a, b + 1) = F(a, b) - F(a + 1, b), and only shoes that lack some more pair cards need solving.
 """
@@ -34,7 +34,7 @@ SECOND_CARDS = WITH_CARD[0]  # the hands of two cards, by the second's value
 
 
 class SplitPlan(NamedTuple):
-    """The chance of each move, for the hands of a split."""
+    """The probability of each move, for the hands of a split."""
 
     first: Floats  # [second card's value less 1, move]
     later: Floats  # [hand, move]
@@ -74,7 +74,7 @@ class Split:
     def hands(self) -> Hands:
         return self._hands_without(0)
 
-    def second_card_chances(self) -> Floats:
+    def second_card_probabilities(self) -> Floats:
         return np.asarray(self._unseen / self._unseen.sum())
 
     def optimal_value(self, most_hands: int | None = None) -> float:
@@ -113,17 +113,17 @@ class Split:
         Each has the hands of its shoe, the count by second card of those that may not split again,
         and the count of those that may.
         """
-        chance = 1.0
+        probability = 1.0
         pair = self.pair - 1
         for gone, (unpaired, at_the_limit, may_resplit) in enumerate(
             _weights(most_hands, resplits)
         ):
             unseen = self._without(gone)
-            chances = chance * unseen / unseen.sum()
-            counts = unpaired * chances
-            counts[pair] = at_the_limit * chances[pair]
-            yield self._hands_without(gone), counts, may_resplit * chances[pair]
-            if not (chance := chances[pair]):
+            probabilities = probability * unseen / unseen.sum()
+            counts = unpaired * probabilities
+            counts[pair] = at_the_limit * probabilities[pair]
+            yield self._hands_without(gone), counts, may_resplit * probabilities[pair]
+            if not (probability := probabilities[pair]):
                 return
 
     def value(self, plan: SplitPlan, most_hands: int) -> float:
@@ -132,7 +132,7 @@ class Split:
 
     def _value(self, plan: SplitPlan, most_hands: int, without: Callable[[int], Hands]) -> float:
         value = 0.0
-        chance = 1.0
+        probability = 1.0
         pair = self.pair - 1
         resplits = 1.0 if plan.resplit is None else float(plan.resplit[SPLIT])
         first = plan.first[:, : DOUBLE + 1]
@@ -147,9 +147,9 @@ class Split:
             total = unpaired * (sum(each) - each[pair]) + at_the_limit * each[pair]
             if plan.resplit is not None:
                 total += kept * unseen[pair] * values[pair] @ plan.resplit[: DOUBLE + 1]
-            value += chance * total / size
-            chance *= unseen[pair] / size
-            if not chance:
+            value += probability * total / size
+            probability *= unseen[pair] / size
+            if not probability:
                 break
             unseen[pair] -= not self._rules.is_infinite
         return value
@@ -174,13 +174,15 @@ def _weights(most_hands: int, resplits: float) -> list[list[float]]:
     weights = np.zeros((2 * most_hands - 3, 3))
 
     def count(kinds: list[int], times: float, pair_cards: int, others: int) -> None:
-        for more in range(others + 1 if times else 0):
-            weights[pair_cards + more, kinds] += times * (-1) ** more * comb(others, more)
+        if times:
+            for more in range(others + 1):
+                weights[pair_cards + more, kinds] += times * (-1) ** more * comb(others, more)
 
     for split, kept, others in _ways_to_deal(most_hands, 0, 0, 0):
-        chance = resplits**split * (1 - resplits) ** kept
-        count([0], others * chance, split + kept, others - 1)  # its own card is one of the others
-        count([0, 1], (2 + split - kept - others) * chance, split + kept, others)
+        probability = resplits**split * (1 - resplits) ** kept
+        # Its own card is one of the others.
+        count([0], others * probability, split + kept, others - 1)
+        count([0, 1], (2 + split - kept - others) * probability, split + kept, others)
         if kept:
             count(
                 [2], kept * resplits**split * (1 - resplits) ** (kept - 1), split + kept - 1, others

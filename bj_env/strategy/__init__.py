@@ -1,5 +1,5 @@
 """Ways to play, as data."""
 
-from bj_env.strategy.tables import Strategy
+from bj_env.strategy.arrays import Strategy
 
 __all__ = ["Strategy"]

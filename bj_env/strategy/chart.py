@@ -15,19 +15,19 @@ from bj_env.rules.decisions import (
     CELL,
     FALLBACK,
     FEWEST_CARDS,
-    LAYERS,
+    HAND_SIZES,
     LONGEST_HAND,
     MASKS,
     PAIR_ROW,
     ROW_NAMES,
-    SITUATIONS,
+    STATES,
     Moves,
-    layers_for,
-    with_layers,
+    hand_sizes_for,
+    with_hand_sizes,
 )
 from bj_env.strategy.labels import hand_rows, up_card
-from bj_env.text.safe import csv_text, html_table, quoted
-from bj_env.text.values import parse_whole
+from bj_env.text.output import csv_text, html_table, quoted
+from bj_env.text.parsing import parse_whole
 
 # The moves that each code asks for, in order of preference.
 CODES = {
@@ -51,39 +51,66 @@ PRINTED_UPS = (*range(2, 11), 1)
 
 @dataclass(frozen=True, repr=False)
 class Chart:
-    """`chart["soft 18", 9]` is the code for that hand against a 9. A bare 16 is hard.
+    """A strategy chart: a code, such as "H" or "Ds", for each hand and up card.
 
-    `chart[16, 9, 4]` is the code for a hand of four cards, which may differ.
+    Get one from `read_chart` or `solve(rules).chart`. A chart is a player. `chart["soft 18", 9]` is
+    a cell, in which a bare 16 is hard, and `chart[16, 9, 4]` is for a hand of four cards.
+
+    Attributes:
+        codes: Ten for each row of `ROW_NAMES`, the ace first.
+        longer: The same for hands of three cards, of four, and so on. The last serves all longer
+            hands.
+
+    Raises:
+        InputError: There are too few or too many codes, or one is unknown.
+
+    Example:
+        >>> from bj_env import solve
+        >>> solve("six-deck").chart["soft 18", 9]
+        'H'
     """
 
-    codes: tuple[str, ...]  # ten for each row of `ROW_NAMES`, aces first
-    # The same for hands of three cards, of four, and so on. The last serves all longer hands.
+    codes: tuple[str, ...]
     longer: tuple[tuple[str, ...], ...] = ()
 
     def __post_init__(self) -> None:
         known = {*CODES, SPLIT_IF_DOUBLING_AFTER}
-        for codes in self._layers:
+        for codes in self._by_size:
             if len(codes) != BUST_ROW * 10 or not known.issuperset(codes):
                 raise InputError(f"A chart has {BUST_ROW * 10} cells, each one of {sorted(known)}.")
-        if len(self._layers) > LAYERS:
+        if len(self._by_size) > HAND_SIZES:
             raise InputError(f"A chart tells hands apart up to {LONGEST_HAND} cards.")
 
     @classmethod
     def of(cls, code_at: Callable[[int, int], str]) -> "Chart":
-        """The chart with `code_at(row, up)` in each cell."""
+        """Make a chart cell by cell.
+
+        Args:
+            code_at: Takes a row's place in `ROW_NAMES` and the up card's value, and gives the code.
+
+        Returns:
+            The chart.
+        """
         return cls(tuple(code_at(row, up) for row in CHART_ROWS for up in VALUES))
 
     @classmethod
-    def of_layers(cls, layers: Sequence[Sequence[str]]) -> "Chart":
-        """From the codes for two cards, for three, and so on. Only two cards can be a pair."""
+    def of_hand_sizes(cls, by_size: Sequence[Sequence[str]]) -> "Chart":
+        """Make a chart whose play depends on the number of cards.
+
+        Args:
+            by_size: The codes for two cards, for three, and so on. Only two cards can be a pair.
+
+        Returns:
+            The chart.
+        """
         totals = (PAIR_ROW + 1) * 10
-        kept = [(*codes[:totals], *layers[0][totals:]) for codes in layers]
+        kept = [(*codes[:totals], *by_size[0][totals:]) for codes in by_size]
         while len(kept) > 1 and kept[-1] == kept[-2]:
             kept.pop()
         return cls(kept[0], tuple(kept[1:]))
 
     @property
-    def _layers(self) -> tuple[tuple[str, ...], ...]:
+    def _by_size(self) -> tuple[tuple[str, ...], ...]:
         return (self.codes, *self.longer)
 
     def __getitem__(self, cell: tuple[str | int, ...]) -> str:
@@ -95,8 +122,17 @@ class Chart:
         return self.code_at(rows[0], up, parse_whole(cards, "The number of cards", 2, 21))
 
     def code_at(self, row: int, up: int, cards: int = FEWEST_CARDS) -> str:
-        """By the row's place in `ROW_NAMES`, and the up card's value."""
-        return self._layers[min(cards - FEWEST_CARDS, len(self.longer))][row * 10 + up - 1]
+        """One cell.
+
+        Args:
+            row: Its place in `ROW_NAMES`.
+            up: The up card's value, with 1 for an ace.
+            cards: How many the hand holds.
+
+        Returns:
+            Its code.
+        """
+        return self._by_size[min(cards - FEWEST_CARDS, len(self.longer))][row * 10 + up - 1]
 
     def longer_rows(self) -> list[tuple[int, int]]:
         """Each (row, number of cards) at which a row's play changes."""
@@ -110,14 +146,21 @@ class Chart:
         ]
 
     def moves(self, rules: Rules) -> Moves:
-        """The legal move that the chart makes in each decision. It never insures."""
+        """The chart as it is played. It never insures.
+
+        Args:
+            rules: They say which moves are legal.
+
+        Returns:
+            A table of moves: a legal one for each decision.
+        """
         conditional = "P" if rules.double_after_split else "H"
         numbers = {code: number for number, code in enumerate(CODES)}
         numbers[SPLIT_IF_DOUBLING_AFTER] = numbers[conditional]
         bust = [numbers["S"]] * 10
-        by_cell = np.array([[numbers[code] for code in codes] + bust for codes in self._layers])
-        moves = moves_by_code()[by_cell[:, CELL], np.arange(SITUATIONS)].ravel()
-        return with_layers(moves, max(layers_for(rules), len(by_cell)))
+        by_cell = np.array([[numbers[code] for code in codes] + bust for codes in self._by_size])
+        moves = moves_by_code()[by_cell[:, CELL], np.arange(STATES)].ravel()
+        return with_hand_sizes(moves, max(hand_sizes_for(rules), len(by_cell)))
 
     def as_dict(self) -> dict[str, dict[str, str]]:
         """The code by hand and up card, in the order in which people print them."""
@@ -129,7 +172,14 @@ class Chart:
         }
 
     def as_csv(self, starred: Collection[tuple[str, int]] = ()) -> str:
-        """Cells that are `starred`, by row name and up card, get a mark that readers pass over."""
+        """The chart as a file that `read_chart` takes.
+
+        Args:
+            starred: Cells, by row name and up card, that get a mark which readers pass over.
+
+        Returns:
+            The text.
+        """
         rows = (
             [
                 hand,
@@ -157,7 +207,7 @@ class Chart:
 
 @cache
 def moves_by_code() -> Moves:
-    """[code, situation]: the first legal move that the code asks for."""
+    """[code, state]: the first legal move that the code asks for."""
     moves = np.tile(FALLBACK, (len(CODES), 1))
     for number, wishes in enumerate(CODES.values()):
         for wish in reversed(wishes):

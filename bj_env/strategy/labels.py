@@ -10,7 +10,7 @@ from functools import lru_cache, partial
 
 from bj_env.rules.cards import ACE, TEN, value_named
 from bj_env.rules.decisions import PAIR_ROW, total_row
-from bj_env.text.values import tidy
+from bj_env.text.parsing import tidy
 
 HARD = "hard"
 SOFT = "soft"
@@ -186,16 +186,17 @@ def _hands(label: str, kind: str | None) -> list[Item] | None:
 def _with_its_total(text: str, kind: str | None) -> Item | None:
     """The hand in "A,7 (18)" or "16 (8,8)", if the two halves agree."""
     halves = [half.strip() for half in re.split(r"[][(){}=]", text) if half.strip()]
-    for cards, total in (halves, halves[::-1]) if len(halves) == 2 else ():
-        said = re.fullmatch(
-            r"(?:hard|soft|total|[hs])? ?([0-9]+)(?: ?(?:/|,|or) ?([0-9]+))?", total
-        )
-        hand = _one_hand(cards, None if kind == HARD else kind)
-        if said and hand and hand[0] != HARD:
-            high = hand[1] if hand[0] == SOFT else 2 * hand[1]
-            totals = {high, high - 10} if hand[0] == SOFT else {2, 12} if high == 2 else {high}
-            if {int(number) for number in said.groups() if number} <= totals:
-                return hand
+    if len(halves) == 2:
+        for cards, total in (halves, halves[::-1]):
+            said = re.fullmatch(
+                r"(?:hard|soft|total|[hs])? ?([0-9]+)(?: ?(?:/|,|or) ?([0-9]+))?", total
+            )
+            hand = _one_hand(cards, None if kind == HARD else kind)
+            if said and hand and hand[0] != HARD:
+                high = hand[1] if hand[0] == SOFT else 2 * hand[1]
+                totals = {high, high - 10} if hand[0] == SOFT else {2, 12} if high == 2 else {high}
+                if {int(number) for number in said.groups() if number} <= totals:
+                    return hand
     return None
 
 

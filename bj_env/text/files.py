@@ -16,7 +16,7 @@ from typing import Any
 
 from bj_env.errors import FileError
 from bj_env.limits import MEGABYTE
-from bj_env.text.safe import quoted
+from bj_env.text.output import quoted
 
 StrPath = str | os.PathLike[str]
 

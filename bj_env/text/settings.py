@@ -9,8 +9,8 @@ from typing import Any
 from bj_env import limits
 from bj_env.errors import FileError, InputError
 from bj_env.text.files import StrPath, read_text
-from bj_env.text.safe import quoted
-from bj_env.text.values import parse_choice, parse_whole
+from bj_env.text.output import quoted
+from bj_env.text.parsing import parse_choice, parse_whole
 
 _ASSIGNMENT = re.compile(r"""("[^"]*"|'[^']*'|[\w+-][\w+ -]{0,80})\s{0,80}[=:](.*)""")
 # tomllib's time and memory grow with the square of a key's parts.

@@ -8,7 +8,7 @@ from bj_env.render import plots
 from bj_env.rules import Rules
 from bj_env.simulation import Result
 from bj_env.simulation.result import results_as_csv
-from bj_env.text.safe import html_table, listed, number, printable, quoted, short_count
+from bj_env.text.output import html_table, listed, number, printable, quoted, short_count
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -16,23 +16,30 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Standing(Result):
-    """One player's result. That of recorded rounds is in the bets then made.
+    """One player's `Result`. That of recorded rounds is in the bets then made.
 
     `regret` is None for a player who counts cards.
+
+    Attributes:
+        name: As it was given.
+        note: Why it played fewer rounds, if it did.
+        net: The chips that it won, on recorded rounds.
+        learnt_luck_free: Whether its training leant on the answer key.
     """
 
     name: str
     note: str = ""
-    net: float | None = None  # in chips, on recorded rounds
-    learnt_luck_free: bool = False  # its training leant on the answer key
+    net: float | None = None
+    learnt_luck_free: bool = False
 
     def with_regret(self, regret: float | None) -> "Standing":
-        """With an exact regret, or with none."""
+        """The same standing with an exact `regret`, or with none."""
         error = None if regret is None else 0.0
         margins = self.margins | {"regret": error}
         return dataclasses.replace(self, regret=regret, regret_se=error, margins=margins)
 
     def as_dict(self) -> dict[str, Any]:
+        """The name and the single figures, as JSON values."""
         return {"name": self.name} | super().as_dict()
 
     def __repr__(self) -> str:
@@ -41,14 +48,23 @@ class Standing(Result):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Leaderboard:
-    """The standings of a benchmark."""
+    """The standings of a benchmark.
+
+    Attributes:
+        rules: The game.
+        seed: Deals the same cards again.
+        standings: In the order named.
+        is_recorded: Whether the cards are those of a recorded game.
+        interrupted: Whether Ctrl-C cut it short.
+        luck_note: Why no standing has `luck_free`.
+    """
 
     rules: Rules
     seed: int
-    standings: tuple[Standing, ...]  # in the order named
+    standings: tuple[Standing, ...]
     is_recorded: bool = False
     interrupted: bool = False
-    luck_note: str = ""  # why no standing has `luck_free`
+    luck_note: str = ""
 
     @property
     def flat_bettors(self) -> list[Standing]:
@@ -68,11 +84,13 @@ class Leaderboard:
         return sorted(spread, key=lambda each: _shortfall_in(each, "score"))
 
     def as_dict(self) -> dict[str, Any]:
+        """All of it, as JSON values."""
         agents = [each.as_dict() for each in self.standings]
         about = {"rules": self.rules.as_dict(), "seed": self.seed, "interrupted": self.interrupted}
         return {"agents": agents, **about, "luck_note": self.luck_note}
 
     def as_csv(self) -> str:
+        """A row for each player, in order of rank."""
         return results_as_csv(each.as_dict() for each in (*self.flat_bettors, *self.spread_bettors))
 
     def tables(self) -> list[list[list[str]]]:
@@ -101,6 +119,7 @@ class Leaderboard:
         return "".join(html_table(caption, rows) for rows in self.tables())
 
     def plot(self) -> "Figure":
+        """The standings and their intervals, as a Matplotlib figure."""
         flat = [each for each in self.flat_bettors if each.regret is not None]
         panels = [
             (self.flat_bettors, "ev", 100, "Flat bets: EV, % of a bet"),

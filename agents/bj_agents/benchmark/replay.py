@@ -17,14 +17,15 @@ from bj_agents.terminal.human import Decision
 from bj_agents.terminal.recording import Choice, RecordedRound, RecordedSeat
 from bj_agents.terminal.review import Mistake
 from bj_env.errors import BlackjackError, FileError
+from bj_env.game.agent import ask_move, counts_cards, illegal_choices, move_steps
+from bj_env.game.hand_values import given_up
+from bj_env.game.luck import STACKED, luck_as_if_drawn, why_luck_is_unknown
+from bj_env.game.views import changed, was_counted
 from bj_env.rules import Rules
 from bj_env.rules.actions import Action, Phase
 from bj_env.rules.cards import ACE, TEN, Card, full_shoe
 from bj_env.simulation.figures import PlayedRound, result_of_rounds
 from bj_env.table import Agent, Table, View, view_values
-from bj_env.table.agent import ask_move, counts_cards, illegal_choices, move_steps
-from bj_env.table.answer_key import STACKED, given_up, luck_as_if_drawn, why_luck_is_unknown
-from bj_env.table.views import changed, was_counted
 
 _SPARE_CARDS = 30  # for an agent that draws more than the person did
 _MOST_TRIES = 2_000
@@ -98,10 +99,12 @@ class _Recorded:
 
 
 def rank_recordings(
-    entrants: Mapping[str, Agent | Sequence[RecordedRound]], rules: Rules, seed: int
+    players_by_label: Mapping[str, Agent | Sequence[RecordedRound]], rules: Rules, seed: int
 ) -> Leaderboard:
     """Each person in a recording gets a row. Agents play every recorded seat, at its bet."""
-    recordings = {name: each for name, each in entrants.items() if isinstance(each, Sequence)}
+    recordings = {
+        name: each for name, each in players_by_label.items() if isinstance(each, Sequence)
+    }
     rng = np.random.default_rng(seed)
     basic = _Graded(basic_player(rules))
     played = {name: list(_replays(name, rounds, rng)) for name, rounds in recordings.items()}
@@ -118,8 +121,8 @@ def rank_recordings(
         return Standing(**vars(result) | more, name=name, net=net)
 
     standings = []
-    for name, entrant in entrants.items():
-        if isinstance(entrant, Sequence):
+    for name, resolved_player in players_by_label.items():
+        if isinstance(resolved_player, Sequence):
             people = list(dict.fromkeys(deal.seat.player for deal, _ in played[name]))
             for person in people:
                 own = [each for each in played[name] if each[0].seat.player == person]
@@ -128,12 +131,12 @@ def rank_recordings(
                 label = name if len(people) == 1 else f"{name} ({person})"
                 standings.append(standing_of(label, own, note=note))
             continue
-        graded = _Graded(entrant)
+        graded = _Graded(resolved_player)
         own = [(deal, _play(deal, graded)) for deal in deals]
-        standing = standing_of(name, own, illegal_choices=illegal_choices(entrant))
+        standing = standing_of(name, own, illegal_choices=illegal_choices(resolved_player))
         if (
-            (regret := exact_regret(entrant, rules)) is not None
-            or counts_cards(entrant)
+            (regret := exact_regret(resolved_player, rules)) is not None
+            or counts_cards(resolved_player)
             or graded.has_counted
         ):
             standing = standing.with_regret(regret)

@@ -9,16 +9,16 @@ from bj_agents.scripted import basic_player
 from bj_env import limits
 from bj_env.errors import InputError
 from bj_env.evaluation import evaluate
-from bj_env.players.adapting import Game, Player, entrant_of
+from bj_env.game.agent import counts_cards, learnt_luck_free
+from bj_env.game.strategy_agent import strategy_of
+from bj_env.players.resolving import Game, Player, resolve_player
 from bj_env.rules import Rules
 from bj_env.simulation import Result
-from bj_env.simulation.in_python import CountsCards, plays_in_batches
 from bj_env.simulation.jobs import make_job
+from bj_env.simulation.python_players import CountsCards, plays_in_batches
 from bj_env.simulation.runner import Progress, run
 from bj_env.table import Agent
-from bj_env.table.agent import counts_cards, learnt_luck_free
-from bj_env.table.strategy_agent import strategy_of
-from bj_env.text.values import parse_number, parse_seed, parse_whole
+from bj_env.text.parsing import parse_number, parse_seed, parse_whole
 
 _GRADED_ROUNDS = 5_000  # for a player in the kernel that is no fixed table
 # Without a number of rounds, a player stops at either margin: in bets, or as a share of its EV.
@@ -40,13 +40,33 @@ def benchmark(
     fallback: bool = False,
     raw: bool = False,
 ) -> Leaderboard:
-    """Rank players on the same cards.
+    """Rank players on the same cards. Ctrl-C ends it early, with what was gathered.
 
-    `agents`, `rules` and `fallback` are as for `bj_env.as_agent`.
-    Without `rounds`, each plays until its EV is known to 5% of itself, or to 0.02% of a bet.
-    A player that decides in Python gets `slow_rounds` and `slow_seconds` at most.
-    `raw` leaves the luck in.
-    Ctrl-C ends it early, with what was gathered. `progress` gets a name and the share done.
+    Args:
+        agents: By name: anything that `bj_env.as_agent` takes.
+        rules: Rules, or an env. By default, the players' own game or `six-deck`.
+        rounds: For each. By default it plays until its EV is known to 5% of itself, or to 0.02% of
+            a bet.
+        slow_rounds: The most for a player that decides in Python.
+        slow_seconds: The longest that such a player may take.
+        seed: Fixes the cards.
+        workers: The cores to use. By default, all.
+        progress: Is called with a player's name, and the share that is done.
+        fallback: As for `bj_env.as_agent`.
+        raw: Leave the luck in.
+
+    Returns:
+        The leaderboard.
+
+    Raises:
+        InputError: The players are for different games, or an argument is out of range.
+        AgentError: A player failed.
+
+    Example:
+        >>> from bj_agents import load_agent
+        >>> players = {name: load_agent(name) for name in ("dealer", "basic")}
+        >>> [each.name for each in benchmark(players, rounds=1000, seed=1).flat_bettors]
+        ['basic', 'dealer']
     """
     seed = parse_seed(seed)
     parse_whole(len(agents), "The number of players", 1, limits.AGENTS)
@@ -55,9 +75,11 @@ def benchmark(
         rounds or _MOST_ROUNDS, parse_whole(slow_rounds, "slow_rounds", 1, limits.ROUNDS)
     )
     slow_seconds = parse_number(slow_seconds, "slow_seconds", 0, 1e9)
-    entrants = {name: entrant_of(each, rules, fallback=fallback) for name, each in agents.items()}
-    agents = {name: each.agent for name, each in entrants.items()}
-    rules, *others = dict.fromkeys(each.rules for each in entrants.values())
+    players_by_label = {
+        name: resolve_player(each, rules, fallback=fallback) for name, each in agents.items()
+    }
+    agents = {name: each.agent for name, each in players_by_label.items()}
+    rules, *others = dict.fromkeys(each.rules for each in players_by_label.values())
     if others:
         raise InputError(f"Some players are for {rules}, and some for {others[0]}. Name the rules.")
     standings = {

@@ -11,14 +11,14 @@ from bj_agents.cli.options import (
     Seed,
     Text,
     chosen_rules,
-    count,
     option,
+    whole_option,
 )
 from bj_agents.cli.output import INTERRUPTED, progress_bar, remark, say, say_json, say_wrapped
 from bj_env import limits
 from bj_env.errors import FileError
 from bj_env.text.files import check_distinct, check_writable, exists, write_atomically
-from bj_env.text.values import parse_seed
+from bj_env.text.parsing import parse_seed
 
 _SHUFFLES = ("random", "riffle_perfect", "riffle_clumpy")
 
@@ -57,7 +57,9 @@ def analyze(
 
 def study(
     folder: Annotated[str, typer.Argument(metavar="DIR", help="For the logs and report.html.")],
-    days: Annotated[str, option("--days", "N", "For each shuffle; new cards come daily.")] = "10",
+    days: Annotated[
+        int, whole_option("--days", "For each shuffle; new cards come daily.", high=10_000)
+    ] = 10,
     agent: Annotated[str, option("--agent", "AGENT", "The player.")] = "basic",
     rules_name: RulesName = None,
     changes: Changes = None,
@@ -73,7 +75,7 @@ def study(
     rules = chosen_rules(rules_name, changes)
     first_seed = parse_seed(seed)
     games = [rules.replace(shuffle=shuffle) for shuffle in _SHUFFLES]
-    shoes = count(days, "--days", 10_000) * rules.new_cards_every
+    shoes = days * rules.new_cards_every
     page = Path(folder, "report.html")
     from bj_agents.loading import load_agent
     from bj_env import analysis  # noqa: F401  (a missing extra should be found before the run)

@@ -70,7 +70,11 @@ for _command in (
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    """Run the `bj` command, by default on the program's arguments, and exit."""
+    """Run the `bj` command, and exit: with status 2 after a user's mistake, or 130 after Ctrl-C.
+
+    Args:
+        arguments: By default, the program's own.
+    """
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

@@ -2,7 +2,7 @@
 
 import contextlib
 import sys
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -18,13 +18,14 @@ from bj_agents.cli.options import (
     Seed,
     Text,
     Texts,
+    Whole,
     Workers,
     chosen_rules,
-    count,
     load_players,
-    maybe_count,
     named_rules,
+    number_option,
     option,
+    whole_option,
 )
 from bj_agents.cli.output import (
     INTERRUPTED,
@@ -44,8 +45,8 @@ from bj_env import limits
 from bj_env.errors import InputError
 from bj_env.rules import Rules
 from bj_env.text.files import check_distinct, check_writable, write_atomically
-from bj_env.text.safe import counted
-from bj_env.text.values import parse_number, parse_seed
+from bj_env.text.output import counted
+from bj_env.text.parsing import parse_seed, parse_whole
 
 if TYPE_CHECKING:
     from bj_agents.benchmark import Leaderboard
@@ -64,13 +65,15 @@ def benchmark(
             "a chart, counting, trained or recorded file, or module:object.",
         ),
     ] = None,
-    rounds: Annotated[Text, option("--rounds", "N", "For each player.  [default: enough]")] = None,
+    rounds: Annotated[
+        Whole, whole_option("--rounds", "For each player.  [default: enough]")
+    ] = None,
     slow_rounds: Annotated[
-        str, option("--slow-rounds", "N", "At most, for one in Python.")
-    ] = "50000",
+        int, whole_option("--slow-rounds", "At most, for one in Python.")
+    ] = 50000,
     slow_seconds: Annotated[
-        str, option("--slow-seconds", "N", "At most, for one in Python.")
-    ] = "20",
+        float, number_option("--slow-seconds", "At most, for one in Python.", 0, 1e9)
+    ] = 20,
     csv: Annotated[Text, option("--csv", "FILE", "Save the leaderboard.")] = None,
     plot: Annotated[Text, option("--plot", "FILE", "Draw it, with intervals.")] = None,
     rules_name: RulesName = None,
@@ -93,18 +96,12 @@ def benchmark(
     named = named_rules(rules_name, changes)
     chosen_seed = parse_seed(seed)
     names = names or _EVERYONE
-    count(str(len(names)), "The number of players", limits.AGENTS)
-    budget: dict[str, Any] = {
-        "rounds": maybe_count(rounds, "--rounds"),
-        "slow_rounds": count(slow_rounds, "--slow-rounds"),
-        "slow_seconds": parse_number(slow_seconds, "--slow-seconds", 0, 1e9),
-        "workers": maybe_count(workers, "--workers", limits.WORKERS),
-    }
+    parse_whole(len(names), "The number of players", 1, limits.AGENTS)
     from bj_agents import benchmark as benchmarks
     from bj_agents.benchmark.replay import rank_recordings
     from bj_agents.loading import kind_of
     from bj_agents.terminal.recording import read_recording
-    from bj_env.evaluation import evaluate
+    from bj_env.evaluation.exact import evaluate_hands
     from bj_env.render import plots
 
     check_distinct(csv, plot, inputs=filter(None, (*names, rules_name)))
@@ -130,11 +127,11 @@ def benchmark(
     agents = dict(zip(labels, loaded, strict=True))
     for label in (label for label in specs if kinds[label] == "human"):
         with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
-            people[label] = _play_live(rules, chosen_seed, maybe_count(rounds, "--rounds"))
+            people[label] = _play_live(rules, chosen_seed, rounds)
 
     if people:
-        entrants = {label: people.get(label) or agents[label] for label in specs}
-        board = rank_recordings(entrants, rules, chosen_seed if seed else 0)
+        players_by_label = {label: people.get(label) or agents[label] for label in specs}
+        board = rank_recordings(players_by_label, rules, seed or 0)
     else:
         with progress_bar("starting") as show:
             board = benchmarks.benchmark(
@@ -143,7 +140,10 @@ def benchmark(
                 seed=chosen_seed,
                 progress=lambda name, share: show(share, name),
                 raw=raw,
-                **budget,
+                rounds=rounds,
+                slow_rounds=slow_rounds,
+                slow_seconds=slow_seconds,
+                workers=workers,
             )
 
     if as_json:
@@ -152,7 +152,7 @@ def benchmark(
         say_leaderboard(board)
         for label in (label for label in specs if kinds[label] == "chart"):
             say("")
-            say_differences(label, evaluate(agents[label], rules).differences)
+            say_differences(label, evaluate_hands(agents[label], rules).differences)
     if csv is not None:
         write_atomically(csv, board.as_csv(), overwrite=force)
     if plot is not None:

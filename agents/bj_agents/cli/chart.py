@@ -17,12 +17,13 @@ from bj_agents.cli.options import (
     Rounding,
     RulesName,
     Text,
+    Whole,
     chosen_rules,
     flag,
     load_players,
-    maybe_count,
     named_rules,
     option,
+    whole_option,
 )
 from bj_agents.cli.output import remark, say, say_json, say_table, say_wrapped, table_lines
 from bj_env import limits
@@ -35,10 +36,10 @@ from bj_env.rules.actions import INSURE
 from bj_env.rules.cards import value_name
 from bj_env.rules.decisions import ROW_NAMES
 from bj_env.strategy.chart import PRINTED_UPS, Chart
-from bj_env.strategy.charts.reader import read_chart
+from bj_env.strategy.chart_files.reader import read_chart
 from bj_env.text.files import check_writable, write_atomically
-from bj_env.text.safe import counted, number, printable, quoted
-from bj_env.text.values import name_key
+from bj_env.text.output import counted, number, printable, quoted
+from bj_env.text.parsing import name_key
 
 if TYPE_CHECKING:
     from bj_env.solver import Difference
@@ -87,11 +88,12 @@ def chart(
         check_writable(out, overwrite=force)
     from rich.console import Console
 
-    from bj_env.evaluation import evaluate
+    from bj_env.evaluation.exact import evaluate_hands
+    from bj_env.players.resolving import as_agent
     from bj_env.render.chart import chart_picture, chart_text
 
     shown, title, rules = _chosen_chart(files, true_count, system, named)
-    value = evaluate(shown, rules)
+    value = evaluate_hands(as_agent(shown, rules), rules)
     deviations = [] if true_count is None else value.differences
     as_text = shown.as_csv(
         starred={(each.hand, each.up) for each in deviations if (each.cards or 2) == 2}
@@ -144,11 +146,11 @@ def _chosen_chart(
 ) -> tuple[Chart, str, Rules]:
     """With its title and its game."""
     from bj_agents.loading import chart_files, kind_of
-    from bj_env.evaluation import evaluate
+    from bj_env.evaluation.exact import evaluate_hands
+    from bj_env.game.agent import counts_cards
+    from bj_env.game.strategy_agent import strategy_of
     from bj_env.solver import solve
     from bj_env.solver.indices import landmarks, suited
-    from bj_env.table.agent import counts_cards
-    from bj_env.table.strategy_agent import strategy_of
 
     rules = named or Rules()
     solution = solve(rules)
@@ -174,7 +176,7 @@ def _chosen_chart(
             f"{quoted(file)} plays or bets by more than the hand, so it has no one chart. "
             "To see how well it does: bj benchmark"
         )
-    return evaluate(agent, rules).chart, f"{file} ({rules})", rules
+    return evaluate_hands(agent, rules).chart, f"{file} ({rules})", rules
 
 
 _HEADER = ["Hand", "Index", "At or above", "Below", "Worth"]
@@ -186,7 +188,7 @@ _ORDER = (
 
 def indices(
     system: Annotated[str, option("--system", "NAME|FILE", "Whose tags and bets.")] = "hi-lo",
-    best: Annotated[Text, option("--best", "N", "Only the N that are worth most.")] = None,
+    best: Annotated[Whole, whole_option("--best", "Only the N that are worth most.")] = None,
     out: Annotated[
         Text, option("--out", "FILE", "Save a system (.toml), or a sheet to print (.txt).")
     ] = None,
@@ -204,7 +206,6 @@ def indices(
       bj indices --system zen --rules vegas --best 20 --out my-zen.toml
     """
     rules = chosen_rules(rules_name, changes)
-    most = maybe_count(best, "--best")
     if rules.is_infinite:
         raise RulesError("An infinite deck has no count, and so no indices. Set decks.")
     if out is not None:
@@ -217,7 +218,7 @@ def indices(
 
     tags = Habits(deck_estimate=deck_estimate, rounding=rounding).for_system(load_system(system))
     tags = with_ramp_for(tags, rules)
-    found = as_played(deviations(tags, rules)[:most], tags, rules)
+    found = as_played(deviations(tags, rules)[:best], tags, rules)
     measures = efficiencies(tags, rules)._asdict()
     counts = landmarks(tags, rules)
     title = (

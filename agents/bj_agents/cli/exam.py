@@ -13,16 +13,17 @@ from bj_agents.cli.options import (
     Seed,
     Text,
     Texts,
+    Whole,
     chosen_rules,
-    count,
     option,
+    whole_option,
 )
 from bj_agents.cli.output import remark, say, say_json, say_table, say_wrapped
 from bj_env import limits
 from bj_env.errors import FileError, InputError, require_extra
 from bj_env.text.files import check_writable, write_atomically
-from bj_env.text.safe import counted, interval, number, quoted
-from bj_env.text.values import parse_seed, parse_whole
+from bj_env.text.output import counted, interval, number, quoted
+from bj_env.text.parsing import parse_seed
 
 if TYPE_CHECKING:
     from bj_env.language import Grade
@@ -36,7 +37,9 @@ def exam(
         Texts, typer.Argument(metavar="[ANSWERS]...", help="JSON Lines, or Inspect's logs.")
     ] = None,
     track: Annotated[Text, option("--track", "basic|rules|counting", "[default: basic]")] = None,
-    how_many: Annotated[Text, option("--count", "N", "Of questions.  [default: 1000]")] = None,
+    how_many: Annotated[
+        Whole, whole_option("--count", "Of questions.  [default: 1000]", high=limits.QUESTIONS)
+    ] = None,
     seed: Annotated[Text, option("--seed", "N", "Fixes the questions.  [default: 1]")] = None,
     split: Annotated[Text, option("--split", "exam|train", "[default: exam]")] = None,
     questions_file: Annotated[
@@ -58,8 +61,9 @@ def exam(
     from bj_env.language.files import as_json_lines, read_answers, read_questions
 
     def drawn() -> "list[Question]":
-        size = count(how_many or "1000", "--count", limits.QUESTIONS)
-        return questions(track or "basic", size, parse_seed(seed or 1), split=split or "exam")
+        return questions(
+            track or "basic", how_many or 1000, parse_seed(seed or 1), split=split or "exam"
+        )
 
     is_chosen = bool(track or how_many or seed or split)
     if not files:
@@ -137,7 +141,7 @@ def serve(
     changes: Changes = None,
     reward: Annotated[str, option("--reward", "NAME", "regret, or one of the env's.")] = "chips",
     host: Annotated[str, option("--host", "ADDRESS", "There is no password.")] = "127.0.0.1",
-    port: Annotated[str, option("--port", "N", "0 takes any that is free.")] = "8000",
+    port: Annotated[int, whole_option("--port", "0 takes any that is free.", 0, 65535)] = 8000,
     seed: Seed = None,
 ) -> None:
     """Serve the text env through OpenEnv, with a game for each client.
@@ -147,7 +151,7 @@ def serve(
       bj serve --rules vegas --reward regret
     """
     rules = chosen_rules(rules_name, changes)
-    address = (host, parse_whole(port, "--port", 0, 65535))
+    address = (host, port)
     require_extra("openenv", "openenv")
     import uvicorn
 

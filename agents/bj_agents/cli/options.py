@@ -1,17 +1,18 @@
-"""Options that several commands share. Numbers arrive as text, so that 1e8 and 75% work."""
+"""Options that several commands share. Numbers go through our parsers, so 1e8 and 75% work."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
 from bj_env import limits
-from bj_env.errors import InputError
+from bj_env.errors import BlackjackError, InputError
 from bj_env.rules import Rules, load_rules
 from bj_env.rules.fields import PARSERS, expanded, words_in
+from bj_env.text.parsing import parse_choice, parse_money, parse_number, parse_seed, parse_whole
 from bj_env.text.settings import by_known_key, split_assignment
-from bj_env.text.values import parse_whole
 
 if TYPE_CHECKING:
     from bj_env.table import Agent
@@ -31,8 +32,36 @@ def grouped(groups: Mapping[str, str]) -> type[TyperCommand]:
     return Grouped
 
 
-def option(name: str, metavar: str, help_text: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=help_text)
+def option(
+    name: str, metavar: str, help_text: str, parse: Callable[[str, str], object] | None = None
+) -> Any:
+    """An option with a value. `parse` takes its text and its name."""
+    if parse is None:
+        return typer.Option(name, metavar=metavar, help=help_text)
+
+    def parser(text: str) -> object:
+        try:
+            return parse(text, name)
+        except InputError as error:  # Typer would put words of its own in place of a ValueError's
+            raise BlackjackError(str(error)) from None
+
+    return typer.Option(name, metavar=metavar, help=help_text, parser=parser)
+
+
+def whole_option(name: str, help_text: str, low: int = 1, high: int = limits.ROUNDS) -> Any:
+    return option(name, "N", help_text, partial(parse_whole, low=low, high=high))
+
+
+def number_option(name: str, help_text: str, low: float, high: float, metavar: str = "N") -> Any:
+    return option(name, metavar, help_text, partial(parse_number, low=low, high=high))
+
+
+def money_option(name: str, help_text: str, high: float, metavar: str = "N") -> Any:
+    return option(name, metavar, help_text, partial(parse_money, low=1, high=high))
+
+
+def choice_option(name: str, choices: Sequence[str], help_text: str) -> Any:
+    return option(name, "|".join(choices), help_text, partial(parse_choice, choices=choices))
 
 
 def flag(name: str, help_text: str) -> Any:
@@ -41,11 +70,17 @@ def flag(name: str, help_text: str) -> Any:
 
 Text = str | None
 Texts = list[str] | None
+Whole = int | None
 
 RulesName = Annotated[Text, option("--rules", "PRESET|FILE", "The game.  [default: six-deck]")]
 Changes = Annotated[Texts, option("--set", "KEY=VALUE", "Change one rule. Repeatable.")]
-Seed = Annotated[Text, option("--seed", "N", "The same seed deals the same cards.")]
-Workers = Annotated[Text, option("--workers", "N", "Cores to use.  [default: all]")]
+Seed = Annotated[
+    Whole,
+    option("--seed", "N", "The same seed deals the same cards.", lambda text, _: parse_seed(text)),
+]
+Workers = Annotated[
+    Whole, whole_option("--workers", "Cores to use.  [default: all]", high=limits.WORKERS)
+]
 Json = Annotated[bool, flag("--json", "Print one JSON object.")]
 Force = Annotated[bool, flag("--force", "Replace output files that exist.")]
 Log = Annotated[Text, option("--log", "DIR", "Write hand_data.csv and shoe_data.csv there.")]
@@ -75,14 +110,6 @@ def chosen_rules(name: Text, changes: Texts, default: Rules | None = None) -> Ru
     return rules.replace(**settings)
 
 
-def count(text: str, name: str, most: int = limits.ROUNDS) -> int:
-    return parse_whole(text, name, 1, most)
-
-
-def maybe_count(text: Text, name: str, most: int = limits.ROUNDS) -> int | None:
-    return None if text is None else count(text, name, most)
-
-
 def load_players(
     specs: Sequence[str], named: Rules | None, **how: Any
 ) -> tuple[list["Agent"], Rules]:
@@ -92,7 +119,7 @@ def load_players(
         InputError: No game was named, and they were made for different ones.
     """
     from bj_agents.loading import load_agent
-    from bj_env.players.adapting import as_agent, own_game_of
+    from bj_env.players.resolving import as_agent, own_game_of
 
     agents = [load_agent(spec, named, **how) for spec in specs]
     games = {} if named else {own_game_of(a): spec for a, spec in zip(agents, specs, strict=True)}

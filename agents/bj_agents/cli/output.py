@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from bj_env.text.safe import counted, printable
+from bj_env.text.output import counted, printable
 
 INTERRUPTED = 130
 

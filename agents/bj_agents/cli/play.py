@@ -20,13 +20,15 @@ from bj_agents.cli.options import (
     Seed,
     Text,
     Texts,
+    Whole,
+    choice_option,
     chosen_rules,
-    count,
     flag,
     load_players,
-    maybe_count,
+    money_option,
     named_rules,
     option,
+    whole_option,
 )
 from bj_agents.cli.output import say, say_json, say_table
 from bj_agents.terminal.progress import Progress
@@ -36,8 +38,8 @@ from bj_env.counting.system import bets_by_count
 from bj_env.errors import InputError
 from bj_env.rules import Rules
 from bj_env.text.files import check_distinct, exists
-from bj_env.text.safe import counted, printable
-from bj_env.text.values import parse_choice, parse_money, parse_seed
+from bj_env.text.output import counted, printable
+from bj_env.text.parsing import parse_choice, parse_seed
 
 if TYPE_CHECKING:
     from bj_agents.terminal.coach import Coach
@@ -49,19 +51,26 @@ NoProgress = Annotated[bool, flag("--no-progress", "Neither use nor keep your pr
 
 
 def play(
-    bet: Annotated[Text, option("--bet", "N", "Always bet this, without asking.")] = None,
-    chips: Annotated[str, option("--chips", "N", "Each player's stack.")] = "1000",
-    coach: Annotated[str, option("--coach", "warn|comment|off", "When a move is wrong.")] = "warn",
+    bet: Annotated[
+        Whole, whole_option("--bet", "Always bet this, without asking.", high=limits.BET)
+    ] = None,
+    chips: Annotated[float, money_option("--chips", "Each player's stack.", limits.CHIPS)] = 1000,
+    coach: Annotated[
+        str, choice_option("--coach", ("warn", "comment", "off"), "When a move is wrong.")
+    ] = "warn",
     advisor: Annotated[
         Text, option("--advisor", "AGENT", "[default: basic, or with a count, the system]")
     ] = None,
-    hands: Annotated[str, option("--hands", "N", "Hands for each person.")] = "1",
+    hands: Annotated[int, whole_option("--hands", "Hands for each person.", high=limits.SEATS)] = 1,
     players: Annotated[Texts, option("--players", "NAME...", "People at the keyboard.")] = None,
     company: Annotated[Texts, option("--with", "AGENT...", "Agents at the table.")] = None,
-    shoes: Annotated[Text, option("--shoes", "N", "Stop after this many shoes.")] = None,
-    rounds: Annotated[Text, option("--rounds", "N", "Stop after this many rounds.")] = None,
+    shoes: Annotated[Whole, whole_option("--shoes", "Stop after this many shoes.")] = None,
+    rounds: Annotated[Whole, whole_option("--rounds", "Stop after this many rounds.")] = None,
     counting: Annotated[
-        str, option("--count", "off|show|quiz|true-quiz", "Show the count, or ask for it.")
+        str,
+        choice_option(
+            "--count", ("off", "show", "quiz", "true-quiz"), "Show the count, or ask for it."
+        ),
     ] = "off",
     system: System = "hi-lo",
     judge_bets: Annotated[bool, flag("--judge-bets", "By the system's ramp and count.")] = False,
@@ -89,10 +98,9 @@ def play(
     """
     rules = chosen_rules(rules_name, changes)
     chosen_seed = parse_seed(seed)
-    counting = parse_choice(counting, "--count", ("off", "show", "quiz", "true-quiz"))
     from bj_agents.terminal.game import Game, Setup
     from bj_agents.terminal.recording import Recorder
-    from bj_env.players.adapting import as_agent
+    from bj_env.players.resolving import as_agent
     from bj_env.rules.decisions import FALLBACK
     from bj_env.simulation import LogWriter
     from bj_env.simulation.logs import GameLog, log_files
@@ -119,16 +127,16 @@ def play(
         coach=adviser,
         seed=chosen_seed,
         cards=cards,
-        chips=parse_money(chips, "--chips", rules.min_bet, limits.CHIPS),
-        bet=maybe_count(bet, "--bet", limits.BET),
+        chips=chips,
+        bet=bet,
         people=[printable(name) for name in players or ["You"]],
-        hands=count(hands, "--hands", limits.SEATS),
+        hands=hands,
         company=[
             (printable(name), _computer(name, rules, chosen_seed, fallback))
             for name in company or ()
         ],
-        shoes=maybe_count(shoes, "--shoes"),
-        rounds=maybe_count(rounds, "--rounds"),
+        shoes=shoes,
+        rounds=rounds,
         count=None if counting == "off" else keeps_count,
         quiz={"quiz": "running", "true-quiz": "true"}.get(counting),
         progress=progress_to_keep(no_progress),
@@ -150,7 +158,7 @@ def watch(
     agent: Annotated[
         str, typer.Argument(metavar="[AGENT]", help="See bj benchmark --help.")
     ] = "basic",
-    rounds: Annotated[Text, option("--rounds", "N", "Stop after this many rounds.")] = None,
+    rounds: Annotated[Whole, whole_option("--rounds", "Stop after this many rounds.")] = None,
     cards: Annotated[Text, option("--cards", "CARDS", "Deal these first.")] = None,
     rules_name: RulesName = None,
     changes: Changes = None,
@@ -173,9 +181,7 @@ def watch(
         raise InputError("To play yourself: bj play")
     how = {"seed": chosen_seed, "allow_code_execution": allow_code, "fallback": fallback}
     (player,), rules = load_players([agent], named, **how)
-    watching.watch(
-        printable(agent)[-24:], player, rules, chosen_seed, cards, maybe_count(rounds, "--rounds")
-    )
+    watching.watch(printable(agent)[-24:], player, rules, chosen_seed, cards, rounds)
 
 
 def review(
@@ -225,12 +231,10 @@ def progress_to_keep(is_declined: bool) -> Progress | None:
 
 
 def coach_for(advisor: str, mode: str, rules: Rules, seed: int, fallback: bool = False) -> "Coach":
-    from bj_agents.terminal.coach import MODES, Coach
+    from bj_agents.terminal.coach import Coach
 
     name = "Basic strategy" if advisor == "basic" else printable(advisor)[-24:]
-    return Coach(
-        _computer(advisor, rules, seed, fallback), name, parse_choice(mode, "--coach", MODES)
-    )
+    return Coach(_computer(advisor, rules, seed, fallback), name, mode)
 
 
 def _computer(name: str, rules: Rules, seed: int, fallback: bool) -> "Agent":
@@ -248,7 +252,7 @@ def drill(
     kind: Annotated[
         str, typer.Argument(metavar="[hard|soft|pairs|insurance|all|deviations|true-count|deck]")
     ] = "all",
-    hands: Annotated[Text, option("--hands", "N", "Stop after this many questions.")] = None,
+    hands: Annotated[Whole, whole_option("--hands", "Stop after this many questions.")] = None,
     advisor: Advisor = "basic",
     system: System = "hi-lo",
     fallback: Fallback = False,
@@ -270,17 +274,16 @@ def drill(
     from bj_agents.terminal.drill import KINDS, DeviationDrill, Drill, basic_cells, every_cell
 
     kind = parse_choice("pairs" if kind == "pair" else kind, "drill", (*KINDS, *_COUNTING_DRILLS))
-    most = maybe_count(hands, "--hands")
     kept = progress_to_keep(no_progress)
     if kind in KINDS:
         coach = coach_for(advisor, "off", rules, chosen_seed, fallback)
         also = every_cell(rules) if kind == "all" else ()
-        Drill(rules, basic_cells(kind, rules), coach, chosen_seed, kept, also).play(most)
+        Drill(rules, basic_cells(kind, rules), coach, chosen_seed, kept, also).play(hands)
     elif kind == "deviations":
-        DeviationDrill(rules, load_system(system), chosen_seed, kept).play(most)
+        DeviationDrill(rules, load_system(system), chosen_seed, kept).play(hands)
     else:
         chosen = DeckDrill if kind == "deck" else TrueCountDrill
-        chosen(rules, load_system(system), chosen_seed, kept).play(most)
+        chosen(rules, load_system(system), chosen_seed, kept).play(hands)
 
 
 def progress(

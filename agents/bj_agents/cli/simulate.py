@@ -19,14 +19,15 @@ from bj_agents.cli.options import (
     Seed,
     Text,
     Texts,
+    Whole,
     Workers,
     chosen_rules,
-    count,
     flag,
     load_players,
-    maybe_count,
     named_rules,
+    number_option,
     option,
+    whole_option,
 )
 from bj_agents.cli.output import INTERRUPTED, progress_bar, remark, say_json
 from bj_env import limits
@@ -34,15 +35,14 @@ from bj_env.errors import InputError
 from bj_env.rules import Rules
 from bj_env.rules.fields import PARSERS
 from bj_env.text.files import check_distinct, check_writable, write_atomically
-from bj_env.text.settings import by_known_key, split_assignment
-from bj_env.text.values import (
+from bj_env.text.parsing import (
     currency_in,
     parse_money,
     parse_number,
     parse_seed,
-    parse_whole,
     split_list,
 )
+from bj_env.text.settings import by_known_key, split_assignment
 
 GROUPS = {
     "The game and the player": "--rules --set --others --agent",
@@ -60,13 +60,15 @@ def simulate(
     agent: Annotated[
         str, option("--agent", "AGENT", "The player; see bj benchmark --help.")
     ] = "basic",
-    rounds: Annotated[Text, option("--rounds", "N", "[default: 1e7]")] = None,
-    shoes: Annotated[Text, option("--shoes", "N", "Play whole shoes instead.")] = None,
+    rounds: Annotated[Whole, whole_option("--rounds", "[default: 1e7]")] = None,
+    shoes: Annotated[Whole, whole_option("--shoes", "Play whole shoes instead.")] = None,
     precision: Annotated[
         Text, option("--precision", "SHARE", "Play until the EV is known to this: 0.01%.")
     ] = None,
     raw: Raw = False,
-    others: Annotated[str, option("--others", "N", "Basic players in the earlier seats.")] = "0",
+    others: Annotated[
+        int, whole_option("--others", "Basic players in the earlier seats.", 0, limits.SEATS - 1)
+    ] = 0,
     ramp: Annotated[
         Text, option("--ramp", "COUNT:BET,...", "A counter's bets: 0:1,2:4 or 0:$25,2:$100.")
     ] = None,
@@ -75,15 +77,19 @@ def simulate(
         Text, option("--two-hands-from", "COUNT", "Play two hands, each at the ramp's bet.")
     ] = None,
     leave: Annotated[Text, option("--leave-below", "COUNT", "Walk to a new shoe.")] = None,
-    walk: Annotated[str, option("--leave-minutes", "N", "The time that takes.")] = "6",
+    walk: Annotated[float, number_option("--leave-minutes", "The time that takes.", 0, 600)] = 6,
     deck_estimate: DeckEstimate = None,
     rounding: Rounding = None,
     aces: Annotated[
         Text, option("--ace-side-count", "POINTS", "For betting, per ace above its share.")
     ] = None,
-    pace: Annotated[str, option("--rounds-per-hour", "N", "For the win an hour.")] = "100",
+    pace: Annotated[
+        float, number_option("--rounds-per-hour", "For the win an hour.", 1, 100_000)
+    ] = 100,
     by_count: Annotated[bool, flag("--by-count", "Add frequency and edge by count.")] = False,
-    spread: Annotated[Text, option("--spread", "N", "Fit the best ramp from 1 to N.")] = None,
+    spread: Annotated[
+        Whole, whole_option("--spread", "Fit the best ramp from 1 to N.", high=10_000)
+    ] = None,
     chip: Annotated[Text, option("--chip", "N", "The smallest, for fitted bets.")] = None,
     bankroll: Annotated[
         Text, option("--bankroll", "CHIPS", "Add its risk, and with --spread, its ramp.")
@@ -91,9 +97,15 @@ def simulate(
     hours: Annotated[
         str, option("--hours", "A,B,...", "Give the range of results.")
     ] = "10,100,1000",
-    risk: Annotated[str, option("--risk", "SHARE", "The risk of ruin to plan for.")] = "5%",
-    trips: Annotated[str, option("--trips", "N", "Simulated with --bankroll.")] = "1000",
-    trip_rounds: Annotated[str, option("--trip-rounds", "N", "Rounds in a trip.")] = "10000",
+    risk: Annotated[
+        float, number_option("--risk", "The risk of ruin to plan for.", 1e-12, 1, metavar="SHARE")
+    ] = 0.05,
+    trips: Annotated[
+        int, whole_option("--trips", "Simulated with --bankroll.", high=limits.TRIPS)
+    ] = 1000,
+    trip_rounds: Annotated[
+        int, whole_option("--trip-rounds", "Rounds in a trip.", high=limits.TRIP_ROUNDS)
+    ] = 10000,
     plot_edge: Annotated[Text, option("--plot-edge", "FILE", "Draw the edge by count.")] = None,
     plot_bankroll: Annotated[Text, option("--plot-bankroll", "FILE", "Draw the trips.")] = None,
     vary: Annotated[
@@ -129,30 +141,30 @@ def simulate(
         raise InputError("--plot-bankroll needs --bankroll.")
     table: dict[str, Any] = {
         "seed": parse_seed(seed),
-        "others": parse_whole(others, "--others", 0, limits.SEATS - 1),
-        "workers": maybe_count(workers, "--workers", limits.WORKERS),
+        "others": others,
+        "workers": workers,
     }
     run: dict[str, Any] = table | {
-        "rounds": maybe_count(rounds or (None if shoes or precision else "1e7"), "--rounds"),
-        "shoes": maybe_count(shoes, "--shoes"),
+        "rounds": rounds or (None if shoes or precision else 10_000_000),
+        "shoes": shoes,
         "scheduler": scheduler,
         "raw": raw,
         "precision": precision,
     }
     trip: dict[str, Any] = table | {
-        "trips": count(trips, "--trips", limits.TRIPS),
-        "rounds": count(trip_rounds, "--trip-rounds", limits.TRIP_ROUNDS),
+        "trips": trips,
+        "rounds": trip_rounds,
     }
     asked = simulate_answers.Asked(
-        spread=maybe_count(spread, "--spread", 10_000),
+        spread=spread,
         chip=None if chip is None else math.ceil(parse_money(chip, "--chip", 1, limits.BET)),
         bankroll=None if bankroll is None else parse_money(bankroll, "--bankroll", 1, limits.CHIPS),
-        risk=parse_number(risk, "--risk", 1e-12, 1),
-        pace=parse_number(pace, "--rounds-per-hour", 1, 100_000),
+        risk=risk,
+        pace=pace,
         hours=[parse_number(each, "--hours", 1, 1e6) for each in split_list(hours, "--hours")],
         currency=currency_in(bankroll, ramp, chip),
     )
-    walk_rounds = round(parse_number(walk, "--leave-minutes", 0, 600) * asked.pace / 60)
+    walk_rounds = round(walk * asked.pace / 60)
     habits: dict[str, Any] = {
         "ramp": ramp,
         "sit_out_below": sit_out,
@@ -178,7 +190,7 @@ def simulate(
     if csv is not None:
         check_writable(csv, overwrite=force)
 
-    def entrant(change: dict[str, Any]) -> tuple[Any, Rules]:
+    def resolved_player(change: dict[str, Any]) -> tuple[Any, Rules]:
         own = {_NOT_RULES.get(key, key): value for key, value in change.items()}
         name = own.pop("agent", agent)
         game = chosen_rules(own.pop("rules", rules_name), changes)
@@ -192,12 +204,12 @@ def simulate(
 
     if vary:
         varied = combinations(by_known_key(map(_listed, vary), "rule", [*PARSERS, *_NOT_RULES]))
-        entrants = list(map(entrant, varied))
+        players_by_label = list(map(resolved_player, varied))
         rows = []
 
         def play(row: int, seed: int, progress: Any) -> Any:
             result, figures = simulate_answers.sweep_row(
-                *entrants[row], asked, run | {"seed": seed, "progress": progress}
+                *players_by_label[row], asked, run | {"seed": seed, "progress": progress}
             )
             rows.append({"row": row + 1, **varied[row], **figures})
             return result
@@ -214,7 +226,7 @@ def simulate(
                 "" if varies_player else agent, swept, rows, asked, table["seed"]
             )
     else:
-        player, rules = entrant({})
+        player, rules = resolved_player({})
         counted = bool(by_count or spread or plot_edge)
         went = None
         writer = None if log is None else simulation.LogWriter(log, append=append)

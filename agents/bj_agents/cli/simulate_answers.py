@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 from bj_env import limits
 from bj_env.counting.system import Ramp, ramp_of, ramp_text
 from bj_env.rules import Rules
-from bj_env.strategy.tables import NEVER
-from bj_env.text.values import parse_money, parse_whole
+from bj_env.strategy.arrays import NEVER
+from bj_env.text.parsing import parse_money, parse_whole
 
 if TYPE_CHECKING:
     from bj_env.simulation import Result, Trips
     from bj_env.simulation.plans import Plan
-    from bj_env.strategy.tables import Strategy
+    from bj_env.strategy.arrays import Strategy
     from bj_env.table import Agent
 
 Answers = dict[str, Any]
@@ -101,8 +101,8 @@ def answers(
     trips: "Trips | None",
     fitted: "dict[str, Plan | None]",
 ) -> Answers:
-    from bj_env.table.agent import learnt_luck_free
-    from bj_env.table.strategy_agent import strategy_of
+    from bj_env.game.agent import learnt_luck_free
+    from bj_env.game.strategy_agent import strategy_of
 
     figures = figures_of(result, asked, trips)
     strategy = strategy_of(player)
@@ -202,8 +202,8 @@ def _top_bet(rules: Rules) -> float:
 
 def _ramp_notes(strategy: "Strategy", rules: Rules) -> Iterator[str]:
     """Signs that the bets were meant for another game."""
+    from bj_env.game.strategy_agent import counts
     from bj_env.table import Table
-    from bj_env.table.strategy_agent import counts
 
     bets = strategy.bets
     widest = _top_bet(rules)

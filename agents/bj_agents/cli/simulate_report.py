@@ -13,7 +13,7 @@ from bj_agents.cli.output import (
     say_wrapped,
 )
 from bj_agents.cli.simulate_answers import Answers, Asked
-from bj_env.text.safe import counted, interval, number, printable, short_count
+from bj_env.text.output import counted, interval, number, printable, short_count
 
 if TYPE_CHECKING:
     from bj_env.simulation import Result, SweepRow, Trips
@@ -198,8 +198,8 @@ def _say_ruin(ruin: Answers, asked: Asked) -> None:
     say_table([], rows, left=(0, 1))
 
 
-def _small_percent(chance: float) -> str:
-    return "under 0.01" if chance < 0.0001 else f"{100 * chance:.2f}"
+def _small_percent(probability: float) -> str:
+    return "under 0.01" if probability < 0.0001 else f"{100 * probability:.2f}"
 
 
 def draw(
@@ -256,12 +256,13 @@ def say_sweep(
     varied = swept[0].changes if swept else ()
     header = ["Row", *varied, "EV", "SCORE", "Rounds", "Really differs from"]
     say_table(header, rows, left=(len(header) - 1,))
-    for each in figures if asked.spread or asked.bankroll else ():
-        hourly = asked.money(interval(each["win_per_hour"], each["win_per_hour_margin"], 2))
-        risks = _risk_in_words({"risk_of_ruin": None, "bankroll_needed": None} | each, asked)
-        say("", f"{each['row']}: {hourly} an hour; {risks}")
-        if "ramp" in each:
-            say(f"   its ramp: {_bets(each, asked)}")
+    if asked.spread or asked.bankroll:
+        for each in figures:
+            hourly = asked.money(interval(each["win_per_hour"], each["win_per_hour_margin"], 2))
+            risks = _risk_in_words({"risk_of_ruin": None, "bankroll_needed": None} | each, asked)
+            say("", f"{each['row']}: {hourly} an hour; {risks}")
+            if "ramp" in each:
+                say(f"   its ramp: {_bets(each, asked)}")
     say("")
     for note, places in rows_by_note.items():
         which = f"Rows {' '.join(places)}: " if len(rows_by_note) > 1 else ""

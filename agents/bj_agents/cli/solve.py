@@ -9,7 +9,7 @@ from bj_agents.cli.options import Changes, Json, RulesName, Text, Texts, chosen_
 from bj_agents.cli.output import say, say_json, say_table, say_wrapped
 from bj_env.rules import PRESETS, Rules, rules_as_toml
 from bj_env.rules.cards import ACE, VALUES, hand_total, parse_values, value_name
-from bj_env.text.safe import interval
+from bj_env.text.output import interval
 
 _PRECISION = 0.0001
 

@@ -16,9 +16,9 @@ from bj_agents.cli.options import (
     option,
 )
 from bj_agents.cli.output import INTERRUPTED, LEARNT_LUCK_FREE, progress_bar, remark, say, say_json
-from bj_env.text.safe import interval
+from bj_env.text.output import interval
+from bj_env.text.parsing import name_key
 from bj_env.text.settings import split_assignment
-from bj_env.text.values import name_key, parse_seed
 
 _LISTED_MISTAKES = 5
 
@@ -71,7 +71,7 @@ def train(
                 out,
                 rules,
                 env=env,
-                seed=None if seed is None else parse_seed(seed),
+                seed=seed,
                 settings=settings,
                 resume=resume,
                 overwrite=force,

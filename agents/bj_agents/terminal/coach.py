@@ -7,19 +7,18 @@ import numpy as np
 
 from bj_agents.scripted import basic_player
 from bj_env.errors import CardError
+from bj_env.game.agent import ask_move, counts_cards
+from bj_env.game.hand_values import fresh_shoe_less
+from bj_env.game.luck import luck_of
+from bj_env.game.strategy_agent import counts
+from bj_env.game.views import format_chips
 from bj_env.rules import Rules
 from bj_env.rules.actions import Action
 from bj_env.rules.cards import TEN, VALUES, hand_total
-from bj_env.rules.decisions import situation_numbered
+from bj_env.rules.decisions import hand_state_at
 from bj_env.solver import dealer_probabilities
-from bj_env.strategy.tables import Strategy
+from bj_env.strategy.arrays import Strategy
 from bj_env.table import Agent, StrategyAgent, Table, View, play_round, view_values
-from bj_env.table.agent import ask_move, counts_cards
-from bj_env.table.answer_key import fresh_shoe_less, luck_of
-from bj_env.table.strategy_agent import counts
-from bj_env.table.views import format_chips
-
-MODES = ("warn", "comment", "off")
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ class Advice:
             return "insurance"
         cards = len(self.view.hand.cards)
         matters = self.view.rules.charlie is not None and cards > 2
-        return situation_numbered(self.view.situation, cards if matters else None).cell
+        return hand_state_at(self.view.state_index, cards if matters else None).cell
 
     @property
     def hint(self) -> str:

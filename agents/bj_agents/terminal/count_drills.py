@@ -13,9 +13,9 @@ from bj_agents.terminal.screen import ASCII, UNICODE, WIDTH, draw_cards
 from bj_agents.terminal.terminal import Terminal, ask_number
 from bj_env.counting import CountingSystem
 from bj_env.errors import InputError
+from bj_env.game.strategy_agent import true_count
 from bj_env.rules import Rules
 from bj_env.rules.cards import NEW_DECK, Card
-from bj_env.table.strategy_agent import true_count
 
 _AT_A_TIME = 4
 _ROUNDED = {"floor": "rounded down", "truncate": "without its fraction", "round": "to the nearest"}

@@ -23,7 +23,7 @@ from bj_env.rules.cards import ACE, TEN, VALUES, hand_total, value_name
 from bj_env.rules.decisions import ROW_IS_SOFT, ROW_NAMES, ROW_PAIR, ROW_TOTAL, cell_name
 from bj_env.solver.indices import suited
 from bj_env.solver.solution import basic_moves
-from bj_env.strategy.tables import Strategy
+from bj_env.strategy.arrays import Strategy
 from bj_env.table import StrategyAgent, Table, View
 
 KINDS = ("hard", "soft", "pairs", "insurance", "all")
@@ -262,7 +262,7 @@ def basic_cells(kind: str, rules: Rules) -> list[Cell]:
     possible = ["hard", "soft", "pairs"] if rules.max_hands > 1 else ["hard", "soft"]
     kinds = possible if kind == "all" else [kind]
     cells = [Cell(row, up) for each in kinds for row in _ROWS[each] for up in VALUES]
-    return [*cells, *[INSURANCE] * (kind == "all" and rules.insurance)]
+    return [*cells, *([INSURANCE] if kind == "all" and rules.insurance else [])]
 
 
 def score_line(right: int, asked: int) -> str:

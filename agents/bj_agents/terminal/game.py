@@ -17,19 +17,19 @@ from bj_agents.terminal.screen import WIDTH, Screen, draw_cards
 from bj_agents.terminal.terminal import Terminal, ask_number
 from bj_env import limits
 from bj_env.errors import InputError
+from bj_env.game.agent import round_steps
+from bj_env.game.luck import STACKED, luck_of, why_luck_is_unknown
+from bj_env.game.strategy_agent import counts
+from bj_env.game.table import checked_bet, inventory
+from bj_env.game.views import format_chips
 from bj_env.rules import Rules
 from bj_env.rules.actions import Phase
 from bj_env.rules.cards import NEW_DECK
 from bj_env.simulation.logs import GameLog
-from bj_env.strategy.tables import Strategy
+from bj_env.strategy.arrays import Strategy
 from bj_env.table import Agent, CardDealt, Event, MoveMade, Shuffled, Table, View
-from bj_env.table.agent import round_steps
-from bj_env.table.answer_key import STACKED, luck_of, why_luck_is_unknown
-from bj_env.table.strategy_agent import counts
-from bj_env.table.table import checked_bet, inventory
-from bj_env.table.views import format_chips
-from bj_env.text.safe import counted
-from bj_env.text.values import parse_number, parse_whole
+from bj_env.text.output import counted
+from bj_env.text.parsing import parse_number, parse_whole
 
 MOST_CHIPS = 999_999
 _ROUNDS_PER_QUIZ = 3
@@ -107,7 +107,8 @@ class Game:
         lines = ["", reason, *self._reckoning()]
         if self._mistakes:
             lines += ["", *mistake_lines(self._mistakes)]
-            lines += ["", "To drill just these: bj review --drill"] if self._is_kept else []
+            if self._is_kept:
+                lines += ["", "To drill just these: bj review --drill"]
         for line in lines:
             self._terminal.console.print(line, soft_wrap=True)
 

@@ -12,12 +12,12 @@ from bj_agents.terminal.recording import Advised, Choice
 from bj_agents.terminal.screen import Screen
 from bj_agents.terminal.terminal import Terminal
 from bj_env.errors import InputError
+from bj_env.game.hand_values import given_up
+from bj_env.game.table import checked_bet
+from bj_env.game.views import format_chips
 from bj_env.rules.actions import BY_WORD, Action, Phase
 from bj_env.table import HandView, SeatView, View
-from bj_env.table.answer_key import given_up
-from bj_env.table.table import checked_bet
-from bj_env.table.views import format_chips
-from bj_env.text.safe import quoted
+from bj_env.text.output import quoted
 
 _LETTERS = {
     Action.HIT: "h",
@@ -52,7 +52,15 @@ class Decision:
 
 
 class Human:
-    """Asks a person. Leaving raises KeyboardInterrupt. `decisions` collects what was chosen."""
+    """A person at the terminal, as an agent. Leaving raises `KeyboardInterrupt`.
+
+    Args:
+        screen: Where the table is drawn. By default, a new one.
+        coach: Who judges the moves. By default, basic strategy does so silently.
+        name: By which to address the person.
+        fixed_bet: Bet this without asking.
+        check_move: Raises the reason why a move is illegal, such as `Table.check`.
+    """
 
     def __init__(
         self,
@@ -73,6 +81,7 @@ class Human:
         self.bets_judged: list[bool] = []
 
     def bet(self, view: View) -> int:
+        """Ask for a bet in this `view`."""
         if self._fixed_bet:
             return self._fixed_bet if self._fixed_bet <= view.chips else 0
         view, self._screen.focus, self._screen.stacks = _cleared(view), view.seat, ()
@@ -101,6 +110,7 @@ class Human:
                 return self._last_bet
 
     def act(self, view: View) -> Action:
+        """Ask for a move in this `view`."""
         coach = self._coach or Coach(basic_player(view.rules), mode="off")
         self.decisions.append(self.decide(coach.advise(view), coach.mode))
         return self.decisions[-1].choice.played

@@ -25,9 +25,9 @@ from bj_env.text.files import (
     tail_of,
     torn_note,
 )
-from bj_env.text.safe import printable
+from bj_env.text.output import printable
+from bj_env.text.parsing import parse_choice, parse_number, parse_switch, parse_whole
 from bj_env.text.settings import check_version
-from bj_env.text.values import parse_choice, parse_number, parse_switch, parse_whole
 
 VERSION = 3
 _FORMAT = "bj-env round"
@@ -160,7 +160,8 @@ def _is_torn(unended: str) -> bool:
     except json.JSONDecodeError as error:
         # Only the last word or text can be unfinished. A fault before that is damage.
         is_at_end = re.fullmatch(r'[\w.+\\-]*|"([^"\\]|\\.)*\\?', line[error.pos :])
-        return bool(is_at_end) and not re.search(r'"max_bet": [^}]*}}$', line)
+        was_written_whole = line.endswith("}}") and '"rules": {' in line  # the rules come last
+        return bool(is_at_end) and not was_written_whole
     except (ValueError, RecursionError):
         return False
     return unended.endswith("\0")

@@ -10,9 +10,9 @@ from bj_agents.terminal.human import Decision, Human
 from bj_agents.terminal.progress import Progress
 from bj_agents.terminal.screen import Screen
 from bj_agents.terminal.terminal import Terminal
-from bj_env.table.answer_key import given_up
-from bj_env.table.views import format_chips
-from bj_env.text.safe import printable
+from bj_env.game.hand_values import given_up
+from bj_env.game.views import format_chips
+from bj_env.text.output import printable
 
 
 class Mistake(NamedTuple):

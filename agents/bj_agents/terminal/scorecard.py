@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from bj_agents.terminal.human import Decision
+from bj_env.game.hand_values import given_up
+from bj_env.game.views import format_chips
 from bj_env.table import SeatView
-from bj_env.table.answer_key import given_up
-from bj_env.table.views import format_chips
 
 
 @dataclass

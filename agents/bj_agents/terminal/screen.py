@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from rich.text import Text
 
 from bj_agents.terminal.terminal import Terminal
+from bj_env.game.strategy_agent import counts
+from bj_env.game.views import format_chips
 from bj_env.render.text import dealer_cards, outcome, outcome_word
 from bj_env.rules.cards import RANKS, SUIT_SYMBOLS, SUITS, Card
-from bj_env.strategy.tables import Strategy
+from bj_env.strategy.arrays import Strategy
 from bj_env.table import HandView, SeatView, View
-from bj_env.table.strategy_agent import counts
-from bj_env.table.views import format_chips
 
 _RED = "bold red on bright_white"
 _BLACK = "bold black on bright_white"

@@ -12,8 +12,8 @@ from rich.text import Text
 from bj_agents.terminal.keyboard import Keyboard, Quit, window_size
 from bj_env.errors import InputError
 from bj_env.jit.cache import compilations
-from bj_env.text.safe import printable, quoted
-from bj_env.text.values import parse_number
+from bj_env.text.output import printable, quoted
+from bj_env.text.parsing import parse_number
 
 _QUIT_WORDS = {"q", "quit", "exit"}
 _COLUMNS = 80

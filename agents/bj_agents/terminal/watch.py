@@ -3,13 +3,13 @@
 from bj_agents.terminal.coach import rehearse, values_in_words
 from bj_agents.terminal.screen import Screen
 from bj_agents.terminal.terminal import Terminal
+from bj_env.game.agent import ask_bet, ask_move, counts_cards
+from bj_env.game.hand_values import given_up
+from bj_env.game.strategy_agent import strategy_of
+from bj_env.game.views import format_chips
 from bj_env.rules import Rules
 from bj_env.table import Agent, Table, View, view_values
-from bj_env.table.agent import ask_bet, ask_move, counts_cards
-from bj_env.table.answer_key import given_up
-from bj_env.table.strategy_agent import strategy_of
-from bj_env.table.views import format_chips
-from bj_env.text.safe import counted
+from bj_env.text.output import counted
 
 _STACK = 1_000  # minimum bets
 

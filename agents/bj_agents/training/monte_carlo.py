@@ -14,12 +14,12 @@ from bj_env.errors import RulesError
 from bj_env.rules import Rules
 from bj_env.rules.actions import DECLINE, MOVES
 from bj_env.rules.cards import ONE_DECK
-from bj_env.rules.decisions import layers_for
+from bj_env.rules.decisions import hand_sizes_for
 from bj_env.simulation import best_ramp
 from bj_env.simulation.experience import gather_experience
 from bj_env.simulation.figures import count_rows
 from bj_env.simulation.tally import Tally
-from bj_env.strategy.tables import COUNTS, ROUND_SLOT, VALUE_SLOTS
+from bj_env.strategy.arrays import COUNTS, ROUND_SLOT, VALUE_SLOTS
 
 _UNTRIED = -1000.0  # the value of a move that was never legal, so that other rules do not tempt it
 _EDGE_PER_COUNT = 0.001
@@ -33,7 +33,7 @@ class MonteCarlo:
         self._settings = settings
         self._seed = seed
         self._sums = np.zeros(
-            (layers_for(rules) * VALUE_SLOTS + 1, self.features, self.features + 1)
+            (hand_sizes_for(rules) * VALUE_SLOTS + 1, self.features, self.features + 1)
         )
         self._by_count = Tally().by_count
         self.steps = 0

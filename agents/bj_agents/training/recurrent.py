@@ -11,7 +11,7 @@ import gymnasium as gym
 import numpy as np
 import torch
 
-from bj_agents.trained import Recollector, Tensors
+from bj_agents.trained import GruPolicy, Tensors
 from bj_agents.training.checkpoints import restore_torch, torch_state
 from bj_agents.training.settings import Settings, seed_at
 from bj_env.observations.layout import HAND_FEATURES, IS_BETTING, IS_NEW_SHOE, LEGAL, SHOWN
@@ -95,7 +95,7 @@ class Recurrent:
     def _deal(self) -> _Shoes:
         observations = self._envs.reset()[0]
         is_on = np.ones(self._envs.num_envs, bool)
-        player = Recollector(self.tensors(), self._remembers)
+        player = GruPolicy(self.tensors(), self._remembers)
         steps = []
         while is_on.any():
             actions = self._actions(player, observations)
@@ -106,7 +106,7 @@ class Recurrent:
         shoes = _Shoes(*(torch.tensor(np.array(each)) for each in zip(*steps, strict=True)))
         return shoes._replace(paid=shoes.paid / self._bets[0])
 
-    def _actions(self, player: Recollector, observations: Any) -> Any:
+    def _actions(self, player: GruPolicy, observations: Any) -> Any:
         """The smallest bet, and mostly the move that seems best."""
         if not self._plays_hands:
             return np.full(len(observations), MOVES)

@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from bj_agents.trained import Recollector, TrainedFile, trained_agent
+from bj_agents.trained import GruPolicy, TrainedFile, trained_agent
 from bj_env.counting import load_system
 from bj_env.errors import InputError
 from bj_env.evaluation import BankrollEvaluation, Evaluation, evaluate, evaluate_shoe
@@ -22,11 +22,13 @@ from bj_env.render import plots
 from bj_env.render.chart import chart_picture
 from bj_env.rules.actions import MOVES
 from bj_env.rules.cards import ONE_DECK, VALUES, full_shoe, value_name
+from bj_env.evaluation.exact import evaluate_hands
+from bj_env.table import StrategyAgent
 from bj_env.simulation import simulate
-from bj_env.simulation.in_python import plays_in_batches
+from bj_env.simulation.python_players import plays_in_batches
 from bj_env.simulation.result import Result
 from bj_env.solver import effects_of_removal, solve
-from bj_env.strategy.tables import Strategy, best_by_slot
+from bj_env.strategy.arrays import Strategy, best_by_slot
 from bj_env.text.files import write_atomically
 
 _MOST_TEST_ROUNDS = 100_000_000
@@ -46,8 +48,7 @@ def fresh_shoe_play(trained: TrainedFile) -> Evaluation:
         moves = best_by_slot(agent.strategy.weights @ ONE_DECK)
     else:
         moves = agent.strategy.moves
-    play: Evaluation = evaluate(Strategy(moves), trained.rules)
-    return play
+    return evaluate_hands(StrategyAgent(Strategy(moves)), trained.rules)
 
 
 def measured(trained: TrainedFile) -> Result | None:
@@ -58,7 +59,8 @@ def measured(trained: TrainedFile) -> Result | None:
         return None
     if trained.learner == "recurrent":
         shoes = min(trained.settings["steps"] // _STEPS_A_TEST_SHOE + 1, _MOST_TEST_SHOES)
-        result: Result = evaluate_shoe(agent, rules, shoes=shoes, seed=EVALUATION_SEED)
+        result = evaluate_shoe(agent, rules, shoes=shoes, seed=EVALUATION_SEED)
+        assert isinstance(result, Result)
         return result
     most = _MOST_TEST_ROUNDS
     if isinstance(agent, PolicyAgent):
@@ -131,7 +133,7 @@ def card_effects(trained: TrainedFile) -> NDArray[np.float64]:
     settings = {key: value for key, value in trained.observation.items() if key != "env"}
     settings["auto_play"] = True
     envs = gym.make_vec("Blackjack/Shoe-v0", _SHOES, rules=trained.rules, **settings)
-    bettor = Recollector(trained.tensors)
+    bettor = GruPolicy(trained.tensors)
     full = np.array(full_shoe(trained.rules.decks))
     seen = np.zeros((_SHOES, 10))
     scores = bettor.scores(envs.reset(seed=0)[0])

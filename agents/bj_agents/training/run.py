@@ -24,7 +24,7 @@ from bj_env.rules import Rules, RulesLike, load_rules
 from bj_env.rules.rules import nearest_preset
 from bj_env.simulation.result import Result
 from bj_env.text.files import StrPath, check_writable, explained
-from bj_env.text.values import parse_seed
+from bj_env.text.parsing import parse_seed
 
 _STAGES = 50  # each ends with a grade and a checkpoint
 _CHECKPOINT = "checkpoint.safetensors"
@@ -47,14 +47,23 @@ class Learner(Protocol):
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Outcome:
-    """A trained player, and how good it is."""
+    """A trained player, and how good it is.
+
+    Attributes:
+        trained: What its file holds.
+        play: Its exact grade from a fresh shoe.
+        result: Measured, for a learner that bets.
+        episodes: For `ppo` in an env with bets, the mean return of its episodes.
+        bets: Exact, in a Bankroll env that allows it.
+        folder: With the logs and pictures.
+    """
 
     trained: TrainedFile
-    play: Evaluation  # from a fresh shoe
-    result: Result | None  # measured, for learners that bet
-    episodes: dict[str, float | None]  # and for ppo, the mean return of its episodes
-    bets: BankrollEvaluation | None  # exact, in a Bankroll env that allows it
-    folder: Path  # with the logs and pictures
+    play: Evaluation
+    result: Result | None
+    episodes: dict[str, float | None]
+    bets: BankrollEvaluation | None
+    folder: Path
 
     @property
     def regret(self) -> float | None:
@@ -78,9 +87,27 @@ def train(
     overwrite: bool = False,
     progress: Callable[[float, float], None] | None = None,
 ) -> Outcome:
-    """Train, and write the player to `out`. `progress` gets the share done and the regret.
+    """Train a player from rewards alone, as docs/training.md describes.
 
-    For a learner that only bets, the mean reward of a round takes the regret's place.
+    Args:
+        learner: "tabular", "ppo", "dqn", "counter" or "recurrent".
+        out: The file to write it to.
+        rules: The game. By default, the env's.
+        env: "round", "shoe", "bankroll", "count-easy", "count-medium" or "count-hard".
+        seed: The same one repeats a run on the same machine.
+        settings: Changes to the learner's, such as `{"steps": 1e6}`.
+        resume: Go on from the last checkpoint.
+        overwrite: Replace files that are there.
+        progress: Is called with the share that is done, and the regret so far; or for a learner
+            that only bets, the mean reward of a round.
+
+    Returns:
+        The player, and its grade.
+
+    Raises:
+        InputError: The learner, the env or a setting is unknown.
+        FileError: A file is in the way, or there is no checkpoint.
+        MissingExtraError: This learner needs the `train` extra.
     """
     learner, env = checked_names(learner, env)
     rules = game_of(env) if rules is None else load_rules(rules)

@@ -11,8 +11,8 @@ from bj_env import limits
 from bj_env.errors import InputError
 from bj_env.observations.settings import REWARDS, EnvSettings
 from bj_env.rules import Rules, load_rules
+from bj_env.text.parsing import parse_choice, parse_number, parse_switch, parse_whole
 from bj_env.text.settings import by_known_key
-from bj_env.text.values import parse_choice, parse_number, parse_switch, parse_whole
 
 Settings = dict[str, Any]
 
@@ -121,7 +121,8 @@ def settings_for(learner: str, env: str, overrides: Iterable[tuple[str, object]]
     if learner == "ppo" and env != "round":
         del settings["exploring_starts"]
         settings |= _BETTING_ENVS | (_SHOE_ENV if env == "shoe" else _EPISODE)
-    settings |= _COUNT_HARD if env == "count-hard" else {}
+    if env == "count-hard":
+        settings |= _COUNT_HARD
     for key, value in by_known_key(overrides, f"setting of {learner}", settings).items():
         low, high = _RANGES.get(key, (0, 1))
         if key == "reward":

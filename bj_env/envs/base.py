@@ -1,0 +1,99 @@
+"""What the single and vector envs do alike: seeds, frames, and a spec that is plain JSON."""
+
+import dataclasses
+import inspect
+import os
+from collections.abc import Mapping
+from enum import Enum
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium.envs.registration import EnvSpec
+from numpy.typing import NDArray
+
+from bj_env.drivers.episodes import ENV
+from bj_env.game.views import View
+from bj_env.jit.arrays import OwnsItsArrays
+from bj_env.observations.settings import fields_of
+from bj_env.render.text import render_text
+from bj_env.rules import PRESETS, Rules, load_rules
+from bj_env.text.parsing import name_key, parse_choice
+
+
+class BaseEnv(OwnsItsArrays):
+    name: ClassVar[str]  # of its settings
+    _layouts: ClassVar = {"_envs": ENV}
+    _np_random: np.random.Generator | None
+    _np_random_seed: int | None
+    __signature__: ClassVar[inspect.Signature]
+    _spec: EnvSpec | None = None
+    _has_new_generator = False
+
+    def __init_subclass__(cls) -> None:
+        """So that `help` and editors list the settings that this env takes."""
+        if "name" in vars(cls):
+            own = list(inspect.signature(cls.__init__).parameters.values())[1:-1]
+            listed = (
+                inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=each.default)
+                for name, each in fields_of(cls.name).items()
+            )
+            cls.__signature__ = inspect.Signature([*own, *listed])
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        """A data set keeps it as JSON, and makes the env again from that."""
+        if spec is not None:
+            kwargs = {key: _plain(value, key == "rules") for key, value in spec.kwargs.items()}
+            spec = dataclasses.replace(spec, kwargs=kwargs)
+        self._spec = spec
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        generator: np.random.Generator = super().np_random  # type: ignore[misc]
+        return generator
+
+    @np_random.setter
+    def np_random(self, generator: np.random.Generator) -> None:
+        """The next reset without a seed takes its seed from this."""
+        self._np_random = generator
+        self._np_random_seed = -1
+        self._has_new_generator = True
+
+    def _own_seed(self) -> int:
+        """For a reset that was given none. `np_random_seed` replays it, where that is known."""
+        generator = self.np_random
+        self._has_new_generator = False
+        known = self._np_random_seed
+        return int(generator.integers(2**63)) if known is None or known < 0 else known
+
+
+def _plain(value: Any, is_rules: bool) -> Any:
+    if isinstance(value, list | tuple | range | np.ndarray):
+        return [_plain(each, is_rules) for each in value]
+    is_preset = isinstance(value, str) and name_key(value) in map(name_key, PRESETS)
+    if is_rules and not is_preset and isinstance(value, Rules | Mapping | str | os.PathLike):
+        return load_rules(value).as_dict()
+    if isinstance(value, Enum):
+        return value.value
+    return value.item() if isinstance(value, np.generic) else value
+
+
+METADATA: dict[str, Any] = {"render_modes": ["ansi", "human", "rgb_array"], "render_fps": 2}
+
+
+def checked_mode(mode: str | None) -> str | None:
+    return mode and parse_choice(mode, "render_mode", METADATA["render_modes"])
+
+
+def frame(view: View, mode: str | None) -> str | NDArray[np.uint8] | None:
+    if mode == "rgb_array":
+        from bj_env.render.picture import render_picture
+
+        return render_picture(view)
+    if mode == "human":
+        print(render_text(view))
+    return render_text(view) if mode == "ansi" else None

@@ -1,0 +1,261 @@
+"""Q tables and tables of actions as policies. Where a reading would be a guess, it refuses."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bj_env.errors import InputError
+from bj_env.observations.layout import HAND_FEATURES
+from bj_env.observations.observers import Masks, Observer
+from bj_env.players.policies import best_legal
+from bj_env.rules.actions import BY_WORD, DECLINE, HIT, MOVES, STAND
+from bj_env.rules.cards import ACE, TEN
+from bj_env.text.output import quoted
+
+Key = tuple[Any, ...]  # the numbers of an observation, and perhaps an action
+
+_WORDS = {**BY_WORD, "stick": STAND, "stay": STAND, "false": 0, "true": 1}
+_HIGH_ACE = 11
+_FIRST_TOTAL = 12
+_MOST_TOTALS = 32
+
+
+def is_table(player: object) -> bool:
+    return isinstance(player, Mapping | list) or (
+        hasattr(player, "__array__") and not callable(player)
+    )
+
+
+def observation_of(table: Any) -> str:
+    """The kind of observation that a table is indexed by."""
+    if not isinstance(table, Mapping):
+        return "classic" if _array(table).ndim > 2 else "discrete"
+    size = len(next(_leaves(table), ((), None))[0])
+    return "one-hot" if size >= HAND_FEATURES else "classic" if size > 2 else "discrete"
+
+
+def keys_of(table: Mapping[Any, Any]) -> list[Key]:
+    """Whole, however they are nested."""
+    return [key for key, _ in _leaves(table)]
+
+
+class TablePolicy:
+    """Each observation has an action, or a number for each action.
+
+    Where it has neither, the answer is the env's fallback if the table `may_lack` entries.
+    """
+
+    def __init__(self, table: Any, observer: Observer, probabilities: bool) -> None:
+        self._observer = observer
+        self._probabilities = probabilities
+        self.may_lack = False
+        raw_obs = observer.at_the_start(np.zeros(1, int))
+        (any_observation,) = observer.one_by_one(observer.observe(raw_obs))
+        self._size = len(_key(any_observation))
+        self._array: NDArray[Any] | None = None
+        self._entries: dict[Key, Any] = {}
+        self._default: Any = None
+        if not isinstance(table, Mapping):
+            self._read_array(_array(table))
+        else:
+            self._read_dict(table)
+        if observer.name == "classic" and not observer.is_wrapped:
+            self._entries = _as_in_the_textbook(self._entries)
+
+    def __call__(self, observations: Any, masks: Masks) -> Any:
+        singles = list(self._observer.one_by_one(observations))
+        answers = list(map(self._answer, singles, masks))
+        for place in (place for place, answer in enumerate(answers) if answer is None):
+            if not self.may_lack:
+                raise lack_of([quoted(_key(singles[place]))])
+            mask = masks[place]
+            action = next(each for each in (STAND, DECLINE, MOVES) if mask[each])
+            answers[place] = np.eye(len(mask))[action] if self._probabilities else action
+        return answers
+
+    def lacks(self, observations: Any, masks: Masks) -> NDArray[np.bool_]:
+        answers = map(self._answer, self._observer.one_by_one(observations), masks)
+        return np.array([answer is None for answer in answers])
+
+    def check_keys(self, observations: Any) -> None:
+        """Given all that can come up. A default would hide keys that mean something else."""
+        known = set(map(_key, self._observer.one_by_one(observations)))
+        are_totals = self._observer.is_discrete and all(k < (_MOST_TOTALS,) for k in self._entries)
+        if self._entries and (are_totals or known.isdisjoint(self._entries)):
+            raise _no_observations(list(self._entries))
+
+    def _answer(self, observation: Any, mask: Masks) -> Any:
+        if self._array is not None:
+            entry = self._array[observation].tolist()
+        else:
+            entry = self._entries.get(_key(observation), self._default)
+        if isinstance(entry, Mapping):
+            blank = 0 if self._probabilities and entry else entry.get(None)
+            entry = [entry.get(action, blank) for action in range(len(mask))]
+        if not isinstance(entry, list):
+            return None if _is_blank(entry) else _atom(entry)
+        if len(entry) != len(mask):
+            raise InputError(f"Action values must be {len(mask)} numbers for each observation.")
+        if any(
+            map(_is_blank, (value for value, is_legal in zip(entry, mask, strict=True) if is_legal))
+        ):
+            return None
+        values = [0 if _is_blank(value) else value for value in entry]
+        return values if self._probabilities else int(best_legal([values], mask[None])[0])
+
+    def _read_array(self, table: NDArray[Any]) -> None:
+        space: Any = self._observer.observation_space()
+        sizes = tuple(int(getattr(part, "n", 0)) for part in getattr(space, "spaces", [space]))
+        is_classic = len(sizes) == 3
+        actions = self._observer.action_count
+        needed = (22, *sizes[1:]) if is_classic else sizes  # busts need no row
+        fits = table.ndim >= len(sizes) and table.shape[len(sizes) :] in ((), (actions,))
+        if not (all(sizes) and fits and all(np.less_equal(needed, table.shape[: len(sizes)]))):
+            raise InputError(
+                f"An array must be indexed by a discrete observation, and perhaps the action: "
+                f"{(*sizes, actions)}, not {table.shape}."
+            )
+        if not is_classic:
+            self._array = table
+            return
+        # An array has every key, so those that were meant are told by what was filled in.
+        is_filled = (table != table[0, -1, -1]).reshape(*table.shape[:2], -1).any(axis=2)
+        ups = np.flatnonzero(is_filled[:22].any(axis=0)).tolist()
+        if table.shape[1] == _HIGH_ACE and (not ups or 0 not in ups or TEN in ups):
+            ups = list(range(ACE, TEN + 1))
+        starts_late = (
+            table.ndim > 3 and is_filled[_FIRST_TOTAL].any() > is_filled[:_FIRST_TOTAL].any()
+        )
+        self._entries = {
+            (total, up, ace): table[total, up, ace].tolist()
+            for total in range(_FIRST_TOTAL * starts_late, 22)
+            for up in ups
+            for ace in (0, 1)
+        }
+
+    def _read_dict(self, table: Mapping[Any, Any]) -> None:
+        default = _default_of(table)
+        actions = self._observer.action_count
+        is_flat = any(len(_key(key)) > self._size for key in table)
+        self._default = {None: default} if is_flat else default
+        space = self._observer.observation_space()
+        strays = []
+        for key, value in _leaves(table):
+            observation = key[: self._size]
+            rest = key[self._size :]
+            is_an_action = rest[1:] == () and set(rest) <= {None, *range(actions)}
+            if len(key) < self._size and None in key:
+                continue  # the default of a dict on the way to an observation
+            if not (is_an_action and (self._observer.is_wrapped or _is_in(observation, space))):
+                strays.append(key)
+            elif rest:
+                self._entries.setdefault(observation, {None: default} if is_flat else {})[
+                    rest[0]
+                ] = value
+            else:
+                self._entries[observation] = value
+        if strays:
+            raise _no_observations(strays)
+
+
+def lack_of(names: list[str]) -> InputError:
+    more = f" and {len(names) - 4:,} more" if len(names) > 4 else ""
+    return InputError(
+        f"The table has no entry, or no value for a legal move, for {'; '.join(names[:4])}{more}. "
+        "Fill them in, or stand or decline there: --fallback, or fallback=True."
+    )
+
+
+def _no_observations(keys: list[Key]) -> InputError:
+    names = ", ".join(quoted(key[0] if len(key) == 1 else key) for key in keys[:4])
+    return InputError(
+        f"Some of the table's keys are no observation of this game, such as {names}. A key is "
+        "(total, up card, usable ace) or a discrete observation, and may end with an action."
+    )
+
+
+def _as_in_the_textbook(entries: dict[Key, Any]) -> dict[Key, Any]:
+    """With the dealer's ace as 1. A table that starts at 12 hits below that."""
+    ups = {up for _, up, _ in entries}
+    if {ACE, _HIGH_ACE} <= ups or (0 in ups and TEN not in ups):
+        raise _no_observations([key for key in entries if key[1] in (0, _HIGH_ACE)])
+    entries = {(t, ACE if up == _HIGH_ACE else up, ace): v for (t, up, ace), v in entries.items()}
+    if min(entries, default=(0,))[0] == _FIRST_TOTAL:
+        entries |= {(t, up, 0): [0, HIT] for t in range(_FIRST_TOTAL) for up in range(ACE, TEN + 1)}
+    return entries
+
+
+def _leaves(table: Mapping[Any, Any], above: Key = ()) -> Iterator[tuple[Key, Any]]:
+    """Keys within keys are joined. An inner defaultdict's default has the last part None."""
+    for key, value in table.items():
+        if isinstance(value, Mapping):
+            yield from _leaves(value, above + _key(key))
+        else:
+            yield above + _key(key), _plain(value)
+    if above and (default := _default_of(table)) is not None:
+        yield (*above, None), default
+
+
+def _default_of(table: Mapping[Any, Any]) -> Any:
+    make = getattr(table, "default_factory", None)
+    default = make() if make else None
+    if isinstance(default, Mapping):
+        return {key[0]: value for key, value in _leaves(default)} | {None: _default_of(default)}
+    return _plain(default)
+
+
+def _key(key: Any) -> Key:
+    """Tuples within tuples are joined, and text is read as JSON would have had it written."""
+    if isinstance(key, bytes):
+        key = np.frombuffer(key[: len(key) // 4 * 4], np.float32)
+    if isinstance(key, str):
+        return tuple(
+            map(
+                _atom,
+                re.findall(r"[\w.-]+", re.sub(r"np\.\w+\(|np\.|_\b|<?Action\.|: \d>", "", key)),
+            )
+        )
+    if isinstance(key := _plain(key), list):
+        return tuple(atom for part in key for atom in _key(part))
+    return (_atom(key),)
+
+
+def _atom(value: Any) -> Any:
+    if isinstance(value, str):
+        is_number = re.fullmatch(r"-?[0-9]{1,9}(\.[0-9]*)?", value)
+        value = float(value) if is_number else _WORDS.get(value.strip().lower(), value)
+    return int(value) if isinstance(value, int | float) and value % 1 == 0 else value
+
+
+def _plain(value: Any) -> Any:
+    return (
+        value.tolist()
+        if hasattr(value, "tolist")
+        else list(value)
+        if isinstance(value, tuple)
+        else value
+    )
+
+
+def _is_blank(value: Any) -> bool:
+    return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def _is_in(observation: Key, space: Any) -> bool:
+    """The textbook's keys may also have the dealer's ace as 11, or a blackjack as `P` writes it."""
+    if space.shape:
+        return bool(len(observation) == space.shape[0])
+    sizes = (_MOST_TOTALS, _HIGH_ACE + 1, 3) if hasattr(space, "spaces") else (space.n,)
+    parts = zip(observation, sizes, strict=False)
+    return len(observation) == len(sizes) and all(type(p) is int and 0 <= p < n for p, n in parts)
+
+
+def _array(table: Any) -> NDArray[Any]:
+    try:
+        return np.asarray(table.detach() if hasattr(table, "detach") else table)
+    except ValueError:
+        raise InputError("A table's rows must all be as long as each other.") from None

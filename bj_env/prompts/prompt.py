@@ -1,0 +1,83 @@
+"""A table in plain words: the one prompt for language models, in the envs and in the exam."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from bj_env.game.views import HandView, View, format_chips
+from bj_env.rules import Rules
+from bj_env.rules.actions import Action
+from bj_env.rules.cards import VALUES, Card, full_shoe
+
+_RANKS = {1: "Ace", 11: "Jack", 12: "Queen", 13: "King"}
+_PLURALS = {1: "aces", 10: "tens and faces"}
+
+
+def view_in_words(view: View, *, shows_shoe: bool = False) -> str:
+    """Without bets or `shows_shoe`, it tells of a lone round, which is from a fresh shoe."""
+    shows_shoe = shows_shoe or bool(view.bet_sizes)
+    lines = [_opening(view.rules, shows_shoe)]
+    if view.dealer.cards:
+        lines += _round_in_words(view)
+    if shows_shoe:
+        lines += _shoe_in_words(view)
+    if view.legal_actions:
+        choices = ", ".join(action.word for action in sorted(view.legal_actions))
+        if Action.INSURE in view.legal_actions:
+            lines.append("You are offered insurance, for half your bet.")
+    elif view.bet_sizes:
+        choices = ", ".join(f"bet {size}" for size in view.bet_sizes if size <= view.chips)
+    else:
+        choices = "stand"
+    return "\n".join([*lines, f"Choices: {choices or 'none'}."])
+
+
+@lru_cache(maxsize=256)
+def _opening(rules: Rules, shows_shoe: bool) -> str:
+    """It comes first, so that a model's cache can share it between prompts."""
+    dealt = rules if shows_shoe else rules.replace(penetration=0, shuffle="random")
+    return (
+        f"You are playing blackjack. {dealt.describe()}\n"
+        'Pick the choice that wins most on average. End your reply with "Answer:" and that choice.'
+    )
+
+
+def _round_in_words(view: View) -> list[str]:
+    if view.hole_card_hidden:
+        lines = [f"The dealer shows: {_cards(view.dealer.cards)}."]
+    else:
+        lines = [f"The dealer has: {_hand(view.dealer)}."]
+    own = view.seats[view.seat]
+    for seat in view.seats:
+        for hand in seat.hands:
+            whose = "Another of your hands" if seat is own else "Another seat"
+            whose = "Your hand" if seat is own and hand is view.hand else whose
+            lines.append(f"{whose}: {_hand(hand)}, with a bet of {format_chips(hand.stake)}.")
+    if own.net is not None:
+        lines.append(f"The round is over, and your result is {format_chips(own.net, signed=True)}.")
+    return lines
+
+
+def _shoe_in_words(view: View) -> list[str]:
+    lines = []
+    full = full_shoe(view.rules.decks)
+    if view.rules.has_cut_card and view.unseen != tuple(full):
+        gone = ", ".join(
+            f"{_PLURALS.get(value, f'{value}s')}: {cards - unseen}"
+            for value, cards, unseen in zip(VALUES, full, view.unseen, strict=True)
+        )
+        lines.append(f"Seen since the shuffle, with the cards above: {gone}.")
+        lines.append(f"{sum(view.unseen)} cards are unseen.")
+    elif not view.legal_actions:
+        lines.append("The next round is from a new shoe.")
+    if view.chips < float("inf"):
+        lines.append(f"You have {format_chips(view.chips)} chips.")
+    return lines
+
+
+def _hand(hand: HandView) -> str:
+    is_plain = hand.label.isdecimal()
+    return f"{_cards(hand.cards)} ({f'hard {hand.total}' if is_plain else hand.label})"
+
+
+def _cards(cards: Sequence[Card]) -> str:
+    return ", ".join(_RANKS.get(card.rank, str(card.rank)) for card in cards)
