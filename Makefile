@@ -4,7 +4,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: benchmark play test test-libraries
+.PHONY: benchmark play lint quick test test-libraries
 
 benchmark: $(VENV)/.installed
 	$(BIN)/bj benchmark $(ARGS)
@@ -12,11 +12,16 @@ benchmark: $(VENV)/.installed
 play: $(VENV)/.installed
 	$(BIN)/bj play $(ARGS)
 
-test: $(VENV)/.installed-dev
+lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+quick: lint
+	$(BIN)/pytest -n 2 --dist worksteal -m "not slow and not libraries" $(ARGS)
+
+test: lint
 	$(BIN)/pytest -n 2 --dist worksteal -m "not libraries" $(ARGS)
 
 test-libraries: $(VENV)/.installed-dev-libraries

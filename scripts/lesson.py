@@ -19,6 +19,7 @@ import numpy as np  # noqa: E402
 from numpy.typing import NDArray  # noqa: E402
 
 import bj_env  # noqa: E402
+from bj_env.evaluation import Evaluation  # noqa: E402
 from bj_env.render import plots, surfaces  # noqa: E402
 
 STICK = 0
@@ -30,6 +31,13 @@ Step = tuple[State, int]
 QTable = dict[State, list[float]]
 
 env = gym.make("Blackjack/Classic-v0")
+
+
+def exactly(policy: Any, game: Any = None) -> Evaluation:
+    """A policy's exact values."""
+    graded = bj_env.evaluate(policy, game)
+    assert isinstance(graded, Evaluation)  # only the Bankroll env gives another kind
+    return graded
 
 
 def episode(policy: Callable[[State], int], **options: Any) -> tuple[list[Step], float]:
@@ -66,7 +74,7 @@ def figure_5_1(episodes: int) -> Any:
         if done in (episodes // 50, episodes):
             grids[f"After {done:,} episodes"] = sums / np.maximum(visits, 1)
     exact = grids["Exact"] = np.zeros((2, 22, 11))
-    for (total, up, ace), value in bj_env.evaluate(stick_on_20, env).v.items():
+    for (total, up, ace), value in exactly(stick_on_20, env).v.items():
         exact[ace, total, up] = value
     return surfaces.value_surfaces(grids)
 
@@ -80,7 +88,7 @@ def figure_5_2(episodes: int) -> Any:
         for state, action in steps:
             visits[state, action] += 1
             q[state][action] += (reward - q[state][action]) / visits[state, action]
-    graded = bj_env.evaluate(q, env)
+    graded = exactly(q, env)
     grids = {}
     print(f"Figure 5.2: regret {graded.regret:.4%}", *graded.mistakes[:3], sep="\n  ")
     titles = f"After {episodes:,} episodes: regret {graded.regret:.4%}", "Optimal"
@@ -95,7 +103,7 @@ def figure_5_2(episodes: int) -> Any:
 def example_5_4(episodes: int, runs: int) -> Any:
     """Off-policy prediction of one state's value, from the episodes of a coin-flipper."""
     start = (13, 2, 1)
-    exact = bj_env.evaluate(stick_on_20, env).v[start]
+    exact = exactly(stick_on_20, env).v[start]
     print(f"Example 5.4: the exact value is {exact:.10f}")
     ratios, returns = np.zeros((2, runs, episodes))
     for place in np.ndindex(runs, episodes):
@@ -133,7 +141,7 @@ def learning(method: str, checkpoints: list[int]) -> Iterator[float]:
             if method != "Monte Carlo":
                 target = q[state][action] if method == "SARSA" else max(q[state])
         if done in checkpoints:
-            yield bj_env.evaluate(q, env).regret
+            yield exactly(q, env).regret
 
 
 def comparison(episodes: int, seeds: int) -> Any:
@@ -175,7 +183,7 @@ def q_learning(reward: str, checkpoints: list[int]) -> Iterator[NDArray[np.float
 def full_rules(steps: int) -> Any:
     """The same learner on each reward, and what it has learnt of splitting."""
     checkpoints = np.geomspace(steps / 100, steps, 9).astype(int).tolist()
-    key = bj_env.evaluate(bj_env.solve().chart)
+    key = exactly(bj_env.solve().chart)
     hands = {state: bj_env.decode_observation(state) for state in key.visits}
     common = [state for state, visits in key.visits.items() if visits > 1e-4]
     split = [state for state in common if (hand := hands[state]) and hand.in_split]
@@ -183,7 +191,7 @@ def full_rules(steps: int) -> Any:
     with plots.drawing(11, 4.5, columns=2) as (figure, (curves, values)):
         for reward in ("chips", "per-hand", "luck-free"):
             tables = [q.copy() for q in q_learning(reward, checkpoints)]
-            regrets = [100 * bj_env.evaluate(q).regret for q in tables]
+            regrets = [100 * exactly(q).regret for q in tables]
             print(f"Q-learning with {reward} rewards, regret in %:", *(f"{r:.3f}" for r in regrets))
             curves.loglog(checkpoints, regrets, "o-", label=reward)
             values.plot(

@@ -1,12 +1,21 @@
 import csv
+import subprocess
 from pathlib import Path
 
+import gymnasium as gym
+import numpy as np
 from hypothesis import strategies as st
 
-from bj_env import Action, Rules
+from bj_env import Action, Rules, Table
+from bj_env.language.exam import random_rules
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
+
+ROUND = "Blackjack/Round-v0"
+SHOE = "Blackjack/Shoe-v0"
+BANKROLL = "Blackjack/Bankroll-v0"
+CLASSIC = "Blackjack/Classic-v0"
 
 
 def reference(name):
@@ -51,3 +60,66 @@ def any_rules(draw):
         shuffle=draw(st.sampled_from(shuffles)),
         **{name: draw(st.booleans()) for name in switches.split()},
     )
+
+
+def write(path, rows, separator=","):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file, delimiter=separator).writerows(rows)
+    return path
+
+
+def stick_on(total):
+    return lambda obs: int(obs[0] < total)
+
+
+BET = 7
+
+
+SHOWN = slice(50, 60)
+
+
+def random_game(seed):
+    return random_rules(np.random.default_rng(seed)).replace(decks="inf")
+
+
+NO_SPLITS = {"decks": "inf", "max_hands": 1}
+
+
+def bankroll(rules=NO_SPLITS, **settings):
+    usual = {"chips": 20, "goal": 40, "max_rounds": 100, "auto_play": True, "reward": "goal"}
+    return gym.make("Blackjack/Bankroll-v0", rules=rules, **usual | settings)
+
+
+NO_PEEK = "dealer_peeks=false reveal_hole_card=false"
+
+
+ORIGINAL, BUSTED = (
+    f"{NO_PEEK} dealer_blackjack_takes=original{end}" for end in ("", "-and-busted")
+)
+
+
+def run(*command, **settings):
+    return subprocess.run(command, capture_output=True, text=True, check=False, **settings)
+
+
+class InPython:
+    """Hides a player's tables, so that it is asked for each move."""
+
+    def __init__(self, agent):
+        self.act = agent.act
+        self.bet = agent.bet
+
+
+def dealt(cards, moves="", bet=10, chips=100, seats=1, **rules):
+    table = Table(Rules(**rules), seed=1, chips=chips, cards=cards, seats=seats)
+    table.bet(bet)
+    for move in actions(moves):
+        table.act(move)
+    return table
+
+
+def finish(table, choose=min):
+    events = []
+    while table.legal_actions:
+        events += table.act(choose(sorted(table.legal_actions)))
+    return events

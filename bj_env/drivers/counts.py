@@ -7,11 +7,7 @@ import numpy as np
 from bj_env import limits
 from bj_env.jit.compiling import inlined, record_type
 from bj_env.kernel.state import Record, Records
-from bj_env.strategy.arrays import (
-    FLOOR,
-    NEAREST,
-    Strategy,
-)
+from bj_env.strategy.arrays import FLOOR, NEAREST, Strategy
 
 # The fields of a `Strategy` that count. A record of them serves as well, and is quicker to pass.
 COUNTER = record_type(

@@ -10,22 +10,8 @@ from bj_env.kernel.hand_state import state_index
 from bj_env.kernel.rng import derive
 from bj_env.kernel.state import CHIP, Record
 from bj_env.rules.actions import MOVES
-from bj_env.rules.decisions import (
-    FALLBACK,
-    MASKS,
-    STATES,
-    Moves,
-    decision_number,
-    entry_for,
-)
-from bj_env.strategy.arrays import (
-    AT_RANDOM,
-    BY_COUNT,
-    FALL_BACK,
-    VALUE_SLOT,
-    VALUE_SLOTS,
-    Strategy,
-)
+from bj_env.rules.decisions import FALLBACK, MASKS, STATES, Moves, decision_number, entry_for
+from bj_env.strategy.arrays import AT_RANDOM, BY_COUNT, FALL_BACK, VALUE_SLOT, VALUE_SLOTS, Strategy
 
 _decision_number = inlined(decision_number)
 _entry_for = inlined(entry_for)

@@ -41,6 +41,7 @@ class BaseEnv(OwnsItsArrays):
 
     @property
     def spec(self) -> EnvSpec | None:
+        """How `gym.make` made this env, in plain JSON values."""
         return self._spec
 
     @spec.setter
@@ -53,6 +54,7 @@ class BaseEnv(OwnsItsArrays):
 
     @property
     def np_random(self) -> np.random.Generator:
+        """Gymnasium's generator, from which a reset without a seed takes one."""
         generator: np.random.Generator = super().np_random  # type: ignore[misc]
         return generator
 

@@ -14,11 +14,7 @@ from bj_env.errors import InputError, require_extra
 
 require_extra("train", "stable_baselines3")
 
-from stable_baselines3.common.vec_env.base_vec_env import (  # noqa: E402
-    VecEnv,
-    VecEnvIndices,
-    VecEnvStepReturn,
-)
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn  # noqa: E402
 
 __all__ = ["BlackjackVecEnv"]
 

@@ -16,18 +16,8 @@ from bj_env.game.luck import why_luck_is_unknown
 from bj_env.game.table import check_action, checked_bet
 from bj_env.game.views import View, view_of
 from bj_env.jit.arrays import OwnsItsArrays, read_only
-from bj_env.kernel.state import (
-    CHIP,
-    Records,
-    leave_cards,
-    set_tables,
-    stack_cards,
-    start_afresh,
-)
-from bj_env.observations.observers import (
-    Masks,
-    observer_with,
-)
+from bj_env.kernel.state import CHIP, Records, leave_cards, set_tables, stack_cards, start_afresh
+from bj_env.observations.observers import Masks, observer_with
 from bj_env.observations.settings import settings_of
 from bj_env.prompts.replies import action_in_words
 from bj_env.rules import Rules, RulesLike, load_rules

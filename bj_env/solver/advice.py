@@ -20,13 +20,7 @@ from bj_env.rules.cards import (
 )
 from bj_env.solver.dealer import BLACKJACK, LOWEST_TOTAL, Dealer
 from bj_env.solver.deals import insurance_gain
-from bj_env.solver.hands import (
-    Hands,
-    may_double,
-    may_surrender,
-    start_of,
-    values_in_play,
-)
+from bj_env.solver.hands import Hands, may_double, may_surrender, start_of, values_in_play
 from bj_env.solver.multisets import WITH_CARD, Floats
 from bj_env.solver.splits import Split
 from bj_env.text.output import counted

@@ -35,13 +35,7 @@ from bj_env.errors import InputError
 from bj_env.rules import Rules
 from bj_env.rules.fields import PARSERS
 from bj_env.text.files import check_distinct, check_writable, write_atomically
-from bj_env.text.parsing import (
-    currency_in,
-    parse_money,
-    parse_number,
-    parse_seed,
-    split_list,
-)
+from bj_env.text.parsing import currency_in, parse_money, parse_number, parse_seed, split_list
 from bj_env.text.settings import by_known_key, split_assignment
 
 GROUPS = {

@@ -116,6 +116,7 @@ class Human:
         return self.decisions[-1].choice.played
 
     def decide(self, advice: Advice, mode: str) -> Decision:
+        """Ask for a move, with this advice at hand, and the coach in this mode."""
         view = advice.view
         first = None
         warned = None

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from bj_agents.trained import GruPolicy, TrainedFile, trained_agent
 from bj_env.counting import load_system
 from bj_env.errors import InputError
-from bj_env.evaluation import BankrollEvaluation, Evaluation, evaluate, evaluate_shoe
+from bj_env.evaluation import BankrollEvaluation, Evaluation, evaluate_shoe
 from bj_env.evaluation.bankroll import evaluate_bankroll
 from bj_env.evaluation.episodes import play_episodes
+from bj_env.evaluation.exact import evaluate_hands
 from bj_env.evaluation.protocol import EVALUATION_SEED
 from bj_env.observations.layout import IS_NEW_SHOE, SHOWN
 from bj_env.observations.observers import BankrollObserver, Observer, observer_for
@@ -22,13 +23,12 @@ from bj_env.render import plots
 from bj_env.render.chart import chart_picture
 from bj_env.rules.actions import MOVES
 from bj_env.rules.cards import ONE_DECK, VALUES, full_shoe, value_name
-from bj_env.evaluation.exact import evaluate_hands
-from bj_env.table import StrategyAgent
 from bj_env.simulation import simulate
 from bj_env.simulation.python_players import plays_in_batches
 from bj_env.simulation.result import Result
 from bj_env.solver import effects_of_removal, solve
 from bj_env.strategy.arrays import Strategy, best_by_slot
+from bj_env.table import StrategyAgent
 from bj_env.text.files import write_atomically
 
 _MOST_TEST_ROUNDS = 100_000_000

@@ -28,12 +28,7 @@ from bj_env.strategy.chart_files.cells import (
 from bj_env.strategy.chart_files.lists import is_hand_name
 from bj_env.strategy.chart_files.nested import json_pages, looks_like_json
 from bj_env.strategy.labels import is_two_cards, kind_in_name, up_card
-from bj_env.text.files import (
-    StrPath,
-    explained,
-    read_bytes,
-    read_text,
-)
+from bj_env.text.files import StrPath, explained, read_bytes, read_text
 from bj_env.text.output import printable, quoted
 from bj_env.text.sheets import find_separator, numbered_rows
 

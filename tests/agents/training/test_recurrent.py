@@ -1,0 +1,28 @@
+import gymnasium as gym
+import numpy as np
+import pytest
+
+from bj_agents import load_agent
+from bj_agents.training import train
+from bj_agents.training.report import card_effects
+from bj_env import evaluate_shoe
+from bj_env.evaluation.protocol import EVALUATION_SEED
+from bj_env.solver import effects_of_removal
+
+
+@pytest.mark.slow
+def test_a_network_learns_what_each_card_is_worth(tmp_path):
+    outcome = train("recurrent", tmp_path / "it", seed=1, settings={"steps": 1_000_000})
+    assert np.corrcoef(card_effects(outcome.trained), [*effects_of_removal().values()])[0, 1] > 0.8
+    assert outcome.result.ev > 0.01
+    assert (outcome.folder / "cards.png").exists()
+
+
+@pytest.mark.slow
+def test_recurrent_learns_to_play_its_hands(bj):
+    figures = bj("train recurrent --env Blackjack/CountHard-v0 --steps 4e5 --seed 1 --json").json
+    assert figures["fresh_shoe_regret"] < 0.03
+    env = gym.make("Blackjack/CountHard-v0")
+    saved = load_agent("recurrent.safetensors")
+    again = evaluate_shoe(saved, env, shoes=figures["shoes"], seed=EVALUATION_SEED)
+    assert figures["normalised"] == pytest.approx(again.normalised)

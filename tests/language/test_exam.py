@@ -1,0 +1,170 @@
+import json
+import math
+from functools import cache
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+from bj_env import Rules, move_values, solve
+from bj_env.errors import InputError
+from bj_env.language import TRACKS, grade, questions
+
+
+@cache
+def exam(track, count=1000, split="exam"):
+    return questions(track, count, seed=1, split=split)
+
+
+def best(question):
+    return max(question["values"], key=question["values"].get)
+
+
+@pytest.mark.slow
+def test_the_env_and_the_exam_share_a_prompt_and_values():
+    env = gym.make("Blackjack/Round-v0", observation="text")
+    checked = 0
+    for question in exam("basic")[:100]:
+        *hand, _, up = question["hand"].split()
+        if len(hand) == 2 and "Another" not in question["prompt"]:
+            prompt, _ = env.reset(options={"cards": [hand[0], up, hand[1], "5"]})
+            values = {move.word: ev for move, ev in move_values(hand, up, "six-deck").items()}
+            assert prompt == question["prompt"]
+            assert question["values"] == pytest.approx(values, abs=1e-12)
+            checked += 1
+    assert checked > 50
+
+
+@pytest.mark.slow
+def test_a_counting_question_holds_all_that_its_values_depend_on():
+    asked = [each for each in exam("counting")[:200] if "Another" not in each["prompt"]]
+    for question in asked:
+        rules = Rules(decks=int(question["prompt"].split()[4]), insurance=True)
+        line = question["prompt"].split("with the cards above: ")[1].split(".")[0]
+        gone = [int(part.split(": ")[1]) for part in line.split(", ")]
+        unseen = np.array([4] * 9 + [16]) * rules.decks - gone
+        *hand, _, up = question["hand"].split()
+        values = {"insure": 1.5 * unseen[9] / unseen.sum() - 0.5, "decline": 0}
+        if "insure" not in question["values"]:
+            values = {m.word: ev for m, ev in move_values(hand, up, rules, unseen=unseen).items()}
+        assert question["values"] == pytest.approx(values, abs=1e-12)
+    assert any(best(question) == "insure" for question in asked)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("track", TRACKS)
+def test_a_seed_fixes_the_questions_and_training_has_others(track):
+    asked = exam(track)
+    training = exam(track, 200, "train")
+    assert json.loads(json.dumps(asked[:20])) == questions(track, 20, seed=1)
+    assert asked[0]["prompt"] != questions(track, 1, seed=2)[0]["prompt"] != training[0]["prompt"]
+    games = [{each["prompt"].split("\n")[0] for each in part} for part in (asked, training)]
+    assert games[0].isdisjoint(games[1]) == (track != "basic")
+    perfect = grade(asked, list(map(best, asked)))
+    assert (perfect.regret, perfect.unusable, perfect.mistakes) == (0, 0, ())
+
+
+@pytest.mark.parametrize("track", TRACKS)
+def test_a_memorised_chart_is_enough_on_basic_alone(track):
+    graded = grade(exam(track), [question["chart"] for question in exam(track)])
+    assert graded.unusable == 0
+    assert (
+        graded.regret < 1e-4 if track == "basic" else graded.regret > 2 * graded.margins["regret"]
+    )
+
+
+@pytest.mark.slow
+def test_regret_is_by_the_round():
+    """Never doubling loses what the solver says that it does: within 3 standard errors."""
+    asked = exam("basic", 1500)
+    hands = [{m: ev for m, ev in each["values"].items() if m != "double"} for each in asked]
+    graded = grade(asked, [max(values, key=values.get) for values in hands])
+    lost = solve().optimal_ev - solve(Rules(double_on="none")).optimal_ev
+    assert abs(graded.regret - lost) < 1.5 * graded.margins["regret"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("track", TRACKS)
+@pytest.mark.parametrize("slips", [0, 0.003, 0.03, 1])
+def test_intervals_cover_from_200_questions(track, slips):
+    """Exams are drawn from a pool whose regret is known. The floor is 3 standard errors down."""
+    rng = np.random.default_rng(1)
+    pool = exam(track)
+    tries = 100
+    moves = [
+        {
+            q["id"]: str(rng.choice(list(q["values"]))) if rng.random() < slips else q["chart"]
+            for q in pool
+        }
+        for _ in "ab"
+    ]
+    truth, other = (grade(pool, each) for each in moves)
+    covered = np.zeros(2)
+    for _ in range(tries):
+        drawn = rng.choice(pool, 200)
+        asked = [question | {"id": number} for number, question in enumerate(drawn)]
+        one, two = (grade(asked, [each[q["id"]] for q in drawn]) for each in moves)
+        gap, margin = one.minus(two)
+        covered += (
+            one.interval[0] <= truth.regret <= one.interval[1],
+            abs(gap - truth.minus(other).regret) <= margin,
+        )
+    assert min(covered) / tries > 0.95 - 3 * math.sqrt(0.95 * 0.05 / tries)
+
+
+def test_a_grade_charges_an_unusable_answer_as_the_worst_move():
+    asked = exam("basic")[:50]
+    worst = grade(asked, [min(each["values"], key=each["values"].get) for each in asked])
+    unusable = grade(asked, ["?"] * 50)
+    assert (unusable.regret, unusable.unusable, unusable.margins) == (
+        worst.regret,
+        1,
+        {"regret": None},
+    )
+    costs = [mistake.cost for mistake in unusable.mistakes]
+    assert costs == sorted(costs, reverse=True)
+    for answers, cause in [(["hit"], "50 answers"), ([None] * 50, "not text"), ({}, "Missing")]:
+        with pytest.raises(InputError, match=cause):
+            grade(asked, answers)
+
+
+def write_answers(path, answers, encoding="utf-8"):
+    lines = [json.dumps({"id": name, "answer": text}, ensure_ascii=False) for name, text in answers]
+    path.write_text("\r\n".join(lines), encoding=encoding, newline="")
+    return path
+
+
+@pytest.mark.slow
+def test_bj_exam_writes_questions_and_ranks_answers(bj, tmp_path):
+    file = tmp_path / "questions.jsonl"
+    asked = exam("rules")[:200]
+    bj("exam", "--track", "rules", "--count", "200", "--out", file)
+    assert list(map(json.loads, file.read_text().splitlines())) == asked
+    assert "already exists" in bj("exam", "--out", file).refusal
+    wild = write_answers(
+        tmp_path / "wild", [(q["id"], "\x1b[2J[red]\u2028") for q in asked], "utf-16"
+    )
+    good = write_answers(tmp_path / "good", [(q["id"], best(q)) for q in reversed(asked)])
+    shown = bj("exam", "--questions", file, wild, good).out
+    assert shown.index("good") < shown.index("wild") < shown.index("(six-deck chart)")
+    assert r"\x1b[2J[red]" in shown
+    first, second = json.loads(bj("exam", "--questions", file, wild, good, "--json").out)["models"]
+    assert (first["regret"], second["unusable"]) == (0, 1)
+    assert second["behind_best"]["regret"] == pytest.approx(second["regret"])
+
+
+@pytest.mark.parametrize(
+    ("last_line", "cause"),
+    [
+        ("", "Missing answers: 'basic-exam-v2-1-2'"),
+        ('{"id": "basic-exam-v2-1-1", "answer": "hit"}', "repeats 'basic-exam-v2-1-1'"),
+        ('{"id": "basic-exam-v2-1-2", "answer": "hi', "damaged at line 2"),
+        ('{"id": "basic-exam-v2-1-2", "answer": null}', "not text: 'basic-exam-v2-1-2'"),
+        ('{"id": "basic-exam-v2-1-2"}', "no \"answer\" for 'basic-exam-v2-1-2'"),
+        ('{"id": "rules-exam-v2-1-2", "answer": "hit"}', "not asked: 'rules-exam-v2-1-2'"),
+    ],
+)
+def test_a_faulty_answer_is_named_and_never_scored(bj, tmp_path, last_line, cause):
+    file = tmp_path / "answers.jsonl"
+    file.write_text(f'{{"id": "basic-exam-v2-1-1", "answer": "hit"}}\n{last_line}')
+    assert cause in bj("exam", "--count", "2", file).refusal
