@@ -15,6 +15,10 @@ class UnknownSettingError(InputError, TypeError):
     """A keyword that an env does not take. Libraries probe for these as Python's usual error."""
 
 
+class NoModelError(InputError, AttributeError):
+    """A game without a Markov model, or with too large a one. So `hasattr(env, "P")` is false."""
+
+
 class RulesError(InputError):
     """An unknown rule or preset, or a value that a rule does not take."""
 

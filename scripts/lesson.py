@@ -1,9 +1,10 @@
-"""Chapter 5 of Sutton and Barto, beside its exact answers. docs/lesson.md goes through it.
+"""Chapters 4 to 6 of Sutton and Barto, beside their exact answers. docs/lesson.md goes through it.
 
 Example: python scripts/lesson.py pictures
 """
 
 import argparse
+import itertools
 import random
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -26,9 +27,13 @@ STICK = 0
 HIT = 1
 TABLES = 1_024
 EXPLORING = 0.1  # the share of random moves, for the learners that are compared
+STEP_SIZE = 0.3  # large, so that noise lasts, and with it the bias of taking a maximum
 State = tuple[int, int, int]
 Step = tuple[State, int]
 QTable = dict[State, list[float]]
+Transition = tuple[float, int, float, bool]
+Model = dict[int, dict[int, list[Transition]]]
+Floats = NDArray[np.float64]
 
 env = gym.make("Blackjack/Classic-v0")
 
@@ -59,6 +64,62 @@ def stick_on_20(state: State) -> int:
 
 def greedy(q: QTable, state: State) -> int:
     return HIT if q[state][HIT] > q[state][STICK] else STICK
+
+
+def backup(transitions: list[Transition], values: list[float]) -> float:
+    """An action's expected reward, plus the value of where it leads."""
+    return sum(
+        probability * (reward + (0 if ended else values[after]))
+        for probability, after, reward, ended in transitions
+    )
+
+
+def value_iteration(model: Model) -> Iterator[Floats]:
+    """The action values after each sweep, until a sweep changes nothing."""
+    values = [0.0] * len(model)
+    while True:
+        q = np.array(
+            [[backup(each, values) for each in actions.values()] for actions in model.values()]
+        )
+        yield q
+        before = values
+        values = q.max(axis=1).tolist()
+        if values == before:
+            return
+
+
+def planning() -> Any:
+    """Value iteration on the full rules, and on the gambler's problem."""
+    full: Any = gym.make("Blackjack/Round-v0", rules={"decks": "inf"}, observation="markov")
+    gambler: Any = gym.make(
+        "Blackjack/Bankroll-v0",
+        rules={"decks": "inf", "max_hands": 1},
+        observation="markov",
+        auto_play=True,
+        chips=10,
+        goal=20,
+        max_rounds=32,
+        reward="goal",
+    )
+    with plots.drawing(11, 4.5, columns=2) as (figure, (regrets, chances)):
+        sweeps = itertools.islice(value_iteration(full.unwrapped.P), 7)
+        by_sweep = [100 * exactly(q, full).regret for q in sweeps]
+        print("Value iteration, regret in % by sweep:", *(f"{each:z.6f}" for each in by_sweep))
+        regrets.plot(range(1, len(by_sweep) + 1), by_sweep, "o-", clip_on=False)
+        regrets.set(xlabel="Sweeps", ylabel="Exact regret, % of a bet", ylim=0)
+        regrets.set_title(f"The full rules: {len(full.unwrapped.P):,} states")
+
+        states = {s: gambler.unwrapped.decode_state(s) for s in gambler.unwrapped.P}
+        shown = [
+            s for s, state in states.items() if state.rounds_left == 31 and 1 <= state.chips < 20
+        ]
+        chips = [states[s].chips for s in shown]
+        for sweep, q in enumerate(value_iteration(gambler.unwrapped.P), start=1):
+            if sweep in (1, 2, 4, 31):
+                chances.plot(chips, q[shown].max(axis=1), ".-", label=sweep)
+        chances.set(xlabel="Chips", ylabel="Chance of reaching 20", title="The gambler's problem")
+        chances.legend(title="Sweeps")
+    return figure
 
 
 def figure_5_1(episodes: int) -> Any:
@@ -161,7 +222,7 @@ def comparison(episodes: int, seeds: int) -> Any:
     return figure
 
 
-def q_learning(reward: str, checkpoints: list[int]) -> Iterator[NDArray[np.float64]]:
+def q_learning(reward: str, checkpoints: list[int]) -> Iterator[Floats]:
     """Under the full rules, from random play at many tables. Gives Q at each checkpoint."""
     settings: dict[str, Any] = {"observation": "discrete", "exploring_starts": 0.5}
     envs = gym.make_vec("Blackjack/Round-v0", TABLES, reward=reward, **settings)
@@ -206,6 +267,54 @@ def full_rules(steps: int) -> Any:
     return figure
 
 
+def bias_while_learning(
+    steps: int, seed: int, key: Evaluation, *, is_double: bool
+) -> Iterator[float]:
+    """How far the learnt values lie above the exact ones, after each twentieth of the steps."""
+    envs = gym.make_vec("Blackjack/Round-v0", 64, observation="discrete", exploring_starts=0.5)
+    rng = np.random.default_rng(seed)
+    tables = np.zeros((2 if is_double else 1, 4680, 7))
+    states, info = envs.reset(seed=seed)
+    for _ in range(20):
+        for _ in range(steps // 20 // envs.num_envs):
+            actions = (rng.random((envs.num_envs, 7)) + info["action_mask"]).argmax(axis=1)
+            after, rewards, ended, _, info = envs.step(actions)
+            # One table picks the next move, and the other values it. In Q-learning they are one.
+            turn = rng.integers(len(tables))
+            learner = tables[turn]
+            judge = tables[turn - 1]
+            best = np.where(info["action_mask"], learner[after], -np.inf).argmax(axis=1)
+            targets = rewards + np.where(ended, 0, judge[after, best])
+            learner[states, actions] += STEP_SIZE * (targets - learner[states, actions])
+            states = after
+        yield key.value_error(tables.mean(axis=0)).bias
+
+
+def maximisation_bias(steps: int, seeds: int) -> Any:
+    """Q-learning beside double Q-learning, under the full rules."""
+    key = exactly(bj_env.solve().chart)
+    checkpoints = np.linspace(steps / 20, steps, 20)
+    with plots.drawing(7, 4) as (figure, (axes,)):
+        for method, is_double in (("Q-learning", False), ("Double Q-learning", True)):
+            runs = np.array(
+                [
+                    list(bias_while_learning(steps, seed, key, is_double=is_double))
+                    for seed in range(seeds)
+                ]
+            )
+            print(
+                f"{method}: mean bias over the last half, by seed:",
+                runs[:, 10:].mean(axis=1).round(4),
+            )
+            axes.plot(checkpoints, runs.mean(axis=0), label=method)
+            axes.fill_between(checkpoints, runs.min(axis=0), runs.max(axis=0), alpha=0.2)
+        axes.axhline(0, color=plots.GREY, linewidth=0.8)
+        axes.set(xlabel="Steps", ylabel="Learnt less exact value, in bets")
+        axes.set_title(f"The mean and the range of {seeds} seeds")
+        axes.legend()
+    return figure
+
+
 def reseed(seed: int) -> None:
     random.seed(seed)
     env.reset(seed=seed)
@@ -213,7 +322,7 @@ def reseed(seed: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="for the five pictures")
+    parser.add_argument("folder", type=Path, help="for the pictures")
     parser.add_argument(
         "--episodes", type=int, default=500_000, help="of Figure 5.1; the rest scale"
     )
@@ -221,11 +330,13 @@ def main() -> None:
     arguments = parser.parse_args()
     episodes = max(arguments.episodes, 5_000)
     pictures: dict[str, Callable[[], Any]] = {
+        "planning": planning,
         "figure-5.1": lambda: figure_5_1(episodes),
         "figure-5.2": lambda: figure_5_2(4 * episodes),
         "example-5.4": lambda: example_5_4(episodes // 50, runs=100),
         "learners": lambda: comparison(episodes // 2, seeds=5),
         "full-rules": lambda: full_rules(60 * episodes),
+        "bias": lambda: maximisation_bias(4 * episodes, seeds=5),
     }
     try:
         arguments.folder.mkdir(parents=True, exist_ok=True)

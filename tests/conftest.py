@@ -6,7 +6,7 @@ import sys
 from typing import NamedTuple
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 from bj_agents.cli import main
 
@@ -19,6 +19,7 @@ settings.register_profile(
     database=None,
     deadline=None,
     max_examples=100,
+    phases=[Phase.explicit, Phase.generate],  # shrinking a game that takes seconds takes minutes
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")

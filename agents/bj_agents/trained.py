@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from bj_env import limits
 from bj_env.errors import FileError
+from bj_env.observations.choosing import observer_for
 from bj_env.observations.layout import HAND_FEATURES, IS_NEW_SHOE, SHOWN, STACK_LEVELS, stack_level
-from bj_env.observations.observers import Masks, observer_for
+from bj_env.observations.observers import Masks
 from bj_env.players.models import warn_of_other_rules
 from bj_env.players.policies import PolicyAgent, policy_agent
 from bj_env.rules import Rules

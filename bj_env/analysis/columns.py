@@ -1,4 +1,4 @@
-"""A log's columns: the names that they go by, and what their cells may hold."""
+"""A log's columns: the names that other programs give them, and what their cells may hold."""
 
 import re
 from collections.abc import Callable
@@ -76,7 +76,7 @@ def outcome_named(text: str) -> str | None:
 
 
 def our_names(header: list[str], kind: str) -> list[str]:
-    """The header in our words. Another name counts only where ours is missing."""
+    """The header in bj-env's names. An alias counts only if the column's own name is absent."""
     names = [name_key(cell) for cell in header]
     letters = [_letters(cell) for cell in header]
     if "dealerbj" in letters:  # in a log like ours, dealer_card is only "low" or "high"
@@ -94,8 +94,15 @@ Parser = Callable[[str, str], object]
 
 NO_HAND = NO_MOVE = -1
 _LONGEST_NAME = 40
-_MOST = 100 * limits.CHIPS
-_TRUTHS = {"wahr": "1", "vrai": "1", "verdadero": "1", "falsch": "0", "faux": "0", "falso": "0"}
+_LARGEST_FIGURE = 100 * limits.CHIPS
+_LOCALISED_TRUE_AND_FALSE = {
+    "wahr": "1",
+    "vrai": "1",
+    "verdadero": "1",
+    "falsch": "0",
+    "faux": "0",
+    "falso": "0",
+}
 
 _LONGEST_HAND = 200
 _CARD = re.compile(
@@ -111,16 +118,16 @@ _GROUPED = re.compile(
 
 
 def _count(text: str, column: str) -> int:
-    return parse_whole(text, column, 0, _MOST)
+    return parse_whole(text, column, 0, _LARGEST_FIGURE)
 
 
 def _place(text: str, column: str) -> int:
-    """Only to find a shoe's run by, so other programs may write what they like there."""
+    """A shoe's index in its run, or -1 where another program wrote something else."""
     return int(text) if re.fullmatch("[0-9]{1,15}", text) else -1
 
 
 def _bet(text: str, column: str) -> int:
-    return parse_whole(text, column, 1, _MOST)
+    return parse_whole(text, column, 1, _LARGEST_FIGURE)
 
 
 def _money(text: str, column: str) -> float:
@@ -132,11 +139,11 @@ def _money(text: str, column: str) -> float:
         )
     if grouped := _GROUPED.fullmatch(plain):
         plain = plain.replace(grouped["mark"], "")
-    return parse_number(plain, column, -_MOST, _MOST)
+    return parse_number(plain, column, -_LARGEST_FIGURE, _LARGEST_FIGURE)
 
 
 def _truth(text: str, column: str) -> bool:
-    return parse_switch(_TRUTHS.get(tidy(text), text), column)
+    return parse_switch(_LOCALISED_TRUE_AND_FALSE.get(tidy(text), text), column)
 
 
 def _name(text: str, column: str) -> str:

@@ -65,12 +65,12 @@ def _step_one(
     reward = 0.0
     net = 0.0
     illegal = False
-    if action < 0:
-        begin(table, episode, takes_bets, baselines, action)
-    else:
+    if action >= 0:
         reward, net, illegal = step(
             table, episode, takes_bets, basic, baselines, potentials, action
         )
+    elif action != WAIT:
+        begin(table, episode, takes_bets, baselines, action)
     look(table, episode, takes_bets, raw_obs)
     return raw_obs.state_index, raw_obs.total, reward, net, episode.over, illegal
 

@@ -12,13 +12,13 @@ from bj_env.drivers.luck import PILE
 from bj_env.drivers.shaping import luck_so_far, note_hidden_hole_card, potential
 from bj_env.drivers.strategies import fallback_move, listed_move
 from bj_env.jit.compiling import compiled, inlined, int64, record_type, unsigned
-from bj_env.kernel.hand_state import state_index
+from bj_env.kernel.hand_state import context, state_index
 from bj_env.kernel.round import DEAL, PLAY_ON, act, advance, deal, has_choice, pass_turn
 from bj_env.kernel.shoe import LONE_HOLE_CARD, any_below, happens, shuffle, shuffle_is_due, value_of
 from bj_env.kernel.state import CHIP, LONE_TABLE, Record, Records
 from bj_env.rules.actions import BETTING, HIT, MOVES, PLAYING, STAND
 from bj_env.rules.cards import ACE, TEN, VALUES, Card
-from bj_env.rules.decisions import NO_HAND, Moves
+from bj_env.rules.decisions import ENDED, NO_HAND, Moves
 
 ROUND_EPISODE, SHOE_EPISODE, BANKROLL_EPISODE = range(3)
 # Commands that stand in for an action.
@@ -38,6 +38,7 @@ RAW_OBSERVATION = record_type(
     game="i4",
     unseen=("u1", 10),
     shown=("u1", 10),  # by value, in the last step
+    context="u2",  # for the markov observation alone
     is_new_shoe="?",  # the next card comes from one, or the discards have just come back
 )
 
@@ -57,6 +58,7 @@ EPISODE = record_type(
     auto_play="?",
     just_ran_dry="?",  # the shoe, in the last step
     lists_cards="?",  # whether `shown` is kept
+    shows_context="?",
     starts_in_states="?",  # whether an exploring start is one of TEXTBOOK_HANDS
     game="u4",  # the number of its rules, among those of the env
     first_baseline="u4",  # the baselines for its rules; without any, rewards are real
@@ -240,6 +242,8 @@ def look(table: Record, episode: Record, takes_bets: bool, raw_obs: Record) -> N
     raw_obs.game = episode.game
     if not takes_bets:
         raw_obs.state_index = state_index(table)
+        if episode.shows_context:
+            raw_obs.context = ENDED if episode.rounds else context(table)
         return
     is_betting = table.phase == BETTING
     raw_obs.state_index = NO_HAND if is_betting else state_index(table)

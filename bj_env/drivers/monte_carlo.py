@@ -15,10 +15,10 @@ from bj_env.strategy.arrays import ROUND_SLOT, VALUE_SLOT, VALUE_SLOTS, Strategy
 
 MOST_DECISIONS = 128
 
-TRAIL_STEP = record_type(
-    slot="i8",
-    hand="i8",  # it is credited with this hand and those split from it later,
-    end="i8",  # which all play before this one
+TRAJECTORY_STEP = record_type(
+    slot="i8",  # the row of `sums` for its state and move
+    hand="i8",  # the first hand that counts towards its return
+    end="i8",  # the first hand that does not
     features=("f8", 10),
 )
 
@@ -28,18 +28,19 @@ def gather(
     tables: Records,
     strategy: Strategy,
     rounds: int,
-    exploring: float,
+    epsilon: float,
     sums: Totals,
     shoe_totals: Totals,
     by_count: Totals,
-    trail: Records,
+    trajectory: Records,
 ) -> None:
     """Add to `sums[slot]`, the normal equations [X'X | X'y] of the return on the features.
 
     With one feature, a constant, each round opens a shoe with an exploring start. With ten they are
-    the unseen cards' shares. In the share `exploring` of rounds the first move is random; the other
+    the unseen cards' shares. In the share `epsilon` of rounds the first move is random; the other
     rounds also show what the strategy returns, in ROUND_SLOT and `by_count`. If the strategy tells
-    numbers of cards apart, an exploring round first hits up to one of them, and learns from there.
+    numbers of cards apart, an exploring round first hits a random number of times, to reach large
+    hands. `shoe_totals` and `trajectory` are scratch space.
     """
     table = tables[0]
     is_tabular = sums.shape[1] == 1
@@ -49,10 +50,13 @@ def gather(
             shuffle(table)
         if is_tabular:
             stack_exploring_start(table)
-        explores = is_exploring = happens(table.shoe, exploring)
-        hits_first = any_below(table.shoe, hand_sizes) if explores and hand_sizes > 1 else 0
+        is_exploring_round = happens(table.shoe, epsilon)
+        next_move_is_random = is_exploring_round
+        hits_first = (
+            any_below(table.shoe, hand_sizes) if is_exploring_round and hand_sizes > 1 else 0
+        )
         count = bet_index(strategy, table)
-        _note_features(table, trail[0], is_tabular)
+        _note_features(table, trajectory[0], is_tabular)
         place_bet(table, int64(1))
         advance(table, int64(DEAL))
 
@@ -63,9 +67,9 @@ def gather(
                 steps = 1
                 advance(table, int64(HIT))
                 continue
-            move = random_move(table) if explores else choose_move(table, strategy)
-            explores &= table.phase == INSURING
-            decision = trail[steps]
+            move = random_move(table) if next_move_is_random else choose_move(table, strategy)
+            next_move_is_random &= table.phase == INSURING
+            decision = trajectory[steps]
             size_index = entry(table, strategy.moves) // STATES
             decision.slot = size_index * VALUE_SLOTS + VALUE_SLOT[state_index(table), move]
             decision.hand = table.active
@@ -75,9 +79,11 @@ def gather(
             advance(table, move)
 
         for step in range(1, steps):
-            _add_sample(sums[trail[step].slot], trail[step], _return_of(table, trail[step]))
-        if not is_exploring:
-            _add_sample(sums[ROUND_SLOT], trail[0], table.seats[0].net / CHIP)
+            _add_sample(
+                sums[trajectory[step].slot], trajectory[step], _return_of(table, trajectory[step])
+            )
+        if not is_exploring_round:
+            _add_sample(sums[ROUND_SLOT], trajectory[0], table.seats[0].net / CHIP)
             add_round(table, shoe_totals, by_count[count])
 
 

@@ -5,6 +5,7 @@ import inspect
 import os
 from collections.abc import Mapping
 from enum import Enum
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -12,17 +13,22 @@ from gymnasium.envs.registration import EnvSpec
 from numpy.typing import NDArray
 
 from bj_env.drivers.episodes import ENV
+from bj_env.errors import NoModelError
 from bj_env.game.views import View
 from bj_env.jit.arrays import OwnsItsArrays
+from bj_env.observations.markov import BankrollState, MarkovObserver, RoundState
+from bj_env.observations.observers import Observer
 from bj_env.observations.settings import fields_of
 from bj_env.render.text import render_text
 from bj_env.rules import PRESETS, Rules, load_rules
+from bj_env.solver.textbook_model import textbook_first_states, textbook_transitions
 from bj_env.text.parsing import name_key, parse_choice
 
 
 class BaseEnv(OwnsItsArrays):
     name: ClassVar[str]  # of its settings
     _layouts: ClassVar = {"_envs": ENV}
+    _observer: Observer
     _np_random: np.random.Generator | None
     _np_random_seed: int | None
     __signature__: ClassVar[inspect.Signature]
@@ -64,6 +70,49 @@ class BaseEnv(OwnsItsArrays):
         self._np_random = generator
         self._np_random_seed = -1
         self._has_new_generator = True
+
+    @cached_property
+    def P(self) -> dict[Any, dict[int, list[Any]]]:
+        """The model: `P[state][action]` lists (probability, next state, mean reward, terminated).
+
+        It has every state and every action, as in Gymnasium's FrozenLake. An illegal action does
+        what its fallback does.
+
+        Raises:
+            NoModelError: The observation is not `markov`, or the model would be too large.
+        """
+        if self.name == "classic" and not self._observer.is_markov:
+            return textbook_transitions(self._observer.rules)
+        return self._markov_observer().mdp.as_toy_text()
+
+    @cached_property
+    def initial_state_distrib(self) -> NDArray[np.float64] | dict[Any, float]:
+        """The probability that a plain reset deals each state of `P`."""
+        if self.name == "classic" and not self._observer.is_markov:
+            return textbook_first_states()
+        return self._markov_observer().mdp.initial.copy()
+
+    def decode_state(self, state: int) -> RoundState | BankrollState | None:
+        """Read a `markov` observation.
+
+        Args:
+            state: Its number.
+
+        Returns:
+            In Bankroll, its `chips` and `rounds_left`. Otherwise its `hand`, `is_blackjack`, the
+            `card` that was split, the hands `waiting` and the `hands` in all; or None for the
+            state that ends an episode.
+        """
+        observer = self._markov_observer()
+        return observer.decode(observer.checked_state(state))
+
+    def _markov_observer(self) -> MarkovObserver:
+        if not isinstance(self._observer, MarkovObserver):
+            raise NoModelError(
+                'This env has no model. Classic has one with observation="markov", and so have '
+                "Round with an infinite deck, and Bankroll with an infinite deck and auto_play."
+            )
+        return self._observer
 
     def _own_seed(self) -> int:
         """For a reset that was given none. `np_random_seed` replays it, where that is known."""

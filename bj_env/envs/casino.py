@@ -20,7 +20,8 @@ class RoundEnv(TableEnv):
     Observation:
         The hand's total, whether it is soft, a pair or split, the up card and the legal moves.
         `observation` is "one-hot", "discrete" for one number, or "text", with which actions may be
-        words. `observe_rules` adds the rules to a one-hot one.
+        words. `observe_rules` adds the rules to a one-hot one. With an infinite deck, "markov"
+        is the number of a state in the model `P`.
     Reward:
         In bets. They add up to the round's net, which is `info["net"]` at its last step. By default
         ("per-hand") each hand of a split is paid its own share, by the solver's values. "chips"
@@ -29,13 +30,14 @@ class RoundEnv(TableEnv):
         When the round is settled. One that needs no decision takes one step, which must stand.
 
     `answer_key` puts each move's exact value in `info`. `exploring_starts` is the share of episodes
-    whose first three cards are equally likely to have any value.
+    whose first three cards are equally likely to have any value. `reset(options={"state": obs})`
+    starts at that observation.
     """
 
     name = "round"
 
     def _observe(self, state_index: int, total: int, illegal: bool, net: float) -> Observed:
-        if self._observer.shows_cards:
+        if self._observer.shows_cards or self._observer.is_markov:
             return super()._observe(state_index, total, illegal, net)
         # The same as the observer gives, without NumPy's cost for batches of one.
         info = {
@@ -92,7 +94,8 @@ class BankrollEnv(TableEnv):
         declines or makes the smallest bet, or with `strict`, raises.
     Observation:
         As in Shoe. "discrete" adds the chips, in half minimum bets. The others add the chips over
-        the first `chips`, and the share of rounds left.
+        the first `chips`, and the share of rounds left. With an infinite deck and `auto_play`,
+        "markov" is the number of a state in the model `P`: the exact chips and rounds left.
     Reward:
         Each round's change in chips, or with `reward="log"`, in their logarithm. "goal" pays 1
         for reaching the goal.

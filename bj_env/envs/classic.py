@@ -1,10 +1,7 @@
-"""Classic, for one table and for many, and as a model for dynamic programming."""
+"""Classic, for one table and for many."""
 
 import copy
-from collections import defaultdict
 from collections.abc import Iterable
-from functools import cached_property
-from itertools import product
 from typing import Any, NoReturn, Self
 
 from gymnasium.vector import AutoresetMode
@@ -14,65 +11,9 @@ from bj_env.envs.vector import TableVectorEnv, manual_of
 from bj_env.errors import InputError
 from bj_env.game.views import View
 from bj_env.observations.observers import IS_SOFT
-from bj_env.rules import Rules
 from bj_env.rules.actions import Action
-from bj_env.rules.cards import ACE, ONE_DECK, TEN, VALUES, hand_total, parse_values
+from bj_env.rules.cards import parse_values
 from bj_env.rules.decisions import UP
-from bj_env.solver import dealer_probabilities
-
-State = tuple[int, int, int]
-Transition = tuple[float, State, float, bool]  # probability, next state, reward, ended
-Transitions = dict[State, dict[int, list[Transition]]]
-
-_BLACKJACK = 2  # in place of the usable ace's 1
-_PROBABILITIES = {value: count / 52 for value, count in zip(VALUES, ONE_DECK, strict=True)}
-_HANDS = [*product(range(4, 22), [0]), *product(range(12, 22), [1]), (21, _BLACKJACK)]
-
-
-def transitions(rules: Rules) -> Transitions:
-    """A transition that ends the episode leads back to its own state."""
-    dealers = {up: dealer_probabilities(up, rules) for up in VALUES}
-    states = [(total, up, ace) for total, ace in _HANDS for up in VALUES]
-    return {state: {0: _stick(state, dealers[state[1]], rules), 1: _hit(state)} for state in states}
-
-
-def first_states() -> dict[State, float]:
-    probabilities = {(total, up, ace): 0.0 for total, ace in _HANDS for up in VALUES}
-    for first, up, second in product(VALUES, repeat=3):
-        total, soft = hand_total([first, second])
-        ace = _BLACKJACK if {first, second} == {ACE, TEN} else int(soft)
-        probabilities[total, up, ace] += (
-            _PROBABILITIES[first] * _PROBABILITIES[up] * _PROBABILITIES[second]
-        )
-    return probabilities
-
-
-def _stick(state: State, dealer: dict[int | str, float], rules: Rules) -> list[Transition]:
-    total, _, ace = state
-    rewards: dict[float, float] = defaultdict(float)
-    for ending, probability in dealer.items():
-        to_beat = {"blackjack": 21, "bust": 0}[ending] if isinstance(ending, str) else ending
-        reward = float((total > to_beat) - (total < to_beat))
-        if ace == _BLACKJACK and ending != "blackjack":
-            wins = reward or rules.blackjack_beats_21 == "player"
-            reward = rules.blackjack_payout if wins else 0.0
-        rewards[reward] += probability
-    return [
-        (probability, state, reward, True) for reward, probability in rewards.items() if probability
-    ]
-
-
-def _hit(state: State) -> list[Transition]:
-    total, up, ace = state
-    held = [ACE, total - 11] if ace else [total]
-    outcomes: dict[tuple[State, float, bool], float] = defaultdict(float)
-    for card, probability in _PROBABILITIES.items():
-        after, soft = hand_total([*held, card])
-        outcomes[(state, -1.0, True) if after > 21 else ((after, up, int(soft)), 0.0, False)] += (
-            probability
-        )
-    return [(probability, *outcome) for outcome, probability in outcomes.items()]
-
 
 _UP = UP.tolist()
 _IS_SOFT = IS_SOFT.tolist()
@@ -85,6 +26,7 @@ class ClassicEnv(TableEnv):
         0 stick, 1 hit. Both are always legal.
     Observation:
         A tuple: the player's total, the dealer's card (1 for an ace), and 1 for a usable ace.
+        With `observation="markov"`, it is the number of a state in `P`.
     Reward:
         +1, 0 or -1 at the end. With `sab`, a blackjack beats any other 21. Without it, a blackjack
         is a plain 21, and with `natural`, it is paid 1.5 when it wins.
@@ -107,19 +49,6 @@ class ClassicEnv(TableEnv):
     def natural(self) -> bool:
         """Whether, without `sab`, a winning blackjack is paid 1.5."""
         return self._task.settings.natural
-
-    @cached_property
-    def P(self) -> Transitions:
-        """`P[state][action]` lists (probability, next state, reward, ended), as in FrozenLake.
-
-        A dealt blackjack looks like any soft 21, but may pay more, so its state is (21, up, 2).
-        """
-        return transitions(self.rules)
-
-    @cached_property
-    def initial_state_distrib(self) -> dict[State, float]:
-        """The probability that a plain reset deals each state of `P`."""
-        return first_states()
 
     @property
     def player(self) -> list[int]:
@@ -166,7 +95,7 @@ class ClassicEnv(TableEnv):
         self._deal_as_set()
         return super().clone(seed)
 
-    def _get_obs(self) -> State:
+    def _get_obs(self) -> tuple[int, int, int]:
         """Blackjack-v1's name for the observation, which its scripts call."""
         view = self.view()
         return view.hand.total, view.up_card.value, int(view.hand.is_soft)
@@ -207,6 +136,8 @@ class ClassicEnv(TableEnv):
         super().__setstate__(state | {"_lent": copy.deepcopy(state.get("_lent"))})
 
     def _observe(self, state_index: int, total: int, illegal: bool, net: float) -> Observed:
+        if self._observer.is_markov:
+            return int(self._observer.observe(self._envs["raw_obs"])[0]), {}
         return (total, _UP[state_index], _IS_SOFT[state_index]), {}
 
 

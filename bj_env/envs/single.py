@@ -92,7 +92,7 @@ class TableEnv(BaseEnv, gym.Env[Any, Any]):
             InputError: This env does not take an option. Nothing changes.
         """
         task = self._task
-        applied = task.apply(options, self._envs, [0]) if options else None
+        openings = task.checked_reset(options, self._envs, [0]) if options else None
         if seed is not None:
             seed = parse_seed(seed)
             self._has_new_generator = False
@@ -101,8 +101,7 @@ class TableEnv(BaseEnv, gym.Env[Any, Any]):
             seed = self._own_seed()
         if seed is not None:
             seed_table(self._envs["table"], 0, seed)
-        command = applied() if applied else RESET
-        # By name, which is faster than with a star.
+        command = task.prepare(openings[0], self._envs) if openings else RESET
         state_index, total, _, _, _, _ = step_single()(
             self._envs, task.basic, task.baselines, task.potentials, command
         )

@@ -1,6 +1,6 @@
 """What an env's episodes are, and what it says of each action. Single and vector envs share it."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,21 +8,22 @@ from numpy.typing import NDArray
 
 from bj_env import limits
 from bj_env.drivers import episodes
-from bj_env.drivers.episodes import RESET, RESET_EXPLORING, RESET_IN_STATE
+from bj_env.drivers.env_steps import step_single
 from bj_env.envs.action_values import FreshShoeKey, values_by_count
+from bj_env.envs.starts import RESET_OPTIONS, Start, start_for, states_by_table
 from bj_env.errors import IllegalActionError, InputError, RulesError
 from bj_env.game.agent import Agent, action_without_a_hand, ask_move
 from bj_env.game.luck import why_luck_is_unknown
 from bj_env.game.table import check_action, checked_bet
 from bj_env.game.views import View, view_of
 from bj_env.jit.arrays import OwnsItsArrays, read_only
-from bj_env.kernel.state import CHIP, Records, leave_cards, set_tables, stack_cards, start_afresh
-from bj_env.observations.observers import Masks, observer_with
+from bj_env.kernel.state import CHIP, Records, set_tables, start_afresh
+from bj_env.observations.choosing import observer_with
+from bj_env.observations.observers import Masks
 from bj_env.observations.settings import settings_of
 from bj_env.prompts.replies import action_in_words
 from bj_env.rules import Rules, RulesLike, load_rules
-from bj_env.rules.actions import BETTING, MOVES, STAND, Action
-from bj_env.rules.cards import VALUES, full_shoe, take_from_shoe, value_name
+from bj_env.rules.actions import BETTING, MOVES, SPLIT, STAND, Action
 from bj_env.rules.decisions import FALLBACK, HAND_SIZES, Moves, with_hand_sizes
 from bj_env.solver.baselines import baselines_for
 from bj_env.solver.potentials import potentials_for
@@ -30,16 +31,18 @@ from bj_env.solver.solution import basic_moves
 from bj_env.strategy.baselines import NO_BASELINES
 from bj_env.strategy.potentials import NO_POTENTIALS, POTENTIALS
 from bj_env.text.output import quoted
-from bj_env.text.parsing import parse_switch, parse_whole
+from bj_env.text.parsing import parse_whole
 from bj_env.text.settings import by_known_key
 
 Games = RulesLike | Sequence[RulesLike]
-_RESET_OPTIONS = {
-    "round": ("cards", "unseen", "rules", "exploring_start"),
-    "shoe": ("cards", "unseen", "rules"),
-    "bankroll": ("cards", "unseen", "rules"),
-    "classic": ("cards", "exploring_start", "state"),
-}
+
+
+class Opening(NamedTuple):
+    """How one table's next episode begins."""
+
+    table: int
+    start: Start
+    new_game: int | None = None
 
 
 class Task(OwnsItsArrays):
@@ -59,6 +62,7 @@ class Task(OwnsItsArrays):
         self.episode = self.observer.new_episode()
         self.has_extras = settings.answer_key or settings.reveal_unseen or self.observer.is_text
         self.games: list[Rules] = []
+        self._games_as_dealt: list[Rules] = []
         self._numbers: dict[Rules, int] = {}
         self._baseline_places: list[tuple[int, int]] = []  # by game: the first, and how many
         # By game: what the kernel plays by, takes luck out by, and pays split hands by.
@@ -83,31 +87,39 @@ class Task(OwnsItsArrays):
     def view(self, envs: Records) -> View:
         return view_of(envs["table"], self.rules_at(envs), bet_sizes=self.bet_sizes, is_lone=True)
 
-    def apply(
+    def checked_reset(
         self, options: Mapping[str, Any], envs: Records, chosen: Sequence[int]
-    ) -> Callable[[], int]:
-        """Check a reset's options for the `chosen` tables. What it returns then applies them, and
-        gives the kernel's command. So a refusal changes nothing.
-        """
-        given = by_known_key(options.items(), "reset option", _RESET_OPTIONS[self.settings.env])
+    ) -> list[Opening]:
+        """What a reset's options ask of the `chosen` tables. A refusal changes none of them."""
+        given = by_known_key(options.items(), "reset option", RESET_OPTIONS[self.settings.env])
         rules = given.pop("rules", None)
         games = envs["episode"]["game"].tolist()
         if rules is not None:
             games = np.resize(self._numbers_of(_listed(rules)), len(envs)).tolist()
-        starts = {
-            game: start_for(given, self._as_dealt(self.games[game]))
-            for game in {games[i] for i in chosen}
-        }
+        states = states_by_table(given.get("state"), self.observer, len(envs))
+        starts: dict[int, Start] = {}  # by game
+        openings = []
+        for index in chosen:
+            game = games[index]
+            if states is not None or game not in starts:
+                own = given if states is None else given | {"state": states[index]}
+                starts[game] = start_for(own, self._games_as_dealt[game], self.observer)
+            openings.append(Opening(index, starts[game], None if rules is None else game))
+        return openings
 
-        def applied() -> int:
-            for index in chosen:
-                if rules is not None:
-                    self._set_game(envs[index : index + 1], games[index])
-                    start_afresh(envs["table"], index)
-                starts[games[index]].prepare(envs, index)
-            return next((start.command for start in starts.values()), episodes.RESET)
+    def prepare(self, opening: Opening, all_envs: Records) -> int:
+        """Make a seeded table ready, and give the command that the kernel must then run on it."""
+        envs = all_envs[opening.table : opening.table + 1]
+        if opening.new_game is not None:
+            self._set_game(envs, opening.new_game)
+            start_afresh(envs["table"], 0)
 
-        return applied
+        def step(action: int) -> None:
+            if action == SPLIT:
+                self.value_splits(envs["episode"]["game"].tolist())
+            step_single()(envs, self.basic, self.baselines, self.potentials, action)
+
+        return opening.start.prepare(envs, step)
 
     def value_splits(self, games: Iterable[int]) -> None:
         """Before a step in which these games may split."""
@@ -116,7 +128,7 @@ class Task(OwnsItsArrays):
             self.unvalued.discard(game)
 
     def _set_game(self, envs: Records, game: int) -> None:
-        set_tables(envs["table"], self._as_dealt(self.games[game]))
+        set_tables(envs["table"], self._games_as_dealt[game])
         episode = envs["episode"]
         shoe = envs["table"]["shoe"]
         episode["game"] = game
@@ -162,6 +174,7 @@ class Task(OwnsItsArrays):
         self.baselines = baselines
         self._numbers[rules] = len(self.games)
         self.games.append(rules)
+        self._games_as_dealt.append(self._as_dealt(rules))
         return self._numbers[rules]
 
     def _check_game(self, rules: Rules) -> None:
@@ -222,59 +235,3 @@ def _listed(rules: Any) -> list[Rules]:
 
 def action_of(agent: Agent, view: View) -> int:
     return ask_move(agent, view) if view.legal_actions else action_without_a_hand(agent, view)
-
-
-class Start(NamedTuple):
-    command: int = RESET
-    cards: list[int] | None = None
-    unseen: list[int] | None = None
-    state: tuple[int, int] | None = None  # one of the kernel's TEXTBOOK_HANDS, and the up card
-
-    def prepare(self, envs: Records, index: int) -> None:
-        if self.cards is not None:
-            stack_cards(envs["table"], index, self.cards)
-        if self.unseen is not None:
-            leave_cards(envs["table"], index, self.unseen)
-        if self.state is not None:
-            envs["episode"]["next_hand"][index], envs["episode"]["next_up"][index] = self.state
-
-
-def start_for(options: Mapping[str, Any], rules: Rules) -> Start:
-    chosen = {name: value for name, value in options.items() if value is not None}
-    if not parse_switch(chosen.get("exploring_start", False), "exploring_start"):
-        chosen.pop("exploring_start", None)
-    if len(chosen) > 1:
-        raise InputError(f"{' and '.join(chosen)} each pick the cards. Give one of them.")
-    if "cards" in chosen:
-        return Start(cards=[card.code for card in take_from_shoe(chosen["cards"], rules.decks)])
-    if "unseen" in chosen:
-        return Start(unseen=_checked_unseen(chosen["unseen"], rules))
-    if "state" in chosen:
-        return Start(RESET_IN_STATE, state=_textbook_state(chosen["state"]))
-    return Start(RESET_EXPLORING if chosen else RESET)
-
-
-def _checked_unseen(given: Any, rules: Rules) -> list[int]:
-    if rules.is_infinite or rules.shuffle != "random":
-        raise InputError("Starting from unseen cards needs finite decks, and shuffle=random.")
-    if np.shape(given) != (10,):
-        raise InputError("Unseen cards are ten counts: A, 2 ... 9, T.")
-    unseen = [
-        parse_whole(count, f"The count of unseen {value_name(value)}s", 0, most)
-        for value, count, most in zip(VALUES, given, full_shoe(rules.decks), strict=True)
-    ]
-    if not any(unseen):
-        raise InputError("No card is unseen, so there is nothing to deal.")
-    return unseen
-
-
-def _textbook_state(state: Any) -> tuple[int, int]:
-    hands = [(total, 0) for total in range(4, 22)] + [(total, 1) for total in range(12, 22)]
-    try:
-        total, up, ace = state
-        return [*hands, (21, 2)].index((total, ace)), VALUES[VALUES.index(up)]
-    except (TypeError, ValueError):
-        raise InputError(
-            f"{quoted(state)} is not a state. Give (total, up card, usable ace): a total of 4 to "
-            "21, or from 12 with the ace; a card of 1 to 10; and 0 or 1, or 2 for a blackjack."
-        ) from None

@@ -139,7 +139,8 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
 
         Args:
             seed: One for all the tables, or one for each.
-            options: As for a single env, and `reset_mask`, which picks the tables.
+            options: As for a single env, and `reset_mask`, which picks the tables. `state` may be
+                one for each table.
 
         Returns:
             The observations and their info.
@@ -154,15 +155,20 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
         if not self._is_seeded and not chosen.all():
             raise ResetNeeded("Reset all the tables once before using reset_mask.")
         indices = np.flatnonzero(chosen).tolist()
-        applied = self._task.apply(options, self._envs, indices) if options else None
+        openings = self._task.checked_reset(options, self._envs, indices) if options else []
         seeds = self._seeds(seed)
         if seeds:
             for index in indices:
                 if seeds[index] is not None or not self._is_seeded:
                     seed_table(self._envs["table"], index, parse_seed(seeds[index]))
         self._is_seeded = True
-        command = applied() if applied else episodes.RESET
-        done = self._run(np.where(chosen, command, episodes.WAIT).astype(np.int64))
+        commands = np.where(chosen, episodes.RESET, episodes.WAIT).astype(np.int64)
+        for opening in openings:
+            commands[opening.table] = self._task.prepare(opening, self._envs)
+        done = self._run(commands)
+        # Rows of `final_obs` that no episode has filled are states too.
+        if self._observer.is_markov:
+            self._final_raw_obs[chosen] = self.raw_obs[chosen]
         return self._observations(), self._info(done, np.zeros(self.num_envs))
 
     def step(self, actions: ArrayLike) -> tuple[Any, Array, Array, Array, Info]:

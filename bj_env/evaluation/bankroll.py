@@ -3,28 +3,25 @@
 It needs an infinite deck and `auto_play`. A state is then just the chips and the rounds left.
 """
 
-import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bj_env import limits
 from bj_env.errors import InputError
+from bj_env.evaluation.values import HasValues, MarkovValues, ValueSource
 from bj_env.game.agent import Agent, action_without_a_hand
 from bj_env.game.table import Table
 from bj_env.game.views import changed, saw_the_last_round
-from bj_env.kernel.state import CHIP, in_hundredths
+from bj_env.kernel.state import CHIP
 from bj_env.observations.observers import BankrollObserver
 from bj_env.players.policies import BettingPolicyAgent
 from bj_env.render import plots
 from bj_env.rules.actions import MOVES
 from bj_env.solver.multisets import Floats, Ints
-from bj_env.solver.outcomes import MOST_STAKES, outcomes_of
-from bj_env.solver.solution import basic_moves
 from bj_env.text.files import StrPath
 
 if TYPE_CHECKING:
@@ -35,54 +32,23 @@ _BLOCK = 20_000  # stacks
 
 
 class _Game:
-    """Stacks are in hundredths of a chip, and evenly spaced. Arrays go by their place."""
+    """Passes over every stack and number of rounds left, in blocks, so that memory stays small."""
 
     def __init__(self, observer: BankrollObserver) -> None:
         self.observer = observer
-        rules = observer.rules
-        settings = observer.settings
-        self.bets = np.array(observer.bet_sizes) * CHIP
-        start = observer.start_chips
-        stakes = min(2 * rules.max_hands, MOST_STAKES)
-        by_spare = [outcomes_of(rules, basic_moves(rules), spare) for spare in range(stakes)]
-        nets = sorted(set().union(*by_spare))
-        won = np.outer(self.bets, nets).round().astype(np.int64)  # [bet, net]
-        step = math.gcd(*won.ravel().tolist())
-        goal = math.inf if settings.goal is None else in_hundredths(settings.goal)
-        richest = int(min(goal, start + (observer.max_rounds - 1) * int(won.max())) + won.max())
-        if (size := (richest // step + 1) * observer.max_rounds) > limits.BANKROLL_STATES:
+        self.model = model = observer.model
+        if (size := model.place_count * observer.max_rounds) > limits.BANKROLL_STATES:
             raise InputError(
                 f"That makes {size:,} stacks times rounds, and an exact value takes "
                 f"{limits.BANKROLL_STATES:,} at most. Set a nearer goal or fewer max_rounds, or "
                 "use evaluate_shoe."
             )
-        self.stacks: Ints = np.arange(start % step, richest + 1, step)
-        self.start = start // step
-        self._shifts = won // step
-        self.is_ruin = self.stacks < self.bets[0]
-        self.is_goal = self.stacks >= goal
-        self.is_live = ~(self.is_ruin | self.is_goal)
-        self._probabilities = np.array([[each.get(net, 0) for net in nets] for each in by_spare])
-        # An episode's rewards add up to this, at its last stack.
-        self.final_return: Floats = {
-            "goal": self.is_goal.astype(np.float64),
-            "chips": (self.stacks - start) / CHIP,
-            "log": np.log(self.stacks.clip(min=1) / start),
-        }[settings.reward]
-
-    def after(self, places: Ints, bet: int) -> tuple[Ints, Floats]:
-        """[stack, net]: where each leads, and its probability, which is 0 off the ends."""
-        reached = (places[:, None] + self._shifts[bet]).clip(0, len(self.stacks) - 1)
-        spare_stakes = self.stacks[places] // self.bets[bet] - 1
-        return reached, self._probabilities[spare_stakes.clip(0, len(self._probabilities) - 1)]
-
-    def can_bet(self, places: Ints) -> NDArray[np.bool_]:
-        """[stack, bet]: whether the stack covers it."""
-        return np.asarray(self.stacks[places, None] >= self.bets)
+        self.places = np.arange(model.place_count)
+        self.is_live = model.is_live(self.places)
 
     def live_places(self) -> Iterator[Ints]:
-        """Of the stacks at which play goes on, in blocks, so that memory stays small."""
-        return _in_blocks(np.flatnonzero(self.is_live))
+        """Of the stacks at which play goes on."""
+        return _in_blocks(self.places[self.is_live])
 
     def best_q(self, places: Ints) -> Floats:
         """[stack, bet]: the value with all the rounds left, when later bets are the best."""
@@ -92,56 +58,65 @@ class _Game:
     def _values_after_one_round(self) -> Floats:
         blocks = list(self.live_places())
         only_steps = list(self._steps(blocks[0])) if len(blocks) == 1 else None  # worth keeping
-        values = self.final_return
+        values = self.model.final_return(self.places)
         for _ in range(self.observer.max_rounds - 1):
             later = values
-            values = values.copy()
+            values = later.copy()
             for places in blocks:
                 steps = only_steps or self._steps(places)
                 values[places] = self._q(places, later, steps).max(axis=1)
         return values
 
     def _steps(self, places: Ints) -> Iterator[tuple[Ints, Floats]]:
-        return (self.after(places, bet) for bet in range(len(self.bets)))
+        return (self.model.after(places, bet) for bet in range(len(self.model.bets)))
 
     def _q(self, places: Ints, later: Floats, steps: Iterable[tuple[Ints, Floats]]) -> Floats:
-        by_bet = [
-            np.einsum("sn,sn->s", later[reached], probabilities) for reached, probabilities in steps
-        ]
-        return np.where(self.can_bet(places), np.stack(by_bet, axis=1), -np.inf)
+        by_bet = [np.einsum("sn,sn->s", later[reached], shares) for reached, shares in steps]
+        return np.where(self.model.can_bet(places), np.stack(by_bet, axis=1), -np.inf)
 
     def last_stacks(self, agent: Agent) -> tuple[Floats, int]:
         """Their probabilities, and the states in which the agent's bet was illegal."""
-        probabilities = (np.arange(len(self.stacks)) == self.start).astype(np.float64)
+        probabilities = (self.places == self.model.start).astype(np.float64)
         illegal = 0
         for rounds_left in range(self.observer.max_rounds, 0, -1):
             if not len(held := np.flatnonzero(self.is_live & (probabilities > 0))):
                 break
             before = probabilities
-            probabilities = np.where(self.is_live, 0, probabilities)
+            probabilities = np.where(self.is_live, 0, before)
             for places in _in_blocks(held):
                 bets, refused = self.bets_of(agent, places, rounds_left)
                 illegal += refused
                 for bet in np.flatnonzero(bets.any(axis=0)).tolist():
-                    reached, probability = self.after(places, bet)
-                    weights = (before[places] * bets[:, bet])[:, None] * probability
-                    probabilities += np.bincount(
-                        reached.ravel(), weights.ravel(), len(probabilities)
-                    )
+                    reached, shares = self.model.after(places, bet)
+                    weights = (before[places] * bets[:, bet])[:, None] * shares
+                    probabilities += np.bincount(reached.ravel(), weights.ravel(), len(before))
         return probabilities, illegal
+
+    def policy_by_state(self, agent: Agent) -> Floats:
+        """[state, action] probabilities, for the model of the markov observation."""
+        mdp = self.model.mdp
+        policy = np.zeros(mdp.masks.shape)
+        policy[mdp.is_terminal, MOVES] = 1
+        for stage in mdp.stages:
+            states = np.array(stage)[~mdp.is_terminal[stage]]
+            if len(states):
+                places, rounds_left = self.model.parts_of(states)
+                policy[states, MOVES:] = self.bets_of(agent, places, int(rounds_left[0]))[0]
+        return policy
 
     def bets_of(self, agent: Agent, places: Ints, rounds_left: int) -> tuple[Floats, int]:
         """[stack, bet]: the probabilities, with the fallback for illegal ones; and how many had
         any.
         """
-        wanted = self._asked(agent, self.stacks[places], rounds_left)
-        again = self._asked(agent, self.stacks[places[::-1]], rounds_left)[::-1]
+        stacks = self.model.stacks_at(places)
+        wanted = self._asked(agent, stacks, rounds_left)
+        again = self._asked(agent, stacks[::-1], rounds_left)[::-1]
         if not np.allclose(wanted, again, atol=1e-5):
             raise InputError(
                 "This policy gave different bets for the same chips and rounds, so it has no exact "
                 "value. Have it return chances, with probabilities=True, or use evaluate_shoe."
             )
-        legal = wanted[:, MOVES:] * self.can_bet(places)
+        legal = wanted[:, MOVES:] * self.model.can_bet(places)
         illegal = 1 - legal.sum(axis=1)
         legal[:, 0] += illegal.clip(min=0)
         return legal, int((illegal > 1e-6).sum())
@@ -149,9 +124,7 @@ class _Game:
     def _asked(self, agent: Agent, stacks: Ints, rounds_left: int) -> Floats:
         observer = self.observer
         if isinstance(agent, BettingPolicyAgent):
-            raw_obs = np.repeat(observer.at_the_start(), len(stacks))
-            raw_obs["chips"] = stacks
-            raw_obs["rounds_left"] = rounds_left
+            raw_obs = observer.with_stacks(stacks, rounds_left)
             probabilities = agent.action_probabilities(raw_obs)
             has_memory = observer.lists_cards or getattr(agent.policy, "state", None) is not None
         else:
@@ -170,8 +143,10 @@ class _Game:
 
 
 @dataclass(frozen=True, eq=False)
-class BankrollEvaluation:
+class BankrollEvaluation(HasValues):
     """A betting policy's exact values, for an episode of the Bankroll env.
+
+    With the `markov` observation it also has `v`, `q`, `optimal_q` and `visits`, by state.
 
     Attributes:
         ev: The mean return, in the env's reward.
@@ -210,6 +185,15 @@ class BankrollEvaluation:
             bets.append(probabilities.argmax(axis=1))
         return _by_stack(self._game, np.concatenate(bets))
 
+    @cached_property
+    def _markov_values(self) -> MarkovValues:
+        if not self._game.observer.is_markov:
+            raise InputError('Bankroll has values by observation only with observation="markov".')
+        return MarkovValues(self._game.model.mdp, self._game.policy_by_state(self._agent))
+
+    def _value_source(self) -> ValueSource:
+        return self._markov_values
+
     def plot(self, path: StrPath | None = None, *, overwrite: bool = False) -> "Figure":
         """Draw the policy's bets beside the best ones.
 
@@ -234,10 +218,11 @@ def evaluate_bankroll(agent: Agent, observer: BankrollObserver) -> BankrollEvalu
         )
     game = _Game(observer)
     probabilities, illegal = game.last_stacks(agent)
-    best = float(game.best_q(np.array([game.start])).max())
-    ev, goal, ruin = (
-        float(probabilities @ each) for each in (game.final_return, game.is_goal, game.is_ruin)
-    )
+    model = game.model
+    best = float(game.best_q(np.array([model.start])).max())
+    ev = float(probabilities @ model.final_return(game.places))
+    goal = float(probabilities @ model.is_goal(game.places))
+    ruin = float(probabilities @ model.is_ruin(game.places))
     return BankrollEvaluation(ev, max(best - ev, 0), goal, ruin, illegal, game, agent)
 
 
@@ -246,5 +231,5 @@ def _in_blocks(places: Ints) -> Iterator[Ints]:
 
 
 def _by_stack(game: _Game, bets: Ints) -> dict[float, int]:
-    stacks = (game.stacks[game.is_live] / CHIP).tolist()
-    return dict(zip(stacks, (game.bets[bets] // CHIP).tolist(), strict=True))
+    stacks = (game.model.stacks_at(game.places[game.is_live]) / CHIP).tolist()
+    return dict(zip(stacks, (game.model.bets[bets] // CHIP).tolist(), strict=True))

@@ -1,40 +1,44 @@
 """The exact value of a policy over the observations of the Round or Classic env."""
 
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bj_env.errors import InputError
 from bj_env.evaluation.bankroll import BankrollEvaluation, evaluate_bankroll
 from bj_env.evaluation.shoes import seated
+from bj_env.evaluation.values import HandValues, HasValues, MarkovValues, ValueSource
 from bj_env.game.agent import Agent, counts_cards
 from bj_env.game.strategy_agent import strategy_of
 from bj_env.jit.arrays import read_only
-from bj_env.observations.layout import decode_observation
-from bj_env.observations.observers import BankrollObserver, observer_for
+from bj_env.observations.markov import MarkovRoundObserver
+from bj_env.observations.observers import BankrollObserver
 from bj_env.players.policies import PolicyAgent
 from bj_env.players.resolving import Game, Player, resolve_player
 from bj_env.players.wrappers import kind_of_env
 from bj_env.render import plots, surfaces
 from bj_env.rules import Rules
+from bj_env.rules.actions import MOVES, STAND
 from bj_env.rules.decisions import (
-    IN_SPLIT,
+    FALLBACK,
     MASKS,
     ONE_HOT_MOVES,
-    STATES,
+    Context,
     Moves,
-    Numbers,
     PolicyTable,
     entries_for,
+    entry_for,
+    hand_sizes_for,
     made_legal,
+    probabilities_at,
     with_fallbacks,
+    with_hand_sizes,
 )
-from bj_env.solver.decision_values import DecisionValues
 from bj_env.solver.multisets import Floats
-from bj_env.solver.outcomes import outcomes_of
+from bj_env.solver.outcomes import MarkovPolicy, outcomes_of
+from bj_env.solver.round_model import State
 from bj_env.solver.solution import Differences, solve
 from bj_env.strategy.arrays import AT_RANDOM
 from bj_env.strategy.chart import Chart
@@ -46,53 +50,15 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class ByObservation(Mapping[Any, Any]):
-    """Its keys are Classic's tuples, or else discrete observations. One-hot ones work too."""
-
-    def __init__(self, rules: Rules, is_classic: bool, entries: Numbers, figures: Floats) -> None:
-        if is_classic:  # its tuples cannot tell a split hand from another
-            is_unsplit = IN_SPLIT[entries % STATES] == 0
-            entries = entries[is_unsplit]
-            figures = figures[is_unsplit]
-        observer = (
-            observer_for(rules, "classic")
-            if is_classic
-            else observer_for(rules, observation="discrete")
-        )
-        observer.shows_cards = not is_classic and bool(entries.max() >= STATES)
-        observations = observer.observe(observer.at_the_start(entries))
-        keys = list(observer.one_by_one(observations)) if is_classic else observations.tolist()
-        if figures.ndim == 1:
-            rows = figures.tolist()
-        else:
-            rows = list(read_only(figures[:, : observer.action_count].copy()))
-        self._by_key = dict(zip(keys, rows, strict=True))
-        self._key_of = {decode_observation(key): key for key in keys}
-
-    def __getitem__(self, observation: Any) -> Any:
-        try:
-            return self._by_key[self._key_of[decode_observation(observation)]]
-        except (InputError, KeyError, ValueError):
-            raise KeyError(observation) from None
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self._by_key)
-
-    def __len__(self) -> int:
-        return len(self._by_key)
-
-    def __repr__(self) -> str:
-        return f"<exact figures for {len(self)} observations, such as {next(iter(self))}>"
-
-
 _ANSWERS_COMPARED = 3_000  # enough to notice a policy that strays once in 500 times
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Evaluation:
+class Evaluation(HasValues):
     """A policy's exact values, in bets, for a round from a fresh shoe.
 
-    `v`, `q`, `optimal_q` and `visits` are by observation, for every decision.
+    `v`, `q`, `optimal_q` and `visits` are by observation, for every decision. With the `markov`
+    observation they are the means of the env's returns; otherwise a split hand's are its own.
 
     Attributes:
         rules: The game.
@@ -107,8 +73,9 @@ class Evaluation:
     regret: float
     illegal_choices: int
     moves: Moves
-    _probabilities: PolicyTable | None = None
-    _is_classic: bool = False
+    _policy: PolicyTable  # the probabilities of its legal moves
+    _values: ValueSource
+    _markov_policy: MarkovPolicy | None = None
 
     @cached_property
     def differences(self) -> Differences:
@@ -125,31 +92,13 @@ class Evaluation:
         """Its play as a chart."""
         return solve(self.rules).chart_of(self.moves)
 
-    @cached_property
-    def q(self) -> Mapping[Any, Floats]:
-        """The value of each action, if the policy plays on. An illegal one has minus infinity."""
-        return self._by_observation(self._values, self._values.q)
-
-    @cached_property
-    def v(self) -> Mapping[Any, float]:
-        """The value of playing on by the policy."""
-        return self._by_observation(self._values, self._values.v)
-
-    @cached_property
-    def visits(self) -> Mapping[Any, float]:
-        """How often the policy comes to each decision in a round."""
-        return self._by_observation(self._values, self._values.visits)
-
-    @cached_property
-    def optimal_q(self) -> Mapping[Any, Floats]:
-        """The value of each action, if play goes on optimally."""
-        optimal = solve(self.rules).values_of(None)
-        return self._by_observation(optimal, optimal.q)
+    def _value_source(self) -> ValueSource:
+        return self._values
 
     @cached_property
     def outcomes(self) -> dict[float, float] | None:
         """The probability of each net result of a round. None unless the deck is infinite."""
-        policy = self.moves if self._probabilities is None else self._probabilities
+        policy = self._markov_policy or self._policy
         return outcomes_of(self.rules, policy) if self.rules.is_infinite else None
 
     @property
@@ -173,7 +122,7 @@ class Evaluation:
             A Matplotlib figure. It needs the `analysis` extra.
         """
         what = parse_choice(what, "plot", ("value", "policy", "outcomes"))
-        found = self._values
+        found = solve(self.rules).values_of(self._policy)
         title = f"{self.rules}: EV {self.ev:+.2%}, regret {self.regret:z.2%}"
         if what == "outcomes":
             if self.outcomes is None:
@@ -182,10 +131,7 @@ class Evaluation:
         elif what == "value":
             figure = surfaces.value_surfaces({title: surfaces.by_total(found.entries, found.v)})
         else:
-            action_probabilities = (
-                ONE_HOT_MOVES[self.moves] if self._probabilities is None else self._probabilities
-            )
-            own = action_probabilities[entries_for(found.entries, len(action_probabilities))]
+            own = probabilities_at(self._policy, found.entries)
             figure = surfaces.policy_maps({title: surfaces.by_total(found.entries, own)})
         return plots.saved(figure, path, overwrite)
 
@@ -199,15 +145,6 @@ class Evaluation:
         ]
         mistakes = self.mistakes._repr_html_() if self.mistakes else ""
         return html_table(f"Exact, for a round of {self.rules}", figures) + mistakes
-
-    @cached_property
-    def _values(self) -> DecisionValues:
-        return solve(self.rules).values_of(
-            self.moves if self._probabilities is None else self._probabilities
-        )
-
-    def _by_observation(self, found: DecisionValues, figures: Floats) -> ByObservation:
-        return ByObservation(self.rules, self._is_classic, found.entries, figures)
 
 
 def evaluate(
@@ -249,6 +186,10 @@ def evaluate(
     agent, rules, observer = resolve_player(
         policy, rules, given, probabilities=probabilities, fallback=fallback
     )
+    if observer is None and isinstance(agent, PolicyAgent) and agent.observer.is_markov:
+        observer = agent.observer
+    if isinstance(observer, MarkovRoundObserver):
+        return _evaluate_by_state(agent, observer)
     if isinstance(observer, BankrollObserver):
         return evaluate_bankroll(seated(agent, observer), observer)
     is_classic, rules = (observer.name == "classic", observer.rules) if observer else (False, rules)
@@ -263,7 +204,65 @@ def evaluate_hands(agent: Agent, rules: Rules, *, is_classic: bool = False) -> E
     ev = solution.ev_of(legal)
     moves = read_only(legal.argmax(axis=1).astype(np.uint8))
     figures = ev, solution.optimal_ev - ev, int(np.count_nonzero(illegal[asked] > 1e-6))
-    return Evaluation(rules, *figures, moves, legal, is_classic)
+    values = HandValues(rules, legal, is_classic=is_classic)
+    return Evaluation(rules, *figures, moves, legal, values)
+
+
+def _evaluate_by_state(agent: Agent, observer: MarkovRoundObserver) -> Evaluation:
+    """On the model of the markov observation."""
+    rules = observer.rules
+    mdp = observer.mdp
+    states = np.arange(len(observer.model.states))
+    raw_obs = observer.raw_obs_of(states)
+    decisions = np.array([state.decision for state in observer.model.states])
+    has_choice = mdp.masks[states].sum(axis=1) > 1
+    wanted = np.zeros(mdp.masks.shape)
+    wanted[:, STAND] = 1
+    if isinstance(agent, PolicyAgent) and agent.observer.is_markov:
+        asked = agent.action_probabilities(raw_obs[has_choice])
+        if not np.allclose(
+            asked, agent.action_probabilities(raw_obs[has_choice][::-1])[::-1], atol=1e-5
+        ):
+            raise _not_fixed()
+    else:
+        asked = probabilities_at(_probabilities_of(agent, rules), decisions[has_choice])
+    wanted[states[has_choice]] = asked[:, : observer.action_count]
+    policy, illegal = mdp.with_fallbacks(wanted)
+    ev = float(mdp.initial @ mdp.values(policy)[1])
+
+    # For a chart, each decision takes the play of its most visited state.
+    by_move = np.pad(policy, ((0, 0), (0, MOVES - observer.action_count)))
+    by_decision = ONE_HOT_MOVES[with_hand_sizes(FALLBACK, hand_sizes_for(rules))]
+    rarest_first = mdp.visits(policy)[states].argsort(kind="stable")
+    by_decision[decisions[rarest_first]] = by_move[rarest_first]
+    return Evaluation(
+        rules,
+        ev,
+        solve(rules).optimal_ev - ev,
+        int(np.count_nonzero(illegal > 1e-6)),
+        read_only(by_decision.argmax(axis=1).astype(np.uint8)),
+        by_decision,
+        MarkovValues(mdp, policy),
+        _ByState(dict(zip(observer.model.states, by_move, strict=False)), len(by_decision)),
+    )
+
+
+@dataclass(frozen=True)
+class _ByState:
+    moves: dict[State, Floats]
+    table_size: int
+
+    def __call__(self, decision: int, context: Context) -> Floats:
+        state = State(entry_for(decision, self.table_size), context)
+        return self.moves.get(state, ONE_HOT_MOVES[STAND])
+
+
+def _not_fixed() -> InputError:
+    return InputError(
+        "This policy gave different answers to the same observation, so one set of them "
+        "has no exact value. Have it return the probability of each action, and add "
+        "probabilities=True; or grade its greedy version."
+    )
 
 
 def _probabilities_of(agent: Agent, rules: Rules) -> PolicyTable:
@@ -283,11 +282,7 @@ def _probabilities_of(agent: Agent, rules: Rules) -> PolicyTable:
     moves = agent.table_of_moves(decisions)
     for _ in range(0, _ANSWERS_COMPARED, len(np.unique(entries_for(decisions, len(moves))))):
         if (agent.table_of_moves(decisions) != moves).any():
-            raise InputError(
-                "This policy gave different answers to the same observation, so one set of them "
-                "has no exact value. Have it return the chance of each action, and add "
-                "probabilities=True; or grade its greedy version."
-            )
+            raise _not_fixed()
     return _as_probabilities(moves)
 
 

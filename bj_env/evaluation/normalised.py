@@ -12,7 +12,8 @@ from bj_env.game.hand_values import view_values
 from bj_env.game.strategy_agent import StrategyAgent
 from bj_env.game.views import View
 from bj_env.kernel.state import CHIP, Records
-from bj_env.observations.observers import ShoeObserver, observer_for
+from bj_env.observations.choosing import observer_for
+from bj_env.observations.observers import ShoeObserver
 from bj_env.players.policies import BettingPolicyAgent
 from bj_env.rules import Rules
 from bj_env.rules.actions import MOVES

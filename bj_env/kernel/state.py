@@ -191,11 +191,17 @@ def seed_table(tables: Records, index: int | slice, seed: int, first_shoe: int =
 
 def stack_cards(tables: Records, index: int, codes: Sequence[int]) -> None:
     """Have the next round open a new shoe, with these cards on top."""
+    stack_next_cards(tables, index, codes)
+    call_for_shuffle(tables, index)
+
+
+def stack_next_cards(tables: Records, index: int, codes: Sequence[int]) -> None:
+    """Have these dealt next, in the round that is under way."""
     shoes = tables["shoe"]
     shoes["stack"][index, : len(codes)] = codes
     shoes["stack_size"][index] = len(codes)
     shoes["stack_dealt"][index] = 0
-    call_for_shuffle(tables, index)
+    shoes["ready"][index] = shoes["dealt"][index]
 
 
 def start_afresh(tables: Records, index: int) -> None:

@@ -143,7 +143,7 @@ def decode_observation(observation: ArrayLike) -> HandState | None:
     """Read the hand out of an observation.
 
     Args:
-        observation: One, from any of our envs.
+        observation: One, from any of our envs. For a `markov` one, use the env's `decode_state`.
 
     Returns:
         None if a bet is due. Otherwise a record of `total` (22 for any bust), `soft`, `pair` (the
@@ -161,16 +161,21 @@ def decode_observation(observation: ArrayLike) -> HandState | None:
         total, up, soft = np.asarray(observation).tolist()
         action_set = NO_HIT if total > 21 else 0
         return hand_state_at(state_index_of(total_row(total, soft), up, 0, action_set))
+    state_index, cards = state_and_size_of(observation)
+    return None if state_index == NO_HAND else hand_state_at(state_index, cards)
+
+
+def state_and_size_of(observation: ArrayLike) -> tuple[int, int | None]:
+    """The state index in a one-hot or discrete observation, and any number of cards."""
     features, cards = _without_cards(np.asarray(observation))
-    number = _state_in(features)
-    return None if number == NO_HAND else hand_state_at(number, cards)
+    return _state_in(features), cards
 
 
 def describe_observation(observation: ArrayLike) -> str:
     """Put an observation into words.
 
     Args:
-        observation: One, from any of our envs.
+        observation: One, from any of our envs. For a `markov` one, use the env's `decode_state`.
 
     Returns:
         Such as "soft 18 v 9: stand, hit, double".

@@ -1,7 +1,9 @@
 """Each env's spaces, observations and masks, from what is visible at a table."""
 
+import math
 import string
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, cast
 
 import numpy as np
@@ -23,7 +25,7 @@ from bj_env.observations import layout
 from bj_env.observations.filling import fill_features, fill_masks, rows_by_state
 from bj_env.observations.layout import RULE_FEATURES, rule_features
 from bj_env.observations.notes import BettingActions
-from bj_env.observations.settings import EnvSettings, settings_of
+from bj_env.observations.settings import EnvSettings
 from bj_env.observations.text_space import SharedText
 from bj_env.rules import Rules
 from bj_env.rules.actions import MOVES
@@ -42,6 +44,7 @@ from bj_env.rules.decisions import (
     Numbers,
     cards_in,
 )
+from bj_env.solver.bankroll_model import BankrollGame, BankrollModel, bankroll_model
 from bj_env.text.parsing import parse_money
 
 Masks = NDArray[np.int8]
@@ -66,6 +69,7 @@ class Observer:
         self.settings = settings
         self.name = settings.env
         self.is_discrete = settings.observation == "discrete"
+        self.is_markov = settings.observation == "markov"
         self.is_text = settings.observation == "text"
         self.lists_cards = settings.observation == "cards"
         self.shows_rules = settings.observe_rules
@@ -335,6 +339,29 @@ class BankrollObserver(ShoeObserver):
         raw_obs["rounds_left"] = self.max_rounds
         return raw_obs
 
+    def with_stacks(self, stacks: Numbers, rounds_left: Numbers | int) -> Records:
+        """What the kernel shows when a bet is due from a fresh shoe, for each of these stacks."""
+        raw_obs = np.repeat(self.at_the_start(), len(stacks))
+        raw_obs["chips"] = stacks
+        raw_obs["rounds_left"] = rounds_left
+        return raw_obs
+
+    @property
+    def model(self) -> BankrollModel:
+        """With an infinite deck and `auto_play`."""
+        return bankroll_model(self._game)
+
+    @cached_property
+    def _game(self) -> BankrollGame:
+        return BankrollGame(
+            rules=self.rules,
+            bets=tuple(bet * CHIP for bet in self.bet_sizes),
+            start=self.start_chips,
+            goal=math.inf if self.settings.goal is None else in_hundredths(self.settings.goal),
+            max_rounds=self.max_rounds,
+            reward=self.settings.reward,
+        )
+
     def _extras(self, raw_obs: Records) -> list[NDArray[np.float64]]:
         own = [raw_obs["chips"] / self.start_chips, raw_obs["rounds_left"] / self.max_rounds]
         return super()._extras(raw_obs) + own
@@ -343,28 +370,3 @@ class BankrollObserver(ShoeObserver):
         best_round = 2 * limits.HANDS_PER_SEAT * self.bet_sizes[-1] * CHIP
         richest = 1 + self.max_rounds * best_round / self.start_chips
         return [*super()._extra_bounds(), (0, richest), (0, 1)]
-
-
-_OBSERVERS = {
-    "round": Observer,
-    "shoe": ShoeObserver,
-    "bankroll": BankrollObserver,
-    "classic": ClassicObserver,
-}
-
-
-def observer_for(
-    rules: Rules,
-    env: str = "round",
-    *,
-    made_for: Rules | None = None,
-    shows_cards: bool = False,
-    **settings: Any,
-) -> Observer:
-    """For a policy that was `made_for` other rules, observations keep the shape that they had."""
-    shows_cards = shows_cards or bool((made_for or rules).charlie)
-    return observer_with(rules, settings_of(env, settings), shows_cards)
-
-
-def observer_with(rules: Rules, settings: EnvSettings, shows_cards: bool) -> Observer:
-    return _OBSERVERS[settings.env](rules, settings, shows_cards)

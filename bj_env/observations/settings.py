@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from bj_env import limits
-from bj_env.errors import InputError, UnknownSettingError
+from bj_env.errors import InputError, NoModelError, UnknownSettingError
 from bj_env.rules import Rules
 from bj_env.rules.fields import PARSERS
 from bj_env.text.output import quoted
@@ -16,6 +16,12 @@ from bj_env.text.parsing import parse_choice, parse_money, parse_number, parse_s
 ENVS = ("round", "shoe", "bankroll", "classic")
 _CASINO = ("round", "shoe", "bankroll")
 _BETTING = ("shoe", "bankroll")
+OBSERVATIONS = {  # the first is the default
+    "round": ("one-hot", "discrete", "text", "markov"),
+    "shoe": ("one-hot", "discrete", "text", "cards"),
+    "bankroll": ("one-hot", "discrete", "text", "cards", "markov"),
+    "classic": ("tuple", "markov"),
+}
 REWARDS = {  # the first is the default
     "round": ("per-hand", "chips", "luck-free"),
     "shoe": ("per-hand", "chips", "luck-free"),
@@ -29,11 +35,11 @@ def _setting(
     envs: Iterable[str],
     parse: Callable[[Any, str], object] = parse_switch,
     *,
-    is_seen: bool = False,
+    is_saved: bool = False,
 ) -> Any:
-    """One that `is_seen` gives observations or actions their meaning, so a model must keep it."""
+    """One that `is_saved` gives observations or actions their meaning, so a model must keep it."""
     return dataclasses.field(
-        default=default, metadata={"envs": envs, "parse": parse, "is_seen": is_seen}
+        default=default, metadata={"envs": envs, "parse": parse, "is_saved": is_saved}
     )
 
 
@@ -54,27 +60,22 @@ class EnvSettings:
     """Those that the `env` does not take keep their defaults. Make one with `settings_of`."""
 
     env: str
-    observation: str = _setting(
-        "one-hot",
-        _CASINO,
-        partial(parse_choice, choices=("one-hot", "discrete", "text", "cards")),
-        is_seen=True,
-    )
-    observe_rules: bool = _setting(False, _CASINO, is_seen=True)
+    observation: str = _setting(None, ENVS, lambda value, _: value, is_saved=True)
+    observe_rules: bool = _setting(False, _CASINO, is_saved=True)
     reward: str = _setting(None, _CASINO, lambda value, _: value)
     strict: bool = _setting(False, _CASINO)
     answer_key: bool = _setting(False, ENVS)
     exploring_starts: float = _setting(
         0.0, ("round", "classic"), partial(parse_number, low=0, high=1)
     )
-    bets: tuple[int, ...] = _setting((1, 2, 4, 8, 12), _BETTING, _bets, is_seen=True)
-    true_count: bool = _setting(False, _BETTING, is_seen=True)
-    auto_play: bool = _setting(False, _BETTING, is_seen=True)
+    bets: tuple[int, ...] = _setting((1, 2, 4, 8, 12), _BETTING, _bets, is_saved=True)
+    true_count: bool = _setting(False, _BETTING, is_saved=True)
+    auto_play: bool = _setting(False, _BETTING, is_saved=True)
     reveal_unseen: bool = _setting(False, _BETTING)
-    chips: float = _setting(200, ["bankroll"], _chips, is_seen=True)
+    chips: float = _setting(200, ["bankroll"], _chips, is_saved=True)
     goal: float | None = _setting(None, ["bankroll"], _chips)
     max_rounds: int = _setting(
-        1000, ["bankroll"], partial(parse_whole, low=1, high=limits.TRIP_ROUNDS), is_seen=True
+        1000, ["bankroll"], partial(parse_whole, low=1, high=limits.TRIP_ROUNDS), is_saved=True
     )
     natural: bool = _setting(False, ["classic"])
     sab: bool = _setting(True, ["classic"])
@@ -84,8 +85,9 @@ class EnvSettings:
         object.__setattr__(
             self, "reward", parse_choice(self.reward or rewards[0], "reward", rewards)
         )
-        if self.observation == "cards" and not self.takes_bets:
-            raise InputError("Only Shoe and Bankroll have the observation 'cards'.")
+        object.__setattr__(self, "observation", self._checked_observation())
+        if self.observation == "markov":
+            self._check_that_it_has_a_model()
         if self.observation == "cards" and self.true_count:
             raise InputError("The cards observation leaves counting to you. Drop true_count.")
         if self.observation == "discrete" and self.observe_rules:
@@ -97,6 +99,30 @@ class EnvSettings:
                 f"The goal ({self.goal:g}) must be above the chips at the start ({self.chips:g})."
             )
 
+    def _checked_observation(self) -> str:
+        own = OBSERVATIONS[self.env]
+        kinds = dict.fromkeys(kind for each in OBSERVATIONS.values() for kind in each)
+        kind = parse_choice(self.observation or own[0], "observation", kinds)
+        if kind not in own:
+            envs = " and ".join(env.title() for env in ENVS if kind in OBSERVATIONS[env])
+            raise InputError(f"Only {envs} have the observation '{kind}'. Use one of {own}.")
+        return kind
+
+    def _check_that_it_has_a_model(self) -> None:
+        if self.observe_rules or self.true_count:
+            raise InputError(
+                "A markov observation is one number. Drop observe_rules and true_count."
+            )
+        if self.env == "round" and self.reward == "chips":
+            raise NoModelError(
+                "Under reward='chips' the last step pays for finished hands, which no state holds, "
+                "so there is no markov model. Use reward='per-hand'."
+            )
+        if self.env == "bankroll" and not self.auto_play:
+            raise NoModelError(
+                "Bankroll's markov states are those of its bets. Add auto_play=True."
+            )
+
     @property
     def takes_bets(self) -> bool:
         return self.env in _BETTING
@@ -104,9 +130,9 @@ class EnvSettings:
     @property
     def seen(self) -> dict[str, Any]:
         """Those that give observations and actions their meaning, as JSON values."""
-        names = (name for name, each in fields_of(self.env).items() if each.metadata["is_seen"])
+        names = (name for name, each in fields_of(self.env).items() if each.metadata["is_saved"])
         values = {name: getattr(self, name) for name in names}
-        if self.goal and self.observation == "discrete":  # it sets the steps in which chips show
+        if self.goal and self.observation in ("discrete", "markov"):  # it sets their numbers
             values["goal"] = self.goal
         return values | ({"bets": list(self.bets)} if self.takes_bets else {})
 

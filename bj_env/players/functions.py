@@ -10,7 +10,8 @@ import numpy as np
 
 from bj_env.errors import AgentError, InputError
 from bj_env.game.table import Table
-from bj_env.observations.observers import Masks, Observer, observer_for
+from bj_env.observations.choosing import observer_for
+from bj_env.observations.observers import Masks, Observer
 from bj_env.rules import Rules
 from bj_env.rules.actions import as_action
 from bj_env.rules.decisions import Numbers

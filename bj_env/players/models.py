@@ -10,9 +10,10 @@ from gymnasium import spaces
 from numpy.typing import NDArray
 
 from bj_env.errors import InputError, OtherRulesWarning
+from bj_env.observations.choosing import observer_for
 from bj_env.observations.layout import HAND_FEATURES, IS_BETTING, SPLIT_HAND, UP_CARD, without_stack
 from bj_env.observations.notes import made_with
-from bj_env.observations.observers import Masks, Observer, observer_for
+from bj_env.observations.observers import Masks, Observer
 from bj_env.players.policies import Policy, best_legal
 from bj_env.players.wrappers import kind_of_env, observer_of_env
 from bj_env.rules import Rules

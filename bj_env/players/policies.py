@@ -11,19 +11,22 @@ from bj_env.errors import InputError
 from bj_env.game.agent import action_without_a_hand, move_or_fallback
 from bj_env.game.views import View, decision_in
 from bj_env.kernel.state import CHIP, DEEP_STACK, Records
-from bj_env.observations.observers import Masks, Observer, ShoeObserver, observer_for
+from bj_env.observations.choosing import observer_for
+from bj_env.observations.observers import Masks, Observer, ShoeObserver
 from bj_env.prompts.prompt import view_in_words
-from bj_env.rules.actions import MOVES, Action, action_number, as_action
+from bj_env.rules.actions import MOVES, Action, Phase, action_number, as_action
 from bj_env.rules.cards import full_shoe
 from bj_env.rules.decisions import (
     FALLBACK,
     HAND_SIZES,
     NO_HAND,
     ONE_HOT_MOVES,
+    Context,
     Moves,
     Numbers,
     PolicyTable,
     are_legal,
+    context_number,
     entries_for,
     entry_for,
     with_hand_sizes,
@@ -235,6 +238,8 @@ def _raw_obs_of(view: View, observer: Observer) -> Records:
         raw_obs["state_index"] = view.state_index
         raw_obs["cards"] = len(view.hand.cards)
         raw_obs["total"] = view.hand.total
+        if observer.is_markov:
+            raw_obs["context"] = context_number(*_context_of(view))
     if raw_obs["state_index"][0] != NO_HAND:
         raw_obs["bet"] = view.seats[view.seat].bet
     if not observer.bet_sizes:  # to read the unseen cards would mark it as a counter
@@ -244,3 +249,12 @@ def _raw_obs_of(view: View, observer: Observer) -> Records:
     if view.chips < DEEP_STACK / 2:
         raw_obs["chips"] = round(view.chips * CHIP)
     return raw_obs
+
+
+def _context_of(view: View) -> Context:
+    hand = view.hand
+    first, second = (card.value for card in hand.cards[:2])
+    shows_card = hand.is_split or (view.phase == Phase.INSURING and first == second)
+    hands = len(view.seats[view.seat].hands)
+    waiting = hands - view.hand_number - 1
+    return Context(hand.is_blackjack, first if shows_card else 0, waiting, hands)

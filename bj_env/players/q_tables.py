@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 from numpy.typing import NDArray
 
 from bj_env.errors import InputError
@@ -53,9 +54,8 @@ class TablePolicy:
         self._observer = observer
         self._probabilities = probabilities
         self.may_lack = False
-        raw_obs = observer.at_the_start(np.zeros(1, int))
-        (any_observation,) = observer.one_by_one(observer.observe(raw_obs))
-        self._size = len(_key(any_observation))
+        space = observer.observation_space()
+        self._size = len(space) if isinstance(space, spaces.Tuple) else math.prod(space.shape or ())
         self._array: NDArray[Any] | None = None
         self._entries: dict[Key, Any] = {}
         self._default: Any = None
@@ -63,7 +63,7 @@ class TablePolicy:
             self._read_array(_array(table))
         else:
             self._read_dict(table)
-        if observer.name == "classic" and not observer.is_wrapped:
+        if observer.settings.observation == "tuple" and not observer.is_wrapped:
             self._entries = _as_in_the_textbook(self._entries)
 
     def __call__(self, observations: Any, masks: Masks) -> Any:

@@ -13,8 +13,9 @@ from bj_env.errors import AgentError, InputError
 from bj_env.game.agent import Agent, ask_action, counts_cards, move_or_fallback
 from bj_env.game.strategy_agent import StrategyAgent, strategy_of
 from bj_env.game.views import View
+from bj_env.observations.choosing import observer_for
 from bj_env.observations.notes import made_with
-from bj_env.observations.observers import Observer, observer_for
+from bj_env.observations.observers import Observer
 from bj_env.observations.settings import settings_of
 from bj_env.players import functions, models
 from bj_env.players.policies import BettingPolicyAgent, Policy, PolicyAgent, policy_agent
@@ -254,6 +255,9 @@ def _policy_agent(
             observer.is_discrete and hasattr(player, "predict")
         ):
             agent.batch_size = 1
+        if isinstance(policy, TablePolicy):
+            policy.may_lack = fallback
+    elif observer.is_markov:  # it is no table of moves
         if isinstance(policy, TablePolicy):
             policy.may_lack = fallback
     elif isinstance(policy, TablePolicy):

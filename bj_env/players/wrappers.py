@@ -15,7 +15,8 @@ from gymnasium.envs.toy_text.blackjack import BlackjackEnv
 from gymnasium.vector.utils import concatenate, create_empty_array, iterate
 
 from bj_env.errors import InputError
-from bj_env.observations.observers import Observer, observer_with
+from bj_env.observations.choosing import observer_with
+from bj_env.observations.observers import Observer
 from bj_env.observations.settings import settings_of
 from bj_env.rules import Rules
 

@@ -11,11 +11,12 @@ one. An *entry* is a place in such a table.
 
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bj_env import limits
 from bj_env.jit.arrays import read_only
 from bj_env.rules import Rules
 from bj_env.rules.actions import (
@@ -29,7 +30,7 @@ from bj_env.rules.actions import (
     SURRENDER,
     Action,
 )
-from bj_env.rules.cards import ACE, VALUES, value_name
+from bj_env.rules.cards import ACE, TEN, VALUES, value_name
 
 # Rows: hard 4 to 21, soft 12 to 21, pairs of A to T, bust. A pair's row is used only while it
 # may be split, so the row tells whether SPLIT is legal.
@@ -221,3 +222,26 @@ def with_short_stacks(decisions: Numbers) -> Numbers:
     )
     short = state_index_of(ROW_UNPAIRED[ROW[each]], UP[each], IN_SPLIT[each], action_sets)
     return np.asarray(np.union1d(decisions, decisions - each + short))
+
+
+class Context(NamedTuple):
+    """What a Markov state holds beside its decision."""
+
+    is_blackjack: bool = False
+    card: int = 0  # the one that was split; or while insurance is on offer, that of a pair
+    waiting: int = 0  # hands of the split that play after this one
+    hands: int = 1  # of the seat, in all
+
+
+def context_number(is_blackjack: Any, card: Any, waiting: Any, hands: Any) -> Any:
+    """Of a `Context`'s fields."""
+    most = limits.HANDS_PER_SEAT
+    return ((card * most + hands - 1) * most + waiting) * 2 + is_blackjack
+
+
+ENDED = context_number(False, TEN + 1, 0, 1)  # in place of a context, once the episode is over
+
+
+def markov_key(decision: Any, context: Any) -> Any:
+    """One number for a decision and its context's number. Of numbers, or of arrays of them."""
+    return context * DECISIONS + decision

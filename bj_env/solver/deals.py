@@ -109,6 +109,9 @@ class Deals:
                 splits[int(start)] = SplitDeals(Split(rules, up, pair, unseen), up)
         return splits
 
+    def split_of(self, pair: int) -> Split:
+        return self.splits[int(PAIR_STARTS[pair - 1])].split
+
     def values(self, policy: PolicyTable | None, *, every_split: bool = True) -> Floats:
         """[hand, move], with later play by a policy whose moves are legal, or else the best."""
         values = self.unsplit_values(policy)

@@ -44,6 +44,13 @@ class _Hands(NamedTuple):
     played: Floats
     values: Floats  # [hand, move], times `played`
     probabilities: Floats  # [hand, move]
+    drawn: Ints  # the multiset of each one's cards, after any `split_card`
+    split_card: int = 0
+
+    @property
+    def share(self) -> Floats:
+        """Its weight among the hands of its decision, were there no peek."""
+        return self.held + _HARDLY * self.could_be_held
 
 
 def decision_values(
@@ -58,7 +65,7 @@ def decision_values(
     for deals, up_probability in zip(all_deals, up_probabilities, strict=True):
         for hands in _groups(deals, policy):
             entries = entries_for(hands.decisions, size)
-            share = hands.held + _HARDLY * hands.could_be_held
+            share = hands.share
             np.add.at(q, entries, share[:, None] * hands.values)
             np.add.at(v, entries, share * (hands.values * hands.probabilities).sum(axis=1))
             np.add.at(weight, entries, share * hands.played)
@@ -66,6 +73,14 @@ def decision_values(
     entries = np.flatnonzero(weight)
     q = np.where(MASKS[entries % STATES], q[entries] / weight[entries, None], -np.inf)
     return DecisionValues(entries, q, v[entries] / weight[entries], visits[entries])
+
+
+def hands_held(deals: Deals) -> Iterator[tuple[int, int, int, float]]:
+    """Each hand's split card or 0, decision, multiset, and weight under optimal play."""
+    for hands in _groups(deals, None):
+        weights = hands.share * hands.played
+        for row in np.flatnonzero(weights > 0).tolist():
+            yield hands.split_card, int(hands.decisions[row]), int(hands.drawn[row]), weights[row]
 
 
 def _groups(deals: Deals, policy: PolicyTable | None) -> Iterator[_Hands]:
@@ -86,7 +101,7 @@ def _groups(deals: Deals, policy: PolicyTable | None) -> Iterator[_Hands]:
     hands.spread(held, probabilities[:, HIT])
     hands.spread(could_be_held, np.ones(len(values)))
     reach = held * hands.may_hit, could_be_held * hands.may_hit
-    yield _Hands(decisions, *reach, hands.played, values, probabilities)
+    yield _Hands(decisions, *reach, hands.played, values, probabilities, np.arange(len(values)))
 
     for start, own in deals.splits.items():
         dealt = deals.start_probabilities[start]
@@ -106,7 +121,7 @@ def _groups(deals: Deals, policy: PolicyTable | None) -> Iterator[_Hands]:
         )
         ones = np.ones(len(STARTS))
         yield _Hands(
-            deals.insurance, deals.probabilities, deals.probabilities, ones, answers, chosen
+            deals.insurance, deals.probabilities, deals.probabilities, ones, answers, chosen, STARTS
         )
 
 
@@ -159,7 +174,7 @@ def _split_hands(
         values[-1, SPLIT] = played[-1] * _resplit_value(split, plan, is_best=policy is None)
     could_be_held = dealt * np.maximum(possible[:, 0], real[:, 0] * is_held)
     reach = splits * real[:, 0] * is_held * has_choice, could_be_held * has_choice
-    return _Hands(decisions, *reach, played, values, probabilities)
+    return _Hands(decisions, *reach, played, values, probabilities, rows, split.pair)
 
 
 def _best_play(split: Split, decisions: Ints) -> Floats:

@@ -4,6 +4,8 @@ second.
 The probabilities of the first three cards are exact. Each first move's value is taken as linear in
 the shares of the cards that are left, with slopes from solving the full shoe less one card of each
 value. The best of the moves is then played, and insurance is taken where it pays.
+
+A *line* is that linear model, for one first move of one deal: ten slopes, and two more terms.
 """
 
 import math
@@ -27,16 +29,18 @@ from bj_env.solver.multisets import CARDS_IN, Floats, Ints
 from bj_env.solver.solution import basic_moves, solve, without_ev_neutral_rules
 
 _DEALT = (CARDS_IN[STARTS] + np.eye(10)[:, None]).astype(np.float64)  # [up, starting hand, value]
-_ILLEGAL = -9.0
+_ILLEGAL = -9.0  # below any real value; minus infinity would spoil the slopes
 _BATCH = STACK_FLOATS  # lines at a time
-# The last two terms of a line.
-_AT_NO_SHARE = 10
-_OF_DEALT_CARDS = 11
+_INTERCEPT = 10
+_OF_DEALT_CARDS = 11  # the slopes' sum over the deal's three cards, which are no longer unseen
 _insurance_gain = always_inlined(insurance_gain)
 
 
 def edge_of(rules: Rules, unseen: Floats, *, by_basic: bool = False) -> float:
-    """With the best play, or with basic strategy, in bets."""
+    """An estimate of the next round's EV in bets, with the best play or with basic strategy.
+
+    `unseen` holds ten counts: A, 2 ... 9, T.
+    """
     # Fewer than ten cards would run out, and the discards come back.
     if rules.is_infinite or sum(unseen.tolist()) < 10:
         return solve(rules).basic_ev if by_basic else solve(rules).optimal_ev
@@ -69,7 +73,7 @@ def _find_best(unseen: Floats, per_card: float, lines: Floats, deals: Ints, best
             change = -lines[batch, _OF_DEALT_CARDS, i]
             for card in range(10):
                 change += lines[batch, card, i] * unseen[card]
-            values[i] = lines[batch, _AT_NO_SHARE, i] + change * per_card
+            values[i] = lines[batch, _INTERCEPT, i] + change * per_card
         for i in range(_BATCH):
             deal = unsigned(deals[batch, i])
             best[deal] = values[i] if values[i] > best[deal] else best[deal]
@@ -95,7 +99,7 @@ def _sum_over_deals(unseen: Floats, values: Floats) -> float:
 
 @lru_cache(maxsize=8)
 def _lines(rules: Rules, by_basic: bool) -> tuple[Floats, Ints]:
-    """A line for each legal first move, as [batch, term, place], and the number of its deal.
+    """A line for each legal first move, as [batch, term, line], and the number of its deal.
 
     Ten terms are the slopes in each value's share.
     """
@@ -105,9 +109,10 @@ def _lines(rules: Rules, by_basic: bool) -> tuple[Floats, Ints]:
     effects = np.stack(
         [_start_values(rules, shoe, policy) - fresh for shoe in full - np.eye(10)], axis=-1
     )
+    # A card removed is a share of those that stay unseen: all but it and the three dealt.
     slopes = -effects * (full.sum() - 4)
-    at_no_share = fresh - np.einsum("usv,usmv->usm", (full - _DEALT) / (full.sum() - 3), slopes)
-    terms = np.stack([at_no_share, np.einsum("usv,usmv->usm", _DEALT, slopes)], axis=-1)
+    intercepts = fresh - np.einsum("usv,usmv->usm", (full - _DEALT) / (full.sum() - 3), slopes)
+    terms = np.stack([intercepts, np.einsum("usv,usmv->usm", _DEALT, slopes)], axis=-1)
     lines = np.concatenate([slopes, terms], axis=-1).reshape(-1, fresh.shape[-1], 12)
     legal = np.argwhere(fresh.reshape(len(lines), -1).T > _ILLEGAL)
     # The last batch is filled up with repeats, which change no maximum.

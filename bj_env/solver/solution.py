@@ -180,6 +180,10 @@ class Solution:
         """The same, for a table that tells every number of cards apart."""
         return read_only(np.unique(np.concatenate([deals.decisions() for deals in self._deals])))
 
+    def deals_against(self, up: int) -> Deals:
+        """The solver's own record of the rounds with this `up` card."""
+        return self._deals[up - 1]
+
     def ev_of(self, moves: PolicyTable) -> float:
         """The exact value of a way to play.
 

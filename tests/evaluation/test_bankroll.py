@@ -3,7 +3,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from helpers import NO_SPLITS, bankroll, random_game
+from helpers import NO_SPLITS, bankroll, random_game, reference, rules_of
 
 from bj_agents import load_agent
 from bj_env import decode_observation, describe_observation, evaluate, evaluate_shoe
@@ -15,16 +15,12 @@ def boldest(observations, masks):
     return masks.shape[1] - 1 - masks[:, ::-1].argmax(axis=1)
 
 
-@pytest.mark.parametrize(
-    ("changes", "chips", "goal", "bets", "rounds", "best"),
-    [
-        ({}, 20, 40, (1, 2, 4, 8, 12), 100, 0.481344773066),
-        ({}, 10, 50, (1, 2, 5, 10), 20, 0.179282430556),
-        ({"hit_soft_17": True}, 30, 36, (1, 2, 3), 5, 0.391397163942),
-    ],
-)
-def test_best_chances_match_a_separate_calculator(changes, chips, goal, bets, rounds, best):
-    env = bankroll(NO_SPLITS | changes, chips=chips, goal=goal, bets=bets, max_rounds=rounds)
+@pytest.mark.parametrize("row", reference("goals.csv"), ids=lambda row: row["goal"])
+def test_best_chances_match_a_separate_calculator(row):
+    chips, goal, rounds = (int(row[key]) for key in ("chips", "goal", "max_rounds"))
+    bets = tuple(map(int, row["bets"].split()))
+    best = float(row["best_chance"])
+    env = bankroll(rules_of(row), chips=chips, goal=goal, bets=bets, max_rounds=rounds)
     graded = evaluate(boldest, env)
     assert (graded.ev + graded.regret, graded.goal) == pytest.approx((best, graded.ev), abs=1e-11)
     assert graded.bets[chips] == bets[-1]

@@ -16,8 +16,9 @@ from bj_env.evaluation.bankroll import evaluate_bankroll
 from bj_env.evaluation.episodes import play_episodes
 from bj_env.evaluation.exact import evaluate_hands
 from bj_env.evaluation.protocol import EVALUATION_SEED
+from bj_env.observations.choosing import observer_for
 from bj_env.observations.layout import IS_NEW_SHOE, SHOWN
-from bj_env.observations.observers import BankrollObserver, Observer, observer_for
+from bj_env.observations.observers import BankrollObserver, Observer
 from bj_env.players.policies import PolicyAgent
 from bj_env.render import plots
 from bj_env.render.chart import chart_picture
