@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from bj_env.evaluation import evaluate, evaluate_shoe
     from bj_env.game.table import Table
     from bj_env.game.views import View
-    from bj_env.players.policies import encode_observation
+    from bj_env.players.policy_agent import encode_observation
     from bj_env.players.resolving import as_agent
     from bj_env.simulation import simulate
     from bj_env.solver import move_values, solve
@@ -56,7 +56,7 @@ _LAZY = {
     "as_agent": "players.resolving",
     "decode_observation": "envs",
     "describe_observation": "envs",
-    "encode_observation": "players.policies",
+    "encode_observation": "players.policy_agent",
     "evaluate": "evaluation",
     "evaluate_shoe": "evaluation",
     "move_values": "solver",

@@ -20,6 +20,7 @@ PRECISION = 1e-7  # the finest
 TRIPS = 1_000_000
 TRIP_ROUNDS = 1_000_000
 BANKROLL_STATES = 5_000_000  # stacks times rounds, for an exact value
+WRAPPED_STATES = 200_000  # the same, when each must be dealt in a copy of an env
 MODEL_STATE_BETS = 1_500_000  # states times bets, for `P` in Bankroll
 SWEEP_ROWS = 1_000
 AGENTS = 100

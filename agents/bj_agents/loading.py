@@ -1,5 +1,6 @@
 """Finds the player that a name, a file or `module:object` stands for."""
 
+import dataclasses
 import re
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
@@ -15,12 +16,13 @@ from bj_agents.trained import load_trained, looks_trained
 from bj_env import as_agent, limits
 from bj_env.counting import SYSTEMS, load_system
 from bj_env.errors import AgentError, BlackjackError, FileError, InputError, require_extra
+from bj_env.players.player import ResolvedPlayer, of_agent
+from bj_env.players.policy_players import Told
 from bj_env.players.q_table_files import read_table
-from bj_env.players.resolving import own_game_of
+from bj_env.players.resolving import resolve_player
 from bj_env.rules import Rules, RulesLike, load_rules
 from bj_env.strategy.chart_files.reader import read_chart
 from bj_env.strategy.chart_files.sources import named_paths
-from bj_env.table import Agent, StrategyAgent
 from bj_env.text.files import StrPath, check_size, exists, explained
 from bj_env.text.output import quoted
 from bj_env.text.parsing import did_you_mean, name_key
@@ -38,13 +40,14 @@ def load_agent(
     sit_out_below: int | None = None,
     allow_code_execution: bool = False,
     fallback: bool = False,
+    masked: bool | None = None,
     two_hands_from: int | None = None,
     leave_below: int | None = None,
     leave_rounds: int | None = None,
     deck_estimate: str | None = None,
     rounding: str | None = None,
     ace_side_count: float | None = None,
-) -> Agent:
+) -> ResolvedPlayer:
     """Find a player by its name or its file.
 
     The last six arguments, `ramp` and `sit_out_below` are a counter's habits, as in
@@ -60,6 +63,7 @@ def load_agent(
         sit_out_below: The count below which it does not bet.
         allow_code_execution: Load an SB3 zip, although that can run any code.
         fallback: As for `bj_env.as_agent`.
+        masked: As for `bj_env.as_agent`.
         two_hands_from: The count from which it plays two hands.
         leave_below: The count below which it walks to a new shoe.
         leave_rounds: The rounds that this takes.
@@ -90,23 +94,23 @@ def load_agent(
         rounding=rounding,
         ace_side_count=ace_side_count,
     )
-    load = partial(_load, files, habits, seed, allow_code_execution, fallback)
-    agent: Any = load(None if rules is None else load_rules(rules))
+    told = Told(fallback=fallback, masked=masked, name=str(files[0]))
+    load = partial(_load, files, habits, seed, allow_code_execution, told)
+    player = load(None if rules is None else load_rules(rules))
     if rules is None and kind_of(files[0]) not in ("own", "human", "random"):
-        agent.for_game = _ForAnyGame(load, agent)
-    made: Agent = agent
-    return made
+        return dataclasses.replace(player, remake=_ForAnyGame(load))
+    return player
 
 
 class _ForAnyGame:
-    def __init__(self, load: Callable[[Rules], Agent], for_six_deck: Agent) -> None:
+    def __init__(self, load: Callable[[Rules], ResolvedPlayer]) -> None:
         self._load = load
-        self._agents = {own_game_of(for_six_deck) or Rules(): for_six_deck}
+        self._players: dict[Rules, ResolvedPlayer] = {}
 
-    def __call__(self, rules: Rules) -> Agent:
-        if rules not in self._agents:
-            self._agents[rules] = self._load(rules)
-        return self._agents[rules]
+    def __call__(self, rules: Rules) -> ResolvedPlayer:
+        if rules not in self._players:
+            self._players[rules] = self._load(rules)
+        return self._players[rules]
 
 
 def _load(
@@ -114,39 +118,39 @@ def _load(
     habits: scripted.Habits,
     seed: int | None,
     allow_code: bool,
-    fallback: bool,
+    told: Told,
     named: Rules | None,
-) -> Agent:
+) -> ResolvedPlayer:
     spec = files[0]
     rules = named or Rules()
     kind = "chart" if len(files) > 1 else kind_of(spec)
     if is_a_system := kind in (*SYSTEMS, "system"):
-        agent = as_agent(habits.for_system(load_system(spec)), rules)
+        player = as_agent(habits.for_system(load_system(spec)), rules)
     elif kind in NAMES:
-        agent = _named(kind, rules, seed)
+        player = _named(kind, rules, seed)
     elif kind == "own":
-        agent = load_own(str(spec), named, fallback)
+        player = load_own(str(spec), named, told)
     elif kind == "zip":
-        agent = load_sb3_zip(Path(spec), rules, allow_code=allow_code)
+        player = resolve_player(load_sb3_zip(Path(spec), allow_code=allow_code), named, told)
     elif kind == "trained":
-        agent = load_trained(spec, rules, str(spec))
+        player = load_trained(spec, named, str(spec))
     elif kind == "table":
         try:
-            agent = as_agent(read_table(spec), named, fallback=fallback)
+            player = resolve_player(read_table(spec), named, told)
         except FileError:
             raise
         except InputError as error:
             raise FileError(f"{spec}: {error}") from None
     elif kind == "chart":
-        agent = as_agent(read_chart(files, rules), rules)
+        player = as_agent(read_chart(files, rules), rules)
     else:
         raise AgentError(
             f"{spec} is a recorded game, which cannot play on. Give it to bj benchmark."
         )
-    agent = habits.for_agent(agent, rules, is_a_system=is_a_system)
-    if isinstance(agent, StrategyAgent) and kind not in ("own", "random", "table"):
-        agent.rules = rules
-    return as_agent(agent, named, fallback=fallback)
+    player = habits.for_player(player, is_a_system=is_a_system)
+    if player.strategy is not None and kind not in ("own", "random", "table"):
+        return dataclasses.replace(player, made_for=player.rules)
+    return player
 
 
 def chart_files(spec: StrPath | Sequence[StrPath]) -> list[StrPath]:
@@ -188,36 +192,31 @@ def kind_of(spec: StrPath) -> str:
     return "table" if path.is_file() and read_table(path) is not None else "chart"
 
 
-def _named(name: str, rules: Rules, seed: int | None) -> Agent:
+def _named(name: str, rules: Rules, seed: int | None) -> ResolvedPlayer:
     if name in SHIPPED:
         return load_trained(Path(__file__).parent / "shipped" / f"{name}.safetensors", rules, name)
     if name == "random":
-        return scripted.random_player(seed)
+        return scripted.random_player(rules, seed)
     if name == "human":
-        return Human()
+        return of_agent(Human(), rules)
     if name == "martingale":
-        return Martingale(rules)
+        return of_agent(Martingale(rules), rules)
     if name == "perfect":
-        return Perfect(rules)
+        return of_agent(Perfect(rules), rules)
     return scripted.dealer_player(rules) if name == "dealer" else scripted.basic_player(rules)
 
 
-def load_own(spec: str, rules: Rules | None, fallback: bool) -> Agent:
+def load_own(spec: str, rules: Rules | None, told: Told) -> ResolvedPlayer:
     module, _, name = spec.rpartition(":")
     try:
-        return as_agent(
-            reduce(getattr, name.split("."), import_own(module)),
-            rules,
-            name=spec,
-            fallback=fallback,
-        )
+        return resolve_player(reduce(getattr, name.split("."), import_own(module)), rules, told)
     except BlackjackError as error:
         raise AgentError(f"Cannot load {spec}: {error}") from error
     except Exception as error:  # it is the user's code that runs here
         raise AgentError(f"Cannot load {spec}: {type(error).__name__}: {error}") from error
 
 
-def load_sb3_zip(path: Path, rules: Rules, *, allow_code: bool) -> Agent:
+def load_sb3_zip(path: Path, *, allow_code: bool) -> Any:
     if not allow_code:
         raise FileError(
             f"{path} is a Stable-Baselines3 zip, and loading one can run any code. "
@@ -232,7 +231,7 @@ def load_sb3_zip(path: Path, rules: Rules, *, allow_code: bool) -> Agent:
         raise FileError(
             f"{path} is not a model that Stable-Baselines3 can load: {error}"
         ) from error
-    return as_agent(model, rules, name=str(path))
+    return model
 
 
 def _algorithm_of(path: Path) -> Any:

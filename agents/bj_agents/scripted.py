@@ -9,7 +9,7 @@ from bj_env.counting import CountingSystem, load_system
 from bj_env.counting.system import bets_by_count, parse_count, ramp_in_minimum_bets
 from bj_env.errors import InputError
 from bj_env.game.agent import action_without_a_hand
-from bj_env.game.strategy_agent import strategy_of
+from bj_env.players.player import ResolvedPlayer, of_strategy
 from bj_env.rules import Rules, RulesLike, load_rules
 from bj_env.rules.actions import HIT, STAND
 from bj_env.rules.cards import full_shoe
@@ -17,27 +17,27 @@ from bj_env.rules.decisions import ROW, ROW_IS_SOFT, ROW_TOTAL, STATES, made_leg
 from bj_env.solver import effects_of_removal, solve
 from bj_env.solver.solution import basic_moves
 from bj_env.strategy.arrays import AT_RANDOM, COUNTS, Strategy
-from bj_env.table import Agent, StrategyAgent, View, view_values
+from bj_env.table import StrategyAgent, View, view_values
 
 _OF_A_SYSTEM = ("deck_estimate", "rounding", "ace_side_count")
 
 
-def random_player(seed: int | None = None) -> StrategyAgent:
+def random_player(rules: Rules, seed: int | None = None) -> ResolvedPlayer:
     """Any legal move, each as likely as the next."""
-    return StrategyAgent(Strategy(np.full(STATES, AT_RANDOM, np.uint8)), seed)
+    return of_strategy(Strategy(np.full(STATES, AT_RANDOM, np.uint8)), rules, seed)
 
 
-def dealer_player(rules: Rules) -> StrategyAgent:
+def dealer_player(rules: Rules) -> ResolvedPlayer:
     """Draws as the dealer does. Where he draws by chance, it does what he does more often."""
     total = ROW_TOTAL[ROW]
     hits = (total < 17) | (rules.hit_soft_17 & ROW_IS_SOFT[ROW] & (total == 17))
     for listed, probability in rules.dealer_draws.items():
         hits[total == listed] = probability > 0.5
-    return StrategyAgent(Strategy(made_legal(np.where(hits, HIT, STAND))))
+    return of_strategy(Strategy(made_legal(np.where(hits, HIT, STAND))), rules)
 
 
-def basic_player(rules: Rules) -> StrategyAgent:
-    return StrategyAgent(Strategy(basic_moves(rules)))
+def basic_player(rules: Rules) -> ResolvedPlayer:
+    return of_strategy(Strategy(basic_moves(rules)), rules)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -60,10 +60,11 @@ class Habits:
         }
         return dataclasses.replace(system, **changes)
 
-    def for_agent(self, agent: Agent, rules: Rules, *, is_a_system: bool) -> Agent:
+    def for_player(self, player: ResolvedPlayer, *, is_a_system: bool) -> ResolvedPlayer:
         if self == Habits():
-            return agent
-        strategy = strategy_of(agent)
+            return player
+        rules = player.rules
+        strategy = player.strategy
         needs_a_system = any(getattr(self, key) is not None for key in _OF_A_SYSTEM)
         if strategy is None or not strategy.keeps_count or (needs_a_system and not is_a_system):
             raise InputError("A counter's bets and habits need a counting system, such as hi-lo.")
@@ -78,7 +79,8 @@ class Habits:
             strategy = strategy._replace(leaves_below=parse_count(self.leave_below))
         if self.leave_rounds is not None:
             strategy = strategy._replace(leave_rounds=self.leave_rounds)
-        return StrategyAgent(strategy._replace(bets=bets))
+        changed = of_strategy(strategy._replace(bets=bets), rules)
+        return dataclasses.replace(changed, learnt_luck_free=player.learnt_luck_free)
 
 
 class Martingale:

@@ -1,5 +1,6 @@
 """Trained files, and how they play, with NumPy alone. docs/formats.md describes them."""
 
+import dataclasses
 import hashlib
 import json
 from dataclasses import dataclass
@@ -14,14 +15,17 @@ from bj_env import limits
 from bj_env.errors import FileError
 from bj_env.observations.choosing import observer_for
 from bj_env.observations.layout import HAND_FEATURES, IS_NEW_SHOE, SHOWN, STACK_LEVELS, stack_level
-from bj_env.observations.observers import Masks
+from bj_env.observations.observers import Masks, Observer
 from bj_env.players.models import warn_of_other_rules
-from bj_env.players.policies import PolicyAgent, policy_agent
+from bj_env.players.player import ResolvedPlayer, of_strategy
+from bj_env.players.policies import BatchPolicy, Policy
+from bj_env.players.policy_agent import PolicyAgent
+from bj_env.players.policy_players import of_policy_agent
+from bj_env.players.tabulating import table_of_moves
 from bj_env.rules import Rules
 from bj_env.rules.actions import MOVES
 from bj_env.rules.decisions import DECISIONS, STATES
 from bj_env.strategy.arrays import BY_WEIGHTS, COUNTS, VALUE_SLOTS, Strategy, best_by_slot
-from bj_env.table import Agent, StrategyAgent
 from bj_env.text.files import StrPath, read_bytes, write_atomically
 from bj_env.text.settings import check_version
 
@@ -83,42 +87,54 @@ def _digest(about: dict[str, Any], tensors: Tensors) -> str:
     return digest.hexdigest()
 
 
-def load_trained(path: StrPath, rules: Rules, name: str) -> Agent:
+def load_trained(path: StrPath, named: Rules | None, name: str) -> ResolvedPlayer:
+    """Without rules, a player of the Bankroll env keeps its own, and any other plays `six-deck`."""
     trained = read_trained(path)
+    has_own_game = named is None and trained.observation.get("env") == "bankroll"
+    rules = trained.rules if has_own_game else named or Rules()
     try:
-        agent = trained_agent(trained, rules)
+        player = trained_player(trained, rules)
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
         raise FileError(f"{path} does not fit its learner or these rules: {error}") from error
     warn_of_other_rules(name, trained.rules, rules)
-    agent.learnt_luck_free = trained.settings.get("reward") == "luck-free"
-    return agent
+    is_luck_free = trained.settings.get("reward") == "luck-free"
+    return dataclasses.replace(player, learnt_luck_free=is_luck_free, has_own_game=has_own_game)
 
 
-def trained_agent(trained: TrainedFile, rules: Rules) -> StrategyAgent | PolicyAgent:
+def observer_as_trained(trained: TrainedFile, rules: Rules) -> Observer:
+    """In Bankroll, with the reward and the goal by which it was trained."""
+    settings = dict(trained.observation)
+    if settings.get("env") == "bankroll":
+        settings["reward"] = trained.settings.get("reward", "chips")
+    return observer_for(rules, made_for=trained.rules, **settings)
+
+
+def trained_player(trained: TrainedFile, rules: Rules) -> ResolvedPlayer:
     tensors = trained.tensors
     if not all(np.isfinite(tensor).all() for tensor in tensors.values()):
         raise ValueError("some of its numbers are not finite")
+    if trained.learner in ("tabular", "counter") and "bet_by_stack" not in tensors:
+        return of_strategy(linear_strategy(tensors), rules)
+    observer = observer_as_trained(trained, rules)
+    agent = PolicyAgent(_policy_of(trained, observer), observer)
+    if observer.bet_sizes:
+        agent.ask(observer.at_the_start())  # fails if the network does not fit the env
+        agent.policy.restart()
+        return of_policy_agent(agent, rules)
+    return of_strategy(Strategy(table_of_moves(agent, np.arange(DECISIONS))), rules)
+
+
+def _policy_of(trained: TrainedFile, observer: Observer) -> Policy:
+    tensors = trained.tensors
     if "bet_by_stack" in tensors:
-        observer = observer_for(rules, made_for=trained.rules, **trained.observation)
-        bets = np.arange(MOVES, observer.action_count)[
-            tensors["bet_by_stack"].reshape(STACK_LEVELS)
-        ]
-        return policy_agent(partial(_bets_by_stack, bets), observer)
-    if trained.learner in ("tabular", "counter"):
-        return StrategyAgent(linear_strategy(tensors))
+        actions = np.arange(MOVES, observer.action_count)
+        bets = actions[tensors["bet_by_stack"].reshape(STACK_LEVELS)]
+        return BatchPolicy(partial(_bets_by_stack, bets))
     if trained.learner == "recurrent":
-        observer = observer_for(rules, made_for=trained.rules, **trained.observation)
-        bettor = policy_agent(GruPolicy(tensors, trained.settings.get("memory", True)), observer)
-        bettor.ask(observer.at_the_start())  # fails if the network does not fit the env
-        return bettor
+        return GruPolicy(tensors, trained.settings.get("memory", True))
     if trained.learner not in ("ppo", "dqn"):
         raise ValueError(f"the learner '{trained.learner}' is unknown")
-    agent = policy_agent(
-        partial(_best_actions, tensors),
-        observer_for(rules, made_for=trained.rules, **trained.observation),
-    )
-    moves = agent.table_of_moves(np.arange(DECISIONS))  # fails if the network does not fit the env
-    return agent if agent.counts_cards else StrategyAgent(Strategy(moves))
+    return BatchPolicy(partial(_best_actions, tensors))
 
 
 def linear_strategy(tensors: Tensors) -> Strategy:
@@ -154,7 +170,7 @@ def _forward(tensors: Tensors, features: NDArray[Any]) -> NDArray[Any]:
 Array = NDArray[Any]
 
 
-class GruPolicy:
+class GruPolicy(Policy):
     """`recurrent`: a torch GRU, a linear `head` that scores bets, and perhaps layers for moves."""
 
     def __init__(self, tensors: Tensors, remembers: bool = True) -> None:
@@ -162,10 +178,10 @@ class GruPolicy:
         self._remembers = remembers
         self._memory: Array | None = None
 
-    def forget(self) -> None:
+    def restart(self) -> None:
         self._memory = None
 
-    def __call__(self, observations: Array, masks: Masks) -> Array:
+    def batch(self, observations: Array, masks: Masks) -> Array:
         return np.asarray(np.where(masks, self.scores(observations), -np.inf).argmax(axis=1))
 
     def scores(self, observations: Array) -> Array:

@@ -1,6 +1,7 @@
 """One table as a Gymnasium env."""
 
 import copy
+import uuid
 from typing import Any, Self
 
 import gymnasium as gym
@@ -12,13 +13,15 @@ from bj_env.drivers.env_steps import step_single
 from bj_env.drivers.episodes import RESET
 from bj_env.envs.action_values import regret_of
 from bj_env.envs.base import METADATA, BaseEnv, checked_mode, frame
-from bj_env.envs.tasks import Task, action_of
+from bj_env.envs.tasks import Task
 from bj_env.errors import InputError
 from bj_env.game.determinising import determinise
 from bj_env.game.views import View
 from bj_env.kernel.state import seed_table
 from bj_env.observations.observers import Masks
-from bj_env.players.resolving import Player, as_agent
+from bj_env.players.one_action import actions_of
+from bj_env.players.resolving import Player
+from bj_env.players.tape import Step, options_on_tape
 from bj_env.prompts.prompt import view_in_words
 from bj_env.prompts.replies import UNUSABLE_PENALTY
 from bj_env.rules import Rules, RulesLike
@@ -39,6 +42,7 @@ class TableEnv(BaseEnv, gym.Env[Any, Any]):
         if len(task.games) > 1:
             raise InputError("One table plays one game. Give a list of rules to gym.make_vec.")
         self._envs = task.new_envs(1)
+        self._serial = uuid.uuid4().int
         self.render_mode = checked_mode(render_mode)
         self.observation_space = self._observer.observation_space()
         self.action_space = self._observer.action_space()
@@ -53,13 +57,15 @@ class TableEnv(BaseEnv, gym.Env[Any, Any]):
 
     def view(self) -> View:
         """What a player at the table sees, for an Agent to act on."""
+        self._check_not_left_behind()
         return self._task.view(self._envs)
 
     def action_of(self, agent: Player) -> int:
         """What a player would do now, so that `env.step(env.action_of(agent))` plays it.
 
         Args:
-            agent: Anything that `as_agent` takes.
+            agent: Anything that `as_agent` takes. A policy gets this env's observation, from inside
+                any wrappers.
 
         Returns:
             Its move, or its bet: the largest on offer that is not above it, or else the smallest.
@@ -69,12 +75,13 @@ class TableEnv(BaseEnv, gym.Env[Any, Any]):
         """
         if not self._in_episode:
             raise ResetNeeded("No episode is under way. Call reset() before action_of().")
-        return action_of(as_agent(agent, self.rules), self.view())
+        return actions_of(agent, self, [self.view()], self._envs["raw_obs"])[0]
 
     def action_masks(self) -> NDArray[np.bool_]:
         """Whether each action is legal now, for MaskablePPO."""
         if self._state_index is None:
             raise ResetNeeded("Call reset() before action_masks().")
+        self._check_not_left_behind()
         return self._mask().astype(bool)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Observed:
@@ -92,6 +99,8 @@ class TableEnv(BaseEnv, gym.Env[Any, Any]):
             InputError: This env does not take an option. Nothing changes.
         """
         task = self._task
+        if self._tracks:
+            options = options_on_tape(options, self._tracks[0].state)
         openings = task.checked_reset(options, self._envs, [0]) if options else None
         if seed is not None:
             seed = parse_seed(seed)
@@ -101,6 +110,8 @@ class TableEnv(BaseEnv, gym.Env[Any, Any]):
             seed = self._own_seed()
         if seed is not None:
             seed_table(self._envs["table"], 0, seed)
+        if self._tracks:
+            self._tracks[0].begin(was_reseeded=seed is not None)
         command = task.prepare(openings[0], self._envs) if openings else RESET
         state_index, total, _, _, _, _ = step_single()(
             self._envs, task.basic, task.baselines, task.potentials, command
@@ -147,6 +158,8 @@ class TableEnv(BaseEnv, gym.Env[Any, Any]):
         self._in_episode = not ended
         observation, info = self._observe(state_index, total, illegal, net)
         if task.has_extras or self.render_mode:
+            for track in self._tracks:
+                track.note(Step(action, illegal), reward, ended, track.raw_obs)
             observation = self._with_extras(observation, info, action)
         return observation, reward, ended, False, info
 

@@ -6,19 +6,20 @@ from typing import Any
 
 import numpy as np
 
+from bj_env import limits
 from bj_env.drivers.episodes import RESET, RESET_EXPLORING, RESET_IN_STATE, WAIT
 from bj_env.envs.dealing import Step, deal_to, generator_of
 from bj_env.errors import InputError
-from bj_env.kernel.state import Records, leave_cards, stack_cards
+from bj_env.kernel.state import Records, in_hundredths, leave_cards, stack_cards
 from bj_env.observations.layout import state_and_size_of
-from bj_env.observations.markov import MarkovBankrollObserver, MarkovRoundObserver
+from bj_env.observations.markov import BankrollState, MarkovBankrollObserver, MarkovRoundObserver
 from bj_env.observations.observers import Observer
 from bj_env.rules import Rules
 from bj_env.rules.cards import VALUES, full_shoe, take_from_shoe, value_name
 from bj_env.rules.decisions import MASKS, STATES, Context, hand_state_at
 from bj_env.solver.starts import Holding, can_hold, draw_holding
 from bj_env.text.output import quoted
-from bj_env.text.parsing import parse_switch, parse_whole
+from bj_env.text.parsing import parse_money, parse_switch, parse_whole
 
 RESET_OPTIONS = {
     "round": ("cards", "unseen", "rules", "exploring_start", "state"),
@@ -124,8 +125,18 @@ def start_for(options: Mapping[str, Any], rules: Rules, observer: Observer) -> S
 
 def states_by_table(given: Any, observer: Observer, count: int) -> list[Any] | None:
     """Each table's own state, or None if one is given for them all."""
+    if isinstance(given, BankrollState):
+        return None
     space = observer.observation_space()
     dimensions = 1 if space.shape is None else len(space.shape)  # a tuple's shape is None
+    if (
+        isinstance(given, list)
+        and len(given) == count
+        and np.ndim(given) == 1
+        and space.shape != (count,)
+        and space.shape is not None
+    ):
+        return given  # of discrete observations, whatever this env's own are
     try:
         if np.ndim(given) <= dimensions:
             return None
@@ -151,6 +162,12 @@ def _checked_unseen(given: Any, rules: Rules) -> list[int]:
 
 
 def _in_state(state: Any, rules: Rules, observer: Observer) -> Start:
+    if isinstance(state, BankrollState) and observer.name == "bankroll":
+        chips = parse_money(state.chips, "A state's chips", observer.bet_sizes[0], limits.CHIPS)
+        most = observer.settings.max_rounds
+        return WithStack(
+            in_hundredths(chips), parse_whole(state.rounds_left, "rounds_left", 1, most)
+        )
     if isinstance(observer, MarkovRoundObserver):
         number = observer.checked_state(state)
         if number == len(observer.model.states):

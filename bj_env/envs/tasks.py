@@ -1,5 +1,6 @@
 """What an env's episodes are, and what it says of each action. Single and vector envs share it."""
 
+import dataclasses
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -12,7 +13,6 @@ from bj_env.drivers.env_steps import step_single
 from bj_env.envs.action_values import FreshShoeKey, values_by_count
 from bj_env.envs.starts import RESET_OPTIONS, Start, start_for, states_by_table
 from bj_env.errors import IllegalActionError, InputError, RulesError
-from bj_env.game.agent import Agent, action_without_a_hand, ask_move
 from bj_env.game.luck import why_luck_is_unknown
 from bj_env.game.table import check_action, checked_bet
 from bj_env.game.views import View, view_of
@@ -21,6 +21,7 @@ from bj_env.kernel.state import CHIP, Records, set_tables, start_afresh
 from bj_env.observations.choosing import observer_with
 from bj_env.observations.observers import Masks
 from bj_env.observations.settings import settings_of
+from bj_env.players.wrappers import dealt_afresh
 from bj_env.prompts.replies import action_in_words
 from bj_env.rules import Rules, RulesLike, load_rules
 from bj_env.rules.actions import BETTING, MOVES, SPLIT, STAND, Action
@@ -61,6 +62,7 @@ class Task(OwnsItsArrays):
         self.bet_sizes = self.observer.bet_sizes
         self.episode = self.observer.new_episode()
         self.has_extras = settings.answer_key or settings.reveal_unseen or self.observer.is_text
+        self.is_graded = False
         self.games: list[Rules] = []
         self._games_as_dealt: list[Rules] = []
         self._numbers: dict[Rules, int] = {}
@@ -72,6 +74,12 @@ class Task(OwnsItsArrays):
         self.unvalued: set[int] = set()  # games whose potentials wait for a first split
         self._first_games = self._numbers_of(first_games)
         self._key = FreshShoeKey()
+
+    def start_grading(self) -> None:
+        """For a copy's. Whoever grades it deals with illegal actions."""
+        self.settings = dataclasses.replace(self.settings, strict=False)
+        self.is_graded = True
+        self.has_extras = True
 
     def new_envs(self, count: int) -> Records:
         envs = np.zeros(count, episodes.ENV)
@@ -138,9 +146,7 @@ class Task(OwnsItsArrays):
 
     def _as_dealt(self, rules: Rules) -> Rules:
         """A lone round is dealt from a fresh shoe, which is the game that the answer key values."""
-        if self.bet_sizes:
-            return rules
-        return rules.replace(penetration=0, burn_cards=0, shuffle="random")
+        return rules if self.bet_sizes else dealt_afresh(rules)
 
     def _numbers_of(self, games: list[Rules]) -> list[int]:
         try:
@@ -231,7 +237,3 @@ def _listed(rules: Any) -> list[Rules]:
     listed = rules if isinstance(rules, list | tuple) else [rules]
     parse_whole(len(listed), "The number of games", 1, limits.GAMES)
     return list(map(load_rules, listed))
-
-
-def action_of(agent: Agent, view: View) -> int:
-    return ask_move(agent, view) if view.legal_actions else action_without_a_hand(agent, view)

@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import uuid
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self, cast
 
@@ -17,12 +18,15 @@ from bj_env.drivers.env_steps import Flags
 from bj_env.drivers.episodes import RAW_OBSERVATION
 from bj_env.envs.action_values import regret_of
 from bj_env.envs.base import METADATA, BaseEnv, checked_mode, frame
-from bj_env.envs.tasks import Games, Task, action_of
+from bj_env.envs.tasks import Games, Task
 from bj_env.errors import InputError, InvalidActionError
 from bj_env.game.determinising import determinise
 from bj_env.game.views import View
 from bj_env.kernel.state import Records, seed_table
-from bj_env.players.resolving import Player, as_agent
+from bj_env.observations.observers import one_by_one
+from bj_env.players.one_action import actions_of
+from bj_env.players.resolving import Player
+from bj_env.players.tape import Step, options_on_tape
 from bj_env.prompts.prompt import view_in_words
 from bj_env.prompts.replies import UNUSABLE_PENALTY
 from bj_env.rules import Rules
@@ -84,6 +88,7 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
 
         self._envs = task.new_envs(self.num_envs)
+        self._serial = uuid.uuid4().int
         self.raw_obs = np.zeros(self.num_envs, RAW_OBSERVATION)
         self._final_raw_obs = np.zeros(self.num_envs, RAW_OBSERVATION)
         self._values = np.zeros((self.num_envs, self._observer.action_count))
@@ -109,6 +114,7 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
         Returns:
             Its view.
         """
+        self._check_not_left_behind()
         return self._task.view(self._env(range(self.num_envs)[index]))
 
     def action_of(self, agent: Player) -> NDArray[np.int64]:
@@ -123,13 +129,13 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
         if not self._is_seeded:
             raise ResetNeeded("Call reset() before action_of().")
         views = [self.view(index) for index in range(self.num_envs)]
-        agents = {rules: as_agent(agent, rules) for rules in {view.rules for view in views}}
-        return np.array([action_of(agents[view.rules], view) for view in views])
+        return np.array(actions_of(agent, self, views, self.raw_obs))
 
     def action_masks(self) -> Flags:
         """Whether each [table, action] is legal now."""
         if not self._is_seeded:
             raise ResetNeeded("Call reset() before action_masks().")
+        self._check_not_left_behind()
         return self._observer.masks(self.raw_obs).view(bool)
 
     def reset(
@@ -149,6 +155,9 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
             InputError: This env does not take an option. Nothing changes.
         """
         options = dict(options or {})
+        if self._tracks:
+            states = [track.state for track in self._tracks]
+            options = options_on_tape(options, None if states[0] is None else states)
         chosen = np.asarray(options.pop("reset_mask", self._everywhere))
         if chosen.shape != (self.num_envs,) or chosen.dtype != bool:
             raise InputError(f"reset_mask must hold {self.num_envs} booleans.")
@@ -162,6 +171,9 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
                 if seeds[index] is not None or not self._is_seeded:
                     seed_table(self._envs["table"], index, parse_seed(seeds[index]))
         self._is_seeded = True
+        if self._tracks:
+            for index in indices:
+                self._tracks[index].begin(was_reseeded=bool(seeds))
         commands = np.where(chosen, episodes.RESET, episodes.WAIT).astype(np.int64)
         for opening in openings:
             commands[opening.table] = self._task.prepare(opening, self._envs)
@@ -203,6 +215,8 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
         if unusable is not None:
             done.rewards[unusable] -= UNUSABLE_PENALTY
             done.illegal[unusable] = True
+        if self._tracks:
+            self._note_on_tape(numbers, done, resets_now=resets_now)
         info = self._info(done, regret)
         if resets_now:
             is_over = done.ended | done.cut_short
@@ -231,6 +245,19 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
         """Each table as text or as a picture, by `render_mode`."""
         frames = tuple(frame(self.view(i), self.render_mode) for i in range(self.num_envs))
         return None if self.render_mode in (None, "human") else frames
+
+    def _raw_observations(self) -> Records:
+        return self.raw_obs
+
+    def _note_on_tape(self, actions: NDArray[np.int64], done: _Step, *, resets_now: bool) -> None:
+        last = self._final_raw_obs if resets_now else self.raw_obs
+        steps = map(Step, actions.tolist(), done.illegal.tolist())
+        rows = zip(self._tracks, steps, done.rewards.tolist(), done.ended.tolist(), strict=True)
+        for index, (track, step, reward, ended) in enumerate(rows):
+            if track.episode is not None:
+                track.note(step, reward, ended, last[index : index + 1])
+                if done.cut_short[index]:
+                    track.cut_short(last[index : index + 1])
 
     def _env(self, index: int) -> Records:
         return self._envs[index : index + 1]
@@ -267,7 +294,7 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
         done = self._run(actions)
         last = self._observer.observe(self._final_raw_obs)
         if isinstance(last, tuple):  # a batch of tuples is kept by part, and not by table
-            last = np.fromiter(self._observer.one_by_one(last), object, self._count)
+            last = np.fromiter(one_by_one(last), object, self._count)
         return done, last
 
     def _observations(self) -> Any:

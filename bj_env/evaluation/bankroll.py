@@ -13,12 +13,14 @@ import numpy as np
 from bj_env import limits
 from bj_env.errors import InputError
 from bj_env.evaluation.values import HasValues, MarkovValues, ValueSource
-from bj_env.game.agent import Agent, action_without_a_hand
+from bj_env.game.agent import action_without_a_hand
 from bj_env.game.table import Table
 from bj_env.game.views import changed, saw_the_last_round
 from bj_env.kernel.state import CHIP
 from bj_env.observations.observers import BankrollObserver
-from bj_env.players.policies import BettingPolicyAgent
+from bj_env.players.by_state import OnlySampled
+from bj_env.players.player import ResolvedPlayer
+from bj_env.players.wrapped_env import WrappedEnv
 from bj_env.render import plots
 from bj_env.rules.actions import MOVES
 from bj_env.solver.multisets import Floats, Ints
@@ -74,7 +76,7 @@ class _Game:
         by_bet = [np.einsum("sn,sn->s", later[reached], shares) for reached, shares in steps]
         return np.where(self.model.can_bet(places), np.stack(by_bet, axis=1), -np.inf)
 
-    def last_stacks(self, agent: Agent) -> tuple[Floats, int]:
+    def last_stacks(self, player: ResolvedPlayer) -> tuple[Floats, int]:
         """Their probabilities, and the states in which the agent's bet was illegal."""
         probabilities = (self.places == self.model.start).astype(np.float64)
         illegal = 0
@@ -84,7 +86,7 @@ class _Game:
             before = probabilities
             probabilities = np.where(self.is_live, 0, before)
             for places in _in_blocks(held):
-                bets, refused = self.bets_of(agent, places, rounds_left)
+                bets, refused = self.bets_of(player, places, rounds_left)
                 illegal += refused
                 for bet in np.flatnonzero(bets.any(axis=0)).tolist():
                     reached, shares = self.model.after(places, bet)
@@ -92,7 +94,7 @@ class _Game:
                     probabilities += np.bincount(reached.ravel(), weights.ravel(), len(before))
         return probabilities, illegal
 
-    def policy_by_state(self, agent: Agent) -> Floats:
+    def policy_by_state(self, player: ResolvedPlayer) -> Floats:
         """[state, action] probabilities, for the model of the markov observation."""
         mdp = self.model.mdp
         policy = np.zeros(mdp.masks.shape)
@@ -101,16 +103,16 @@ class _Game:
             states = np.array(stage)[~mdp.is_terminal[stage]]
             if len(states):
                 places, rounds_left = self.model.parts_of(states)
-                policy[states, MOVES:] = self.bets_of(agent, places, int(rounds_left[0]))[0]
+                policy[states, MOVES:] = self.bets_of(player, places, int(rounds_left[0]))[0]
         return policy
 
-    def bets_of(self, agent: Agent, places: Ints, rounds_left: int) -> tuple[Floats, int]:
+    def bets_of(self, player: ResolvedPlayer, places: Ints, rounds_left: int) -> tuple[Floats, int]:
         """[stack, bet]: the probabilities, with the fallback for illegal ones; and how many had
         any.
         """
         stacks = self.model.stacks_at(places)
-        wanted = self._asked(agent, stacks, rounds_left)
-        again = self._asked(agent, stacks[::-1], rounds_left)[::-1]
+        wanted = self._asked(player, stacks, rounds_left)
+        again = self._asked(player, stacks[::-1], rounds_left)[::-1]
         if not np.allclose(wanted, again, atol=1e-5):
             raise InputError(
                 "This policy gave different bets for the same chips and rounds, so it has no exact "
@@ -121,12 +123,13 @@ class _Game:
         legal[:, 0] += illegal.clip(min=0)
         return legal, int((illegal > 1e-6).sum())
 
-    def _asked(self, agent: Agent, stacks: Ints, rounds_left: int) -> Floats:
+    def _asked(self, player: ResolvedPlayer, stacks: Ints, rounds_left: int) -> Floats:
         observer = self.observer
-        if isinstance(agent, BettingPolicyAgent):
-            raw_obs = observer.with_stacks(stacks, rounds_left)
-            probabilities = agent.action_probabilities(raw_obs)
-            has_memory = observer.lists_cards or getattr(agent.policy, "state", None) is not None
+        agent = player.policy
+        if agent is not None and agent.observer.bet_sizes:
+            probabilities = agent.action_probabilities(observer.with_stacks(stacks, rounds_left))
+            has_memory = observer.lists_cards or agent.policy.has_memory
+            agent.policy.restart()
         else:
             table = Table(observer.rules).view()
             views = [
@@ -134,7 +137,7 @@ class _Game:
                 for s in stacks.tolist()
             ]
             probabilities = np.eye(observer.action_count)[
-                [action_without_a_hand(agent, v) for v in views]
+                [action_without_a_hand(player, v) for v in views]
             ]
             has_memory = any(map(saw_the_last_round, views))
         if has_memory:
@@ -162,7 +165,7 @@ class BankrollEvaluation(HasValues):
     ruin: float
     illegal_choices: int
     _game: _Game = field(repr=False)
-    _agent: Agent = field(repr=False)
+    _player: ResolvedPlayer = field(repr=False)
 
     @cached_property
     def best_bets(self) -> dict[float, int]:
@@ -180,7 +183,7 @@ class BankrollEvaluation(HasValues):
         bets = []
         for places in self._game.live_places():
             probabilities, _ = self._game.bets_of(
-                self._agent, places, self._game.observer.max_rounds
+                self._player, places, self._game.observer.max_rounds
             )
             bets.append(probabilities.argmax(axis=1))
         return _by_stack(self._game, np.concatenate(bets))
@@ -189,7 +192,7 @@ class BankrollEvaluation(HasValues):
     def _markov_values(self) -> MarkovValues:
         if not self._game.observer.is_markov:
             raise InputError('Bankroll has values by observation only with observation="markov".')
-        return MarkovValues(self._game.model.mdp, self._game.policy_by_state(self._agent))
+        return MarkovValues(self._game.model.mdp, self._game.policy_by_state(self._player))
 
     def _value_source(self) -> ValueSource:
         return self._markov_values
@@ -210,20 +213,33 @@ class BankrollEvaluation(HasValues):
         return plots.saved(plots.bets_by_stack(self.bets, self.best_bets, title), path, overwrite)
 
 
-def evaluate_bankroll(agent: Agent, observer: BankrollObserver) -> BankrollEvaluation:
+def evaluate_bankroll(player: ResolvedPlayer, observer: BankrollObserver) -> BankrollEvaluation:
     if not (observer.rules.is_infinite and observer.settings.auto_play):
         raise InputError(
             "A Bankroll policy has an exact value only with an infinite deck and auto_play=True. "
             "Give it to evaluate_shoe."
         )
     game = _Game(observer)
-    probabilities, illegal = game.last_stacks(agent)
+    if player.policy is not None and player.policy.wrapped:
+        _check_wrapped(player.policy.wrapped, game.model.place_count * observer.max_rounds)
+    probabilities, illegal = game.last_stacks(player)
+    player.check_illegal(illegal)
     model = game.model
     best = float(game.best_q(np.array([model.start])).max())
     ev = float(probabilities @ model.final_return(game.places))
     goal = float(probabilities @ model.is_goal(game.places))
     ruin = float(probabilities @ model.is_ruin(game.places))
-    return BankrollEvaluation(ev, max(best - ev, 0), goal, ruin, illegal, game, agent)
+    return BankrollEvaluation(ev, max(best - ev, 0), goal, ruin, illegal, game, player)
+
+
+def _check_wrapped(env: WrappedEnv, states: int) -> None:
+    if env.step_limit < env.observer.settings.max_rounds:
+        raise OnlySampled("This env may end an episode before max_rounds.")
+    if states > limits.WRAPPED_STATES:
+        raise InputError(
+            f"That makes {states:,} stacks times rounds, and an exact value through wrappers takes "
+            f"{limits.WRAPPED_STATES:,} at most. Give it to evaluate_shoe."
+        )
 
 
 def _in_blocks(places: Ints) -> Iterator[Ints]:

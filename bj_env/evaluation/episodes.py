@@ -1,22 +1,22 @@
 """Plays whole episodes of the Shoe or Bankroll env, with their real chips."""
 
 import dataclasses
+import itertools
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
 
-from bj_env.envs.tasks import action_of
-from bj_env.game.agent import Agent
 from bj_env.kernel.state import CHIP
 from bj_env.observations.observers import Observer
-from bj_env.observations.settings import fields_of
-from bj_env.players.functions import copy_of
-from bj_env.players.policies import BettingPolicyAgent
+from bj_env.players.player import ResolvedPlayer
+from bj_env.players.policy_agent import PolicyAgent
+from bj_env.players.wrappers import env_id_of, settings_to_play
 from bj_env.simulation.intervals import effective_sample_size, margin_of, share_interval
-from bj_env.simulation.python_players import seeded_globals
+from bj_env.simulation.python_players import copy_of, seeded_globals
 from bj_env.simulation.result import Margins
 from bj_env.simulation.runner import Progress
 
@@ -48,30 +48,21 @@ class Episodes:
 
 
 def play_episodes(
-    agent: Agent, observer: Observer, count: int, seed: int, progress: Progress | None = None
+    player: ResolvedPlayer,
+    observer: Observer,
+    count: int,
+    seed: int,
+    progress: Progress | None = None,
 ) -> Episodes:
     settings = observer.settings
-    agent = copy_of(agent)
-    size = min(agent.batch_size, count) if isinstance(agent, BettingPolicyAgent) else 1
-    given = {name: getattr(settings, name) for name in fields_of(observer.name)}
-    given |= {
-        "rules": observer.rules,
-        "observation": "one-hot",
-        "answer_key": False,
-        "strict": False,
-    }
-    if observer.lists_cards:
-        given |= {"observation": "cards"}
-    envs: Any = gym.make_vec(
-        f"Blackjack/{observer.name.title()}-v0", size, autoreset_mode="next_step", **given
-    )
-    batches = []
+    rows = []
     with seeded_globals(str(seed)):
-        for first in range(0, count, size):
-            batches.append(_play_batch(agent, envs, None if first else seed))
+        for row in itertools.islice(_episodes(copy_of(player), observer, count, seed), count):
+            player.check_illegal(int(row.illegal_choices))
+            rows.append(row)
             if progress is not None:
-                progress(min((first + size) / count, 1))
-    returns, chips, illegal = np.hstack(batches)[:, :count]
+                progress(len(rows) / count)
+    returns, chips, illegal = np.array(rows).T
     se = float(returns.std(ddof=1)) / math.sqrt(count) if count > 1 else None
     margins: Margins = {"ev": margin_of(se, count, effective_sample_size(returns - returns.mean()))}
     shares = {}
@@ -94,19 +85,63 @@ def play_episodes(
     )
 
 
-def _play_batch(agent: Agent, envs: Any, seed: int | None) -> Any:
-    """[return, last chips, illegal choices; table]"""
+class _Played(NamedTuple):
+    reward: float
+    last_chips: float
+    illegal_choices: float
+
+
+def _episodes(
+    player: ResolvedPlayer, observer: Observer, count: int, seed: int
+) -> Iterator[_Played]:
+    agent = player.policy if player.policy and player.policy.observer.bet_sizes else None
+    if agent is None:
+        return _by_views(player, observer, seed)
+    agent.batch_size = min(agent.batch_size, count)
+    agent.learn_its_form()
+    if agent.policy.takes_batches and not (agent.wrapped or observer.is_text):
+        return _in_batches(agent, observer, seed)
+    return (
+        _Played(each.reward, each.chips / CHIP, sum(step.is_illegal for step in each.steps))
+        for each in agent.episodes(seed, 0)
+    )
+
+
+def _by_views(player: ResolvedPlayer, observer: Observer, seed: int) -> Iterator[_Played]:
+    settings: dict[str, Any] = settings_to_play(observer) | {"observation": "one-hot"}
+    env: Any = gym.make(env_id_of(observer), **settings).unwrapped
+    env.reset(seed=seed)
+    while True:
+        total = 0.0
+        illegal = 0
+        ended = False
+        while not ended:
+            view = env.view()
+            if view.legal_actions:
+                action, is_illegal = player.choose_move(view)
+                illegal += is_illegal
+            _, reward, ended, _, _ = env.step(action if view.legal_actions else player.act(view))
+            total += reward
+        yield _Played(total, env.view().chips, illegal)
+        env.reset()
+
+
+def _in_batches(agent: PolicyAgent, observer: Observer, seed: int) -> Iterator[_Played]:
+    settings: dict[str, Any] = settings_to_play(observer) | {
+        "observation": "cards" if observer.lists_cards else "one-hot"
+    }
+    size = agent.batch_size
+    envs: Any = gym.make_vec(env_id_of(observer), size, autoreset_mode="next_step", **settings)
     envs.reset(seed=seed)
-    totals = np.zeros((3, envs.num_envs))
-    is_on = np.ones(envs.num_envs, bool)
-    getattr(agent, "forget", lambda: None)()
-    while is_on.any():
-        if isinstance(agent, BettingPolicyAgent):
-            actions = agent.ask(envs.raw_obs)
-        else:
-            actions = np.array([action_of(agent, envs.view(0))])
-        _, rewards, ended, _, info = envs.step(actions)
-        totals[[0, 2]] += is_on * np.array([rewards, info["illegal_action"]])
-        totals[1, is_on] = envs.raw_obs["chips"][is_on] / CHIP
-        is_on &= ~ended
-    return totals
+    while True:
+        returns, chips, illegal = np.zeros((3, size))
+        is_on = np.ones(size, bool)
+        agent.policy.restart()
+        while is_on.any():
+            _, rewards, ended, _, info = envs.step(agent.ask(envs.raw_obs))
+            returns += is_on * rewards
+            illegal += is_on * info["illegal_action"]
+            chips[is_on] = envs.raw_obs["chips"][is_on] / CHIP
+            is_on &= ~ended
+        yield from map(_Played, returns, chips, illegal)
+        envs.reset()

@@ -8,16 +8,15 @@ import numpy as np
 
 from bj_env.errors import InputError
 from bj_env.evaluation.bankroll import BankrollEvaluation, evaluate_bankroll
-from bj_env.evaluation.shoes import seated
 from bj_env.evaluation.values import HandValues, HasValues, MarkovValues, ValueSource
-from bj_env.game.agent import Agent, counts_cards
-from bj_env.game.strategy_agent import strategy_of
 from bj_env.jit.arrays import read_only
 from bj_env.observations.markov import MarkovRoundObserver
 from bj_env.observations.observers import BankrollObserver
-from bj_env.players.policies import PolicyAgent
+from bj_env.players.player import ResolvedPlayer
+from bj_env.players.policy_players import Told
 from bj_env.players.resolving import Game, Player, resolve_player
-from bj_env.players.wrappers import kind_of_env
+from bj_env.players.tabulating import entries_of, entries_reached, table_of_probabilities
+from bj_env.players.wrappers import game_of, is_env, observer_of_env
 from bj_env.render import plots, surfaces
 from bj_env.rules import Rules
 from bj_env.rules.actions import MOVES, STAND
@@ -50,6 +49,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+_LONG_ROUND = 20  # steps
 _ANSWERS_COMPARED = 3_000  # enough to notice a policy that strays once in 500 times
 
 
@@ -154,21 +154,34 @@ def evaluate(
     observation: str | None = None,
     probabilities: bool = False,
     fallback: bool = False,
+    masked: bool | None = None,
+    batch: bool | None = None,
 ) -> Evaluation | BankrollEvaluation:
     """Grade a policy exactly, by asking it about each decision that the rules allow.
 
+    The grade is what it would get in a plain loop over the env. An illegal action gets the env's
+    fallback, which stands or declines insurance.
+
     Args:
-        policy: Anything that `as_agent` takes, if it goes by the observation alone.
-        rules: Rules, or an env. By default, the policy's own game or `six-deck`.
-        observation: As for `as_agent`.
+        policy: A function of `obs` or `(obs, mask)`, a Q table, a torch module, anything with SB3's
+            `predict`, a `Chart`, or a built-in player that does not count.
+        rules: The Round, Classic or Bankroll env or Blackjack-v1, with any wrappers that go by the
+            state alone. For the Shoe env, use `evaluate_shoe`. A preset's name, a file, a dict or
+            a `Rules` stands for the Round env. The default is `six-deck`; but a table of
+            Blackjack-v1's tuples, or a player from `as_agent`, keeps its own game.
+        observation: Without an env: "one-hot" (the default), "discrete" or "classic".
         probabilities: The policy gives a probability for each action.
-        fallback: As for `as_agent`.
+        fallback: Stand or decline where a table has no entry.
+        masked: For a torch module: play its best legal action, or with False, its plain argmax.
+        batch: The function takes a batch of observations.
 
     Returns:
-        An `Evaluation`, or for a Bankroll env, a `BankrollEvaluation`. Both have `ev` and `regret`.
+        An `Evaluation`, or for a Bankroll env, a `BankrollEvaluation`. `ev` is the mean win of a
+        round in bets, or the mean return of a Bankroll episode. `regret` is the optimum less `ev`.
 
     Raises:
-        InputError: The policy has no exact value, as when it counts cards or answers at random.
+        InputError: It has no exact value: it counts cards, it or a wrapper has a memory, or it
+            answers at random without `probabilities`. Or `masked` is needed.
         AgentError: It is no player, or it failed.
 
     Example:
@@ -177,30 +190,34 @@ def evaluate(
         >>> print(f"{graded.ev:.4f}")
         -0.0759
     """
-    if kind_of_env(rules) == "shoe":
+    if is_env(rules) and observer_of_env(rules).name == "shoe":
         raise InputError(
             "Play in this env depends on the shoe, so it has no exact value. "
             "Give the policy to evaluate_shoe."
         )
-    given = {"observation": observation} if observation else {}
-    agent, rules, observer = resolve_player(
-        policy, rules, given, probabilities=probabilities, fallback=fallback
-    )
-    if observer is None and isinstance(agent, PolicyAgent) and agent.observer.is_markov:
-        observer = agent.observer
-    if isinstance(observer, MarkovRoundObserver):
-        return _evaluate_by_state(agent, observer)
+    settings = {"observation": observation} if observation else {}
+    player = resolve_player(policy, rules, Told(settings, probabilities, fallback, masked, batch))
+    observer = player.observer or (player.policy and player.policy.observer)
     if isinstance(observer, BankrollObserver):
-        return evaluate_bankroll(seated(agent, observer), observer)
-    is_classic, rules = (observer.name == "classic", observer.rules) if observer else (False, rules)
-    return evaluate_hands(agent, rules, is_classic=is_classic)
+        return evaluate_bankroll(player, observer)
+    if player.policy and player.policy.wrapped and player.policy.wrapped.step_limit < _LONG_ROUND:
+        raise InputError("This env may cut rounds short. Take away its TimeLimit, or raise it.")
+    if isinstance(observer, MarkovRoundObserver):
+        return _evaluate_by_state(player, observer)
+    return evaluate_hands(player)
 
 
-def evaluate_hands(agent: Agent, rules: Rules, *, is_classic: bool = False) -> Evaluation:
-    """As `evaluate`, for an agent that is made already, in a round from a fresh shoe."""
+def evaluate_hands(player: ResolvedPlayer) -> Evaluation:
+    """As `evaluate`, in a round from a fresh shoe."""
+    observer = player.observer
+    is_classic = observer is not None and observer.name == "classic"
+    is_as_dealt = observer is not None and game_of(observer) == player.rules
+    rules = observer.rules if observer is not None and is_as_dealt else player.rules
     solution = solve(rules)
-    legal, illegal = with_fallbacks(_probabilities_of(agent, rules))
+    legal, illegal = with_fallbacks(_probabilities_of(player, rules))
     asked = np.unique(entries_for(solution.every_decision, len(legal)))
+    if player.illegal_refusal and illegal.any():
+        player.check_illegal(np.count_nonzero(illegal[entries_reached(rules, legal)] > 1e-6))
     ev = solution.ev_of(legal)
     moves = read_only(legal.argmax(axis=1).astype(np.uint8))
     figures = ev, solution.optimal_ev - ev, int(np.count_nonzero(illegal[asked] > 1e-6))
@@ -208,7 +225,7 @@ def evaluate_hands(agent: Agent, rules: Rules, *, is_classic: bool = False) -> E
     return Evaluation(rules, *figures, moves, legal, values)
 
 
-def _evaluate_by_state(agent: Agent, observer: MarkovRoundObserver) -> Evaluation:
+def _evaluate_by_state(player: ResolvedPlayer, observer: MarkovRoundObserver) -> Evaluation:
     """On the model of the markov observation."""
     rules = observer.rules
     mdp = observer.mdp
@@ -218,22 +235,25 @@ def _evaluate_by_state(agent: Agent, observer: MarkovRoundObserver) -> Evaluatio
     has_choice = mdp.masks[states].sum(axis=1) > 1
     wanted = np.zeros(mdp.masks.shape)
     wanted[:, STAND] = 1
-    if isinstance(agent, PolicyAgent) and agent.observer.is_markov:
+    agent = player.policy
+    if agent is not None and agent.observer.is_markov:
         asked = agent.action_probabilities(raw_obs[has_choice])
         if not np.allclose(
             asked, agent.action_probabilities(raw_obs[has_choice][::-1])[::-1], atol=1e-5
         ):
             raise _not_fixed()
     else:
-        asked = probabilities_at(_probabilities_of(agent, rules), decisions[has_choice])
+        asked = probabilities_at(_probabilities_of(player, rules), decisions[has_choice])
     wanted[states[has_choice]] = asked[:, : observer.action_count]
     policy, illegal = mdp.with_fallbacks(wanted)
+    visits = mdp.visits(policy)
+    player.check_illegal(np.count_nonzero(illegal[visits > 0] > 1e-6))
     ev = float(mdp.initial @ mdp.values(policy)[1])
 
     # For a chart, each decision takes the play of its most visited state.
     by_move = np.pad(policy, ((0, 0), (0, MOVES - observer.action_count)))
     by_decision = ONE_HOT_MOVES[with_hand_sizes(FALLBACK, hand_sizes_for(rules))]
-    rarest_first = mdp.visits(policy)[states].argsort(kind="stable")
+    rarest_first = visits[states].argsort(kind="stable")
     by_decision[decisions[rarest_first]] = by_move[rarest_first]
     return Evaluation(
         rules,
@@ -259,31 +279,32 @@ class _ByState:
 
 def _not_fixed() -> InputError:
     return InputError(
-        "This policy gave different answers to the same observation, so one set of them "
-        "has no exact value. Have it return the probability of each action, and add "
-        "probabilities=True; or grade its greedy version."
+        "This policy gave different answers to the same observation, so it has no exact value. If "
+        "it samples, have it return the probability of each action, and add probabilities=True. "
+        "If it has a memory, give it to simulate."
     )
 
 
-def _probabilities_of(agent: Agent, rules: Rules) -> PolicyTable:
+def _probabilities_of(player: ResolvedPlayer, rules: Rules) -> PolicyTable:
     """[entry, move], legal or not."""
-    strategy = strategy_of(agent)
-    decisions = solve(rules).every_decision
-    if strategy is not None and not strategy.reads_the_shoe:
-        return _as_probabilities(strategy.moves)
-    if not isinstance(agent, PolicyAgent) or counts_cards(agent):
+    if player.strategy is not None and not player.strategy.reads_the_shoe:
+        return _as_probabilities(player.strategy.moves)
+    agent = player.policy
+    if agent is None or player.counts_cards:
         raise InputError(
             "Only a fixed table has an exact value: a policy over the Round env's observations, "
             "or a chart. A player that counts, bets or looks at the view gets an estimate from "
             "`bj benchmark`."
         )
-    if agent.probabilities:
-        return agent.table_of_probabilities(decisions)
-    moves = agent.table_of_moves(decisions)
-    for _ in range(0, _ANSWERS_COMPARED, len(np.unique(entries_for(decisions, len(moves))))):
-        if (agent.table_of_moves(decisions) != moves).any():
+    entries = entries_of(agent, solve(rules).every_decision)
+    table = table_of_probabilities(agent, entries)
+    # In other orders, so that a memory of the last observation shows too.
+    rng = np.random.default_rng(0)
+    for _ in range(0, _ANSWERS_COMPARED, len(entries)):
+        again = table_of_probabilities(agent, rng.permutation(entries))
+        if not np.allclose(again, table, atol=1e-5):
             raise _not_fixed()
-    return _as_probabilities(moves)
+    return table
 
 
 def _as_probabilities(moves: Moves) -> PolicyTable:

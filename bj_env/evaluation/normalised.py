@@ -3,20 +3,24 @@
 All three play the same shoes, so that most of the noise cancels.
 """
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
-from bj_env.game.agent import Agent
 from bj_env.game.hand_values import view_values
-from bj_env.game.strategy_agent import StrategyAgent
 from bj_env.game.views import View
-from bj_env.kernel.state import CHIP, Records
+from bj_env.kernel.state import CHIP
 from bj_env.observations.choosing import observer_for
-from bj_env.observations.observers import ShoeObserver
-from bj_env.players.policies import BettingPolicyAgent
+from bj_env.observations.layout import IS_NEW_SHOE, SHOWN
+from bj_env.observations.observers import Masks
+from bj_env.observations.settings import EnvSettings
+from bj_env.players.player import of_agent, of_strategy
+from bj_env.players.policies import BatchPolicy
+from bj_env.players.policy_agent import PolicyAgent
+from bj_env.players.policy_players import of_policy_agent
 from bj_env.rules import Rules
 from bj_env.rules.actions import MOVES
+from bj_env.rules.cards import full_shoe
 from bj_env.rules.decisions import Numbers
 from bj_env.simulation.intervals import FEWEST_SAMPLES, effective_sample_size, half_width
 from bj_env.simulation.jobs import make_job
@@ -29,17 +33,12 @@ from bj_env.strategy.arrays import Strategy
 _LEAST_LEAD = 5  # of the key over basic strategy, in standard errors, for a ratio's interval
 
 
-class _KeyThatBets(BettingPolicyAgent):
-    """It reads the unseen cards, which no observation holds, so it has no policy of those."""
-
-    def __init__(self, observer: ShoeObserver) -> None:
-        super().__init__(None, observer, probabilities=False)  # type: ignore[arg-type]
-
-    def ask(self, raw_obs: Records) -> Numbers:
-        rules = self.observer.rules
-        shoes = raw_obs["unseen"].astype(np.float64)
-        gains = np.array([edge_of(rules, unseen, by_basic=True) > 0 for unseen in shoes])
-        return np.where(gains, self.observer.action_count - 1, MOVES)
+def _bets_of_the_key(rules: Rules, observations: Floats, masks: Masks) -> Numbers:
+    """From the one-hot observation, which holds the share of each value that is unseen."""
+    shares = observations[:, SHOWN:IS_NEW_SHOE].astype(np.float64)
+    shoes = (shares * full_shoe(rules.decks)).round()
+    gains = np.array([edge_of(rules, unseen, by_basic=True) > 0 for unseen in shoes])
+    return np.where(gains, masks.shape[1] - 1, MOVES)
 
 
 class _KeyThatPlays:
@@ -57,11 +56,9 @@ class _KeyThatPlays:
 
 
 def normalised(
-    by_shoe: Floats, observer: ShoeObserver, seed: int
+    by_shoe: Floats, rules: Rules, settings: EnvSettings, seed: int
 ) -> tuple[float | None, float | None]:
     """The score of a run whose luck-free [rounds, net] were these, and its 95% margin."""
-    rules = observer.rules
-    settings = observer.settings
     anchors = _anchors(rules, settings.bets, settings.auto_play, seed, len(by_shoe))
     if any(each.shape != by_shoe.shape for each in anchors):
         _anchors.cache_clear()  # Ctrl-C cut one short
@@ -81,7 +78,7 @@ def normalised(
     ) / lead
     # A player that all but bets flat strays in very few shoes. As bets are capped, Student's t and
     # one more round at the largest bet cover that too.
-    one_round = CHIP * observer.bet_sizes[-1] / by_shoe[:, 0].sum() / lead
+    one_round = CHIP * settings.bets[-1] * rules.min_bet / by_shoe[:, 0].sum() / lead
     return score, half_width(
         float(np.linalg.norm(influences)), effective_sample_size(influences), float(one_round)
     )
@@ -99,11 +96,12 @@ def _anchors(
     rules: Rules, bets: tuple[int, ...], auto_play: bool, seed: int, shoes: int
 ) -> list[Floats]:
     observer = observer_for(rules, "shoe", bets=bets, auto_play=auto_play)
-    assert isinstance(observer, ShoeObserver)
     flat = Strategy(basic_moves(rules))
-    agents: list[Agent] = [
-        StrategyAgent(flat._replace(bets=flat.bets * bets[0])),
-        _KeyThatBets(observer) if auto_play else _KeyThatPlays(observer.bet_sizes),
-    ]
-    jobs = (make_job(agent, rules, seed, others=0, keeps_shoes=True) for agent in agents)
+    if auto_play:
+        policy = BatchPolicy(partial(_bets_of_the_key, rules))
+        key = of_policy_agent(PolicyAgent(policy, observer), rules)
+    else:
+        key = of_agent(_KeyThatPlays(observer.bet_sizes), rules)
+    players = of_strategy(flat._replace(bets=flat.bets * bets[0]), rules), key
+    jobs = (make_job(player, seed, others=0, keeps_shoes=True) for player in players)
     return [run(job, None, shoes).by_shoe for job in jobs]

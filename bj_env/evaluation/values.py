@@ -12,6 +12,7 @@ from bj_env.errors import InputError
 from bj_env.jit.arrays import read_only
 from bj_env.observations.choosing import observer_for
 from bj_env.observations.layout import decode_observation
+from bj_env.observations.observers import one_by_one
 from bj_env.rules import Rules
 from bj_env.rules.decisions import IN_SPLIT, STATES, PolicyTable
 from bj_env.solver.decision_values import DecisionValues
@@ -139,7 +140,7 @@ class HandValues:
         observations = observer.observe(observer.at_the_start(entries))
         space: Any = observer.observation_space()
         if self._is_classic:
-            keys = list(observer.one_by_one(observations))
+            keys = list(one_by_one(observations))
             shape = tuple(int(part.n) for part in space)
         else:
             keys = observations.tolist()

@@ -36,23 +36,9 @@ class Agent(Protocol):
         ...
 
 
-def counts_cards(agent: Agent) -> bool:
-    return bool(getattr(agent, "counts_cards", False))
-
-
-def learnt_luck_free(agent: Agent) -> bool:
-    """Whether its training leant on the answer key, which results must then say."""
-    return bool(getattr(agent, "learnt_luck_free", False))
-
-
-def illegal_choices(agent: Agent) -> int:
-    """How often the fallback has stood in for this agent's answer."""
-    return int(getattr(agent, "illegal_choices", 0))
-
-
 def ask_action(agent: Agent, view: View) -> Action:
     """The agent's move, legal or not."""
-    answer = _ask(agent.act, view)
+    answer = asked(agent.act, view)
     if type(answer) in (Action, int) and 0 <= answer < MOVES:
         move: Action = _ACTIONS[answer]
         return move
@@ -73,38 +59,42 @@ def ask_move(agent: Agent, view: View) -> Action:
     return move
 
 
-def move_or_fallback(agent: Any, move: int | None, view: View) -> Action:
-    """`move` if it is legal. Otherwise the env's fallback, which counts against `agent`."""
-    if move is None or move not in view.legal_actions:
-        agent.illegal_choices += 1
-        move = int(FALLBACK[view.state_index])
-    return _ACTIONS[move]
+def or_fallback(move: int, view: View) -> tuple[Action, bool]:
+    """`move` if it is legal, or else the env's fallback; and whether that stood in."""
+    if move in view.legal_actions:
+        return _ACTIONS[move], False
+    return _ACTIONS[FALLBACK[view.state_index]], True
 
 
 def ask_bet(agent: Agent, view: View) -> int:
     """The agent's bet, which is legal. One that does not size its bets makes the minimum."""
     if view.chips < view.rules.min_bet:
         return 0
-    if not hasattr(agent, "bet"):
-        return view.rules.min_bet
+    return legal_bet(asked(agent.bet, view), view) if hasattr(agent, "bet") else view.rules.min_bet
+
+
+def legal_bet(answer: Any, view: View) -> int:
     try:
-        return checked_bet(_ask(agent.bet, view), view.rules, view.chips)
+        return checked_bet(answer, view.rules, view.chips)
     except InputError as error:
         raise AgentError(f"The agent's bet is wrong. {error}") from None
 
 
 def action_without_a_hand(agent: Agent, view: View) -> int:
     """What an env takes when no move is due: a bet, or in the Round env, STAND."""
-    return MOVES + offered_bet(agent, view, view.bet_sizes) if view.bet_sizes else Action.STAND
+    if not view.bet_sizes:
+        return Action.STAND
+    wanted = asked(agent.bet, view) if hasattr(agent, "bet") else 0
+    return MOVES + offered_bet(wanted, view, view.bet_sizes)
 
 
-def offered_bet(agent: Agent, view: View, sizes: Sequence[int]) -> int:
-    """The place of the largest that is not above the agent's own bet, or else of the smallest."""
-    wanted = _ask(agent.bet, view) if hasattr(agent, "bet") else 0
+def offered_bet(wanted: float, view: View, sizes: Sequence[int]) -> int:
+    """The place of the largest that is not above the `wanted` bet, or else of the smallest."""
     return max(bisect_right(sizes, min(wanted, view.chips)) - 1, 0)
 
 
-def _ask(method: Callable[[View], Any], view: View) -> Any:
+def asked(method: Callable[[View], Any], view: View) -> Any:
+    """Its answer. An error in a user's code becomes an `AgentError`."""
     try:
         return method(view)
     except (BlackjackError, BrokenPipeError):

@@ -9,7 +9,7 @@ from bj_env.counting.system import ROUNDINGS, CountingSystem
 from bj_env.drivers import stepwise
 from bj_env.drivers.counts import counter_of
 from bj_env.errors import InputError
-from bj_env.game.agent import Agent, action_without_a_hand, move_or_fallback
+from bj_env.game.agent import Agent, action_without_a_hand, or_fallback
 from bj_env.game.views import View, decision_in
 from bj_env.kernel.state import Records, in_hundredths, rules_record
 from bj_env.rules import Rules
@@ -33,9 +33,6 @@ class StrategyAgent:
 
     def __init__(self, strategy: Strategy, seed: int | None = None) -> None:
         self.strategy = strategy
-        self.rules: Rules | None = None  # those that it was made for, where that is known
-        self.illegal_choices = 0
-        self.learnt_luck_free = False
         self._rng = np.random.default_rng(seed)
 
     @property
@@ -66,17 +63,7 @@ class StrategyAgent:
         """Its move in this `view`."""
         if not view.legal_actions:
             return action_without_a_hand(self, view)
-        entry = entry_for(decision_in(view), len(self._strategy.moves))
-        move = int(self._strategy.moves[entry])
-        if move == AT_RANDOM:
-            return sorted(view.legal_actions)[self._rng.integers(len(view.legal_actions))]
-        if move == FALL_BACK:
-            return move_or_fallback(self, None, view)
-        if move >= MOVES:
-            rules, unseen, seen_red = _shoe_of(view)
-            shoe = tuple(map(int, unseen)), tuple(map(float, seen_red))  # one type, one compiling
-            move = stepwise.move_for_shoe(self._strategy, entry, rules, *shoe)
-        return Action(move)
+        return choose_by_strategy(self, view)[0]
 
     def bet(self, view: View) -> int:
         """Its bet in this `view`, in chips."""
@@ -86,6 +73,20 @@ class StrategyAgent:
         if self._spreads_bets:
             units = self._strategy.bet_at(_counts(self._counter, *_shoe_of(view)).to_bet)
         return stepwise.placeable_bet()(rules_record(view.rules), units, in_hundredths(view.chips))
+
+
+def choose_by_strategy(agent: StrategyAgent, view: View) -> tuple[Action, bool]:
+    """Its move, and whether that is the fallback for an illegal one."""
+    strategy = agent.strategy
+    entry = entry_for(decision_in(view), len(strategy.moves))
+    move = int(strategy.moves[entry])
+    if move == AT_RANDOM:
+        return sorted(view.legal_actions)[agent._rng.integers(len(view.legal_actions))], False
+    if MOVES <= move != FALL_BACK:
+        rules, unseen, seen_red = _shoe_of(view)
+        shoe = tuple(map(int, unseen)), tuple(map(float, seen_red))  # one type, one compiling
+        move = stepwise.move_for_shoe(strategy, entry, rules, *shoe)
+    return or_fallback(move, view)
 
 
 class Counts(NamedTuple):

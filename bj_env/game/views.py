@@ -130,6 +130,11 @@ class _ReadLater:
         self._read = read
         self._default = default
 
+    def peek(self, view: Any) -> Any:
+        """Its value, without the mark that reading it leaves."""
+        known = vars(view)
+        return known[self._name] if self._name in known else self._read(view)
+
     def __set_name__(self, _owner: type, name: str) -> None:
         self._name = name
 
@@ -146,7 +151,7 @@ _NO_SUMMARY = Summary._make([0] * len(Summary._fields))
 _unpack_summary = struct.Struct(f"{len(Summary._fields)}q").unpack_from
 
 
-@dataclass(frozen=True, kw_only=True, repr=False)
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class View:
     """All that a player can see of a table, which is what an agent acts on.
 
@@ -225,6 +230,12 @@ class View:
         """The dealer's first card."""
         return self.dealer.cards[0]
 
+    def __eq__(self, other: object) -> bool:
+        return _contents(self) == _contents(other) if isinstance(other, View) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(_contents(self))
+
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
@@ -249,6 +260,18 @@ class View:
         moves = ", ".join(action.word for action in sorted(self.legal_actions))
         caption = f"{self.rules}. {f'Moves: {moves}' if moves else 'A bet is due'}."
         return html_table(caption, [["", "Cards", "Total", "Bet", "Net"], *rows])
+
+
+_READ_LATER = {name: each for name, each in vars(View).items() if isinstance(each, _ReadLater)}
+
+
+def _contents(view: View) -> tuple[Any, ...]:
+    """All its fields. To compare or hash a view is not to count cards."""
+    names = (field.name for field in fields(view))
+    return tuple(
+        _READ_LATER[name].peek(view) if name in _READ_LATER else getattr(view, name)
+        for name in names
+    )
 
 
 def summary_of(view: View) -> str:

@@ -84,7 +84,7 @@ class MarkovObserver(Observer):
     def add_game(self, rules: Rules) -> None:
         raise NoModelError("Each game numbers its states anew, so a markov env plays only one.")
 
-    def _own_space(self) -> spaces.Space[Any]:
+    def observation_space(self) -> spaces.Space[Any]:
         return spaces.Discrete(self.state_count)
 
 
@@ -129,7 +129,7 @@ class MarkovRoundObserver(MarkovObserver):
         cards = int(cards_in(np.array(decision))) if self.shows_cards else None
         return RoundState(hand_state_at(decision % STATES, cards), *context)
 
-    def _own_observations(self, raw_obs: Records) -> Any:
+    def observe(self, raw_obs: Records) -> Any:
         decisions = raw_obs["state_index"]
         if self.shows_cards:
             decisions = decision_numbers(decisions, raw_obs["cards"])
@@ -160,5 +160,5 @@ class MarkovBankrollObserver(MarkovObserver, BankrollObserver):
         (raw_obs,) = self.raw_obs_of(np.array([state]))
         return BankrollState(int(raw_obs["chips"]) / CHIP, int(raw_obs["rounds_left"]))
 
-    def _own_observations(self, raw_obs: Records) -> Any:
+    def observe(self, raw_obs: Records) -> Any:
         return self.model.states_of(raw_obs["chips"], raw_obs["rounds_left"])

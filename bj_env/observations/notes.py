@@ -29,7 +29,7 @@ class BettingActions(spaces.Discrete):
         return f"Discrete({self.n}{settings})"
 
     def _meaning(self) -> Note:
-        return {k: v for k, v in self.bj_env.items() if v and k not in ("rules", "reward")}
+        return {k: v for k, v in self.bj_env.items() if v and k not in ("rules", "reward", "pays")}
 
 
 def made_with(model: Any) -> Note:

@@ -54,6 +54,18 @@ _one_hot = rows_by_state(layout.ONE_HOT)
 _masks = rows_by_state(np.pad(MASKS, ((0, 1), (0, 0))))
 
 
+def one_by_one(observations: Any) -> Iterable[Any]:
+    """A batch's observations, as a single env gives them."""
+    if isinstance(observations, dict):
+        rows = zip(*map(one_by_one, observations.values()), strict=True)
+        return (dict(zip(observations, row, strict=True)) for row in rows)
+    if isinstance(observations, tuple) and not isinstance(observations[0], str):
+        parts = (part.tolist() if np.ndim(part) == 1 else part for part in observations)
+        return zip(*parts, strict=True)
+    singles: Iterable[Any] = observations
+    return singles
+
+
 class Observer:
     """The Round env's observations, and what the others share with them."""
 
@@ -62,7 +74,6 @@ class Observer:
     discrete_size = STATES
     count_buckets = 1
     bet_sizes: tuple[int, ...] = ()  # in chips
-    wrappers: Any = None  # the `players.wrappers.Wrappers` that stand between it and a policy
 
     def __init__(self, rules: Rules, settings: EnvSettings, shows_cards: bool) -> None:
         self.rules = rules
@@ -104,17 +115,11 @@ class Observer:
             space.bj_env |= {"shows_cards": True}
         if self.settings.reward == "luck-free":
             space.bj_env |= {"reward": "luck-free"}
+        if self.name == "bankroll":
+            space.bj_env |= {"pays": {"reward": self.settings.reward, "goal": self.settings.goal}}
         return cast(spaces.Space[Any], space)
 
-    @property
-    def is_wrapped(self) -> bool:
-        return self.wrappers is not None
-
     def observation_space(self) -> spaces.Space[Any]:
-        space: spaces.Space[Any] = self.wrappers.space if self.wrappers else self._own_space()
-        return space
-
-    def _own_space(self) -> spaces.Space[Any]:
         if self.is_text:
             return SharedText(layout.LONGEST_TEXT, charset=string.printable)
         if self.is_discrete and self.shows_cards:
@@ -129,17 +134,7 @@ class Observer:
         return spaces.Box(low, high, dtype=np.float32)
 
     def observe(self, raw_obs: Records) -> Any:
-        """A batch: an array with a row for each table, or a tuple or dict of such arrays."""
-        own = self._own_observations(raw_obs)
-        if not self.wrappers:
-            return own
-        changed = self.wrappers(self.one_by_one(own))
-        if isinstance(changed[0], dict):
-            return {key: np.array([each[key] for each in changed]) for key in changed[0]}
-        is_tuple = isinstance(changed[0], tuple)
-        return tuple(map(np.array, zip(*changed, strict=True))) if is_tuple else np.array(changed)
-
-    def _own_observations(self, raw_obs: Records) -> Any:
+        """A batch: an array with a row for each table, or in Classic, a tuple of arrays."""
         plain = self._numbers(raw_obs) if self.is_discrete else self._features(raw_obs)
         if not self.shows_cards:
             return plain
@@ -154,18 +149,6 @@ class Observer:
         return np.hstack(
             [*parts, self._rule_features[raw_obs["game"]]] if self.shows_rules else parts
         )
-
-    def one_by_one(self, observations: Any) -> Iterable[Any]:
-        """A batch's observations, as a single env gives them."""
-        if isinstance(observations, dict):
-            return (
-                dict(zip(observations, row, strict=True))
-                for row in zip(*observations.values(), strict=True)
-            )
-        if isinstance(observations, tuple):
-            return zip(*(p.tolist() if p.ndim == 1 else p for p in observations), strict=True)
-        singles: Iterable[Any] = observations
-        return singles
 
     def _bounds(self) -> list[tuple[float, float]]:
         return [(0.0, 1.0)] * layout.HAND_FEATURES
@@ -200,10 +183,10 @@ class ClassicObserver(Observer):
     def __init__(self, rules: Rules, settings: EnvSettings, shows_cards: bool) -> None:
         super().__init__(rules, settings, shows_cards=False)
 
-    def _own_space(self) -> spaces.Space[Any]:
+    def observation_space(self) -> spaces.Space[Any]:
         return spaces.Tuple(tuple(spaces.Discrete(size) for size in (32, 11, 2)))
 
-    def _own_observations(self, raw_obs: Records) -> Any:
+    def observe(self, raw_obs: Records) -> Any:
         state_indices = raw_obs["state_index"]
         return (
             raw_obs["total"].astype(np.int64),
@@ -307,15 +290,15 @@ class BankrollObserver(ShoeObserver):
         self._stack_step = half * -(-top // (half * (layout.STACK_LEVELS - 1)))
         self._top_level = -(-top // self._stack_step)
 
-    def _own_space(self) -> spaces.Space[Any]:
+    def observation_space(self) -> spaces.Space[Any]:
         if not self.is_discrete:
-            return super()._own_space()
+            return super().observation_space()
         kind = 0 if self.settings.auto_play else 1 + self.shows_cards
         size = layout.STACK_STARTS[kind] + layout.STACK_STRIDES[kind] * (self._top_level + 1)
         return spaces.Discrete(size)
 
-    def _own_observations(self, raw_obs: Records) -> Any:
-        of_shoe = super()._own_observations(raw_obs)
+    def observe(self, raw_obs: Records) -> Any:
+        of_shoe = super().observe(raw_obs)
         if not self.is_discrete:
             return of_shoe
         kind = (raw_obs["state_index"] != NO_HAND) * (1 + self.shows_cards)

@@ -1,76 +1,189 @@
-"""Users' functions, and what they take. That is found out on a copy, which may have a memory."""
+"""Users' functions. Each is called as its env would call it, and otherwise only if that fails."""
 
-import copy
 import inspect
-import types
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from bj_env.errors import AgentError, InputError
-from bj_env.game.table import Table
-from bj_env.observations.choosing import observer_for
-from bj_env.observations.observers import Masks, Observer
-from bj_env.rules import Rules
-from bj_env.rules.actions import as_action
-from bj_env.rules.decisions import Numbers
-from bj_env.solver.solution import solve
+from bj_env.errors import AgentError, BlackjackError, InputError
+from bj_env.game.views import View
+from bj_env.observations.observers import Masks, one_by_one
+from bj_env.players.player import ChooseMove
+from bj_env.players.policies import Interface, Policy, stacked
+from bj_env.rules.actions import Action
 
 Function = Callable[..., Any]
 
+ONE = "one observation"
+BATCH = "a batch"
+ROWS = "a batch of rows"  # in place of a tuple of columns
 
-class FunctionPolicy:
-    """A function of one observation or of a batch, with or without the mask."""
+_OTHER_KINDS = (
+    " A function of Blackjack-v1's tuples needs that env in place of the rules, or "
+    'observation="classic". One of the view has no exact value: give it to simulate.'
+)
 
-    def __init__(self, function: Function, observer: Observer, probabilities: bool) -> None:
+
+class NoFormFits(AgentError):
+    """A function's first call failed in every form."""
+
+
+class _Learnt:
+    """What a function's first call showed. It is no memory of the player's, so copies share it,
+    and a pickle leaves it out.
+    """
+
+    form: str | None = None
+    unused: tuple[Any, Any] | None = None  # the first observation, and the answer to it
+
+    def __deepcopy__(self, _memo: object) -> Self:
+        return self
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return _Learnt, ()
+
+
+class FunctionPolicy(Policy):
+    """A function of one observation or of a batch, with or without the mask.
+
+    It `is_untold` if nobody has said which kind of observation it takes.
+    """
+
+    def __init__(
+        self,
+        function: Function,
+        interface: Interface,
+        *,
+        probabilities: bool,
+        batch: bool | None,
+        is_untold: bool,
+    ) -> None:
         self._function = function
-        self._observer = observer
         self._takes_mask = takes_mask(function)
-        self._answer_size = observer.action_count if probabilities else 1
-        ways = ["one by one", "batch", "rows"]
-        self.way = self._way_that_works(ways[1::-1] if observer.bet_sizes else ways)
+        self._answer_size = interface.answer_size(probabilities=probabilities)
+        self._is_untold = is_untold
+        batches = [BATCH, ROWS] if interface.observations.shape is None else [BATCH]
+        if batch is None:
+            self._forms = [*batches, ONE] if interface.is_vector else [ONE, *batches]
+        else:
+            self._forms = batches if batch else [ONE]
+        self._learnt = _Learnt()
 
-    def __call__(self, observations: Any, masks: Masks) -> Any:
-        return self._ask(self._function, self.way, observations, masks)
+    @property
+    def takes_batches(self) -> bool:
+        return (self._learnt.form or self._forms[0]) != ONE
 
-    def _way_that_works(self, ways: list[str]) -> str:
-        """Where none does, the first, whose error or wrong answer will then be reported."""
-        # Four rows, so that a batch is not mistaken for one observation or for one of its parts.
-        first = np.repeat(solve(self._observer.rules).decisions[0], 4)
-        raw_obs = self._observer.at_the_start(first)
-        sample = self._observer.observe(raw_obs), self._observer.masks(raw_obs)
-        for way in ways:
+    def begin_with(self, observations: Any, masks: Masks) -> None:
+        """Make the first call of a run now, to learn its form. Play then takes up its answer."""
+        if self._learnt.form is None and len(self._forms) > 1:
+            answers = self._first_call(observations, masks)
+            self._learnt.unused = next(iter(one_by_one(observations))), answers
+
+    def one(self, observation: Any, mask: Masks) -> Any:
+        if self._learnt.form == ONE and self._learnt.unused is None:
+            return self._call(observation, mask)
+        return self._answers([observation], stacked([observation]), mask[None])[0]
+
+    def batch(self, observations: Any, masks: Masks) -> Any:
+        return self._answers(one_by_one(observations), observations, masks)
+
+    def _answers(self, rows: Any, observations: Any, masks: Masks) -> Any:
+        learnt = self._learnt
+        if learnt.form is None:
+            rows = list(rows)
+            known = self._first_call(observations, masks, rows[0])
+            if learnt.form != ONE:
+                return known
+            return [*known, *map(self._call, rows[1:], masks[1:])]
+        if learnt.unused is not None:
+            rows = list(rows)
+            first, answers = learnt.unused
+            learnt.unused = None
+            if len(answers) == len(masks) and np.array_equal(first, rows[0]):
+                return answers
+        if learnt.form == ONE:
+            return list(map(self._call, rows, masks))
+        return self._call(_in_form(observations, learnt.form), masks)
+
+    def _first_call(self, observations: Any, masks: Masks, first: Any = None) -> Any:
+        """The answers to the whole batch, or in the form ONE, a list of the first row's."""
+        first = next(iter(one_by_one(observations))) if first is None else first
+        failures: dict[str, BlackjackError] = {}
+        for form in self._forms:
             try:
-                answers = self._ask(copy_of(self._function), way, *sample)
-                sizes = [np.size(e.tolist() if hasattr(e, "tolist") else e) for e in answers]
-            except Exception:  # it is the user's code that runs here
-                continue
-            if sizes == [self._answer_size] * len(first):
-                return way
-        return ways[0]
+                if form == ONE:
+                    answers = [self._call(first, masks[0])]
+                else:
+                    answers = self._call(_in_form(observations, form), masks)
+                self._check_sizes(answers, 1 if form == ONE else len(masks))
+            except BlackjackError as error:
+                failures[form] = error
+            else:
+                self._refuse_a_test_of_a_tuple(answers[0])
+                self._learnt.form = form
+                return answers
+        listed = " ".join(f"On {form}: {error}" for form, error in failures.items())
+        hint = _OTHER_KINDS if self._is_untold else ""
+        raise NoFormFits(f"This function fails. {listed}{hint}") from failures[self._forms[0]]
 
-    def _ask(self, function: Function, way: str, observations: Any, masks: Masks) -> Any:
-        given = [masks] if self._takes_mask else []
-        if way == "one by one":
-            return list(map(function, self._observer.one_by_one(observations), *given))
-        return function(np.stack(observations, 1) if way == "rows" else observations, *given)
+    def _call(self, observations: Any, masks: Masks) -> Any:
+        try:
+            if self._takes_mask:
+                return self._function(observations, masks)
+            return self._function(observations)
+        except (BlackjackError, BrokenPipeError):
+            raise
+        except Exception as error:  # it is the user's code that runs here
+            raise AgentError(f"The policy raised {type(error).__name__}: {error}.") from error
+
+    def _check_sizes(self, answers: Any, count: int) -> None:
+        answers = answers.tolist() if hasattr(answers, "tolist") else answers
+        if not isinstance(answers, list | tuple) or len(answers) != count:
+            raise InputError("It must give an answer for each observation.")
+        first = answers[0]
+        size = np.array(first.tolist() if hasattr(first, "tolist") else first, object).size
+        if size != self._answer_size:
+            raise InputError(
+                f"It gave {size} numbers, and not {self._answer_size}. For a policy that gives "
+                "each action's chance, add probabilities=True; of values, return their argmax."
+            )
+
+    def _refuse_a_test_of_a_tuple(self, answer: Any) -> None:
+        """On one-hot arrays, `obs[0] < 20` would be graded without complaint as always hitting."""
+        if self._is_untold and isinstance(answer, np.bool_):
+            raise InputError(
+                "This function returns a test of its observation, as one of Blackjack-v1's tuples "
+                'does. Give its env in place of the rules, or say which: observation="classic" or '
+                'observation="one-hot".'
+            )
 
 
-def copy_of(player: Any) -> Any:
-    """With its own copy of what it holds or closes over. What cannot be copied is shared."""
-    try:
-        if not isinstance(player, types.FunctionType):
-            return copy.deepcopy(player)
-        held = [copy.deepcopy(cell.cell_contents) for cell in player.__closure__ or ()]
-        cells = tuple(map(types.CellType, held))
-        defaults = copy.deepcopy(player.__defaults__)
-    except Exception:  # copying fails in as many ways as there are objects
-        return player
-    twin = types.FunctionType(player.__code__, player.__globals__, None, defaults, cells)
-    twin.__kwdefaults__ = player.__kwdefaults__
-    twin.__dict__ = dict(player.__dict__)
-    return twin
+def _in_form(observations: Any, form: str) -> Any:
+    is_by_column = form == ROWS and isinstance(observations, tuple)
+    return np.stack(observations, 1) if is_by_column else observations
+
+
+class ObservationOrView:
+    """Chooses moves by a function that did not say which it takes: the observation, if it can."""
+
+    def __init__(self, by_observation: ChooseMove, by_view: ChooseMove) -> None:
+        self._by_observation = by_observation
+        self._by_view = by_view
+        self._learnt = _Learnt()
+
+    def __call__(self, view: View) -> tuple[Action, bool]:
+        if self._learnt.form:
+            return self._by_view(view)
+        try:
+            return self._by_observation(view)
+        except NoFormFits as on_observations:
+            try:
+                answer = self._by_view(view)
+            except BlackjackError as on_a_view:
+                raise AgentError(f"{on_observations} On a view: {on_a_view}") from on_a_view
+        self._learnt.form = "a view"
+        return answer
 
 
 def parameters(function: Function) -> list[inspect.Parameter]:
@@ -86,65 +199,21 @@ def required(function: Function) -> list[str]:
 
 
 def takes_mask(function: Function) -> bool:
+    """Whether it needs a second argument, or has one that is named as the mask."""
     listed = parameters(function)
     has_any_number = any(each.kind is each.VAR_POSITIONAL for each in listed)
-    return (
-        len(required(function)) >= 2 or has_any_number or any("mask" in p.name for p in listed[1:2])
-    )
+    is_named = any(each.name.endswith(("mask", "masks")) for each in listed[1:2])
+    return len(required(function)) >= 2 or has_any_number or is_named
 
 
-def takes_view(function: Function, rules: Rules) -> bool:
-    """By its argument's name, or else by which of the two it can answer."""
-    first = next((each.name for each in parameters(function)), "")
-    if "view" in first or len(required(function)) >= 2 or first.startswith("obs"):
-        return "view" in first and len(required(function)) < 2
-    on_observations = _answers(function, observer_for(rules), solve(rules).decisions)
-    if not isinstance(on_observations, Exception):
-        return False
-    table = Table(rules, chips=np.inf, cards="T 6 6 9")
-    table.bet(rules.min_bet)
-    try:
-        as_action(copy_of(function)(table.view()))
-    except Exception as on_a_view:  # it is the user's code that runs here
-        refuse_a_function_of_tuples(function, rules, probabilities=False)
-        raise AgentError(
-            f"This function fails on a view ({on_a_view!r}), and on an observation "
-            f"({on_observations!r}). Mend the one that it is meant for."
-        ) from on_observations
-    return True
+def takes_view(function: Function) -> bool:
+    """Whether it says so, by calling its first argument `view`."""
+    return [each.name for each in parameters(function)[:1]] == ["view"]
 
 
-def refuse_a_function_of_tuples(function: Function, rules: Rules, probabilities: bool) -> None:
-    """On one-hot arrays, `obs[0] < 20` would be graded without complaint as always hitting."""
-    one_hot = observer_for(rules)
-    decisions = solve(rules).decisions
-    # A tuple's three places are those of the lowest totals, so leave their hands out.
-    beyond = decisions[~one_hot.observe(one_hot.at_the_start(decisions))[:, :3].any(axis=1)]
-    answers = _answers(function, one_hot, beyond, probabilities)
-    if isinstance(answers, Exception):  # if on only some, it has a fault that grading will show
-        is_blind = isinstance(_answers(function, one_hot, beyond[:1], probabilities), Exception)
-    else:
-        is_blind = len(answers) == 1
-    if is_blind:
-        on_tuples = _answers(function, observer_for(rules, "classic"), decisions, probabilities)
-        if not isinstance(on_tuples, Exception) and len(on_tuples) > 1:
-            raise InputError(
-                "This function reads Blackjack-v1's tuples, but would be given one-hot arrays. "
-                'Give that env in place of the rules, or add observation="classic" in as_agent or '
-                "evaluate."
-            )
+class ViewFunction:
+    """A function of the view, as an agent."""
 
-
-def _answers(
-    function: Function, observer: Observer, asked: Numbers, probabilities: bool = False
-) -> Any:
-    """The different answers of a copy, or else its error."""
-    try:
-        policy = FunctionPolicy(copy_of(function), observer, probabilities)
-        raw_obs = observer.at_the_start(asked)
-        answers = policy(observer.observe(raw_obs), observer.masks(raw_obs))
-        return np.unique(
-            [each.tolist() if hasattr(each, "tolist") else each for each in answers], axis=0
-        )
-    except Exception as error:  # it is the user's code that runs here
-        return error
+    def __init__(self, function: Callable[[View], int]) -> None:
+        self.act = function
+        self.counts_cards = getattr(function, "counts_cards", False)

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from bj_env.errors import InputError
 from bj_env.observations.layout import HAND_FEATURES
-from bj_env.observations.observers import Masks, Observer
-from bj_env.players.policies import best_legal
+from bj_env.observations.observers import Masks, Observer, one_by_one
+from bj_env.players.policies import Interface, Policy, best_legal
 from bj_env.rules.actions import BY_WORD, DECLINE, HIT, MOVES, STAND
 from bj_env.rules.cards import ACE, TEN
 from bj_env.text.output import quoted
@@ -44,17 +44,20 @@ def keys_of(table: Mapping[Any, Any]) -> list[Key]:
     return [key for key, _ in _leaves(table)]
 
 
-class TablePolicy:
+class TablePolicy(Policy):
     """Each observation has an action, or a number for each action.
 
     Where it has neither, the answer is the env's fallback if the table `may_lack` entries.
     """
 
-    def __init__(self, table: Any, observer: Observer, probabilities: bool) -> None:
+    def __init__(
+        self, table: Any, observer: Observer, interface: Interface, probabilities: bool
+    ) -> None:
         self._observer = observer
+        self._interface = interface
         self._probabilities = probabilities
         self.may_lack = False
-        space = observer.observation_space()
+        space = interface.observations
         self._size = len(space) if isinstance(space, spaces.Tuple) else math.prod(space.shape or ())
         self._array: NDArray[Any] | None = None
         self._entries: dict[Key, Any] = {}
@@ -63,11 +66,13 @@ class TablePolicy:
             self._read_array(_array(table))
         else:
             self._read_dict(table)
-        if observer.settings.observation == "tuple" and not observer.is_wrapped:
+        if observer.settings.observation == "tuple" and not interface.is_wrapped:
             self._entries = _as_in_the_textbook(self._entries)
 
-    def __call__(self, observations: Any, masks: Masks) -> Any:
-        singles = list(self._observer.one_by_one(observations))
+    def batch(self, observations: Any, masks: Masks) -> Any:
+        if masks.shape[1] != self._interface.action_count:  # they are those of the env within
+            masks = np.ones((len(masks), self._interface.action_count), np.int8)
+        singles = list(one_by_one(observations))
         answers = list(map(self._answer, singles, masks))
         for place in (place for place, answer in enumerate(answers) if answer is None):
             if not self.may_lack:
@@ -78,12 +83,12 @@ class TablePolicy:
         return answers
 
     def lacks(self, observations: Any, masks: Masks) -> NDArray[np.bool_]:
-        answers = map(self._answer, self._observer.one_by_one(observations), masks)
+        answers = map(self._answer, one_by_one(observations), masks)
         return np.array([answer is None for answer in answers])
 
     def check_keys(self, observations: Any) -> None:
         """Given all that can come up. A default would hide keys that mean something else."""
-        known = set(map(_key, self._observer.one_by_one(observations)))
+        known = set(map(_key, one_by_one(observations)))
         are_totals = self._observer.is_discrete and all(k < (_MOST_TOTALS,) for k in self._entries)
         if self._entries and (are_totals or known.isdisjoint(self._entries)):
             raise _no_observations(list(self._entries))
@@ -108,10 +113,10 @@ class TablePolicy:
         return values if self._probabilities else int(best_legal([values], mask[None])[0])
 
     def _read_array(self, table: NDArray[Any]) -> None:
-        space: Any = self._observer.observation_space()
+        space: Any = self._interface.observations
         sizes = tuple(int(getattr(part, "n", 0)) for part in getattr(space, "spaces", [space]))
         is_classic = len(sizes) == 3
-        actions = self._observer.action_count
+        actions = self._interface.action_count
         needed = (22, *sizes[1:]) if is_classic else sizes  # busts need no row
         fits = table.ndim >= len(sizes) and table.shape[len(sizes) :] in ((), (actions,))
         if not (all(sizes) and fits and all(np.less_equal(needed, table.shape[: len(sizes)]))):
@@ -139,10 +144,10 @@ class TablePolicy:
 
     def _read_dict(self, table: Mapping[Any, Any]) -> None:
         default = _default_of(table)
-        actions = self._observer.action_count
+        actions = self._interface.action_count
         is_flat = any(len(_key(key)) > self._size for key in table)
         self._default = {None: default} if is_flat else default
-        space = self._observer.observation_space()
+        space = self._interface.observations
         strays = []
         for key, value in _leaves(table):
             observation = key[: self._size]
@@ -150,7 +155,7 @@ class TablePolicy:
             is_an_action = rest[1:] == () and set(rest) <= {None, *range(actions)}
             if len(key) < self._size and None in key:
                 continue  # the default of a dict on the way to an observation
-            if not (is_an_action and (self._observer.is_wrapped or _is_in(observation, space))):
+            if not (is_an_action and (self._interface.is_wrapped or _is_in(observation, space))):
                 strays.append(key)
             elif rest:
                 self._entries.setdefault(observation, {None: default} if is_flat else {})[

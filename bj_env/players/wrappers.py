@@ -1,23 +1,17 @@
-"""The game and the observations of an env, ours or Blackjack-v1, through all its wrappers.
-
-Nothing is assumed of a wrapper. A copy of the env is made to deal each hand, to see what comes out
-at the top. Another copy is then played, to check that this is what a policy really meets there.
-"""
+"""The layers of an env, ours or Blackjack-v1, and a copy of them all to grade on."""
 
 import copy
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from contextvars import ContextVar
 from typing import Any
 
 import gymnasium as gym
-import numpy as np
-from gymnasium import spaces
 from gymnasium.envs.toy_text.blackjack import BlackjackEnv
-from gymnasium.vector.utils import concatenate, create_empty_array, iterate
 
 from bj_env.errors import InputError
 from bj_env.observations.choosing import observer_with
 from bj_env.observations.observers import Observer
-from bj_env.observations.settings import settings_of
+from bj_env.observations.settings import fields_of, settings_of
 from bj_env.rules import Rules
 
 # These only watch. They may hold files or windows, which a copy must not touch.
@@ -25,224 +19,151 @@ _WATCHERS = {
     *("OrderEnforcing", "PassiveEnvChecker", "RecordEpisodeStatistics", "Monitor", "VecMonitor"),
     *("RecordVideo", "VecVideoRecorder", "HumanRendering", "RenderCollection", "DataCollector"),
 }
-_STEPS_CHECKED = 3_000
+_RUNNING_STATISTICS = {"obs_rms", "ret_rms", "return_rms"}
+_SWITCHES_OF_STATISTICS = {"_update_running_mean", "training"}
+
+# While users' code is asked in a grade: the serial numbers of the envs that stand still meanwhile.
+ORIGINALS: ContextVar[frozenset[int]] = ContextVar("ORIGINALS", default=frozenset())
 
 
 def is_env(value: object) -> bool:
     return hasattr(value, "observation_space") and hasattr(value, "step")
 
 
-def observer_of_env(env: Any, rules: Rules | None = None, *, any_reward: bool = False) -> Observer:
-    """With other `rules`, it is for that game behind the same wrappers."""
-    tables = list(_tables_in(env))
-    if not tables:
+def is_vector(env: Any) -> bool:
+    return isinstance(env, gym.vector.VectorEnv) or is_sb3(env)
+
+
+def is_sb3(env: Any) -> bool:
+    return hasattr(env, "env_method")
+
+
+def innermost(env: Any) -> list[Any]:
+    """The envs that deal the cards. There are none if they are not ours, or in other processes."""
+    return list(filter(_deals, layers(env)))
+
+
+def layers(env: Any) -> Iterator[Any]:
+    """The innermost first."""
+    for inner in _inside(env):
+        yield from layers(inner)
+    yield env
+
+
+def changing_layers(env: Any) -> list[Any]:
+    """Those that may change what a policy meets, or what its actions do."""
+    return [layer for layer in layers(env) if _may_change(layer)]
+
+
+def serial_numbers(env: Any) -> frozenset[int]:
+    return frozenset(each._serial for each in innermost(env) if not isinstance(each, BlackjackEnv))
+
+
+def observer_of_env(env: Any) -> Observer:
+    """That of its innermost envs, which must all play one game."""
+    dealers = innermost(env)
+    if not dealers:
         raise InputError(
-            f"{type(env).__name__} holds neither Blackjack-v1 nor one of our envs in this process."
+            f"{type(env).__name__} holds neither Blackjack-v1 nor one of our envs in this process, "
+            "so it cannot be copied. Give one that does, such as a DummyVecEnv of the same envs."
         )
-    observer, *others = map(_observer_of, tables)
-    if any(
-        (each.rules, each.settings.seen) != (observer.rules, observer.settings.seen)
-        for each in others
-    ):
+    observer, *others = map(_observer_of, dealers)
+    game = observer.rules, observer.settings.seen
+    if any((each.rules, each.settings.seen) != game for each in others):
         raise InputError("This env's tables play different games. Grade on one at a time.")
-    if rules is not None:
-        observer = observer_with(rules, observer.settings, observer.shows_cards)
-    if names := [type(layer).__name__ for layer in _layers(env) if _may_change(layer)]:
-        try:
-            observer = _behind_wrappers(observer, env, any_reward)
-        except Exception as error:  # it is the user's code that runs here
-            reason = (
-                str(error) if isinstance(error, InputError) else f"a copy of it failed ({error!r})"
-            )
-            raise InputError(
-                f"Cannot grade through {', '.join(dict.fromkeys(names))}: {reason}. Give the env "
-                "inside it, and a policy of that env's observations and actions."
-            ) from error
     return observer
 
 
-def kind_of_env(value: object) -> str | None:
-    """Such as "round". None if it is no env, or holds none that we know in this process."""
-    return (
-        next((_observer_of(table).name for table in _tables_in(value)), None)
-        if is_env(value)
-        else None
-    )
+def dealt_afresh(rules: Rules) -> Rules:
+    """As the Round env deals them."""
+    return rules.replace(penetration=0, burn_cards=0, shuffle="random")
 
 
-def _is_table(env: Any) -> bool:
+def game_of(observer: Observer) -> Rules:
+    """As its env deals it."""
+    return dealt_afresh(observer.rules) if observer.name == "round" else observer.rules
+
+
+def settings_to_play(observer: Observer) -> dict[str, Any]:
+    """For `gym.make`: those of an env like this one, less all that a grade has no use for."""
+    settings = {name: getattr(observer.settings, name) for name in fields_of(observer.name)}
+    for unwanted in ("answer_key", "strict", "exploring_starts", "reveal_unseen"):
+        settings.pop(unwanted, None)
+    if observer.name in ("round", "shoe") and not observer.is_markov:
+        settings["reward"] = "chips"
+    return settings if observer.name == "classic" else settings | {"rules": observer.rules}
+
+
+def env_id_of(observer: Observer) -> str:
+    return f"Blackjack/{observer.name.title()}-v0"
+
+
+def copy_to_grade(env: Any) -> Any:
+    """Without its watchers, with its statistics frozen, and with Classic for Blackjack-v1."""
+    copies: dict[int, Any] = {}
+    try:
+        for layer in layers(env):
+            copies[id(layer)] = _copy_of_layer(layer, copies)
+    except Exception as error:  # copying fails in as many ways as there are objects
+        raise InputError(
+            f"This env cannot be copied ({type(error).__name__}: {error}), and a grade never plays "
+            "on your own. Give one without the wrapper that holds a file, a lock or the like."
+        ) from error
+    return copies[id(env)]
+
+
+def _copy_of_layer(layer: Any, copies: dict[int, Any]) -> Any:
+    if isinstance(layer, BlackjackEnv):
+        layer = gym.make("Blackjack/Classic-v0", sab=layer.sab, natural=layer.natural).unwrapped
+    if _deals(layer):
+        return layer._copy_to_grade()
+    if _is_wrapper(layer) and not _may_change(layer):
+        return copies[id(_inside(layer)[0])]
+    # Not by its own way of being pickled, which for VecNormalize drops the env.
+    twin = copies[id(layer)] = object.__new__(type(layer))
+    own = dict(vars(layer))
+    members = own.pop("class_attributes", None)  # of an SB3 wrapper's class
+    vars(twin).update(copy.deepcopy(own, copies), class_attributes=members)
+    if own.keys() & _RUNNING_STATISTICS:
+        vars(twin).update(dict.fromkeys(own.keys() & _SWITCHES_OF_STATISTICS, False))
+    return twin
+
+
+def _deals(env: Any) -> bool:
     return isinstance(env, BlackjackEnv) or "_observer" in vars(env)
 
 
 def _inside(env: Any) -> list[Any]:
-    inner: Any = next(
-        (vars(env)[k] for k in ("env", "venv", "envs", "_tables") if k in vars(env)), []
-    )
-    return [] if _is_table(env) else inner if isinstance(inner, list) else [inner]
-
-
-def _layers(env: Any) -> Iterator[Any]:
-    """The innermost first."""
-    for inner in _inside(env):
-        yield from _layers(inner)
-    yield env
-
-
-def _tables_in(env: Any) -> Iterator[Any]:
-    return filter(_is_table, _layers(env))
+    if _deals(env):
+        return []
+    held = vars(env)
+    inner: Any = next((held[key] for key in ("env", "venv", "envs", "_tables") if key in held), [])
+    return inner if isinstance(inner, list) else [inner]
 
 
 def _is_wrapper(layer: Any) -> bool:
-    return not _is_table(layer) and not {"env", "venv"}.isdisjoint(vars(layer))
+    return not _deals(layer) and not {"env", "venv"}.isdisjoint(vars(layer))
 
 
 def _may_change(layer: Any) -> bool:
-    return _is_wrapper(layer) and type(layer).__name__ not in _WATCHERS
+    if isinstance(layer, BlackjackEnv):
+        return False
+    if _deals(layer):
+        is_a_subclass = not type(layer).__module__.startswith("bj_env.")
+        return is_a_subclass or bool(layer._task.episode["step_limit"][0])
+    is_a_librarys = type(layer).__module__.startswith(
+        ("gymnasium.", "stable_baselines3.", "minari.")
+    )
+    return _is_wrapper(layer) and not (is_a_librarys and type(layer).__name__ in _WATCHERS)
 
 
-def _observer_of(table: Any) -> Observer:
-    if isinstance(table, BlackjackEnv):
-        settings = settings_of("classic", {"sab": table.sab, "natural": table.natural})
+def _observer_of(env: Any) -> Observer:
+    if isinstance(env, BlackjackEnv):
+        settings = settings_of("classic", {"sab": env.sab, "natural": env.natural})
         return observer_with(settings.classic_rules, settings, shows_cards=False)
-    if len(set(table._envs["episode"]["game"].tolist())) > 1:
+    own: Observer = env._observer
+    if len(env._task.games) == 1:
+        return own
+    if len(set(env._envs["episode"]["game"].tolist())) > 1:
         raise InputError("This env's tables play different games. Grade on one at a time.")
-    return observer_with(table.rules, table._observer.settings, table._observer.shows_cards)
-
-
-class _Copy:
-    """Of an env, with its statistics frozen. One table, Gymnasium's many and SB3's look alike."""
-
-    def __init__(self, env: Any, *, is_bare: bool = False) -> None:
-        copies: dict[int, Any] = {}
-        for layer in _layers(env):
-            if _is_wrapper(layer) and (is_bare or not _may_change(layer)):
-                copies[id(layer)] = copies[id(_inside(layer)[0])]
-                continue
-            # Not through its own way of being pickled, which for VecNormalize drops the env.
-            copies[id(layer)] = object.__new__(type(layer))
-            twin = vars(copies[id(layer)])
-            own = {key: each for key, each in vars(layer).items() if key != "class_attributes"}
-            twin |= vars(layer) | copy.deepcopy(own, copies)  # SB3 lists its class's members there
-            twin |= dict.fromkeys(
-                twin.keys() & {"_update_running_mean", "training", "norm_reward"}, False
-            )
-            twin |= dict.fromkeys(twin.keys() & {"render_mode"})
-        self.env = copies[id(env)]
-        self._is_vector = isinstance(env, gym.vector.VectorEnv)
-        self._is_sb3 = hasattr(env, "env_method")
-        self.count: int = self.env.num_envs if self._is_vector or self._is_sb3 else 1
-        self.space = getattr(
-            self.env, "single_observation_space" if self._is_vector else "observation_space"
-        )
-        self.actions = getattr(
-            self.env, "single_action_space" if self._is_vector else "action_space"
-        )
-
-    def reset(self, seed: int | None = None) -> list[Any]:
-        if not self._is_sb3:
-            return self._each(self.env.reset(seed=seed)[0])
-        if seed is not None:
-            self.env.seed(seed)
-        return self._each(self.env.reset())
-
-    def step(self, actions: Any) -> tuple[list[Any], Any, Any]:
-        """The observations, the rewards, and where an episode ended."""
-        is_single = not (self._is_vector or self._is_sb3)
-        observations, rewards, *ends, _ = self.env.step(int(actions[0]) if is_single else actions)
-        is_over = np.any(ends, axis=0)
-        return self.reset() if is_single and is_over else self._each(observations), rewards, is_over
-
-    def masks(self) -> list[Any]:
-        """Those that a wrapper gives in place of the env's own, and then the env's."""
-        found = (
-            layer
-            for layer in _layers(self.env)
-            if "action_masks" in {*vars(layer), *dir(type(layer))}
-        )
-        return [layer.action_masks() for layer in found if not isinstance(layer, BlackjackEnv)]
-
-    def _each(self, observations: Any) -> list[Any]:
-        if self._is_vector:
-            return list(iterate(self.env.observation_space, observations))
-        if self._is_sb3:
-            return list(iterate(gym.vector.utils.batch_space(self.space, self.count), observations))
-        return [observations]
-
-
-class _Dealt:
-    """Stands in for the `reset` of a table, or of many."""
-
-    def __init__(self, table: Any) -> None:
-        self._space = getattr(table, "single_observation_space", None)
-        self.count: int = getattr(table, "num_envs", 1)
-        self.observations: list[Any] = []
-
-    def __call__(self, **_: Any) -> tuple[Any, dict[str, Any]]:
-        if self._space is None:
-            return self.observations[0], {}
-        empty: Any = create_empty_array(self._space, self.count)
-        return concatenate(self._space, self.observations, empty), {}
-
-
-class Wrappers:
-    """Changes observations as an env's wrappers do."""
-
-    def __init__(self, env: Any) -> None:
-        self._copy = _Copy(env)
-        self.space: spaces.Space[Any] = self._copy.space
-        self.normalises = any(hasattr(layer, "normalize_obs") for layer in _layers(env))
-        for table in _tables_in(self._copy.env):
-            table.reset = _Dealt(table)
-
-    def __call__(self, observations: Iterable[Any]) -> list[Any]:
-        left = list(observations)
-        changed = list[Any]()
-        count = self._copy.count
-        for start in range(0, len(left), count):
-            batch = left[start : start + count]
-            dealt = batch + batch[:1] * (count - len(batch))
-            for table in _tables_in(self._copy.env):
-                table.reset.observations = dealt[: table.reset.count]
-                dealt = dealt[table.reset.count :]
-            changed += self._copy.reset()[: len(batch)]
-        return changed
-
-
-def _behind_wrappers(observer: Observer, env: Any, any_reward: bool) -> Observer:
-    wrappers = Wrappers(env)
-    played = _Copy(env)
-    bare = _Copy(env, is_bare=True)
-    if played.actions != bare.actions:
-        raise InputError("it changes the actions")
-    rng = np.random.default_rng(0)
-    seen = played.reset(0)
-    plain = bare.reset(0)
-    for _ in range(max(_STEPS_CHECKED // played.count, 12)):
-        # In reverse, so that tables whose wrappers differ are found out too.
-        graded = wrappers(plain[::-1])[::-1]
-        if not all(map(_are_alike, seen, graded)):
-            raise InputError("what a policy meets there does not follow from the hand alone")
-        if any(
-            not np.array_equal(*pair)
-            for pair in zip(
-                played.masks()[::-1], bare.masks()[::-1] * (played.count == 1), strict=False
-            )
-        ):
-            raise InputError("it changes the legal actions")
-        actions = rng.integers(bare.actions.n, size=bare.count)
-        seen, rewards, ended = played.step(actions)
-        plain, own_rewards, own_ends = bare.step(actions)
-        if not np.array_equal(ended, own_ends) or not (
-            any_reward or np.allclose(rewards, own_rewards)
-        ):
-            raise InputError("it changes the actions, the rewards or the endings")
-    observer.wrappers = wrappers
-    return observer
-
-
-def _are_alike(one: Any, other: Any) -> bool:
-    if isinstance(one, dict):
-        return all(_are_alike(one[key], other[key]) for key in one)
-    if isinstance(one, tuple):
-        return all(map(_are_alike, one, other))
-    return one == other if isinstance(one, str) else bool(np.allclose(one, other))
+    return observer_with(env.rules, own.settings, own.shows_cards)

@@ -14,9 +14,8 @@ from functools import partial
 import cloudpickle
 
 from bj_env.errors import AgentError
-from bj_env.players.functions import copy_of
 from bj_env.simulation.jobs import Chunk, Job, play_chunk
-from bj_env.simulation.python_players import largest_bet_of
+from bj_env.simulation.python_players import copy_of, largest_bet_of
 from bj_env.simulation.workers import Pool, open_pool, with_its_code
 from bj_env.strategy.arrays import Strategy
 
@@ -100,9 +99,9 @@ def _with_unmet_bets(job: Job, chunk: Chunk, remembers: bool) -> Chunk:
     """A short run may never meet the count at which a player bets most."""
     largest = chunk.played.largest_bet
     player = job.player
-    if chunk.played.bet_by_the_shoe and not isinstance(player, Strategy):
+    if chunk.played.bet_by_the_shoe and not (isinstance(player, Strategy) or job.largest_bet):
         largest = max(largest, largest_bet_of(player, job.rules))
-    elif largest and remembers:
+    elif largest and remembers and not (job.largest_bet or job.steps_its_env):
         largest = job.rules.max_bet or largest
     return chunk._replace(played=chunk.played._replace(largest_bet=largest))
 

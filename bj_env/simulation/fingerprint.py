@@ -11,21 +11,21 @@ from typing import Any
 
 import numpy as np
 
-from bj_env.game.agent import Agent
+from bj_env.players.player import ResolvedPlayer
 from bj_env.simulation.workers import users_modules
 from bj_env.strategy.arrays import Strategy
 
 _GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
 
 
-def fingerprint_of(player: Strategy | Agent) -> str:
+def fingerprint_of(player: Strategy | ResolvedPlayer) -> str:
     """Of a player's code and data, but not of its random state or its place in memory."""
     content = io.BytesIO()
     if isinstance(player, Strategy):
         content.writelines(np.asarray(part).tobytes() for part in player)
     else:
         try:
-            _StablePickler(content).dump(player)
+            _StablePickler(content).dump((player.choose_move, player.choose_bet))
         except Exception:  # pickling fails in as many ways as there are objects
             return type(player).__qualname__
     return hashlib.sha256(content.getvalue()).hexdigest()[:16]

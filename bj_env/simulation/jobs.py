@@ -12,6 +12,7 @@ from bj_env import limits
 from bj_env.drivers.accumulators import (
     FINAL_HAND,
     FREE_NET,
+    ILLEGAL,
     LUCK_COLUMNS,
     NET,
     ROUNDS,
@@ -22,20 +23,22 @@ from bj_env.drivers.accumulators import (
 )
 from bj_env.drivers.runs import play_flat, play_shoes
 from bj_env.errors import OtherRulesWarning
-from bj_env.game.agent import Agent
 from bj_env.game.luck import why_luck_is_unknown
-from bj_env.game.strategy_agent import StrategyAgent, strategy_of
 from bj_env.kernel.state import CHIP, DEEP_STACK, LONE_TABLE, TABLE, Records, new_tables, seed_table
+from bj_env.players.player import ResolvedPlayer
+from bj_env.players.policy_agent import PolicyAgent
+from bj_env.players.seating import refuse_frozen_chips
 from bj_env.rules import Rules
 from bj_env.rules.actions import MOVES
 from bj_env.rules.decisions import FALLBACK, STATES, Moves
+from bj_env.simulation.lockstep import play_in_batches
 from bj_env.simulation.python_players import (
     Played,
-    play_in_batches,
+    copy_of,
     play_in_python,
-    plays_in_batches,
     seeded_globals,
 )
+from bj_env.simulation.replaying import replayed
 from bj_env.simulation.tally import (
     BASIC_FREE_NET,
     BASIC_NET,
@@ -69,7 +72,7 @@ class Chunk(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class Job:
     rules: Rules
-    player: Strategy | Agent
+    player: Strategy | ResolvedPlayer
     seed: int
     others: int = 0
     basic: Moves  # for the other seats, a stand-in, and the basic player of a pair
@@ -79,6 +82,7 @@ class Job:
     logs_hands: bool = False
     keeps_shoes: bool = False  # each one's result, so that runs can be paired
     batch_size: int = 0  # the shoes that a policy of the Shoe env plays at once
+    steps_its_env: bool = False  # a policy plays in a copy of it, and the kernel follows
     raw: bool = False  # leave the luck in
     deadline: float = math.inf  # on the monotonic clock, for a player in Python
 
@@ -110,7 +114,7 @@ class Job:
     def largest_bet(self) -> int:
         """In chips, as far as that is known before it plays."""
         if not isinstance(self.player, Strategy):
-            return int(getattr(self.player, "largest_bet", 0))
+            return self.player.largest_bet
         units = self.player.bets.max() if self.player.keeps_count else self.player.bet_at(0)
         return self.own_seats * min(
             round(units * self.rules.min_bet), self.rules.max_bet or limits.BET
@@ -136,34 +140,59 @@ class Job:
         return step * math.ceil(min(shoes, _MOST_SHOES) / step)
 
 
-def make_job(agent: Agent, rules: Rules, seed: int, others: int, **flags: bool) -> Job:
+def make_job(
+    player: ResolvedPlayer, seed: int, others: int, *, has_bankroll: bool = False, **flags: bool
+) -> Job:
+    """It plays a copy of the player, in the player's game."""
     others = parse_whole(others, "The number of other players", 0, limits.SEATS - 1)
-    _warn_of_another_game(agent, rules)
-    is_plain = not (others or flags.get("logs_hands") or flags.get("graded"))
-    batch_size = (
-        getattr(agent, "batch_size", 0) if is_plain and plays_in_batches(agent, rules) else 0
-    )
-    strategy = None if flags.get("graded") else strategy_of(agent)
+    rules = player.rules
+    refuse_frozen_chips(player)
+    _warn_of_another_game(player)
+    strategy = None if flags.get("graded") else player.strategy
+    batch_size = 0
+    steps_its_env = False
+    if player.policy is not None and not (others or has_bankroll):
+        player = copy_of(player)
+        agent = player.policy
+        assert agent is not None
+        if _has_shoes_to_share(agent, rules) and not flags.get("logs_hands"):
+            with seeded_globals(str(seed)):
+                agent.learn_its_form()
+            batch_size = agent.batch_size if agent.policy.takes_batches else 0
+        steps_its_env = not batch_size and _is_best_stepped(agent, rules)
+        flags |= {"same_rounds": False} if steps_its_env else {}
     if strategy is not None and strategy.two_hands_from < NEVER:
         parse_whole(others, "The number of others beside two hands", 0, limits.SEATS - 2)
     is_alone = strategy is not None and strategy.bets.all() and not others
     basic = FALLBACK if is_alone and not flags.get("paired") else basic_moves(rules)
     return Job(
         rules=rules,
-        player=strategy or agent,
+        player=strategy or player,
         seed=seed,
         others=others,
         basic=basic,
         batch_size=batch_size,
+        steps_its_env=steps_its_env,
         **flags,
     )
 
 
-def _warn_of_another_game(agent: Agent, rules: Rules) -> None:
-    if not isinstance(agent, StrategyAgent) or agent.rules is None:
-        return
-    if without_ev_neutral_rules(agent.rules) != without_ev_neutral_rules(rules):
-        message = f"This agent was loaded for {agent.rules}, but the game is {rules}."
+def _has_shoes_to_share(agent: PolicyAgent, rules: Rules) -> bool:
+    """A hand shuffle's order comes from the shoe before, so its shoes cannot run side by side."""
+    is_plain = agent.observer.name == "shoe" and not (agent.wrapped or agent.observer.is_text)
+    return is_plain and rules.has_cut_card and rules.shuffle == "random"
+
+
+def _is_best_stepped(agent: PolicyAgent, rules: Rules) -> bool:
+    """A policy of batches without wrappers or a memory gets the same observations at a table."""
+    is_its_env_needed = agent.wrapped or agent.needs_its_env or not agent.policy.takes_batches
+    return bool(is_its_env_needed) and not agent.may_take_view and agent.can_be_stepped_in(rules)
+
+
+def _warn_of_another_game(player: ResolvedPlayer) -> None:
+    made_for = player.made_for or player.rules
+    if without_ev_neutral_rules(made_for) != without_ev_neutral_rules(player.rules):
+        message = f"This agent was loaded for {made_for}, but the game is {player.rules}."
         warnings.warn(f"{message} Give load_agent the same rules.", OtherRulesWarning, stacklevel=4)
 
 
@@ -233,7 +262,13 @@ def play(
         return Played(play_shoes(tables, player, job.basic, hi_lo, most_rounds, accumulators))
     with seeded_globals(f"{job.seed} {first_shoe}"):
         if job.batch_size:
-            play_in_batches(player, job.rules, job.seed, first_shoe, most_rounds, accumulators)
+            assert player.policy is not None
+            play_in_batches(
+                player.policy, job.rules, job.seed, first_shoe, most_rounds, accumulators
+            )
+            player.check_illegal(accumulators.shoes[:, ILLEGAL].sum())
             return Played()
+        if job.steps_its_env:
+            player = replayed(player, job.seed, first_shoe)
         game = tables, job.rules, job.basic
         return play_in_python(player, *game, most_rounds, accumulators, job.graded, job.deadline)

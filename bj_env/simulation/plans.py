@@ -4,10 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from bj_env.counting.system import Ramp, bets_by_count
-from bj_env.game.agent import Agent
-from bj_env.game.strategy_agent import StrategyAgent, strategy_of
-from bj_env.game.views import View
-from bj_env.rules import Rules
+from bj_env.players.player import ResolvedPlayer, of_strategy
 from bj_env.simulation.ramps import best_ramp, ramps_by_scale
 from bj_env.simulation.result import Result
 from bj_env.simulation.risk import risk_of_ruin
@@ -22,26 +19,20 @@ class Plan(NamedTuple):
     result: Result  # of playing it, on other shoes than it was fitted to
 
 
-class _Rebet:
-    """One agent's moves, at another's bets."""
-
-    counts_cards = True
-
-    def __init__(self, player: Agent, bettor: StrategyAgent) -> None:
-        self._player = player
-        self.bet = bettor.bet
-
-    def act(self, view: View) -> int:
-        return self._player.act(view)
-
-
-def with_ramp(agent: Agent, rules: Rules, ramp: Ramp) -> Agent:
+def with_ramp(player: ResolvedPlayer, ramp: Ramp) -> ResolvedPlayer:
     """With all its other habits. One that keeps no count bets by Hi-Lo's."""
-    strategy = strategy_of(agent)
+    rules = player.rules
     bets = bets_by_count(ramp)
-    if strategy is None:
-        return _Rebet(agent, StrategyAgent(hi_lo_count(rules)._replace(bets=bets)))
-    return StrategyAgent(with_a_count(strategy, rules)._replace(bets=bets))
+    if player.strategy is not None:
+        return of_strategy(with_a_count(player.strategy, rules)._replace(bets=bets), rules)
+    bettor = of_strategy(hi_lo_count(rules)._replace(bets=bets), rules)
+    return ResolvedPlayer(
+        rules=rules,
+        choose_move=player.choose_move,
+        choose_bet=bettor.choose_bet,
+        counts_cards=True,
+        illegal_refusal=player.illegal_refusal,
+    )
 
 
 def plans_for(

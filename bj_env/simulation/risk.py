@@ -12,17 +12,18 @@ from numpy.typing import NDArray
 
 from bj_env import limits
 from bj_env.drivers.accumulators import ROUNDS, Totals
-from bj_env.game.strategy_agent import strategy_of
 from bj_env.game.views import View
 from bj_env.kernel.state import CHIP
-from bj_env.players.functions import copy_of
+from bj_env.players.player import ChooseBet
+from bj_env.players.policy_players import Told
 from bj_env.players.resolving import Game, Player, resolve_player
-from bj_env.rules.actions import Action
 from bj_env.simulation.intervals import Z95, share_interval
 from bj_env.simulation.jobs import Job, make_job, open_tables, play
+from bj_env.simulation.python_players import copy_of
 from bj_env.simulation.runner import Progress
 from bj_env.simulation.tally import COLUMNS, Tally
 from bj_env.simulation.workers import open_pool, worker_count
+from bj_env.strategy.arrays import Strategy
 from bj_env.text.parsing import parse_money, parse_number, parse_seed, parse_whole
 
 _KEPT_PATHS = 1_000
@@ -70,19 +71,10 @@ class Trips:
         return share_interval(self.ruined, self.trips) if self.trips else None
 
 
-class _WithinMeans:
-    """An agent whose bets are cut to the chips that it has."""
-
-    def __init__(self, agent: Any) -> None:
-        self._agent = agent
-
-    def act(self, view: View) -> Action:
-        move: Action = self._agent.act(view)
-        return move
-
-    def bet(self, view: View) -> Any:
-        wanted = self._agent.bet(view)
-        return min(wanted, int(view.chips)) if isinstance(wanted, Real) else wanted
+def _within_means(choose_bet: ChooseBet, view: View) -> tuple[Any, bool]:
+    """A bet, cut to the chips that the player has."""
+    wanted, is_illegal = choose_bet(view)
+    return min(wanted, int(view.chips)) if isinstance(wanted, Real) else wanted, is_illegal
 
 
 def risk_of_ruin(ev: float, sd: float, bankroll: float, rounds: int | None = None) -> float:
@@ -171,10 +163,10 @@ def simulate_trips(
         InputError: An argument is out of range.
         AgentError: The player failed.
     """
-    agent, rules, _ = resolve_player(agent, rules)
-    if strategy_of(agent) is None and hasattr(agent, "bet"):
-        agent = _WithinMeans(agent)
-    job = make_job(agent, rules, parse_seed(seed), others, raw=True)
+    player = resolve_player(agent, rules, Told())
+    if player.choose_bet is not None:
+        player = dataclasses.replace(player, choose_bet=partial(_within_means, player.choose_bet))
+    job = make_job(player, parse_seed(seed), others, has_bankroll=True, raw=True)
     bankroll = parse_money(bankroll, "The bankroll, in minimum bets,", 1, limits.CHIPS)
     rounds = parse_whole(rounds, "The rounds in a trip", 1, limits.TRIP_ROUNDS)
     trips = parse_whole(trips, "trips", 1, limits.TRIPS)
@@ -221,7 +213,9 @@ def _play_trips(job: Job, bankroll: float, points: NDArray[np.int64], numbers: r
         tables = open_tables(job, first_shoe)
         shoes = np.zeros((rounds, COLUMNS))
         tables["chips"][0, 0] = round(chips[0] * CHIP)
-        afresh = job if job.runs_in_kernel else dataclasses.replace(job, player=copy_of(job.player))
+        afresh = job
+        if not isinstance(job.player, Strategy):
+            afresh = dataclasses.replace(job, player=copy_of(job.player))
         if play(
             afresh, tables, rounds, Tally().accumulators(shoes, chips=chips[1:]), first_shoe
         ).was_stopped:

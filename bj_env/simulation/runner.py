@@ -11,6 +11,7 @@ import numpy as np
 
 from bj_env import limits
 from bj_env.errors import InputError
+from bj_env.players.policy_players import Told
 from bj_env.players.resolving import Game, Player, resolve_player
 from bj_env.rules.rules import Rules
 from bj_env.simulation.chunks import Plan, chunks_of
@@ -42,6 +43,8 @@ def simulate(
     log: LogWriter | StrPath | None = None,
     progress: Progress | None = None,
     fallback: bool = False,
+    masked: bool | None = None,
+    batch: bool | None = None,
     raw: bool = False,
     precision: float | None = None,
 ) -> Result:
@@ -62,6 +65,8 @@ def simulate(
         log: A folder for new logs, or a `LogWriter`, which can also add to old ones.
         progress: Is called with the share that is done.
         fallback: As for `as_agent`.
+        masked: As for `as_agent`.
+        batch: As for `as_agent`.
         raw: Skip the work of taking the luck out.
         precision: Stop once the EV's 95% margin is this small. `rounds` or `shoes` is then a limit.
 
@@ -69,7 +74,8 @@ def simulate(
         The EV, its interval, the risk and more.
 
     Raises:
-        InputError: An argument is out of range, or neither a length nor a precision is given.
+        InputError: An argument is out of range, or neither a length nor a precision is given;
+            or the player is of the Bankroll env, which is for `evaluate_shoe`.
         AgentError: The player failed, or made an illegal move.
 
     Example:
@@ -77,15 +83,13 @@ def simulate(
         >>> simulate(solve().chart, rounds=100_000, seed=1).verdict
         'loses'
     """
-    agent, rules, _ = resolve_player(agent, rules, fallback=fallback)
-    job = make_job(
-        agent, rules, parse_seed(seed), others, logs_hands=log is not None, raw=bool(raw)
-    )
+    player = resolve_player(agent, rules, Told(fallback=fallback, masked=masked, batch=batch))
+    job = make_job(player, parse_seed(seed), others, logs_hands=log is not None, raw=bool(raw))
     if precision is not None:
         precision = parse_precision(precision)
         rounds = limits.ROUNDS if rounds is None and shoes is None else rounds
     if isinstance(job.player, Strategy) and by_count:
-        job = dataclasses.replace(job, player=with_a_count(job.player, rules))
+        job = dataclasses.replace(job, player=with_a_count(job.player, job.rules))
     result = run(job, rounds, shoes, workers, scheduler, log, progress, precision)
     if result.precision_reached is False and not result.interrupted:
         warnings.warn(

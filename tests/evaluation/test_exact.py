@@ -22,6 +22,7 @@ from bj_env import (
     simulate,
     solve,
 )
+from bj_env.errors import AgentError, BlackjackError
 from bj_env.rules.decisions import MASKS, STATES
 
 
@@ -83,7 +84,7 @@ def test_evaluate_takes_what_people_have():
         (np.zeros((5, 2)), "must be indexed"),
         (lambda obs: [0.5, 0.5], "probabilities=True"),
     ):
-        with pytest.raises(InputError, match=message):
+        with pytest.raises(BlackjackError, match=message):
             evaluate(wrong, env)
     with pytest.raises(InputError, match="no exact value"):
         evaluate(array, gym.make("Blackjack/Shoe-v0"))
@@ -94,11 +95,9 @@ def test_a_function_of_tuples_is_not_graded_on_one_hot_arrays(rules):
     moves = {(total, up): int(total < 17) for total in range(4, 22) for up in range(1, 11)}
     expected = evaluate(lambda obs: decode_observation(obs).total < 17, rules).ev
     for function in (lambda obs: obs[0] < 17, lambda obs: moves[obs[:2]], lambda s: moves[s[:2]]):
-        with pytest.raises(InputError, match='observation="classic"'):
+        with pytest.raises(BlackjackError, match='observation="classic"'):
             evaluate(function, rules)
         assert evaluate(function, rules, observation="classic").ev == pytest.approx(expected)
-    with pytest.raises(InputError, match='observation="classic"'):
-        evaluate(lambda obs: np.eye(2)[int(obs[0] < 17)], rules, probabilities=True)
     assert evaluate(lambda obs: 0, rules).ev < expected
 
 
@@ -107,7 +106,7 @@ def test_a_function_with_a_fault_of_its_own_is_not_blamed_on_tuples():
         hand = decode_observation(obs)
         return {False: int(hand.total < 17)}[bool(hand.pair)]
 
-    with pytest.raises(KeyError):
+    with pytest.raises(AgentError, match="KeyError"):
         evaluate(fails_on_pairs)
 
 

@@ -121,7 +121,7 @@ def test_a_model_does_not_stand_just_because_it_cannot_double():
 )
 def test_a_faulty_strategy_never_reaches_the_kernel(change, message):
     faulty = Strategy(solve().basic_moves)._replace(**change)
-    agent = load_agent("basic")
+    agent = StrategyAgent(Strategy(solve().basic_moves))
     with pytest.raises(InputError, match=message):
         simulate(faulty, rounds=100)
     with pytest.raises(InputError, match=message):
@@ -179,7 +179,7 @@ def test_cached_results_are_read_only():
 @pytest.mark.parametrize("env_id", ENVS)
 @pytest.mark.parametrize("name", ["random", "perfect", "basic", "hi-lo", "own", "policy"])
 def test_any_player_plays_any_env(env_id, name):
-    own = {"own": as_agent(Careless(), fallback=True), "policy": hit_to_17}
+    own = {"own": as_agent(Careless(), fallback=True), "policy": as_agent(hit_to_17)}
     agent = own.get(name) or load_agent(name, "vegas", seed=1)
     env = gym.make(env_id, rules="vegas", strict=True)
     envs = gym.make_vec(env_id, 2, strict=True)

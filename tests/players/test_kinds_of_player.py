@@ -102,11 +102,6 @@ class Swapped(gym.Wrapper):
         return obs[::-1], *rest
 
 
-class Contrary(gym.Wrapper):
-    def step(self, action):
-        return self.env.step(1 - action)
-
-
 class HitsLowHands(gym.Wrapper):
     def reset(self, **how):
         obs, info = self.env.reset(**how)
@@ -213,9 +208,9 @@ def test_a_policy_of_tuples_keeps_to_its_own_game(bj, tmp_path):
         result = simulate(player, rounds=20_000, seed=1)
         assert abs(result.ev - HIT_BELOW_17) < 4 * result.ev_se
     assert (evaluate(table).rules.decks, evaluate(table, "six-deck").rules.decks) == (np.inf, 6)
-    for function in (lambda s: s[0] < 17, lambda obs: int(not obs[2]), lambda x: table[x]):
+    for function in (lambda s: s[0] < 17, lambda x: table[x]):
         for rules in (None, "sutton-barto"):
-            with pytest.raises(InputError, match="tuples"):
+            with pytest.raises(BlackjackError, match="tuples"):
                 simulate(function, rules, rounds=10)
     with pytest.raises(InputError, match="Name the rules"):
         benchmark({"mine": table, "basic": load_agent("basic")})
@@ -230,14 +225,13 @@ def test_a_policy_of_tuples_keeps_to_its_own_game(bj, tmp_path):
 @pytest.mark.parametrize(
     "wrap",
     [
-        Contrary,
         HitsLowHands,
         lambda env: gym.wrappers.FrameStackObservation(env, 2),
         lambda env: gym.wrappers.TimeLimit(env, 1),
     ],
 )
-def test_a_wrapper_that_changes_the_game_is_refused(wrap):
-    with pytest.raises(InputError, match="Cannot grade through"):
+def test_a_wrapper_that_goes_by_more_than_the_state_has_no_exact_grade(wrap):
+    with pytest.raises(InputError, match=r"no exact value|short"):
         evaluate(lambda obs: 0, wrap(gym.make(CLASSIC)))
 
 
@@ -295,7 +289,7 @@ def test_a_network_with_an_act_is_still_a_network():
             return self.act(self.layer(obs) + 5)
 
     network = Network()
-    assert evaluate(network).ev == evaluate(network.layer).ev
+    assert evaluate(network, masked=True).ev == evaluate(network.layer, masked=True).ev
 
 
 class CountsTheCards:

@@ -2,10 +2,10 @@ from functools import partial
 
 import gymnasium as gym
 import pytest
-from helpers import ROUND, SHOE
+from helpers import ROUND, SHOE, bankroll
 
 from bj_agents import load_agent
-from bj_env import InputError, evaluate
+from bj_env import InputError, evaluate, evaluate_shoe
 
 
 def trained(kind, env, policy="MlpPolicy", **settings):
@@ -35,25 +35,46 @@ def test_a_model_trained_further_plays_its_last_bets_or_is_refused(tmp_path):
     assert bets(load_agent(tmp_path / "a.zip", allow_code_execution=True)) == {1, 2}
 
 
-@pytest.mark.parametrize("normalised", [False, True])
-def test_a_model_saved_again_keeps_the_guard_for_normalising(tmp_path, normalised):
+@pytest.mark.slow
+def test_a_normalised_model_is_graded_behind_its_wrapper_or_refused(tmp_path):
     from stable_baselines3 import PPO
     from stable_baselines3.common.vec_env import VecNormalize
 
     from bj_env.envs.sb3 import BlackjackVecEnv
 
-    envs = VecNormalize(BlackjackVecEnv(ROUND, 16), norm_obs=normalised)
-    model = trained(PPO, envs, n_steps=8, batch_size=64)
+    envs = VecNormalize(BlackjackVecEnv(ROUND, 256))
+    model = trained(PPO, envs, n_steps=8, batch_size=512)
     model.save(tmp_path / "a.zip")
     PPO.load(tmp_path / "a.zip", env=envs).save(tmp_path / "b.zip")
-    if normalised:
+    for name in ("a.zip", "b.zip"):
         with pytest.raises(InputError, match="VecNormalize"):
-            load_agent(tmp_path / "b.zip", allow_code_execution=True)
-    else:
-        assert (
-            evaluate(load_agent(tmp_path / "b.zip", allow_code_execution=True)).ev
-            == evaluate(model).ev
-        )
+            load_agent(tmp_path / name, allow_code_execution=True)
+    with pytest.raises(InputError, match="model itself"):
+        evaluate(model.policy)
+    right = evaluate(model).ev
+    assert evaluate(model.policy, envs).ev == pytest.approx(right)
+    assert evaluate(PPO.load(tmp_path / "b.zip"), envs).ev == pytest.approx(right)
+    assert evaluate(model.policy, gym.make(ROUND)).ev != pytest.approx(right)
+
+
+def test_a_model_with_weight_decay_is_not_taken_for_a_normalised_one(tmp_path):
+    from stable_baselines3 import PPO
+
+    decay = {"optimizer_kwargs": {"weight_decay": 0.1}}
+    model = trained(PPO, gym.make(ROUND), n_steps=32, batch_size=32, policy_kwargs=decay)
+    model.save(tmp_path / "a.zip")
+    assert evaluate(PPO.load(tmp_path / "a.zip", env=gym.make(ROUND))).ev == evaluate(model).ev
+
+
+def test_a_model_of_bankroll_keeps_its_goal_and_its_reward(tmp_path):
+    from stable_baselines3 import PPO
+
+    env = bankroll(max_rounds=5)
+    PPO("MlpPolicy", env, seed=0).save(tmp_path / "a.zip")
+    loaded = load_agent(tmp_path / "a.zip", allow_code_execution=True)
+    assert evaluate(loaded).ev == evaluate(loaded, env).ev == pytest.approx(evaluate(loaded).goal)
+    played = evaluate_shoe(loaded, shoes=200, seed=1)
+    assert played.ev == played.goal
 
 
 def test_a_subclassed_policy_and_ars_load_and_a_wrong_shape_does_not(tmp_path):

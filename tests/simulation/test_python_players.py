@@ -119,7 +119,8 @@ chunks._SECONDS_WORTH_PROCESSES = 0
 torch.set_num_threads(2)
 network = torch.nn.Sequential(torch.nn.Linear(61, 512), torch.nn.Linear(512, 12))
 network(torch.rand(4096, 61))
-print(bj_env.simulate(network, gym.make("Blackjack/Shoe-v0"), shoes=3000, workers=2).shoes)
+env = gym.make("Blackjack/Shoe-v0")
+print(bj_env.simulate(network, env, shoes=3000, workers=2, masked=True).shoes)
 """
 
 

@@ -17,15 +17,17 @@ from bj_agents.terminal.human import Decision
 from bj_agents.terminal.recording import Choice, RecordedRound, RecordedSeat
 from bj_agents.terminal.review import Mistake
 from bj_env.errors import BlackjackError, FileError
-from bj_env.game.agent import ask_move, counts_cards, illegal_choices, move_steps
+from bj_env.game.agent import move_steps
 from bj_env.game.hand_values import given_up
 from bj_env.game.luck import STACKED, luck_as_if_drawn, why_luck_is_unknown
 from bj_env.game.views import changed, was_counted
+from bj_env.players.player import ResolvedPlayer
+from bj_env.players.seating import refuse_frozen_chips
 from bj_env.rules import Rules
 from bj_env.rules.actions import Action, Phase
 from bj_env.rules.cards import ACE, TEN, Card, full_shoe
 from bj_env.simulation.figures import PlayedRound, result_of_rounds
-from bj_env.table import Agent, Table, View, view_values
+from bj_env.table import Table, View, view_values
 
 _SPARE_CARDS = 30  # for an agent that draws more than the person did
 _MOST_TRIES = 2_000
@@ -65,13 +67,17 @@ class _ReplayTable(Table):
 class _Graded:
     """An agent, and the EV that its moves have given up."""
 
-    def __init__(self, agent: Agent) -> None:
-        self._agent = agent
+    def __init__(self, player: ResolvedPlayer) -> None:
+        refuse_frozen_chips(player)
+        self._player = player
+        self.illegal_choices = 0
         self.cost = 0.0
         self.has_counted = False
 
     def act(self, view: View) -> Action:
-        move = ask_move(self._agent, view)
+        move, is_illegal = self._player.choose_move(view)
+        self._player.check_illegal(is_illegal)
+        self.illegal_choices += is_illegal
         self.has_counted |= was_counted(view)
         self.cost += given_up(view_values(view), move)
         return move
@@ -99,7 +105,9 @@ class _Recorded:
 
 
 def rank_recordings(
-    players_by_label: Mapping[str, Agent | Sequence[RecordedRound]], rules: Rules, seed: int
+    players_by_label: Mapping[str, ResolvedPlayer | Sequence[RecordedRound]],
+    rules: Rules,
+    seed: int,
 ) -> Leaderboard:
     """Each person in a recording gets a row. Agents play every recorded seat, at its bet."""
     recordings = {
@@ -121,8 +129,8 @@ def rank_recordings(
         return Standing(**vars(result) | more, name=name, net=net)
 
     standings = []
-    for name, resolved_player in players_by_label.items():
-        if isinstance(resolved_player, Sequence):
+    for name, player in players_by_label.items():
+        if isinstance(player, Sequence):
             people = list(dict.fromkeys(deal.seat.player for deal, _ in played[name]))
             for person in people:
                 own = [each for each in played[name] if each[0].seat.player == person]
@@ -131,12 +139,12 @@ def rank_recordings(
                 label = name if len(people) == 1 else f"{name} ({person})"
                 standings.append(standing_of(label, own, note=note))
             continue
-        graded = _Graded(resolved_player)
+        graded = _Graded(player)
         own = [(deal, _play(deal, graded)) for deal in deals]
-        standing = standing_of(name, own, illegal_choices=illegal_choices(resolved_player))
+        standing = standing_of(name, own, illegal_choices=graded.illegal_choices)
         if (
-            (regret := exact_regret(resolved_player, rules)) is not None
-            or counts_cards(resolved_player)
+            (regret := exact_regret(player)) is not None
+            or player.counts_cards
             or graded.has_counted
         ):
             standing = standing.with_regret(regret)

@@ -8,16 +8,15 @@ from bj_agents.benchmark.leaderboard import Leaderboard, Standing
 from bj_agents.scripted import basic_player
 from bj_env import limits
 from bj_env.errors import InputError
-from bj_env.evaluation import evaluate
-from bj_env.game.agent import counts_cards, learnt_luck_free
-from bj_env.game.strategy_agent import strategy_of
+from bj_env.evaluation.exact import evaluate_hands
+from bj_env.players.player import ResolvedPlayer
+from bj_env.players.policy_players import Told
 from bj_env.players.resolving import Game, Player, resolve_player
-from bj_env.rules import Rules
+from bj_env.players.seating import refuse_frozen_chips
 from bj_env.simulation import Result
-from bj_env.simulation.jobs import make_job
-from bj_env.simulation.python_players import CountsCards, plays_in_batches
+from bj_env.simulation.jobs import Job, make_job
+from bj_env.simulation.python_players import CountsCards
 from bj_env.simulation.runner import Progress, run
-from bj_env.table import Agent
 from bj_env.text.parsing import parse_number, parse_seed, parse_whole
 
 _GRADED_ROUNDS = 5_000  # for a player in the kernel that is no fixed table
@@ -38,6 +37,8 @@ def benchmark(
     workers: int | None = None,
     progress: Callable[[str, float], None] | None = None,
     fallback: bool = False,
+    masked: bool | None = None,
+    batch: bool | None = None,
     raw: bool = False,
 ) -> Leaderboard:
     """Rank players on the same cards. Ctrl-C ends it early, with what was gathered.
@@ -53,6 +54,8 @@ def benchmark(
         workers: The cores to use. By default, all.
         progress: Is called with a player's name, and the share that is done.
         fallback: As for `bj_env.as_agent`.
+        masked: As for `bj_env.as_agent`.
+        batch: As for `bj_env.as_agent`.
         raw: Leave the luck in.
 
     Returns:
@@ -75,11 +78,11 @@ def benchmark(
         rounds or _MOST_ROUNDS, parse_whole(slow_rounds, "slow_rounds", 1, limits.ROUNDS)
     )
     slow_seconds = parse_number(slow_seconds, "slow_seconds", 0, 1e9)
-    players_by_label = {
-        name: resolve_player(each, rules, fallback=fallback) for name, each in agents.items()
-    }
-    agents = {name: each.agent for name, each in players_by_label.items()}
-    rules, *others = dict.fromkeys(each.rules for each in players_by_label.values())
+    told = Told(fallback=fallback, masked=masked, batch=batch)
+    players = {name: resolve_player(each, rules, told) for name, each in agents.items()}
+    for player in players.values():
+        refuse_frozen_chips(player)
+    rules, *others = dict.fromkeys(player.rules for player in players.values())
     if others:
         raise InputError(f"Some players are for {rules}, and some for {others[0]}. Name the rules.")
     standings = {
@@ -88,18 +91,21 @@ def benchmark(
     interrupted = False
     luck_note = ""
     try:
-        for number, (name, agent) in enumerate(agents.items()):
+        for number, (name, player) in enumerate(players.items()):
 
             def report(share: float, name: str = name, number: int = number) -> None:
                 if progress is not None:
                     progress(name, (number + share) / len(agents))
 
             report(0)
-            if strategy_of(agent) is not None or plays_in_batches(agent, rules):
-                result = _run_at_speed(agent, rules, seed, rounds, workers, raw, report)
+            same_rounds = not player.counts_cards
+            job = make_job(player, seed, 0, paired=True, raw=raw, same_rounds=same_rounds)
+            if job.runs_in_kernel or job.batch_size:
+                result = _run_at_speed(player, job, rounds, workers, report)
             else:
-                result = _run_in_python(agent, rules, seed, slow_rounds, slow_seconds, raw, report)
-            standings[name] = _standing(name, agent, result, rounds)
+                assert isinstance(job.player, ResolvedPlayer)
+                result = _run_in_python(job.player, seed, slow_rounds, slow_seconds, raw, report)
+            standings[name] = _standing(name, player, result, rounds)
             luck_note = result.luck_note
             if interrupted := result.interrupted:
                 break
@@ -114,21 +120,14 @@ def benchmark(
     )
 
 
-def exact_regret(agent: Agent, rules: Rules) -> float | None:
-    strategy = strategy_of(agent)
-    return max(evaluate(agent, rules).regret, 0) if strategy and strategy.is_fixed_table else None
+def exact_regret(player: ResolvedPlayer) -> float | None:
+    is_fixed = player.strategy is not None and player.strategy.is_fixed_table
+    return max(evaluate_hands(player).regret, 0) if is_fixed else None
 
 
 def _run_at_speed(
-    agent: Agent,
-    rules: Rules,
-    seed: int,
-    rounds: int | None,
-    workers: int | None,
-    raw: bool,
-    report: Progress,
+    player: ResolvedPlayer, job: Job, rounds: int | None, workers: int | None, report: Progress
 ) -> Result:
-    job = make_job(agent, rules, seed, 0, paired=True, raw=raw, same_rounds=not counts_cards(agent))
     result = run(
         job,
         rounds or _MOST_ROUNDS,
@@ -137,10 +136,10 @@ def _run_at_speed(
         precision=None if rounds else _PRECISION,
         share_of_ev=_SHARE_OF_EV,
     )
-    if counts_cards(agent) or result.interrupted or exact_regret(agent, rules) is not None:
+    if player.counts_cards or result.interrupted or exact_regret(player) is not None:
         return result
     graded = run(
-        make_job(agent, rules, seed, 0, graded=True, raw=True),
+        make_job(player, job.seed, 0, graded=True, raw=True),
         min(rounds or _GRADED_ROUNDS, _GRADED_ROUNDS),
         workers=1,
     )
@@ -154,30 +153,31 @@ def _run_at_speed(
 
 
 def _run_in_python(
-    agent: Agent, rules: Rules, seed: int, rounds: int, seconds: float, raw: bool, report: Progress
+    player: ResolvedPlayer, seed: int, rounds: int, seconds: float, raw: bool, report: Progress
 ) -> Result:
     def played(*, as_a_counter: bool) -> Result:
-        needs_whole_shoes = as_a_counter or hasattr(agent, "bet")
+        needs_whole_shoes = as_a_counter or player.choose_bet is not None
         flags = {"same_rounds": not needs_whole_shoes, "graded": not as_a_counter}
-        job = make_job(agent, rules, seed, 0, paired=True, raw=raw, **flags)
-        run(dataclasses.replace(job, player=basic_player(rules)), 1)  # compiling is not timed
+        job = make_job(player, seed, 0, paired=True, raw=raw, **flags)
+        rehearsal = dataclasses.replace(job, player=basic_player(job.rules), steps_its_env=False)
+        run(rehearsal, 1)  # so that compiling is not timed
         job = dataclasses.replace(job, deadline=time.monotonic() + seconds)
         return run(job, rounds, workers=1, progress=report)
 
     try:
-        return played(as_a_counter=counts_cards(agent))
+        return played(as_a_counter=player.counts_cards)
     except CountsCards:
         return played(as_a_counter=True)
 
 
-def _standing(name: str, agent: Agent, result: Result, rounds: int | None) -> Standing:
+def _standing(name: str, player: ResolvedPlayer, result: Result, rounds: int | None) -> Standing:
     note = ""
     if result.interrupted:
         note = f"stopped after {result.rounds:,} rounds"
     elif rounds and result.rounds < rounds:
         note = f"is slow, so it played fewer rounds: {result.rounds:,} of {rounds:,}"
     standing = Standing(
-        **vars(result), name=name, note=note, learnt_luck_free=learnt_luck_free(agent)
+        **vars(result), name=name, note=note, learnt_luck_free=player.learnt_luck_free
     )
-    exact = exact_regret(agent, result.rules)
+    exact = exact_regret(player)
     return standing if exact is None and result.bets_flat else standing.with_regret(exact)

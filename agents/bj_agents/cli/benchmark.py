@@ -13,6 +13,7 @@ from bj_agents.cli.options import (
     Fallback,
     Force,
     Json,
+    Masked,
     Raw,
     RulesName,
     Seed,
@@ -82,6 +83,7 @@ def benchmark(
     workers: Workers = None,
     allow_code: AllowCode = False,
     fallback: Fallback = False,
+    masked: Masked = None,
     raw: Raw = False,
     force: Force = False,
     as_json: Json = False,
@@ -123,6 +125,7 @@ def benchmark(
         seed=chosen_seed,
         allow_code_execution=allow_code,
         fallback=fallback,
+        masked=masked,
     )
     agents = dict(zip(labels, loaded, strict=True))
     for label in (label for label in specs if kinds[label] == "human"):
@@ -152,7 +155,7 @@ def benchmark(
         say_leaderboard(board)
         for label in (label for label in specs if kinds[label] == "chart"):
             say("")
-            say_differences(label, evaluate_hands(agents[label], rules).differences)
+            say_differences(label, evaluate_hands(agents[label]).differences)
     if csv is not None:
         write_atomically(csv, board.as_csv(), overwrite=force)
     if plot is not None:

@@ -14,6 +14,7 @@ from bj_agents.cli.options import (
     DeckEstimate,
     Force,
     Json,
+    Masked,
     Rounding,
     RulesName,
     Text,
@@ -58,6 +59,7 @@ def chart(
     system: Annotated[str, option("--system", "NAME|FILE", "A counting system.")] = "hi-lo",
     as_csv: Annotated[bool, flag("--csv", "Print the chart as CSV.")] = False,
     out: Annotated[Text, option("--out", "FILE", "Save it as .csv or .png.")] = None,
+    masked: Masked = None,
     rules_name: RulesName = None,
     changes: Changes = None,
     force: Force = False,
@@ -92,8 +94,8 @@ def chart(
     from bj_env.players.resolving import as_agent
     from bj_env.render.chart import chart_picture, chart_text
 
-    shown, title, rules = _chosen_chart(files, true_count, system, named)
-    value = evaluate_hands(as_agent(shown, rules), rules)
+    shown, title, rules = _chosen_chart(files, true_count, system, named, masked)
+    value = evaluate_hands(as_agent(shown, rules))
     deviations = [] if true_count is None else value.differences
     as_text = shown.as_csv(
         starred={(each.hand, each.up) for each in deviations if (each.cards or 2) == 2}
@@ -142,13 +144,11 @@ def say_differences(name: str, differences: Sequence["Difference"]) -> None:
 
 
 def _chosen_chart(
-    files: list[str], true_count: Text, system: str, named: Rules | None
+    files: list[str], true_count: Text, system: str, named: Rules | None, masked: bool | None
 ) -> tuple[Chart, str, Rules]:
     """With its title and its game."""
     from bj_agents.loading import chart_files, kind_of
     from bj_env.evaluation.exact import evaluate_hands
-    from bj_env.game.agent import counts_cards
-    from bj_env.game.strategy_agent import strategy_of
     from bj_env.solver import solve
     from bj_env.solver.indices import landmarks, suited
 
@@ -169,14 +169,13 @@ def _chosen_chart(
     if len(files) > 1 or kind_of(file) == "chart":
         paths = [path for each in files for path in chart_files(each)]
         return read_chart(paths, rules), f"{file} ({rules})", rules
-    (agent,), rules = load_players([file], named)
-    strategy = strategy_of(agent)
-    if counts_cards(agent) or (strategy is None and hasattr(agent, "bet")):
+    (agent,), rules = load_players([file], named, masked=masked)
+    if agent.counts_cards or (agent.strategy is None and agent.choose_bet is not None):
         raise InputError(
             f"{quoted(file)} plays or bets by more than the hand, so it has no one chart. "
             "To see how well it does: bj benchmark"
         )
-    return evaluate_hands(agent, rules).chart, f"{file} ({rules})", rules
+    return evaluate_hands(agent).chart, f"{file} ({rules})", rules
 
 
 _HEADER = ["Hand", "Index", "At or above", "Below", "Worth"]

@@ -15,7 +15,7 @@ from bj_env.text.parsing import parse_choice, parse_money, parse_number, parse_s
 from bj_env.text.settings import by_known_key, split_assignment
 
 if TYPE_CHECKING:
-    from bj_env.table import Agent
+    from bj_env.players.player import ResolvedPlayer
 
 
 def grouped(groups: Mapping[str, str]) -> type[TyperCommand]:
@@ -88,6 +88,10 @@ Append = Annotated[bool, flag("--append", "Add to logs that exist.")]
 Fallback = Annotated[
     bool, flag("--fallback", "Where an agent's move is illegal, stand or decline, and count it.")
 ]
+Masked = Annotated[
+    bool | None,
+    flag("--masked/--no-masked", "A torch module plays its best legal action, or its argmax."),
+]
 DeckEstimate = Annotated[
     Text, option("--deck-estimate", "exact|whole|half|quarter", "How the decks left are judged.")
 ]
@@ -112,19 +116,23 @@ def chosen_rules(name: Text, changes: Texts, default: Rules | None = None) -> Ru
 
 def load_players(
     specs: Sequence[str], named: Rules | None, **how: Any
-) -> tuple[list["Agent"], Rules]:
+) -> tuple[list["ResolvedPlayer"], Rules]:
     """The players, and their game: the one that was `named`, or else their own, or `six-deck`.
 
     Raises:
         InputError: No game was named, and they were made for different ones.
     """
     from bj_agents.loading import load_agent
-    from bj_env.players.resolving import as_agent, own_game_of
+    from bj_env.players.resolving import as_agent
+    from bj_env.players.wrappers import dealt_afresh
 
     agents = [load_agent(spec, named, **how) for spec in specs]
-    games = {} if named else {own_game_of(a): spec for a, spec in zip(agents, specs, strict=True)}
-    for suits_the_default in (None, Rules(penetration=0)):  # the second is the Round env's
-        games.pop(suits_the_default, None)
+    games = {}
+    for agent, spec in zip(agents, specs, strict=True):
+        needs_its_env = agent.policy and (agent.policy.wrapped or agent.policy.needs_its_env)
+        suits_the_default = agent.rules in (Rules(), dealt_afresh(Rules())) and not needs_its_env
+        if agent.has_own_game and not (named or suits_the_default):
+            games[agent.rules] = spec
     if len(games) > 1:
         made_for = "; ".join(f"{spec} is for {game}" for game, spec in games.items())
         raise InputError(f"{made_for}. Name one game with --rules.")

@@ -16,6 +16,7 @@ from bj_agents.cli.options import (
     Fallback,
     Json,
     Log,
+    Masked,
     RulesName,
     Seed,
     Text,
@@ -43,7 +44,7 @@ from bj_env.text.parsing import parse_choice, parse_seed
 
 if TYPE_CHECKING:
     from bj_agents.terminal.coach import Coach
-    from bj_env.table import Agent
+    from bj_env.players.player import ResolvedPlayer
 
 Advisor = Annotated[str, option("--advisor", "AGENT", "Whose advice the coach and hints give.")]
 System = Annotated[str, option("--system", "NAME|FILE", "The counting system.")]
@@ -85,6 +86,7 @@ def play(
     log: Log = None,
     append: Append = False,
     fallback: Fallback = False,
+    masked: Masked = None,
     rules_name: RulesName = None,
     changes: Changes = None,
     seed: Seed = None,
@@ -112,7 +114,7 @@ def play(
         raise InputError(f"{tags.name} is unbalanced, and has no true count. Use --count quiz.")
     keeps_count = tags.counting(rules, FALLBACK)
     has_count = judge_bets or counting != "off"
-    adviser = coach_for(advisor or "basic", coach, rules, chosen_seed, fallback)
+    adviser = coach_for(advisor or "basic", coach, rules, chosen_seed, fallback, masked)
     if has_count:
         adviser = dataclasses.replace(adviser, count=keeps_count)
     if has_count and advisor is None:
@@ -132,7 +134,7 @@ def play(
         people=[printable(name) for name in players or ["You"]],
         hands=hands,
         company=[
-            (printable(name), _computer(name, rules, chosen_seed, fallback))
+            (printable(name), _computer(name, rules, chosen_seed, fallback, masked))
             for name in company or ()
         ],
         shoes=shoes,
@@ -165,6 +167,7 @@ def watch(
     seed: Seed = None,
     allow_code: AllowCode = False,
     fallback: Fallback = False,
+    masked: Masked = None,
 ) -> None:
     """Watch an agent play, a move at a time, beside the answer key.
 
@@ -179,7 +182,12 @@ def watch(
 
     if kind_of(agent) == "human":
         raise InputError("To play yourself: bj play")
-    how = {"seed": chosen_seed, "allow_code_execution": allow_code, "fallback": fallback}
+    how = {
+        "seed": chosen_seed,
+        "allow_code_execution": allow_code,
+        "fallback": fallback,
+        "masked": masked,
+    }
     (player,), rules = load_players([agent], named, **how)
     watching.watch(printable(agent)[-24:], player, rules, chosen_seed, cards, rounds)
 
@@ -230,19 +238,28 @@ def progress_to_keep(is_declined: bool) -> Progress | None:
     return progress if progress.is_on and not is_declined else None
 
 
-def coach_for(advisor: str, mode: str, rules: Rules, seed: int, fallback: bool = False) -> "Coach":
+def coach_for(
+    advisor: str,
+    mode: str,
+    rules: Rules,
+    seed: int,
+    fallback: bool = False,
+    masked: bool | None = None,
+) -> "Coach":
     from bj_agents.terminal.coach import Coach
 
     name = "Basic strategy" if advisor == "basic" else printable(advisor)[-24:]
-    return Coach(_computer(advisor, rules, seed, fallback), name, mode)
+    return Coach(_computer(advisor, rules, seed, fallback, masked), name, mode)
 
 
-def _computer(name: str, rules: Rules, seed: int, fallback: bool) -> "Agent":
+def _computer(
+    name: str, rules: Rules, seed: int, fallback: bool, masked: bool | None
+) -> "ResolvedPlayer":
     from bj_agents.loading import kind_of, load_agent
 
     if kind_of(name) == "human":
         raise InputError("People join with --players NAME..., and cannot be the advisor.")
-    return load_agent(name, rules, seed=seed, fallback=fallback)
+    return load_agent(name, rules, seed=seed, fallback=fallback, masked=masked)
 
 
 _COUNTING_DRILLS = ("deviations", "true-count", "deck")
@@ -256,6 +273,7 @@ def drill(
     advisor: Advisor = "basic",
     system: System = "hi-lo",
     fallback: Fallback = False,
+    masked: Masked = None,
     no_progress: NoProgress = False,
     rules_name: RulesName = None,
     changes: Changes = None,
@@ -276,7 +294,7 @@ def drill(
     kind = parse_choice("pairs" if kind == "pair" else kind, "drill", (*KINDS, *_COUNTING_DRILLS))
     kept = progress_to_keep(no_progress)
     if kind in KINDS:
-        coach = coach_for(advisor, "off", rules, chosen_seed, fallback)
+        coach = coach_for(advisor, "off", rules, chosen_seed, fallback, masked)
         also = every_cell(rules) if kind == "all" else ()
         Drill(rules, basic_cells(kind, rules), coach, chosen_seed, kept, also).play(hands)
     elif kind == "deviations":

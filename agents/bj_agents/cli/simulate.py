@@ -13,6 +13,7 @@ from bj_agents.cli.options import (
     Force,
     Json,
     Log,
+    Masked,
     Raw,
     Rounding,
     RulesName,
@@ -115,6 +116,7 @@ def simulate(
     scheduler: Annotated[Text, option("--scheduler", "URL", "Run on a Dask cluster.")] = None,
     allow_code: AllowCode = False,
     fallback: Fallback = False,
+    masked: Masked = None,
     force: Force = False,
     as_json: Json = False,
 ) -> None:
@@ -191,7 +193,7 @@ def simulate(
         game = game.replace(**own)
         if kind_of(name) == "human":
             raise InputError("A person cannot be simulated. Try: bj benchmark human basic")
-        how = habits | {"allow_code_execution": allow_code, "fallback": fallback}
+        how = habits | {"allow_code_execution": allow_code, "fallback": fallback, "masked": masked}
         (player,), game = load_players([name], game if vary else named, **how)
         asked.check(game)
         return player, game

@@ -12,10 +12,10 @@ from bj_env.strategy.arrays import NEVER
 from bj_env.text.parsing import parse_money, parse_whole
 
 if TYPE_CHECKING:
+    from bj_env.players.player import ResolvedPlayer
     from bj_env.simulation import Result, Trips
     from bj_env.simulation.plans import Plan
     from bj_env.strategy.arrays import Strategy
-    from bj_env.table import Agent
 
 Answers = dict[str, Any]
 
@@ -50,7 +50,9 @@ class Asked:
         return re.sub(r"[0-9][0-9,.]*", lambda found: self.currency + found[0], amount)
 
 
-def plans(player: "Agent", found: "Result", asked: Asked, run: Answers) -> "dict[str, Plan | None]":
+def plans(
+    player: "ResolvedPlayer", found: "Result", asked: Asked, run: Answers
+) -> "dict[str, Plan | None]":
     from bj_env.simulation import simulate
     from bj_env.simulation.plans import plans_for, with_ramp
 
@@ -60,7 +62,7 @@ def plans(player: "Agent", found: "Result", asked: Asked, run: Answers) -> "dict
     run = run | {"seed": (found.seed + 2**64) % (limits.SEED + 1)}
 
     def play(ramp: Ramp) -> "Result":
-        result = simulate(with_ramp(player, rules, ramp), rules, **run)
+        result = simulate(with_ramp(player, ramp), rules, **run)
         if result.interrupted:
             raise KeyboardInterrupt
         return result
@@ -71,7 +73,7 @@ def plans(player: "Agent", found: "Result", asked: Asked, run: Answers) -> "dict
 
 
 def sweep_row(
-    player: "Agent", rules: Rules, asked: Asked, run: Answers
+    player: "ResolvedPlayer", rules: Rules, asked: Asked, run: Answers
 ) -> "tuple[Result, Answers]":
     """With a spread, it is of the ramp for the bankroll, or else of that with the best SCORE."""
     from bj_env.simulation import simulate
@@ -94,19 +96,17 @@ def figures_of(result: "Result", asked: Asked, trips: "Trips | None" = None) -> 
 
 
 def answers(
-    player: "Agent",
+    player: "ResolvedPlayer",
     result: "Result",
     counted: bool,
     asked: Asked,
     trips: "Trips | None",
     fitted: "dict[str, Plan | None]",
 ) -> Answers:
-    from bj_env.game.agent import learnt_luck_free
-    from bj_env.game.strategy_agent import strategy_of
 
     figures = figures_of(result, asked, trips)
-    strategy = strategy_of(player)
-    figures["learnt_luck_free"] = learnt_luck_free(player)
+    strategy = player.strategy
+    figures["learnt_luck_free"] = player.learnt_luck_free
     if strategy is not None and strategy.spreads_bets:
         ramp = ramp_of(strategy.bets.clip(max=_top_bet(result.rules)))
         figures |= {"ramp": ramp_text(ramp), "ramp_in_chips": ramp_text(ramp, result.rules.min_bet)}

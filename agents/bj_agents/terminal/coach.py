@@ -7,18 +7,19 @@ import numpy as np
 
 from bj_agents.scripted import basic_player
 from bj_env.errors import CardError
-from bj_env.game.agent import ask_move, counts_cards
+from bj_env.game.agent import ask_move
 from bj_env.game.hand_values import fresh_shoe_less
 from bj_env.game.luck import luck_of
 from bj_env.game.strategy_agent import counts
 from bj_env.game.views import format_chips
+from bj_env.players.player import ResolvedPlayer
 from bj_env.rules import Rules
 from bj_env.rules.actions import Action
 from bj_env.rules.cards import TEN, VALUES, hand_total
 from bj_env.rules.decisions import hand_state_at
 from bj_env.solver import dealer_probabilities
 from bj_env.strategy.arrays import Strategy
-from bj_env.table import Agent, StrategyAgent, Table, View, play_round, view_values
+from bj_env.table import StrategyAgent, Table, View, play_round, view_values
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,7 @@ def rehearse(rules: Rules) -> None:
 
 @dataclass(frozen=True)
 class Coach:
-    advisor: Agent
+    advisor: ResolvedPlayer
     name: str = "Basic strategy"
     mode: str = "warn"
     bets_by: Strategy | None = None  # if it judges bets too
@@ -124,7 +125,7 @@ class Coach:
         return f"At a count of {count:+d}, the system bets {right:,}, not {bet:,}."
 
     def advise(self, view: View) -> Advice:
-        is_counting = self.count is not None or counts_cards(self.advisor)
+        is_counting = self.count is not None or self.advisor.counts_cards
         count = ""
         if self.count is not None:
             kind = "true" if self.count.per_deck else "running"

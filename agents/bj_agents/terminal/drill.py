@@ -17,6 +17,7 @@ from bj_agents.terminal.terminal import Terminal
 from bj_env import limits
 from bj_env.counting import CountingSystem, Index
 from bj_env.errors import InputError
+from bj_env.players.player import of_strategy
 from bj_env.rules import Rules
 from bj_env.rules.actions import Action
 from bj_env.rules.cards import ACE, TEN, VALUES, hand_total, value_name
@@ -24,7 +25,7 @@ from bj_env.rules.decisions import ROW_IS_SOFT, ROW_NAMES, ROW_PAIR, ROW_TOTAL, 
 from bj_env.solver.indices import suited
 from bj_env.solver.solution import basic_moves
 from bj_env.strategy.arrays import Strategy
-from bj_env.table import StrategyAgent, Table, View
+from bj_env.table import Table, View
 
 KINDS = ("hard", "soft", "pairs", "insurance", "all")
 
@@ -214,13 +215,13 @@ class DeviationDrill(Drill):
             self._indices.setdefault(Cell(index.hand, index.up).name, []).append(index)
         cells = [Cell(index.hand, index.up) for index in indices]
         super().__init__(
-            rules, cells, Coach(StrategyAgent(Strategy(self._by_count[0]))), seed, progress
+            rules, cells, Coach(of_strategy(Strategy(self._by_count[0]), rules)), seed, progress
         )
 
     def _coach_for(self, name: str) -> tuple[Coach, str]:
         near = self._random.choice(self._indices[name]).index + self._random.randint(-2, 1)
         count = min(max(near, -limits.COUNT), limits.COUNT)
-        advisor = StrategyAgent(Strategy(self._by_count[count + limits.COUNT]))
+        advisor = of_strategy(Strategy(self._by_count[count + limits.COUNT]), self._rules)
         kind = "Running" if self._system.imbalance else "True"
         coach = _IndexCoach(
             advisor, f"At {count:+d}, {self._system.name}", "off", rule=self._rule(name)

@@ -3,23 +3,23 @@
 from bj_agents.terminal.coach import rehearse, values_in_words
 from bj_agents.terminal.screen import Screen
 from bj_agents.terminal.terminal import Terminal
-from bj_env.game.agent import ask_bet, ask_move, counts_cards
+from bj_env.game.agent import ask_bet, ask_move
 from bj_env.game.hand_values import given_up
-from bj_env.game.strategy_agent import strategy_of
 from bj_env.game.views import format_chips
+from bj_env.players.player import ResolvedPlayer
 from bj_env.rules import Rules
-from bj_env.table import Agent, Table, View, view_values
+from bj_env.table import Table, View, view_values
 from bj_env.text.output import counted
 
 _STACK = 1_000  # minimum bets
 
 
 def watch(
-    name: str, agent: Agent, rules: Rules, seed: int, cards: str | None, rounds: int | None
+    name: str, agent: ResolvedPlayer, rules: Rules, seed: int, cards: str | None, rounds: int | None
 ) -> None:
     table = Table(rules, seed=seed, chips=_STACK * rules.min_bet, cards=cards)
     terminal = Terminal()
-    strategy = strategy_of(agent)
+    strategy = agent.strategy
     screen = Screen(terminal, [name], strategy if strategy and strategy.keeps_count else None)
     played = 0
     cost = 0.0
@@ -37,7 +37,7 @@ def watch(
                 while table.legal_actions:
                     view = table.view()
                     move = ask_move(agent, view)
-                    values = view_values(view, counting=counts_cards(agent))
+                    values = view_values(view, counting=agent.counts_cards)
                     loss = given_up(values, move)
                     verdict = f"which costs {loss:.1%} of the bet" if loss else "the best move"
                     show(view, f"{name} chooses {move.word}, {verdict}. {values_in_words(values)}")

@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from bj_agents.trained import GruPolicy, TrainedFile, trained_agent
+from bj_agents.trained import GruPolicy, TrainedFile, trained_player
 from bj_env.counting import load_system
 from bj_env.errors import InputError
 from bj_env.evaluation import BankrollEvaluation, Evaluation, evaluate_shoe
@@ -16,20 +16,19 @@ from bj_env.evaluation.bankroll import evaluate_bankroll
 from bj_env.evaluation.episodes import play_episodes
 from bj_env.evaluation.exact import evaluate_hands
 from bj_env.evaluation.protocol import EVALUATION_SEED
-from bj_env.observations.choosing import observer_for
 from bj_env.observations.layout import IS_NEW_SHOE, SHOWN
-from bj_env.observations.observers import BankrollObserver, Observer
-from bj_env.players.policies import PolicyAgent
+from bj_env.observations.observers import BankrollObserver
+from bj_env.players.player import of_strategy
+from bj_env.players.tabulating import table_of_moves
 from bj_env.render import plots
 from bj_env.render.chart import chart_picture
 from bj_env.rules.actions import MOVES
 from bj_env.rules.cards import ONE_DECK, VALUES, full_shoe, value_name
 from bj_env.simulation import simulate
-from bj_env.simulation.python_players import plays_in_batches
+from bj_env.simulation.jobs import make_job
 from bj_env.simulation.result import Result
 from bj_env.solver import effects_of_removal, solve
 from bj_env.strategy.arrays import Strategy, best_by_slot
-from bj_env.table import StrategyAgent
 from bj_env.text.files import write_atomically
 
 _MOST_TEST_ROUNDS = 100_000_000
@@ -42,41 +41,43 @@ _STEPS_A_TEST_SHOE = 400
 
 def fresh_shoe_play(trained: TrainedFile) -> Evaluation:
     """The exact value of how it plays when the unseen cards are those of a full shoe."""
-    agent = trained_agent(trained, trained.rules)
-    if isinstance(agent, PolicyAgent):
-        moves = agent.table_of_moves(solve(trained.rules).every_decision)
-    elif agent.counts_cards:
-        moves = best_by_slot(agent.strategy.weights @ ONE_DECK)
+    rules = trained.rules
+    player = trained_player(trained, rules)
+    if player.strategy is None:
+        assert player.policy is not None
+        moves = table_of_moves(player.policy, solve(rules).every_decision)
+    elif player.counts_cards:
+        moves = best_by_slot(player.strategy.weights @ ONE_DECK)
     else:
-        moves = agent.strategy.moves
-    return evaluate_hands(StrategyAgent(Strategy(moves)), trained.rules)
+        moves = player.strategy.moves
+    return evaluate_hands(of_strategy(Strategy(moves), rules))
 
 
 def measured(trained: TrainedFile) -> Result | None:
     """A learner that bets has no exact value, so it is tested on cards that it never saw."""
-    agent = trained_agent(trained, trained.rules)
     rules = trained.rules
-    if not agent.counts_cards or trained.observation["env"] == "bankroll":
+    player = trained_player(trained, rules)
+    if not player.counts_cards or trained.observation["env"] == "bankroll":
         return None
-    if trained.learner == "recurrent":
+    if player.observer is not None and player.observer.lists_cards:
         shoes = min(trained.settings["steps"] // _STEPS_A_TEST_SHOE + 1, _MOST_TEST_SHOES)
-        result = evaluate_shoe(agent, rules, shoes=shoes, seed=EVALUATION_SEED)
+        result = evaluate_shoe(player, shoes=shoes, seed=EVALUATION_SEED)
         assert isinstance(result, Result)
         return result
     most = _MOST_TEST_ROUNDS
-    if isinstance(agent, PolicyAgent):
-        most = _MOST_BATCHED_ROUNDS if plays_in_batches(agent, rules) else _MOST_SLOW_ROUNDS
-    workers = 1 if isinstance(agent, PolicyAgent) else None
+    if player.policy is not None:
+        is_batched = make_job(player, trained.seed, others=0).batch_size
+        most = _MOST_BATCHED_ROUNDS if is_batched else _MOST_SLOW_ROUNDS
     rounds = min(trained.settings["steps"], most)
-    return simulate(agent, rules, rounds=rounds, seed=trained.seed, workers=workers)
+    return simulate(player, rounds=rounds, seed=trained.seed, workers=1 if player.policy else None)
 
 
 def episode_returns(trained: TrainedFile) -> dict[str, float | None]:
     """For `ppo` in a betting env, and in Bankroll for any learner: what an episode returns."""
-    agent = trained_agent(trained, trained.rules)
-    if not isinstance(agent, PolicyAgent) or agent.observer.lists_cards:
+    player = trained_player(trained, trained.rules)
+    if player.observer is None or player.observer.lists_cards:
         return {}
-    played = play_episodes(agent, _as_trained(trained), _TEST_EPISODES, trained.seed)
+    played = play_episodes(player, player.observer, _TEST_EPISODES, trained.seed)
     return {
         "episodes": played.episodes,
         "episode_return": played.ev,
@@ -87,17 +88,11 @@ def episode_returns(trained: TrainedFile) -> dict[str, float | None]:
 
 def exact_bets(trained: TrainedFile) -> BankrollEvaluation | None:
     """In a Bankroll env that has an exact value."""
-    observer = _as_trained(trained) if trained.observation["env"] == "bankroll" else None
-    if isinstance(observer, BankrollObserver):
+    player = trained_player(trained, trained.rules)
+    if isinstance(player.observer, BankrollObserver):
         with contextlib.suppress(InputError):
-            return evaluate_bankroll(trained_agent(trained, trained.rules), observer)
+            return evaluate_bankroll(player, player.observer)
     return None
-
-
-def _as_trained(trained: TrainedFile) -> Observer:
-    is_bankroll = trained.observation["env"] == "bankroll"
-    reward = trained.settings.get("reward", "chips") if is_bankroll else "chips"
-    return observer_for(trained.rules, reward=reward, **trained.observation)
 
 
 _SHOES = 2_000

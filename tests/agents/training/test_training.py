@@ -9,7 +9,7 @@ from helpers import DATA, ROOT
 from bj_agents import load_agent
 from bj_agents.trained import read_trained
 from bj_agents.training import train
-from bj_env import Rules, evaluate, simulate, solve
+from bj_env import Rules, Table, evaluate, simulate, solve
 from bj_env.errors import FileError, InputError, OtherRulesWarning
 
 
@@ -92,12 +92,11 @@ def test_ppo_trains_in_the_betting_envs(bj, env):
     # It has hardly learnt, so its moves give up much more than the house edge, and it loses.
     assert found["fresh_shoe_regret"] > 0.02
     assert found["episode_return"] + found["episode_return_margin"] < 0
-    assert (
-        bj("benchmark ppo.safetensors --rules single-deck --rounds 100 --json").json["agents"][0][
-            "rounds"
-        ]
-        == 100
-    )
+    ranked = bj("benchmark ppo.safetensors --rules single-deck --rounds 100 --json")
+    if env == "bankroll":
+        assert "evaluate_shoe" in ranked.refusal
+    else:
+        assert ranked.json["agents"][0]["rounds"] == 100
 
 
 @pytest.mark.slow
@@ -201,6 +200,10 @@ def test_a_zip_of_a_betting_env_plays_with_its_own_settings(bj, env, observation
     settings = {"bets": [3], "auto_play": True, "observation": observation}
     MaskablePPO("MlpPolicy", gym.make(f"Blackjack/{env}-v0", **settings), seed=0).save("mine.zip")
     command = "simulate --rounds 300 --seed 1 --workers 1 --allow-code-execution --json --agent"
+    if env == "Bankroll":
+        assert "evaluate_shoe" in bj(command, "mine.zip").refusal
+        assert load_agent("mine.zip", allow_code_execution=True).bet(Table().view()) == 3
+        return
     mine = bj(command, "mine.zip").json
     basic = bj(command, "basic").json
     assert (mine["average_bet"], mine["ev"]) == (3, pytest.approx(3 * basic["ev"]))

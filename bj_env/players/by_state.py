@@ -1,0 +1,185 @@
+"""Asks a policy behind wrappers about one state at a time, by starting a copy of its env there.
+
+That is only right if the wrappers go by the state alone, so random play first checks that they do.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium.utils.env_checker import data_equivalence
+
+from bj_env.errors import InputError
+from bj_env.kernel.state import CHIP, Records
+from bj_env.observations.choosing import observer_for
+from bj_env.observations.markov import BankrollState
+from bj_env.observations.observers import Observer, one_by_one
+from bj_env.players.policies import Interface
+from bj_env.players.stepping import Tables
+from bj_env.rules.actions import STAND
+from bj_env.rules.decisions import FALLBACK, MASKS
+from bj_env.solver.multisets import Floats
+from bj_env.solver.starts import can_hold
+
+_STEPS_CHECKED = 1_500
+
+
+class OnlySampled(InputError):
+    """A player or a wrapper goes by more than the state."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(
+            f"{reason} So it has no exact value, and can play only in its env. Give both to "
+            "simulate or evaluate_shoe."
+        )
+
+
+class _Met(NamedTuple):
+    """One step of random play."""
+
+    state: Any
+    observation: Any  # as the policy would get it
+    action: Any  # as the policy would give it
+    inner_action: int
+
+
+class ByState:
+    def __init__(self, tables: Tables, observer: Observer, interface: Interface) -> None:
+        self._tables = tables
+        self._observer = observer
+        self._interface = interface
+        self._is_checked = False
+
+    def probabilities(
+        self, raw_obs: Records, answer: Callable[[Tables], Any], *, gives_probabilities: bool
+    ) -> Floats:
+        """Of the innermost env's actions. A state that it never deals gets the fallback."""
+        self._check_once()
+        found = np.zeros((len(raw_obs), self._observer.action_count))
+        is_possible = self.are_possible(raw_obs)
+        found[~is_possible, FALLBACK[raw_obs["state_index"][~is_possible]]] = 1
+        for places in self._in_batches(np.flatnonzero(is_possible).tolist()):
+            states = self._states_of(raw_obs[places])
+            self._start_in(states)
+            answers = answer(self._tables)
+            if not gives_probabilities:
+                found[places, self._inner_actions(answers)[: len(places)]] = 1
+                continue
+            for action in np.flatnonzero(answers.any(axis=0)).tolist():
+                self._start_in(states)
+                inner = self._inner_actions([action] * len(answers))
+                found[places, inner[: len(places)]] += answers[: len(places), action]
+        return found
+
+    def are_possible(self, raw_obs: Records) -> Any:
+        observer = self._observer
+        if observer.name != "round" or observer.is_markov:
+            return np.ones(len(raw_obs), bool)
+        return np.array(
+            [
+                can_hold(observer.rules, state_index, cards if observer.shows_cards else None)
+                for state_index, cards in raw_obs[["state_index", "cards"]].tolist()
+            ]
+        )
+
+    def _states_of(self, raw_obs: Records) -> list[Any]:
+        """As the option `state` takes them."""
+        if self._observer.name == "bankroll":
+            stacks = raw_obs[["chips", "rounds_left"]].tolist()
+            return [BankrollState(chips / CHIP, rounds_left) for chips, rounds_left in stacks]
+        return list(one_by_one(self._numbering.observe(raw_obs)))
+
+    @cached_property
+    def _numbering(self) -> Observer:
+        own = self._observer
+        if own.is_markov or own.name == "classic":
+            return own
+        return observer_for(own.rules, observation="discrete", shows_cards=own.shows_cards)
+
+    def _in_batches(self, items: list[Any]) -> Iterator[list[Any]]:
+        size = self._tables.count
+        return (items[start : start + size] for start in range(0, len(items), size))
+
+    def _start_in(self, states: list[Any]) -> None:
+        """Spare tables take the first state too."""
+        tape = self._tables.tape
+        tape.rewind()
+        for row, track in enumerate(tape.tracks):
+            track.state = states[row if row < len(states) else 0]
+        self._tables.reset(None, len(states))
+
+    def _inner_actions(self, actions: Any) -> list[int]:
+        episodes = list(self._tables.tape.episodes)
+        self._tables.step(actions)
+        if len(episodes) != len(actions) or any(len(each.steps) != 1 for each in episodes):
+            raise _takes_steps()
+        return [each.steps[0].action for each in episodes]
+
+    def _check_once(self) -> None:
+        if self._is_checked:
+            return
+        for batch in self._in_batches(self._random_play()):
+            self._start_in([met.state for met in batch])
+            rows = self._tables.rows()
+            if not all(map(data_equivalence, (met.observation for met in batch), rows)):
+                raise OnlySampled("What this env shows depends on more than the state.")
+            spare = [batch[0].action] * (len(rows) - len(batch))
+            inner = self._inner_actions([met.action for met in batch] + spare)
+            if inner[: len(batch)] != [met.inner_action for met in batch]:
+                raise OnlySampled("What an action does in this env depends on more than the state.")
+        self._is_checked = True
+
+    def _random_play(self) -> list[_Met]:
+        tables = self._tables
+        self._interface.actions.seed(0)
+        tables.tape.deal_from(0, 0)
+        tables.reset(0, tables.count)
+        met: list[_Met] = []
+        steps = 0
+        while steps < max(_STEPS_CHECKED, 8 * tables.count):
+            if tables.are_done():
+                if any(track.episode for track in tables.tape.tracks):
+                    tables.reset(None, tables.count)  # the tape refuses what was cut short
+                    raise OnlySampled("This env ends episodes early.")
+                tables.reset(None, tables.count)
+            found = self._random_step()
+            met += found
+            steps += max(len(found), 1)
+        return met
+
+    def _random_step(self) -> list[_Met]:
+        tables = self._tables
+        actions = [self._random_action(mask) for mask in tables.masks()]
+        before = [
+            (track.episode, len(track.episode.steps), track.raw_obs.copy(), row, action)
+            for track, row, action in zip(tables.tape.tracks, tables.rows(), actions, strict=True)
+            if track.episode is not None
+        ]
+        rows = [np.copy(row) if isinstance(row, np.ndarray) else row for *_, row, _ in before]
+        tables.step(actions)
+        met = []
+        for (episode, taken, raw_obs, _, action), row in zip(before, rows, strict=True):
+            if len(episode.steps) != taken + 1:
+                raise _takes_steps()
+            inner_action = episode.steps[-1].action
+            if self._has_a_choice(raw_obs):
+                met.append(_Met(self._states_of(raw_obs)[0], row, action, inner_action))
+            episode.steps.clear()
+        if any(taken for _, taken, *_ in before):
+            raise _takes_steps()
+        return met
+
+    def _random_action(self, mask: Any) -> Any:
+        """A legal one, where the mask is of these actions, so that play goes deep."""
+        space: Any = self._interface.actions
+        return space.sample(mask) if len(mask) == self._interface.action_count else space.sample()
+
+    def _has_a_choice(self, raw_obs: Records) -> bool:
+        if self._observer.name == "bankroll":
+            return True
+        return bool(np.delete(MASKS[raw_obs["state_index"][0]], STAND).any())
+
+
+def _takes_steps() -> OnlySampled:
+    return OnlySampled("A wrapper of this env takes steps of its own, or skips some.")

@@ -1,0 +1,48 @@
+"""What a player would do now in an env that someone else is stepping."""
+
+from typing import Any
+
+from bj_env.errors import InputError
+from bj_env.game.views import View
+from bj_env.kernel.state import Records
+from bj_env.observations.observers import Observer
+from bj_env.players.player import ResolvedPlayer
+from bj_env.players.policy_players import Told
+from bj_env.players.resolving import Player, resolve_player
+from bj_env.rules.actions import MOVES
+from bj_env.rules.decisions import FALLBACK
+
+
+def actions_of(player: Player, env: Any, views: list[View], raw_obs: Records) -> list[int]:
+    """A legal action for each table of an innermost env. A policy gets that env's observations."""
+    observer: Observer = env._observer
+    told = Told(live_env=env)
+    by_game = {
+        rules: resolve_player(player, rules, told) for rules in {view.rules for view in views}
+    }
+    resolved = by_game[views[0].rules]
+    agent = resolved.policy
+    if agent is None or agent.wrapped or not _sees_alike(agent.observer, observer):
+        return [int(by_game[view.rules].act(view)) for view in views]
+
+    if observer.bet_sizes and not any(view.seats[0].hands for view in views):
+        agent.policy.restart()  # an episode begins
+    wanted = agent.ask_now(observer.observe(raw_obs), observer.masks(raw_obs))
+    if agent.policy.has_memory and not (isinstance(player, ResolvedPlayer) and observer.bet_sizes):
+        agent.policy.restart()
+        raise InputError(
+            "This model has a memory, which action_of cannot carry. In a betting env, make it an "
+            "agent once, with as_agent(model, env). Otherwise call its predict yourself."
+        )
+    actions = []
+    for action, mask, view in zip(wanted.tolist(), observer.masks(raw_obs), views, strict=True):
+        if not mask[action]:
+            resolved.check_illegal(int(len(view.legal_actions) > 1 or mask[MOVES:].any()))
+            action = MOVES if mask[MOVES:].any() else int(FALLBACK[view.state_index])
+        actions.append(action)
+    return actions
+
+
+def _sees_alike(own: Observer, observer: Observer) -> bool:
+    meanings = [(each.name, each.settings.seen, each.shows_cards) for each in (own, observer)]
+    return meanings[0] == meanings[1] and not own.is_text
