@@ -1,27 +1,26 @@
-"""Trains a small language model on the exam's `basic` track, on a CPU, and draws the curves.
+"""Trains a small language model on a track of the exam, on a CPU, and grades it.
 
-It trains once with exact rewards and once with chips, by a group-relative policy gradient. The
-model answers in one token, among the legal moves. Needs the `language` extra.
+It learns by a group-relative policy gradient, from exact rewards or from chips. The model answers
+in one token, among the legal moves. On `rules`, the exam's games are ones that training never saw.
+Needs the `language` extra.
 """
 
 import argparse
 import copy
+import itertools
 import time
 from collections.abc import Callable, Iterator, Sequence
-from io import BytesIO
 
 import numpy as np
 import torch
-from matplotlib.figure import Figure
 from transformers import AutoModelForCausalLM, AutoTokenizer, DynamicCache
 
 from bj_env import Action, Rules, Table
-from bj_env.errors import FileError
 from bj_env.game.hand_values import view_values
-from bj_env.language import grade, questions, reward
-from bj_env.language.exam import Question
+from bj_env.language import Grade, grade, questions, reward
+from bj_env.language.exam import Question, draw_game
+from bj_env.language.grading import baselines
 from bj_env.prompts.prompt import view_in_words
-from bj_env.text.files import check_writable, write_atomically
 
 WORDS = [move.word for move in Action]
 PROMPTS_A_STEP = 8
@@ -31,7 +30,6 @@ WARM_UP_STEPS = 10
 ENTROPY_BONUS = 0.2  # with much less, it falls into always standing
 EXPLORING = 0.15  # added to each legal move's probability of being tried
 ILLEGAL = -1e9  # as a logit
-EXAMS = 3
 # About twice as fast on a CPU that has it, and ten times as slow on another.
 HAS_BFLOAT16 = any(has for name, has in torch.cpu.get_capabilities().items() if "bf16" in name)
 
@@ -70,15 +68,25 @@ class Player:
         return torch.log_softmax(logits.masked_fill(~is_legal, ILLEGAL), 1)
 
     @torch.no_grad()
-    def regret(self, exam: Sequence[Question]) -> float:
-        batches = (exam[start : start + 50] for start in range(0, len(exam), 50))
-        moves = torch.cat([self.log_probabilities(batch).argmax(1) for batch in batches])
-        return grade(exam, [WORDS[move] for move in moves]).regret
+    def sit(self, exam: Sequence[Question]) -> Grade:
+        # A batch shares the rules that open its prompts.
+        moves: dict[str, str] = {}
+        for _, group in itertools.groupby(sorted(exam, key=game_of), game_of):
+            asked = list(group)
+            for start in range(0, len(asked), 50):
+                batch = asked[start : start + 50]
+                best = self.log_probabilities(batch).argmax(1)
+                moves |= {each["id"]: WORDS[move] for each, move in zip(batch, best, strict=True)}
+        return grade(exam, moves)
 
 
-def decisions(seed: int) -> Iterator[Question]:
-    """As the `basic` track's, each with its table, at which a move can be played for chips."""
-    table = Table(Rules(penetration=0), seed=seed, chips=np.inf)
+def game_of(question: Question) -> str:
+    return str(question["game"])
+
+
+def decisions(rules: Rules, seed: int) -> Iterator[Question]:
+    """As the exam's, each with its table, at which a move can be played for chips."""
+    table = Table(rules, seed=seed, chips=np.inf)
     while True:
         table.bet(1)
         while table.legal_actions:
@@ -101,27 +109,22 @@ def chips(question: Question, move: str) -> float:
     return float(table.view().seats[0].net)
 
 
-def train(player: Player, pay: Pay, minutes: float, seed: int) -> Iterator[tuple[float, float]]:
-    """Gives the CPU minutes spent on training, and the regret, now and then."""
-    exam = questions("basic", 600, seed=1)
-    dealt = decisions(seed)
+def train(player: Player, track: str, pay: Pay, minutes: float, seed: int) -> int:
+    """For so many CPU minutes. Each step is of one game. Returns the steps that it took."""
+    rng = np.random.default_rng(seed)
     optimiser = torch.optim.Adam(player.model.parameters(), LEARNING_RATE, fused=True)
-    spent = 0.0
+    started = time.process_time()
     steps = 0
-    for exam_at in np.linspace(0, minutes, EXAMS + 1):
-        while spent < exam_at:
-            started = time.process_time()
-            left = 1 - spent / minutes
-            steps = steps + 1
-            rate = LEARNING_RATE * min(steps / WARM_UP_STEPS, 1, 2 * left)
-            optimiser.param_groups[0]["lr"] = rate
-            asked = [next(dealt) for _ in range(PROMPTS_A_STEP)]
-            loss(player, asked, pay).backward()
-            torch.nn.utils.clip_grad_norm_(player.model.parameters(), 1)
-            optimiser.step()
-            optimiser.zero_grad()
-            spent += (time.process_time() - started) / 60
-        yield spent, player.regret(exam)
+    while (share_left := 1 - (time.process_time() - started) / 60 / minutes) > 0:
+        steps += 1
+        rate = LEARNING_RATE * min(steps / WARM_UP_STEPS, 1, 2 * share_left)
+        optimiser.param_groups[0]["lr"] = rate
+        dealt = decisions(draw_game(track, "train", rng), int(rng.integers(2**63)))
+        loss(player, list(itertools.islice(dealt, PROMPTS_A_STEP)), pay).backward()
+        torch.nn.utils.clip_grad_norm_(player.model.parameters(), 1)
+        optimiser.step()
+        optimiser.zero_grad()
+    return steps
 
 
 def loss(player: Player, asked: list[Question], pay: Pay) -> torch.Tensor:
@@ -139,31 +142,20 @@ def loss(player: Player, asked: list[Question], pay: Pay) -> torch.Tensor:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--minutes", type=float, default=24, help="of CPU, for each reward")
+    parser.add_argument("--track", choices=("basic", "rules"), default="rules")
+    parser.add_argument("--reward", choices=("exact", "chips"), default="exact")
+    parser.add_argument("--minutes", type=float, default=30, help="of CPU")
+    parser.add_argument("--count", type=int, default=300, help="of the exam's questions")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--out", default="language.png")
-    parser.add_argument("--force", action="store_true", help="replace the picture")
     given = parser.parse_args()
-    try:
-        check_writable(given.out, overwrite=given.force)
-    except FileError as error:
-        parser.error(str(error))
+    exam = questions(given.track, given.count)
     torch.set_num_threads(1)
-    figure = Figure((6, 3.6), layout="constrained")
-    picture = BytesIO()
-    axes = figure.subplots()
-    for name, pay in {"exact values": reward, "chips": chips}.items():
-        torch.manual_seed(given.seed)
-        curve = []
-        for minutes, regret in train(Player(given.model), pay, given.minutes, given.seed):
-            print(f"{name}: {minutes:.1f} CPU minutes, regret {regret:.2%}", flush=True)
-            curve.append((minutes, 100 * regret))
-        axes.plot(*zip(*curve, strict=True), marker="o", label=name)
-    axes.set(xlabel="CPU minutes of training", ylabel="Regret on basic, % of a bet", yscale="log")
-    axes.yaxis.set_major_formatter("{x:g}")
-    axes.legend(title="Reward")
-    figure.savefig(picture, format="png", dpi=120)
-    write_atomically(given.out, picture.getvalue(), overwrite=given.force)
+    torch.manual_seed(given.seed)
+    player = Player(given.model)
+    pay = reward if given.reward == "exact" else chips
+    steps = train(player, given.track, pay, given.minutes, given.seed)
+    for name, graded in {f"after {steps} steps": player.sit(exam), **baselines(exam)}.items():
+        print(f"{name}: regret {graded.regret:.2%}, 95% interval {graded.interval}")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Trained files, and how they play, with NumPy alone. docs/formats.md describes them."""
+"""Trained files, and the players that they hold. docs/formats.md describes them."""
 
 import dataclasses
 import hashlib
@@ -9,13 +9,19 @@ from typing import Any
 
 import numpy as np
 import safetensors.numpy
-from numpy.typing import NDArray
 
+from bj_agents.trained_policies import (
+    GruPolicy,
+    LeastSquaresPolicy,
+    Tensors,
+    best_actions,
+    bets_by_stack,
+)
 from bj_env import limits
 from bj_env.errors import FileError
 from bj_env.observations.choosing import observer_for
-from bj_env.observations.layout import HAND_FEATURES, IS_NEW_SHOE, SHOWN, STACK_LEVELS, stack_level
-from bj_env.observations.observers import Masks, Observer
+from bj_env.observations.layout import STACK_LEVELS
+from bj_env.observations.observers import Observer
 from bj_env.players.models import warn_of_other_rules
 from bj_env.players.player import ResolvedPlayer, of_strategy
 from bj_env.players.policies import BatchPolicy, Policy
@@ -24,6 +30,7 @@ from bj_env.players.policy_players import of_policy_agent
 from bj_env.players.tabulating import table_of_moves
 from bj_env.rules import Rules
 from bj_env.rules.actions import MOVES
+from bj_env.rules.cards import full_shoe
 from bj_env.rules.decisions import DECISIONS, STATES
 from bj_env.strategy.arrays import BY_WEIGHTS, COUNTS, VALUE_SLOTS, Strategy, best_by_slot
 from bj_env.text.files import StrPath, read_bytes, write_atomically
@@ -31,8 +38,6 @@ from bj_env.text.settings import check_version
 
 VERSION = 2
 _METADATA_KEY = "bj_env"
-
-Tensors = dict[str, NDArray[Any]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,12 +134,14 @@ def _policy_of(trained: TrainedFile, observer: Observer) -> Policy:
     if "bet_by_stack" in tensors:
         actions = np.arange(MOVES, observer.action_count)
         bets = actions[tensors["bet_by_stack"].reshape(STACK_LEVELS)]
-        return BatchPolicy(partial(_bets_by_stack, bets))
+        return BatchPolicy(partial(bets_by_stack, bets))
     if trained.learner == "recurrent":
         return GruPolicy(tensors, trained.settings.get("memory", True))
+    if trained.learner == "least-squares":
+        return LeastSquaresPolicy(tensors, full_shoe(observer.rules.decks))
     if trained.learner not in ("ppo", "dqn"):
         raise ValueError(f"the learner '{trained.learner}' is unknown")
-    return BatchPolicy(partial(_best_actions, tensors))
+    return BatchPolicy(partial(best_actions, tensors))
 
 
 def linear_strategy(tensors: Tensors) -> Strategy:
@@ -148,60 +155,3 @@ def linear_strategy(tensors: Tensors) -> Strategy:
         bets=np.array(tensors["bets"].reshape(len(COUNTS)).clip(0, 10_000), np.float64),
         keeps_count=True,
     )
-
-
-def _best_actions(tensors: Tensors, observations: NDArray[Any], masks: Masks) -> NDArray[Any]:
-    return np.asarray(np.where(masks, _forward(tensors, observations), -np.inf).argmax(axis=1))
-
-
-def _bets_by_stack(bets: NDArray[Any], observations: NDArray[Any], masks: Masks) -> NDArray[Any]:
-    return np.asarray(bets[stack_level(observations)])
-
-
-def _forward(tensors: Tensors, features: NDArray[Any]) -> NDArray[Any]:
-    """Linear layers with ReLU between them."""
-    layers = sum(name.startswith("layer") for name in tensors) // 2
-    for layer in range(layers):
-        features = np.maximum(features, 0) if layer else features
-        features = features @ tensors[f"layer{layer}.weight"].T + tensors[f"layer{layer}.bias"]
-    return features
-
-
-Array = NDArray[Any]
-
-
-class GruPolicy(Policy):
-    """`recurrent`: a torch GRU, a linear `head` that scores bets, and perhaps layers for moves."""
-
-    def __init__(self, tensors: Tensors, remembers: bool = True) -> None:
-        self._tensors = tensors
-        self._remembers = remembers
-        self._memory: Array | None = None
-
-    def restart(self) -> None:
-        self._memory = None
-
-    def batch(self, observations: Array, masks: Masks) -> Array:
-        return np.asarray(np.where(masks, self.scores(observations), -np.inf).argmax(axis=1))
-
-    def scores(self, observations: Array) -> Array:
-        """Of each action. It takes in the cards that were shown."""
-        weights = self._tensors
-        memory = self._memory_after(observations[:, SHOWN:IS_NEW_SHOE])
-        moves = np.zeros((len(memory), MOVES))
-        if "layer0.weight" in weights:
-            moves = _forward(weights, np.hstack([observations[:, :HAND_FEATURES], memory]))
-        return np.hstack([moves, memory @ weights["head.weight"].T + weights["head.bias"]])
-
-    def _memory_after(self, shown: Array) -> Array:
-        weights = self._tensors
-        memory = self._memory
-        if memory is None or not self._remembers:
-            memory = np.zeros((len(shown), weights["gru.weight_hh_l0"].shape[1]), np.float32)
-        given = shown @ weights["gru.weight_ih_l0"].T + weights["gru.bias_ih_l0"]
-        kept = memory @ weights["gru.weight_hh_l0"].T + weights["gru.bias_hh_l0"]
-        width = memory.shape[1]
-        gates = (1 + np.tanh((given[:, : 2 * width] + kept[:, : 2 * width]) / 2)) / 2
-        news = np.tanh(given[:, 2 * width :] + gates[:, :width] * kept[:, 2 * width :])
-        self._memory = news + gates[:, width:] * (memory - news)
-        return np.asarray(self._memory)

@@ -70,7 +70,12 @@ def ask_bet(agent: Agent, view: View) -> int:
     """The agent's bet, which is legal. One that does not size its bets makes the minimum."""
     if view.chips < view.rules.min_bet:
         return 0
-    return legal_bet(asked(agent.bet, view), view) if hasattr(agent, "bet") else view.rules.min_bet
+    if not hasattr(agent, "bet"):
+        return view.rules.min_bet
+    try:
+        return legal_bet(asked(agent.bet, view), view)
+    except InputError as error:
+        raise AgentError(f"The agent cannot bet here. {error}") from None
 
 
 def legal_bet(answer: Any, view: View) -> int:

@@ -1,6 +1,7 @@
 """An exam for language models, and rewards, with exact answers. See docs/language.md."""
 
+from bj_env.language.answers import Reply
 from bj_env.language.exam import TRACKS, VERSION, questions
 from bj_env.language.grading import Grade, grade, reward
 
-__all__ = ["TRACKS", "VERSION", "Grade", "grade", "questions", "reward"]
+__all__ = ["TRACKS", "VERSION", "Grade", "Reply", "grade", "questions", "reward"]

@@ -92,7 +92,7 @@ def questions(
 def _question(track: str, split: str, seed: int, number: int) -> Question:
     stream = TRACKS.index(track), SPLITS.index(split), number
     rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=stream))
-    rules = _game(track, split, rng)
+    rules = draw_game(track, split, rng)
     rounds = _ROUNDS_A_QUESTION[track]
     table = Table(rules, seed=int(rng.integers(2**63)), chips=np.inf)
     decisions: list[_Decision] = []
@@ -117,7 +117,7 @@ def _question(track: str, split: str, seed: int, number: int) -> Question:
     }
 
 
-def _game(track: str, split: str, rng: np.random.Generator) -> Rules:
+def draw_game(track: str, split: str, rng: np.random.Generator) -> Rules:
     if track == "basic":
         return Rules(penetration=0)
     if track == "counting":

@@ -1,23 +1,26 @@
-"""Questions and answers as JSON Lines, and Inspect's logs."""
+"""Questions and answers in files: JSON Lines, and Inspect's logs."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from bj_env import limits
-from bj_env.errors import FileError, InputError, require_extra
+from bj_env.errors import FileError, InputError
+from bj_env.language.answers import CUT_OFF, ERROR, FINISHED, Reply
 from bj_env.language.exam import Question
 from bj_env.language.grading import values_of, weight_of
+from bj_env.language.inspect_logs import Log, read_log
 from bj_env.rules.actions import BY_WORD
-from bj_env.text.files import StrPath, explained, read_text
+from bj_env.text.files import StrPath, read_text
 from bj_env.text.output import listed, quoted
 
 
 class Answers(NamedTuple):
+    path: str
     name: str
-    by_id: dict[str, str]
+    by_id: dict[str, list[Reply]]
     asked: list[Question] | None = None  # a log holds its questions
 
 
@@ -26,22 +29,57 @@ def as_json_lines(asked: Sequence[Question]) -> str:
 
 
 def read_questions(path: StrPath) -> list[Question]:
-    return _checked_questions(path, _records(path, read_text(path, limits.EXAM_BYTES)).values())
+    records = _records(path, read_text(path, limits.EXAM_BYTES))
+    _check_once(path, [record["id"] for record in records])
+    return _checked_questions(path, records)
 
 
-def read_answers(path: StrPath) -> Answers:
+def read_answers(paths: Sequence[StrPath]) -> list[Answers]:
+    """Of a log and its retries, only the last is kept."""
+    read = {str(path): _read(path) for path in paths}
+    logs = {path: each for path, each in read.items() if isinstance(each, Log)}
+    by_age = sorted(logs, key=lambda path: (logs[path].is_complete, logs[path].created))
+    last_tries = {logs[path].task_id: path for path in by_age}.values()
+    return [
+        _of_log(path, each) if isinstance(each, Log) else each
+        for path, each in read.items()
+        if path not in logs or path in last_tries
+    ]
+
+
+def _read(path: StrPath) -> Answers | Log:
     if Path(path).suffix == ".eval":
-        return _from_inspect(path)
+        return read_log(path)
     text = read_text(path, limits.EXAM_BYTES)
     if text.startswith('{\n  "version"'):  # Inspect's other format
-        return _from_inspect(path)
+        return read_log(path)
     records = _records(path, text)
-    if lacking := [name for name, each in records.items() if "answer" not in each]:
+    names = [
+        f"{each['id']} in epoch {each['epoch']}" if "epoch" in each else each["id"]
+        for each in records
+    ]
+    _check_once(path, names)
+    if lacking := [
+        each["id"] for each in records if "answer" not in each and not each.get("error")
+    ]:
         raise FileError(f'{path} has no "answer" for {listed(lacking)}.')
-    return Answers(str(path), {name: record["answer"] for name, record in records.items()})
+    by_id = defaultdict(list)
+    for record in records:
+        if record.get("error"):
+            by_id[record["id"]].append(Reply("", ERROR))
+        else:
+            ending = CUT_OFF if record.get("cut_off") else FINISHED
+            by_id[record["id"]].append(Reply(record["answer"], ending))
+    return Answers(str(path), str(path), dict(by_id))
 
 
-def _records(path: StrPath, text: str) -> dict[str, dict[str, Any]]:
+def _of_log(path: str, log: Log) -> Answers:
+    if not log.is_complete:
+        raise FileError(f"{path} is of a run that did not finish. Run: inspect eval-retry {path}")
+    return Answers(path, log.model, log.replies, _checked_questions(path, log.questions))
+
+
+def _records(path: StrPath, text: str) -> list[dict[str, Any]]:
     records = []
     damaged = []
     for number, line in enumerate(text.split("\n"), 1):  # a reply may hold other line breaks
@@ -59,13 +97,14 @@ def _records(path: StrPath, text: str) -> dict[str, dict[str, Any]]:
         raise FileError(
             f'{path} is damaged at line {listed(damaged)}. Each is a JSON object with an "id".'
         )
-    _check_once(path, [record["id"] for record in records])
-    return {record["id"]: record for record in records}
+    return records
 
 
 def _check_once(path: StrPath, names: Iterable[object]) -> None:
     if repeated := [name for name, times in Counter(names).items() if times > 1]:
-        raise FileError(f"{path} repeats {listed(repeated)}. Keep one of each.")
+        raise FileError(
+            f'{path} repeats {listed(repeated)}. Keep one of each, or number them by "epoch".'
+        )
 
 
 def _checked_questions(path: StrPath, records: Iterable[Any]) -> list[Question]:
@@ -89,24 +128,3 @@ def _is_question(record: dict[str, Any]) -> bool:
         and values.get(record["chart"]) is not None
         and values.keys() <= BY_WORD.keys()
     )
-
-
-def _from_inspect(path: StrPath) -> Answers:
-    require_extra("inspect", "inspect_ai")
-    from inspect_ai.log import read_eval_log
-
-    with explained("read", path):
-        whole_path = Path(path).resolve(strict=True)  # so that it is never taken for an address
-    try:
-        log = read_eval_log(whole_path, resolve_attachments=True)
-    except Exception as error:  # of any kind, from the archive, the JSON or its schema
-        raise FileError(f"{path} is not a whole Inspect log ({type(error).__name__}).") from None
-    samples = [sample for sample in log.samples or () if not sample.error and sample.output.choices]
-    _check_once(path, [sample.id for sample in samples])
-    by_id = {str(sample.id): sample.output.completion for sample in samples}
-    if missing := [name for name in log.eval.dataset.sample_ids or () if name not in by_id]:
-        raise FileError(
-            f"{path} has no answer to {listed(missing)}. Run: inspect eval-retry {path}"
-        )
-    asked = _checked_questions(path, ({"id": each.id, **each.metadata} for each in samples))
-    return Answers(log.eval.model, by_id, asked)

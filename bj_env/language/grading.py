@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,11 +10,12 @@ from numpy.typing import NDArray
 
 from bj_env import limits
 from bj_env.errors import InputError
+from bj_env.language.answers import CUT_OFF, ERROR, FINISHED, Answer, Reply, replies_in_order
 from bj_env.language.exam import Question
 from bj_env.prompts.replies import UNUSABLE_PENALTY, action_in_words
 from bj_env.rules.actions import Action
 from bj_env.simulation.intervals import interval_of_costs, margin_of_difference
-from bj_env.text.output import html_table, interval, listed, quoted
+from bj_env.text.output import html_table, interval, quoted
 from bj_env.text.parsing import parse_number
 
 FEWEST_QUESTIONS = 200  # for an interval
@@ -30,6 +32,15 @@ class Mistake(NamedTuple):
     move: str | None  # None if the answer was unusable
     best: str
     cost: float  # of a bet
+    was_cut_off: bool = False
+
+
+class KindOfMove(NamedTuple):
+    """The questions for which one move is the best."""
+
+    questions: int
+    right: float  # the share of their replies that gave nothing up
+    regret: float  # their part of the whole
 
 
 class Difference(NamedTuple):
@@ -45,16 +56,24 @@ class Grade:
         questions: How many were asked.
         regret: The share of a bet given up in a round, each answer taken as the only slip.
         interval: At 95%, from 200 questions on. It reaches further up than down.
-        unusable: The share of the answers that named no legal move.
+        usable_regret: The same over the usable replies alone, or None if there are none.
+        unusable: The share of the model's replies that were finished, and named no legal move.
+        cut_off: The share that were cut off. Both kinds are charged as the worst move.
+        errors: How often the provider gave an error instead. Those count in no other figure.
+        by_move: For each best move: its `questions`, the share `right`, and its part of `regret`.
         mistakes: The costliest first.
     """
 
     questions: int
     regret: float
     interval: tuple[float, float] | None
+    usable_regret: float | None
     unusable: float
+    cut_off: float
+    errors: int
+    by_move: dict[str, KindOfMove]
     mistakes: tuple[Mistake, ...]
-    _costs: dict[str, float] = field(compare=False)  # weighted, by question
+    _costs: dict[str, float | None] = field(compare=False)  # weighted, by question
     _slip: float
 
     @property
@@ -76,31 +95,53 @@ class Grade:
         """
         if self._costs.keys() != other._costs.keys():
             raise InputError("Only grades of the same questions can be compared.")
-        gaps = np.array([cost - other._costs[name] for name, cost in self._costs.items()])
-        margin = self.interval and margin_of_difference(gaps, min(self._slip, other._slip))
+        pairs = [(cost, other._costs[name]) for name, cost in self._costs.items()]
+        gaps = np.array([own - its for own, its in pairs if own is not None and its is not None])
+        if not len(gaps):
+            raise InputError("No question was answered by both, so they cannot be compared.")
+        margin = None
+        if len(gaps) >= FEWEST_QUESTIONS:
+            margin = margin_of_difference(gaps, min(self._slip, other._slip))
         return Difference(float(gaps.mean()), margin)
 
     def as_dict(self) -> dict[str, Any]:
         """The fields, as JSON values."""
-        names = "questions", "regret", "interval", "margins", "unusable"
-        mistakes = [mistake._asdict() for mistake in self.mistakes]
-        return {name: getattr(self, name) for name in names} | {"mistakes": mistakes}
+        names = (
+            "questions",
+            "regret",
+            "interval",
+            "margins",
+            "usable_regret",
+            "unusable",
+            "cut_off",
+            "errors",
+        )
+        return {name: getattr(self, name) for name in names} | {
+            "by_move": {move: kind._asdict() for move, kind in self.by_move.items()},
+            "mistakes": [mistake._asdict() for mistake in self.mistakes],
+        }
 
     def __repr__(self) -> str:
         regret = interval(self.regret, self.margins["regret"], 2, 100, "")
-        return f"<Grade of {self.questions:,}: regret {regret}%, {self.unusable:.1%} unusable>"
+        faults = self.unusable + self.cut_off
+        return f"<Grade of {self.questions:,}: regret {regret}%, {faults:.1%} unusable or cut off>"
 
     def _repr_html_(self) -> str:
         rows = (
             [
                 each.hand,
-                each.move or f"unusable: {quoted(each.answer)}",
+                answer_shown(each),
                 each.best,
                 f"{each.cost:.1%}",
             ]
             for each in self.mistakes[:10]
         )
         return html_table(repr(self).strip("<>"), [["Hand", "Answer", "Best", "Cost"], *rows])
+
+
+def answer_shown(mistake: Mistake) -> str:
+    fault = "cut off" if mistake.was_cut_off else "unusable"
+    return mistake.move or f"{fault}: {quoted(mistake.answer)}"
 
 
 def reward(question: Question, answer: str) -> float:
@@ -122,12 +163,13 @@ def reward(question: Question, answer: str) -> float:
     return value - max(values.values())
 
 
-def grade(asked: Sequence[Question], answers: Sequence[str] | Mapping[str, str]) -> Grade:
+def grade(asked: Sequence[Question], answers: Sequence[Answer] | Mapping[str, Answer]) -> Grade:
     """Grade a model's answers.
 
     Args:
         asked: From `questions`.
-        answers: A reply to each: in order, or by the question's `id`.
+        answers: A reply to each: in order, or by the question's `id`. It is text or a `Reply`, or
+            if the question was asked several times, a list of them, which are averaged.
 
     Returns:
         Its regret, and its mistakes.
@@ -141,34 +183,76 @@ def grade(asked: Sequence[Question], answers: Sequence[str] | Mapping[str, str])
         >>> grade(asked, ["Answer: " + max(q["values"], key=q["values"].get) for q in asked]).regret
         0.0
     """
-    mistakes = []
-    costs = {}
-    worst_costs = []
-    for question, answer in zip(asked, _in_order(asked, answers), strict=True):
+    replies = replies_in_order(asked, answers)
+    marked = list(map(_Marked.of, asked, replies))
+    answered = [each for each in marked if each.replies]
+    if not answered:
+        raise InputError("Every reply is an error of the provider's, so there is nothing to grade.")
+    # Repeats are averaged within a question, so the interval goes by the number of questions.
+    weighted = np.array([each.mean_cost for each in answered])
+    slip = _unseen_slip(weighted, np.array([each.weight * each.worst_cost for each in answered]))
+    every_reply = [reply for each in answered for reply in each.replies]
+    cut_off = sum(reply.was_cut_off for reply in every_reply)
+    without_a_move = sum(reply.move is None for reply in every_reply)
+    mistakes = [reply for reply in every_reply if reply.cost > 0 or not reply.move]
+    return Grade(
+        questions=len(asked),
+        regret=float(weighted.mean()),
+        interval=interval_of_costs(weighted, slip) if len(answered) >= FEWEST_QUESTIONS else None,
+        usable_regret=_usable_regret(answered),
+        unusable=(without_a_move - cut_off) / len(every_reply),
+        cut_off=cut_off / len(every_reply),
+        errors=sum(map(len, replies)) - len(every_reply),
+        by_move=_by_move(answered),
+        mistakes=tuple(sorted(mistakes, key=lambda mistake: -mistake.cost)),
+        _costs={each.id: each.mean_cost if each.replies else None for each in marked},
+        _slip=slip,
+    )
+
+
+class _Marked(NamedTuple):
+    """A question, and each of the model's replies to it with its cost, which may be 0."""
+
+    id: str
+    best: str
+    weight: float
+    worst_cost: float
+    replies: list[Mistake]
+
+    @classmethod
+    def of(cls, question: Question, replies: list[Reply]) -> "_Marked":
         values = values_of(question)
-        name = question["id"]
-        move = _move(answer, values)
         best = max(values, key=values.__getitem__)
         worst_cost = values[best] - min(values.values())
-        cost = values[best] - values[move] if move else worst_cost
-        weight = weight_of(question)
-        costs[name] = weight * cost
-        worst_costs.append(weight * worst_cost)
-        if cost > 0 or not move:
-            game = question["game"]
-            hand = question["hand"]
-            mistakes.append(Mistake(name, game, hand, answer, move, best, cost))
-    weighted = np.array(list(costs.values()))
-    slip = _unseen_slip(weighted, np.array(worst_costs))
-    return Grade(
-        len(asked),
-        float(weighted.mean()),
-        interval_of_costs(weighted, slip) if len(asked) >= FEWEST_QUESTIONS else None,
-        sum(mistake.move is None for mistake in mistakes) / len(asked),
-        tuple(sorted(mistakes, key=lambda mistake: -mistake.cost)),
-        costs,
-        slip,
-    )
+        about = question["id"], question["game"], question["hand"]
+        marked = []
+        for text, ending in replies:
+            if ending != ERROR:
+                move = _move(text, values) if ending == FINISHED else None
+                cost = values[best] - values[move] if move else worst_cost
+                marked.append(Mistake(*about, text, move, best, cost, ending == CUT_OFF))
+        return cls(question["id"], best, weight_of(question), worst_cost, marked)
+
+    @property
+    def mean_cost(self) -> float:
+        """Weighted."""
+        return self.weight * fmean(reply.cost for reply in self.replies)
+
+
+def _usable_regret(answered: list[_Marked]) -> float | None:
+    usable = (each._replace(replies=[r for r in each.replies if r.move]) for each in answered)
+    costs = [each.mean_cost for each in usable if each.replies]
+    return fmean(costs) if costs else None
+
+
+def _by_move(answered: list[_Marked]) -> dict[str, KindOfMove]:
+    kinds = {}
+    for move in Action:
+        if own := [each for each in answered if each.best == move.word]:
+            right = fmean(bool(r.move) and r.cost <= 0 for each in own for r in each.replies)
+            regret = sum(each.mean_cost for each in own) / len(answered)
+            kinds[move.word] = KindOfMove(len(own), right, regret)
+    return kinds
 
 
 def baselines(asked: Sequence[Question]) -> dict[str, Grade]:
@@ -207,23 +291,3 @@ def _move(answer: object, values: Mapping[str, float]) -> str | None:
         raise InputError(f"An answer is text, not {quoted(answer)}. Of a chat, give its content.")
     action = action_in_words(answer)
     return Action(action).word if action is not None and Action(action).word in values else None
-
-
-def _in_order(asked: Sequence[Question], answers: Sequence[str] | Mapping[str, str]) -> list[str]:
-    names = [question["id"] for question in asked]
-    if not names or len(set(names)) < len(names):
-        raise InputError("Give one question or more, and each of them once.")
-    if not isinstance(answers, Mapping):
-        if isinstance(answers, str) or len(answers) != len(names):
-            raise InputError(f"Give a list of {len(names):,} answers, one for each question.")
-        answers = dict(zip(names, answers, strict=True))
-    faults = {
-        "Answers to questions that were not asked": sorted(answers.keys() - set(names), key=str),
-        "Missing answers": [name for name in names if name not in answers],
-        "Answers that are not text": [
-            n for n, each in answers.items() if not isinstance(each, str)
-        ],
-    }
-    if found := [f"{fault}: {listed(which)}." for fault, which in faults.items() if which]:
-        raise InputError(" ".join(found))
-    return [answers[name] for name in names]

@@ -1,13 +1,16 @@
 """The exam as a task for Inspect: `inspect eval bj_env/blackjack --model ...`."""
 
 import math
+from collections import defaultdict
 
 from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
 from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, Value, metric, scorer
 from inspect_ai.solver import TaskState, generate
 
-from bj_env.language import grade, questions, reward
+from bj_env.language import VERSION, Reply, grade, questions, reward
+from bj_env.language.answers import ERROR, FINISHED
+from bj_env.language.inspect_logs import reply_of
 
 
 @task
@@ -21,18 +24,30 @@ def blackjack(track: str = "basic", count: int = 1000, seed: int = 1) -> Task:
         )
         for question in questions(track, count, seed)
     ]
-    return Task(samples, solver=generate(), scorer=exact_values())
+    return Task(samples, solver=generate(), scorer=exact_values(), version=VERSION)
 
 
-@metric
+@metric(scores="unreduced")  # so that it sees the reply of every epoch
 def exam_grade() -> Metric:
     def graded(scores: list[SampleScore]) -> Value:
-        if not scores:  # Inspect asks before the first answer too
+        asked = {each.sample_id: each.sample_metadata for each in scores}
+        replies = defaultdict(list)
+        for each in scores:
+            replies[each.sample_id].append(
+                Reply(each.score.answer or "", each.score.metadata["ending"])
+            )
+        # Inspect asks before the first answer too.
+        if all(reply.ending == ERROR for each in replies.values() for reply in each):
             return {"regret": math.nan, "unusable": math.nan}
-        asked = [each.sample_metadata or {} for each in scores]
-        result = grade(asked, [each.score.answer or "" for each in scores])
-        margin = {"margin": result.margins["regret"]} if result.interval else {}
-        return {"regret": result.regret, **margin, "unusable": result.unusable}
+        result = grade(list(asked.values()), list(replies.values()))
+        figures = {
+            "regret": result.regret,
+            "margin": result.margins["regret"],
+            "usable_regret": result.usable_regret,
+            "unusable": result.unusable,
+            "cut_off": result.cut_off,
+        }
+        return {name: figure for name, figure in figures.items() if figure is not None}
 
     return graded
 
@@ -40,7 +55,8 @@ def exam_grade() -> Metric:
 @scorer(metrics=[exam_grade()])
 def exact_values() -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
-        answer = state.output.completion
-        return Score(value=reward(state.metadata, answer), answer=answer)
+        text, ending = reply_of(state.output)
+        value = reward(state.metadata, text if ending == FINISHED else "")
+        return Score(value=value, answer=text, metadata={"ending": ending})
 
     return score

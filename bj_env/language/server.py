@@ -5,13 +5,24 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 from fastapi import FastAPI
+from fastapi.responses import JSONResponse
+from gymnasium.error import ResetNeeded
 from openenv.core import env_server
 
 from bj_env import limits
+from bj_env.errors import BlackjackError, InputError
+from bj_env.language.served_rewards import Regret, Skill
 from bj_env.observations.settings import REWARDS
-from bj_env.prompts.replies import UNUSABLE_PENALTY
 from bj_env.rules import Rules
 from bj_env.text.parsing import parse_choice, parse_seed
+from bj_env.text.settings import by_known_key
+
+_OPTIONS = ("cards", "unseen", "exploring_start", "state")  # not `rules`, which may name a file
+_FROM_THE_KEY = {"skill": Skill, "regret": Regret}
+_NO_GAME = (
+    "No game is under way. Reset first, over a WebSocket at /ws, as OpenEnv's client does. A plain "
+    "HTTP request gets a new env each time, so it cannot step."
+)
 
 
 class Reply(env_server.Action):
@@ -27,27 +38,39 @@ class Prompt(env_server.Observation):
 class Blackjack(env_server.Environment[Reply, Prompt, env_server.State]):
     SUPPORTS_CONCURRENT_SESSIONS = True
 
-    def __init__(self, env: gym.Env[Any, Any], pays_regret: bool, seed: int) -> None:
+    def __init__(self, env: gym.Env[Any, Any], seed: int) -> None:
         super().__init__()
         self._env = env
-        self._pays_regret = pays_regret
         self._state = env_server.State()
         env.unwrapped.np_random = np.random.default_rng(seed)  # for a reset without a seed
 
-    def reset(self, seed: int | None = None, episode_id: str | None = None, **_: Any) -> Prompt:
-        prompt, _info = self._env.reset(seed=seed)
+    def reset(
+        self,
+        seed: int | None = None,
+        episode_id: str | None = None,
+        options: Any = None,
+        **more: Any,
+    ) -> Prompt:
+        """The env's options may come in `options`, or beside it."""
+        if not isinstance(options, dict | None):
+            raise InputError('Give options as an object, such as {"cards": "K 6 6 9"}.')
+        given = by_known_key([*(options or {}).items(), *more.items()], "reset option", _OPTIONS)
+        prompt, _info = self._env.reset(seed=seed, options=given)
         self._state = env_server.State(episode_id=episode_id)
         return Prompt(prompt=prompt, unusable=False, net=0)
 
     def step(self, action: Reply, timeout_s: float | None = None, **_: Any) -> Prompt:
-        prompt, reward, ended, cut_short, info = self._env.step(action.message)
-        unusable = info["illegal_action"]
-        if self._pays_regret:
-            reward = 0 - info["regret"] - UNUSABLE_PENALTY * unusable
+        try:
+            prompt, reward, ended, cut_short, info = self._env.step(action.message)
+        except ResetNeeded:
+            raise InputError(_NO_GAME) from None
         self._state.step_count += 1
-        done = ended or cut_short
         return Prompt(
-            prompt=prompt, unusable=unusable, net=info["net"], reward=float(reward), done=done
+            prompt=prompt,
+            unusable=info["illegal_action"],
+            net=info["net"],
+            reward=float(reward),
+            done=ended or cut_short,
         )
 
     @property
@@ -56,17 +79,29 @@ class Blackjack(env_server.Environment[Reply, Prompt, env_server.State]):
 
 
 def make_app(env: str, rules: Rules, reward: str, seed: int | None) -> FastAPI:
-    """`reward` is one of the env's own, or "regret": minus what each reply gives up."""
+    """`reward` is "skill", "regret", or one of the env's own."""
     env = parse_choice(env, "env", ("round", "shoe", "bankroll"))
-    reward = parse_choice(reward, "reward", ("regret", *REWARDS[env]))
-    settings: dict[str, Any] = {"answer_key": True} if reward == "regret" else {"reward": reward}
+    reward = parse_choice(reward, "reward", (*_FROM_THE_KEY, *REWARDS[env]))
+    if (env, reward) == ("bankroll", "regret"):
+        raise InputError(
+            "Regret is never above 0, so in Bankroll it would pay to go broke early. "
+            "Use --reward skill."
+        )
+    wrapper = _FROM_THE_KEY.get(reward)
+    settings: dict[str, Any] = {"answer_key": True} if wrapper else {"reward": reward}
     seeds = np.random.default_rng(parse_seed(seed))
 
     def new_game() -> Blackjack:
         made = gym.make(f"Blackjack/{env.title()}-v0", rules=rules, observation="text", **settings)
-        return Blackjack(made, reward == "regret", int(seeds.integers(2**63)))
+        return Blackjack(wrapper(made) if wrapper else made, int(seeds.integers(2**63)))
 
     new_game().reset()  # so that bad settings are refused, and the kernel compiled, before serving
-    return env_server.create_fastapi_app(
+    app: FastAPI = env_server.create_fastapi_app(
         new_game, Reply, Prompt, max_concurrent_envs=limits.CLIENTS
     )
+    app.add_exception_handler(BlackjackError, _refusal)
+    return app
+
+
+def _refusal(_request: object, error: Exception) -> JSONResponse:
+    return JSONResponse({"detail": str(error)}, status_code=400)

@@ -2,6 +2,7 @@ import pytest
 
 from bj_agents import load_agent, play_round
 from bj_env import Action, InputError, Rules, Table, simulate
+from bj_env.errors import AgentError
 from bj_env.game.strategy_agent import counts
 from bj_env.simulation import LogWriter, simulate_trips
 
@@ -65,7 +66,7 @@ def test_two_hands_at_high_counts(tmp_path):
     assert simulate_trips(agent, bankroll=20, rounds=2_000, trips=50, seed=1).paths.min() >= 0
     with pytest.raises(InputError, match="0 to 5"):
         simulate(agent, others=6, rounds=10)
-    with pytest.raises(InputError, match="Only simulate"):
+    with pytest.raises(AgentError, match="Only simulate"):
         play_round(Table(), agent)
 
 

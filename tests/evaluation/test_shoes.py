@@ -130,6 +130,8 @@ def test_seeds_are_summed_up(tmp_path):
     )
     assert seeds.normalised == pytest.approx(np.mean(seeds.by_seed))
     assert seeds.margins["normalised"] > 4.3 * np.std(seeds.by_seed, ddof=1) / 3**0.5
+    assert (seeds.task, seeds.shoes, str(seeds.rules)) == (env.spec.id, 5000, "single-deck")
+    assert "not the protocol: 3 seeds for 5, 5,000 shoes for 20,000" in repr(seeds)
     seeds.plot(tmp_path / "seeds.png")
     assert (tmp_path / "seeds.png").exists()
 

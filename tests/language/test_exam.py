@@ -8,7 +8,7 @@ import pytest
 
 from bj_env import Rules, move_values, solve
 from bj_env.errors import InputError
-from bj_env.language import TRACKS, grade, questions
+from bj_env.language import TRACKS, Reply, grade, questions
 
 
 @cache
@@ -126,6 +126,40 @@ def test_a_grade_charges_an_unusable_answer_as_the_worst_move():
     for answers, cause in [(["hit"], "50 answers"), ([None] * 50, "not text"), ({}, "Missing")]:
         with pytest.raises(InputError, match=cause):
             grade(asked, answers)
+
+
+def test_repeats_are_averaged_and_faults_are_counted_apart():
+    asked = exam("basic")[:200]
+    stands, hits = (grade(asked, [move] * 200) for move in ("stand", "hit"))
+    assert grade(asked, [["stand", "hit"]] * 200).regret == pytest.approx(
+        (stands.regret + hits.regret) / 2
+    )
+    assert grade(asked, [["stand"] * 9] * 200).interval == pytest.approx(stands.interval)
+    assert sum(kind.regret for kind in stands.by_move.values()) == pytest.approx(stands.regret)
+    assert (stands.by_move["stand"].right, stands.by_move["hit"].right) == (1, 0)
+
+    mixed = [[best(q), "?", Reply(best(q), "cut off"), Reply("hit", "error")] for q in asked]
+    graded = grade(asked, mixed)
+    assert (graded.unusable, graded.cut_off, graded.errors, graded.usable_regret) == (
+        1 / 3,
+        1 / 3,
+        200,
+        0,
+    )
+    assert graded.regret == pytest.approx(2 / 3 * grade(asked, ["?"] * 200).regret)
+    one_lost = grade(asked, [Reply("", "error"), *["stand"] * 199])
+    assert one_lost.regret == pytest.approx(grade(asked[1:], ["stand"] * 199).regret)
+    assert one_lost.minus(stands).regret == 0
+
+
+def test_a_file_of_answers_may_hold_epochs_errors_and_replies_that_were_cut_off(bj, tmp_path):
+    lines = [{"answer": "hit"}, {"answer": "hit", "cut_off": True}, {"error": "timed out"}]
+    records = ({"id": "basic-exam-v2-1-1", "epoch": n, **line} for n, line in enumerate(lines))
+    (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, records)))
+    (model,) = bj("exam --count 1 a.jsonl --json").json["models"]
+    assert (model["cut_off"], model["errors"], model["version"]) == (0.5, 1, 2)
+    (tmp_path / "a.jsonl").write_text('{"id": "basic-exam-1-1", "answer": "hit"}')
+    assert "version 2" in bj("exam --count 1 a.jsonl").refusal
 
 
 def write_answers(path, answers, encoding="utf-8"):

@@ -5,17 +5,22 @@ import json
 import math
 import os
 import re
+import shutil
 import subprocess
 import sys
 import threading
+from collections import Counter
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.error import HTTPError
+from urllib.request import Request, urlopen
 
 import gymnasium as gym
 import pytest
 from helpers import DATA, ROOT
 
-from bj_env.language import grade, questions
+from bj_env.language import Reply, grade, questions
 
 pytestmark = pytest.mark.libraries
 
@@ -24,17 +29,20 @@ BIN = Path(sys.executable).parent
 
 
 class MockModel(BaseHTTPRequestHandler):
-    """Always stands. Every seventh request fails, as does each one whose prompt is refused."""
+    """Stands and hits by turns. Every seventh request fails, and some prompts have a `fate`."""
 
     def do_POST(self):
-        asked = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        message = {"role": "assistant", "content": "<think>Hit?</think>\nAnswer: stand"}
-        choice = {"index": 0, "message": message, "finish_reason": "stop"}
+        prompt = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["messages"][-1][
+            "content"
+        ]
+        fate = self.server.fates.get(prompt, "stop")
+        status = 400 if fate == "refused" else 200 if next(self.server.requests) % 7 else 503
+        self.server.answered[prompt] += status == 200
+        move = "stand" if self.server.answered[prompt] % 2 else "hit"
+        message = {"role": "assistant", "content": f"<think>Double?</think>\nAnswer: {move}"}
+        choice = {"index": 0, "message": message, "finish_reason": fate}
         body = {"id": "1", "object": "chat.completion", "created": 0, "model": "mock"}
-        status = 200 if next(self.server.requests) % 7 else 503
-        self.send_response(
-            400 if asked["messages"][-1]["content"] == self.server.refused else status
-        )
+        self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.end_headers()
         self.wfile.write(json.dumps(body | {"choices": [choice]}).encode())
@@ -47,36 +55,69 @@ class MockModel(BaseHTTPRequestHandler):
 def mock():
     with ThreadingHTTPServer(("127.0.0.1", 0), MockModel) as server:
         server.requests = itertools.count(1)
-        server.refused = None
+        server.fates = {}
+        server.answered = Counter()
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
         server.shutdown()
 
 
-def inspect_eval(mock, folder, *flags):
+def inspect(mock, folder, *words):
     address = {"MOCK_BASE_URL": f"http://127.0.0.1:{mock.server_port}/v1", "MOCK_API_KEY": "none"}
-    command = [BIN / "inspect", "eval", "bj_env/blackjack", "--model", "openai-api/mock/stands"]
-    command += ["-T", "track=rules", "-T", "count=30", "--display", "none", *flags]
-    subprocess.run(command, cwd=folder, env=os.environ | address, check=True)
-    (log,) = folder.glob("logs/*")
-    return log
+    command = [BIN / "inspect", *words, "--display", "none"]
+    subprocess.run(command, cwd=folder, env=os.environ | address, check=False)
+    return sorted(folder.glob("logs/*"))
 
 
-def test_inspect_examines_an_endpoint_that_fails_now_and_then(mock, tmp_path, bj):
+def inspect_eval(mock, folder, *flags, track="rules"):
+    task = [
+        "bj_env/blackjack",
+        "--model",
+        "openai-api/mock/it",
+        "-T",
+        f"track={track}",
+        "-T",
+        "count=20",
+    ]
+    return inspect(mock, folder, "eval", *task, *flags)
+
+
+def assert_same_figures(log, model):
     from inspect_ai.log import read_eval_log
 
-    log = inspect_eval(mock, tmp_path)
-    expected = grade(questions("rules", 30), ["stand"] * 30)
-    assert next(mock.requests) > 33
     metrics = read_eval_log(log).results.scores[0].metrics
-    assert metrics["regret"].value == pytest.approx(expected.regret)
-    (model,) = json.loads(bj("exam", log, "--json").out)["models"]
-    assert (model["name"], model["regret"]) == (
-        "openai-api/mock/stands",
-        pytest.approx(expected.regret),
+    for name in ("regret", "usable_regret", "unusable", "cut_off"):
+        assert metrics[name].value == pytest.approx(model[name])
+
+
+def test_inspect_and_bj_exam_agree_under_epochs_errors_and_cut_off_replies(mock, tmp_path, bj):
+    asked = questions("rules", 20)
+    fates = ["length", "content_filter", "refused"]
+    mock.fates = {question["prompt"]: fate for question, fate in zip(asked, fates, strict=False)}
+    (log,) = inspect_eval(mock, tmp_path, "--epochs", "2", "--no-fail-on-error")
+    (model,) = bj("exam", log, "--json").json["models"]
+    assert_same_figures(log, model)
+    faulty = [[Reply("", ending)] * 2 for ending in ("cut off", "error", "error")]
+    expected = grade(asked, faulty + [["stand", "hit"]] * 17)
+    assert (model["regret"], model["cut_off"], model["errors"]) == pytest.approx(
+        (expected.regret, 1 / 18, 4)
     )
     log.write_bytes(log.read_bytes()[:5000])
     assert "not a whole Inspect log" in bj("exam", log).refusal
+
+
+def test_bj_exam_takes_all_the_logs_of_a_retry_and_of_several_tracks(mock, tmp_path, bj):
+    mock.fates = {questions("rules", 20)[-1]["prompt"]: "refused"}
+    (failed,) = inspect_eval(mock, tmp_path)
+    assert "eval-retry" in bj("exam", failed).refusal
+    mock.fates = {}
+    _, retried = inspect(mock, tmp_path, "eval-retry", failed)
+    logs = inspect_eval(mock, tmp_path, "--log-format", "json", track="basic")
+    of_rules, of_basic = bj("exam", *logs, "--json").json["models"]
+    assert (of_rules["track"], of_basic["track"], of_rules["errors"]) == ("rules", "basic", 0)
+    assert_same_figures(retried, of_rules)
+    assert_same_figures(logs[-1], of_basic)
+    assert bj("exam", *logs).out.count("Best move") == 2
 
 
 def test_inspect_may_ask_for_the_grade_before_any_answer():
@@ -85,24 +126,47 @@ def test_inspect_may_ask_for_the_grade_before_any_answer():
     assert math.isnan(exam_grade()([])["regret"])
 
 
-def test_a_log_with_a_failed_sample_is_not_scored(mock, tmp_path, bj):
-    mock.refused = questions("rules", 3)[-1]["prompt"]
-    log = inspect_eval(mock, tmp_path, "--no-fail-on-error", "--log-format", "json")
-    assert "no answer to 'rules-exam-v2-1-3'" in bj("exam", log).refusal
+@contextmanager
+def serving(flags):
+    command = [BIN / "bj", "serve", *flags.split()]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            yield next(m for line in server.stderr if (m := re.search(r"http://\S+", line)))[0]
+        finally:
+            server.terminate()
+
+
+def printed_programs():
+    """Those that need more than the core, and so are marked `py`."""
+    return re.findall(r"```py\n(.*?)```", (ROOT / "docs/language.md").read_text(), re.DOTALL)
 
 
 def test_each_openenv_client_has_a_seeded_game_of_its_own():
     from openenv.core.generic_client import GenericEnvClient
 
-    command = [BIN / "bj", "serve", "--env", "shoe", "--reward", "regret", "--port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            address = next(m for line in server.stderr if (m := re.search(r"http://\S+", line)))[0]
-            assert address.startswith("http://127.0.0.1:")
-            with GenericEnvClient(address).sync() as one, GenericEnvClient(address).sync() as two:
-                assert_they_play_as_envs({1: one, 2: two})
-        finally:
-            server.terminate()
+    with serving("--env shoe --reward regret --port 0") as address:
+        assert address.startswith("http://127.0.0.1:")
+        with GenericEnvClient(address).sync() as one, GenericEnvClient(address).sync() as two:
+            assert_they_play_as_envs({1: one, 2: two})
+            with pytest.raises(RuntimeError, match="rules"):
+                one.reset(options={"rules": "vegas"})
+        step = Request(
+            f"{address}/step",
+            b'{"action": {"message": "hit"}}',
+            {"Content-Type": "application/json"},
+        )
+        with pytest.raises(HTTPError, match="400") as refusal:
+            urlopen(step)
+        assert "WebSocket" in refusal.value.read().decode()
+
+
+def test_the_documented_client_runs_and_a_perverse_reward_is_refused(bj, capsys):
+    assert "skill" in bj("serve --env bankroll --reward regret").refusal
+    with serving("--reward skill"):
+        exec(printed_programs()[1], {})
+    shown = capsys.readouterr().out
+    assert "King, 6" in shown
+    assert shown.endswith("1.0\n")
 
 
 def assert_they_play_as_envs(clients):
@@ -152,23 +216,26 @@ def tiny_model(tmp_path):
     return str(tmp_path / "tiny")
 
 
-def test_the_documented_grpo_recipe_learns(tiny_model, tmp_path, monkeypatch):
+def test_the_documented_grpo_recipe_runs_as_printed(tiny_model, tmp_path, monkeypatch):
+    """A folder of the model's name stands in for the download."""
     monkeypatch.chdir(tmp_path)
-    (recipe,) = re.findall(r"```py\n(.*?)```", (ROOT / "docs/language.md").read_text(), re.DOTALL)
-    recipe = recipe.replace("HuggingFaceTB/SmolLM2-135M-Instruct", tiny_model)
-    recipe = recipe.replace("10_000", "100").replace("=1e-5", "=1e-2, max_steps=40, use_cpu=True")
+    shutil.copytree(tiny_model, "HuggingFaceTB/SmolLM2-135M-Instruct")
     names = {}
-    exec(recipe, names)
-    paid = [entry["reward"] for entry in names["trainer"].state.log_history if "reward" in entry]
-    assert paid[0] < -0.6 < -0.4 < paid[-1]
+    exec(printed_programs()[0], names)
+    assert names["trainer"].state.global_step == 50
+    values = names["asked"][0]["values"]
+    right = f" {max(values, key=values.get)}. " + "It is far better than any other choice. " * 9
+    assert names["exact"]([right], [0]) == [0]
 
 
-def test_the_training_script_draws_its_curves(tiny_model, tmp_path):
-    flags = ["--model", tiny_model, "--minutes", "0.01"]
-    script = [sys.executable, ROOT / "scripts/train_language_model.py", *flags]
-    lines = subprocess.check_output(script, cwd=tmp_path, text=True).splitlines()
-    assert {line.split(":")[0] for line in lines} == {"exact values", "chips"}
-    assert (tmp_path / "language.png").read_bytes().startswith(b"\x89PNG")
+@pytest.mark.parametrize("flags", ["--track rules", "--track basic --reward chips"])
+def test_the_training_script_reports_beside_the_chart(tiny_model, flags):
+    given = ["--model", tiny_model, "--minutes", "0.01", "--count", "20", *flags.split()]
+    script = [sys.executable, ROOT / "scripts/train_language_model.py", *given]
+    own, chart, at_random = map(
+        float, re.findall(r"regret ([\d.]+)%", subprocess.check_output(script, text=True))
+    )
+    assert chart < min(own, at_random)
 
 
 def test_a_log_of_2_0_is_graded_on_its_own_questions(tmp_path, bj):

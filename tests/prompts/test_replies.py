@@ -1,5 +1,8 @@
+import json
+
 import gymnasium as gym
 import pytest
+from helpers import DATA
 
 from bj_env import Action, as_agent, simulate
 from bj_env.language import reward
@@ -31,6 +34,14 @@ ALL_LEGAL = {"values": {move.word: -move / 10 for move in Action}}
         (r"Not hit. Answer: $\boxed{\text{double}}$", "double"),
         ('```json\n{"reasoning": "do not hit", "action": "DOUBLE_DOWN"}\n```', "double"),
         ("{'answer': 'split'}", "split"),
+        ("<answer>hit</answer> \\boxed{stand}", "stand"),
+        ("Answer: double if you may, and otherwise hit", "double"),
+        ("Answer: Hit (do not stand or double)", "hit"),
+        ("Answer: No, stand.", "stand"),
+        ("Answer: no insurance", "decline"),
+        ("Answer: hit\n\nI hope this answer: helps", "hit"),
+        ("### Answer\n\n- **Split** the eights, and then hit", "split"),
+        ("Answer\N{FULLWIDTH COLON}hit", "hit"),
     ],
 )
 def test_a_clear_reply_is_read(reply, move):
@@ -55,9 +66,16 @@ def test_a_clear_reply_is_read(reply, move):
         "<think>Answer: hit</think>",
         "Answer: hit or stand",
         "Answer: not hit",
-        "Answer: hit\nAnswer: stand",
-        "Answer: hit\nWait, actually I should stand.",
-        "<answer>hit</answer> \\boxed{stand}",
+        "Answer: hit\nAnswer: do not hit",
+        "Answer: hit/stand",
+        "Answer: stand, hit, double",
+        "Answer: double down or maybe hit",
+        "Answer: hit? No.",
+        "Answer: anything but hit",
+        "Answer: insurance: no",
+        "e" + "\u0301\u0316" * 400_000,
+        "<think></think>x" * 60_000,
+        "\\boxed{" * 100_000,
         '{"action": null, "reason": "hit"}',
         "The rules let you hit. " + "There is much to say. " * 20,
         "<answer>" * 100_000,
@@ -67,6 +85,16 @@ def test_a_clear_reply_is_read(reply, move):
 )
 def test_a_doubtful_reply_is_rewarded_below_the_worst_move(reply):
     assert reward(ALL_LEGAL, reply) == pytest.approx(-0.6 - 0.5)
+
+
+@pytest.mark.parametrize(
+    "line", (DATA / "replies.jsonl").read_text().splitlines(), ids=lambda line: line[-50:]
+)
+def test_replies_as_models_write_them(line):
+    sample = json.loads(line)
+    assert reward(ALL_LEGAL, sample["reply"]) == pytest.approx(
+        ALL_LEGAL["values"].get(sample["move"], -1.1)
+    )
 
 
 def test_a_move_that_is_not_on_offer_is_unusable():
@@ -100,7 +128,15 @@ def test_gibberish_does_worse_than_random_moves():
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("reply", "bet"),
-    [("Answer: bet 4", 4), ("12", 12), ('{"bet": 2}', 2), ("bet 2.5", None), ("bet 3", None)],
+    [
+        ("Answer: bet 4", 4),
+        ("12", 12),
+        ('{"bet": 2}', 2),
+        ("bet 2.5", None),
+        ("bet 3", None),
+        ("Answer: at +2, bet 8", 8),
+        ("Answer: bet 1 or bet 2", None),
+    ],
 )
 def test_bets_in_words(reply, bet):
     env = gym.make("Blackjack/Shoe-v0", observation="text")

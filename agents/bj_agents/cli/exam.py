@@ -1,7 +1,7 @@
 """The commands for language models."""
 
 import socket
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
@@ -22,12 +22,13 @@ from bj_agents.cli.output import remark, say, say_json, say_table, say_wrapped
 from bj_env import limits
 from bj_env.errors import FileError, InputError, require_extra
 from bj_env.text.files import check_writable, write_atomically
-from bj_env.text.output import counted, interval, number, quoted
+from bj_env.text.output import counted, interval, number, printable
 from bj_env.text.parsing import parse_seed
 
 if TYPE_CHECKING:
     from bj_env.language import Grade
     from bj_env.language.exam import Question
+    from bj_env.language.files import Answers
 
 _MISTAKES_SHOWN = 5
 
@@ -77,69 +78,138 @@ def exam(
         return
     if out or (questions_file and is_chosen):
         raise InputError("To grade, give --questions or the exam's settings, and no --out.")
-    sheets = [read_answers(path) for path in files]
-    logged = next((sheet.asked for sheet in sheets if sheet.asked and not is_chosen), None)
-    asked = read_questions(questions_file) if questions_file else logged or drawn()
-    names = [sheet.name for sheet in sheets]
-    grades = {}
-    for path, sheet in zip(files, sheets, strict=True):
-        name = sheet.name if names.count(sheet.name) == 1 else path
-        grades[name] = _graded(path, asked, sheet.by_id)
-    _show(asked, dict(sorted(grades.items(), key=lambda pair: pair[1].regret)), as_json)
+    sheets = read_answers(files)
+    given = read_questions(questions_file) if questions_file else drawn() if is_chosen else None
+    exams: list[_Exam] = []
+    for sheet in sheets:
+        logged = (
+            each.asked for each in sheets if each.asked and each.by_id.keys() == sheet.by_id.keys()
+        )
+        asked = given or sheet.asked or next(logged, None) or drawn()
+        same = next((each for each in exams if _ids(each.asked) == _ids(asked)), None)
+        if same is None:
+            exams.append(same := _Exam(asked, []))
+        same.sheets.append(sheet)
+    ranked = [(each.asked, _ranked(each)) for each in exams]
+    if as_json:
+        say_json(_as_json(ranked))
+        return
+    for place, (asked, grades) in enumerate(ranked):
+        if place:
+            say("")
+        say(f"{_title(asked)}.", "")
+        _show(asked, grades)
 
 
-def _graded(path: str, asked: "list[Question]", answers: dict[str, str]) -> "Grade":
+class _Exam(NamedTuple):
+    asked: "list[Question]"
+    sheets: "list[Answers]"
+
+
+def _ids(asked: "list[Question]") -> set[str]:
+    return {question["id"] for question in asked}
+
+
+def _about(asked: "list[Question]") -> dict[str, Any]:
+    """The questions of 2.0 were the first version, and have no number."""
+    return {"track": asked[0].get("track"), "version": asked[0].get("version", 1)}
+
+
+def _title(asked: "list[Question]") -> str:
+    about = "Track {track}, version {version}".format(**_about(asked))
+    return printable(f"{about}: {counted(len(asked), 'question')}")
+
+
+def _ranked(exam: _Exam) -> "dict[str, Grade]":
     from bj_env.language import grade
 
-    try:
-        return grade(asked, answers)
-    except InputError as error:
-        raise FileError(f"{path}: {error} If it is of another exam, give --questions.") from None
+    names = [sheet.name for sheet in exam.sheets]
+    grades = {}
+    for sheet in exam.sheets:
+        name = sheet.name if names.count(sheet.name) == 1 else sheet.path
+        try:
+            grades[name] = grade(exam.asked, sheet.by_id)
+        except InputError as error:
+            raise FileError(
+                f"{sheet.path}: {error} If it is of another exam, give --questions."
+            ) from None
+    return dict(sorted(grades.items(), key=lambda pair: pair[1].regret))
 
 
-def _show(asked: "list[Question]", grades: "dict[str, Grade]", as_json: bool) -> None:
+def _as_json(ranked: "list[tuple[list[Question], dict[str, Grade]]]") -> dict[str, Any]:
+    from bj_env.language.grading import baselines
+
+    models = []
+    exams = []
+    for asked, grades in ranked:
+        best = next(iter(grades.values()))
+        regrets = {name: each.regret for name, each in baselines(asked).items()}
+        exams.append(_about(asked) | {"questions": len(asked), "baselines": regrets})
+        models += [
+            {
+                "name": name,
+                **_about(asked),
+                **each.as_dict(),
+                "behind_best": each.minus(best)._asdict(),
+            }
+            for name, each in grades.items()
+        ]
+    only_baselines = exams[0]["baselines"] if len(exams) == 1 else None
+    return {"models": models, "baselines": only_baselines, "exams": exams}
+
+
+def _show(asked: "list[Question]", grades: "dict[str, Grade]") -> None:
     from bj_env.language.grading import FEWEST_QUESTIONS, baselines
 
     best = next(iter(grades.values()))
-    others = baselines(asked)
-    if as_json:
-        models = [
-            {"name": name, **each.as_dict(), "behind_best": each.minus(best)._asdict()}
-            for name, each in grades.items()
-        ]
-        say_json({"models": models, "baselines": {n: each.regret for n, each in others.items()}})
-        return
+    others = {f"({name})": each for name, each in baselines(asked).items()}
     rows = [
         [
             name,
             number(each.regret, 2, 100, ""),
             " to ".join(number(end, 2, 100, "") for end in each.interval or ()) or "?",
             "" if each is best else interval(*each.minus(best), 2, 100),
-            f"{each.unusable:.1%}",
+            number(each.usable_regret, 2, 100, ""),
         ]
-        for name, each in [*grades.items(), *((f"({n})", each) for n, each in others.items())]
+        for name, each in (grades | others).items()
     ]
-    say_table(["Model", "Regret %", "95% interval", "Behind the first", "Unusable"], rows)
+    say_table(["Model", "Regret %", "95% interval", "Behind the first", "If usable"], rows)
     say("")
     say_wrapped(
-        f"{counted(len(asked), 'question')}. Regret is the share of a bet given up in a round."
+        "Regret is the share of a bet given up in a round. A reply that is unusable or cut off is "
+        'charged as the worst move, and "If usable" leaves those out.'
         + ("" if best.interval else f" An interval needs {FEWEST_QUESTIONS} questions.")
     )
     for name, each in grades.items():
-        if each.mistakes:
-            say("", f"The costliest mistakes of {name}:")
-            mistakes = [
-                [m.id, m.hand, m.move or f"unusable: {quoted(m.answer)}", m.best, f"{m.cost:.1%}"]
-                for m in each.mistakes[:_MISTAKES_SHOWN]
-            ]
-            say_table(["Question", "Hand", "Answer", "Best", "Cost"], mistakes, left=range(4))
+        _show_one(name, each)
+
+
+def _show_one(name: str, graded: "Grade") -> None:
+    from bj_env.language.grading import answer_shown
+
+    faults = f"{graded.unusable:.1%} unusable, {graded.cut_off:.1%} cut off"
+    say("", f"{name}: {faults}; {counted(graded.errors, 'error')} of the provider's, left out.")
+    kinds = [
+        [move, f"{kind.questions:,}", f"{kind.right:.0%}", number(kind.regret, 2, 100, "")]
+        for move, kind in graded.by_move.items()
+    ]
+    say_table(["Best move", "Questions", "Right", "Regret %"], kinds)
+    if graded.mistakes:
+        mistakes = [
+            [each.id, each.hand, answer_shown(each), each.best, f"{each.cost:.1%}"]
+            for each in graded.mistakes[:_MISTAKES_SHOWN]
+        ]
+        say("")
+        say_table(["Costliest mistakes", "Hand", "Answer", "Best", "Cost"], mistakes, left=range(4))
 
 
 def serve(
     env: Annotated[str, option("--env", "round|shoe|bankroll", "What an episode is.")] = "round",
     rules_name: RulesName = None,
     changes: Changes = None,
-    reward: Annotated[str, option("--reward", "NAME", "regret, or one of the env's.")] = "chips",
+    reward: Annotated[
+        str, option("--reward", "NAME", "skill (0 to 1), regret, or one of the env's.")
+    ] = "chips",
     host: Annotated[str, option("--host", "ADDRESS", "There is no password.")] = "127.0.0.1",
     port: Annotated[int, whole_option("--port", "0 takes any that is free.", 0, 65535)] = 8000,
     seed: Seed = None,
@@ -148,7 +218,7 @@ def serve(
 
     \b
     Example:
-      bj serve --rules vegas --reward regret
+      bj serve --rules vegas --reward skill
     """
     rules = chosen_rules(rules_name, changes)
     address = (host, port)
@@ -162,5 +232,7 @@ def serve(
         listener = socket.create_server(address)
     except OSError as error:
         raise InputError(f"Cannot serve there: {error}. Try another --port or --host.") from None
+    if reward != "skill":
+        remark("if a client may stop early, use --reward skill, under which that earns least.")
     remark(f"serving at http://{host}:{listener.getsockname()[1]} until Ctrl-C")
     uvicorn.Server(uvicorn.Config(app, log_level="warning")).run([listener])

@@ -24,7 +24,9 @@ _LISTED_MISTAKES = 5
 
 
 def train(
-    learner: Annotated[str, typer.Argument(metavar="tabular|ppo|dqn|counter|recurrent")],
+    learner: Annotated[
+        str, typer.Argument(metavar="tabular|ppo|dqn|counter|recurrent|least-squares")
+    ],
     out: Annotated[Text, option("--out", "FILE", "[default: LEARNER.safetensors]")] = None,
     env: Annotated[
         str,
@@ -58,7 +60,10 @@ def train(
 
     learner, env = checked_names(learner, env)
     rules = chosen_rules(rules_name, changes, game_of(env))
-    only_bets = (learner == "recurrent" and env != "count-hard") or (learner, env) == (
+    only_bets = (learner in ("recurrent", "least-squares") and env != "count-hard") or (
+        learner,
+        env,
+    ) == (
         "tabular",
         "bankroll",
     )

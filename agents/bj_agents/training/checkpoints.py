@@ -4,7 +4,7 @@ from typing import Any
 
 import torch
 
-from bj_agents.trained import Tensors
+from bj_agents.trained_policies import Tensors
 
 
 def torch_state(network: torch.nn.Module, optimiser: torch.optim.Optimizer) -> Tensors:

@@ -3,7 +3,7 @@
 import gymnasium as gym
 import numpy as np
 
-from bj_agents.trained import Tensors
+from bj_agents.trained_policies import Tensors
 from bj_agents.training.settings import Settings, seed_at
 from bj_env.observations.layout import STACK_LEVELS, stack_level
 from bj_env.rules import Rules

@@ -7,7 +7,8 @@ returns are weighted by its number, so those of the early, poor strategies fade 
 import numpy as np
 from numpy.typing import NDArray
 
-from bj_agents.trained import Tensors, linear_strategy
+from bj_agents.trained import linear_strategy
+from bj_agents.trained_policies import Tensors
 from bj_agents.training.settings import Settings
 from bj_env.counting.system import bets_by_count
 from bj_env.errors import RulesError

@@ -15,7 +15,7 @@ from stable_baselines3.common.vec_env import VecEnvWrapper
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvStepReturn
 from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
 
-from bj_agents.trained import Tensors
+from bj_agents.trained_policies import Tensors
 from bj_agents.training.checkpoints import restore_torch, torch_state
 from bj_agents.training.settings import Settings, seed_at
 from bj_env.envs.sb3 import BlackjackVecEnv

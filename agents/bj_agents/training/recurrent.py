@@ -1,8 +1,9 @@
 """A GRU that learns to count from the cards alone, and on it a head for bets and one for hands.
 
 A bet changes no card, and only multiplies the rewards. So a batch of shoes is dealt at the smallest
-bet, and the network then takes each whole shoe in one pass. Bets are learnt by policy gradient with
-a learnt baseline. Hands, unless basic strategy plays them, are learnt by Watkins's Q(1).
+bet, and the network then takes each whole shoe in one pass. It learns to predict the round's
+result, and makes the largest bet where that is above 0. Hands, unless basic strategy plays them,
+are learnt by Watkins's Q(1).
 """
 
 from typing import Any, NamedTuple
@@ -11,26 +12,32 @@ import gymnasium as gym
 import numpy as np
 import torch
 
-from bj_agents.trained import GruPolicy, Tensors
+from bj_agents.trained_policies import GruPolicy, Tensors
 from bj_agents.training.checkpoints import restore_torch, torch_state
 from bj_agents.training.settings import Settings, seed_at
 from bj_env.observations.layout import HAND_FEATURES, IS_BETTING, IS_NEW_SHOE, LEGAL, SHOWN
 from bj_env.observations.settings import EnvSettings
 from bj_env.rules import Rules
 from bj_env.rules.actions import MOVES
+from bj_env.rules.cards import full_shoe
 
-_HOLDING_BIAS = 3.0  # of the update gate, so that the network starts out with a long memory
+_HOLDING_BIAS = 4.0  # of the update gate, so that the network starts out with a long memory
+_EDGE_SCALE = 0.1  # edges are small, and this keeps their weights near the size of the others
+# Takes from the cards shown what is usual for so many. The rest is small beside that, and would be
+# learnt far more slowly.
+_CENTRING = torch.eye(10) - torch.tensor(full_shoe(1)) / 52
 _HAND_WIDTH = 128
-_HAND_WEIGHT = 100.0  # of the hands' loss, whose errors are small beside those of large bets
 
 
 class _Network(torch.nn.Module):
-    def __init__(self, width: int, bets: int, plays_hands: bool) -> None:
+    def __init__(self, width: int, plays_hands: bool) -> None:
         super().__init__()
         self.gru = torch.nn.GRU(10, width)
-        self.head = torch.nn.Linear(width, bets)
-        self.baseline = torch.nn.Linear(width, 1)
+        self.edge = torch.nn.Linear(width, 1)
         with torch.no_grad():
+            # It starts out as slowly fading sums of the cards, in the straight part of its tanh.
+            for name, weights in self.gru.named_parameters():
+                weights.mul_(0.1 if name == "weight_ih_l0" else 0)
             self.gru.get_parameter("bias_hh_l0")[width : 2 * width] = _HOLDING_BIAS
         if plays_hands:
             self.layer0 = torch.nn.Linear(HAND_FEATURES + width, _HAND_WIDTH)
@@ -66,7 +73,7 @@ class Recurrent:
         self._envs = gym.make_vec("Blackjack/Shoe-v0", settings["envs"], **options)
         self._bets = torch.tensor(env.get("bets", EnvSettings.bets), dtype=torch.float32)
         self._start_from(0)
-        self._network = _Network(settings["width"], len(self._bets), self._plays_hands)
+        self._network = _Network(settings["width"], self._plays_hands)
         self._optimiser = torch.optim.Adam(self._network.parameters())
 
     def learn(self, stage: int, until: int) -> None:
@@ -76,13 +83,19 @@ class Recurrent:
         self.mean_reward = float(np.mean(rewards))
 
     def tensors(self) -> Tensors:
-        weights = self._network.state_dict().items()
-        return {name: each.numpy().copy() for name, each in weights if "baseline" not in name}
+        """The `head` scores each bet as its size times the edge."""
+        weights = dict(self._network.state_dict())
+        weights["gru.weight_ih_l0"] = weights["gru.weight_ih_l0"] @ _CENTRING.T
+        weights["head.weight"] = self._bets[:, None] * weights.pop("edge.weight")
+        weights["head.bias"] = self._bets * weights.pop("edge.bias")
+        return {name: each.numpy().copy() for name, each in weights.items()}
 
     def state(self) -> Tensors:
         return torch_state(self._network, self._optimiser)
 
     def restore(self, state: Tensors, steps: int) -> None:
+        if "policy/baseline.weight" in state:  # a checkpoint of 2.0, whose heads were others
+            state = {name: state.get(name, fresh) for name, fresh in self.state().items()}
         restore_torch(self._network, self._optimiser, state)
         self._start_from(steps)
 
@@ -119,7 +132,7 @@ class Recurrent:
     def _update(self, shoes: _Shoes) -> float:
         """One step of learning. Returns the mean reward of a round."""
         share_left = max(1 - self.steps / self._settings["steps"], 0)
-        cards = shoes.observations[..., SHOWN:IS_NEW_SHOE]
+        cards = shoes.observations[..., SHOWN:IS_NEW_SHOE] @ _CENTRING
         memory = self._network.gru(cards if self._remembers else cards.reshape(1, -1, 10))[0]
         memory = memory.reshape(*shoes.paid.shape, -1)
         returns = shoes.paid
@@ -127,18 +140,13 @@ class Recurrent:
         if self._plays_hands:
             returns, loss = self._hands_loss(shoes, memory)
         is_bet = shoes.is_on & (shoes.actions == MOVES)
-        policy = torch.distributions.Categorical(
-            logits=self._network.head(memory[is_bet]), validate_args=False
-        )
-        chosen = policy.sample()
-        rewards = returns[is_bet] * self._bets[chosen]
-        surprise = rewards - self._network.baseline(memory[is_bet])[:, 0]
-        gain = policy.log_prob(chosen) * surprise.detach() - 0.5 * surprise**2
-        gain += self._settings["entropy"] * share_left * policy.entropy()
+        edges = _EDGE_SCALE * self._network.edge(memory[is_bet])[:, 0]
+        loss = loss + ((returns[is_bet] - edges) ** 2).mean()
+        rewards = returns[is_bet] * torch.where(edges > 0, self._bets[-1], self._bets[0])
 
         self._optimiser.param_groups[0]["lr"] = self._settings["learning_rate"] * share_left
         self._optimiser.zero_grad()
-        (loss - gain.mean()).backward()
+        loss.backward()
         torch.nn.utils.clip_grad_norm_(self._network.parameters(), 1.0)
         self._optimiser.step()
         self.steps += int(shoes.is_on.sum())
@@ -160,4 +168,4 @@ class Recurrent:
         for step in range(len(returns) - 1, 0, -1):
             returns[step - 1] += stand_in[step] + follows[step] * returns[step]
         targets = torch.tensor(returns)
-        return targets, _HAND_WEIGHT * ((taken - targets[is_move]) ** 2).mean()
+        return targets, ((taken - targets[is_move]) ** 2).mean()

@@ -8,7 +8,8 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from bj_agents.trained import GruPolicy, TrainedFile, trained_player
+from bj_agents.trained import TrainedFile, trained_player
+from bj_agents.trained_policies import GruPolicy
 from bj_env.counting import load_system
 from bj_env.errors import InputError
 from bj_env.evaluation import BankrollEvaluation, Evaluation, evaluate_shoe

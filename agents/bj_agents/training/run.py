@@ -7,8 +7,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Protocol
 
-from bj_agents.trained import Tensors, TrainedFile, read_trained
+from bj_agents.trained import TrainedFile, read_trained
+from bj_agents.trained_policies import Tensors
 from bj_agents.training.gambler import Gambler
+from bj_agents.training.least_squares import LeastSquares
 from bj_agents.training.monte_carlo import Counter, Tabular
 from bj_agents.training.report import (
     draw_report,
@@ -90,7 +92,7 @@ def train(
     """Train a player from rewards alone, as docs/training.md describes.
 
     Args:
-        learner: "tabular", "ppo", "dqn", "counter" or "recurrent".
+        learner: "tabular", "ppo", "dqn", "counter", "recurrent" or "least-squares".
         out: The file to write it to.
         rules: The game. By default, the env's.
         env: "round", "shoe", "bankroll", "count-easy", "count-medium" or "count-hard".
@@ -191,6 +193,8 @@ def _learner_for(plan: TrainedFile) -> Learner:
     if plan.learner in ("tabular", "counter"):
         kind = Tabular if plan.learner == "tabular" else Counter
         return kind(plan.rules, plan.settings, plan.seed)
+    if plan.learner == "least-squares":
+        return LeastSquares(plan.observation, plan.rules, plan.settings, plan.seed)
     require_extra("train", "stable_baselines3", "sb3_contrib")
     if plan.learner == "recurrent":
         from bj_agents.training.recurrent import Recurrent

@@ -48,12 +48,12 @@ DEFAULTS: dict[str, Settings] = {
         "buffer": 100_000,
         "reward_scale": 0.125,  # keeps errors inside the quadratic part of the Huber loss
     },
+    "least-squares": {"steps": 8_000_000, "envs": 1024, "doubt": 3.0, "reward": "per-hand"},
     "recurrent": {
         "steps": 8_000_000,
         "envs": 128,
-        "width": 32,
-        "learning_rate": 0.01,
-        "entropy": 0.03,
+        "width": 16,
+        "learning_rate": 0.003,
         "reward": "luck-free",
         "memory": True,
     },
@@ -64,11 +64,12 @@ _GAMBLER = {"steps": 50_000_000, "reward": "chips", **_EPISODE}
 COUNTING_TASKS = {
     f"count-{grade.lower()}": f"Blackjack/Count{grade}-v0" for grade in ("Easy", "Medium", "Hard")
 }
+READ_THE_CARDS = ("recurrent", "least-squares")
 _ENVS = {
     "round": tuple(DEFAULTS),
-    "shoe": ("ppo", "recurrent"),
+    "shoe": ("ppo", "recurrent", "least-squares"),
     "bankroll": ("ppo", "tabular"),
-    **dict.fromkeys(COUNTING_TASKS, ("recurrent",)),
+    **dict.fromkeys(COUNTING_TASKS, READ_THE_CARDS),
 }
 # Rounds are almost independent, so a short horizon loses little and removes much noise.
 _BETTING_ENVS = {
@@ -108,6 +109,7 @@ _RANGES = {
     "chips": (0, limits.CHIPS),
     "goal": (0, limits.CHIPS),
     "max_rounds": (1, limits.TRIP_ROUNDS),
+    "doubt": (0, 100),
     "ridge": (1e-6, 1e6),
     "reward_scale": (1e-6, 1e3),
 }  # every other number lies between 0 and 1
@@ -121,7 +123,7 @@ def settings_for(learner: str, env: str, overrides: Iterable[tuple[str, object]]
     if learner == "ppo" and env != "round":
         del settings["exploring_starts"]
         settings |= _BETTING_ENVS | (_SHOE_ENV if env == "shoe" else _EPISODE)
-    if env == "count-hard":
+    if (learner, env) == ("recurrent", "count-hard"):
         settings |= _COUNT_HARD
     for key, value in by_known_key(overrides, f"setting of {learner}", settings).items():
         low, high = _RANGES.get(key, (0, 1))
@@ -142,7 +144,7 @@ def observation_for(learner: str, env: str, settings: Settings, rules: Rules) ->
     """What the learner sees: the env, and its settings, fitted to the table's limits."""
     if learner == "counter":
         return {"env": "shoe"}
-    if learner == "recurrent":
+    if learner in READ_THE_CARDS:
         seen: Settings = {"env": "shoe", "observation": "cards", "auto_play": env != "count-hard"}
     elif env == "round":
         return {"env": env}

@@ -26,3 +26,12 @@ def test_recurrent_learns_to_play_its_hands(bj):
     saved = load_agent("recurrent.safetensors")
     again = evaluate_shoe(saved, env, shoes=figures["shoes"], seed=EVALUATION_SEED)
     assert figures["normalised"] == pytest.approx(again.normalised)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("task", "least"), [("count-easy", 0.85), ("count-hard", 0.3)])
+def test_least_squares_counts_on_real_rewards(tmp_path, task, least):
+    steps = 1e6 if task == "count-easy" else 3e6
+    outcome = train("least-squares", tmp_path / "it", env=task, seed=1, settings={"steps": steps})
+    assert outcome.trained.settings["reward"] == "per-hand"
+    assert outcome.result.normalised > least

@@ -1,0 +1,67 @@
+"""A model's replies, as they are given to be graded."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from bj_env.errors import InputError
+from bj_env.language.exam import VERSION, Question
+from bj_env.text.output import listed
+
+FINISHED = "finished"
+CUT_OFF = "cut off"
+ERROR = "error"
+
+
+class Reply(NamedTuple):
+    """A reply, with how it ended. Plain text stands for one that was finished.
+
+    Attributes:
+        text: What came back.
+        ending: "finished"; "cut off", by a limit on tokens; or "error", if the provider gave one in
+            place of the model's answer.
+    """
+
+    text: str
+    ending: str = FINISHED
+
+
+Answer = str | Reply | list[str] | list[Reply]  # a list holds the repeats of one question
+
+
+def replies_in_order(
+    asked: Sequence[Question], answers: Sequence[Answer] | Mapping[str, Answer]
+) -> list[list[Reply]]:
+    """For each question, its one reply or its repeats."""
+    names = [question["id"] for question in asked]
+    if not names or len(set(names)) < len(names):
+        raise InputError("Give one question or more, and each of them once.")
+    if not isinstance(answers, Mapping):
+        if isinstance(answers, str) or len(answers) != len(names):
+            raise InputError(f"Give a list of {len(names):,} answers, one for each question.")
+        answers = dict(zip(names, answers, strict=True))
+    replies = {name: _as_replies(answer) for name, answer in answers.items()}
+    strays = sorted(answers.keys() - set(names), key=str)
+    faults = {
+        "Answers to questions that were not asked": strays,
+        "Missing answers": [name for name in names if name not in answers],
+        "Answers that are not text": [name for name, each in replies.items() if not each],
+    }
+    found = [f"{fault}: {listed(which)}." for fault, which in faults.items() if which]
+    if strays and f"-v{VERSION}-" in str(names[0]) and f"-v{VERSION}-" not in str(strays[0]):
+        found.append(f"These questions are of version {VERSION}, and those of another.")
+    if found:
+        raise InputError(" ".join(found))
+    return [replies[name] for name in names]
+
+
+def _as_replies(answer: object) -> list[Reply]:
+    """Empty if any is no reply."""
+    given: list[Any] = answer if isinstance(answer, list) else [answer]
+    replies = [Reply(each) if isinstance(each, str) else each for each in given]
+    are_whole = all(
+        isinstance(each, Reply)
+        and isinstance(each.text, str)
+        and each.ending in (FINISHED, CUT_OFF, ERROR)
+        for each in replies
+    )
+    return replies if are_whole else []

@@ -1,0 +1,51 @@
+"""Inspect's logs and outputs, as replies."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from bj_env.errors import FileError, require_extra
+from bj_env.language.answers import CUT_OFF, ERROR, FINISHED, Reply
+from bj_env.text.files import StrPath, explained
+
+
+class Log(NamedTuple):
+    model: str
+    task_id: str  # which a retry shares
+    created: str
+    is_complete: bool
+    questions: list[dict[str, Any]]
+    replies: dict[str, list[Reply]]
+
+
+def reply_of(output: Any) -> Reply:
+    """Where a provider refuses a request, Inspect puts its message in place of the answer."""
+    if output.error or not output.choices:
+        return Reply("", ERROR)
+    endings = {"max_tokens": CUT_OFF, "model_length": ERROR, "content_filter": ERROR}
+    return Reply(output.completion, endings.get(output.stop_reason, FINISHED))
+
+
+def read_log(path: StrPath) -> Log:
+    require_extra("inspect", "inspect_ai")
+    from inspect_ai.log import read_eval_log
+
+    with explained("read", path):
+        whole_path = Path(path).resolve(strict=True)  # so that it is never taken for an address
+    try:
+        log = read_eval_log(whole_path, resolve_attachments=True)
+    except Exception as error:  # of any kind, from the archive, the JSON or its schema
+        raise FileError(f"{path} is not a whole Inspect log ({type(error).__name__}).") from None
+    questions = {}
+    replies = defaultdict(list)
+    for sample in log.samples or ():
+        questions[str(sample.id)] = {"id": sample.id, **sample.metadata}
+        replies[str(sample.id)].append(
+            Reply("", ERROR) if sample.error else reply_of(sample.output)
+        )
+    in_order = [str(name) for name in log.eval.dataset.sample_ids or questions]
+    is_complete = log.status == "success" and questions.keys() >= set(in_order)
+    asked = [questions[name] for name in in_order if name in questions]
+    return Log(
+        log.eval.model, log.eval.task_id, log.eval.created, is_complete, asked, dict(replies)
+    )
