@@ -1,6 +1,7 @@
 """Stored files keep opening, and no bytes at all can crash a reader."""
 
 import contextlib
+import dataclasses
 import json
 import shutil
 
@@ -11,8 +12,10 @@ from hypothesis import strategies as st
 
 from bj_agents import load_agent
 from bj_agents.benchmark.replay import mistakes_in, rank_recordings
-from bj_agents.terminal.recording import read_recording
+from bj_agents.plans import read_plan
 from bj_agents.trained import read_trained
+from bj_agents.trainer.progress import Progress
+from bj_agents.trainer.recording import read_recording
 from bj_env import (
     BlackjackError,
     InputError,
@@ -40,6 +43,7 @@ def ranked(path):
 READERS = {
     FORMATS / "rules_v1.toml": lambda path: load_rules(path).cut_range,
     FORMATS / "system_v1.toml": lambda path: load_agent(path).strategy.moves,
+    FORMATS / "plan_v1.toml": lambda path: read_plan(path).strategy,
     FORMATS / "game_v1.jsonl": ranked,
     FORMATS / "network_v1.safetensors": load_agent,
     FORMATS / "hand_data.csv": read_logs,
@@ -103,7 +107,9 @@ def test_version_1_files_open_whole(tmp_path):
     assert load_rules(FORMATS / "rules_v1.toml") == Rules.preset(
         "no-hole-card", dealer_draws="17:0.5"
     )
-    assert load_system(FORMATS / "system_v1.toml") == load_system("hi-lo")
+    assert load_system(FORMATS / "system_v1.toml") == dataclasses.replace(
+        load_system("hi-lo-illustrious-18"), name="hi-lo"
+    )
     game = ranked(FORMATS / "game_v1.jsonl")
     assert (game.rounds, game.net) == (3, 35)
     assert read_logs(FORMATS).shoes["total_hands"].sum() == len(read_logs(FORMATS).hands) > 80
@@ -171,3 +177,16 @@ def test_a_torn_line_in_the_list_of_runs_blocks_nothing(tmp_path):
     torn = first[:30] + bytes(40)
     (tmp_path / "runs.jsonl").write_bytes(b"\n".join([first, torn, second]))
     assert any("2 different players" in note for note in read_logs(tmp_path).notes)
+
+
+def test_version_4_of_a_game_and_2_of_progress_open_whole(tmp_path):
+    rounds = read_recording(FORMATS / "game_v4.jsonl")
+    assert [each.decision.advice.hand for each in mistakes_in("game", rounds)] == ["hard 16 v 6"]
+    assert len(rounds[0].seats[0].choices[0].advised.right) == 2
+    shutil.copy(FORMATS / "progress_v2.jsonl", tmp_path / "progress.jsonl")
+    (lesson,) = Progress(tmp_path).repeats().owed
+    assert (lesson.cell, str(lesson.rules), lesson.move.word) == (
+        "hard 16 v 6",
+        "double-deck",
+        "stand",
+    )

@@ -9,10 +9,11 @@ from typing import Any
 
 from bj_agents import scripted
 from bj_agents.importing import import_own, imports_from
+from bj_agents.plans import looks_like_a_plan, read_plan
 from bj_agents.scripted import Martingale, Perfect
 from bj_agents.terminal.human import Human
-from bj_agents.terminal.recording import looks_recorded
 from bj_agents.trained import load_trained, looks_trained
+from bj_agents.trainer.recording import looks_recorded
 from bj_env import as_agent, limits
 from bj_env.counting import SYSTEMS, load_system
 from bj_env.errors import AgentError, BlackjackError, FileError, InputError, require_extra
@@ -126,6 +127,8 @@ def _load(
     kind = "chart" if len(files) > 1 else kind_of(spec)
     if is_a_system := kind in (*SYSTEMS, "system"):
         player = as_agent(habits.for_system(load_system(spec)), rules)
+    elif kind == "plan":
+        player = as_agent(read_plan(spec).player, named)
     elif kind in NAMES:
         player = _named(kind, rules, seed)
     elif kind == "own":
@@ -148,7 +151,7 @@ def _load(
             f"{spec} is a recorded game, which cannot play on. Give it to bj benchmark."
         )
     player = habits.for_player(player, is_a_system=is_a_system)
-    if player.strategy is not None and kind not in ("own", "random", "table"):
+    if player.strategy is not None and kind not in ("own", "random", "table", "plan"):
         return dataclasses.replace(player, made_for=player.rules)
     return player
 
@@ -162,7 +165,9 @@ def chart_files(spec: StrPath | Sequence[StrPath]) -> list[StrPath]:
 
 
 def kind_of(spec: StrPath) -> str:
-    """One of `NAMES`, or "own", "zip", "trained", "recording", "system", "table" or "chart"."""
+    """One of `NAMES`, or "own", "zip", "trained", "recording", "system", "plan", "table" or
+    "chart".
+    """
     for name in NAMES:
         if isinstance(spec, str) and name_key(spec) == name_key(name):
             return name
@@ -188,7 +193,7 @@ def kind_of(spec: StrPath) -> str:
     if suffix == ".jsonl" or looks_recorded(start):
         return "recording"
     if suffix in (".zip", ".toml"):
-        return "zip" if suffix == ".zip" else "system"
+        return "zip" if suffix == ".zip" else "plan" if looks_like_a_plan(path) else "system"
     return "table" if path.is_file() and read_table(path) is not None else "chart"
 
 

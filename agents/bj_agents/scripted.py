@@ -3,6 +3,7 @@
 import dataclasses
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bj_env import limits
 from bj_env.counting import CountingSystem, load_system
@@ -45,13 +46,13 @@ class Habits:
     """What a counter does differently from its system. None changes nothing."""
 
     ramp: object = None
-    sit_out_below: int | None = None
-    two_hands_from: int | None = None
-    leave_below: int | None = None
+    sit_out_below: int | str | None = None
+    two_hands_from: int | str | None = None
+    leave_below: int | str | None = None
     leave_rounds: int | None = None
     deck_estimate: str | None = None
     rounding: str | None = None
-    ace_side_count: float | None = None
+    ace_side_count: float | str | None = None
 
     def for_system(self, system: CountingSystem) -> CountingSystem:
         """A system's indices depend on these, so they are set before it is made a player."""
@@ -59,6 +60,15 @@ class Habits:
             key: getattr(self, key) for key in _OF_A_SYSTEM if getattr(self, key) is not None
         }
         return dataclasses.replace(system, **changes)
+
+    def bets_for(self, own: NDArray[np.float64], rules: Rules) -> NDArray[np.float64]:
+        """By count."""
+        bets = own.copy()
+        if self.ramp is not None:
+            bets = bets_by_count(ramp_in_minimum_bets(self.ramp, rules.min_bet))
+        if self.sit_out_below is not None:
+            bets[parse_count(self.sit_out_below) > COUNTS] = 0
+        return bets
 
     def for_player(self, player: ResolvedPlayer, *, is_a_system: bool) -> ResolvedPlayer:
         if self == Habits():
@@ -68,11 +78,7 @@ class Habits:
         needs_a_system = any(getattr(self, key) is not None for key in _OF_A_SYSTEM)
         if strategy is None or not strategy.keeps_count or (needs_a_system and not is_a_system):
             raise InputError("A counter's bets and habits need a counting system, such as hi-lo.")
-        bets = strategy.bets.copy()
-        if self.ramp is not None:
-            bets = bets_by_count(ramp_in_minimum_bets(self.ramp, rules.min_bet))
-        if self.sit_out_below is not None:
-            bets[parse_count(self.sit_out_below) > COUNTS] = 0
+        bets = self.bets_for(strategy.bets, rules)
         if self.two_hands_from is not None:
             strategy = strategy._replace(two_hands_from=parse_count(self.two_hands_from))
         if self.leave_below is not None:

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import re
+from collections.abc import Mapping
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -21,7 +22,7 @@ from bj_env.text.parsing import did_you_mean, name_key, parse_choice, parse_numb
 from bj_env.text.settings import by_known_key, read_settings
 
 VERSION = 3
-SYSTEMS = ("hi-lo", "ko", "hi-opt-ii", "zen", "omega-ii", "halves", "red-7")
+SYSTEMS = ("hi-lo", "hi-lo-illustrious-18", "ko", "hi-opt-ii", "zen", "omega-ii", "halves", "red-7")
 
 _HABITS = ("pivot", "deck_estimate", "rounding", "ace_side_count")
 _KEYS = ("name", "tags", "ramp", "indices", "start_count", *_HABITS)
@@ -58,15 +59,18 @@ def load_system(source: StrPath) -> CountingSystem:
     return _read(Path(source))
 
 
-def system_as_toml(system: CountingSystem) -> str:
+def system_as_toml(system: CountingSystem, within: str = "") -> str:
+    """As a file, or `within` a table of another file, which has the version and the ramp."""
     settings = {"version": VERSION, "name": system.name, "ramp": ramp_text(system.ramp)}
+    settings = {"name": system.name} if within else settings
     settings |= {key: getattr(system, key) for key in ("start_count", *_HABITS)}
-    lines = [f"{key} = {_toml(value)}" for key, value in settings.items() if value is not None]
+    lines = [f"[{within}]"] if within else []
+    lines += [f"{key} = {_toml(value)}" for key, value in settings.items() if value is not None]
     lines.append("indices = [")
     for index in system.indices:
         fields = (f"{key} = {_toml(value)}" for key, value in index.as_dict().items())
         lines.append(f"  {{ {', '.join(fields)} }},")
-    lines += ["]", "", "[tags]"]
+    lines += ["]", "", f"[{within}.tags]" if within else "[tags]"]
     for value, tag, excess in zip(VALUES, system.tags, system.red_excess, strict=True):
         by_colour = {"red-": tag + excess, "black-": tag - excess} if excess else {"": tag}
         lines += (f"{colour}{value_name(value)} = {own!r}" for colour, own in by_colour.items())
@@ -86,20 +90,26 @@ def _shipped(name: str) -> CountingSystem:
 
 def _read(path: Path) -> CountingSystem:
     written = read_settings(path, version=VERSION)
+    if isinstance(written.get("system"), dict):
+        raise FileError(f"{path} is a plan. Give it with --plan.")
     try:
-        settings = by_known_key(written.items(), "key of a counting system", _KEYS)
-        tags, red_excess = _tags(settings.get("tags"))
-        return CountingSystem(
-            name=printable(str(settings.get("name", path.stem))),
-            tags=tags,
-            red_excess=red_excess,
-            ramp=parse_ramp(settings.get("ramp", [1])),
-            indices=_indices(settings.get("indices", [])),
-            start_count=settings.get("start_count"),
-            **{key: settings[key] for key in _HABITS if key in settings},
-        )
+        return system_from(written, path.stem)
     except InputError as error:
         raise FileError(f"{path}: {error}") from None
+
+
+def system_from(written: Mapping[str, object], default_name: str) -> CountingSystem:
+    settings = by_known_key(written.items(), "key of a counting system", _KEYS)
+    tags, red_excess = _tags(settings.get("tags"))
+    return CountingSystem(
+        name=printable(str(settings.get("name", default_name))),
+        tags=tags,
+        red_excess=red_excess,
+        ramp=parse_ramp(settings.get("ramp", [1])),
+        indices=_indices(settings.get("indices", [])),
+        start_count=settings.get("start_count"),
+        **{key: settings[key] for key in _HABITS if key in settings},
+    )
 
 
 def _tags(written: object) -> tuple[tuple[float, ...], tuple[float, ...]]:

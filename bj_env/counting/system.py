@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +25,7 @@ from bj_env.rules.decisions import (
     SURRENDERING,
     UP,
     Moves,
+    entry_for,
     state_index_of,
 )
 from bj_env.strategy.arrays import BY_COUNT, COUNTS, FLOOR, NEAREST, TRUNCATE, Strategy
@@ -61,7 +63,7 @@ def parse_ramp(ramp: object) -> Ramp:
     """
     steps: list[tuple[object, object]] = []
     if isinstance(ramp, str):
-        items = split_list(re.sub(" ?[:=] ?", ":", tidy(ramp)), "The ramp")
+        items = split_list(re.sub(r"(?:(?<=[0-9])\+)? ?[:=] ?", ":", tidy(ramp)), "The ramp")
         words = re.findall(r"[^, ]+", " ".join(items))
         has_counts = all(":" in word for word in words)
         steps += [word.partition(":")[::2] for word in words] if has_counts else enumerate(words)
@@ -87,9 +89,22 @@ def _bet(written: object) -> float:
 
 def ramp_in_minimum_bets(ramp: object, min_bet: int) -> Ramp:
     """As `parse_ramp`, but text whose bets carry a currency sign is in chips: "0:$25,2:$100"."""
-    if not isinstance(ramp, str) or not currency_in(ramp):
+    if not isinstance(ramp, str):
         return parse_ramp(ramp)
-    in_chips = parse_ramp(re.sub(r"(?<=[0-9]),(?=[0-9]{3}(?![0-9:]))", "", ramp))
+    if not currency_in(ramp):
+        in_minimums = parse_ramp(ramp)
+        if min(bet for _, bet in in_minimums if bet) >= min_bet > 1:
+            raise InputError(
+                f"The ramp {quoted(ramp)} could be in chips or in minimum bets of {min_bet:,}. "
+                "For chips, write a sign of money, as in 0:$15,1:$30."
+            )
+        return in_minimums
+    without_thousands = re.sub(r"(?<=[0-9]),(?=[0-9]{3}(?![0-9:]))", "", ramp)
+    if without_thousands != ramp and not re.search("[:=]", ramp):
+        raise InputError(
+            f"The ramp {quoted(ramp)} is ambiguous. Give each bet its count: 0:$25,1:$100."
+        )
+    in_chips = parse_ramp(without_thousands)
     if any(bet % 1 for _, bet in in_chips):
         raise InputError("Each bet of the ramp must be a whole number of chips.")
     return parse_ramp([(count, bet / min_bet) for count, bet in in_chips])
@@ -113,8 +128,15 @@ def ramp_of(bets: NDArray[np.float64], counts: NDArray[np.int64] = COUNTS) -> Ra
     return ((first, _bet(bets[0])), *((int(counts[i]), _bet(bets[i])) for i in changes))
 
 
-def ramp_text(ramp: Ramp, unit: int = 1, currency: str = "") -> str:
-    return ",".join(f"{count}:{currency}{bet * unit:.12g}" for count, bet in ramp)
+def ramp_text(ramp: Ramp) -> str:
+    """In minimum bets."""
+    return ",".join(f"{count}:{bet:.12g}" for count, bet in ramp)
+
+
+def ramp_as_typed(ramp: Ramp, min_bet: int, currency: str = "") -> str:
+    """In chips, as `ramp_in_minimum_bets` reads it back. Only a sign of money says that."""
+    sign = currency or ("$" if min_bet > 1 else "")
+    return ",".join(f"{count}:{sign}{round(bet * min_bet)}" for count, bet in ramp)
 
 
 DECK_STEPS = {"exact": 1, "whole": 52, "half": 26, "quarter": 13}  # in cards
@@ -292,6 +314,18 @@ class CountingSystem:
         return moves
 
 
+def indices_for(system: CountingSystem, basic: Moves, decision: int) -> list[Index]:
+    """Those that `moves_by_count` applies to this decision, in the order of deciding."""
+    sizes = len(basic) // STATES
+    size_index, state_index = divmod(entry_for(decision, len(basic)), STATES)
+    if size_index >= max(sizes - 2, 1):
+        return []
+    against = (index for index in system.indices if index.up == UP[state_index])
+    pairs_last = sorted(against, key=lambda index: index.hand.startswith("pair"))
+    by_stage = {each.stage: each for each in pairs_last if state_index in _states_of(each)}
+    return [by_stage[stage] for stage in (SPLIT, SURRENDER, DOUBLE) if stage in by_stage]
+
+
 def _set(frozen: object, **fields: object) -> None:
     for name, value in fields.items():
         object.__setattr__(frozen, name, value)
@@ -314,6 +348,7 @@ def _distinct(indices: Iterable[Index]) -> tuple[Index, ...]:
     return tuple(found.values())
 
 
+@lru_cache(maxsize=4096)
 def _states_of(index: Index) -> list[int]:
     """Where an index applies: in its cell, if both of its moves are legal."""
     applies = (MASKS[:, index.at_or_above] & MASKS[:, index.below] > 0) & (index.up == UP)

@@ -19,6 +19,7 @@ from bj_env.kernel.round import DEAL
 from bj_env.kernel.state import (
     TABLE,
     Records,
+    call_for_shuffle,
     in_chips,
     in_hundredths,
     leave_cards,
@@ -206,6 +207,10 @@ def records_of(table: Table) -> Records:
 def next_shoe_holds(table: Table, unseen: Sequence[int]) -> None:
     """Deal the next round from a shoe of which all but these have been dealt and seen."""
     leave_cards(table._tables, 0, unseen)
+
+
+def shuffle_before_next_round(table: Table) -> None:
+    call_for_shuffle(table._tables, 0)
 
 
 def inventory(table: Table) -> Counter[Card]:

@@ -43,6 +43,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "dealer_wins_blackjack_tie": True,
     },
     "vegas": {"hit_soft_17": True, "surrender": "late", "insurance": True},
+    "six-to-five": {"hit_soft_17": True, "blackjack_payout": 1.2, "insurance": True},
     "double-deck": {
         "decks": 2,
         "hit_soft_17": True,

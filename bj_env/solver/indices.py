@@ -49,11 +49,14 @@ class _Cell(NamedTuple):
 
 
 def suited(system: CountingSystem, rules: Rules) -> CountingSystem:
-    """A built-in system with the ramp and indices for these rules. Any other stays as it is."""
+    """A built-in system with the ramp for these rules, and their indices unless it lists its own.
+
+    Any other stays as it is.
+    """
     if not system.fits_rules:
         return system
     system = with_ramp_for(system, rules)
-    if system.indices and _has_published_indices(rules):
+    if system.indices:
         return system
     return dataclasses.replace(
         system, indices=tuple(each.play for each in deviations(system, rules))
@@ -104,6 +107,23 @@ def deviations(system: CountingSystem, rules: Rules) -> tuple[Deviation, ...]:
     return as_played(sorted(worth_it, key=lambda each: -each.worth), system, rules)
 
 
+def with_fewer_indices(
+    system: CountingSystem, rules: Rules, best: int | None, *, splits_tens: bool
+) -> CountingSystem:
+    """Only the first so many, which are the most valuable."""
+    kept = [
+        each
+        for each in system.indices
+        if splits_tens or (each.hand, each.stage) != ("pair_T", SPLIT)
+    ]
+    if best is not None and best < len(kept):  # what is played on one side may have changed
+        kept = [
+            each.play
+            for each in as_played([Deviation(play, 0) for play in kept[:best]], system, rules)
+        ]
+    return dataclasses.replace(system, indices=tuple(kept))
+
+
 def as_played(
     found: Sequence[Deviation], system: CountingSystem, rules: Rules
 ) -> tuple[Deviation, ...]:
@@ -142,13 +162,6 @@ def landmarks(system: CountingSystem, rules: Rules) -> dict[str, float]:
         "key_count": int(key),
         "pivot": start + system.imbalance * rules.decks,
     }
-
-
-def _has_published_indices(rules: Rules) -> bool:
-    """They were made for shoe games in which the dealer peeks and stands on soft 17."""
-    usual = ("hit_soft_17", "dealer_draws", "dealer_peeks", "double_on", "charlie")
-    is_usual = all(getattr(rules, key) == getattr(Rules(), key) for key in usual)
-    return is_usual and rules.decks >= 4 and not rules.double_on_any_cards
 
 
 def _scaled_tags(system: CountingSystem) -> Floats:

@@ -35,7 +35,7 @@ def move_at(count, hand, up, rules, more=""):
         table.act(Action.HIT)
     unseen = (4, 4, 4, 4, 4, 4, 4, 4, 4, 16)  # one deck, with fives and tens traded for eights
     unseen = (*unseen[:4], 4 - max(count, 0), 4, 4, 4 + abs(count), 4, 16 + min(count, 0))
-    return load_agent("hi-lo", rules).act(replace(table.view(), unseen=unseen))
+    return load_agent("hi-lo-illustrious-18", rules).act(replace(table.view(), unseen=unseen))
 
 
 @pytest.mark.parametrize(
@@ -125,7 +125,7 @@ def test_bets_come_from_the_coming_shoe_and_fit_the_limits():
 
 
 def test_the_standard_tags():
-    assert [load_system(name).tags for name in SYSTEMS[:4]] == [
+    assert [load_system(name).tags for name in ("hi-lo", "ko", "hi-opt-ii", "zen")] == [
         (-1, 1, 1, 1, 1, 1, 0, 0, 0, -1),
         (-1, 1, 1, 1, 1, 1, 1, 0, 0, -1),
         (0, 1, 1, 2, 2, 1, 1, 0, 0, -2),
@@ -170,7 +170,7 @@ def test_a_system_as_books_print_it(tmp_path):
     )
     book = load_system(tmp_path / "book.toml")
     assert (book.tags, book.ramp) == (load_system("hi-lo").tags, ((0, 1), (2, 4)))
-    assert book.indices[0] in load_system("hi-lo").indices
+    assert book.indices[0] in load_system("hi-lo-illustrious-18").indices
 
 
 @pytest.mark.parametrize(

@@ -90,7 +90,16 @@ def test_efficiencies_as_commonly_quoted(name, betting, playing, insurance):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("preset", "name"), list(zip(WITH_A_CUT_CARD, SYSTEMS[::-1], strict=True)))
+@pytest.mark.parametrize(
+    ("preset", "name"),
+    list(
+        zip(
+            [name for name in WITH_A_CUT_CARD if name != "six-to-five"],
+            [name for name in SYSTEMS if "illustrious" not in name][::-1],
+            strict=True,
+        )
+    ),
+)
 def test_indices_pay(preset, name):
     rules = Rules.preset(preset)
     system = load_system(name)
@@ -112,7 +121,8 @@ def test_a_built_in_system_suits_the_game_and_a_file_is_left_alone():
     assert move(DATA / "formats" / "system_v1.toml", "vegas", "7 A 4 9") == Action.HIT
     european = suited(load_system("hi-lo"), Rules.preset("european")).indices
     assert not [each for each in european if (each.up, each.at_or_above) == (1, Action.DOUBLE)]
-    assert suited(load_system("hi-lo"), Rules(decks=8)) == load_system("hi-lo")
+    published = load_system("hi-lo-illustrious-18")
+    assert suited(published, Rules.preset("european")).indices == published.indices
     assert suited(load_system("zen"), Rules.preset("vegas")).indices[0].hand == "insurance"
 
 
@@ -131,7 +141,7 @@ def test_indices_are_saved_as_a_system_or_a_sheet(bj, tmp_path):
     bj(f"{command} --out sheet.txt")
     for text in ((tmp_path / "sheet.txt").read_text(), bj(command).out):
         assert "insurance v A" in text
-        assert "Decide on splitting first, then on surrender." in text
+        assert "Decide on splitting first, then on surrender," in text
     assert "no count" in bj("indices --rules hit-stand").refusal
 
 

@@ -12,10 +12,10 @@ import numpy as np
 from bj_agents.benchmark.leaderboard import Leaderboard, Standing
 from bj_agents.benchmark.run import exact_regret
 from bj_agents.scripted import basic_player
-from bj_agents.terminal.coach import Advice, Coach
-from bj_agents.terminal.human import Decision
-from bj_agents.terminal.recording import Choice, RecordedRound, RecordedSeat
-from bj_agents.terminal.review import Mistake
+from bj_agents.trainer.coach import basic_coach
+from bj_agents.trainer.recording import Choice, RecordedRound, RecordedSeat
+from bj_agents.trainer.review import Mistake
+from bj_agents.trainer.turn import Decision
 from bj_env.errors import BlackjackError, FileError
 from bj_env.game.agent import move_steps
 from bj_env.game.hand_values import given_up
@@ -162,14 +162,26 @@ def mistakes_in(name: str, rounds: Sequence[RecordedRound]) -> list[Mistake]:
         person = _Recorded(deal.seat)
         list(move_steps(_ReplayTable(deal), [person]))
         for view, choice in person.made:
-            advice = Coach(basic_player(view.rules)).advise(view)
+            advice = basic_coach(view.rules).advise(view)
             told = choice.advised
             if (
                 told is not None
                 and {told.move, choice.first} <= told.values.keys() & view.legal_actions
             ):
-                advice = Advice(
-                    view, "The coach", told.move, told.values, "", told.count, told.is_counting
+                is_basic = advice.move == told.move and not told.count
+                advice = dataclasses.replace(
+                    advice,
+                    adviser=advice.adviser
+                    if is_basic
+                    else "the coach"
+                    if told.count
+                    else "The coach",
+                    move=told.move,
+                    values=told.values,
+                    right=told.right,
+                    rule=advice.rule if is_basic else "",
+                    count=told.count,
+                    is_counting=told.is_counting,
                 )
             if (decision := Decision(advice, choice)).is_mistake:
                 found.append(Mistake(numbers[id(deal.recorded)], deal.seat.player, decision))

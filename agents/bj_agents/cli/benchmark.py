@@ -51,7 +51,7 @@ from bj_env.text.parsing import parse_seed, parse_whole
 
 if TYPE_CHECKING:
     from bj_agents.benchmark import Leaderboard
-    from bj_agents.terminal.recording import RecordedRound
+    from bj_agents.trainer.recording import RecordedRound
 
 _EVERYONE = ["random", "dealer", "basic", "tabular", "ppo", "dqn", "hi-lo", "counter"]
 
@@ -61,7 +61,8 @@ def benchmark(
         Texts,
         typer.Argument(
             metavar="[AGENT]...",
-            help="random, dealer, basic, tabular, ppo, dqn, hi-lo, ko, hi-opt-ii, zen, omega-ii, "
+            help="random, dealer, basic, tabular, ppo, dqn, hi-lo, hi-lo-illustrious-18, "
+            "ko, hi-opt-ii, zen, omega-ii, "
             "halves, red-7, counter, recurrent, recurrent-hard, martingale, perfect, human, "
             "a chart, counting, trained or recorded file, or module:object.",
         ),
@@ -102,7 +103,7 @@ def benchmark(
     from bj_agents import benchmark as benchmarks
     from bj_agents.benchmark.replay import rank_recordings
     from bj_agents.loading import kind_of
-    from bj_agents.terminal.recording import read_recording
+    from bj_agents.trainer.recording import read_recording
     from bj_env.evaluation.exact import evaluate_hands
     from bj_env.render import plots
 
@@ -189,23 +190,15 @@ def _under(rules: Rules, name: str, rounds: list["RecordedRound"]) -> list["Reco
 
 
 def _play_live(rules: Rules, seed: int, rounds: int | None) -> list["RecordedRound"]:
-    from bj_agents.terminal.game import Game, Setup
+    from bj_agents.terminal.game import play_game
+    from bj_agents.trainer.game import Setup
 
-    played: list[RecordedRound] = []
     chips = max(1000, 200 * rules.min_bet)
     coach = coach_for("basic", "off", rules, seed)
-    bet = rules.min_bet
-    Game(
-        Setup(
-            rules=rules,
-            coach=coach,
-            seed=seed,
-            chips=chips,
-            bet=bet,
-            rounds=rounds,
-            on_round=played.append,
-        )
-    ).play()
+    setup = Setup(
+        rules=rules, coach=coach, seed=seed, chips=chips, bet=rules.min_bet, rounds=rounds
+    )
+    played = play_game(setup).recorded
     if not played:
         raise InputError("No round was finished, so there is nobody to rank.")
     say("")

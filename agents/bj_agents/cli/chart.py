@@ -1,7 +1,6 @@
 """`bj chart` and `bj indices`."""
 
 import dataclasses
-import textwrap
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -15,34 +14,36 @@ from bj_agents.cli.options import (
     Force,
     Json,
     Masked,
+    NoSplitTens,
+    PlanFile,
     Rounding,
     RulesName,
     Text,
     Whole,
     chosen_rules,
     flag,
+    given_plan,
     load_players,
     named_rules,
     option,
     whole_option,
 )
-from bj_agents.cli.output import remark, say, say_json, say_table, say_wrapped, table_lines
+from bj_agents.cli.output import remark, say, say_json, say_table, say_wrapped
 from bj_env import limits
-from bj_env.counting import SYSTEMS, Index, load_system
+from bj_env.counting import SYSTEMS, load_system
 from bj_env.counting.files import system_as_toml
 from bj_env.counting.system import parse_count
 from bj_env.errors import FileError, InputError, RulesError
 from bj_env.rules import Rules
 from bj_env.rules.actions import INSURE
-from bj_env.rules.cards import value_name
-from bj_env.rules.decisions import ROW_NAMES
-from bj_env.strategy.chart import PRINTED_UPS, Chart
+from bj_env.strategy.chart import Chart
 from bj_env.strategy.chart_files.reader import read_chart
 from bj_env.text.files import check_writable, write_atomically
 from bj_env.text.output import counted, number, printable, quoted
 from bj_env.text.parsing import name_key
 
 if TYPE_CHECKING:
+    from bj_agents.plans import Plan
     from bj_env.solver import Difference
 
 
@@ -56,7 +57,8 @@ def chart(
     true_count: Annotated[
         Text, option("--true-count", "N", "Show the plays of --system at this count.")
     ] = None,
-    system: Annotated[str, option("--system", "NAME|FILE", "A counting system.")] = "hi-lo",
+    system: Annotated[Text, option("--system", "NAME|FILE", "[default: hi-lo]")] = None,
+    plan_file: PlanFile = None,
     as_csv: Annotated[bool, flag("--csv", "Print the chart as CSV.")] = False,
     out: Annotated[Text, option("--out", "FILE", "Save it as .csv or .png.")] = None,
     masked: Masked = None,
@@ -75,6 +77,9 @@ def chart(
     """
     named = named_rules(rules_name, changes)
     files = file or []
+    plan = given_plan(plan_file, rules=rules_name, set=changes, system=system)
+    if plan is not None:
+        true_count = true_count or "0"
     name = ", ".join(files)
     if len(files) == 1 and (
         name_key(name) in map(name_key, SYSTEMS) or name.lower().endswith(".toml")
@@ -83,18 +88,24 @@ def chart(
         true_count = true_count or "0"
         files = []
     if files and true_count is not None:
-        raise InputError("Give a FILE or --true-count, not both.")
+        raise InputError("Give a FILE, or --true-count or --plan, not both.")
     if out is not None:
         if Path(out).suffix.lower() not in (".csv", ".png"):
             raise FileError(f"Cannot save a chart as {out}: end its name in .csv or .png.")
         check_writable(out, overwrite=force)
     from rich.console import Console
 
+    from bj_agents.plans import plan_of_system
     from bj_env.evaluation.exact import evaluate_hands
     from bj_env.players.resolving import as_agent
     from bj_env.render.chart import chart_picture, chart_text
 
-    shown, title, rules = _chosen_chart(files, true_count, system, named, masked)
+    if true_count is None:
+        shown, title, rules = _chosen_chart(files, named, masked)
+    else:
+        plan = plan or plan_of_system(load_system(system or "hi-lo"), named or Rules())
+        shown, title = _chart_at(plan, parse_count(true_count))
+        rules = plan.rules
     value = evaluate_hands(as_agent(shown, rules))
     deviations = [] if true_count is None else value.differences
     as_text = shown.as_csv(
@@ -143,26 +154,28 @@ def say_differences(name: str, differences: Sequence["Difference"]) -> None:
     say_table(["  Cell", "Plays", "Basic", "Exact cost, % of a bet"], rows, left=(0, 1, 2))
 
 
+def _chart_at(plan: "Plan", count: int) -> tuple[Chart, str]:
+    """With its title."""
+    from bj_agents.sheets import counts_in_words
+    from bj_env.solver import solve
+
+    moves = plan.strategy.moves_by_count[count + limits.COUNT]
+    title = f"{plan.system.name} at a count of {count:+d} ({plan.rules})"
+    if plan.rules.insurance:
+        title += "; take insurance" if INSURE in moves else "; decline insurance"
+    return solve(plan.rules).chart_of(moves), f"{title}. {counts_in_words(plan)}"
+
+
 def _chosen_chart(
-    files: list[str], true_count: Text, system: str, named: Rules | None, masked: bool | None
+    files: list[str], named: Rules | None, masked: bool | None
 ) -> tuple[Chart, str, Rules]:
     """With its title and its game."""
     from bj_agents.loading import chart_files, kind_of
     from bj_env.evaluation.exact import evaluate_hands
     from bj_env.solver import solve
-    from bj_env.solver.indices import landmarks, suited
 
     rules = named or Rules()
     solution = solve(rules)
-    if true_count is not None:
-        count = parse_count(true_count)
-        counting = suited(load_system(system), rules)
-        moves = counting.moves_by_count(solution.basic_moves)[count + limits.COUNT]
-        title = f"{counting.name} at a count of {count:+d} ({rules})"
-        if rules.insurance:
-            title += "; take insurance" if INSURE in moves else "; decline insurance"
-        title += f". {_in_words(landmarks(counting, rules))}"
-        return solution.chart_of(moves), title, rules
     if not files:
         return solution.chart, f"Basic strategy ({rules})", rules
     file = ", ".join(files)
@@ -178,15 +191,13 @@ def _chosen_chart(
     return evaluate_hands(agent).chart, f"{file} ({rules})", rules
 
 
-_HEADER = ["Hand", "Index", "At or above", "Below", "Worth"]
-_ORDER = (
-    "Decide on splitting first, then on surrender. If you do neither, and your total has a row "
-    "for other moves, follow that row."
-)
-
-
 def indices(
-    system: Annotated[str, option("--system", "NAME|FILE", "Whose tags and bets.")] = "hi-lo",
+    system: Annotated[Text, option("--system", "NAME|FILE", "[default: hi-lo]")] = None,
+    plan_file: PlanFile = None,
+    finds: Annotated[
+        bool, flag("--find", "Find them anew, though the system lists its own.")
+    ] = False,
+    no_split_tens: NoSplitTens = False,
     best: Annotated[Whole, whole_option("--best", "Only the N that are worth most.")] = None,
     out: Annotated[
         Text, option("--out", "FILE", "Save a system (.toml), or a sheet to print (.txt).")
@@ -204,69 +215,61 @@ def indices(
     Example:
       bj indices --system zen --rules vegas --best 20 --out my-zen.toml
     """
-    rules = chosen_rules(rules_name, changes)
+    habits = {"deck_estimate": deck_estimate, "rounding": rounding}
+    plan = given_plan(plan_file, rules=rules_name, set=changes, system=system, find=finds, **habits)
+    rules = plan.rules if plan else chosen_rules(rules_name, changes)
     if rules.is_infinite:
         raise RulesError("An infinite deck has no count, and so no indices. Set decks.")
     if out is not None:
         if Path(out).suffix.lower() not in (".toml", ".txt"):
             raise FileError(f"Cannot save indices as {out}: end its name in .toml or .txt.")
         check_writable(out, overwrite=force)
+    from bj_agents.plans import Plan
     from bj_agents.scripted import Habits
+    from bj_agents.sheets import ORDER, counts_in_words, index_in_words, sheet_of
     from bj_env.solver.efficiency import efficiencies
-    from bj_env.solver.indices import as_played, deviations, landmarks, with_ramp_for
+    from bj_env.solver.indices import deviations, landmarks, with_fewer_indices, with_ramp_for
 
-    tags = Habits(deck_estimate=deck_estimate, rounding=rounding).for_system(load_system(system))
-    tags = with_ramp_for(tags, rules)
-    found = as_played(deviations(tags, rules)[:best], tags, rules)
+    worths = {}
+    if plan is None:
+        tags = Habits(deck_estimate=deck_estimate, rounding=rounding).for_system(
+            load_system(system or "hi-lo")
+        )
+        tags = with_ramp_for(tags, rules)
+        if finds or not tags.indices:
+            found = deviations(tags, rules)
+            worths = {(play.hand, play.up, play.stage): worth for play, worth in found}
+            tags = dataclasses.replace(tags, indices=tuple(each.play for each in found))
+        plan = Plan(rules=rules, system=tags)
+    tags = with_fewer_indices(plan.system, rules, best, splits_tens=not no_split_tens)
+    plan = dataclasses.replace(plan, system=tags)
+    listed = [(play, worths.get((play.hand, play.up, play.stage))) for play in tags.indices]
     measures = efficiencies(tags, rules)._asdict()
-    counts = landmarks(tags, rules)
-    title = (
-        f"{tags.name} on {rules}: indices by the {'running' if tags.imbalance else 'true'} count"
-    )
-    rows = [[*_words(each.play), f"{100 * each.worth:.4f}"] for each in found]
+    title = f"{tags.name} on {rules}: indices by the {plan.count_name}"
     if out is not None:
-        if Path(out).suffix.lower() == ".toml":
-            own = dataclasses.replace(tags, indices=tuple(each.play for each in found))
-            text = f"# {printable(title)}\n# {_in_words(counts)}\n{system_as_toml(own)}"
-        else:
-            by_hand = map(_words, sorted((each.play for each in found), key=_place_on_a_sheet))
-            about = [printable(title), *textwrap.wrap(rules.describe(), 78), _in_words(counts), ""]
-            table = table_lines(_HEADER[:-1], by_hand, left=(0, 2, 3))
-            text = "\n".join([*about, *table, "", *textwrap.wrap(_ORDER, 78), ""])
-        write_atomically(out, text, overwrite=force)
+        as_system = f"# {printable(title)}\n# {counts_in_words(plan)}\n{system_as_toml(tags)}"
+        is_toml = Path(out).suffix.lower() == ".toml"
+        write_atomically(out, as_system if is_toml else sheet_of(plan), overwrite=force)
         remark(f"saved {out}")
     if as_json:
-        listed = [each.play.as_dict() | {"worth": each.worth} for each in found]
-        say_json({"indices": listed, **measures, **counts})
+        plays = [play.as_dict() | {"worth": worth} for play, worth in listed]
+        say_json({"indices": plays, **measures, **landmarks(tags, rules)})
         return
-    say(title, _in_words(counts), "")
-    say_table(_HEADER, rows, left=(0, 2, 3))
+    if plan_file:
+        say(*sheet_of(plan).splitlines())
+        return
+    say(title, counts_in_words(plan), "")
+    rows = [
+        [*index_in_words(play), "" if worth is None else f"{100 * worth:.4f}"]
+        for play, worth in listed
+    ]
+    say_table(
+        ["Hand", "Index", "At or above", "Below", "Worth" if worths else ""], rows, left=(0, 2, 3)
+    )
     say("")
-    say_wrapped(_ORDER, "Worth: the gain at the system's bets, in % of a minimum bet a round.")
-    say(
-        *(
-            f"{name.replace('_', ' ').capitalize():<23}{number(value, 2, sign='')}"
-            for name, value in measures.items()
-        )
+    about_worth = "Worth: the gain at the system's bets, in % of a minimum bet a round."
+    say_wrapped(
+        ORDER, about_worth if worths else "These are the system's own. To find others, add --find."
     )
-
-
-def _in_words(counts: dict[str, float]) -> str:
-    names = {
-        "start_count": "The count starts at",
-        "key_count": "the key count is",
-        "pivot": "the pivot is",
-    }
-    return (
-        "; ".join(f"{names[key]} {count:+zg}".replace("+0", "0") for key, count in counts.items())
-        + "."
-    )
-
-
-def _words(play: Index) -> list[str]:
-    hand = f"{play.hand.replace('_', ' ')} v {value_name(play.up)}"
-    return [hand, f"{play.index:+d}", play.at_or_above.word, play.below.word]
-
-
-def _place_on_a_sheet(play: Index) -> tuple[int, int]:
-    return ("insurance", *ROW_NAMES).index(play.hand), PRINTED_UPS.index(play.up)
+    for name, value in measures.items():
+        say(f"{name.replace('_', ' ').capitalize():<23}{number(value, 2, sign='')}")

@@ -15,6 +15,7 @@ from bj_env.text.parsing import parse_choice, parse_money, parse_number, parse_s
 from bj_env.text.settings import by_known_key, split_assignment
 
 if TYPE_CHECKING:
+    from bj_agents.plans import Plan
     from bj_env.players.player import ResolvedPlayer
 
 
@@ -92,6 +93,10 @@ Masked = Annotated[
     bool | None,
     flag("--masked/--no-masked", "A torch module plays its best legal action, or its argmax."),
 ]
+PlanFile = Annotated[
+    Text, option("--plan", "FILE", "A counter's plan, from bj simulate --save-plan.")
+]
+NoSplitTens = Annotated[bool, flag("--no-split-tens", "Leave out the indices for splitting tens.")]
 DeckEstimate = Annotated[
     Text, option("--deck-estimate", "exact|whole|half|quarter", "How the decks left are judged.")
 ]
@@ -143,3 +148,14 @@ def load_players(
 def named_rules(name: Text, changes: Texts) -> Rules | None:
     """As `chosen_rules`, or None if neither option was given."""
     return chosen_rules(name, changes) if name or changes else None
+
+
+def given_plan(path: Text, **beside: object) -> "Plan | None":
+    """The plan in a file, if one was named. It settles the options that are listed `beside` it."""
+    if path is None:
+        return None
+    if clashes := [f"--{name.replace('_', '-')}" for name, value in beside.items() if value]:
+        raise InputError(f"A plan settles {' and '.join(clashes)}. Leave that out, or edit {path}.")
+    from bj_agents.plans import read_plan
+
+    return read_plan(path)

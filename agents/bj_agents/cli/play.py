@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-from collections import Counter
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -17,6 +16,7 @@ from bj_agents.cli.options import (
     Json,
     Log,
     Masked,
+    PlanFile,
     RulesName,
     Seed,
     Text,
@@ -25,6 +25,7 @@ from bj_agents.cli.options import (
     choice_option,
     chosen_rules,
     flag,
+    given_plan,
     load_players,
     money_option,
     named_rules,
@@ -32,10 +33,8 @@ from bj_agents.cli.options import (
     whole_option,
 )
 from bj_agents.cli.output import say, say_json, say_table
-from bj_agents.terminal.progress import Progress
 from bj_env import limits
 from bj_env.counting import load_system
-from bj_env.counting.system import bets_by_count
 from bj_env.errors import InputError
 from bj_env.rules import Rules
 from bj_env.text.files import check_distinct, exists
@@ -43,11 +42,14 @@ from bj_env.text.output import counted, printable
 from bj_env.text.parsing import parse_choice, parse_seed
 
 if TYPE_CHECKING:
-    from bj_agents.terminal.coach import Coach
+    from bj_agents.trainer.coach import Coach
+    from bj_agents.trainer.progress import Progress
     from bj_env.players.player import ResolvedPlayer
 
-Advisor = Annotated[str, option("--advisor", "AGENT", "Whose advice the coach and hints give.")]
-System = Annotated[str, option("--system", "NAME|FILE", "The counting system.")]
+Advisor = Annotated[
+    Text, option("--advisor", "AGENT", "[default: basic, or with a count, the system]")
+]
+System = Annotated[Text, option("--system", "NAME|FILE", "The count.  [default: hi-lo]")]
 NoProgress = Annotated[bool, flag("--no-progress", "Neither use nor keep your progress this time.")]
 
 
@@ -55,14 +57,17 @@ def play(
     bet: Annotated[
         Whole, whole_option("--bet", "Always bet this, without asking.", high=limits.BET)
     ] = None,
-    chips: Annotated[float, money_option("--chips", "Each player's stack.", limits.CHIPS)] = 1000,
+    chips: Annotated[
+        float | None, money_option("--chips", "Each stack.  [default: 1000]", limits.CHIPS)
+    ] = None,
     coach: Annotated[
         str, choice_option("--coach", ("warn", "comment", "off"), "When a move is wrong.")
     ] = "warn",
-    advisor: Annotated[
-        Text, option("--advisor", "AGENT", "[default: basic, or with a count, the system]")
+    advisor: Advisor = None,
+    plan_file: PlanFile = None,
+    hands: Annotated[
+        Whole, whole_option("--hands", "Hands for each person.", high=limits.SEATS)
     ] = None,
-    hands: Annotated[int, whole_option("--hands", "Hands for each person.", high=limits.SEATS)] = 1,
     players: Annotated[Texts, option("--players", "NAME...", "People at the keyboard.")] = None,
     company: Annotated[Texts, option("--with", "AGENT...", "Agents at the table.")] = None,
     shoes: Annotated[Whole, whole_option("--shoes", "Stop after this many shoes.")] = None,
@@ -73,7 +78,7 @@ def play(
             "--count", ("off", "show", "quiz", "true-quiz"), "Show the count, or ask for it."
         ),
     ] = "off",
-    system: System = "hi-lo",
+    system: System = None,
     judge_bets: Annotated[bool, flag("--judge-bets", "By the system's ramp and count.")] = False,
     no_progress: NoProgress = False,
     cards: Annotated[Text, option("--cards", "CARDS", "Deal these first.")] = None,
@@ -98,52 +103,49 @@ def play(
       bj play --rules vegas --bet 10 --record me.jsonl
       bj play --players Ann Bob --with basic hi-lo --count show
     """
-    rules = chosen_rules(rules_name, changes)
+    plan = given_plan(
+        plan_file, rules=rules_name, set=changes, system=system, advisor=advisor, bet=bet
+    )
+    rules = plan.rules if plan else chosen_rules(rules_name, changes)
     chosen_seed = parse_seed(seed)
-    from bj_agents.terminal.game import Game, Setup
-    from bj_agents.terminal.recording import Recorder
-    from bj_env.players.resolving import as_agent
-    from bj_env.rules.decisions import FALLBACK
+    from bj_agents.plans import plan_of_system
+    from bj_agents.terminal.game import play_game
+    from bj_agents.trainer.coach import coach_of_plan, coach_of_system
+    from bj_agents.trainer.game import Setup, seated_by_plan
+    from bj_agents.trainer.recording import Recorder
     from bj_env.simulation import LogWriter
     from bj_env.simulation.logs import GameLog, log_files
-    from bj_env.solver.indices import with_ramp_for
 
-    check_distinct(record, *log_files(log))
-    tags = load_system(system)
-    if counting == "true-quiz" and tags.imbalance:
-        raise InputError(f"{tags.name} is unbalanced, and has no true count. Use --count quiz.")
-    keeps_count = tags.counting(rules, FALLBACK)
-    has_count = judge_bets or counting != "off"
+    check_distinct(record, *log_files(log), inputs=filter(None, [plan_file]))
+    tags = load_system(system or "hi-lo")
     adviser = coach_for(advisor or "basic", coach, rules, chosen_seed, fallback, masked)
-    if has_count:
-        adviser = dataclasses.replace(adviser, count=keeps_count)
-    if has_count and advisor is None:
-        adviser = dataclasses.replace(adviser, advisor=as_agent(tags, rules), name=tags.name[-24:])
-    if judge_bets:
-        bets_by = keeps_count._replace(
-            bets=bets_by_count(with_ramp_for(tags, rules).ramp)
-        ).checked()
-        adviser = dataclasses.replace(adviser, bets_by=bets_by)
+    if plan is not None:
+        adviser = coach_of_plan(plan, coach)
+    elif judge_bets or counting != "off":
+        by_count = coach_of_system(plan_of_system(tags, rules), coach, judges_bets=judge_bets)
+        adviser = (
+            dataclasses.replace(by_count, advisor=adviser.advisor, name=adviser.name)
+            if advisor
+            else by_count
+        )
     setup = Setup(
         rules=rules,
         coach=adviser,
         seed=chosen_seed,
         cards=cards,
-        chips=chips,
         bet=bet,
         people=[printable(name) for name in players or ["You"]],
-        hands=hands,
         company=[
             (printable(name), _computer(name, rules, chosen_seed, fallback, masked))
             for name in company or ()
         ],
         shoes=shoes,
         rounds=rounds,
-        count=None if counting == "off" else keeps_count,
-        quiz={"quiz": "running", "true-quiz": "true"}.get(counting),
+        counting=counting,
         progress=progress_to_keep(no_progress),
-        check_deck=check_deck,
     )
+    setup = seated_by_plan(setup, plan) if plan else setup
+    setup = dataclasses.replace(setup, chips=chips or setup.chips, hands=hands or setup.hands)
     with contextlib.ExitStack() as stack:
         if record is not None:
             recorder = Recorder(record, rules)
@@ -153,7 +155,7 @@ def play(
             writer = LogWriter(log, append=append)
             stack.enter_context(writer.held())
             setup = dataclasses.replace(setup, log=GameLog(writer, rules, setup.people))
-        Game(setup).play()
+        play_game(setup, checks_deck=check_deck)
 
 
 def watch(
@@ -178,7 +180,8 @@ def watch(
     named = named_rules(rules_name, changes)
     chosen_seed = parse_seed(seed)
     from bj_agents.loading import kind_of
-    from bj_agents.terminal import watch as watching
+    from bj_agents.terminal.watch import watch as show
+    from bj_agents.trainer.watching import Watching
 
     if kind_of(agent) == "human":
         raise InputError("To play yourself: bj play")
@@ -188,8 +191,8 @@ def watch(
         "fallback": fallback,
         "masked": masked,
     }
-    (player,), rules = load_players([agent], named, **how)
-    watching.watch(printable(agent)[-24:], player, rules, chosen_seed, cards, rounds)
+    (player,), _ = load_players([agent], named, **how)
+    show(Watching(printable(agent)[-24:], player, chosen_seed, cards, rounds))
 
 
 def review(
@@ -207,8 +210,11 @@ def review(
       bj review me.jsonl --drill
     """
     from bj_agents.benchmark.replay import mistakes_in
-    from bj_agents.terminal.recording import read_recording
-    from bj_agents.terminal.review import drill_mistakes, mistake_lines
+    from bj_agents.terminal.drill import run_drill
+    from bj_agents.trainer.drills import ReviewDrill
+    from bj_agents.trainer.progress import Progress
+    from bj_agents.trainer.recording import read_recording
+    from bj_agents.trainer.review import mistake_lines
 
     path = file or str(Progress().last_game)
     if file is None and not exists(path):
@@ -228,14 +234,18 @@ def review(
     elif not mistakes:
         say(f"No mistakes in {counted(len(rounds), 'round')}.")
     elif drills:
-        drill_mistakes(mistakes, progress_to_keep(no_progress))
+        run_drill(ReviewDrill(mistakes, progress_to_keep(no_progress)))
     else:
         say(*mistake_lines(mistakes), "", "To practise just these, add --drill.")
 
 
-def progress_to_keep(is_declined: bool) -> Progress | None:
+def progress_to_keep(is_declined: bool) -> "Progress | None":
+    """Nothing is kept of answers that come through a pipe."""
+    from bj_agents.terminal.terminal import Terminal
+    from bj_agents.trainer.progress import Progress
+
     progress = Progress()
-    return progress if progress.is_on and not is_declined else None
+    return progress if progress.is_on and not is_declined and Terminal().is_a_screen else None
 
 
 def coach_for(
@@ -246,7 +256,7 @@ def coach_for(
     fallback: bool = False,
     masked: bool | None = None,
 ) -> "Coach":
-    from bj_agents.terminal.coach import Coach
+    from bj_agents.trainer.coach import Coach
 
     name = "Basic strategy" if advisor == "basic" else printable(advisor)[-24:]
     return Coach(_computer(advisor, rules, seed, fallback, masked), name, mode)
@@ -262,16 +272,15 @@ def _computer(
     return load_agent(name, rules, seed=seed, fallback=fallback, masked=masked)
 
 
-_COUNTING_DRILLS = ("deviations", "true-count", "deck")
-
-
 def drill(
     kind: Annotated[
-        str, typer.Argument(metavar="[hard|soft|pairs|insurance|all|deviations|true-count|deck]")
+        str,
+        typer.Argument(metavar="[hard|soft|pairs|insurance|all|deviations|true-count|deck|bets]"),
     ] = "all",
     hands: Annotated[Whole, whole_option("--hands", "Stop after this many questions.")] = None,
-    advisor: Advisor = "basic",
-    system: System = "hi-lo",
+    advisor: Advisor = None,
+    plan_file: PlanFile = None,
+    system: System = None,
     fallback: Fallback = False,
     masked: Masked = None,
     no_progress: NoProgress = False,
@@ -286,22 +295,29 @@ def drill(
       bj drill soft --rules vegas --hands 50
       bj drill deviations --system zen
     """
-    rules = chosen_rules(rules_name, changes)
+    plan = given_plan(plan_file, rules=rules_name, set=changes, system=system, advisor=advisor)
+    rules = plan.rules if plan else chosen_rules(rules_name, changes)
     chosen_seed = parse_seed(seed)
-    from bj_agents.terminal.count_drills import DeckDrill, TrueCountDrill
-    from bj_agents.terminal.drill import KINDS, DeviationDrill, Drill, basic_cells, every_cell
+    from bj_agents.plans import plan_of_system
+    from bj_agents.terminal.drill import run_drill
+    from bj_agents.trainer.coach import coach_of_plan, coach_of_system
+    from bj_agents.trainer.count_drills import COUNT_DRILLS, PICTURE_DRILLS
+    from bj_agents.trainer.drills import HAND_DRILLS, CellDrill
 
-    kind = parse_choice("pairs" if kind == "pair" else kind, "drill", (*KINDS, *_COUNTING_DRILLS))
+    if kind in PICTURE_DRILLS:
+        raise InputError("That drill needs a picture. It is in the browser: bj web")
+    kind = parse_choice("pairs" if kind == "pair" else kind, "drill", (*HAND_DRILLS, *COUNT_DRILLS))
     kept = progress_to_keep(no_progress)
-    if kind in KINDS:
-        coach = coach_for(advisor, "off", rules, chosen_seed, fallback, masked)
-        also = every_cell(rules) if kind == "all" else ()
-        Drill(rules, basic_cells(kind, rules), coach, chosen_seed, kept, also).play(hands)
-    elif kind == "deviations":
-        DeviationDrill(rules, load_system(system), chosen_seed, kept).play(hands)
+    if plan is not None:
+        coach = coach_of_plan(plan, "off")
+    elif kind in (*COUNT_DRILLS, "deviations"):
+        coach = coach_of_system(plan_of_system(load_system(system or "hi-lo"), rules), "off")
     else:
-        chosen = DeckDrill if kind == "deck" else TrueCountDrill
-        chosen(rules, load_system(system), chosen_seed, kept).play(hands)
+        coach = coach_for(advisor or "basic", "off", rules, chosen_seed, fallback, masked)
+    if coach.plan is not None and kind in COUNT_DRILLS:
+        run_drill(COUNT_DRILLS[kind](coach.plan, chosen_seed, kept, hands))
+    else:
+        run_drill(CellDrill(kind, coach, chosen_seed, kept, hands))
 
 
 def progress(
@@ -315,24 +331,19 @@ def progress(
     Example:
       bj progress --json
     """
+    from bj_agents.trainer.progress import Progress
+
     kept = Progress()
     if keep is not None:
         kept.switch(on=keep)
     if erase:
         kept.erase()
-    asked = Counter[tuple[str, str]]()
-    right = Counter[tuple[str, str]]()
-    for answer in kept.answers():
-        asked[answer.day, answer.drill] += 1
-        right[answer.day, answer.drill] += answer.right
+    scores = kept.by_day()
     days = [
-        {"day": d, "drill": k, "asked": n, "right": right[d, k]}
-        for (d, k), n in sorted(asked.items())
+        {"day": day, "drill": kind, "asked": each.asked, "right": each.right}
+        for (day, kind), each in scores.items()
     ]
-    missed = {
-        "basic": list(kept.owed("basic", "table")),
-        "deviations": list(kept.owed("deviations")),
-    }
+    missed = kept.missed()
     if as_json:
         say_json({"file": str(kept.path), "on": kept.is_on, "days": days, "missed": missed})
         return
@@ -340,7 +351,9 @@ def progress(
     if not days:
         say("There is none yet. Try: bj drill")
         return
-    rows = ([*key, str(n), f"{right[key] / n:.0%}"] for key, n in sorted(asked.items()))
+    rows = (
+        [*key, str(each.asked), f"{each.right / each.asked:.0%}"] for key, each in scores.items()
+    )
     say_table(["Day", "Drill", "Answers", "Right"], rows, left=(0, 1))
     for name, cells in missed.items():
         if cells:

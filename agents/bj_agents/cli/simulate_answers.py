@@ -1,12 +1,13 @@
 """What `bj simulate` works out from a run, as JSON values. Bankrolls are in chips."""
 
 import dataclasses
+import math
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bj_env import limits
-from bj_env.counting.system import Ramp, ramp_of, ramp_text
+from bj_env.counting.system import Ramp, ramp_as_typed, ramp_of, ramp_text
 from bj_env.rules import Rules
 from bj_env.strategy.arrays import NEVER
 from bj_env.text.parsing import parse_money, parse_whole
@@ -14,7 +15,7 @@ from bj_env.text.parsing import parse_money, parse_whole
 if TYPE_CHECKING:
     from bj_env.players.player import ResolvedPlayer
     from bj_env.simulation import Result, Trips
-    from bj_env.simulation.plans import Plan
+    from bj_env.simulation.recommending import PlayedRamp, Shortfall
     from bj_env.strategy.arrays import Strategy
 
 Answers = dict[str, Any]
@@ -22,7 +23,7 @@ Answers = dict[str, Any]
 _USUAL_CHIPS = (100, 25, 5, 1)
 _OF_A_PLAN = (
     *("ev", "sd", "score", "margins", "win_per_hour", "win_per_hour_margin", "after_hours"),
-    *("bankroll_needed", "risk_of_ruin"),
+    *("bankroll_needed", "risk_of_ruin", "rounds_per_hour"),
 )
 _FEWEST_SDS = 5  # in a bankroll, for the formulas to hold
 
@@ -33,7 +34,8 @@ class Asked:
     chip: int | None
     bankroll: float | None
     risk: float
-    pace: float  # rounds an hour
+    pace: float | None  # rounds an hour, if they were given
+    others: int
     hours: Sequence[float]
     currency: str
 
@@ -43,6 +45,16 @@ class Asked:
         )
         parse_money(self.bankroll or rules.min_bet, "--bankroll", rules.min_bet, limits.CHIPS)
 
+    def pace_of(self, result: "Result") -> float:
+        """By default it follows the hands in play. Where all sit out, a stand-in plays."""
+        from bj_agents.plans import usual_pace
+
+        own = sum(row.hands * row.played for row in result.by_count) / max(result.rounds, 1)
+        own = own if result.by_count else 1
+        if not self.others and result.by_count:
+            own += 1 - result.played / max(result.rounds, 1)
+        return self.pace or usual_pace(self.others + own)
+
     def money(self, amount: str) -> str:
         """An amount of chips, as the user would write it."""
         if not self.currency:
@@ -50,14 +62,23 @@ class Asked:
         return re.sub(r"[0-9][0-9,.]*", lambda found: self.currency + found[0], amount)
 
 
-def plans(
-    player: "ResolvedPlayer", found: "Result", asked: Asked, run: Answers
-) -> "dict[str, Plan | None]":
+class Fitted(NamedTuple):
+    """The ramps that were fitted, by their aims. `for_bankroll` is None if it is too small."""
+
+    ramps: "dict[str, PlayedRamp | None]"
+    shortfall: "Shortfall | None" = None
+
+    @property
+    def recommended(self) -> "PlayedRamp | None":
+        return self.ramps.get("for_bankroll", self.ramps.get("best_score"))
+
+
+def fit_ramps(player: "ResolvedPlayer", found: "Result", asked: Asked, run: Answers) -> Fitted:
     from bj_env.simulation import simulate
-    from bj_env.simulation.plans import plans_for, with_ramp
+    from bj_env.simulation.recommending import Recommender, with_ramp
 
     if asked.spread is None or not found.sd or found.interrupted:
-        return {}
+        return Fitted({})
     rules = found.rules
     run = run | {"seed": (found.seed + 2**64) % (limits.SEED + 1)}
 
@@ -68,8 +89,17 @@ def plans(
         return result
 
     chip = asked.chip or next(size for size in _USUAL_CHIPS if rules.min_bet % size == 0)
-    bankroll = asked.bankroll and asked.bankroll / rules.min_bet
-    return plans_for(found, play, asked.spread, chip, bankroll, asked.risk)
+    recommender = Recommender(found, play, asked.spread, chip)
+    if asked.bankroll is None:
+        return Fitted({"best_score": recommender.for_score()})
+    bankroll = asked.bankroll / rules.min_bet
+    safe = recommender.for_risk(bankroll, asked.risk)
+    ramps = {
+        "best_score": recommender.for_score(),
+        "kelly": recommender.for_growth(bankroll),
+        "for_bankroll": safe,
+    }
+    return Fitted(ramps, None if safe else recommender.shortfall(bankroll, asked.risk))
 
 
 def sweep_row(
@@ -79,8 +109,8 @@ def sweep_row(
     from bj_env.simulation import simulate
 
     result = simulate(player, rules, by_count=bool(asked.spread), **run)
-    fitted = plans(player, result, asked, run)
-    if plan := fitted.get("for_bankroll") or fitted.get("best_score"):
+    fitted = fit_ramps(player, result, asked, run)
+    if plan := fitted.recommended or fitted.ramps.get("best_score"):
         return plan.result, figures_of(plan.result, asked) | _plan(plan, asked)
     return result, figures_of(result, asked)
 
@@ -101,29 +131,54 @@ def answers(
     counted: bool,
     asked: Asked,
     trips: "Trips | None",
-    fitted: "dict[str, Plan | None]",
+    fitted: Fitted,
 ) -> Answers:
 
-    figures = figures_of(result, asked, trips)
+    figures = figures_of(result, asked, None if fitted.recommended else trips)
+    if fitted.recommended and trips:  # they played that ramp
+        figures["ruin"] = figures_of(fitted.recommended.result, asked, trips)["ruin"]
     strategy = player.strategy
     figures["learnt_luck_free"] = player.learnt_luck_free
     if strategy is not None and strategy.spreads_bets:
         ramp = ramp_of(strategy.bets.clip(max=_top_bet(result.rules)))
-        figures |= {"ramp": ramp_text(ramp), "ramp_in_chips": ramp_text(ramp, result.rules.min_bet)}
+        figures |= _ramp(ramp, result.rules, asked)
         figures["ramp_notes"] = list(_ramp_notes(strategy, result.rules))
     if counted:
         figures["by_count"] = [dataclasses.asdict(row) for row in result.by_count]
     if strategy is not None and strategy.leaves_below > -NEVER:
-        figures["leave_minutes"] = strategy.leave_rounds * 60 / asked.pace
-    if fitted:
-        figures["ramps"] = {name: plan and _plan(plan, asked) for name, plan in fitted.items()}
+        figures["leave_minutes"] = strategy.leave_rounds * 60 / figures["rounds_per_hour"]
+    if fitted.ramps:
+        figures["ramps"] = {
+            name: plan and _plan(plan, asked) for name, plan in fitted.ramps.items()
+        }
+        figures["recommended"] = fitted.recommended and _plan(fitted.recommended, asked)
+    if fitted.shortfall is not None:
+        needed, sitting_out = fitted.shortfall
+        figures["what_would_do"] = {
+            "bankroll": needed and _rounded_up(needed * result.rules.min_bet),
+            "sitting_out": sitting_out and _plan(sitting_out, asked),
+        }
     return figures
+
+
+def _rounded_up(chips: float) -> float:
+    """To two figures."""
+    unit = 10.0 ** max(math.floor(math.log10(chips)) - 1, 0)
+    return math.ceil(chips / unit) * unit
+
+
+def _ramp(ramp: Ramp, rules: Rules, asked: Asked) -> Answers:
+    """Either means the same as `--ramp`."""
+    return {
+        "ramp": ramp_text(ramp),
+        "ramp_in_chips": ramp_as_typed(ramp, rules.min_bet, asked.currency),
+    }
 
 
 def _in_hours(result: "Result", asked: Asked) -> Answers:
     from bj_env.simulation.risk import outlook
 
-    rounds_per_hour = asked.pace
+    rounds_per_hour = asked.pace_of(result)
     unit = result.rules.min_bet
     after = []
     chips = rounds_per_hour * unit
@@ -185,13 +240,11 @@ def _needed(rules: Rules, ev: float, sd: float, risk: float) -> float | None:
     return None if units is None or units < _FEWEST_SDS * sd else units * rules.min_bet
 
 
-def _plan(plan: "Plan", asked: Asked) -> Answers:
+def _plan(plan: "PlayedRamp", asked: Asked) -> Answers:
     figures = figures_of(plan.result, asked)
-    unit = plan.result.rules.min_bet
     return {
         "spread": asked.spread,
-        "ramp": ramp_text(plan.ramp),
-        "ramp_in_chips": ramp_text(plan.ramp, unit),
+        **_ramp(plan.ramp, plan.result.rules, asked),
         **{key: figures.get(key) for key in _OF_A_PLAN},
     }
 

@@ -14,8 +14,10 @@ from bj_agents.cli.output import (
 )
 from bj_agents.cli.simulate_answers import Answers, Asked
 from bj_env.text.output import counted, interval, number, printable, short_count
+from bj_env.text.parsing import currency_in
 
 if TYPE_CHECKING:
+    from bj_agents.plans import Plan
     from bj_env.simulation import Result, SweepRow, Trips
 
 _RAREST_SHOWN = 0.002  # counts that come up less often are in the JSON only
@@ -27,7 +29,8 @@ def say_answers(agent: str, result: "Result", figures: Answers, asked: Asked) ->
     if figures["learnt_luck_free"]:
         say(f"It {LEARNT_LUCK_FREE}.")
     if "ramp" in figures:
-        say_wrapped(f"Its bets, by count: {_bets(figures, asked)}", *figures["ramp_notes"])
+        say(f"Its bets, by count: {_bets(figures)}")
+        say_wrapped(*figures["ramp_notes"])
     if "leave_minutes" in figures:
         say(f"Each move to a new shoe takes {figures['leave_minutes']:g} minutes, which count.")
     sizes = f"{counted(result.rounds, 'round')}{sat_out}, {counted(result.shoes, 'shoe')}"
@@ -42,18 +45,90 @@ def say_answers(agent: str, result: "Result", figures: Answers, asked: Asked) ->
     say_wrapped(*_verdict(result, figures.get("bankroll_needed"), asked))
     _say_hours(figures, asked)
     if "by_count" in figures:
-        _say_by_count(result)
-    if "ruin" in figures:
-        _say_ruin(figures["ruin"], asked)
+        say_by_count(result)
+    if "ruin" in figures and "ramps" not in figures:
+        say("")
+        _say_ruin(figures["ruin"], figures["rounds_per_hour"], asked)
     if "ramps" in figures:
-        _say_ramps(figures["ramps"], result.rules.min_bet, asked)
+        _say_ramps(figures["ramps"], asked)
 
 
-def _bets(figures: Answers, asked: Asked) -> str:
-    return str(figures["ramp_in_chips"]).replace(":", f":{asked.currency}")
+def say_recommendation(
+    title: str, plan: "Plan", has_indices: bool, figures: Answers, asked: Asked
+) -> None:
+    """One screen. `plan` has the recommended ramp, if there is one."""
+    from bj_agents.sheets import ROUNDED, habits_in_words, ramp_lines
+
+    system = plan.system
+    best = figures["recommended"]
+    company = f"With {counted(asked.others, 'other')}" if asked.others else "Alone"
+    pace = (best or figures)["rounds_per_hour"]
+    say_wrapped(f"{title} on {plan.rules}; seed {figures['seed']}")
+    habits = [f"{company}, at {pace:g} rounds an hour."]
+    if has_indices:
+        habits.append(f"It plays {len(system.indices)} indices.")
+    if not system.imbalance:
+        decks = "exact" if system.deck_estimate == "exact" else f"to a {system.deck_estimate} deck"
+        habits.append(f"The true count is {ROUNDED[system.rounding]}, with the decks left {decks}.")
+    say_wrapped(" ".join([*habits, *habits_in_words(plan)]))
+    say("")
+    if best is None:
+        _say_what_would_do(figures["what_would_do"], asked)
+        return
+    aim = "the highest SCORE"
+    if asked.bankroll:
+        aim = (
+            f"the most that {asked.money(f'{asked.bankroll:,.0f}')} wins at a risk of "
+            f"{100 * asked.risk:.3g}%"
+        )
+    say_wrapped(f"Recommended: {aim}, within a spread of {asked.spread}")
+    say(*(f"  {line}" for line in ramp_lines(plan)), f"  {_bets(best)}", "")
+    say(
+        f"Win an hour   {_hourly(best, asked)} (95% interval); SCORE "
+        f"{number(best['score'], 1, sign='')}"
+    )
+    if "ruin" in figures:
+        _say_ruin(figures["ruin"], pace, asked)
+    else:
+        say_wrapped(f"Bankroll      {_risk_in_words(best, asked)}")
+    _say_hours(best, asked)
 
 
-def _say_ramps(ramps: Answers, min_bet: int, asked: Asked) -> None:
+def _say_what_would_do(remedy: Answers, asked: Asked) -> None:
+    bankroll = asked.bankroll or 0
+    say_wrapped(
+        f"A bankroll of {asked.money(f'{bankroll:,.0f}')} is too small for this table: no "
+        "ramp within "
+        f"a spread of {asked.spread} was shown to keep the risk to {100 * asked.risk:.3g}%."
+    )
+    say("")
+    if needed := remedy["bankroll"]:
+        more = asked.money(f"{max(needed - bankroll, 0):,.0f}")
+        say(f"{asked.money(f'{needed:,.0f}')} would do, which is {more} more.")
+    else:
+        say_wrapped("No bankroll would do: no such ramp was shown to win. Try a wider spread.")
+    if plan := remedy["sitting_out"]:
+        risk = _small_percent(plan["risk_of_ruin"])
+        say_wrapped(
+            f"Or sit out the bad counts. That wins {_hourly(plan, asked)} an hour, at a "
+            f"risk of {risk}%:"
+        )
+        say(f"  {_bets(plan)}")
+    else:
+        say("Sitting out the bad counts would not be enough.")
+
+
+def _hourly(figures: Answers, asked: Asked) -> str:
+    return asked.money(interval(figures["win_per_hour"], figures["win_per_hour_margin"], 2))
+
+
+def _bets(figures: Answers) -> str:
+    """As it can be pasted into a shell, which would swallow a bare $."""
+    ramp = figures["ramp_in_chips"]
+    return f"--ramp='{ramp}'" if currency_in(ramp) else f"--ramp={ramp}"
+
+
+def _say_ramps(ramps: Answers, asked: Asked) -> None:
     risk = f"{100 * asked.risk:.3g}%"
     bankroll = asked.money(f"{asked.bankroll or 0:,.0f}")
     aims = {
@@ -62,23 +137,15 @@ def _say_ramps(ramps: Answers, min_bet: int, asked: Asked) -> None:
         "for_bankroll": f"Recommended: the most that {bankroll} can win at a risk of {risk}",
     }
     for name, plan in ramps.items():
-        say("")
         if plan is None:
-            say_wrapped(
-                f"A bankroll of {bankroll} is too small for this table: no ramp within a spread of "
-                f"{asked.spread} was shown to keep the risk to {risk}."
-            )
             continue
-        is_in_money = asked.currency or min_bet > 1
-        ramp = plan["ramp_in_chips"].replace(":", f":{asked.currency or '$'}")
-        hourly = asked.money(interval(plan["win_per_hour"], plan["win_per_hour_margin"], 2))
+        say("")
+        hourly = _hourly(plan, asked)
         figures = f"EV {plan['ev']:+.4f}, SD {number(plan['sd'], 2, sign='')}"
         say_wrapped(f"{aims[name]}, within a spread of {plan['spread']}:")
-        say(f"  --ramp='{ramp}'" if is_in_money else f"  --ramp={plan['ramp']}")
+        say(f"  {_bets(plan)}")
         say(f"  {hourly} an hour; {figures}, SCORE {number(plan['score'], 1, sign='')}")
         say(f"  {_risk_in_words(plan, asked)}")
-        if name == "for_bankroll":
-            _say_hours(plan, asked)
     say("", "Each ramp was played, with all of this player's habits, on shoes of its own.")
 
 
@@ -117,7 +184,7 @@ def _say_figures(result: "Result", figures: Answers, asked: Asked) -> None:
         ["N0", result.shown("n0", 0, sign=""), "" if result.n0 is None else "rounds"],
     ]
     hourly = interval(figures["win_per_hour"], figures["win_per_hour_margin"], 2)
-    pace = f"at {asked.pace:g} rounds an hour"
+    pace = f"at {figures['rounds_per_hour']:g} rounds an hour"
     rows.append(
         [
             "Win an hour",
@@ -163,7 +230,7 @@ def _verdict(result: "Result", bankroll: float | None, asked: Asked) -> list[str
     ]
 
 
-def _say_by_count(result: "Result") -> None:
+def say_by_count(result: "Result") -> None:
     rows = [
         [f"{row.count:+d}", f"{row.frequency:.2%}", interval(row.edge, row.margin, 2, 100)]
         for row in result.by_count
@@ -183,19 +250,24 @@ def _about_the_tails(result: "Result") -> list[str]:
     )
 
 
-def _say_ruin(ruin: Answers, asked: Asked) -> None:
+def _say_ruin(ruin: Answers, pace: float, asked: Asked) -> None:
     bankroll = asked.money(f"{ruin['bankroll']:,.0f}")
-    say("", f"Risk of ruin with {bankroll} and its own bets, in %")
-    trip = f"  in {ruin['trip_rounds']:,} rounds"
-    rows = []
     if ruin["ever"] is not None:
-        rows.append(["  ever, by formula", _small_percent(ruin["ever"])])
-        rows.append([f"{trip}, by formula", _small_percent(ruin["in_a_trip"])])
+        ever = _small_percent(ruin["ever"])
+        say(f"Risk of ruin  {ever}%, of ever losing {bankroll} if you play on: plan by this")
     if ruin["trips"]:
+        length = f"{ruin['trip_rounds']:,} rounds ({ruin['trip_rounds'] / pace:,.0f} hours)"
         low, high = (100 * end for end in ruin["simulated_interval"])
-        found = f"{100 * ruin['simulated']:.2f} (95% interval: {low:.2f} to {high:.2f})"
-        rows.append([f"{trip}, {ruin['ruined']:,} of {ruin['trips']:,} trips", found])
-    say_table([], rows, left=(0, 1))
+        by_formula = (
+            "" if ruin["ever"] is None else f"; by formula, {_small_percent(ruin['in_a_trip'])}%"
+        )
+        say(
+            (
+                f"One trip      {ruin['ruined']:,} of {ruin['trips']:,} trips of only "
+                f"{length} lost it all"
+            ),
+            f"              ({low:.2f}% to {high:.2f}%{by_formula})",
+        )
 
 
 def _small_percent(probability: float) -> str:
@@ -262,7 +334,7 @@ def say_sweep(
             risks = _risk_in_words({"risk_of_ruin": None, "bankroll_needed": None} | each, asked)
             say("", f"{each['row']}: {hourly} an hour; {risks}")
             if "ramp" in each:
-                say(f"   its ramp: {_bets(each, asked)}")
+                say(f"   its ramp: {_bets(each)}")
     say("")
     for note, places in rows_by_note.items():
         which = f"Rows {' '.join(places)}: " if len(rows_by_note) > 1 else ""

@@ -14,8 +14,8 @@ from bj_env.rules.actions import BY_WORD
 
 _CTRL_C = "\x03"
 _CTRL_D = "\x04"
-_WORDS = (*BY_WORD, "yes", "no", "hint", "help", "exit", "insurance")
-_ACTING_KEYS = "hsdpryn"
+_WORDS = (*BY_WORD, "yes", "no", "hint", "help", "chart", "exit", "insurance")
+_ACTING_KEYS = "hsdprync"
 _DOUBTFUL_KEYS = "sh"  # they also start words that mean something else: split, hint
 _PAUSE = 0.2  # seconds: a key that follows sooner may be part of a word
 _GLANCE = 0.01  # seconds between looks for a key, or for a resized window

@@ -2,8 +2,9 @@
 
 import math
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
 from rich.text import Text
 
@@ -11,8 +12,10 @@ from bj_agents.terminal.terminal import Terminal
 from bj_env.game.strategy_agent import counts
 from bj_env.game.views import format_chips
 from bj_env.render.text import dealer_cards, outcome, outcome_word
-from bj_env.rules.cards import RANKS, SUIT_SYMBOLS, SUITS, Card
+from bj_env.rules.cards import RANKS, SUIT_SYMBOLS, SUITS, Card, value_name
+from bj_env.rules.decisions import HARD_ROW, ROW, ROW_NAMES, SOFT_ROW
 from bj_env.strategy.arrays import Strategy
+from bj_env.strategy.chart import COLOURS, PRINTED_ROWS, PRINTED_UPS, Chart
 from bj_env.table import HandView, SeatView, View
 
 _RED = "bold red on bright_white"
@@ -87,8 +90,10 @@ def _card(card: Card | None, width: int, height: int, glyphs: Glyphs, ten: str) 
 
 WIDTH = 79  # the last column is left alone, so that no terminal wraps
 _FRAME_HEIGHT = 21  # below it come two lines of message and the prompt
+_LONGEST_MESSAGE = 5
 _SHOE_BAR = 16
 _FELT_LINES = 10
+_CHART_KEY = ("H hit, S stand, P split, D double,", "R surrender; Dh: double, else hit")
 _STYLES = {
     "won": "bold green",
     "lost": "bold red",
@@ -107,6 +112,7 @@ class Screen:
     notice: str = ""  # for the message bar, when it is next free
     focus: int = 0  # the seat whose cards are drawn
     stacks: Sequence[float] = field(default_factory=tuple)  # by player, if there are several
+    hides_cards_left: bool = False  # while they are to be judged by eye
     moves: dict[int, list[str]] = field(default_factory=dict)  # agents', by seat, in this round
 
     @property
@@ -119,12 +125,43 @@ class Screen:
         lines = [Text(f" {line}", style or "cyan") for line in textwrap.wrap(message, WIDTH - 1)]
         frame = self._frame(view)
         if self.terminal.reads_keys:
-            frame[-2:-2] = [Text()] * (_FRAME_HEIGHT - len(frame))
-            lines = lines[:3]
-            frame = frame[:-1] if len(lines) > 2 else frame  # the third takes the rule's place
+            # A long message takes the room of empty lines, and then of the other seats' cards.
+            lines = lines[:_LONGEST_MESSAGE]
+            height = _FRAME_HEIGHT - max(len(lines) - 2, 0)
+            frame = [*frame[:-2][: height - 2], *[Text()] * (height - len(frame)), *frame[-2:]]
         else:
             frame = [line for line in frame if line.plain.strip()]
         self.terminal.show(frame, lines, Text.assemble(" ", prompt))
+
+    def show_chart(self, chart: Chart, view: View, count: str) -> None:
+        """With this hand's cell marked, until a key is pressed."""
+        cards = len(view.hand.cards)
+        here = ROW[view.state_index], view.up_card.value
+
+        def section(kind: str, rows: Iterable[int]) -> list[Text]:
+            lines = [
+                Text(f"{kind:<6}" + "".join(f" {value_name(up):<2}" for up in PRINTED_UPS), "bold")
+            ]
+            for row in rows:
+                lines.append(Text(f"{ROW_NAMES[row][5:]:>5} "))
+                for up in PRINTED_UPS:
+                    code = chart.code_at(row, up, 2 if kind == "Pair" else cards)
+                    mark = ">" if (row, up) == here else " "
+                    lines[-1].append(f"{mark}{code:<2}", f"black on {COLOURS[code[0]]}")
+            return lines
+
+        hard = section("Hard", range(HARD_ROW + 5, HARD_ROW + 21))
+        hard += [Text(), *map(Text, _CHART_KEY)]
+        others = section("Soft", range(SOFT_ROW + 13, SOFT_ROW + 21)) + section(
+            "Pair", PRINTED_ROWS[-10:]
+        )
+        frame = [Text(f" The chart{count and f' at a {count}'}", "bold")]
+        for left, right in zip_longest(hard, others, fillvalue=Text()):
+            frame.append(Text(" ") + left + " " * (39 - left.cell_len) + right)
+        reads_keys = self.terminal.reads_keys
+        self.terminal.show(frame, [], Text(" Any key goes back " if reads_keys else "", "bold"))
+        if reads_keys:
+            self.terminal.read_key()
 
     def _frame(self, view: View) -> list[Text]:
         if view.legal_actions:
@@ -142,7 +179,9 @@ class Screen:
             filled = round(_SHOE_BAR * view.cards_left / (52 * view.rules.decks))
             full, empty = tuple(self.glyphs.bar)
             bar = full * filled + empty * (_SHOE_BAR - filled)
-            shoe = Text.assemble("Shoe ", (bar, "green"), f" {view.cards_left:>3} cards")
+            shoe = Text.assemble("Shoe ", (bar, "green"))
+            if not self.hides_cards_left:
+                shoe.append(f" {view.cards_left:>3} cards")
         return _justified(
             Text.assemble((" BLACKJACK", "bold"), (f"  {', '.join(view.rules.headline)}", "dim")),
             shoe,

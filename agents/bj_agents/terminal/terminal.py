@@ -13,11 +13,11 @@ from bj_agents.terminal.keyboard import Keyboard, Quit, window_size
 from bj_env.errors import InputError
 from bj_env.jit.cache import compilations
 from bj_env.text.output import printable, quoted
-from bj_env.text.parsing import parse_number
+from bj_env.text.parsing import currency_in, parse_number
 
 _QUIT_WORDS = {"q", "quit", "exit"}
 _COLUMNS = 80
-_LINES = 24
+LINES = 24
 _LONGEST_LINE = 1_000
 _LONGEST_ENTRY = 12
 
@@ -37,13 +37,17 @@ class Terminal:
         return not self.console.encoding.startswith("utf")
 
     @property
+    def is_a_screen(self) -> bool:
+        is_terminal = sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
+        return is_terminal and not self.console.is_dumb_terminal
+
+    @property
     def reads_keys(self) -> bool:
         return self._keyboard is not None
 
     @contextmanager
     def taken_over(self) -> Iterator[None]:
-        is_terminal = sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
-        if not is_terminal or self.console.is_dumb_terminal:
+        if not self.is_a_screen:
             yield
             return
         source = create_input()
@@ -73,9 +77,9 @@ class Terminal:
     def _draw(self) -> None:
         width, height = window_size()
         lines = self._shown
-        if 0 < width < _COLUMNS or 0 < height < _LINES:
+        if 0 < width < _COLUMNS or 0 < height < LINES:
             advice = (
-                f"The window is {width} by {height}. Make it {_COLUMNS} by {_LINES}, or press q."
+                f"The window is {width} by {height}. Make it {_COLUMNS} by {LINES}, or press q."
             )
             lines = list(Text(advice).wrap(self.console, width))[:height]
         with self.console.capture() as screen:
@@ -94,6 +98,10 @@ class Terminal:
         if answer in _QUIT_WORDS:
             raise Quit
         return answer
+
+    def wait_for_enter(self) -> None:
+        while self.read_key():
+            pass
 
     def read_entry(self, redraw: Callable[[str], None]) -> str:
         """A line, such as a bet. `redraw` shows what is typed so far."""
@@ -142,6 +150,6 @@ def ask_number(show: Show, terminal: Terminal, question: str) -> float:
     while True:
         answer = terminal.read_entry(redraw)
         try:
-            return parse_number(answer, "count", -1e6, 1e6)
+            return parse_number(answer.lstrip(currency_in(answer)), "count", -1e6, 1e6)
         except InputError:
             problem = f"{quoted(answer)} is not a number. Type one such as 3 or -2."

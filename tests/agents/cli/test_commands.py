@@ -125,9 +125,10 @@ def test_a_changed_chart_lists_its_cells_and_costs(bj, tmp_path):
 
 @pytest.mark.slow
 def test_charts_at_a_count_and_as_files(bj):
-    assert [
-        bj(f"chart --json --true-count {n}").json["chart"]["hard_16"]["T"] for n in (-1, 0)
-    ] == ["H", "S"]
+    assert [bj(f"chart --json --true-count {n}").json["chart"]["hard_16"]["T"] for n in (0, 1)] == [
+        "H",
+        "S",
+    ]
     assert "take insurance" in bj("chart --rules vegas --true-count 3").out
     bj("chart --out basic.png")
     bj("chart --out basic.csv")

@@ -4,8 +4,9 @@ import shutil
 import pytest
 from helpers import DATA
 
-from bj_agents.terminal.drill import every_cell
-from bj_agents.terminal.progress import Progress
+from bj_agents.trainer.cells import every_cell
+from bj_agents.trainer.lessons import Lesson
+from bj_agents.trainer.progress import Progress
 from bj_env import Rules
 
 
@@ -78,7 +79,7 @@ def test_progress_survives_a_torn_line_and_can_be_shown_switched_off_and_erased(
     shutil.copy(DATA / "formats" / "progress_v1.jsonl", kept.path)
     with kept.path.open("a") as file:
         file.write('\n{"version": 1, "da')
-    Progress().note("basic", "hard 12 v 3", right=False)
+    Progress().note("basic", False, Lesson(cell="hard 12 v 3"))
     found = bj("progress --json").json
     assert found["days"][0] == {"day": "2026-01-02", "drill": "basic", "asked": 3, "right": 1}
     assert found["missed"] == {

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from bj_agents.terminal.recording import read_recording
+from bj_agents.trainer.recording import read_recording
 from bj_env.rules import PRESETS
 
 

@@ -14,7 +14,7 @@ import time
 import pyte
 import pytest
 
-from bj_agents.terminal.progress import Progress
+from bj_agents.trainer.progress import Progress
 
 
 class Session:
@@ -131,7 +131,7 @@ def test_a_missed_cell_comes_back_in_the_next_drill(start):
     first = start("pairs", "--rules", "vegas", command="drill")
     first.press("", "[p] split")
     first.press("r", "No. Basic strategy says")
-    (missed,) = Progress().owed("basic")
+    (missed,) = Progress().missed()["basic"]
     first.process.kill()
     again = start("all", "--rules", "vegas", command="drill")
     assert missed in again.press("", "Missed before")

@@ -29,7 +29,7 @@ from bj_env.text.output import printable
 from bj_env.text.parsing import parse_choice, parse_number, parse_switch, parse_whole
 from bj_env.text.settings import check_version
 
-VERSION = 3
+VERSION = 4
 _FORMAT = "bj-env round"
 _LINE_START = json.dumps({"format": _FORMAT})[:-1]
 
@@ -42,6 +42,7 @@ class Advised:
     values: dict[Action, float]
     count: str
     is_counting: bool
+    right: frozenset[Action]  # `move`, and any that was just as right
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +58,8 @@ class Choice:
             return plain
         values = {move.word: value for move, value in advised.values.items()}
         told = {"move": advised.move.word, "values": values, "count": advised.count}
-        return plain | {"advised": told | {"is_counting": advised.is_counting}}
+        right = [move.word for move in sorted(advised.right)]
+        return plain | {"advised": told | {"is_counting": advised.is_counting, "right": right}}
 
 
 @dataclass(frozen=True, slots=True)
@@ -235,8 +237,14 @@ def _choice(written: dict[str, Any]) -> Choice:
             for word, ev in dict(told["values"]).items()
         }
         is_counting = parse_switch(told["is_counting"], "is_counting")
+        advised_move = move(told["move"])
+        if "right" in told:
+            right = frozenset(map(move, told["right"]))
+        else:  # version 3 took the advised move, and the best for the exact cards
+            best = (each for each, value in values.items() if value == max(values.values()))
+            right = frozenset([advised_move, *best])
         advised = Advised(
-            move(told["move"]), values, printable(str(told["count"]))[:30], is_counting
+            advised_move, values, printable(str(told["count"]))[:30], is_counting, right
         )
     return Choice(
         first, move(written["played"]), parse_switch(written["hinted"], "hinted"), advised

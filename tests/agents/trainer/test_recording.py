@@ -1,6 +1,6 @@
 import pytest
 
-from bj_agents.terminal.recording import Recorder, read_recording
+from bj_agents.trainer.recording import Recorder, read_recording
 from bj_env import Rules
 
 

@@ -3,10 +3,24 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from bj_agents.terminal.human import Decision
+from bj_agents.trainer.turn import Decision
 from bj_env.game.hand_values import given_up
 from bj_env.game.views import format_chips
 from bj_env.table import SeatView
+
+
+@dataclass
+class Score:
+    right: int = 0
+    asked: int = 0
+
+    def add(self, *, is_right: bool) -> None:
+        self.right += is_right
+        self.asked += 1
+
+    def __str__(self) -> str:
+        share = f" ({self.right / self.asked:.0%})" if self.asked else ""
+        return f"Right: {self.right} of {self.asked}{share}"
 
 
 @dataclass
@@ -30,18 +44,18 @@ class Scorecard:
         self, seat: SeatView, decisions: Iterable[Decision] = (), luck: float | None = None
     ) -> None:
         if luck is not None:
-            self.luck = self.luck + luck
-            self.rounds_by_chance = self.rounds_by_chance + 1
+            self.luck += luck
+            self.rounds_by_chance += 1
         net = seat.net or 0
-        self.rounds = self.rounds + 1
-        self.won = self.won + (net > 0)
-        self.lost = self.lost + (net < 0)
+        self.rounds += 1
+        self.won += net > 0
+        self.lost += net < 0
         self.blackjacks += seat.hands[0].is_blackjack
-        self.wagered = self.wagered + seat.bet
-        self.net = self.net + net
+        self.wagered += seat.bet
+        self.net += net
         for decision in decisions:
-            self.decisions = self.decisions + 1
-            self.right = self.right + decision.is_right
+            self.decisions += 1
+            self.right += decision.is_right
             self.hinted += decision.choice.hinted
             self.given_up += given_up(decision.advice.values, decision.choice.first)
 

@@ -1,0 +1,156 @@
+"""A counter's plan: a table, a system with its indices and ramp, habits and a bankroll, in one
+file.
+"""
+
+import dataclasses
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from bj_env import limits
+from bj_env.counting import CountingSystem
+from bj_env.counting.files import system_as_toml, system_from
+from bj_env.counting.system import parse_count, ramp_as_typed, ramp_in_minimum_bets
+from bj_env.errors import FileError, InputError
+from bj_env.players.player import ResolvedPlayer, of_strategy
+from bj_env.rules import Rules, load_rules, rules_as_toml
+from bj_env.solver.indices import suited
+from bj_env.solver.solution import basic_moves
+from bj_env.strategy.arrays import NEVER, Strategy
+from bj_env.text.files import StrPath, write_atomically
+from bj_env.text.parsing import currency_in, parse_money, parse_number, parse_whole
+from bj_env.text.settings import by_known_key, read_settings
+
+VERSION = 1
+
+# Hands that a dealer gets through in an hour, with his own. It fits the rounds an hour that Kilby,
+# Fox and Lucas give for one to seven players, in Casino Operations Management.
+_HANDS_AN_HOUR = 420
+LEAVE_MINUTES = 6.0
+RISK = 0.05
+
+
+def usual_pace(seats: float) -> float:
+    """Rounds an hour, with so many hands in play."""
+    return float(round(_HANDS_AN_HOUR / (seats + 1)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """The sheet, the chart, the coach, the drills and the simulator all go by its `strategy`."""
+
+    rules: Rules
+    system: CountingSystem  # with just the indices and the ramp that are played
+    two_hands_from: int | None = None
+    leave_below: int | None = None
+    leave_minutes: float = LEAVE_MINUTES
+    others: int = 0
+    rounds_per_hour: float | None = None  # by default, the usual pace
+    bankroll: float | None = None
+    risk: float = RISK
+    currency: str = ""
+
+    @cached_property
+    def strategy(self) -> Strategy:
+        pace = self.rounds_per_hour or usual_pace(self.others + 1)
+        strategy = self.system.strategy(self.rules, basic_moves(self.rules))
+        return strategy._replace(
+            two_hands_from=NEVER if self.two_hands_from is None else self.two_hands_from,
+            leaves_below=-NEVER if self.leave_below is None else self.leave_below,
+            leave_rounds=round(self.leave_minutes * pace / 60),
+        ).checked()
+
+    @cached_property
+    def player(self) -> ResolvedPlayer:
+        player = of_strategy(self.strategy, self.rules)
+        return dataclasses.replace(player, has_own_game=True, made_for=self.rules)
+
+    @property
+    def count_name(self) -> str:
+        return "running count" if self.system.imbalance else "true count"
+
+    @property
+    def sits_out(self) -> bool:
+        return not all(bet for _, bet in self.system.ramp)
+
+    def chips_at(self, count: int) -> int:
+        """Its bet on each hand, within the table's limit."""
+        chips = round(self.strategy.bet_at(count) * self.rules.min_bet)
+        return min(chips, self.rules.max_bet or limits.BET)
+
+    def money(self, chips: float) -> str:
+        return f"{self.currency}{chips:,.0f}"
+
+
+def plan_of_system(system: CountingSystem, rules: Rules) -> Plan:
+    """What it plays in this game, with no habits."""
+    return Plan(rules=rules, system=suited(system, rules))
+
+
+_PARSERS: dict[str, Any] = {
+    "bankroll": lambda value: parse_money(value, "bankroll", 1, limits.CHIPS),
+    "risk": lambda value: parse_number(value, "risk", 1e-12, 1),
+    "others": lambda value: parse_whole(value, "others", 0, limits.SEATS - 1),
+    "rounds_per_hour": lambda value: parse_number(value, "rounds_per_hour", 1, 100_000),
+    "two_hands_from": parse_count,
+    "leave_below": parse_count,
+    "leave_minutes": lambda value: parse_number(value, "leave_minutes", 0, 600),
+    "currency": lambda value: currency_in(str(value)),
+}
+
+
+def looks_like_a_plan(path: StrPath) -> bool:
+    return isinstance(read_settings(path, version=10**6).get("system"), dict)
+
+
+def read_plan(path: StrPath) -> Plan:
+    if not looks_like_a_plan(path):
+        raise FileError(
+            f"{path} is no plan. Make one with: bj simulate --agent hi-lo --save-plan FILE"
+        )
+    written = read_settings(path, version=VERSION)
+    try:
+        settings = by_known_key(
+            written.items(), "key of a plan", ["ramp", "rules", "system", *_PARSERS]
+        )
+        if not isinstance(settings.get("rules"), dict) or "ramp" not in settings:
+            raise InputError("A plan needs a ramp, a [rules] table and a [system] table.")
+        if "ramp" in settings["system"]:
+            raise InputError("A plan's ramp goes above [rules], and not in [system].")
+        rules = load_rules(settings.pop("rules"))
+        ramp = ramp_in_minimum_bets(settings.pop("ramp"), rules.min_bet)
+        system = dataclasses.replace(system_from(settings.pop("system"), "your system"), ramp=ramp)
+        own = {key: _PARSERS[key](value) for key, value in settings.items()}
+        return Plan(rules=rules, system=system, **own)
+    except InputError as error:
+        raise FileError(f"{path}: {error}") from None
+
+
+def write_plan(plan: Plan, path: StrPath, *, overwrite: bool) -> None:
+    settings = {
+        "version": VERSION,
+        "ramp": ramp_as_typed(plan.system.ramp, plan.rules.min_bet, plan.currency),
+    }
+    settings |= {key: getattr(plan, key) for key in _PARSERS}
+    lines = [
+        (
+            "# A counter's plan. Give it with --plan to bj simulate, indices, chart, play, "
+            "drill or web."
+        ),
+        *(
+            f"{key} = {json.dumps(value, ensure_ascii=False)}"
+            for key, value in settings.items()
+            if value not in (None, "")
+        ),
+        "",
+        "[rules]",
+        *(
+            line
+            for line in rules_as_toml(plan.rules).splitlines()
+            if not line.startswith("version")
+        ),
+        "",
+        system_as_toml(plan.system, within="system"),
+    ]
+    write_atomically(path, "\n".join(lines), overwrite=overwrite)

@@ -1,0 +1,162 @@
+"""Practice at keeping a count, at turning it into a true count, and at betting by it."""
+
+import random
+from dataclasses import dataclass
+
+from bj_agents.plans import Plan
+from bj_agents.sheets import ROUNDED
+from bj_agents.trainer.progress import Progress
+from bj_agents.trainer.scorecard import Score
+from bj_env import limits
+from bj_env.errors import InputError
+from bj_env.game.strategy_agent import true_count
+from bj_env.rules.cards import NEW_DECK, Card
+
+CARDS_AT_A_TIME = 4  # in the deck drill
+
+
+@dataclass(frozen=True, kw_only=True)
+class Question:
+    facts: str
+    asks: str
+    right: float
+    truth: str  # what is said once it is answered
+    tolerance: float = 0.005
+    cards: tuple[Card, ...] = ()  # to be shown in turn
+    discarded: int = 0  # cards in the tray, to be pictured
+
+
+class CountDrill:
+    """It waits for a number, until it `is_over`."""
+
+    name: str
+
+    def __init__(
+        self, plan: Plan, seed: int, progress: Progress | None, length: int | None = None
+    ) -> None:
+        self.plan = plan
+        self.score = Score()
+        self.notice = ""
+        self._progress = progress
+        self._length = length
+        self._random = random.Random(seed)
+        self.question = self._new_question()
+
+    @property
+    def is_over(self) -> bool:
+        return self.score.asked == self._length
+
+    def answer(self, number: float, seconds: float | None = None) -> None:
+        """`seconds` are those that the cards took, if they were timed."""
+        question = self.question
+        is_right = abs(number - question.right) <= question.tolerance
+        self.score.add(is_right=is_right)
+        self.notice = f"{'Right' if is_right else 'No'}: {question.truth}."
+        if seconds is not None:
+            self.notice += f" {len(question.cards)} cards in {seconds:.1f} seconds."
+        if self._progress is not None:
+            self._progress.note(self.name, is_right)
+        self.question = self._new_question()
+
+    def summary(self) -> list[str]:
+        return [self.notice, str(self.score)]
+
+    def _new_question(self) -> Question:
+        raise NotImplementedError
+
+    def _counting(self, cards: list[Card], facts: str) -> Question:
+        system = self.plan.system
+        count = sum(
+            system.tags[card.value - 1]
+            + system.red_excess[card.value - 1] * (1 if card.is_red else -1)
+            for card in cards
+        )
+        truth = f"the count was {count:+zg}"
+        return Question(
+            facts=facts, asks="The running count", right=count, truth=truth, cards=tuple(cards)
+        )
+
+    def _check_for_decks(self) -> None:
+        if self.plan.rules.is_infinite:
+            raise InputError("An infinite deck has no decks left to judge. Set decks.")
+
+
+class TrueCountDrill(CountDrill):
+    name = "true-count"
+
+    def _new_question(self) -> Question:
+        system = self.plan.system
+        rules = self.plan.rules
+        if system.imbalance or rules.is_infinite:
+            raise InputError(
+                "A true count needs a balanced system, such as hi-lo, and finite decks."
+            )
+        step = 13 if rules.decks <= 2 else 26
+        cards = self._random.randrange(step, int(52 * rules.decks), step)
+        running = round(self._random.gauss(0, 3.5) * cards / 52)
+        decks = f"{cards / 52:g}"
+        right = true_count(system, running, cards)
+        return Question(
+            facts=f"Running count {running:+d}, with {decks} decks left.",
+            asks=f"The true count, {ROUNDED[system.rounding]}",
+            right=right,
+            truth=f"{running:+d} / {decks} gives {right:+d}",
+        )
+
+
+class DeckDrill(CountDrill):
+    """A few cards are held back, or a balanced count would always come to 0."""
+
+    name = "deck"
+
+    def _new_question(self) -> Question:
+        cards = self._random.sample(NEW_DECK, 52 - self._random.randint(1, 4))
+        return self._counting(cards, "Count from 0. A few cards are held back.")
+
+
+class RunningCountDrill(CountDrill):
+    name = "running-count"
+
+    def _new_question(self) -> Question:
+        cards = self._random.sample([*NEW_DECK] * 6, self._random.randint(15, 25))
+        return self._counting(cards, "Count from 0, as the cards go by.")
+
+
+class TrayDrill(CountDrill):
+    name = "discard-tray"
+
+    def _new_question(self) -> Question:
+        self._check_for_decks()
+        size = int(52 * self.plan.rules.decks)
+        discarded = self._random.randint(size // 10, size * 85 // 100)
+        left = (size - discarded) / 52
+        tolerance = 0.25 if size <= 104 else 0.5
+        return Question(
+            facts=f"The shoe began with {size // 52} decks. These are the discards.",
+            asks=f"The decks left, to within {tolerance:g}",
+            right=left,
+            truth=f"{left:.2f} decks were left",
+            tolerance=tolerance,
+            discarded=discarded,
+        )
+
+
+class BetDrill(CountDrill):
+    name = "bets"
+
+    def _new_question(self) -> Question:
+        plan = self.plan
+        lowest = max(plan.system.ramp[0][0] - 1, -limits.COUNT)
+        count = self._random.randint(lowest, min(plan.system.ramp[-1][0] + 1, limits.COUNT))
+        chips = plan.chips_at(count)
+        does = f"bet {plan.money(chips)}" if chips else "sit out"
+        return Question(
+            facts=f"{plan.count_name.capitalize()} {count:+d}.",
+            asks="Your bet, or 0 to sit out" if plan.sits_out else "Your bet",
+            right=chips,
+            truth=f"at {count:+d} you {does}",
+        )
+
+
+COUNT_DRILLS = {each.name: each for each in (TrueCountDrill, DeckDrill, BetDrill)}
+PICTURE_DRILLS = {each.name: each for each in (RunningCountDrill, TrayDrill)}

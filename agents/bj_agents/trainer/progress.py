@@ -1,0 +1,152 @@
+"""A person's practice, kept in their data folder: a line of JSON for each answer.
+
+Lines are only ever appended, each in one write, so a crash or a second game loses none of them.
+"""
+
+import datetime
+import json
+import warnings
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import platformdirs
+
+from bj_agents.trainer.lessons import SOME_COUNT, Lesson, Repeats
+from bj_agents.trainer.scorecard import Score
+from bj_env import limits
+from bj_env.errors import FileError
+from bj_env.rules import Rules
+from bj_env.rules.actions import as_action
+from bj_env.rules.cards import parse_values
+from bj_env.rules.decisions import STATES
+from bj_env.text.files import explained, read_journal, write_atomically
+from bj_env.text.output import printable
+from bj_env.text.parsing import parse_whole
+from bj_env.text.settings import check_version, split_assignment
+
+VERSION = 2
+
+
+class Answer(NamedTuple):
+    day: str
+    drill: str  # "table" for a game
+    right: bool
+    lesson: Lesson | None  # the counting drills have none
+
+
+class Progress:
+    def __init__(self, folder: Path | None = None) -> None:
+        folder = folder or platformdirs.user_data_path("bj-env", appauthor=False)
+        self.path = folder / "progress.jsonl"
+        self._off_mark = folder / "progress-off"
+        self.last_game = folder / "last-game.jsonl"
+
+    @property
+    def is_on(self) -> bool:
+        return not self._off_mark.exists()
+
+    def switch(self, *, on: bool) -> None:
+        with explained("write", self._off_mark):
+            self._off_mark.parent.mkdir(parents=True, exist_ok=True)
+            if on:
+                self._off_mark.unlink(missing_ok=True)
+            else:
+                self._off_mark.touch()
+
+    def erase(self) -> None:
+        with explained("erase", self.path):
+            self.path.unlink(missing_ok=True)
+            self.last_game.unlink(missing_ok=True)
+
+    def keep_game(self, lines: Iterable[str]) -> bool:
+        """In place of the last one. As with `note`, a failure is only a warning."""
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(self.last_game, "".join(lines), overwrite=True)
+        except (OSError, FileError) as error:
+            warnings.warn(f"Cannot keep this game: {error}", stacklevel=1)
+            return False
+        return True
+
+    def note(self, drill: str, right: bool, lesson: Lesson | None = None) -> None:
+        """A folder that cannot be written gets a warning, and never stops the game."""
+        written: dict[str, object] = {"version": VERSION, "day": datetime.date.today().isoformat()}
+        written |= {"drill": drill, "cell": lesson.cell if lesson else "", "right": bool(right)}
+        if lesson is not None and lesson.rules is not None:
+            written["lesson"] = {
+                "rules": lesson.rules.differences(Rules()),
+                "state": lesson.state_index,
+                "cards": lesson.cards,
+                "move": lesson.move.word,
+                "count": lesson.count,
+                "adviser": lesson.adviser,
+            }
+        # The line end comes first, so that a line torn by a crash cannot spoil this one.
+        line = "\n" + json.dumps(written)
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with self.path.open("ab", buffering=0) as file:
+                file.write(line.encode())
+        except OSError as error:
+            warnings.warn(f"Cannot keep your progress in {self.path}: {error}.", stacklevel=1)
+
+    def answers(self) -> Iterator[Answer]:
+        if not self.path.is_file():
+            return
+        for written in read_journal(self.path, limits.RECORDING_BYTES):
+            check_version(written.get("version", VERSION), VERSION, self.path)
+            if written.keys() >= {"day", "drill", "cell", "right"}:
+                day = str(written["day"])
+                yield Answer(day, str(written["drill"]), written["right"] is True, _lesson(written))
+
+    def repeats(self) -> Repeats:
+        """What is still owed."""
+        repeats = Repeats()
+        for answer in self.answers():
+            if answer.lesson is not None:
+                repeats.note(answer.lesson, is_right=answer.right)
+        return repeats
+
+    def by_day(self) -> dict[tuple[str, str], Score]:
+        """By day and drill, in order."""
+        scores: dict[tuple[str, str], Score] = defaultdict(Score)
+        for answer in self.answers():
+            scores[answer.day, answer.drill].add(is_right=answer.right)
+        return dict(sorted(scores.items()))
+
+    def missed(self) -> dict[str, list[str]]:
+        """The cells that are still owed: without a count, and with one."""
+        owed = self.repeats().owed
+        return {
+            "basic": list(dict.fromkeys(each.cell for each in owed if not each.count)),
+            "deviations": list(dict.fromkeys(each.cell for each in owed if each.count)),
+        }
+
+
+def _lesson(written: dict[str, Any]) -> Lesson | None:
+    """Of version 1, or of a line that is damaged, only the cell is known."""
+    cell = printable(str(written["cell"]))
+    if not cell:
+        return None
+    try:
+        own = written["lesson"]
+        lesson = Lesson(
+            cell=cell,
+            rules=_rules(*own["rules"]),
+            state_index=parse_whole(own["state"], "state", 0, STATES - 1),
+            move=as_action(own["move"]),
+            count=printable(own["count"]),
+            adviser=printable(own["adviser"]),
+            cards=tuple(parse_values(own["cards"])),
+        )
+    except (LookupError, TypeError, ValueError, AttributeError):
+        return Lesson(cell=cell, count=SOME_COUNT if written["drill"] == "deviations" else "")
+    return lesson
+
+
+@lru_cache(maxsize=100)
+def _rules(*changes: str) -> Rules:
+    return Rules().replace(**dict(map(split_assignment, changes)))

@@ -1,0 +1,76 @@
+"""One decision, from the question to the move that is played."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from bj_agents.trainer.coach import Advice
+from bj_agents.trainer.recording import Advised, Choice
+from bj_env.errors import IllegalActionError
+from bj_env.rules.actions import Action
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    advice: Advice
+    choice: Choice
+
+    @property
+    def is_mistake(self) -> bool:
+        """By the first try."""
+        return self.choice.first not in self.advice.right
+
+    @property
+    def is_right(self) -> bool:
+        return not (self.is_mistake or self.choice.hinted)
+
+
+class Turn:
+    """`check_move` raises the reason why a move is illegal."""
+
+    def __init__(
+        self, advice: Advice, mode: str, check_move: Callable[[Action], None] | None = None
+    ) -> None:
+        self.advice = advice
+        self.warned: Action | None = None  # choosing it again plays it
+        self.message = ""  # the hint or the warning
+        self.comment = ""  # on the move that was played
+        self._mode = mode
+        self._check_move = check_move
+        self._first: Action | None = None
+        self._hinted = False
+
+    def hint(self) -> None:
+        self.take_help()
+        self.message = self.advice.hint
+
+    def take_help(self) -> None:
+        """Such as a look at the chart."""
+        self._hinted = self._hinted or self._first is None
+
+    def choose(self, move: Action) -> Decision | None:
+        """None if the coach warns against it first.
+
+        Raises:
+            IllegalActionError: It is not allowed now. Nothing changes.
+        """
+        advice = self.advice
+        if move not in advice.view.legal_actions:
+            if self._check_move is not None:
+                self._check_move(move)
+            raise IllegalActionError(f"Cannot {move.word} now.")
+        self._first = move if self._first is None else self._first
+        if move not in advice.right and self._mode == "warn" and move != self.warned:
+            self.warned = move
+            self.message = f"{advice.objection(move)} Choose {move.word} again to play it anyway."
+            return None
+        if move != advice.move and move in advice.right and self._mode != "off":
+            self.comment = (
+                f"{advice.verdict} With these exact cards, to {move.word} is no worse: "
+                "either is right."
+            )
+        elif move not in advice.right and self._mode == "comment":
+            self.comment = advice.objection(move)
+        advised = Advised(
+            advice.move, advice.values, advice.count, advice.is_counting, advice.right
+        )
+        return Decision(advice, Choice(self._first, move, self._hinted, advised))
