@@ -4,13 +4,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: benchmark play lint quick test test-libraries
+.PHONY: benchmark play web lint quick test test-libraries test-web
 
 benchmark: $(VENV)/.installed
 	$(BIN)/bj benchmark $(ARGS)
 
 play: $(VENV)/.installed
 	$(BIN)/bj play $(ARGS)
+
+web: $(VENV)/.installed-web
+	$(BIN)/bj web $(ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
@@ -19,13 +22,19 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/lint-imports
 
 quick: lint
-	$(BIN)/pytest -n 2 --dist worksteal -m "not slow and not libraries" $(ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal -m "not slow and not libraries and not browser" $(ARGS)
 
 test: lint
-	$(BIN)/pytest -n 2 --dist worksteal -m "not libraries" $(ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal -m "not libraries and not browser" $(ARGS)
 
 test-libraries: $(VENV)/.installed-dev-libraries
 	$(BIN)/pytest -n 2 --dist worksteal -m libraries $(ARGS)
+
+test-web: $(VENV)/.installed-dev-web node_modules
+	scripts/install_chromium.sh $(BIN)
+	npx eslint .
+	npx prettier --check agents/bj_agents/web/static
+	$(BIN)/pytest -n 2 --dist worksteal -m browser tests/browser $(ARGS)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "bj-env needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
@@ -42,4 +51,16 @@ $(VENV)/.installed-dev: pyproject.toml | $(BIN)/python
 
 $(VENV)/.installed-dev-libraries: $(VENV)/.installed-dev
 	$(BIN)/python -m pip install --quiet $(PIP_ARGS) -e ".[dev-libraries]"
+	touch $@
+
+$(VENV)/.installed-web: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet $(PIP_ARGS) -e ".[web]"
+	touch $@ $(VENV)/.installed
+
+$(VENV)/.installed-dev-web: $(VENV)/.installed-dev
+	$(BIN)/python -m pip install --quiet $(PIP_ARGS) -e ".[dev-web]"
+	touch $@
+
+node_modules: package.json
+	npm install --no-package-lock --no-audit --no-fund
 	touch $@

@@ -26,7 +26,12 @@ SWEEP_ROWS = 1_000
 AGENTS = 100
 QUESTIONS = 100_000
 CLIENTS = 1_024  # of one server, at once
+BROWSERS = 200  # of the owner's, and as many guests in a challenge
+WEB_ROUNDS = 2_000  # of one game in a browser
+CHALLENGE_ROUNDS = 500
+NAME_LENGTH = 24  # of a guest
 
+REQUEST_BYTES = 16 * 1_024  # from a page
 SETTINGS_BYTES = MEGABYTE  # rules, charts and counting systems
 KEY_PARTS = 8  # of a dotted key in TOML
 WORKBOOK_BYTES = 16 * MEGABYTE  # unpacked

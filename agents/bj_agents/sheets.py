@@ -13,7 +13,7 @@ from bj_env.rules.cards import value_name
 from bj_env.rules.decisions import ROW_NAMES
 from bj_env.solver.indices import landmarks
 from bj_env.strategy.chart import PRINTED_UPS
-from bj_env.text.output import printable
+from bj_env.text.output import printable, signed
 
 ORDER = (
     "Decide on splitting first, then on surrender, then on the rest. Where there is no index, play "
@@ -52,7 +52,7 @@ def counts_in_words(plan: Plan) -> str:
         "pivot": "the pivot is",
     }
     marks = landmarks(plan.system, plan.rules).items()
-    return "; ".join(f"{names[key]} {count:+zg}".replace("+0", "0") for key, count in marks) + "."
+    return "; ".join(f"{names[key]} {signed(count)}" for key, count in marks) + "."
 
 
 def how_to_count(plan: Plan) -> str:
@@ -76,10 +76,10 @@ def habits_in_words(plan: Plan) -> list[str]:
         points = plan.system.ace_side_count
         habits.append(f"For bets, add {points:g} for each ace above the unseen cards' share.")
     if plan.two_hands_from is not None:
-        habits.append(f"Play two hands from {plan.two_hands_from:+d}, each at that bet.")
+        habits.append(f"Play two hands from {signed(plan.two_hands_from)}, each at that bet.")
     if plan.leave_below is not None:
         habits.append(
-            f"Leave for a new shoe below {plan.leave_below:+d}, which takes "
+            f"Leave for a new shoe below {signed(plan.leave_below)}, which takes "
             f"{plan.leave_minutes:g} minutes."
         )
     return habits
@@ -93,11 +93,11 @@ def ramp_steps(plan: Plan) -> list[tuple[str, str]]:
         first, *more = group
         last = more[-1] if more else first
         if first == counts[0]:
-            label = "any" if last == counts[-1] else f"{last:+d} or less"
+            label = "any" if last == counts[-1] else f"{signed(last)} or less"
         elif last == counts[-1]:
-            label = f"{first:+d} or more"
+            label = f"{signed(first)} or more"
         else:
-            label = f"{first:+d} to {last:+d}" if more else f"{first:+d}"
+            label = f"{signed(first)} to {signed(last)}" if more else signed(first)
         steps.append((label, plan.money(chips) if chips else "sit out"))
     return steps
 
@@ -117,7 +117,7 @@ def ramp_lines(plan: Plan) -> list[str]:
 
 def index_in_words(play: Index) -> list[str]:
     hand = f"{play.hand.replace('_', ' ')} v {value_name(play.up)}"
-    return [hand, f"{play.index:+d}", play.at_or_above.word, play.below.word]
+    return [hand, signed(play.index), play.at_or_above.word, play.below.word]
 
 
 def _tag_lines(plan: Plan) -> list[str]:
@@ -129,12 +129,12 @@ def _tag_lines(plan: Plan) -> list[str]:
         tag = system.tags[value - 1]
         excess = system.red_excess[value - 1]
         cards += f"{value_name(value):>6}"
-        shown = "*" if excess else f"{tag:+g}" if tag else "0"
+        shown = "*" if excess else signed(tag)
         tags += f"{shown:>6}"
         if excess:
             notes.append(
-                f"* A red {value_name(value)} is {tag + excess:+zg}, and a black one "
-                f"{tag - excess:+zg}."
+                f"* A red {value_name(value)} is {signed(tag + excess)}, and a black one "
+                f"{signed(tag - excess)}."
             )
     return [cards, tags, *notes]
 
@@ -152,7 +152,8 @@ def _as_a_grid(indices: list[Index]) -> Iterator[str]:
     for play in indices:
         if play.hand == "insurance":
             yield (
-                f"Insurance: {play.at_or_above.word} from {play.index:+d}, else {play.below.word}."
+                f"Insurance: {play.at_or_above.word} from {signed(play.index)}, else "
+                f"{play.below.word}."
             )
     yield _KEY
     yield " " * 8 + "".join(f"{value_name(up):>7}" for up in PRINTED_UPS)
@@ -160,7 +161,7 @@ def _as_a_grid(indices: list[Index]) -> Iterator[str]:
         by_up = defaultdict(list)
         for play in sorted(plays, key=lambda play: -play.stage):
             by_up[play.up].append(
-                f"{play.index:+d}{_LETTERS[play.at_or_above]}/{_LETTERS[play.below]}"
+                f"{signed(play.index)}{_LETTERS[play.at_or_above]}/{_LETTERS[play.below]}"
             )
         if hand != "insurance":
             for cells in zip_longest(*(by_up[up] for up in PRINTED_UPS), fillvalue=""):

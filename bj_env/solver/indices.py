@@ -83,12 +83,17 @@ def with_ramp_for(system: CountingSystem, rules: Rules) -> CountingSystem:
 
 
 def _edges_by_count(system: CountingSystem, rules: Rules) -> Floats:
-    """Roughly, and never falling. A count that does not come up is as its nearest that does."""
+    """Roughly, and never falling."""
+    return solve(rules).basic_ev + _EDGE_PER_Z_COUNT * _z_counts_by_count(system, rules)
+
+
+@lru_cache(maxsize=32)
+def _z_counts_by_count(system: CountingSystem, rules: Rules) -> Floats:
+    """The mean of each. A count that does not come up is as its nearest that does."""
     probabilities = _probabilities_at(system, rules)
     comes_up = probabilities.sum(axis=1) > 1e-7
     z_counts = probabilities[comes_up] @ _Z_COUNTS / probabilities[comes_up].sum(axis=1)
-    z_counts = np.maximum.accumulate(np.interp(COUNTS, COUNTS[comes_up], z_counts))
-    return np.asarray(solve(rules).basic_ev + _EDGE_PER_Z_COUNT * z_counts)
+    return np.maximum.accumulate(np.interp(COUNTS, COUNTS[comes_up], z_counts))
 
 
 @lru_cache(maxsize=32)
@@ -162,6 +167,12 @@ def landmarks(system: CountingSystem, rules: Rules) -> dict[str, float]:
         "key_count": int(key),
         "pivot": start + system.imbalance * rules.decks,
     }
+
+
+def typical_shoe(system: CountingSystem, rules: Rules, count: int) -> Floats:
+    """The cards of each value in half a shoe, at this count or the nearest that comes up."""
+    z_count = _z_counts_by_count(system, rules)[count - COUNTS[0]]
+    return _deck_at(_scaled_tags(system), z_count) * rules.decks / 2
 
 
 def _scaled_tags(system: CountingSystem) -> Floats:

@@ -99,3 +99,8 @@ def interval(
     if margin is None:
         return f"{shown} ± ?"
     return f"{shown} ± {math.ceil(scale * margin * 10**digits) / 10**digits:,.{digits}f}"
+
+
+def signed(count: float) -> str:
+    """As counters write it: +2, 0 or -1.5."""
+    return f"{count:+g}" if count else "0"

@@ -32,12 +32,12 @@ def random_flags(rng):
 def indices_on(sheet):
     """(hand, up, index, the move from there, the move below), from its list or its grid."""
     for hand, up, index, high, low in re.findall(
-        r"^(\w+ \w+) v (\w) +([+-]\d+)  (\w+) +(\w+)$", sheet, re.M
+        r"^(\w+ \w+) v (\w) +([+-]?\d+)  (\w+) +(\w+)$", sheet, re.M
     ):
         yield hand.replace(" ", "_"), up, int(index), Action[high.upper()], Action[low.upper()]
     for line in sheet.splitlines():
         for place, up in enumerate(PRINTED_UPS):
-            if cell := re.fullmatch(r" *([+-]\d+)(\w)/(\w)", line[8 + 7 * place : 15 + 7 * place]):
+            if cell := re.fullmatch(r" *([+-]?\d+)(\w)/(\w)", line[8 + 7 * place : 15 + 7 * place]):
                 hand = line[:8].strip().replace(" ", "_")
                 yield hand, value_name(up), int(cell[1]), LETTERS[cell[2]], LETTERS[cell[3]]
 

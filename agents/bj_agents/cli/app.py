@@ -12,7 +12,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from bj_agents.cli import analyze, benchmark, chart, exam, play, simulate, solve, train
+from bj_agents.cli import analyze, benchmark, chart, exam, play, simulate, solve, train, web
 from bj_agents.cli.options import grouped
 from bj_agents.cli.output import INTERRUPTED, remark, say
 from bj_env import __version__
@@ -49,6 +49,7 @@ def _options(
 
 for _command in (
     play.play,
+    web.web,
     play.watch,
     play.review,
     play.drill,

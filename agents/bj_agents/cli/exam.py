@@ -1,6 +1,5 @@
 """The commands for language models."""
 
-import socket
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
@@ -15,6 +14,7 @@ from bj_agents.cli.options import (
     Texts,
     Whole,
     chosen_rules,
+    listening_on,
     option,
     whole_option,
 )
@@ -221,17 +221,13 @@ def serve(
       bj serve --rules vegas --reward skill
     """
     rules = chosen_rules(rules_name, changes)
-    address = (host, port)
     require_extra("openenv", "openenv")
     import uvicorn
 
     from bj_env.language.server import make_app
 
     app = make_app(env, rules, reward, parse_seed(seed))
-    try:
-        listener = socket.create_server(address)
-    except OSError as error:
-        raise InputError(f"Cannot serve there: {error}. Try another --port or --host.") from None
+    listener = listening_on(host, port)
     if reward != "skill":
         remark("if a client may stop early, use --reward skill, under which that earns least.")
     remark(f"serving at http://{host}:{listener.getsockname()[1]} until Ctrl-C")

@@ -1,5 +1,6 @@
 """Options that several commands share. Numbers go through our parsers, so 1e8 and 75% work."""
 
+import socket
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
@@ -159,3 +160,13 @@ def given_plan(path: Text, **beside: object) -> "Plan | None":
     from bj_agents.plans import read_plan
 
     return read_plan(path)
+
+
+def listening_on(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except (OSError, TypeError) as error:  # the latter for a name that cannot be encoded
+        raise InputError(f"Cannot serve there: {error}. Try another --port or --host.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each reply waits 40 ms
+    return listener

@@ -6,9 +6,8 @@ from collections.abc import Callable
 from rich.text import Text
 
 from bj_agents.terminal.screen import Screen
-from bj_agents.trainer.turn import Turn
+from bj_agents.trainer.turn import Turn, question_of
 from bj_env.errors import InputError
-from bj_env.game.views import format_chips
 from bj_env.rules.actions import BY_WORD, Action, Phase
 from bj_env.strategy.chart import Chart
 from bj_env.table import HandView, SeatView, View
@@ -102,11 +101,7 @@ def _menu(view: View, *, has_chart: bool) -> Text:
     question = ""
     keys = {"y": "yes", "n": "no"}
     if view.phase == Phase.INSURING:
-        cost = format_chips(view.hand.stake / 2)
-        is_even_money = view.hand.is_blackjack and view.rules.blackjack_payout == 1.5
-        question = (
-            f"Even money (insurance for {cost})?  " if is_even_money else f"Insurance for {cost}?  "
-        )
+        question = f"{question_of(view)}  "
     elif _is_hit_or_stand(view):
         question = "Hit?  "
     else:

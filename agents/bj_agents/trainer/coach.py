@@ -21,6 +21,7 @@ from bj_env.solver import solve
 from bj_env.solver.solution import basic_moves
 from bj_env.strategy.chart import Chart
 from bj_env.table import Table, View, play_round, view_values
+from bj_env.text.output import signed
 
 BASIC = "Basic strategy"
 MODES = ("warn", "comment", "off")
@@ -165,7 +166,7 @@ class Coach:
         return solve(view.rules).chart_of(self.moves_at(self.count_at(view)))
 
     def _count_text(self, count: int) -> str:
-        return f"{self.plan.count_name} {count:+d}" if self.plan else ""
+        return f"{self.plan.count_name} {signed(count)}" if self.plan else ""
 
     def _indices(self, view: View) -> list[Index]:
         if self.plan is None or self.advisor is not self.plan.player:
@@ -175,7 +176,7 @@ class Coach:
     def _rule(self, view: View, move: Action, count: int) -> str:
         if indices := self._indices(view):
             rules = [
-                f"{each.at_or_above.word} from {each.index:+d}, else {each.below.word}"
+                f"{each.at_or_above.word} from {signed(each.index)}, else {each.below.word}"
                 for each in indices
             ]
             is_named = any(move in (each.at_or_above, each.below) for each in indices)
@@ -212,7 +213,7 @@ class Coach:
         does = f"bets {self.plan.money(right)}" if right else "sits this hand out"
         does = "leaves for a new shoe" if self.would_leave(view) else does
         who = self.name if self.is_strict else "the system"
-        return f"At a count of {counts(self.plan.strategy, view).to_bet:+d}, {who} {does}"
+        return f"At a count of {signed(counts(self.plan.strategy, view).to_bet)}, {who} {does}"
 
 
 def basic_coach(rules: Rules, mode: str = "off") -> Coach:

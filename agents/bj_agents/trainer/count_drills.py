@@ -11,6 +11,7 @@ from bj_env import limits
 from bj_env.errors import InputError
 from bj_env.game.strategy_agent import true_count
 from bj_env.rules.cards import NEW_DECK, Card
+from bj_env.text.output import signed
 
 CARDS_AT_A_TIME = 4  # in the deck drill
 
@@ -71,7 +72,7 @@ class CountDrill:
             + system.red_excess[card.value - 1] * (1 if card.is_red else -1)
             for card in cards
         )
-        truth = f"the count was {count:+zg}"
+        truth = f"the count was {signed(count)}"
         return Question(
             facts=facts, asks="The running count", right=count, truth=truth, cards=tuple(cards)
         )
@@ -97,10 +98,13 @@ class TrueCountDrill(CountDrill):
         decks = f"{cards / 52:g}"
         right = true_count(system, running, cards)
         return Question(
-            facts=f"Running count {running:+d}, with {decks} decks left.",
+            facts=(
+                f"Running count {signed(running)}, with {decks} "
+                f"deck{'' if float(decks) == 1 else 's'} left."
+            ),
             asks=f"The true count, {ROUNDED[system.rounding]}",
             right=right,
-            truth=f"{running:+d} / {decks} gives {right:+d}",
+            truth=f"{signed(running)} / {decks} gives {signed(right)}",
         )
 
 
@@ -151,10 +155,10 @@ class BetDrill(CountDrill):
         chips = plan.chips_at(count)
         does = f"bet {plan.money(chips)}" if chips else "sit out"
         return Question(
-            facts=f"{plan.count_name.capitalize()} {count:+d}.",
+            facts=f"{plan.count_name.capitalize()} {signed(count)}.",
             asks="Your bet, or 0 to sit out" if plan.sits_out else "Your bet",
             right=chips,
-            truth=f"at {count:+d} you {does}",
+            truth=f"at {signed(count)} you {does}",
         )
 
 

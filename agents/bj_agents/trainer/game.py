@@ -27,7 +27,7 @@ from bj_env.rules import Rules
 from bj_env.rules.actions import Action, Phase
 from bj_env.simulation.logs import GameLog
 from bj_env.table import Agent, CardDealt, Event, Shuffled, Table
-from bj_env.text.output import counted
+from bj_env.text.output import counted, signed
 from bj_env.text.parsing import parse_number, parse_whole
 
 MOST_CHIPS = 999_999
@@ -230,12 +230,12 @@ class Game:
         running, true, _ = counts(plan.strategy, self.view)
         if self.quiz_kind == "running":
             is_right = abs(answer - running) < 0.005
-            truth = f"{running:+zg}"
+            truth = signed(running)
         else:
             # Nobody sees the decks left exactly, so the nearest half deck is right too.
             by_eye = counts(plan.strategy._replace(deck_step=26), self.view).to_play
             is_right = answer in (true, by_eye)
-            truth = f"{true:+d} (running {running:+zg})"
+            truth = f"{signed(true)} (running {signed(running)})"
         self.quizzes.add(is_right=is_right)
         self.notice = f"{'Right' if is_right else 'No'}: the {self.quiz_kind} count was {truth}."
         self._open_betting()

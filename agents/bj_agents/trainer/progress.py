@@ -43,6 +43,7 @@ class Progress:
         self.path = folder / "progress.jsonl"
         self._off_mark = folder / "progress-off"
         self.last_game = folder / "last-game.jsonl"
+        self.games = folder / "games"  # from browsers, of which several may play at once
 
     @property
     def is_on(self) -> bool:
@@ -59,7 +60,8 @@ class Progress:
     def erase(self) -> None:
         with explained("erase", self.path):
             self.path.unlink(missing_ok=True)
-            self.last_game.unlink(missing_ok=True)
+            for game in (self.last_game, *self.games.glob("*.jsonl")):
+                game.unlink(missing_ok=True)
 
     def keep_game(self, lines: Iterable[str]) -> bool:
         """In place of the last one. As with `note`, a failure is only a warning."""

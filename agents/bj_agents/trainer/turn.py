@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from bj_agents.trainer.coach import Advice
 from bj_agents.trainer.recording import Advised, Choice
 from bj_env.errors import IllegalActionError
-from bj_env.rules.actions import Action
+from bj_env.game.views import format_chips
+from bj_env.rules.actions import Action, Phase
+from bj_env.table import View
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +24,15 @@ class Decision:
     @property
     def is_right(self) -> bool:
         return not (self.is_mistake or self.choice.hinted)
+
+
+def question_of(view: View) -> str:
+    """The dealer's offer of insurance, or nothing."""
+    if view.phase != Phase.INSURING:
+        return ""
+    cost = format_chips(view.hand.stake / 2)
+    is_even_money = view.hand.is_blackjack and view.rules.blackjack_payout == 1.5
+    return f"Even money (insurance for {cost})?" if is_even_money else f"Insurance for {cost}?"
 
 
 class Turn:

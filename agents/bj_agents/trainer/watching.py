@@ -25,7 +25,7 @@ class Watching:
     ) -> None:
         self.name = name
         self.player = player
-        self.message = ""
+        self.verdict = ""  # on the move that is about to be made
         self.move: Action | None = None
         self.values: dict[Action, float] = {}
         self.is_over = False
@@ -51,15 +51,17 @@ class Watching:
         self.view = table.view()
         self.values = view_values(self.view, counting=self.player.counts_cards)
         self.move = ask_move(self.player, self.view) if self.values else None
-        self.message = ""
+        self.verdict = ""
         if self.move is None:
             self._rounds += 1
             return
         loss = given_up(self.values, self.move)
-        verdict = f"which costs {loss:.1%} of the bet" if loss else "the best move"
-        self.message = (
-            f"{self.name} chooses {self.move.word}, {verdict}. {values_in_words(self.values)}"
-        )
+        worth = f"which costs {loss:.1%} of the bet" if loss else "the best move"
+        self.verdict = f"{self.name} chooses {self.move.word}, {worth}."
+
+    @property
+    def message(self) -> str:
+        return self.verdict and f"{self.verdict} {values_in_words(self.values)}"
 
     def summary(self) -> str:
         staked = (

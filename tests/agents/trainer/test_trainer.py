@@ -102,7 +102,7 @@ def test_a_plan_is_practised_with_its_habits():
     game = Game(seated_by_plan(setup, plan))
     game.bet(5)
     game.bet(5)
-    assert game.notice == "At a count of +0, your plan sits this hand out, not 5."
+    assert game.notice == "At a count of 0, your plan sits this hand out, not 5."
     while game.step == Step.MOVE:
         game.move(game.turn.advice.move)
     game.go_on()

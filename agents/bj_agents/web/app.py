@@ -1,0 +1,211 @@
+"""The web server: pages, their files, and one JSON request for each thing that a page asks."""
+
+import gc
+import json
+import time
+import warnings
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
+from starlette.routing import Route
+
+from bj_agents.trainer.coach import basic_coach, rehearse
+from bj_agents.trainer.game import Game, Setup
+from bj_agents.web.challenge import Challenge, last_challenge, start_challenge
+from bj_agents.web.guard import HEADERS, Door, is_from_another_site
+from bj_agents.web.owner import House, Owner
+from bj_agents.web.states import Json
+from bj_env import limits
+from bj_env.errors import BlackjackError, InputError
+from bj_env.rules import Rules
+
+_STATIC = Path(__file__).parent / "static"
+# Named outright, since a system's own table of types may be wrong for scripts.
+_MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_FILES = {
+    path.relative_to(_STATIC).as_posix(): path
+    for path in _STATIC.rglob("*")
+    if path.suffix in _MEDIA_TYPES
+}
+_OF_AN_OWNER = (
+    *("game_rules", "table", "table_chart", "recording", "drill"),
+    *("chart", "cell", "look_up", "watch", "agent_chart", "leaderboard"),
+)
+_NO_ENTRY = (
+    "This needs the link with its token. Open the one that bj web printed, or that you were sent."
+)
+
+Endpoint = Callable[[Request], Awaitable[Response]]
+
+
+class Server:
+    """`guests_host` is the name by which other machines reach it, or None if they cannot."""
+
+    def __init__(self, house: House, token: str, port: int, guests_host: str | None) -> None:
+        self._house = house
+        self._token = token
+        self._guests_host = guests_host
+        self._owners_door = Door("owner", port)
+        self._guests_door = Door("guest", port)
+        self._owners: dict[str, Owner] = {}
+        self._challenge: Challenge | None = None
+        self._preparing: Json | None = {"share": 0, "doing": "Starting"}
+        self.app = Starlette(
+            routes=[
+                Route("/", _guarded(self._owners_page)),
+                Route("/challenge", _guarded(self._guests_page)),
+                Route("/static/{name:path}", _guarded(self._file)),
+                Route("/api/{name}", _guarded(self._owners_request), methods=["POST"]),
+                Route("/challenge/api", _guarded(self._guests_request), methods=["POST"]),
+            ]
+        )
+
+    def prepare(self) -> None:
+        """Compile and solve, so that no move waits for it. Meanwhile pages show how far it is."""
+        house = self._house
+        stages: dict[str, Callable[[], object]] = {
+            "Compiling the table. Only the first start takes long": lambda: rehearse(Rules()),
+            "Solving the game": lambda: _play_a_hand(house.first_rules()),
+            "Opening the last challenge": self._open_last_challenge,
+        }
+        for place, (doing, stage) in enumerate(stages.items(), 1):
+            self._preparing = {"share": place / (len(stages) + 1), "doing": doing}
+            try:
+                stage()
+            except BlackjackError as error:
+                warnings.warn(str(error), stacklevel=1)
+        gc.freeze()  # or a collection would search all that was loaded, while a move waits
+        self._preparing = None
+
+    def _open_last_challenge(self) -> None:
+        self._challenge = last_challenge(self._house.folder / "challenges", self._house.roster)
+
+    @property
+    def _guests_token(self) -> str | None:
+        return self._challenge.token if self._challenge else None
+
+    async def _owners_page(self, request: Request) -> Response:
+        page = FileResponse(_STATIC / "owner.html")
+        return page if self._owners_door.admit(request, page, self._token) else _refusal(_NO_ENTRY)
+
+    async def _guests_page(self, request: Request) -> Response:
+        if self._preparing:
+            return PlainTextResponse("The table is opening. One moment.", 503, {"Refresh": "2"})
+        page = FileResponse(_STATIC / "guest.html")
+        is_in = self._guests_door.admit(request, page, self._guests_token)
+        return page if is_in else _refusal("This challenge is closed, or its link is not whole.")
+
+    async def _file(self, request: Request) -> Response:
+        is_owner = self._owners_door.browser_of(request, self._token)
+        if not (is_owner or self._guests_door.browser_of(request, self._guests_token)):
+            return _refusal(_NO_ENTRY)
+        path = _FILES.get(request.path_params["name"])
+        return (
+            FileResponse(path, media_type=_MEDIA_TYPES[path.suffix])
+            if path
+            else _refusal("No such file.", 404)
+        )
+
+    async def _owners_request(self, request: Request) -> Response:
+        browser = self._owners_door.browser_of(request, self._token)
+        name = request.path_params["name"]
+        if browser is None:
+            return _refusal(_NO_ENTRY)
+        if name not in (*_OF_AN_OWNER, "challenge"):
+            return _refusal("No such request.", 404)
+        return await self._answer(request, lambda given: self._ask_owner(browser, name, given))
+
+    async def _guests_request(self, request: Request) -> Response:
+        if self._preparing:
+            return JSONResponse({"preparing": self._preparing})
+        challenge = self._challenge
+        browser = self._guests_door.browser_of(request, self._guests_token)
+        if challenge is None or browser is None:
+            return _refusal("This challenge is closed.")
+        return await self._answer(request, lambda given: challenge.for_a_guest(browser, given))
+
+    async def _answer(self, request: Request, ask: Callable[[Json], Json]) -> Response:
+        """A user's mistake is an answer like any other, which the page shows."""
+        if self._preparing:
+            return JSONResponse({"preparing": self._preparing})
+        if request.headers.get("content-type") != "application/json":
+            return _refusal("Send JSON.", 415)
+        body = b""
+        async for part in request.stream():
+            body += part
+            if len(body) > limits.REQUEST_BYTES:
+                return _refusal(f"A request may be {limits.REQUEST_BYTES:,} bytes at most.", 413)
+        try:
+            given = json.loads(body)
+            # Half a character could not be sent back.
+            json.dumps(given, ensure_ascii=False).encode()
+        except (ValueError, RecursionError):
+            given = None
+        if not isinstance(given, dict):
+            return _refusal("Send a JSON object.", 400)
+        try:
+            return JSONResponse(await run_in_threadpool(ask, given))
+        except BlackjackError as error:
+            return JSONResponse({"error": str(error)})
+
+    def _ask_owner(self, browser: str, name: str, given: Json) -> Json:
+        if browser not in self._owners:
+            if len(self._owners) >= limits.BROWSERS:
+                raise InputError(f"{limits.BROWSERS} browsers have games here. Start bj web again.")
+            self._owners.setdefault(browser, Owner(self._house))
+        owner = self._owners[browser]
+        if name == "challenge":
+            return self._run_challenge(owner, given)
+        answer: Json = getattr(owner, name)(given)
+        return answer
+
+    def _run_challenge(self, owner: Owner, given: Json) -> Json:
+        house = self._house
+        if given.get("do") == "start" and self._challenge is None:
+            self._challenge = start_challenge(
+                house.folder / "challenges", owner.rules, given.get("rounds"), house.roster
+            )
+        elif given.get("do") == "close" and self._challenge is not None:
+            self._challenge.close()
+            self._challenge = None
+        challenge = self._challenge and self._challenge.for_the_owner()
+        return {"game": str(owner.rules), "host": self._guests_host, "challenge": challenge}
+
+
+def _play_a_hand(rules: Rules) -> None:
+    """With a hint, which needs the most of the solver."""
+    rehearse(rules)
+    game = Game(
+        Setup(
+            rules=rules,
+            coach=basic_coach(rules),
+            cards="8 6 8 T",
+            bet=rules.min_bet,
+            chips=10 * rules.min_bet,
+        )
+    )
+    game.hint()
+
+
+def _guarded(endpoint: Endpoint) -> Endpoint:
+    async def guarded(request: Request) -> Response:
+        started = time.perf_counter()
+        if is_from_another_site(request):
+            response = _refusal("Requests from other sites are refused.")
+        else:
+            response = await endpoint(request)
+        response.headers.update(HEADERS)
+        response.headers["Server-Timing"] = (
+            f"answer;dur={1000 * (time.perf_counter() - started):.2f}"
+        )
+        return response
+
+    return guarded
+
+
+def _refusal(reason: str, status: int = 403) -> Response:
+    return PlainTextResponse(reason, status)

@@ -1,0 +1,215 @@
+import { button, fill, h, main, panel, speak, table } from "../dom.js";
+import { card, felt, inWords, message, moveButtons } from "../felt.js";
+import { named, preference, preferences } from "../preferences.js";
+import { activity, pause } from "../server.js";
+import { numberForm } from "../sitting.js";
+
+const MENU = {
+  "Playing the hand": [
+    ["all", "Everything", "Any hand, and whatever you have missed"],
+    ["hard", "Hard totals", "When to stand, hit and double"],
+    ["soft", "Soft totals", "Hands with an ace as 11"],
+    ["pairs", "Pairs", "When to split"],
+    ["insurance", "Insurance", "Against an ace"],
+    ["review", "Last game", "Its mistakes, with the same cards"],
+  ],
+  Counting: [
+    ["running-count", "Running count", "Cards go by at a speed that you set"],
+    ["deck", "Count a deck", "Against the clock"],
+    ["discard-tray", "Discard tray", "Judge the decks that are left"],
+    ["true-count", "True count", "From the running count"],
+    ["bets", "Bets", "Your bet at each count"],
+    ["deviations", "Deviations", "Where the count changes the move"],
+  ],
+};
+const SPEEDS = [
+  [2000, "A card in 2 seconds"],
+  [1000, "A card a second"],
+  [500, "2 cards a second"],
+  [333, "3 cards a second"],
+];
+
+export function drillsScreen(visit) {
+  const drill = activity("/api/drill", visit, draw);
+
+  function draw(state) {
+    const send = drill.send;
+    if (state.kind === "menu") return drawMenu(state, send);
+    const back = button("All drills", () => send("stop"), {
+      keys: ["q"],
+      kind: state.kind === "over" ? "main" : "",
+    });
+    if (state.kind === "over") {
+      return fill(
+        main,
+        h("h1", {}, "All done"),
+        panel(
+          "",
+          state.summary.map((line) => h("p", {}, line)),
+          back,
+        ),
+      );
+    }
+    const body = state.kind === "hand" ? handQuestion(state, send) : countQuestion(state, send);
+    return fill(
+      main,
+      h(
+        "div.sitting",
+        {},
+        h("h1.unseen", {}, "A drill"),
+        h("p.status", {}, h("b", {}, state.score), state.system),
+        body,
+        h("div.aside", {}, back),
+      ),
+    );
+  }
+
+  drill.load();
+}
+
+function drawMenu(state, send) {
+  const tile = ([kind, title, about]) =>
+    h(
+      "button.tile",
+      { type: "button", onclick: () => send("start", { kind, system: preferences.system }) },
+      h("b", {}, title),
+      h("small", {}, about),
+    );
+  const system =
+    !state.hasPlan &&
+    h("div.fields", {}, preference("Counting system", "system", named(state.systems)));
+  const days = state.days.length
+    ? table("Progress", ["Day", "Drill", "Asked", "Right"], state.days)
+    : h("p", {}, "There is none yet.");
+  fill(
+    main,
+    h("h1", {}, "Drills"),
+    h(
+      "p.lead",
+      {},
+      state.hasPlan ? "By your plan, at " : "For ",
+      h("a", { href: "#game" }, state.game),
+      ". What you miss comes back.",
+    ),
+    Object.entries(MENU).map(([title, kinds]) =>
+      panel(title, h("div.tiles", {}, kinds.map(tile)), title === "Counting" && system),
+    ),
+    panel(
+      "Your progress",
+      state.isKept ? days : h("p", {}, "It is not being kept."),
+      state.missed.length > 0 && h("p", {}, h("b", {}, "To practise: "), state.missed.join(", ")),
+    ),
+  );
+}
+
+function handQuestion(state, send) {
+  const turn = state.turn;
+  const said = state.correction
+    ? message(state.correction, "warning")
+    : turn.message
+      ? message(turn.message, "hint")
+      : message(state.notice);
+  const answers = state.correction
+    ? h(
+        "div.row",
+        {},
+        button("Go on", () => send("go-on"), { kind: "main" }),
+      )
+    : [
+        turn.question && h("p.question", {}, turn.question),
+        h("div.row", {}, moveButtons(turn, send)),
+        h(
+          "div.row.help",
+          {},
+          button("Hint", () => send("hint"), { keys: ["?"], id: "hint" }),
+        ),
+      ];
+  speak(said.textContent, !state.correction && [state.score, inWords(state.felt)]);
+  return [felt(state.felt), h("div.controls", {}, answers, said)];
+}
+
+function countQuestion(state, send) {
+  const picture = h(
+    "div.felt.stage",
+    {},
+    h("p.facts", {}, state.facts),
+    state.tray ? tray(state.tray) : null,
+  );
+  const controls = h("div.controls");
+  const askFor = (seconds) =>
+    fill(
+      controls,
+      numberForm(state.asks, (value) => send("number", { value, seconds })),
+      message(""),
+    );
+  const show = (cards) => {
+    fill(
+      picture,
+      h(
+        "div.cards.spread",
+        {},
+        cards.map((each) => card(each, { isNew: true })),
+      ),
+    );
+    speak(cards.map((each) => each.name).join(", "));
+  };
+  const finish = (seconds) => {
+    fill(picture, h("p.facts", {}, "That was the last card."));
+    askFor(seconds);
+    controls.querySelector("input").focus();
+  };
+
+  async function atASpeed() {
+    fill(controls, message(""));
+    for (const each of state.cards) {
+      if (!picture.isConnected) return;
+      show([each]);
+      await pause(preferences.speed);
+    }
+    finish();
+  }
+
+  function byHand(from = 0, started = performance.now()) {
+    if (from >= state.cards.length) return finish((performance.now() - started) / 1000);
+    show(state.cards.slice(from, from + state.atATime));
+    const more = button("More", () => byHand(from + state.atATime, started), {
+      kind: "main",
+      id: "more",
+    });
+    return fill(
+      controls,
+      h("div.row", {}, more),
+      message(`${from} of ${state.cards.length} counted.`),
+    );
+  }
+
+  speak(state.notice, state.facts);
+  if (state.cards.length === 0) {
+    controls.append(
+      numberForm(state.asks, (value) => send("number", { value })),
+      message(state.notice),
+    );
+  } else {
+    const isTimed = state.atATime === 1;
+    const start = button("Start", isTimed ? atASpeed : () => byHand(), { kind: "main" });
+    controls.append(
+      h("div.row", {}, isTimed && preference("Speed", "speed", SPEEDS), start),
+      message(state.notice),
+    );
+  }
+  return [picture, controls];
+}
+
+function tray({ cards, of }) {
+  const filled = Math.round((100 * cards) / of);
+  const stack = (size) => h("div.stack", { "--share": size / of });
+  return h(
+    "div.trays",
+    {
+      role: "img",
+      "aria-label": `A tray that would hold the whole shoe, ${filled}% full, beside one deck`,
+    },
+    h("div", {}, h("div.tray", {}, stack(cards)), "Discards"),
+    h("div", {}, h("div.tray.plain", {}, stack(52)), "One deck"),
+  );
+}

@@ -1,0 +1,88 @@
+import { field, fill, h, main, panel, select, speak } from "../dom.js";
+import { ask } from "../server.js";
+
+const percent = (share) => `${Math.abs(100 * share).toFixed(3)}%`;
+
+export function gameScreen(visit) {
+  let shown = null;
+
+  async function change(given) {
+    const state = (await ask("/api/game_rules", given)) ?? shown;
+    if (state && !visit.aborted) draw(state, shown ? state.houseEdge - shown.houseEdge : 0);
+    shown = state;
+  }
+
+  function preset(name, isChosen, given) {
+    return h(
+      "button.pill",
+      {
+        type: "button",
+        id: `preset-${name}`,
+        "aria-pressed": String(isChosen),
+        onclick: () => change(given),
+      },
+      isChosen && "✓ ",
+      name,
+    );
+  }
+
+  function ruleField({ rule, label, choices }) {
+    const pairs = choices.map((each) => [each.value, each.label]);
+    return field(
+      label,
+      select(rule, pairs, choices.find((each) => each.isChosen).value, (value) =>
+        change({ rule, value }),
+      ),
+    );
+  }
+
+  function draw(state, rise) {
+    const whose = state.houseEdge < 0 ? "Your edge" : "House edge";
+    const moved =
+      Math.abs(rise) > 5e-6 && `${percent(rise)} ${rise > 0 ? "worse" : "better"} for you`;
+    const presets = state.presets.map(({ name, isChosen }) =>
+      preset(name, isChosen && !state.plan?.isChosen, { preset: name }),
+    );
+    fill(
+      main,
+      h("h1", {}, "The game"),
+      h(
+        "div.edge",
+        {},
+        h("span", {}, whose),
+        h("b", {}, percent(state.houseEdge)),
+        h("small", {}, moved || "exact, with basic strategy"),
+      ),
+      panel(
+        "Presets",
+        h(
+          "div.pills",
+          {},
+          state.plan && preset("your plan", state.plan.isChosen, { plan: true }),
+          presets,
+        ),
+        h("p", {}, state.words),
+        h(
+          "p.quiet",
+          {},
+          "Your choice is remembered. A game or a drill that is under way keeps its own rules.",
+        ),
+      ),
+      state.sheet &&
+        panel(
+          "Your plan's sheet",
+          h("pre.scrolls", { tabindex: 0, role: "region", "aria-label": "The sheet" }, state.sheet),
+        ),
+      h(
+        "div.columns",
+        {},
+        state.groups.map((group) =>
+          panel(group.title, h("div.fields", {}, group.fields.map(ruleField))),
+        ),
+      ),
+    );
+    speak(`${whose} ${percent(state.houseEdge)}.`, moved);
+  }
+
+  change({});
+}

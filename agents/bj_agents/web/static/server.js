@@ -1,0 +1,88 @@
+// Asks the server, and says plainly when it is busy, refuses, or cannot be reached.
+
+const trouble = document.querySelector("#trouble");
+const working = document.querySelector("#working");
+const PATIENCE = 400;
+const RETRY = 1500;
+
+export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+export function complain(message) {
+  trouble.textContent = message;
+  trouble.hidden = !message;
+}
+
+function showWork(doing, share) {
+  working.hidden = false;
+  working.firstElementChild.textContent = `${doing}…`;
+  if (share === undefined) working.lastElementChild.removeAttribute("value");
+  else working.lastElementChild.value = share;
+}
+
+/** The answer, or null if it was refused. An answer that is sent again is never taken twice. */
+export async function ask(address, given = {}, { isQuiet = false } = {}) {
+  const timer = isQuiet ? 0 : setTimeout(() => showWork("Working it out"), PATIENCE);
+  try {
+    for (let wasLost = false; ;) {
+      const response = await post(address, given);
+      if (response === null) {
+        clearTimeout(timer);
+        wasLost = true;
+        complain("The connection to the table is lost. Finished rounds are kept. Trying again…");
+        await pause(RETRY);
+        continue;
+      }
+      const answer = response.ok ? await response.json() : { error: await response.text() };
+      if (answer.preparing) {
+        clearTimeout(timer);
+        showWork(answer.preparing.doing, answer.preparing.share);
+        await pause(PATIENCE);
+        continue;
+      }
+      if (answer.error || wasLost || !isQuiet) complain(answer.error ?? "");
+      return answer.error ? null : answer;
+    }
+  } finally {
+    clearTimeout(timer);
+    if (!isQuiet) working.hidden = true;
+  }
+}
+
+function post(address, given) {
+  const headers = { "Content-Type": "application/json" };
+  return fetch(address, { method: "POST", headers, body: JSON.stringify(given) }).catch(() => null);
+}
+
+/** Something on the server that takes one answer at a time. `visit` ends when its screen is left. */
+export function activity(address, visit, draw) {
+  let state = null;
+  let isWaiting = false;
+
+  async function exchange(given) {
+    if (isWaiting) return;
+    isWaiting = true;
+    const next = await ask(address, given);
+    isWaiting = false;
+    if (!next || visit.aborted) return;
+    if (next.wasStale) complain("This had moved on in another tab. Here is where it stands.");
+    const isNews = !state || !next.at || next.at !== state.at;
+    const before = given.do && !next.wasStale ? state : null;
+    state = next;
+    if (isNews) draw(state, before);
+  }
+
+  document.addEventListener(
+    "visibilitychange",
+    () => !document.hidden && state?.at && exchange({}),
+    { signal: visit },
+  );
+  return {
+    load: () => exchange({}),
+    send: (action, more = {}) => exchange({ do: action, at: state?.at, ...more }),
+  };
+}
+
+/** The link's token is now in a cookie, and need not lie in the address bar. */
+export function dropToken() {
+  history.replaceState(null, "", location.pathname + location.hash);
+}

@@ -1,0 +1,116 @@
+import shutil
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from serving import serving
+
+AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
+SIZES = {"phone": {"width": 360, "height": 720}, "laptop": {"width": 1280, "height": 800}}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--screenshots", type=Path, help="a folder for a picture of every screen")
+
+
+class Tab:
+    """A page, used as a person would: by what it says."""
+
+    def __init__(self, page, size, screenshots):
+        self.page = page
+        self.errors = []
+        self._size = size
+        self._screenshots = screenshots
+        page.on("console", lambda said: said.type == "error" and self.errors.append(said.text))
+        page.on("pageerror", lambda error: self.errors.append(str(error)))
+
+    def press(self, name):
+        """By touch on a phone. Presses that are closer together are taken for a double tap."""
+        button = self.page.get_by_role("button", name=name, exact=True)
+        button.wait_for()
+        self.page.wait_for_timeout(360)
+        button.tap() if self._size == "phone" else button.click()
+
+    def choose(self, label, choice):
+        self.page.get_by_role("combobox", name=label).select_option(label=choice)
+
+    def type(self, label, text):
+        self.page.get_by_role("textbox", name=label).fill(text)
+
+    def go_to(self, screen):
+        self.page.get_by_role("link", name=screen, exact=True).click()
+
+    def sees(self, text):
+        self.page.locator("main, dialog, #trouble").get_by_text(text).first.wait_for()
+
+    @property
+    def text(self):
+        return self.page.locator("main").inner_text()
+
+    def check(self, screen):
+        """It fits the width, and has no serious finding of axe's."""
+        page = self.page
+        page.locator("#working").wait_for(state="hidden")
+        page.wait_for_function("() => document.getAnimations().length === 0")
+        if self._screenshots:
+            is_whole = page.locator("dialog").count() == 0
+            page.screenshot(
+                path=self._screenshots / f"{screen}-{self._size}.png", full_page=is_whole
+            )
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), screen
+        if not page.evaluate("'axe' in window"):
+            page.evaluate(AXE.read_text(encoding="utf-8"))
+        findings = page.evaluate("axe.run({ resultTypes: ['violations'] })")["violations"]
+        serious = [
+            (screen, each["id"], each["nodes"][0]["html"])
+            for each in findings
+            if each["impact"] in ("serious", "critical")
+        ]
+        assert serious == []
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture(params=SIZES)
+def size(request):
+    return request.param
+
+
+@pytest.fixture
+def web(tmp_path):
+    """Starts `bj web` with these arguments."""
+    with ExitStack() as servers:
+        yield lambda *arguments, **more: servers.enter_context(
+            serving(tmp_path, *arguments, **more)
+        )
+
+
+@pytest.fixture
+def browse(chromium, request):
+    """Opens a link in a new browser, or in a second tab `beside` another."""
+    tabs = []
+    fetched = []
+
+    def open_link(link, size="laptop", beside=None):
+        context = (
+            beside.page.context
+            if beside
+            else chromium.new_context(viewport=SIZES[size], has_touch=size == "phone")
+        )
+        context.set_default_timeout(60_000)
+        context.on("request", lambda each: fetched.append(each.url))
+        tabs.append(Tab(context.new_page(), size, request.config.getoption("--screenshots", None)))
+        tabs[-1].page.goto(link)
+        return tabs[-1]
+
+    yield open_link
+    for tab in tabs:
+        tab.page.context.close()
+    assert [error for tab in tabs for error in tab.errors] == []
+    assert [url for url in fetched if not url.startswith("http://127.0.0.1:")] == []
