@@ -4,7 +4,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: benchmark play web lint quick test test-libraries test-web
+.PHONY: benchmark play web docs lint quick test test-libraries test-web
 
 benchmark: $(VENV)/.installed
 	$(BIN)/bj benchmark $(ARGS)
@@ -14,6 +14,10 @@ play: $(VENV)/.installed
 
 web: $(VENV)/.installed-web
 	$(BIN)/bj web $(ARGS)
+
+docs: $(VENV)/.installed-docs
+	$(BIN)/mkdocs build --strict
+	@echo "It is in site/. To read and search it: $(BIN)/mkdocs serve"
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
@@ -55,6 +59,10 @@ $(VENV)/.installed-dev-libraries: $(VENV)/.installed-dev
 
 $(VENV)/.installed-web: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet $(PIP_ARGS) -e ".[web]"
+	touch $@ $(VENV)/.installed
+
+$(VENV)/.installed-docs: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet $(PIP_ARGS) -e ".[docs]"
 	touch $@ $(VENV)/.installed
 
 $(VENV)/.installed-dev-web: $(VENV)/.installed-dev

@@ -49,7 +49,7 @@ def play_round(table: Table, *agents: Player) -> list[Event]:
     Raises:
         AgentError: A player failed, or made an illegal bet or move.
 
-    Example:
+    Examples:
         >>> from bj_env import solve
         >>> table = Table(chips=100, cards="T 6 9 T 8")
         >>> events = play_round(table, solve().chart)

@@ -19,7 +19,7 @@ from bj_env.solver import dealer, hands, solution
 from bj_env.table import View
 
 _FIRST_STEP = (
-    "import bj_env, gymnasium as g; e = g.make('Blackjack/Round-v0'); e.reset(); e.step(0)"
+    "import bj_env, gymnasium as g; e = g.make('Blackjack/Classic-v0'); e.reset(); e.step(0)"
 )
 _TABLES = "import bj_env, gymnasium as g; e = g.make_vec('Blackjack/Round-v0', {}); e.reset(seed=0)"
 
@@ -119,6 +119,7 @@ def queries() -> float:
 RATES: dict[str, Callable[[], float]] = {
     "gymnasium": lambda: single_env("Blackjack-v1", 10_000),
     "single": lambda: single_env("Blackjack/Round-v0", 150_000),
+    "16 tables": lambda: vector_env(16, 40_000),
     "vector": lambda: vector_env(1024, 4_000),
     "vector, answer key": lambda: vector_env(1024, 4_000, answer_key=True),
     "classic vector": lambda: vector_env(1024, 4_000, "Blackjack/Classic-v0"),
@@ -150,13 +151,17 @@ def warm_up() -> None:
     shoe_key(10)
 
 
-def fresh_processes(*, cold: bool) -> Iterator[tuple[str, tuple[float, float]]]:
+def first_starts() -> float:
+    """From an empty cache to Classic's first step, in wall time."""
+    with tempfile.TemporaryDirectory() as empty:
+        seconds, _ = _run(["-c", _FIRST_STEP], NUMBA_CACHE_DIR=empty)
+    return 1 / seconds
+
+
+def fresh_processes() -> Iterator[tuple[str, tuple[float, float]]]:
     bj = ["-m", "bj_agents.cli"]
     yield "bj --help", _run([*bj, "--help"], times=5)
     yield "Start to first step", _run(["-c", _FIRST_STEP], times=5)
-    if cold:
-        with tempfile.TemporaryDirectory() as empty:
-            yield "Start to first step, compiling", _run(["-c", _FIRST_STEP], NUMBA_CACHE_DIR=empty)
     _run(leaderboard := [*bj, "benchmark", "--workers", "1"])  # so that it is compiled
     yield "bj benchmark, on one core", _run(leaderboard)
     yield "bj solve --json", _run([*bj, "solve", "--json"])

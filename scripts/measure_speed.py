@@ -16,6 +16,7 @@ from _launch import prepare
 # What is measured, what it is compared with, and what their ratio says.
 COMPARISONS = [
     ("single", "gymnasium", "Single env / Blackjack-v1"),
+    ("16 tables", "gymnasium", "Vector env, 16 tables / Blackjack-v1"),
     ("vector", "gymnasium", "Vector env, 1,024 tables / Blackjack-v1"),
     ("vector", "envpool", "Vector env, 1,024 tables / EnvPool"),
     ("vector", "vector, answer key", "Vector step with the answer key / without"),
@@ -28,6 +29,8 @@ COMPARISONS = [
     ("two workers", "one worker", "Two workers / one, in wall time"),
     ("long run", "basic", "Simulator, ten times the rounds / basic"),
     ("many tables", "vector", "Vector env, 100,000 tables / 1,024"),
+    ("baseline", "solves", "Solving six-deck, in baseline rounds"),
+    ("baseline", "first starts", "A first start, in baseline rounds"),
 ]
 
 
@@ -50,6 +53,8 @@ def main() -> None:
         workloads["envpool"] = lambda: _reported(
             [python, str(Path(__file__).with_name("_envpool.py"))]
         )
+    if arguments.cold:
+        workloads["first starts"] = work.first_starts
     if arguments.baseline:
         workloads["baseline"] = lambda: _reported([arguments.baseline])
 
@@ -59,18 +64,15 @@ def main() -> None:
     ]
     print("Per second (median)")
     for name in workloads:
-        print(f"  {name:<46}{statistics.median(turn[name] for turn in turns):>14,.1f}")
+        print(f"  {name:<46}{statistics.median(turn[name] for turn in turns):>14,.2f}")
     print("Ratios within a turn: median (lowest to highest)")
     for name, other, label in COMPARISONS:
-        if other in workloads:
+        if name in workloads and other in workloads:
             ratios = [turn[name] / turn[other] for turn in turns]
             spread = f"({min(ratios):,.2f} to {max(ratios):,.2f})"
             print(f"  {label:<46}{statistics.median(ratios):>14,.2f} {spread}")
-    if arguments.baseline:
-        rounds = statistics.median(turn["baseline"] / turn["solves"] for turn in turns)
-        print(f"  {'Solving six-deck, in baseline rounds':<46}{rounds:>14,.0f}")
     print("In a new process")
-    for label, (seconds, megabytes) in work.fresh_processes(cold=arguments.cold):
+    for label, (seconds, megabytes) in work.fresh_processes():
         print(f"  {label:<46}{seconds:>12.2f} s {megabytes:>6,.0f} MB")
 
 

@@ -5,7 +5,7 @@ import pytest
 from helpers import ROOT
 
 OF_LIBRARIES = {"libraries"}
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def examples(page):

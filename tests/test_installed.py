@@ -8,6 +8,8 @@ import zipfile
 import pytest
 from helpers import ROOT, run
 
+import bj_env
+
 FIRST_STEP = (
     "import bj_env, gymnasium; env = gymnasium.make('Blackjack/Round-v0');"
     "env.reset(options={'cards': 'T 9 T T'}); print(env.step(0)[1])"
@@ -15,12 +17,25 @@ FIRST_STEP = (
 
 
 @pytest.fixture(scope="module")
-def wheel(tmp_path_factory):
+def built(tmp_path_factory):
+    """The sdist, and the wheel that is made from it."""
     folder = tmp_path_factory.mktemp("wheel")
-    left_out = shutil.ignore_patterns(".*", "__pycache__", "build", "*.egg-info", "tests")
-    source = shutil.copytree(ROOT, folder / "source", ignore=left_out)
-    subprocess.run([sys.executable, "-m", "build", "--wheel", "-o", folder, source], check=True)
-    return next(folder.glob("*.whl"))
+    subprocess.run(
+        [sys.executable, "-m", "build", "-o", folder, copy_of_the_project(folder)], check=True
+    )
+    return folder
+
+
+@pytest.fixture
+def wheel(built):
+    return next(built.glob("*.whl"))
+
+
+def copy_of_the_project(folder):
+    left_out = shutil.ignore_patterns(
+        ".venv", ".git", ".*_cache", "__pycache__", "build", "*.egg-info", "node_modules", "site"
+    )
+    return shutil.copytree(ROOT, folder / "source", ignore=left_out)
 
 
 def new_environment(folder):
@@ -73,11 +88,65 @@ def test_the_wheel_works_alone_where_its_folder_cannot_be_written(wheel, tmp_pat
     for command, extra in (
         ("train ppo", "train"),
         ("analyze .", "analysis"),
+        ("web", "web"),
         ("simulate --scheduler 127.0.0.1:1", "cluster"),
     ):
         assert (
             f'pip install ".[{extra}]"' in run(bin_folder / "bj", *command.split(), **here).stderr
         )
+
+
+@pytest.mark.libraries
+def test_the_packages_hold_the_page_and_all_that_the_tests_need(built, wheel, tmp_path):
+    shutil.unpack_archive(next(built.glob("*.tar.gz")), tmp_path, filter="data")
+    (unpacked,) = tmp_path.iterdir()
+    for folder in ("tests", "docs", "scripts", "notebooks"):
+        for path in (ROOT / folder).rglob("*.*"):
+            is_left_over = "__pycache__" in path.parts or ".ipynb_checkpoints" in path.parts
+            assert is_left_over or (unpacked / path.relative_to(ROOT)).exists()
+    page = ROOT / "agents" / "bj_agents" / "web" / "static"
+    for path in page.rglob("*.*"):
+        assert path.relative_to(ROOT / "agents").as_posix() in zipfile.ZipFile(wheel).namelist()
+    own = os.environ | {"PYTHONPATH": os.pathsep.join([".", "agents"])}
+    some = ["tests/test_docs.py", "tests/rules", "-m", "not slow and not libraries"]
+    subprocess.run([sys.executable, "-m", "pytest", "-q", *some], cwd=unpacked, env=own, check=True)
+
+
+@pytest.mark.libraries
+def test_the_notebook_installs_the_project_and_runs(tmp_path):
+    bin_folder, pip = new_environment(tmp_path / "venv")
+    pip("install", "--no-compile", "pip", "nbclient", "ipykernel")
+    notebook = copy_of_the_project(tmp_path) / "notebooks" / "tour.ipynb"
+    own = os.environ | {"PATH": f"{bin_folder}{os.pathsep}{os.environ['PATH']}"}
+    subprocess.run([bin_folder / "jupyter", "execute", "--inplace", notebook], check=True, env=own)
+    outputs = [
+        each
+        for cell in json.loads(notebook.read_text())["cells"]
+        for each in cell.get("outputs", ())
+    ]
+    printed = "".join(line for each in outputs for line in each.get("text", ()))
+    assert "split: regret 0.000" in printed
+    assert "sweep 8: regret 0.0000%" in printed
+    assert "off by 0.0" in printed
+    assert any("image/png" in each.get("data", {}) for each in outputs)
+
+
+@pytest.mark.libraries
+def test_the_site_has_every_public_name_and_no_broken_link(tmp_path):
+    source = copy_of_the_project(tmp_path)
+    build = [sys.executable, "-m", "mkdocs", "build", "--strict", "--quiet"]
+    subprocess.run(build, cwd=source, check=True)
+    index = json.loads((source / "site" / "search" / "search_index.json").read_text())
+    anchors = {entry["location"].partition("#")[2] for entry in index["docs"]}
+    assert {f"bj_env.{name}" for name in bj_env.__all__} <= anchors
+    with (source / "docs" / "web.md").open("a") as page:
+        page.write("\n[Nowhere](rules.md#no-such-heading)\n")
+    assert subprocess.run(build, cwd=source, capture_output=True).returncode != 0
+
+
+def test_the_citation_and_the_changelog_have_this_version():
+    assert f"\nversion: {bj_env.__version__}\n" in (ROOT / "CITATION.cff").read_text()
+    assert f"\n## {bj_env.__version__.rpartition('.')[0]}\n" in (ROOT / "CHANGELOG.md").read_text()
 
 
 def test_make_leaves_nothing_behind_for_an_old_python(tmp_path):

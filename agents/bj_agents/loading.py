@@ -79,7 +79,7 @@ def load_agent(
         AgentError: There is no such player, or its own code failed.
         FileError: Its file cannot be read.
 
-    Example:
+    Examples:
         >>> from bj_env import evaluate
         >>> print(f"{evaluate(load_agent('dealer')).regret:.2%}")
         5.34%

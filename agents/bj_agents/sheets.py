@@ -16,7 +16,8 @@ from bj_env.strategy.chart import PRINTED_UPS
 from bj_env.text.output import printable, signed
 
 ORDER = (
-    "Decide on splitting first, then on surrender, then on the rest. Where there is no index, play "
+    "Decide on splitting first, then on surrender, then on the rest. A pair that is not "
+    "split plays as its total. Where there is no index, play "
     "basic strategy."
 )
 ROUNDED = {"floor": "rounded down", "truncate": "without its fraction", "round": "to the nearest"}

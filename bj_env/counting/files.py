@@ -44,7 +44,7 @@ def load_system(source: StrPath) -> CountingSystem:
     Raises:
         InputError: There is no such system, or its file is wrong.
 
-    Example:
+    Examples:
         >>> load_system("ko").imbalance
         4.0
     """

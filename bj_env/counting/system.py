@@ -57,7 +57,7 @@ def parse_ramp(ramp: object) -> Ramp:
     Raises:
         InputError: A count is repeated, or a count or a bet is out of range.
 
-    Example:
+    Examples:
         >>> parse_ramp("0:1, 2:4")
         ((0, 1), (2, 4))
     """

@@ -2,7 +2,7 @@
 
 from bj_env.drivers.accumulators import Totals, add_round, place_bet
 from bj_env.drivers.counts import bet_index
-from bj_env.drivers.episodes import stack_exploring_start
+from bj_env.drivers.round_episodes import stack_exploring_start
 from bj_env.drivers.strategies import choose_move, entry, random_move
 from bj_env.jit.compiling import entry_point, inlined, int64, record_type
 from bj_env.kernel.hand_state import state_index

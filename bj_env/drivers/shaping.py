@@ -15,14 +15,19 @@ from bj_env.rules.cards import ACE, TEN
 
 
 @inlined
-def potential(table: Record, episode: Record, baselines: Records, potentials: Records) -> float:
+def potential(
+    table: Record, episode: Record, baselines: Records | None, potentials: Records
+) -> float:
+    """Without `baselines`, rewards are real, and the compiler leaves out all that finds luck."""
     seat = table.seats[0]
     amount = 0.0
     if table.phase == BETTING:
         amount = float(seat.net)
     elif len(potentials) and (seat.hands > 1 or seat.insurance):
         amount = _potential_of_the_rest(table, potentials[episode.game])
-    return amount - luck_so_far(table, episode, baselines) if episode.baseline_count else amount
+    if baselines is None:
+        return amount
+    return amount - luck_so_far(table, episode, baselines)
 
 
 @compiled

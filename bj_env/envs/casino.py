@@ -17,15 +17,18 @@ class RoundEnv(TableEnv):
     Actions:
         0 stand, 1 hit, 2 double, 3 split, 4 surrender, 5 insure, 6 decline. `info["action_mask"]`
         marks the legal ones. An illegal one stands or declines, or with `strict`, raises.
+
     Observation:
         The hand's total, whether it is soft, a pair or split, the up card and the legal moves.
         `observation` is "one-hot", "discrete" for one number, or "text", with which actions may be
         words. `observe_rules` adds the rules to a one-hot one. With an infinite deck, "markov"
         is the number of a state in the model `P`.
+
     Reward:
         In bets. They add up to the round's net, which is `info["net"]` at its last step. By default
         ("per-hand") each hand of a split is paid its own share, by the solver's values. "chips"
         pays all at the end. "luck-free" also takes each card's luck off the step that dealt it.
+
     Ending:
         When the round is settled. One that needs no decision takes one step, which must stand.
 
@@ -51,6 +54,8 @@ class RoundEnv(TableEnv):
 
 
 class RoundVectorEnv(TableVectorEnv):
+    """Many tables at once, each of them a `RoundEnv`."""
+
     __doc__ = manual_of(RoundEnv)
     name = "round"
 
@@ -62,14 +67,17 @@ class ShoeEnv(TableEnv):
         0 stand, 1 hit, 2 double, 3 split, 4 surrender, 5 insure, 6 decline, and from 7 up, each of
         `bets`, in minimum bets. `info["action_mask"]` marks the legal ones. An illegal one stands,
         declines or makes the smallest bet, or with `strict`, raises.
+
     Observation:
         "one-hot": the hand as in Round, the bet, and the share of each value that is unseen; with
         `true_count`, also the Hi-Lo true count. "discrete": one number for the hand and that count.
         "cards": the hand, the bet, the cards shown in the last step, and whether the shoe is new.
         "text" and `observe_rules` are as in Round.
+
     Reward:
         In minimum bets, and as in Round: "per-hand", "chips" or "luck-free". A round's rewards add
         up to its net, which is `info["net"]` at its last step.
+
     Ending:
         After the round in which the cut card comes out.
 
@@ -81,6 +89,8 @@ class ShoeEnv(TableEnv):
 
 
 class ShoeVectorEnv(TableVectorEnv):
+    """Many tables at once, each of them a `ShoeEnv`."""
+
     __doc__ = manual_of(ShoeEnv)
     name = "shoe"
 
@@ -92,13 +102,16 @@ class BankrollEnv(TableEnv):
         0 stand, 1 hit, 2 double, 3 split, 4 surrender, 5 insure, 6 decline, and from 7 up, each of
         `bets`, in minimum bets. `info["action_mask"]` marks the legal ones. An illegal one stands,
         declines or makes the smallest bet, or with `strict`, raises.
+
     Observation:
         As in Shoe. "discrete" adds the chips, in half minimum bets. The others add the chips over
         the first `chips`, and the share of rounds left. With an infinite deck and `auto_play`,
         "markov" is the number of a state in the model `P`: the exact chips and rounds left.
+
     Reward:
         Each round's change in chips, or with `reward="log"`, in their logarithm. "goal" pays 1
         for reaching the goal.
+
     Ending:
         When the smallest bet cannot be covered, `goal` is reached, or `max_rounds` are played.
 
@@ -110,5 +123,7 @@ class BankrollEnv(TableEnv):
 
 
 class BankrollVectorEnv(TableVectorEnv):
+    """Many tables at once, each of them a `BankrollEnv`."""
+
     __doc__ = manual_of(BankrollEnv)
     name = "bankroll"

@@ -24,12 +24,15 @@ class ClassicEnv(TableEnv):
 
     Actions:
         0 stick, 1 hit. Both are always legal.
+
     Observation:
         A tuple: the player's total, the dealer's card (1 for an ace), and 1 for a usable ace.
         With `observation="markov"`, it is the number of a state in `P`.
+
     Reward:
         +1, 0 or -1 at the end. With `sab`, a blackjack beats any other 21. Without it, a blackjack
         is a plain 21, and with `natural`, it is paid 1.5 when it wins.
+
     Ending:
         When the player sticks or busts.
 
@@ -142,6 +145,8 @@ class ClassicEnv(TableEnv):
 
 
 class ClassicVectorEnv(TableVectorEnv):
+    """Many tables at once, each of them a `ClassicEnv`."""
+
     __doc__ = manual_of(ClassicEnv)
     metadata = TableVectorEnv.metadata | {"autoreset_mode": AutoresetMode.NEXT_STEP}
     name = "classic"

@@ -9,7 +9,6 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
-from bj_env.drivers.env_steps import step_single
 from bj_env.drivers.episodes import RESET
 from bj_env.envs.action_values import regret_of
 from bj_env.envs.base import METADATA, BaseEnv, checked_mode, frame
@@ -113,9 +112,7 @@ class TableEnv(BaseEnv, gym.Env[Any, Any]):
         if self._tracks:
             self._tracks[0].begin(was_reseeded=seed is not None)
         command = task.prepare(openings[0], self._envs) if openings else RESET
-        state_index, total, _, _, _, _ = step_single()(
-            self._envs, task.basic, task.baselines, task.potentials, command
-        )
+        state_index, total, _, _, _, _ = task.step(self._envs, command)
         self._state_index = state_index
         self._in_episode = True
         observation, info = self._observe(state_index, total, False, 0.0)
@@ -148,9 +145,7 @@ class TableEnv(BaseEnv, gym.Env[Any, Any]):
             task.refuse(self._envs, action)
         if action == SPLIT and task.unvalued:
             task.value_splits(self._envs["episode"]["game"].tolist())
-        state_index, total, reward, net, ended, illegal = step_single()(
-            self._envs, task.basic, task.baselines, task.potentials, action
-        )
+        state_index, total, reward, net, ended, illegal = task.step(self._envs, action)
         if is_unusable:
             reward = reward - UNUSABLE_PENALTY
             illegal = True

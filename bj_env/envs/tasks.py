@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from bj_env import limits
 from bj_env.drivers import episodes
-from bj_env.drivers.env_steps import step_single
+from bj_env.drivers.env_steps import SingleStep, step_single
 from bj_env.envs.action_values import FreshShoeKey, values_by_count
 from bj_env.envs.starts import RESET_OPTIONS, Start, start_for, states_by_table
 from bj_env.errors import IllegalActionError, InputError, RulesError
@@ -60,6 +60,8 @@ class Task(OwnsItsArrays):
         has_charlie = any(each.charlie for each in first_games)
         self.observer = observer_with(first_games[0], settings, has_charlie)
         self.bet_sizes = self.observer.bet_sizes
+        self.takes_bets = bool(self.bet_sizes)
+        self.is_luck_free = settings.reward == "luck-free"
         self.episode = self.observer.new_episode()
         self.has_extras = settings.answer_key or settings.reveal_unseen or self.observer.is_text
         self.is_graded = False
@@ -69,7 +71,7 @@ class Task(OwnsItsArrays):
         self._baseline_places: list[tuple[int, int]] = []  # by game: the first, and how many
         # By game: what the kernel plays by, takes luck out by, and pays split hands by.
         self.basic: Moves = FALLBACK[None]
-        self.baselines = NO_BASELINES
+        self.baselines = NO_BASELINES if self.is_luck_free else None
         self.potentials = NO_POTENTIALS
         self.unvalued: set[int] = set()  # games whose potentials wait for a first split
         self._first_games = self._numbers_of(first_games)
@@ -125,9 +127,14 @@ class Task(OwnsItsArrays):
         def step(action: int) -> None:
             if action == SPLIT:
                 self.value_splits(envs["episode"]["game"].tolist())
-            step_single()(envs, self.basic, self.baselines, self.potentials, action)
+            self.step(envs, action)
 
         return opening.start.prepare(envs, step)
+
+    def step(self, envs: Records, action: int) -> SingleStep:
+        """Give the kernel an action or a command."""
+        compiled_step = step_single(self.takes_bets, self.is_luck_free)
+        return compiled_step(envs, self.basic, self.baselines, self.potentials, action)
 
     def value_splits(self, games: Iterable[int]) -> None:
         """Before a step in which these games may split."""
@@ -140,8 +147,9 @@ class Task(OwnsItsArrays):
         episode = envs["episode"]
         shoe = envs["table"]["shoe"]
         episode["game"] = game
-        episode["first_baseline"], episode["baseline_count"] = self._baseline_places[game]
-        shoe["counts_on_demand"] = not self.bet_sizes and self.settings.reward != "luck-free"
+        if self.is_luck_free:
+            episode["first_baseline"], episode["baseline_count"] = self._baseline_places[game]
+        shoe["counts_on_demand"] = not self.takes_bets and not self.is_luck_free
         shoe["keeps_secrets"] = True
 
     def _as_dealt(self, rules: Rules) -> Rules:
@@ -170,22 +178,21 @@ class Task(OwnsItsArrays):
             may_be_charlie = self.observer.shows_cards or self.observer.is_text
             own = with_hand_sizes(basic_moves(rules), HAND_SIZES if may_be_charlie else 1)
             self.basic = read_only(np.vstack([*self.basic[: len(self.games)], own]))
-        is_luck_free = self.settings.reward == "luck-free"
-        baselines = baselines_for(self._as_dealt(rules)) if is_luck_free else NO_BASELINES
-        self._baseline_places.append((len(self.baselines), len(baselines)))
-        if len(self.baselines):
-            baselines = read_only(
-                np.concatenate([self.baselines, baselines], dtype=baselines.dtype)
-            )
-        self.baselines = baselines
+        if self.baselines is not None:
+            self.baselines = self._with_baselines_for(rules, self.baselines)
         self._numbers[rules] = len(self.games)
         self.games.append(rules)
         self._games_as_dealt.append(self._as_dealt(rules))
         return self._numbers[rules]
 
+    def _with_baselines_for(self, rules: Rules, known: Records) -> Records:
+        own = baselines_for(self._as_dealt(rules))
+        self._baseline_places.append((len(known), len(own)))
+        return read_only(np.concatenate([known, own], dtype=own.dtype)) if len(known) else own
+
     def _check_game(self, rules: Rules) -> None:
         why_not = self.bet_sizes and why_luck_is_unknown(rules)
-        if why_not and self.settings.reward == "luck-free":
+        if why_not and self.is_luck_free:
             raise RulesError(f"There is no luck-free reward: {why_not}. Set shuffle=random.")
         if self.settings.env == "shoe" and not rules.has_cut_card:
             raise RulesError(

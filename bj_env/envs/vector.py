@@ -4,7 +4,7 @@ import copy
 import inspect
 import uuid
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Self, cast
+from typing import Any, Self, cast
 
 import numpy as np
 from gymnasium.error import ResetNeeded
@@ -18,6 +18,7 @@ from bj_env.drivers.env_steps import Flags
 from bj_env.drivers.episodes import RAW_OBSERVATION
 from bj_env.envs.action_values import regret_of
 from bj_env.envs.base import METADATA, BaseEnv, checked_mode, frame
+from bj_env.envs.plain_steps import step_plainly
 from bj_env.envs.tasks import Games, Task
 from bj_env.errors import InputError, InvalidActionError
 from bj_env.game.determinising import determinise
@@ -37,6 +38,7 @@ Array = NDArray[Any]
 Info = dict[str, Any]
 
 _AT_THE_END = np.array([-np.inf, 0])  # an action's value, by its place in the mask
+_ACTION_TYPE = np.dtype(np.int64)
 _AUTORESETS = {
     AutoresetMode.SAME_STEP: env_steps.RESET_AT_ONCE,
     AutoresetMode.NEXT_STEP: env_steps.RESET_NEXT_STEP,
@@ -44,14 +46,18 @@ _AUTORESETS = {
 }
 
 
-class _Step(NamedTuple):
-    """By table."""
+class _Step:
+    """What the kernel fills in, by table."""
 
-    rewards: Array
-    nets: Array
-    ended: Flags
-    cut_short: Flags
-    illegal: Flags
+    __slots__ = ("cut_short", "ended", "illegal", "is_over", "nets", "rewards")
+
+    def __init__(self, count: int) -> None:
+        self.rewards = np.zeros(count)
+        self.nets = np.zeros(count)
+        self.ended = np.zeros(count, bool)
+        self.cut_short = np.zeros(count, bool)
+        self.is_over = np.zeros(count, bool)  # for either reason
+        self.illegal = np.zeros(count, bool)
 
 
 class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
@@ -94,6 +100,14 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
         self._values = np.zeros((self.num_envs, self._observer.action_count))
         self._everywhere = np.ones(self.num_envs, bool)
         self._is_seeded = False
+        self._is_plain = (
+            self.name == "round"
+            and task.settings.observation == "one-hot"
+            and not self._observer.shows_cards
+            and not task.is_luck_free
+            and mode == AutoresetMode.SAME_STEP
+            and max_episode_steps is None
+        )
 
     @property
     def num_envs(self) -> int:  # type: ignore[override]
@@ -198,16 +212,19 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
         """
         if not self._is_seeded:
             raise ResetNeeded("Call reset() before step().")
+        if self._is_plain and not self._task.has_extras and not self.render_mode:
+            numbers = self._checked(actions)
+            return step_plainly(
+                self._envs, self._task.potentials, self.raw_obs, self._final_raw_obs, numbers
+            )
         unusable = None
         if self._observer.is_text and np.shape(np.array(actions, object)) == (self._count,):
             tables = map(self._env, range(self._count))
             masks = self._observer.masks(self.raw_obs)
             meant = map(self._task.action_meant, cast(Any, actions), tables, masks)
             actions, unusable = map(np.array, zip(*meant, strict=True))
-        numbers, has_split = self._checked(actions)
+        numbers = self._checked(actions)
         regret = regret_of(self._values, numbers) if self._task.settings.answer_key else None
-        if has_split and self._task.unvalued:
-            self._task.value_splits(self._envs["episode"]["game"][numbers == SPLIT].tolist())
         resets_now = self._autoreset == env_steps.RESET_AT_ONCE
         done, last = (
             self._run_keeping_the_last(numbers) if resets_now else (self._run(numbers), None)
@@ -219,10 +236,9 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
             self._note_on_tape(numbers, done, resets_now=resets_now)
         info = self._info(done, regret)
         if resets_now:
-            is_over = done.ended | done.cut_short
             info["final_obs"] = last
-            info["final_info"] = self._info(done, regret, is_over)
-            info["_final_obs"] = info["_final_info"] = is_over
+            info["final_info"] = self._info(done, regret, is_final=True)
+            info["_final_obs"] = info["_final_info"] = done.is_over
         return self._observations(), done.rewards, done.ended, done.cut_short, info
 
     def clone(self, seed: int | None = None) -> Self:
@@ -263,25 +279,27 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
         return self._envs[index : index + 1]
 
     def _run(self, actions: NDArray[np.int64], autoreset: int | None = None) -> _Step:
-        count = self._count
-        mode = self._autoreset if autoreset is None else autoreset
-        flags = np.zeros(count, bool), np.zeros(count, bool), np.zeros(count, bool)
-        results = _Step(np.zeros(count), np.zeros(count), *flags)
-        step = env_steps.step_many_with_bets if self._task.bet_sizes else env_steps.step_many_rounds
-        step()(
+        task = self._task
+        done = _Step(self._count)
+        env_steps.step_many(task.takes_bets, task.is_luck_free)(
             self._envs,
-            self._task.basic,
-            self._task.baselines,
-            self._task.potentials,
+            task.basic,
+            task.baselines,
+            task.potentials,
             actions,
-            mode,
-            *results,
+            self._autoreset if autoreset is None else autoreset,
+            done.rewards,
+            done.nets,
+            done.ended,
+            done.cut_short,
+            done.is_over,
+            done.illegal,
             self.raw_obs,
             self._final_raw_obs,
         )
         if self.render_mode == "human":
             self.render()
-        return results
+        return done
 
     def _run_keeping_the_last(self, actions: NDArray[np.int64]) -> tuple[_Step, Array]:
         """And for each table whose episode has ended, its last observation."""
@@ -289,7 +307,7 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
             done = self._run(actions, env_steps.STAY_OVER)
             last = np.array(self._observations(), object)
             self._final_raw_obs = self.raw_obs.copy()
-            self._run(np.where(done.ended | done.cut_short, episodes.RESET, episodes.WAIT))
+            self._run(np.where(done.is_over, episodes.RESET, episodes.WAIT))
             return done, last
         done = self._run(actions)
         last = self._observer.observe(self._final_raw_obs)
@@ -302,12 +320,11 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
             return tuple(view_in_words(self.view(index)) for index in range(self.num_envs))
         return self._observer.observe(self.raw_obs)
 
-    def _info(self, done: _Step, regret: Array | None, is_over: Flags | None = None) -> Info:
+    def _info(self, done: _Step, regret: Array | None, *, is_final: bool = False) -> Info:
         """Of every table, or of the episodes that are over. Each `_key` says where `key` holds."""
         task = self._task
-        is_final = is_over is not None
         raw_obs = self._final_raw_obs if is_final else self.raw_obs
-        present = is_over if is_final else self._everywhere.copy()
+        present = done.is_over if is_final else self._everywhere.copy()
         info: Info = {}
         if self.name != "classic":  # whose actions are always legal
             info["action_mask"] = self._observer.masks(raw_obs)
@@ -348,24 +365,30 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
             return words
         return [(first + index) % (limits.SEED + 1) for index in range(self.num_envs)]
 
-    def _checked(self, actions: ArrayLike) -> tuple[NDArray[np.int64], bool]:
-        """The actions as the kernel takes them, and whether any splits. A refusal plays none."""
+    def _checked(self, actions: ArrayLike) -> NDArray[np.int64]:
+        """The actions, with the kernel ready for them. A refusal plays none."""
         given = np.asarray(actions)
-        count = self._observer.action_count
-        is_valid = given.shape == (self._count,) and given.dtype.kind in "iub"
-        numbers = given.astype(np.int64) if is_valid else given
-        found = env_steps.actions_among()(numbers) if is_valid else 0
-        if not is_valid or found >> count:
-            raise InvalidActionError(
-                f"Give {self.num_envs} actions, each a whole number from 0 to {count - 1}."
-            )
+        if given.shape != (self._count,) or given.dtype.kind not in "iub":
+            raise self._invalid_actions()
+        numbers = given.astype(_ACTION_TYPE)
+        found = env_steps.actions_among()(numbers)
+        if found >> self._observer.action_count:
+            raise self._invalid_actions()
         if self._autoreset == env_steps.STAY_OVER and self._envs["episode"]["over"].any():
             raise ResetNeeded("An episode is over. Reset it: options={'reset_mask': terminated}.")
         if self._task.settings.strict:
             is_legal = self.action_masks()[np.arange(self.num_envs), numbers]
             for index in np.flatnonzero(~is_legal & ~self._envs["episode"]["over"]).tolist():
                 self._task.refuse(self._env(index), int(numbers[index]))
-        return numbers, bool(found >> SPLIT & 1)
+        if self._task.unvalued and found >> SPLIT & 1:
+            self._task.value_splits(self._envs["episode"]["game"][numbers == SPLIT].tolist())
+        return numbers
+
+    def _invalid_actions(self) -> InvalidActionError:
+        highest = self._observer.action_count - 1
+        return InvalidActionError(
+            f"Give {self.num_envs} actions, each a whole number from 0 to {highest}."
+        )
 
 
 def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:

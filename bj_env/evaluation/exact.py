@@ -184,7 +184,7 @@ def evaluate(
             answers at random without `probabilities`. Or `masked` is needed.
         AgentError: It is no player, or it failed.
 
-    Example:
+    Examples:
         >>> import gymnasium as gym
         >>> graded = evaluate(lambda obs: obs[0] < 17, gym.make("Blackjack-v1"))
         >>> print(f"{graded.ev:.4f}")

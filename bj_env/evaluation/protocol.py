@@ -88,7 +88,8 @@ def evaluate_seeds(policies: Sequence[Player], env: Game, *, shoes: int = _SHOES
     """
     if not isinstance(policies, list | tuple) or len(policies) < 2:
         raise InputError(
-            "Give a list with the policy of each training seed: five, by the protocol."
+            "Give a list with the policy of each training seed: two or more, and five by "
+            "the protocol."
         )
     if not is_env(env):
         raise InputError("Give the task's env, such as gym.make('Blackjack/CountMedium-v0').")

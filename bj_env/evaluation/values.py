@@ -13,6 +13,7 @@ from bj_env.jit.arrays import read_only
 from bj_env.observations.choosing import observer_for
 from bj_env.observations.layout import decode_observation
 from bj_env.observations.observers import one_by_one
+from bj_env.players.q_tables import as_array
 from bj_env.rules import Rules
 from bj_env.rules.decisions import IN_SPLIT, STATES, PolicyTable
 from bj_env.solver.decision_values import DecisionValues
@@ -215,13 +216,13 @@ class HasValues:
         exact = np.array([self.optimal_q[key] for key in visited])
         is_legal = np.isfinite(exact)
         if not isinstance(learnt, Mapping):
-            learnt = np.asarray(learnt)
+            learnt = as_array(learnt)
         values = np.array([_row_of(learnt, key, exact.shape[1]) for key in visited])
         is_lacking = (is_legal & ~np.isfinite(values)).any(axis=1)
         if is_lacking.any():
             lacking = [key for key, lacks in zip(visited, is_lacking, strict=True) if lacks]
             raise InputError(
-                f"The table lacks {exact.shape[1]} action values for the observations "
+                f"The table lacks {exact.shape[1]} finite action values for the observations "
                 f"{listed(lacking)}. Index it by this env's observation, and then by the action."
             )
         errors = values[is_legal] - exact[is_legal]

@@ -48,7 +48,7 @@ class Table(OwnsItsArrays):
     Raises:
         InputError: An argument is out of range, or the shoe does not hold `cards`.
 
-    Example:
+    Examples:
         >>> table = Table("vegas", chips=100, cards="T 6 9 T 8")
         >>> events = table.bet(10)
         >>> table.view().hand.total

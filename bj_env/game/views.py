@@ -175,7 +175,7 @@ class View:
         bet_sizes: In an env that takes bets, those on offer, in chips.
         seen_red: By value, the red ones among the cards seen.
 
-    Example:
+    Examples:
         >>> from bj_env import Table
         >>> table = Table(cards="A 9 7")
         >>> events = table.bet(1)

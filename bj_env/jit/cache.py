@@ -19,7 +19,7 @@ from bj_env.jit.reach import digest_of
 _PACKAGE = Path(__file__).parents[1]
 _PARTS = {  # by a part of a module's name
     **dict.fromkeys(("stepwise", "snapshot"), "the table"),
-    **dict.fromkeys(("env_steps", "value_lookup", "observations"), "the envs"),
+    **dict.fromkeys(("env_steps", "plain_steps", "value_lookup", "observations"), "the envs"),
     "solver": "the solver",
     "monte_carlo": "the learners",
 }
@@ -32,7 +32,13 @@ def compilations() -> int:
 
 
 def cached_on_disk(function: Callable[..., Any], **options: Any) -> Any:
-    """`numba.njit`, with our cache if this Numba has the private parts for it."""
+    """`numba.njit`, with our cache if this Numba has the private parts for it.
+
+    A closure may hold only modules.
+    """
+    # Closures of one function would share a file, and each would throw the others out of it.
+    for cell in function.__closure__ or ():
+        function.__qualname__ += f".{cell.cell_contents.__name__}"
     dispatcher = numba.njit(function, **options)
     try:
         if hasattr(dispatcher, "_cache"):

@@ -1,10 +1,20 @@
-"""Halves the time of a first start, by compiling each helper only as part of an entry point.
+"""Saves most of the time of a first start, by compiling each helper only as part of an entry point.
 
-Numba optimises every function, with all that it calls, and makes machine code of it. For a helper,
-nobody ever runs that code. This uses private parts of Numba. If they change, it has no effect.
+Numba links every function with all that it calls, optimises that, and makes machine code of it. For
+a helper, nobody ever runs that code. This uses private parts of Numba. If they are gone, it has no
+effect.
 """
 
+import copy
+from collections.abc import Iterator
 from typing import Any
+
+_PARTS_OF_A_LIBRARY = (
+    "_final_module",
+    "_linking_libraries",
+    "_finalized",
+    "_get_module_for_linking",
+)
 
 
 def helper_options() -> dict[str, Any]:
@@ -16,20 +26,43 @@ def helper_options() -> dict[str, Any]:
         return {}
 
     class OnlyForLinking(JITCodeLibrary):  # type: ignore[misc]
-        def _optimize_final_module(self) -> None:
-            defined = [each for each in self._final_module.functions if not each.is_declaration]
-            for function in defined:
-                if function.linkage.name == "external":
-                    function.linkage = "linkonce_odr"  # many callers may bring a copy
-            self._shared_module = self._final_module.clone()  # what callers link to
-            for function in defined:
-                function.linkage = "available_externally"  # so no machine code is made here
+        def finalize(self) -> None:
+            self._finalized = True
+
+        def get_pointer_to_function(self, _name: str) -> int:
+            return 0  # Python cannot call a helper, so Numba never follows this
+
+        def _get_module_for_linking(self) -> Any:
+            """An entry point asks for this: the helper, with all that it calls."""
+            module = self._final_module.clone()
+            callees = list(self._callees(seen=set()))
+            for callee in callees:
+                if isinstance(callee, OnlyForLinking):
+                    module.link_in(callee._final_module, preserve=True)
+            # Numba's own come last, since the linker drops those that nothing calls yet.
+            for callee in callees:
+                if not isinstance(callee, OnlyForLinking):
+                    module.link_in(callee._get_module_for_linking(), preserve=True)
+            for function in module.functions:
+                if not function.is_declaration and function.linkage.name == "external":
+                    function.linkage = "linkonce_odr"  # many helpers may bring a copy
+            return module
+
+        def _callees(self, seen: set[object]) -> Iterator[Any]:
+            for library in self._linking_libraries:
+                if library not in seen:
+                    seen.add(library)
+                    yield library
+                    if isinstance(library, OnlyForLinking):
+                        yield from library._callees(seen)
 
     class HelperCompiler(Compiler):  # type: ignore[misc]
         def __init__(self, *arguments: Any, **keywords: Any) -> None:
             super().__init__(*arguments, **keywords)
-            library = OnlyForLinking(self.state.targetctx.codegen(), "helper")
-            if hasattr(library, "_final_module") and hasattr(library, "_shared_module"):
-                self.state.library = library
+            codegen = copy.copy(self.state.targetctx.codegen())
+            codegen.set_env = lambda *_: None  # it would write into the helper's machine code
+            usual = JITCodeLibrary(codegen, "helper")
+            if all(hasattr(usual, part) for part in _PARTS_OF_A_LIBRARY):
+                self.state.library = OnlyForLinking(codegen, "helper")
 
     return {"pipeline_class": HelperCompiler}

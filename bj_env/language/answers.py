@@ -44,7 +44,9 @@ def replies_in_order(
     faults = {
         "Answers to questions that were not asked": strays,
         "Missing answers": [name for name in names if name not in answers],
-        "Answers that are not text": [name for name, each in replies.items() if not each],
+        f'Answers that are not text, or end in none of "{FINISHED}", "{CUT_OFF}" and "{ERROR}"': [
+            name for name, each in replies.items() if not each
+        ],
     }
     found = [f"{fault}: {listed(which)}." for fault, which in faults.items() if which]
     if strays and f"-v{VERSION}-" in str(names[0]) and f"-v{VERSION}-" not in str(strays[0]):

@@ -63,13 +63,20 @@ def _read(path: StrPath) -> Answers | Log:
         each["id"] for each in records if "answer" not in each and not each.get("error")
     ]:
         raise FileError(f'{path} has no "answer" for {listed(lacking)}.')
+    if unclear := [
+        each["id"] for each in records if each.get("cut_off") not in (None, True, False)
+    ]:
+        raise FileError(
+            f'In {path}, "cut_off" must be true or false, without quotes: {listed(unclear)}.'
+        )
     by_id = defaultdict(list)
     for record in records:
         if record.get("error"):
             by_id[record["id"]].append(Reply("", ERROR))
+        elif record.get("cut_off"):
+            by_id[record["id"]].append(Reply(record["answer"] or "", CUT_OFF))
         else:
-            ending = CUT_OFF if record.get("cut_off") else FINISHED
-            by_id[record["id"]].append(Reply(record["answer"], ending))
+            by_id[record["id"]].append(Reply(record["answer"], FINISHED))
     return Answers(str(path), str(path), dict(by_id))
 
 

@@ -177,7 +177,7 @@ def grade(asked: Sequence[Question], answers: Sequence[Answer] | Mapping[str, An
     Raises:
         InputError: An answer is missing, is not text, or is to another question.
 
-    Example:
+    Examples:
         >>> from bj_env.language import questions
         >>> asked = questions("basic", 5)
         >>> grade(asked, ["Answer: " + max(q["values"], key=q["values"].get) for q in asked]).regret
@@ -288,6 +288,9 @@ def values_of(question: Question) -> dict[str, float]:
 
 def _move(answer: object, values: Mapping[str, float]) -> str | None:
     if not isinstance(answer, str):
-        raise InputError(f"An answer is text, not {quoted(answer)}. Of a chat, give its content.")
+        raise InputError(
+            f"An answer is text, not {quoted(answer)}. Of a chat, give its content, and "
+            "of a Reply, its text."
+        )
     action = action_in_words(answer)
     return Action(action).word if action is not None and Action(action).word in values else None

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bj_env.drivers.episodes import RAW_OBSERVATION
-from bj_env.jit.compiling import env_step, specialised, unsigned
+from bj_env.jit.compiling import env_step, inlined, specialised, unsigned
 from bj_env.kernel.state import CHIP, Records
 from bj_env.observations import layout
 from bj_env.rules.actions import MOVES
@@ -17,14 +17,22 @@ from bj_env.rules.decisions import MASKS, NO_HAND
 SOME_RAW_OBSERVATIONS = np.zeros(4, RAW_OBSERVATION)[::2]
 
 
-def rows_by_state(table: NDArray[Any]) -> Callable[[Records], NDArray[Any]]:
-    """`table` has a row for every state, and for NO_HAND."""
-    row = np.dtype([("cells", table.dtype, table.shape[1:])])  # copied by code made for its size
-    rows = table.copy().view(row)[:, 0]
-    copy = specialised(_copy_rows, rows, SOME_RAW_OBSERVATIONS, rows)
+def _as_rows(table: NDArray[Any]) -> Records:
+    """Each row as one record, which is copied by code made for its size."""
+    return table.copy().view([("cells", table.dtype, table.shape[1:])])[:, 0]
+
+
+# A row for every state, and for NO_HAND.
+HAND_ROWS = _as_rows(layout.ONE_HOT)
+MASK_ROWS = _as_rows(np.pad(MASKS, ((0, 1), (0, 0))))
+
+
+def rows_by_state(rows: Records) -> Callable[[Records], NDArray[Any]]:
+    """A function that gives the row of each table's state."""
+    copy = specialised(_fill_rows, rows, SOME_RAW_OBSERVATIONS, rows)
 
     def rows_at(raw_obs: Records) -> NDArray[Any]:
-        found = np.empty(len(raw_obs), row)
+        found = np.empty(len(raw_obs), rows.dtype)
         copy()(rows, raw_obs, found)
         return found["cells"]
 
@@ -32,7 +40,12 @@ def rows_by_state(table: NDArray[Any]) -> Callable[[Records], NDArray[Any]]:
 
 
 @env_step
-def _copy_rows(rows: Records, raw_obs: Records, found: Records) -> None:
+def _fill_rows(rows: Records, raw_obs: Records, found: Records) -> None:
+    copy_rows(rows, raw_obs, found)
+
+
+@inlined
+def copy_rows(rows: Records, raw_obs: Records, found: Records) -> None:
     last = unsigned(len(rows) - 1)
     for i in range(len(raw_obs)):
         found[i] = rows[min(unsigned(raw_obs[i].state_index), last)]

@@ -1,4 +1,4 @@
-"""The layout of observations, and how to read one back. docs/environments.md has the table."""
+"""The layout of observations, and how to read one back. docs/settings.md has the table."""
 
 from typing import Any
 
@@ -153,7 +153,7 @@ def decode_observation(observation: ArrayLike) -> HandState | None:
     Raises:
         InputError: It is no observation of ours.
 
-    Example:
+    Examples:
         >>> decode_observation((13, 2, 1)).soft
         True
     """

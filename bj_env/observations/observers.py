@@ -22,7 +22,13 @@ from bj_env.drivers.episodes import (
 from bj_env.errors import InputError
 from bj_env.kernel.state import BOTTOMLESS, CHIP, Records, in_hundredths
 from bj_env.observations import layout
-from bj_env.observations.filling import fill_features, fill_masks, rows_by_state
+from bj_env.observations.filling import (
+    HAND_ROWS,
+    MASK_ROWS,
+    fill_features,
+    fill_masks,
+    rows_by_state,
+)
 from bj_env.observations.layout import RULE_FEATURES, rule_features
 from bj_env.observations.notes import BettingActions
 from bj_env.observations.settings import EnvSettings
@@ -34,7 +40,6 @@ from bj_env.rules.decisions import (
     FEWEST_CARDS,
     HAND_SIZES,
     LONGEST_HAND,
-    MASKS,
     NO_HAND,
     ROW,
     ROW_IS_SOFT,
@@ -50,8 +55,8 @@ from bj_env.text.parsing import parse_money
 Masks = NDArray[np.int8]
 
 IS_SOFT = ROW_IS_SOFT[ROW].astype(np.int64)  # [state]
-_one_hot = rows_by_state(layout.ONE_HOT)
-_masks = rows_by_state(np.pad(MASKS, ((0, 1), (0, 0))))
+_one_hot = rows_by_state(HAND_ROWS)
+_masks = rows_by_state(MASK_ROWS)
 
 
 def one_by_one(observations: Any) -> Iterable[Any]:

@@ -1,4 +1,4 @@
-"""Every setting of every env, declared once. docs/environments.md explains them."""
+"""Every setting of every env, declared once. docs/settings.md explains them."""
 
 import dataclasses
 from collections.abc import Callable, Iterable, Mapping

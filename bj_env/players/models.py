@@ -75,9 +75,20 @@ def check_spaces(model: Any, interface: Interface, name: str) -> None:
     space = getattr(model, "observation_space", None)
     if space is not None and not _are_alike(space, interface.observations):
         raise InputError(
-            f"{name} observes {space}, but this env gives {interface.observations}. "
-            "Give the env that it learnt in, with its wrappers."
+            f"{name} observes {_briefly(space)}, but this env gives "
+            f"{_briefly(interface.observations)}. "
+            "Give the env that it learnt in, with its wrappers. For a command, name a "
+            "module:object that holds as_agent(model, env)."
         )
+
+
+def _briefly(space: Any) -> str:
+    is_box = isinstance(space, spaces.Box)
+    return (
+        f"a Box of shape {space.shape}, from {space.low.min():g} to {space.high.max():g}"
+        if is_box
+        else str(space)
+    )
 
 
 class Predictor(Policy):

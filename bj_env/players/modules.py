@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bj_env.errors import AgentError
+from bj_env.errors import AgentError, InputError
 from bj_env.observations.observers import Masks
 from bj_env.players.functions import required
 from bj_env.players.policies import Policy, best_legal
@@ -35,9 +35,15 @@ class ModulePolicy(Policy):
         outputs = self._outputs(observations, masks)
         if outputs.ndim == 1:  # it has chosen for itself
             return outputs.astype(np.int64) if (outputs % 1 == 0).all() else outputs
+        if self._masked and outputs.shape != masks.shape:
+            raise InputError(
+                f"The module gives {outputs.shape[-1]} numbers, and the env's mask has "
+                f"{masks.shape[1]}. A wrapper that changes the actions needs an "
+                "action_masks() of its own. Or play the plain argmax: masked=False."
+            )
         if not self._probabilities:
             return best_legal(outputs, masks if self._masked else np.ones(outputs.shape, np.int8))
-        if not self._masked or outputs.shape != masks.shape:
+        if not self._masked:
             return outputs
         legal = outputs * masks
         legal = np.where(legal.any(axis=1, keepdims=True), legal, masks)

@@ -34,7 +34,7 @@ def is_table(player: object) -> bool:
 def observation_of(table: Any) -> str:
     """The kind of observation that a table is indexed by."""
     if not isinstance(table, Mapping):
-        return "classic" if _array(table).ndim > 2 else "discrete"
+        return "classic" if as_array(table).ndim > 2 else "discrete"
     size = len(next(_leaves(table), ((), None))[0])
     return "one-hot" if size >= HAND_FEATURES else "classic" if size > 2 else "discrete"
 
@@ -63,7 +63,7 @@ class TablePolicy(Policy):
         self._entries: dict[Key, Any] = {}
         self._default: Any = None
         if not isinstance(table, Mapping):
-            self._read_array(_array(table))
+            self._read_array(as_array(table))
         else:
             self._read_dict(table)
         if observer.settings.observation == "tuple" and not interface.is_wrapped:
@@ -123,6 +123,15 @@ class TablePolicy(Policy):
             raise InputError(
                 f"An array must be indexed by a discrete observation, and perhaps the action: "
                 f"{(*sizes, actions)}, not {table.shape}."
+            )
+        spare = table[sizes[0] :]
+        if not is_classic and not np.array_equal(
+            spare[1:], spare[:-1], equal_nan=spare.dtype.kind == "f"
+        ):
+            raise InputError(
+                f"This array is filled in for {len(table):,} observations, and this env "
+                f"has {sizes[0]:,}. Give the env that it was made for, such as one with "
+                "observation='markov'."
             )
         if not is_classic:
             self._array = table
@@ -259,7 +268,7 @@ def _is_in(observation: Key, space: Any) -> bool:
     return len(observation) == len(sizes) and all(type(p) is int and 0 <= p < n for p, n in parts)
 
 
-def _array(table: Any) -> NDArray[Any]:
+def as_array(table: Any) -> NDArray[Any]:
     try:
         return np.asarray(table.detach() if hasattr(table, "detach") else table)
     except ValueError:

@@ -45,7 +45,7 @@ _DENIES = re.compile(
     r"anything but|instead of|rather than|better than)\b"
 )
 _TAKES_BACK = re.compile(
-    r" ?(?:\?|[:=-]? ?no\s*(?:[.!]|$)|(?:is|would be) (?:not|wrong|bad|a mistake))"
+    r" ?(?:\?|[:=-]? ?no\s*(?:[.!]|$)|(?:is|would be) (?:not|too |wrong|bad|worse|a mistake))"
 )
 _ALTERNATIVE = re.compile(
     r"""(?: down)?[\s"'.]{0,3}(?:[,/|&]|and)[\s"']{0,3}|[^.;]{0,30}\bor\b[\s"']{0,3}(?:\w+ ){0,2}"""

@@ -3,6 +3,7 @@
 import math
 
 from bj_env.game.views import HandView, View, format_chips
+from bj_env.rules import Rules
 from bj_env.rules.cards import Card
 
 
@@ -51,3 +52,14 @@ def render_text(view: View) -> str:
         if seat.insurance:
             lines.append(f"  Insurance: {format_chips(seat.insurance)}")
     return "\n".join([*lines, footer(view)]) + "\n"
+
+
+def placard(rules: Rules) -> list[str]:
+    """What a table says of its rules: their headline, and any limit on the moves."""
+    may_split = rules.max_hands > 1
+    may_double = rules.double_on != "none"
+    usual = [each for each in rules.headline if (may_split and may_double) or "DAS" not in each]
+    doubling = {"9-11": ["D9"], "10-11": ["D10"], "none": ["no double"]}.get(rules.double_on, [])
+    splitting = [] if may_split else ["no split"]
+    charlie = [f"{rules.charlie}CC"] if rules.charlie else []
+    return [*usual, *doubling, *splitting, *charlie]

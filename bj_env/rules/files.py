@@ -48,7 +48,7 @@ def load_rules(source: RulesLike) -> Rules:
         RulesError: The rules are unknown, or do not fit together.
         FileError: The file cannot be read.
 
-    Example:
+    Examples:
         >>> print(load_rules({"preset": "vegas", "min_bet": 15}))
         vegas, min_bet=15
     """

@@ -139,7 +139,7 @@ class Rules:
     Raises:
         RulesError: A value is out of range, or two rules do not fit together.
 
-    Example:
+    Examples:
         >>> rules = Rules.preset("vegas", decks=2)
         >>> rules.decks, rules.hit_soft_17
         (2, True)

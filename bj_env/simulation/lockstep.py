@@ -5,14 +5,13 @@ import numpy as np
 from bj_env import limits
 from bj_env.drivers import episodes
 from bj_env.drivers.accumulators import FREE_AT_COUNT, ROUNDS, Accumulators
-from bj_env.drivers.env_steps import STAY_OVER, Numbers, step_many_with_bets
+from bj_env.drivers.env_steps import STAY_OVER, Numbers, step_many
 from bj_env.drivers.runs import add_steps
 from bj_env.kernel.state import seed_table, set_tables
 from bj_env.players.policy_agent import PolicyAgent
 from bj_env.rules import Rules
 from bj_env.simulation.tally import hi_lo_count
 from bj_env.solver.solution import basic_moves
-from bj_env.strategy.baselines import NO_BASELINES
 from bj_env.strategy.potentials import NO_POTENTIALS
 
 
@@ -55,15 +54,14 @@ def _play(
     free_by_count = np.zeros((size, len(accumulators.free_by_count)), FREE_AT_COUNT)
     raw_obs = np.zeros(size, episodes.RAW_OBSERVATION)
     illegal = np.zeros(size, bool)
-    outputs = *np.zeros((2, size)), *np.zeros((2, size), bool), illegal, raw_obs, raw_obs
+    outputs = *np.zeros((2, size)), *np.zeros((3, size), bool), illegal, raw_obs, raw_obs
     totals = accumulators.shoes, accumulators.by_count, accumulators.baselines, free_by_count
     actions = np.full(size, episodes.RESET)
     moves = basic_moves(rules)[None]
+    step = step_many(takes_bets=True, is_luck_free=False)
     agent.policy.restart()
     while True:
-        step_many_with_bets()(
-            envs, moves, NO_BASELINES, NO_POTENTIALS, actions, STAY_OVER, *outputs
-        )
+        step(envs, moves, None, NO_POTENTIALS, actions, STAY_OVER, *outputs)
         add_steps(envs, illegal, rounds_left, hi_lo_count(rules), counts, *totals)
         if not rounds_left.any():
             break

@@ -91,7 +91,7 @@ def risk_of_ruin(ev: float, sd: float, bankroll: float, rounds: int | None = Non
     Returns:
         The probability.
 
-    Example:
+    Examples:
         >>> print(f"{risk_of_ruin(ev=0.02, sd=4, bankroll=1000):.1%}")
         8.2%
     """

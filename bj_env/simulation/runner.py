@@ -78,7 +78,7 @@ def simulate(
             or the player is of the Bankroll env, which is for `evaluate_shoe`.
         AgentError: The player failed, or made an illegal move.
 
-    Example:
+    Examples:
         >>> from bj_env import solve
         >>> simulate(solve().chart, rounds=100_000, seed=1).verdict
         'loses'

@@ -57,7 +57,7 @@ def move_values(
         CardError: The cards are unknown, bust, or more than the shoe holds.
         TooFewCardsError: The unseen cards could run out within the round.
 
-    Example:
+    Examples:
         >>> values = move_values("T 6", "T")
         >>> max(values, key=values.get)
         Action.HIT

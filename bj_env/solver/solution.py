@@ -294,7 +294,7 @@ def solve(rules: RulesLike = "six-deck") -> Solution:
     Raises:
         RulesError: The rules are unknown, or do not fit together.
 
-    Example:
+    Examples:
         >>> print(f"{solve('six-deck').optimal_ev:.4%}")
         -0.3340%
     """

@@ -64,7 +64,7 @@ class Chart:
     Raises:
         InputError: There are too few or too many codes, or one is unknown.
 
-    Example:
+    Examples:
         >>> from bj_env import solve
         >>> solve("six-deck").chart["soft 18", 9]
         'H'

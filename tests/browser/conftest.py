@@ -6,7 +6,7 @@ import pytest
 from serving import serving
 
 AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
-SIZES = {"phone": {"width": 360, "height": 720}, "laptop": {"width": 1280, "height": 800}}
+SIZES = {"phone": {"width": 360, "height": 640}, "laptop": {"width": 1280, "height": 800}}
 
 
 def pytest_addoption(parser):

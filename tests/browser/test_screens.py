@@ -24,6 +24,9 @@ def test_a_game_with_a_split_a_warning_insurance_and_its_review(web, browse, siz
     tab.press("Deal")
     tab.press("Hit")
     tab.sees("Choose hit again")
+    assert tab.page.locator(".message").evaluate(
+        "each => each.getBoundingClientRect().bottom <= innerHeight"
+    )
     tab.check("warning")
     tab.press("Split")
     tab.press("Hint")

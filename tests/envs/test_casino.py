@@ -101,6 +101,22 @@ def test_the_native_vector_env_equals_single_envs_side_by_side(env_id, mode, obs
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("rules", ["six-deck", ["vegas", "european"]])
+def test_the_short_cut_for_default_settings_equals_the_long_way(rules):
+    short = gym.make_vec(ROUND, 64, rules=rules)
+    long = gym.make_vec(ROUND, 64, rules=rules, max_episode_steps=1_000)  # never reached
+    assert data_equivalence(short.reset(seed=3), long.reset(seed=3))
+    short.action_space.seed(0)
+    for _ in range(300):
+        chosen = short.action_space.sample()
+        steps = short.step(chosen), long.step(chosen)
+        for *_, ended, _, info in steps:  # the rows of episodes that go on mean nothing
+            info["final_obs"][~ended] = 0
+            info["final_info"]["action_mask"][~ended] = 0
+        assert data_equivalence(*steps, exact=True)
+    assert short.view(5) == long.view(5)
+
+
 def test_the_vector_envs_mean_reward_is_the_exact_ev():
     rules = Rules(penetration=0)
     envs = gym.make_vec(ROUND, 4096, rules=rules, observation="discrete")

@@ -47,3 +47,13 @@ def test_the_cache_notices_a_changed_callee_and_survives_damage(tmp_path):
     assert bet() == ("12", True)
     code.write_bytes(whole)  # as if the new index had been written, and the new code had not
     assert bet() == ("12", True)
+
+
+@pytest.mark.slow
+def test_envs_of_different_kinds_keep_their_code_side_by_side():
+    program = (
+        "import bj_env, gymnasium as gym;"
+        "[gym.make_vec(f'Blackjack/{name}-v0', 2).reset() for name in ('Round', 'Shoe')]"
+    )
+    run(sys.executable, "-c", program)
+    assert "compiling" not in run(sys.executable, "-c", program).stderr

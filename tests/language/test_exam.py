@@ -158,6 +158,11 @@ def test_a_file_of_answers_may_hold_epochs_errors_and_replies_that_were_cut_off(
     (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, records)))
     (model,) = bj("exam --count 1 a.jsonl --json").json["models"]
     assert (model["cut_off"], model["errors"], model["version"]) == (0.5, 1, 2)
+    first = '{"id": "basic-exam-v2-1-1", '
+    (tmp_path / "a.jsonl").write_text(first + '"answer": null, "cut_off": true}')
+    assert bj("exam --count 1 a.jsonl --json").json["models"][0]["cut_off"] == 1
+    (tmp_path / "a.jsonl").write_text(first + '"answer": "hit", "cut_off": "false"}')
+    assert "true or false" in bj("exam --count 1 a.jsonl").refusal
     (tmp_path / "a.jsonl").write_text('{"id": "basic-exam-1-1", "answer": "hit"}')
     assert "version 2" in bj("exam --count 1 a.jsonl").refusal
 

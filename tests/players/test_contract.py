@@ -340,3 +340,21 @@ def test_the_usual_baselines_enter_a_counting_task_as_they_were_trained():
 
         graded = evaluate_shoe(models[0], make(), shoes=1, seed=1)
         assert total_of(graded) == pytest.approx(loop(act, make(), 1))
+
+
+def test_an_array_of_more_observations_is_refused_unless_its_spare_rows_are_blank():
+    rules = {"decks": "inf", "max_hands": 2}
+    env = gym.make("Blackjack/Round-v0", rules=rules, observation="markov")
+    table = np.random.default_rng(0).random((env.observation_space.n, 7))
+    with pytest.raises(InputError, match="markov"):
+        evaluate(table, rules)
+    table[4_680:] = 0
+    assert evaluate(table, rules).ev == evaluate(table[:4_680], rules).ev
+
+
+def test_a_masked_module_behind_fewer_actions_is_told_what_its_wrapper_lacks():
+    import torch
+
+    env = gym.wrappers.TransformAction(gym.make("Blackjack/Round-v0"), int, gym.spaces.Discrete(3))
+    with pytest.raises(InputError, match="action_masks"):
+        evaluate(torch.nn.Linear(48, 3), env, masked=True)

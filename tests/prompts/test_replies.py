@@ -56,6 +56,7 @@ def test_a_clear_reply_is_read(reply, move):
         "Split.\nThat is much better than a hit.",
         "Standing is better than a hit.",
         "A hit would bust me.",
+        "Answer: Hitting is too risky, so I stand",
         "Anything except hit",
         "I refuse to stand",
         "Hit? No.",

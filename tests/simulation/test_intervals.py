@@ -76,7 +76,9 @@ def test_in_a_trip_a_short_stack_bets_what_it_can():
 
 def test_no_ruin_is_not_no_risk(bj):
     command = "simulate --rounds 1e5 --seed 1 --bankroll 1e4 --trips 100 --trip-rounds 10"
-    assert "0.00 (95% interval: 0.00 to 4.44)" in bj(command).out
+    shown = bj(command).out
+    assert "0 of 100 trips of only 10 rounds" in shown
+    assert "(0.00% to 4.44%; by formula" in shown
 
 
 @pytest.mark.slow

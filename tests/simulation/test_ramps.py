@@ -31,7 +31,10 @@ def test_a_recommended_ramp_plays_as_it_was_promised(bj, seed):
         f"--spread 16 --bankroll {bankroll} --rounds 1.5e6 --trips 1 --seed 1 --json"
     ).json
     plan = found["ramps"]["for_bankroll"]
-    ramp = plan["ramp_in_chips"].replace(":", ":$")
+    ramp = plan["ramp_in_chips"]
+    pace = plan["rounds_per_hour"]
+    if "leave_below" in habits:
+        habits["leave_rounds"] = round(found["leave_minutes"] * pace / 60)
     played = simulate(
         load_agent(system, rules, ramp=ramp, **habits), rules, rounds=1_500_000, seed=2
     )
@@ -39,7 +42,7 @@ def test_a_recommended_ramp_plays_as_it_was_promised(bj, seed):
         assert abs(plan[figure] - getattr(played, figure)) < 2 * plan["margins"][figure]
     assert plan["risk_of_ruin"] <= 0.05
     assert risk_of_ruin(played.ev + played.margins["ev"], played.sd, 4000) < 0.05
-    assert plan["win_per_hour"] == pytest.approx(100 * rules.min_bet * plan["ev"])
+    assert plan["win_per_hour"] == pytest.approx(pace * rules.min_bet * plan["ev"])
 
 
 @pytest.mark.slow

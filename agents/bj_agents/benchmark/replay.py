@@ -13,6 +13,7 @@ from bj_agents.benchmark.leaderboard import Leaderboard, Standing
 from bj_agents.benchmark.run import exact_regret
 from bj_agents.scripted import basic_player
 from bj_agents.trainer.coach import basic_coach
+from bj_agents.trainer.game import UNNAMED
 from bj_agents.trainer.recording import Choice, RecordedRound, RecordedSeat
 from bj_agents.trainer.review import Mistake
 from bj_agents.trainer.turn import Decision
@@ -136,7 +137,7 @@ def rank_recordings(
                 own = [each for each in played[name] if each[0].seat.player == person]
                 hints = [choice.hinted for deal, _ in own for choice in deal.seat.choices]
                 note = f"had a hint for {sum(hints)} of {len(hints)} decisions" * any(hints)
-                label = name if len(people) == 1 else f"{name} ({person})"
+                label = name if people == [UNNAMED] else f"{name} ({person})"
                 standings.append(standing_of(label, own, note=note))
             continue
         graded = _Graded(player)

@@ -65,7 +65,7 @@ def benchmark(
         InputError: The players are for different games, or an argument is out of range.
         AgentError: A player failed.
 
-    Example:
+    Examples:
         >>> from bj_agents import load_agent
         >>> players = {name: load_agent(name) for name in ("dealer", "basic")}
         >>> [each.name for each in benchmark(players, rounds=1000, seed=1).flat_bettors]

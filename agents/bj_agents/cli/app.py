@@ -1,7 +1,9 @@
 """Puts the commands together, and turns every user's mistake into one plain message."""
 
+import glob
 import io
 import os
+import platform
 import signal
 import sys
 import threading
@@ -79,10 +81,23 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
-    given = sys.argv[1:] if arguments is None else arguments
+    given = _own_arguments() if arguments is None else arguments
     with warnings.catch_warnings(), _kill_as_ctrl_c():
         warnings.showwarning = lambda message, *_, **__: remark(f"warning: {message}")
         sys.exit(_run(_one_value_each(given) or ["--help"]))
+
+
+def _own_arguments() -> list[str]:
+    """Windows' shells leave wildcards to the program."""
+    if platform.system() != "Windows":
+        return sys.argv[1:]
+    expanded = []
+    for argument in sys.argv[1:]:
+        pattern = argument.replace("[", "[[]")  # there, a bracket is only a bracket
+        has_wildcard = "*" in argument or "?" in argument
+        matches = sorted(glob.glob(pattern)) if has_wildcard else []  # noqa: PTH207, as it may be absolute
+        expanded += matches or [argument]
+    return expanded
 
 
 @contextmanager

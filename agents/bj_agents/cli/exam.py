@@ -130,9 +130,9 @@ def _ranked(exam: _Exam) -> "dict[str, Grade]":
         try:
             grades[name] = grade(exam.asked, sheet.by_id)
         except InputError as error:
-            raise FileError(
-                f"{sheet.path}: {error} If it is of another exam, give --questions."
-            ) from None
+            is_other = not sheet.by_id.keys() <= {question["id"] for question in exam.asked}
+            remedy = " If it is of another exam, give that as --questions." if is_other else ""
+            raise FileError(f"{sheet.path}: {error}{remedy}") from None
     return dict(sorted(grades.items(), key=lambda pair: pair[1].regret))
 
 
@@ -178,7 +178,11 @@ def _show(asked: "list[Question]", grades: "dict[str, Grade]") -> None:
     say_wrapped(
         "Regret is the share of a bet given up in a round. A reply that is unusable or cut off is "
         'charged as the worst move, and "If usable" leaves those out.'
-        + ("" if best.interval else f" An interval needs {FEWEST_QUESTIONS} questions.")
+        + (
+            ""
+            if best.interval
+            else f" An interval needs {FEWEST_QUESTIONS} questions that got a reply."
+        )
     )
     for name, each in grades.items():
         _show_one(name, each)

@@ -11,7 +11,7 @@ from rich.text import Text
 from bj_agents.terminal.terminal import Terminal
 from bj_env.game.strategy_agent import counts
 from bj_env.game.views import format_chips
-from bj_env.render.text import dealer_cards, outcome, outcome_word
+from bj_env.render.text import dealer_cards, outcome, outcome_word, placard
 from bj_env.rules.cards import RANKS, SUIT_SYMBOLS, SUITS, Card, value_name
 from bj_env.rules.decisions import HARD_ROW, ROW, ROW_NAMES, SOFT_ROW
 from bj_env.strategy.arrays import Strategy
@@ -183,7 +183,7 @@ class Screen:
             if not self.hides_cards_left:
                 shoe.append(f" {view.cards_left:>3} cards")
         return _justified(
-            Text.assemble((" BLACKJACK", "bold"), (f"  {', '.join(view.rules.headline)}", "dim")),
+            Text.assemble((" BLACKJACK", "bold"), (f"  {', '.join(placard(view.rules))}", "dim")),
             shoe,
         )
 

@@ -7,6 +7,8 @@ from contextlib import contextmanager, redirect_stderr
 
 from prompt_toolkit.input import create_input
 from rich.console import Console
+from rich.control import Control
+from rich.segment import ControlType
 from rich.text import Text
 
 from bj_agents.terminal.keyboard import Keyboard, Quit, window_size
@@ -82,13 +84,19 @@ class Terminal:
                 f"The window is {width} by {height}. Make it {_COLUMNS} by {LINES}, or press q."
             )
             lines = list(Text(advice).wrap(self.console, width))[:height]
-        with self.console.capture() as screen:
-            for line in lines:
-                self.console.print(line, no_wrap=True, overflow="crop")
-        # Overwrite in place and clear what is left of each line, so that nothing flickers.
-        rows = screen.get().removesuffix("\n").replace("\n", "\x1b[K\n")
-        self.console.file.write(f"\x1b[H{rows}\x1b[J")
-        self.console.file.flush()
+        beneath = [Text()] * max((height or LINES) - len(lines), 0)
+        with self.console:  # in one write, so that nothing flickers
+            self._overwrite([*lines, *beneath])
+            self._overwrite(lines)  # which leaves the cursor after the prompt
+
+    def _overwrite(self, lines: Sequence[Text]) -> None:
+        """By Rich's controls alone, since Windows' classic console takes no escape codes."""
+        self.console.control(Control.home())
+        for row, line in enumerate(lines):
+            if row:
+                self.console.line()
+            self.console.control(Control((ControlType.ERASE_IN_LINE, 0)))
+            self.console.print(line, no_wrap=True, overflow="crop", end="")
 
     def read_key(self) -> str:
         """A key or a word, in lower case. Enter is the empty string."""

@@ -21,4 +21,6 @@ def watch(watching: Watching) -> None:
                 watching.go_on()
     except KeyboardInterrupt:
         pass
+    if watching.fault is not None:
+        raise watching.fault
     terminal.console.print(watching.summary(), soft_wrap=True)

@@ -64,6 +64,10 @@ class Advice:
 
     @property
     def verdict(self) -> str:
+        if self.move >= Action.INSURE:
+            return (
+                f"{self._who} says {'take' if self.move == Action.INSURE else 'decline'} insurance."
+            )
         return f"{self._who} says {self.move.word} on {self.hand}."
 
     @property
@@ -75,7 +79,8 @@ class Advice:
             decides = cause(self.view, self.move, self.values, is_counting=self.is_counting)
         elif self.best not in self.right:
             decides = (
-                f"The cards left happen to favour to {self.best.word}, but keep to your count."
+                f"The cards left happen to make it better to {self.best.word}, but keep "
+                "to your count."
             )
         else:
             margin = "a hair" if lead < _HAIR else f"{lead:.0%} of the bet"
@@ -181,7 +186,7 @@ class Coach:
             ]
             is_named = any(move in (each.at_or_above, each.below) for each in indices)
             first = "" if is_named else f"Where you may, {move.word} comes first. "
-            return f"{first}The index: {'; '.join(rules)}."
+            return f"{first}The index: {'; and failing that, '.join(rules)}."
         moves = self.moves_at(count)
         if moves[entry_for(decision_in(view), len(moves))] != move:
             return ""
@@ -214,6 +219,11 @@ class Coach:
         does = "leaves for a new shoe" if self.would_leave(view) else does
         who = self.name if self.is_strict else "the system"
         return f"At a count of {signed(counts(self.plan.strategy, view).to_bet)}, {who} {does}"
+
+    def objection_to_a_bet(self, view: View, hand: int, chips: int) -> str:
+        assert self.plan is not None
+        made = f"You bet {self.plan.money(chips)}" if chips else "You sat out"
+        return f"{made}. {self.advice_on_a_bet(view, hand)}."
 
 
 def basic_coach(rules: Rules, mode: str = "off") -> Coach:

@@ -52,7 +52,9 @@ class CountDrill:
         question = self.question
         is_right = abs(number - question.right) <= question.tolerance
         self.score.add(is_right=is_right)
-        self.notice = f"{'Right' if is_right else 'No'}: {question.truth}."
+        self.notice = (
+            f"Right: {question.truth}." if is_right else f"No, not {number:zg}: {question.truth}."
+        )
         if seconds is not None:
             self.notice += f" {len(question.cards)} cards in {seconds:.1f} seconds."
         if self._progress is not None:
@@ -79,7 +81,7 @@ class CountDrill:
 
     def _check_for_decks(self) -> None:
         if self.plan.rules.is_infinite:
-            raise InputError("An infinite deck has no decks left to judge. Set decks.")
+            raise InputError("An infinite deck has no count. Choose a game with a real shoe.")
 
 
 class TrueCountDrill(CountDrill):
@@ -149,16 +151,17 @@ class BetDrill(CountDrill):
     name = "bets"
 
     def _new_question(self) -> Question:
+        self._check_for_decks()
         plan = self.plan
         lowest = max(plan.system.ramp[0][0] - 1, -limits.COUNT)
         count = self._random.randint(lowest, min(plan.system.ramp[-1][0] + 1, limits.COUNT))
         chips = plan.chips_at(count)
-        does = f"bet {plan.money(chips)}" if chips else "sit out"
+        does = f"the bet is {plan.money(chips)}" if chips else "you sit out"
         return Question(
             facts=f"{plan.count_name.capitalize()} {signed(count)}.",
             asks="Your bet, or 0 to sit out" if plan.sits_out else "Your bet",
             right=chips,
-            truth=f"at {signed(count)} you {does}",
+            truth=f"at {signed(count)} {does}",
         )
 
 

@@ -124,7 +124,7 @@ class CellDrill(HandDrill):
         assert plan is not None
         indices = [each for each in plan.system.indices if can_come_up(each, plan.rules)]
         if not indices:
-            raise InputError(f"{plan.system.name} has no indices for this game. See: bj indices")
+            raise InputError(f"{plan.system.name} has no indices for this game.")
         drilled = indices if self._coach.is_strict else indices[:_DRILLED_INDICES]
         return [Cell(index.hand, index.up) for index in drilled]
 

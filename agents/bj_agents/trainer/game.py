@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import TypeVar
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from bj_agents.trainer.review import Mistake
 from bj_agents.trainer.scorecard import Score, Scorecard
 from bj_agents.trainer.turn import Decision, Turn
 from bj_env import limits
-from bj_env.errors import InputError
+from bj_env.errors import BlackjackError, InputError
 from bj_env.game.agent import ask_bet, ask_move, for_a_bet
 from bj_env.game.luck import luck_of
 from bj_env.game.strategy_agent import counts
@@ -26,12 +27,14 @@ from bj_env.game.views import format_chips
 from bj_env.rules import Rules
 from bj_env.rules.actions import Action, Phase
 from bj_env.simulation.logs import GameLog
-from bj_env.table import Agent, CardDealt, Event, Shuffled, Table
+from bj_env.table import Agent, CardDealt, Event, Shuffled, Table, View
 from bj_env.text.output import counted, signed
 from bj_env.text.parsing import parse_number, parse_whole
 
 MOST_CHIPS = 999_999
 COUNTING = ("off", "show", "quiz", "true-quiz")
+Answer = TypeVar("Answer")
+UNNAMED = "You"
 _ROUNDS_PER_QUIZ = 3
 
 
@@ -54,7 +57,7 @@ class Setup:
     cards: str | None = None
     chips: float = 1000
     bet: int | None = None
-    people: Sequence[str] = ("You",)
+    people: Sequence[str] = (UNNAMED,)
     hands: int = 1  # for each person
     company: Sequence[tuple[str, Agent]] = ()
     shoes: int | None = None
@@ -154,7 +157,7 @@ class Game:
             is_right = chips == right and not coach.would_leave(view)
             self.bets.add(is_right=is_right)
             if not is_right:
-                self.notice = f"{coach.advice_on_a_bet(view, self.hand_to_bet)}, not {chips:,}."
+                self.notice = coach.objection_to_a_bet(view, self.hand_to_bet, chips)
         if chips:
             self.last_bets[self._players[view.seat]] = chips
         self._bets.append(chips)
@@ -274,7 +277,7 @@ class Game:
             )
             view = for_a_bet(self.table.view(player), seat, staked)
             if seat not in self.own_seats:
-                self._bets.append(ask_bet(setup.company[player - len(setup.people)][1], view))
+                self._bets.append(self._ask_company(ask_bet, player, view))
             elif view.chips < (setup.bet or setup.rules.min_bet):
                 self._bets.append(0)
             elif setup.bet:
@@ -308,8 +311,9 @@ class Game:
                 self.step = Step.MOVE
                 self.turn = Turn(setup.coach.advise(view), setup.coach.mode, self.table.check)
                 return
-            _, agent = setup.company[self._players[view.seat] - len(setup.people)]
-            self.events += self.table.act(ask_move(agent, view))
+            self.events += self.table.act(
+                self._ask_company(ask_move, self._players[view.seat], view)
+            )
         self.view = self.table.view()
         self.turn = None
         self.step = Step.GO_ON
@@ -317,6 +321,15 @@ class Game:
         self._score_the_round()
         if Shuffled(discards_only=True) in self.events:
             self.notice = f"The shoe ran dry, so the discards were shuffled in. {self.notice}"
+
+    def _ask_company(self, ask: Callable[[Agent, View], Answer], player: int, view: View) -> Answer:
+        """An agent that fails ends the game."""
+        name, agent = self.setup.company[player - len(self.setup.people)]
+        try:
+            return ask(agent, view)
+        except BlackjackError as error:
+            self._end(f"{name} cannot play on. {error}")
+            raise
 
     def _decisions_at(self, seat: int) -> list[Decision]:
         return [each for each in self._decisions if each.advice.view.seat == seat]

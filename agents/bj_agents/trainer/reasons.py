@@ -88,7 +88,10 @@ def cause(view: View, move: Action, values: dict[Action, float], *, is_counting:
             f"The dealer busts {ends['bust']:.0%} of the time; a card would bust you {busts:.0%}."
         )
     if move == Action.STAND:
-        return f"Standing wins {wins:.0%}, and more cards would harm it than help."
+        return (
+            f"Standing wins {wins:.0%}, and another card is more likely to harm the hand "
+            "than to help it."
+        )
     if move == Action.DOUBLE:
         return "With just one more card you are the favourite, so stake more."
     if move == Action.SPLIT:

@@ -1,6 +1,7 @@
 """An agent plays alone, a move at a time, beside the answer key."""
 
 from bj_agents.trainer.reasons import values_in_words
+from bj_env.errors import BlackjackError
 from bj_env.game.agent import ask_bet, ask_move
 from bj_env.game.hand_values import given_up
 from bj_env.game.views import format_chips
@@ -29,15 +30,26 @@ class Watching:
         self.move: Action | None = None
         self.values: dict[Action, float] = {}
         self.is_over = False
+        self.fault: BlackjackError | None = None  # of the agent's, which has ended it
         self.events: tuple[Event, ...] = ()
         self._chips = _STACK * player.rules.min_bet
         self._table = Table(player.rules, seed=seed, chips=self._chips, cards=cards)
+        self.view = self._table.view()
         self._most_rounds = rounds
         self._rounds = 0
         self._given_up = 0.0
         self.go_on()
 
     def go_on(self) -> None:
+        try:
+            self._play_on()
+        except BlackjackError as error:
+            self.fault = error
+            self.verdict = str(error)
+            self.move = None
+            self.is_over = True
+
+    def _play_on(self) -> None:
         table = self._table
         smallest = table.rules.min_bet
         if self.move is not None:

@@ -1,39 +1,22 @@
-"""MaskablePPO and DQN from Stable-Baselines3, on the native VecEnv."""
+"""Trains a network by PPO or DQN."""
 
 from functools import partial
 from typing import Any
 
 import gymnasium as gym
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN
 from stable_baselines3.common.logger import Logger
-from stable_baselines3.common.type_aliases import RolloutReturn
-from stable_baselines3.common.vec_env import VecEnvWrapper
-from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvStepReturn
-from stable_baselines3.dqn.policies import DQNPolicy, QNetwork
+from stable_baselines3.dqn.policies import DQNPolicy
 
 from bj_agents.trained_policies import Tensors
 from bj_agents.training.checkpoints import restore_torch, torch_state
+from bj_agents.training.dqn import MaskedDQN, MaskedDQNPolicy
+from bj_agents.training.ppo import DistinctRowsPolicy, TablesPPO
 from bj_agents.training.settings import Settings, seed_at
 from bj_env.envs.sb3 import BlackjackVecEnv
-from bj_env.observations.layout import HAND_FEATURES, LEGAL
 from bj_env.rules import Rules
-
-
-class _ScaledRewards(VecEnvWrapper):
-    def __init__(self, envs: VecEnv, scale: float) -> None:
-        super().__init__(envs)
-        self._scale = scale
-
-    def reset(self) -> Any:
-        return self.venv.reset()
-
-    def step_wait(self) -> VecEnvStepReturn:
-        observations, rewards, ended, infos = self.venv.step_wait()
-        return observations, rewards * self._scale, ended, infos
 
 
 class Network:
@@ -53,7 +36,7 @@ class Network:
         env_id = f"Blackjack/{env['env'].title()}-v0"
         envs = BlackjackVecEnv(env_id, settings["envs"], rules=rules, **options)
         shared: dict[str, Any] = {
-            "env": _ScaledRewards(envs, settings["reward_scale"]),
+            "env": envs,  # for its spaces: the model plays on `_tables`
             "learning_rate": lambda _: settings["learning_rate"] * self._share_left(),
             "batch_size": settings["batch"],
             "gamma": settings["gamma"],
@@ -65,16 +48,15 @@ class Network:
         self._model = self._ppo(shared) if learner == "ppo" else self._dqn(shared)
         self._model.set_logger(Logger(None, []))
         self._tables = partial(gym.make_vec, env_id, settings["envs"], rules=rules, **options)
-        self._seed_dqn()
+        self._deal_anew()
 
-    def _seed_dqn(self) -> None:
-        if isinstance(self._model, MaskedDQN):
-            seed = seed_at(self._seed, self.steps)
-            self._model.play_on(self._tables(), seed, self._settings["reward_scale"])
+    def _deal_anew(self) -> None:
+        seed = seed_at(self._seed, self.steps)
+        self._model.play_on(self._tables(), seed, self._settings["reward_scale"])
 
     def _ppo(self, shared: dict[str, Any]) -> MaskablePPO:
-        return MaskablePPO(
-            "MlpPolicy",
+        return TablesPPO(
+            DistinctRowsPolicy,
             n_steps=self._settings["rollout"],
             n_epochs=self._settings["epochs"],
             ent_coef=self._settings["entropy"],
@@ -122,52 +104,8 @@ class Network:
         restore_torch(self._model.policy, self._model.policy.optimizer, state)
         self.steps = self._model.num_timesteps = steps
         self._model.set_random_seed(seed_at(self._seed, steps))
-        self._seed_dqn()
+        self._deal_anew()
 
     def _share_left(self) -> float:
         done = self._model.num_timesteps if self._model else 0
         return float(max(1 - done / self._settings["steps"], 0))
-
-
-_ILLEGAL_PENALTY = 1e4
-
-
-class _MaskedQNetwork(QNetwork):
-    """SB3's DQN knows nothing of masks, but the observation holds the legal moves."""
-
-    def forward(self, obs: Any) -> torch.Tensor:
-        penalty: torch.Tensor = _ILLEGAL_PENALTY * (1 - obs[:, LEGAL:HAND_FEATURES])
-        return super().forward(obs) - penalty
-
-
-class MaskedDQNPolicy(DQNPolicy):
-    def make_q_net(self) -> QNetwork:
-        return _MaskedQNetwork(**self._update_features_extractor(self.net_args)).to(self.device)
-
-
-class MaskedDQN(DQN):
-    """SB3's DQN, exploring among the legal moves alone."""
-
-    def play_on(self, tables: Any, seed: int, reward_scale: float) -> None:
-        """Gather from this Gymnasium vector env, which makes no dict for each table."""
-        self._tables = tables
-        self._reward_scale = reward_scale
-        self._now = tables.reset(seed=seed)[0]
-
-    def collect_rollouts(self, *_: Any, **__: Any) -> RolloutReturn:
-        before = self._now
-        actions = self._actions(self._now)
-        self._now, rewards, ended, _truncated, _info = self._tables.step(actions)
-        buffer: Any = self.replay_buffer
-        buffer.add(before, self._now, actions, rewards * self._reward_scale, ended, [])
-        self.num_timesteps += len(actions)
-        self._on_step()
-        return RolloutReturn(len(actions), 0, continue_training=True)
-
-    def _actions(self, observations: NDArray[Any]) -> NDArray[np.int64]:
-        """Each table explores by itself."""
-        noise = torch.rand(len(observations), HAND_FEATURES - LEGAL + 1).numpy()
-        at_random = (noise[:, 1:] + observations[:, LEGAL:HAND_FEATURES]).argmax(axis=1)
-        with torch.no_grad():
-            greedy = self.q_net(torch.from_numpy(observations)).numpy().argmax(axis=1)
-        return np.asarray(np.where(noise[:, 0] < self.exploration_rate, at_random, greedy))

@@ -1,4 +1,4 @@
-"""Each learner's settings. docs/training.md explains them."""
+"""Each learner's settings. docs/settings.md explains them."""
 
 import re
 from collections.abc import Iterable
@@ -28,12 +28,16 @@ DEFAULTS: dict[str, Settings] = {
     "tabular": {"steps": 120_000_000},
     "counter": {"steps": 800_000_000, "spread": 12, "exploring": 0.6, "ridge": 1.0},
     "ppo": {
-        "steps": 20_000_000,
+        "steps": 30_000_000,
         **_NETWORK,
+        "envs": 2048,
+        "batch": 4096,
         "learning_rate": 3e-3,
-        "rollout": 16,
+        "rollout": 8,
         "epochs": 1,
-        "entropy": 0.05,
+        # High at first, or rare right moves are dropped for good. Low at last, to settle near ties.
+        "entropy": 0.15,
+        "entropy_falls": True,
         "gae_lambda": 1.0,
         "reward_scale": 1.0,
     },
@@ -77,6 +81,9 @@ _BETTING_ENVS = {
     "reward": "chips",
     "envs": 256,
     "rollout": 64,
+    "batch": 1024,
+    "entropy": 0.05,
+    "entropy_falls": False,
     "gamma": 0.9,
     "gae_lambda": 0.9,
     "reward_scale": 0.25,

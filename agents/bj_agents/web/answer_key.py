@@ -21,6 +21,7 @@ from bj_env.solver.indices import typical_shoe
 from bj_env.strategy.chart import CODES, PRINTED_ROWS, PRINTED_UPS, Chart
 
 _LEFT_OUT = {"hard_4", "hard_21", "soft_12", "soft_21"}  # two cards make them only as pairs, or 21
+CHARTED_HANDS = [ROW_NAMES[row] for row in PRINTED_ROWS if ROW_NAMES[row] not in _LEFT_OUT]
 _ON_INSURANCE = (Action.INSURE, Action.DECLINE)  # which no cell shows
 _LEVELS = (1e-6, 1e-5, 1e-4)  # of a mistake's cost in a round, from slight to grave
 
@@ -73,7 +74,7 @@ def chart_at(coach: Coach, count: int | None) -> Json:
 
 def cell_state(coach: Coach, hand: str, up: int, count: int | None) -> Json:
     rules = coach.advisor.rules
-    if hand not in ROW_NAMES[:-1] or hand in _LEFT_OUT or up not in PRINTED_UPS:
+    if hand not in CHARTED_HANDS or up not in PRINTED_UPS:
         raise InputError("That is no cell of the chart.")
     view = view_in(Cell(hand, up, 2), rules, random.Random(0))
     advice = coach.advise(view) if count is None else coach.advise_at(view, count)

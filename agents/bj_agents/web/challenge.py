@@ -182,11 +182,12 @@ class Challenge:
             if next(numbers) > len(earlier):
                 recorder.write(played)
 
+        most_lost = self._bet * (2 * limits.HANDS_PER_SEAT + 1) * self.rounds
         setup = Setup(
             rules=self.rules,
             coach=basic_coach(self.rules),
             seed=self._seed,
-            chips=self._bet * (2 * limits.HANDS_PER_SEAT + 1) * self.rounds,  # never too few
+            chips=1_000 * math.ceil(most_lost / 1_000),
             bet=self._bet,
             people=[name],
             rounds=self.rounds,

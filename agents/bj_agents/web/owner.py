@@ -27,7 +27,7 @@ from bj_agents.web.states import Json
 from bj_env import limits
 from bj_env.counting import SYSTEMS, load_system
 from bj_env.counting.system import parse_count
-from bj_env.errors import FileError, InputError
+from bj_env.errors import BlackjackError, FileError, InputError
 from bj_env.rules import Rules, load_rules, rules_as_toml
 from bj_env.rules.decisions import ROW, ROW_NAMES
 from bj_env.text.files import exists, write_atomically
@@ -206,7 +206,11 @@ class Owner:
         elif game.step == Step.OVER:
             self._game = None
         else:
-            answer_game(game, given)
+            try:
+                answer_game(game, given)
+            except BlackjackError:
+                if game.reason == "":  # otherwise it has ended the game, and the review says why
+                    raise
 
     def _setup(self, given: Json) -> Setup:
         house = self._house

@@ -1,21 +1,28 @@
 """The agents that the page may name, their charts, and their leaderboard."""
 
+import random
 import threading
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
 from bj_agents.benchmark import Leaderboard, Standing, benchmark
 from bj_agents.loading import NAMES, load_agent
-from bj_agents.web.answer_key import chart_state
+from bj_agents.trainer.cells import Cell, view_in
+from bj_agents.web.answer_key import CHARTED_HANDS, chart_state
 from bj_agents.web.states import Json
 from bj_env.errors import InputError, OtherRulesWarning
 from bj_env.evaluation.exact import evaluate_hands
+from bj_env.game.views import decision_in
 from bj_env.players.player import ResolvedPlayer
 from bj_env.rules import Rules
+from bj_env.rules.cards import VALUES
+from bj_env.rules.decisions import Moves, entry_for
 from bj_env.simulation.python_players import copy_of
 from bj_env.simulation.workers import open_pool
+from bj_env.solver import Difference, solve
+from bj_env.solver.solution import basic_moves
 from bj_env.text.output import printable
 
 _RANKED = ("basic", "tabular", "ppo", "dqn", "dealer", "random", "hi-lo", "counter")
@@ -46,13 +53,22 @@ class Roster:
     def chart_of(self, name: object, rules: Rules) -> Json:
         player = self.player(name, rules)
         is_fixed = player.strategy.is_fixed_table if player.strategy else player.policy is not None
-        if player.counts_cards or not is_fixed:
-            return {"about": "It plays or bets by more than the hand, so it has no one chart."}
-        graded = evaluate_hands(player)
-        mistakes = graded.mistakes
+        if is_fixed and not player.counts_cards:
+            graded = evaluate_hands(player)
+            about = f"Exact EV {graded.ev:+.3%} of a bet, and regret {graded.regret:z.4%}."
+            chart = graded.chart
+            mistakes: Sequence[Difference] = graded.mistakes
+        else:
+            moves = _first_moves(player)
+            about = (
+                "Its first move in one hand of each cell, from a fresh shoe. It may play "
+                "others otherwise."
+            )
+            chart = solve(rules).chart_of(moves)
+            mistakes = [each for each in solve(rules).differences(moves) if each.cost > 0]
         return {
-            "about": f"Exact EV {graded.ev:+.3%} of a bet, and regret {graded.regret:z.4%}.",
-            "chart": chart_state(graded.chart, rules, mistakes),
+            "about": about,
+            "chart": chart_state(chart, rules, mistakes),
             "mistakes": [
                 [f"{each.cell}: {each.move.word}, not {each.basic_move.word}", f"{each.cost:.4%}"]
                 for each in mistakes[:_MISTAKES_LISTED]
@@ -73,6 +89,18 @@ class Roster:
             target=ranking.run, args=[self._one_ranking_at_a_time], daemon=True
         ).start()
         return ranking
+
+
+def _first_moves(player: ResolvedPlayer) -> Moves:
+    """Basic strategy's, but for those of two cards that it was asked about."""
+    rules = player.rules
+    moves = basic_moves(rules).copy()
+    rng = random.Random(_SEED)
+    for hand in CHARTED_HANDS:
+        for up in VALUES:
+            view = view_in(Cell(hand, up, 2), rules, rng)
+            moves[entry_for(decision_in(view), len(moves))] = player.choose_move(view)[0]
+    return moves
 
 
 class _Ranking:

@@ -65,7 +65,7 @@ _GROUPS: dict[str, dict[str, tuple[str, dict[Any, str]]]] = {
         "resplit_aces": ("Split aces again", _ALLOWED),
         "hit_split_aces": ("Hit split aces", _ALLOWED),
         "charlie": (
-            "So many cards win",
+            "Charlie: so many cards win",
             {"none": "No such rule", 5: "5 cards", 6: "6 cards", 7: "7 cards"},
         ),
     },

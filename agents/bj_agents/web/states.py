@@ -13,7 +13,7 @@ from bj_agents.trainer.watching import Watching
 from bj_env.game.luck import STACKED, why_luck_is_unknown
 from bj_env.game.strategy_agent import counts
 from bj_env.game.views import format_chips
-from bj_env.render.text import outcome, outcome_word
+from bj_env.render.text import outcome, outcome_word, placard
 from bj_env.rules import Rules
 from bj_env.rules.actions import Action
 from bj_env.rules.cards import RANKS, SUIT_SYMBOLS, Card
@@ -118,7 +118,7 @@ def empty_felt(view: View, names: Sequence[str], own_seats: Sequence[int]) -> Js
 
 
 def _motto(rules: Rules) -> str:
-    return " · ".join(rules.headline)
+    return " · ".join(placard(rules))
 
 
 def _insurance(stake: float, net: float | None) -> str:
@@ -205,9 +205,7 @@ def review_state(game: Game) -> Json:
     if score.decisions:
         hints = f"; {score.hinted} needed a hint" if score.hinted else ""
         figures.append(("Right decisions", f"{score.right} of {score.decisions}{hints}"))
-        figures.append(
-            ("Given up by mistakes", f"{score.given_up / score.rounds:.2%} of a bet a hand")
-        )
+        figures.append(("Mistakes cost", f"{score.given_up / score.rounds:.2%} of a bet a hand"))
     for name, own in (("Right bets", game.bets), ("Count quiz", game.quizzes)):
         if own.asked:
             figures.append((name, f"{own.right} of {own.asked}"))
@@ -265,7 +263,7 @@ def drill_state(drill: HandDrill | CountDrill) -> Json:
     question = drill.question
     return state | {
         "kind": drill.name,
-        "notice": drill.notice and f"Your last answer. {drill.notice}",
+        "notice": drill.notice and f"The last question. {drill.notice}",
         "system": drill.plan.system.name,
         "facts": question.facts,
         "asks": question.asks,

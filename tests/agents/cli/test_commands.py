@@ -1,4 +1,5 @@
 import csv
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -7,6 +8,7 @@ import pytest
 from helpers import DATA, ROOT
 from PIL import Image
 
+from bj_agents.cli import main
 from bj_agents.cli.app import app
 
 OWN_AGENTS = """
@@ -281,3 +283,22 @@ def test_solve_shows_what_the_cut_card_costs(bj):
     cost = found["ev"]["basic"] - found["with_cut_card"]["ev"]
     assert cost == pytest.approx(0.00113, abs=0.0003)  # Michael Shackleford's figure
     assert bj("solve --set penetration=0 --json").json["with_cut_card"] is None
+
+
+@pytest.mark.parametrize(("system", "status"), [("Windows", 0), ("Linux", 2)])
+def test_wildcards_are_expanded_where_the_shell_does_not(
+    system, status, bj, tmp_path, monkeypatch, capsys
+):
+    folder = tmp_path / "charts [old]"
+    folder.mkdir()
+    for name in ("a.csv", "b.csv"):
+        (folder / name).write_text(bj("chart --csv").out)
+    monkeypatch.setattr("platform.system", lambda: system)
+    monkeypatch.setattr(
+        sys, "argv", ["bj", "benchmark", str(folder / "*.csv"), "--rounds", "100", "--json"]
+    )
+    with pytest.raises(SystemExit) as stop:
+        main()
+    assert stop.value.code == status
+    if status == 0:
+        assert len(json.loads(capsys.readouterr().out)["agents"]) == 2

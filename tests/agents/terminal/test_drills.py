@@ -56,7 +56,7 @@ def test_the_deviation_drill_shows_a_count_and_teaches_the_index(bj):
 
 def test_the_true_count_drill(bj):
     command = "drill true-count --hands 6 --seed 1"
-    asked = re.findall(r"count ([+-]\d+), with ([\d.]+) decks", bj(command, keys="99 " * 6).out)
+    asked = re.findall(r"count ([+-]\d+), with ([\d.]+) deck", bj(command, keys="99 " * 6).out)
     answers = " ".join(str(int(int(running) // float(decks))) for running, decks in asked)
     assert bj(command, keys=f"x {answers}").out.endswith("Right: 6 of 6 (100%)\n")
     assert "balanced" in bj("drill true-count --system ko").refusal
@@ -69,7 +69,7 @@ def test_the_deck_drill(bj):
     ranks = re.findall(r"│(\w+) +│", shown)
     count = sum((rank in "23456") - (rank in ("10", "J", "Q", "K", "A")) for rank in ranks)
     assert 48 <= len(ranks) < 52
-    assert f"No: the count was {count:+d}. {len(ranks)} cards in " in shown
+    assert f"No, not 99: the count was {count:+d}. {len(ranks)} cards in " in shown
     assert "Right: 1 of 1" in bj(command, keys=f"{through} {count}").out
 
 

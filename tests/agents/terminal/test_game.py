@@ -310,7 +310,7 @@ def test_the_coach_judges_bets_and_the_quiz_asks_for_the_true_count(bj):
     run = bj(
         command, "2 5 3 6 6  4 5 2 6 6  T 9 T T", keys="10 s 5 s 60 s 9 q"
     )  # it starts with an edge
-    assert "At a count of +5, the system bets 60, not 5." in run.out
+    assert "You bet 5. At a count of +5, the system bets 60." in run.out
     assert "Right: the true count was +9 (running +7)." in run.out
     assert "Right bets       2 of 3" in run.out
 

@@ -102,7 +102,7 @@ def test_a_plan_is_practised_with_its_habits():
     game = Game(seated_by_plan(setup, plan))
     game.bet(5)
     game.bet(5)
-    assert game.notice == "At a count of 0, your plan sits this hand out, not 5."
+    assert game.notice == "You bet 5. At a count of 0, your plan sits this hand out."
     while game.step == Step.MOVE:
         game.move(game.turn.advice.move)
     game.go_on()
@@ -122,7 +122,7 @@ def test_the_counting_drills_mark_right_and_wrong(kind):
         assert question.right == sum(HI_LO[card.value - 1] for card in question.cards)
     drill.answer(question.right)
     drill.answer(drill.question.right + 1)
-    assert (drill.is_over, drill.score.right, drill.notice[:3]) == (True, 1, "No:")
+    assert (drill.is_over, drill.score.right, drill.notice[:7]) == (True, 1, "No, not")
 
 
 def test_six_to_five_costs_what_is_commonly_quoted():

@@ -230,6 +230,7 @@ def test_guests_get_the_same_deals_whatever_they_do_and_rank_by_regret(served, t
     recording = Path(challenge["folder"]) / "guest-001.jsonl"
     assert len(read_recording(recording)) == 12
     assert bj("review", recording).status == 0
+    assert "(Stander)" in bj("benchmark", recording, "basic").out
 
 
 def test_finished_rounds_survive_a_kill_and_progress_is_the_terminals(tmp_path, bj, monkeypatch):
@@ -256,3 +257,22 @@ def test_a_challenge_of_version_1_goes_on(tmp_path):
 def test_a_taken_port_gets_the_remedy(bj):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "--port" in bj(f"web --no-open --port {taken.getsockname()[1]}").refusal
+
+
+def test_an_agent_of_ones_own_has_a_chart_and_its_fault_is_explained(tmp_path):
+    code = tmp_path / "mine.py"
+    code.write_text("class Splits:\n    def act(self, view):\n        return 3\n")
+    name = f"{code}:Splits"
+    with serving(tmp_path, name, "--cards", "8 6 8 T 3 7") as served:
+        owner = served.owner()
+        charted = owner.ask("/api/agent_chart", name=name)
+        pairs = charted["chart"]["sections"][2]["rows"]
+        assert {cell["code"][0] for row in pairs for cell in row["cells"]} == {"P"}
+        assert any("pair T" in mistake for mistake, _ in charted["mistakes"])
+        owner.do("start", path="/api/watch", name=name)
+        watching = owner.do("go-on", path="/api/watch")["watching"]
+        assert watching["isOver"]
+        assert "illegal" in watching["message"]
+        owner.do("sit", company=[name], coach="off")
+        owner.do("bet", 1)
+        assert "illegal" in owner.do("move", "stand")["review"]["reason"]

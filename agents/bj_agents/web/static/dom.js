@@ -30,7 +30,10 @@ function present(children) {
 export function fill(parent, ...children) {
   const before = document.activeElement;
   const wasWithin = parent.contains(before) || before === document.body;
+  const title = parent.querySelector("h1")?.textContent;
   parent.replaceChildren(...present(children));
+  if (parent === main && main.querySelector("h1")?.textContent !== title) scrollTo(0, 0);
+  parent.querySelector(".message:is(.hint, .warning)")?.scrollIntoView({ block: "nearest" });
   if (wasWithin) {
     const same = before.id && parent.querySelector(`#${CSS.escape(before.id)}`);
     const next = same || parent.querySelector("[data-focus]") || main;
@@ -109,7 +112,8 @@ export function capitalised(text) {
 }
 
 document.addEventListener("keydown", (event) => {
-  const isTyping = event.target.matches("input, select");
+  const leavesANumber = event.key === "q" && event.target.matches("input[inputmode]");
+  const isTyping = event.target.matches("input, select") && !leavesANumber;
   const isModified = event.altKey || event.ctrlKey || event.metaKey;
   if (isTyping || isModified || document.querySelector("dialog")) return;
   const key = event.key.toLowerCase();

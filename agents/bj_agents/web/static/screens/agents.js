@@ -44,10 +44,14 @@ export function agentsScreen(visit) {
       h(
         "div.row",
         {},
-        button(own.values.length ? "Make the move" : "Next round", next, {
-          kind: "main",
-          id: "go-on",
-        }),
+        button(
+          own.isOver ? "Start again" : own.values.length ? "Make the move" : "Next round",
+          next,
+          {
+            kind: "main",
+            id: "go-on",
+          },
+        ),
       ),
       message(own.message || "The round is over."),
       valueBars(own.values),

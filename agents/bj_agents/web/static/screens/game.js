@@ -39,7 +39,8 @@ export function gameScreen(visit) {
   function draw(state, rise) {
     const whose = state.houseEdge < 0 ? "Your edge" : "House edge";
     const moved =
-      Math.abs(rise) > 5e-6 && `${percent(rise)} ${rise > 0 ? "worse" : "better"} for you`;
+      Math.abs(rise) > 5e-6 &&
+      `${percent(rise)} ${rise > 0 ? "worse" : "better"} for you than before`;
     const presets = state.presets.map(({ name, isChosen }) =>
       preset(name, isChosen && !state.plan?.isChosen, { preset: name }),
     );

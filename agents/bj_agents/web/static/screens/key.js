@@ -52,6 +52,7 @@ export function keyScreen(visit) {
   ]);
   const shown = h("div");
   let count = null;
+  let isOpen = false; // a plan's own chart comes first
   const asked = () => ({ count, system: preferences.system });
 
   async function openCell(hand, up) {
@@ -67,6 +68,11 @@ export function keyScreen(visit) {
   async function load() {
     const state = await ask("/api/chart", asked());
     if (!state || visit.aborted) return;
+    if (state.hasPlan && !isOpen) {
+      isOpen = true;
+      setCount(0);
+      return;
+    }
     const hasCount = count !== null;
     const kinds = [
       [false, "Basic strategy"],
