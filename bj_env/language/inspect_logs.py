@@ -1,6 +1,7 @@
 """Inspect's logs and outputs, as replies."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,12 +19,20 @@ class Log(NamedTuple):
     replies: dict[str, list[Reply]]
 
 
-def reply_of(output: Any) -> Reply:
+def reply_of(output: Any, events: Iterable[Any]) -> Reply:
     """Where a provider refuses a request, Inspect puts its message in place of the answer."""
     if output.error or not output.choices:
         return Reply("", ERROR)
+    if output.stop_reason == "unknown" and _used_every_token(output, events):
+        return Reply(output.completion, CUT_OFF)
     endings = {"max_tokens": CUT_OFF, "model_length": ERROR, "content_filter": ERROR}
     return Reply(output.completion, endings.get(output.stop_reason, FINISHED))
+
+
+def _used_every_token(output: Any, events: Iterable[Any]) -> bool:
+    """For a provider that does not say why a reply stopped, such as that of local models."""
+    limits = [event.config.max_tokens for event in events if event.event == "model"]
+    return bool(output.usage and limits and limits[-1] and output.usage.output_tokens >= limits[-1])
 
 
 def read_log(path: StrPath) -> Log:
@@ -41,7 +50,7 @@ def read_log(path: StrPath) -> Log:
     for sample in log.samples or ():
         questions[str(sample.id)] = {"id": sample.id, **sample.metadata}
         replies[str(sample.id)].append(
-            Reply("", ERROR) if sample.error else reply_of(sample.output)
+            Reply("", ERROR) if sample.error else reply_of(sample.output, sample.events)
         )
     in_order = [str(name) for name in log.eval.dataset.sample_ids or questions]
     is_complete = log.status == "success" and questions.keys() >= set(in_order)

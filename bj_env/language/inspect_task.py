@@ -5,6 +5,7 @@ from collections import defaultdict
 
 from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
+from inspect_ai.log import transcript
 from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, Value, metric, scorer
 from inspect_ai.solver import TaskState, generate
 
@@ -55,7 +56,7 @@ def exam_grade() -> Metric:
 @scorer(metrics=[exam_grade()])
 def exact_values() -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
-        text, ending = reply_of(state.output)
+        text, ending = reply_of(state.output, transcript().events)
         value = reward(state.metadata, text if ending == FINISHED else "")
         return Score(value=value, answer=text, metadata={"ending": ending})
 

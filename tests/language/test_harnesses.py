@@ -42,6 +42,7 @@ class MockModel(BaseHTTPRequestHandler):
         message = {"role": "assistant", "content": f"<think>Double?</think>\nAnswer: {move}"}
         choice = {"index": 0, "message": message, "finish_reason": fate}
         body = {"id": "1", "object": "chat.completion", "created": 0, "model": "mock"}
+        body["usage"] = {"prompt_tokens": 100, "completion_tokens": 8, "total_tokens": 108}
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.end_headers()
@@ -87,7 +88,8 @@ def assert_same_figures(log, model):
 
     metrics = read_eval_log(log).results.scores[0].metrics
     for name in ("regret", "usable_regret", "unusable", "cut_off"):
-        assert metrics[name].value == pytest.approx(model[name])
+        reported = metrics[name].value if name in metrics else None
+        assert reported == pytest.approx(model[name])
 
 
 def test_inspect_and_bj_exam_agree_under_epochs_errors_and_cut_off_replies(mock, tmp_path, bj):
@@ -104,6 +106,17 @@ def test_inspect_and_bj_exam_agree_under_epochs_errors_and_cut_off_replies(mock,
     )
     log.write_bytes(log.read_bytes()[:5000])
     assert "not a whole Inspect log" in bj("exam", log).refusal
+
+
+@pytest.mark.parametrize(("limit", "cut_off"), [("8", 1), ("9", 0)])
+def test_a_reply_is_cut_off_at_the_limit_where_its_provider_does_not_say(
+    mock, tmp_path, bj, limit, cut_off
+):
+    mock.fates = {question["prompt"]: None for question in questions("rules", 20)}
+    (log,) = inspect_eval(mock, tmp_path, "--max-tokens", limit)
+    (model,) = bj("exam", log, "--json").json["models"]
+    assert model["cut_off"] == cut_off
+    assert_same_figures(log, model)
 
 
 def test_bj_exam_takes_all_the_logs_of_a_retry_and_of_several_tracks(mock, tmp_path, bj):
