@@ -47,10 +47,7 @@ class _Game:
             )
         self.places = np.arange(model.place_count)
         self.is_live = model.is_live(self.places)
-
-    def live_places(self) -> Iterator[Ints]:
-        """Of the stacks at which play goes on."""
-        return _in_blocks(self.places[self.is_live])
+        self.starts = self.places[self.is_live & (self.places <= model.highest_start)]
 
     def best_q(self, places: Ints) -> Floats:
         """[stack, bet]: the value with all the rounds left, when later bets are the best."""
@@ -58,7 +55,7 @@ class _Game:
 
     @cached_property
     def _values_after_one_round(self) -> Floats:
-        blocks = list(self.live_places())
+        blocks = list(_in_blocks(self.places[self.is_live]))
         only_steps = list(self._steps(blocks[0])) if len(blocks) == 1 else None  # worth keeping
         values = self.model.final_return(self.places)
         for _ in range(self.observer.max_rounds - 1):
@@ -169,9 +166,12 @@ class BankrollEvaluation(HasValues):
 
     @cached_property
     def best_bets(self) -> dict[float, int]:
-        """The best policy's bet for each stack of chips, with all the rounds left."""
+        """The best policy's bet for each stack of chips, with all the rounds left.
+
+        The stacks run up to the goal, or if none is in reach, to twice the start.
+        """
         bets = []
-        for places in self._game.live_places():
+        for places in _in_blocks(self._game.starts):
             q = self._game.best_q(places)
             is_best = q >= q.max(axis=1, keepdims=True) - _TIE
             bets.append(is_best.argmax(axis=1))
@@ -181,7 +181,7 @@ class BankrollEvaluation(HasValues):
     def bets(self) -> dict[float, int]:
         """The policy's own, or its likeliest, in the form of `best_bets`."""
         bets = []
-        for places in self._game.live_places():
+        for places in _in_blocks(self._game.starts):
             probabilities, _ = self._game.bets_of(
                 self._player, places, self._game.observer.max_rounds
             )
@@ -247,5 +247,5 @@ def _in_blocks(places: Ints) -> Iterator[Ints]:
 
 
 def _by_stack(game: _Game, bets: Ints) -> dict[float, int]:
-    stacks = (game.model.stacks_at(game.places[game.is_live]) / CHIP).tolist()
+    stacks = (game.model.stacks_at(game.starts) / CHIP).tolist()
     return dict(zip(stacks, (game.model.bets[bets] // CHIP).tolist(), strict=True))

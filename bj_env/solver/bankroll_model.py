@@ -61,7 +61,10 @@ class BankrollModel:
         self._best_win = int(won.max())
         self._is_goal_in_reach = game.goal <= game.start + game.max_rounds * self._best_win
         self.start = game.start // self._step
-        self.place_count = self._places_after(game.max_rounds)
+        # Where no goal bounds the stacks, there is room for a whole episode from twice the start.
+        spare_places = 0 if self._is_goal_in_reach else self.start
+        self.place_count = self._places_after(game.max_rounds) + spare_places
+        self.highest_start = self.place_count - 1 if self._is_goal_in_reach else 2 * self.start
 
     def stacks_at(self, places: Ints) -> Ints:
         return self.game.start % self._step + places * self._step

@@ -115,3 +115,16 @@ def test_a_huge_stack_takes_little_memory():
     assert graded.ev == pytest.approx(12 * edge, abs=1e-7)
     assert graded.regret == pytest.approx(-11 * edge, abs=1e-7)
     assert peak < 400 * 2**20
+
+
+@pytest.mark.parametrize("reward", ["chips", "log"])
+def test_without_a_goal_each_best_bet_is_that_of_a_game_which_starts_there(reward):
+    def best_bets(chips):
+        rules = {"decks": "inf", "max_hands": 1, "blackjack_payout": 3}  # so it pays to bet more
+        env = bankroll(rules, chips=chips, goal=None, max_rounds=2, reward=reward)
+        return evaluate(boldest, env).best_bets
+
+    listed = best_bets(30)
+    assert max(listed) == 60
+    assert listed[60] > 1
+    assert all(listed[chips] == best_bets(chips)[chips] for chips in (5, 45, 60))
