@@ -30,6 +30,7 @@ plugins:
           options:
             docstring_style: google
             docstring_options: { returns_multiple_items: false, returns_named_value: false }
+            extensions: [dataclasses, "scripts/site_pages.py:WithoutPrivateFields"]
             filters: ["!^_"]
             inherited_members: true
             merge_init_into_class: true

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from griffe import Class, Extension
 from mkdocs.structure.files import File, Files
 
 ROOT = Path(__file__).parents[1]
@@ -30,7 +31,17 @@ _PACKAGES = (
     "bj_agents",
     "bj_agents.benchmark",
     "bj_agents.training",
+    "bj_agents.cli",
 )
+
+
+class WithoutPrivateFields(Extension):
+    """Leaves a dataclass's private fields out of its signature in the reference."""
+
+    def on_class(self, *, cls: Class, **_: Any) -> None:
+        for parameter in list(cls.parameters):
+            if parameter.name.startswith("_") and parameter.annotation:
+                del cls.parameters[parameter.name]
 
 
 def on_config(config: Any) -> None:

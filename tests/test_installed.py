@@ -7,6 +7,7 @@ import zipfile
 
 import pytest
 from helpers import ROOT, run
+from test_public_names import public_names
 
 import bj_env
 
@@ -134,11 +135,11 @@ def test_the_notebook_installs_the_project_and_runs(tmp_path):
 @pytest.mark.libraries
 def test_the_site_has_every_public_name_and_no_broken_link(tmp_path):
     source = copy_of_the_project(tmp_path)
-    build = [sys.executable, "-m", "mkdocs", "build", "--strict", "--quiet"]
+    build = [sys.executable, "-m", "mkdocs", "build", "--strict"]
     subprocess.run(build, cwd=source, check=True)
     index = json.loads((source / "site" / "search" / "search_index.json").read_text())
     anchors = {entry["location"].partition("#")[2] for entry in index["docs"]}
-    assert {f"bj_env.{name}" for name in bj_env.__all__} <= anchors
+    assert {path for path, _ in public_names()} - anchors == set()
     with (source / "docs" / "web.md").open("a") as page:
         page.write("\n[Nowhere](rules.md#no-such-heading)\n")
     assert subprocess.run(build, cwd=source, capture_output=True).returncode != 0

@@ -145,7 +145,9 @@ def test_the_questions_and_answers_of_2_0_grade_together(bj):
     asked, answers = (FORMATS / f"exam_{kind}_2.0.jsonl" for kind in ("questions", "answers"))
     (model,) = bj("exam --json --questions", asked, answers).json["models"]
     assert model["regret"] == pytest.approx(0.0591378089)
-    assert "give --questions" in bj("exam --track rules --seed 3 --count 40", answers).refusal
+    assert (
+        "give that as --questions" in bj("exam --track rules --seed 3 --count 40", answers).refusal
+    )
 
 
 @pytest.mark.parametrize("weight", [-1, 1e308, 10**400, None])

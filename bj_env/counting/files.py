@@ -23,6 +23,7 @@ from bj_env.text.settings import by_known_key, read_settings
 
 VERSION = 3
 SYSTEMS = ("hi-lo", "hi-lo-illustrious-18", "ko", "hi-opt-ii", "zen", "omega-ii", "halves", "red-7")
+"""The names of the built-in counting systems."""
 
 _HABITS = ("pivot", "deck_estimate", "rounding", "ace_side_count")
 _KEYS = ("name", "tags", "ramp", "indices", "start_count", *_HABITS)

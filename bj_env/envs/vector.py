@@ -369,25 +369,32 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
         """The actions, with the kernel ready for them. A refusal plays none."""
         given = np.asarray(actions)
         if given.shape != (self._count,) or given.dtype.kind not in "iub":
-            raise self._invalid_actions()
+            raise self._invalid_actions(
+                f"not an array of {given.dtype} with the shape {given.shape}"
+            )
         numbers = given.astype(_ACTION_TYPE)
         found = env_steps.actions_among()(numbers)
         if found >> self._observer.action_count:
-            raise self._invalid_actions()
+            raise self._invalid_actions(f"not from {given.min()} to {given.max()}")
         if self._autoreset == env_steps.STAY_OVER and self._envs["episode"]["over"].any():
-            raise ResetNeeded("An episode is over. Reset it: options={'reset_mask': terminated}.")
+            raise ResetNeeded(
+                "An episode is over. Reset it: options={'reset_mask': terminated | truncated}."
+            )
         if self._task.settings.strict:
             is_legal = self.action_masks()[np.arange(self.num_envs), numbers]
             for index in np.flatnonzero(~is_legal & ~self._envs["episode"]["over"]).tolist():
-                self._task.refuse(self._env(index), int(numbers[index]))
+                try:
+                    self._task.refuse(self._env(index), int(numbers[index]))
+                except InputError as error:
+                    raise type(error)(f"Table {index}: {error}") from None
         if self._task.unvalued and found >> SPLIT & 1:
             self._task.value_splits(self._envs["episode"]["game"][numbers == SPLIT].tolist())
         return numbers
 
-    def _invalid_actions(self) -> InvalidActionError:
+    def _invalid_actions(self, fault: str) -> InvalidActionError:
         highest = self._observer.action_count - 1
         return InvalidActionError(
-            f"Give {self.num_envs} actions, each a whole number from 0 to {highest}."
+            f"Give {self.num_envs} actions, as integers from 0 to {highest}, and {fault}."
         )
 
 

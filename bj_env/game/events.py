@@ -86,6 +86,7 @@ class InsuranceSettled:
 
 
 Event = Shuffled | CardDealt | MoveMade | HoleCardShown | HandSettled | InsuranceSettled
+"""Anything that happens at a table."""
 
 
 def events_since(tables: Records, view: View, cards_before: int) -> Iterator[Event]:

@@ -258,7 +258,8 @@ class View:
                 is_next = bool(self.legal_actions) and hand is self.hand
                 rows.append(row(("» " if is_next else "") + f"Seat {number}", hand))
         moves = ", ".join(action.word for action in sorted(self.legal_actions))
-        caption = f"{self.rules}. {f'Moves: {moves}' if moves else 'A bet is due'}."
+        without_moves = "The round is over" if rows else "A bet is due"
+        caption = f"{self.rules}. {f'Moves: {moves}' if moves else without_moves}."
         return html_table(caption, [["", "Cards", "Total", "Bet", "Net"], *rows])
 
 

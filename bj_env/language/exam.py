@@ -27,7 +27,9 @@ Question = dict[str, Any]
 
 # Whatever changes a question or its values takes a new version, which is part of every ID.
 VERSION = 2
+"""The exam's. A change that moves any result takes a new one."""
 TRACKS = ("basic", "rules", "counting")
+"""The kinds of question."""
 SPLITS = ("exam", "train")
 
 _SIX_DECK = Rules()

@@ -166,6 +166,8 @@ def settings_of(env: str, given: Mapping[str, object]) -> EnvSettings:
 def _remedy(name: str) -> str:
     if name in PARSERS:
         return f"Rules go inside rules=Rules({name}=...)."
+    if name in ("autoreset_mode", "independent_seeds"):
+        return "Only our own vector envs take it: use gym.make_vec without vectorization_mode."
     envs = [
         env.title()
         for env in (_CASINO if name == "rules" else ENVS)

@@ -9,7 +9,17 @@ from bj_env.text.output import quoted
 
 
 class Action(IntEnum):
-    """A move. Its number is the envs' action."""
+    """A move. Its number is the envs' action.
+
+    Attributes:
+        STAND: 0. Take no more cards.
+        HIT: 1. Take a card.
+        DOUBLE: 2. Double the bet, and take exactly one more card.
+        SPLIT: 3. Play a pair as two hands, each with a bet.
+        SURRENDER: 4. Give the hand up, for half the bet.
+        INSURE: 5. Stake half the bet on the dealer's having a blackjack.
+        DECLINE: 6. Do not insure.
+    """
 
     STAND = 0
     HIT = 1
@@ -29,7 +39,13 @@ class Action(IntEnum):
 
 
 class Phase(IntEnum):
-    """What a table is waiting for."""
+    """What a table is waiting for.
+
+    Attributes:
+        BETTING: A bet, between rounds.
+        INSURING: An answer to the offer of insurance.
+        PLAYING: A move.
+    """
 
     BETTING = 0
     INSURING = 1

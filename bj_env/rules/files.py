@@ -17,6 +17,7 @@ from bj_env.text.settings import by_known_key, read_settings
 
 VERSION = 1
 RulesLike = Rules | StrPath | Mapping[str, Any]
+"""A `Rules`, a preset's name, the path of a rules file, or a dict of fields."""
 
 _HINTS = {
     "decks": '1 to 8, or "inf"',

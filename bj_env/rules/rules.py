@@ -90,6 +90,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "may_hit_21": True,
     },
 }
+"""By name, the fields in which each preset differs from `Rules()`."""
 
 _HEADLINED = (
     "decks",

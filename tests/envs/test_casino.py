@@ -117,6 +117,22 @@ def test_the_short_cut_for_default_settings_equals_the_long_way(rules):
     assert short.view(5) == long.view(5)
 
 
+@pytest.mark.parametrize(
+    ("chosen", "cause"),
+    [
+        ([1.0, 1.0], "float64"),
+        ([[1], [1]], r"shape \(2, 1\)"),
+        ([0, 9], "from 0 to 9"),
+        ([0, 5], "Table 1: Cannot insure"),
+    ],
+)
+def test_a_vector_env_says_what_is_wrong_with_its_actions(chosen, cause):
+    envs = gym.make_vec(ROUND, 2, strict=True)
+    envs.reset(seed=1)
+    with pytest.raises(InputError, match=cause):
+        envs.step(chosen)
+
+
 def test_the_vector_envs_mean_reward_is_the_exact_ev():
     rules = Rules(penetration=0)
     envs = gym.make_vec(ROUND, 4096, rules=rules, observation="discrete")

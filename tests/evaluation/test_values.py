@@ -36,5 +36,5 @@ def test_a_dict_is_graded_and_left_as_it_is():
     assert graded.value_error(zeros) == graded.value_error(np.zeros((32, 11, 2, 2)))
     assert not zeros
     for lacking in ({}, np.zeros((5, 2))):
-        with pytest.raises(InputError, match="lacks 2 action values"):
+        with pytest.raises(InputError, match="lacks 2 finite action values"):
             graded.value_error(lacking)

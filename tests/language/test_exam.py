@@ -198,7 +198,7 @@ def test_bj_exam_writes_questions_and_ranks_answers(bj, tmp_path):
         ("", "Missing answers: 'basic-exam-v2-1-2'"),
         ('{"id": "basic-exam-v2-1-1", "answer": "hit"}', "repeats 'basic-exam-v2-1-1'"),
         ('{"id": "basic-exam-v2-1-2", "answer": "hi', "damaged at line 2"),
-        ('{"id": "basic-exam-v2-1-2", "answer": null}', "not text: 'basic-exam-v2-1-2'"),
+        ('{"id": "basic-exam-v2-1-2", "answer": null}', "\"error\": 'basic-exam-v2-1-2'"),
         ('{"id": "basic-exam-v2-1-2"}', "no \"answer\" for 'basic-exam-v2-1-2'"),
         ('{"id": "rules-exam-v2-1-2", "answer": "hit"}', "not asked: 'rules-exam-v2-1-2'"),
     ],

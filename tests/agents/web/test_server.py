@@ -261,11 +261,16 @@ def test_a_taken_port_gets_the_remedy(bj):
 
 def test_an_agent_of_ones_own_has_a_chart_and_its_fault_is_explained(tmp_path):
     code = tmp_path / "mine.py"
-    code.write_text("class Splits:\n    def act(self, view):\n        return 3\n")
-    name = f"{code}:Splits"
-    with serving(tmp_path, name, "--cards", "8 6 8 T 3 7") as served:
+    code.write_text(
+        "def splits(view):\n    return 3 if 3 in view.legal_actions else min(view.legal_actions)\n"
+        "def only_splits(view):\n    return 3\n"
+    )
+    sound = f"{code}:splits"
+    name = f"{code}:only_splits"
+    with serving(tmp_path, sound, name, "--cards", "8 6 8 T 3 7") as served:
         owner = served.owner()
-        charted = owner.ask("/api/agent_chart", name=name)
+        assert "illegal" in json.dumps(owner.ask("/api/agent_chart", name=name))
+        charted = owner.ask("/api/agent_chart", name=sound)
         pairs = charted["chart"]["sections"][2]["rows"]
         assert {cell["code"][0] for row in pairs for cell in row["cells"]} == {"P"}
         assert any("pair T" in mistake for mistake, _ in charted["mistakes"])
