@@ -4,7 +4,7 @@ It needs an infinite deck and `auto_play`. A state is then just the chips and th
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -23,6 +23,7 @@ from bj_env.players.player import ResolvedPlayer
 from bj_env.players.wrapped_env import WrappedEnv
 from bj_env.render import plots
 from bj_env.rules.actions import MOVES
+from bj_env.solver.bankroll_model import BankrollModel
 from bj_env.solver.multisets import Floats, Ints
 from bj_env.text.files import StrPath
 
@@ -36,18 +37,17 @@ _BLOCK = 20_000  # stacks
 class _Game:
     """Passes over every stack and number of rounds left, in blocks, so that memory stays small."""
 
-    def __init__(self, observer: BankrollObserver) -> None:
+    def __init__(self, observer: BankrollObserver, model: BankrollModel) -> None:
         self.observer = observer
-        self.model = model = observer.model
-        if (size := model.place_count * observer.max_rounds) > limits.BANKROLL_STATES:
-            raise InputError(
-                f"That makes {size:,} stacks times rounds, and an exact value takes "
-                f"{limits.BANKROLL_STATES:,} at most. Set a nearer goal or fewer max_rounds, or "
-                "use evaluate_shoe."
-            )
+        self.model = model
         self.places = np.arange(model.place_count)
         self.is_live = model.is_live(self.places)
-        self.starts = self.places[self.is_live & (self.places <= model.highest_start)]
+
+    @property
+    def starts(self) -> Ints:
+        """Those from which an episode stays within the model, so that their values are exact."""
+        is_within = self.model.is_goal_in_reach | (self.places <= self.model.start)
+        return self.places[self.is_live & is_within]
 
     def best_q(self, places: Ints) -> Floats:
         """[stack, bet]: the value with all the rounds left, when later bets are the best."""
@@ -171,22 +171,31 @@ class BankrollEvaluation(HasValues):
         The stacks run up to the goal, or if none is in reach, to twice the start.
         """
         bets = []
-        for places in _in_blocks(self._game.starts):
-            q = self._game.best_q(places)
+        for places in _in_blocks(self._listed.starts):
+            q = self._listed.best_q(places)
             is_best = q >= q.max(axis=1, keepdims=True) - _TIE
             bets.append(is_best.argmax(axis=1))
-        return _by_stack(self._game, np.concatenate(bets))
+        return _by_stack(self._listed, np.concatenate(bets))
 
     @cached_property
     def bets(self) -> dict[float, int]:
         """The policy's own, or its likeliest, in the form of `best_bets`."""
         bets = []
-        for places in _in_blocks(self._game.starts):
-            probabilities, _ = self._game.bets_of(
-                self._player, places, self._game.observer.max_rounds
+        for places in _in_blocks(self._listed.starts):
+            probabilities, _ = self._listed.bets_of(
+                self._player, places, self._listed.observer.max_rounds
             )
             bets.append(probabilities.argmax(axis=1))
-        return _by_stack(self._game, np.concatenate(bets))
+        return _by_stack(self._listed, np.concatenate(bets))
+
+    @cached_property
+    def _listed(self) -> _Game:
+        """The game whose stacks are listed: without a goal, one from twice the start."""
+        model = self._game.model
+        if model.is_goal_in_reach:
+            return self._game
+        richer = replace(model.game, start=int(model.stacks_at(np.array(2 * model.start))))
+        return _Game(self._game.observer, BankrollModel(richer))
 
     @cached_property
     def _markov_values(self) -> MarkovValues:
@@ -219,7 +228,13 @@ def evaluate_bankroll(player: ResolvedPlayer, observer: BankrollObserver) -> Ban
             "A Bankroll policy has an exact value only with an infinite deck and auto_play=True. "
             "Give it to evaluate_shoe."
         )
-    game = _Game(observer)
+    if (size := observer.model.place_count * observer.max_rounds) > limits.BANKROLL_STATES:
+        raise InputError(
+            f"That makes {size:,} stacks times rounds, and an exact value takes "
+            f"{limits.BANKROLL_STATES:,} at most. Set a nearer goal or fewer max_rounds, or "
+            "use evaluate_shoe."
+        )
+    game = _Game(observer, observer.model)
     if player.policy is not None and player.policy.wrapped:
         _check_wrapped(player.policy.wrapped, game.model.place_count * observer.max_rounds)
     probabilities, illegal = game.last_stacks(player)

@@ -59,12 +59,9 @@ class BankrollModel:
         self._shifts = won // self._step
         self._probabilities = np.array([[each.get(net, 0) for net in nets] for each in by_spare])
         self._best_win = int(won.max())
-        self._is_goal_in_reach = game.goal <= game.start + game.max_rounds * self._best_win
+        self.is_goal_in_reach = game.goal <= game.start + game.max_rounds * self._best_win
         self.start = game.start // self._step
-        # Where no goal bounds the stacks, there is room for a whole episode from twice the start.
-        spare_places = 0 if self._is_goal_in_reach else self.start
-        self.place_count = self._places_after(game.max_rounds) + spare_places
-        self.highest_start = self.place_count - 1 if self._is_goal_in_reach else 2 * self.start
+        self.place_count = self._places_after(game.max_rounds)
 
     def stacks_at(self, places: Ints) -> Ints:
         return self.game.start % self._step + places * self._step
@@ -166,6 +163,6 @@ class BankrollModel:
     def _places_after(self, rounds: int) -> int:
         """How many there are. With a goal, every stack has a state in every round."""
         richest = self.game.start + rounds * self._best_win
-        if self._is_goal_in_reach:
+        if self.is_goal_in_reach:
             richest = int(self.game.goal) - 1 + self._best_win
         return (richest - self.game.start % self._step) // self._step + 1

@@ -1,5 +1,8 @@
 """A finite Markov decision process whose episodes always end, and dynamic programming on it."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -11,6 +14,18 @@ from bj_env.solver.multisets import Floats, Ints
 
 Transition = tuple[float, int, float, bool]  # probability, next state, mean reward, terminated
 ToyText = dict[int, dict[int, list[Transition]]]
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """While a model's million tuples are made, Python would search them again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -36,6 +51,7 @@ class Mdp:
     next_states: Ints
     rewards: Floats
 
+    @collector_paused()
     def as_toy_text(self) -> ToyText:
         """As `P` in Gymnasium's toy-text envs, for every state and every action."""
         columns = self.probabilities, self.next_states, self.rewards

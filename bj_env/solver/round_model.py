@@ -37,7 +37,7 @@ from bj_env.solver.infinite_deck import (
     AgainstUpCard,
     Hand,
 )
-from bj_env.solver.mdp import Mdp
+from bj_env.solver.mdp import Mdp, collector_paused
 from bj_env.solver.multisets import Ints
 from bj_env.solver.potentials import potentials_for
 from bj_env.solver.solution import without_ev_neutral_rules
@@ -87,6 +87,7 @@ def round_model(rules: Rules, actions: int = MOVES) -> RoundModel:
 
 
 @lru_cache(maxsize=4)
+@collector_paused()
 def _round_model(rules: Rules, actions: int) -> RoundModel:
     walks = [(_Walk(AgainstUpCard(rules, up)), share) for up, share in DRAWS]
     found = {key: each for walk, _ in walks for key, each in walk.found.items()}

@@ -117,6 +117,7 @@ def test_a_huge_stack_takes_little_memory():
     assert peak < 400 * 2**20
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reward", ["chips", "log"])
 def test_without_a_goal_each_best_bet_is_that_of_a_game_which_starts_there(reward):
     def best_bets(chips):
