@@ -16,7 +16,7 @@ from bj_env.drivers.shaping import luck_so_far
 from bj_env.jit.compiling import compiled, inlined, int64
 from bj_env.kernel.hand_state import context, state_index
 from bj_env.kernel.round import DEAL, advance
-from bj_env.kernel.shoe import any_below, happens
+from bj_env.kernel.shoe import any_below, happens, ready_first_cards
 from bj_env.kernel.state import CHIP, Record, Records
 from bj_env.rules.actions import BETTING, HIT, STAND
 from bj_env.rules.cards import ACE, TEN, VALUES, Card
@@ -50,6 +50,7 @@ def begin(table: Record, episode: Record, baselines: Records | None, command: in
         return
     if exploring:
         stack_exploring_start(table)
+    ready_first_cards(table)
     deal_and_play_on(table)
     if baselines is not None:  # these cards belong to no step, so they keep their luck
         episode.paid = -luck_so_far(table, episode, baselines)

@@ -177,9 +177,23 @@ def _ready_more_cards(table: Record) -> None:
         for position in range(shoe.dealt, shoe.ready):
             shoe.cards[position] = _NEW_CARDS[below(shoe.shuffling_rng, int64(52))]
     elif table.rules.shuffle == RANDOM or shoe.ran_dry:
-        _shuffle_up_to(table, min(max(shoe.cut, shoe.dealt) + _LOOK_AHEAD, size))
+        _shuffle_a_batch(table)
     else:
         shoe.ready = size
+
+
+@inlined
+def ready_first_cards(table: Record) -> None:
+    """What the first `draw` after a random shuffle would do, by a shorter way."""
+    shoe = table.shoe
+    if shoe.depletes and shoe.stack_dealt == shoe.stack_size:
+        _shuffle_a_batch(table)
+
+
+@inlined
+def _shuffle_a_batch(table: Record) -> None:
+    end = max(table.shoe.cut, table.shoe.dealt) + _LOOK_AHEAD
+    _shuffle_up_to(table, min(end, table.rules.shoe_size))
 
 
 @compiled
