@@ -111,7 +111,8 @@ _CARD = re.compile(
 )
 _BETWEEN_CARDS = re.compile(r"""([][(){}'" ,;/|+&\ufe0e\ufe0f-]|and)*""")
 _ACCOUNTANTS_MINUS = re.compile(r"^\((.*)\)$|^(.*[0-9])-$")
-_GROUPED_OR_PADDED = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{2}0")  # 1,500 may be 1.5
+# 1.125 may be 1125, and 1,500 may be 1.5.
+_THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9][0-9]{0,2}(\.[0-9]{3}|,[0-9]{2}0)")
 _GROUPED = re.compile(
     r"[+-]?[1-9][0-9]{0,2}(?P<mark>[,.' ])[0-9]{3}((?P=mark)[0-9]{3})*((?!(?P=mark))[.,][0-9]+)?"
 )
@@ -131,15 +132,23 @@ def _bet(text: str, column: str) -> int:
 
 
 def _money(text: str, column: str) -> float:
-    """Chips have two decimals at most, so a separator before three digits groups thousands."""
-    plain = _ACCOUNTANTS_MINUS.sub(r"-\1\2", tidy(text))
-    if _GROUPED_OR_PADDED.fullmatch(plain):
+    if _THOUSANDS_OR_DECIMALS.fullmatch(_with_a_minus(text)):
         raise InputError(
             f"{quoted(text)} is ambiguous. Save {column} with two decimals and no thousands marks."
         )
+    return _amount(text, column)
+
+
+def _amount(text: str, column: str) -> float:
+    """A mark before three digits groups thousands."""
+    plain = _with_a_minus(text)
     if grouped := _GROUPED.fullmatch(plain):
         plain = plain.replace(grouped["mark"], "")
     return parse_number(plain, column, -_LARGEST_FIGURE, _LARGEST_FIGURE)
+
+
+def _with_a_minus(text: str) -> str:
+    return _ACCOUNTANTS_MINUS.sub(r"-\1\2", tidy(text))
 
 
 def _truth(text: str, column: str) -> bool:
@@ -185,7 +194,7 @@ def _outcome(text: str, column: str) -> str:
     if named := outcome_named(text):
         return named
     try:
-        amount = _money(text, column)
+        amount = _amount(text, column)  # only its sign matters
     except InputError:
         raise InputError(f"{quoted(text)} is not an outcome such as win, loss or push.") from None
     return "win" if amount > 0 else "loss" if amount < 0 else "push"

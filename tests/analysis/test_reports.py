@@ -160,6 +160,7 @@ def test_a_log_with_only_the_common_columns(tmp_path):
         ("20,20,5,45,1,5", "more cells"),
         ('20,20,5,45,"1,500"', "ambiguous"),
         ('20,20,5,45,"(1,500)"', "ambiguous"),
+        ("20,20,5,45,1.125", "ambiguous"),
         ('20,20,5,45,"1,234,5"', "column net"),
         ("20,20,5,45,1\nplayer_win,push,player_loss,total_hands,net", "other columns"),
         ('20,20,5,45,"1\n20,20,5,45,1"', "row 2: a stray quote"),
@@ -189,6 +190,13 @@ def test_faulty_logs_are_refused_by_place(tmp_path, rows, message):
 def test_money_as_spreadsheets_format_it(tmp_path, written, net):
     (tmp_path / "log.csv").write_text(f'player_win,player_loss,push,net\n20,20,5,"{written}"\n')
     assert read_logs(tmp_path / "log.csv").shoes["net"].tolist() == [net]
+
+
+def test_an_outcome_is_read_by_its_sign_whatever_its_decimals(tmp_path):
+    rows = "dealer_up,player,reward\n6,20,1.000\n7,16,-1.000\n8,18,0.000\n9,11,1.125\n"
+    (tmp_path / "log.csv").write_text(rows)
+    outcomes = read_logs(tmp_path / "log.csv").hands["outcome"]
+    assert outcomes.tolist() == ["win", "loss", "push", "win"]
 
 
 def test_text_from_a_log_stays_text(shoes, bj, tmp_path):
