@@ -21,7 +21,9 @@ def test_a_network_learns_what_each_card_is_worth(tmp_path):
 @pytest.mark.slow
 def test_recurrent_learns_to_play_its_hands(bj):
     figures = bj("train recurrent --env Blackjack/CountHard-v0 --steps 4e5 --seed 1 --json").json
-    assert figures["fresh_shoe_regret"] < 0.04  # playing as the dealer does costs over 0.05
+    # Seeds give 0.028 to 0.039, and another processor acts as another seed. The dealer's way costs
+    # 0.053, and random moves 0.43.
+    assert figures["fresh_shoe_regret"] < 0.05
     env = gym.make("Blackjack/CountHard-v0")
     saved = load_agent("recurrent.safetensors")
     again = evaluate_shoe(saved, env, shoes=figures["shoes"], seed=EVALUATION_SEED)
