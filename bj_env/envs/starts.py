@@ -128,6 +128,8 @@ def states_by_table(given: Any, observer: Observer, count: int) -> list[Any] | N
     if isinstance(given, BankrollState):
         return None
     space = observer.observation_space()
+    if isinstance(given, tuple) and space.shape is None and all(map(_is_a_column, given)):
+        given = list(zip(*given, strict=False))  # as Classic's vector env gives them
     dimensions = 1 if space.shape is None else len(space.shape)  # a tuple's shape is None
     if (
         isinstance(given, list)
@@ -145,6 +147,10 @@ def states_by_table(given: Any, observer: Observer, count: int) -> list[Any] | N
     if len(given) != count:
         raise InputError(f"Give one state, or one for each of the {count} tables.")
     return list(given)
+
+
+def _is_a_column(part: object) -> bool:
+    return isinstance(part, np.ndarray) and part.ndim == 1
 
 
 def _checked_unseen(given: Any, rules: Rules) -> list[int]:

@@ -168,7 +168,8 @@ def evaluate(
         rules: The Round, Classic or Bankroll env or Blackjack-v1, with any wrappers that go by the
             state alone. For the Shoe env, use `evaluate_shoe`. A preset's name, a file, a dict or
             a `Rules` stands for the Round env. The default is `six-deck`; but a table of
-            Blackjack-v1's tuples, or a player from `as_agent`, keeps its own game.
+            Blackjack-v1's tuples, a model that is attached to an env, or a player from
+            `as_agent` keeps its own game.
         observation: Without an env: "one-hot" (the default), "discrete" or "classic".
         probabilities: The policy gives a probability for each action.
         fallback: Stand or decline where a table has no entry.

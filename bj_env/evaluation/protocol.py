@@ -72,13 +72,26 @@ class Seeds:
         return plots.saved(figure, path, overwrite)
 
 
-def evaluate_seeds(policies: Sequence[Player], env: Game, *, shoes: int = _SHOES) -> Seeds:
+def evaluate_seeds(
+    policies: Sequence[Player],
+    env: Game,
+    *,
+    shoes: int = _SHOES,
+    probabilities: bool = False,
+    fallback: bool = False,
+    masked: bool | None = None,
+    batch: bool | None = None,
+) -> Seeds:
     """Grade an entry in the counting benchmark, on the evaluation shoes.
 
     Args:
         policies: One from each training seed: five, by the protocol.
         env: A counting task, such as `Blackjack/CountMedium-v0`.
         shoes: How many each plays.
+        probabilities: As for `as_agent`.
+        fallback: As for `as_agent`.
+        masked: As for `as_agent`.
+        batch: As for `as_agent`.
 
     Returns:
         Their score.
@@ -96,7 +109,16 @@ def evaluate_seeds(policies: Sequence[Player], env: Game, *, shoes: int = _SHOES
     scores = []
     margins = []
     for policy in policies:
-        result = evaluate_shoe(policy, env, shoes=shoes, seed=EVALUATION_SEED)
+        result = evaluate_shoe(
+            policy,
+            env,
+            shoes=shoes,
+            seed=EVALUATION_SEED,
+            probabilities=probabilities,
+            fallback=fallback,
+            masked=masked,
+            batch=batch,
+        )
         if isinstance(result, Result) and result.interrupted:
             raise KeyboardInterrupt
         if not isinstance(result, Result) or result.normalised is None:

@@ -13,14 +13,14 @@ from bj_env.jit.arrays import read_only
 from bj_env.observations.choosing import observer_for
 from bj_env.observations.layout import decode_observation
 from bj_env.observations.observers import one_by_one
-from bj_env.players.q_tables import as_array
+from bj_env.players.q_tables import as_array, is_table
 from bj_env.rules import Rules
 from bj_env.rules.decisions import IN_SPLIT, STATES, PolicyTable
 from bj_env.solver.decision_values import DecisionValues
 from bj_env.solver.mdp import Mdp
 from bj_env.solver.multisets import Floats, Ints
 from bj_env.solver.solution import solve
-from bj_env.text.output import listed
+from bj_env.text.output import listed, quoted
 
 
 class ByObservation(Mapping[Any, Any]):
@@ -205,19 +205,24 @@ class HasValues:
 
         Args:
             learnt: An array or a dict, in which `learnt[observation]` has a value for each action.
+                A dict's keys may also be (observation, action).
 
         Returns:
             Their `rmse` and their `bias`.
 
         Raises:
-            InputError: A legal action of a visited observation has no finite value.
+            InputError: It is no table, or a legal action of a visited observation has no finite
+                value.
         """
+        if not is_table(learnt):
+            raise InputError(f"Give the action values as an array or a dict, not {quoted(learnt)}.")
         visited = [key for key, visits in self.visits.items() if visits > 0]
         exact = np.array([self.optimal_q[key] for key in visited])
         is_legal = np.isfinite(exact)
         if not isinstance(learnt, Mapping):
             learnt = as_array(learnt)
-        values = np.array([_row_of(learnt, key, exact.shape[1]) for key in visited])
+        row_of = _row_by_pairs if _is_by_pairs(learnt) else _row_of
+        values = np.array([row_of(learnt, key, exact.shape[1]) for key in visited])
         is_lacking = (is_legal & ~np.isfinite(values)).any(axis=1)
         if is_lacking.any():
             lacking = [key for key, lacks in zip(visited, is_lacking, strict=True) if lacks]
@@ -231,13 +236,31 @@ class HasValues:
         return Deviation(float(np.sqrt(mean_square)), float(np.average(errors, weights=weights)))
 
 
+def _is_by_pairs(table: Any) -> bool:
+    """Whether its keys are (observation, action). No observation is a tuple of two."""
+    first = next(iter(table), None) if isinstance(table, Mapping) else None
+    return isinstance(first, tuple) and len(first) == 2
+
+
+def _entry_of(table: Any, key: Any) -> Any:
+    """A defaultdict gives its default, and is left as it is."""
+    if isinstance(table, Mapping) and key not in table:
+        default = getattr(table, "default_factory", None)
+        return default() if default else np.nan
+    return table[key]
+
+
+def _row_by_pairs(table: Any, observation: Any, actions: int) -> Floats:
+    row = [_entry_of(table, (observation, action)) for action in range(actions)]
+    return _row_of({observation: row}, observation, actions)
+
+
 def _row_of(table: Any, observation: Any, actions: int) -> Floats:
-    """nan where it has no such row. A defaultdict gives its default, and is left as it is."""
+    """nan where it has no such row."""
     try:
-        is_missing = isinstance(table, Mapping) and observation not in table
-        row = table.default_factory() if is_missing else table[observation]
+        row = _entry_of(table, observation)
         if isinstance(row, Mapping):
             row = [row.get(action, np.nan) for action in range(actions)]
         return np.asarray(row, np.float64).reshape(actions)
-    except (AttributeError, IndexError, TypeError, ValueError):
+    except (IndexError, TypeError, ValueError):
         return np.full(actions, np.nan)

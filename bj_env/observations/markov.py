@@ -79,6 +79,8 @@ class MarkovObserver(Observer):
         raise NotImplementedError
 
     def checked_state(self, state: Any) -> int:
+        if isinstance(state, np.ndarray) and not state.ndim:
+            state = state.item()
         return parse_whole(state, "A state", 0, self.state_count - 1)
 
     def add_game(self, rules: Rules) -> None:
@@ -137,7 +139,10 @@ class MarkovRoundObserver(MarkovObserver):
         keys = markov_key(np.where(contexts == ENDED, 0, decisions), contexts)
         states = self._keys.searchsorted(keys)
         if (self._keys[states] != keys).any():
-            raise InputError("A hand that cannot afford its moves has no markov observation.")
+            raise InputError(
+                "This hand has no markov observation: it is under other rules than the env's, or "
+                "it cannot afford its moves."
+            )
         return states
 
 

@@ -31,7 +31,7 @@ class OnlySampled(InputError):
     def __init__(self, reason: str) -> None:
         super().__init__(
             f"{reason} So it has no exact value, and can play only in its env. Give both to "
-            "simulate or evaluate_shoe."
+            "evaluate_shoe if the env has bets, or else to simulate."
         )
 
 

@@ -134,9 +134,11 @@ def _place_in(env: Any, player: Any) -> _Place:
     observer = observer_of_env(env)
     layers = changing_layers(env)
     normaliser = models.normaliser_of(player)
-    if layers and layers != [normaliser]:
-        return _Place(observer, game_of(observer), True, WrappedEnv(env))
-    return _Place(observer, game_of(observer), True, normaliser=normaliser)
+    if not layers:
+        return _Place(observer, game_of(observer), True)
+    if layers == [normaliser]:
+        return _Place(observer, game_of(observer), True, normaliser=normaliser)
+    return _Place(observer, game_of(observer), True, WrappedEnv(env))
 
 
 def _place_without_env(player: Any, rules: Rules | None, told: Told) -> _Place:
@@ -157,8 +159,11 @@ def _place_of_model(model: Any, rules: Rules | None, settings: dict[str, Any], n
     if note and settings.keys() <= {"env"} and settings.get("env", note["env"]) == note["env"]:
         settings = {}
     attached = getattr(model, "env", None)
-    if not settings and is_env(attached) and innermost(attached):
-        return _place_of_attached(model, attached, rules, name)
+    if is_env(attached) and innermost(attached):
+        # A wrapper with actions of its own hides the env's note.
+        asks_only_for_bets = not note and settings == {"env": "shoe"}
+        if not settings or (asks_only_for_bets and observer_of_env(attached).bet_sizes):
+            return _place_of_attached(model, attached, rules, name)
     if is_torch_module(model) and rules is None:
         raise InputError(
             "A model's policy alone does not know the wrappers that it learnt behind. Give the "
@@ -180,12 +185,13 @@ def _place_of_model(model: Any, rules: Rules | None, settings: dict[str, Any], n
 
 
 def _place_of_attached(model: Any, env: Any, rules: Rules | None, name: str) -> _Place:
-    """A model that holds its env plays behind that env's wrappers."""
+    """A model that holds its env plays behind that env's wrappers, and by default its rules."""
     place = _place_in(env, model)
     own = place.observer
-    if rules is None and (place.wrapped or own.name in ("bankroll", "classic") or own.is_markov):
+    if rules is None and (place.wrapped or own.name != "round" or own.is_markov):
         return place
-    rules = rules or Rules()
+    if rules is None:  # with their cut card, so that other players can join it
+        return place._replace(rules=own.rules)
     if not own.settings.observe_rules:
         models.warn_of_other_rules(name, own.rules, rules)
     if place.wrapped is None:

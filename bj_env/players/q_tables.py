@@ -269,7 +269,9 @@ def _is_in(observation: Key, space: Any) -> bool:
 
 
 def as_array(table: Any) -> NDArray[Any]:
+    if hasattr(table, "detach"):  # a tensor, whose type NumPy may lack
+        table = table.detach().cpu().tolist()
     try:
-        return np.asarray(table.detach() if hasattr(table, "detach") else table)
+        return np.asarray(table)
     except ValueError:
         raise InputError("A table's rows must all be as long as each other.") from None

@@ -237,3 +237,16 @@ def test_other_observations_have_no_p():
     assert not hasattr(gym.make(ROUND), "P")
     with pytest.raises(NoModelError, match="markov"):
         _ = gym.make(ROUND).P
+
+
+@pytest.mark.parametrize("tables", [3, 4])
+def test_classics_vector_env_starts_at_its_own_observations(tables):
+    envs = gym.make_vec(CLASSIC, tables)
+    first, _ = envs.reset(seed=1)
+    again, _ = envs.reset(seed=2, options={"state": first})
+    assert np.array_equal(first, again)
+
+
+def test_a_state_may_be_an_array_without_dimensions():
+    env = gym.make(CLASSIC, observation="markov")
+    assert env.reset(options={"state": np.array(3)})[0] == 3

@@ -150,3 +150,16 @@ def test_an_entry_goes_on_the_leaderboard_of_its_own_game(bj, tmp_path):
     assert bj(command, "entries:easy", "--rules", "single-deck").json["average_bet"] == 2
     assert "entries:stands" in bj("benchmark entries:medium entries:stands --rounds 300").out
     assert "single-deck" in bj(command.replace("--json", ""), "entries:easy").out
+
+
+def test_seeds_of_networks_can_be_said_to_be_masked():
+    import torch
+
+    env = gym.make("Blackjack/CountMedium-v0")
+    torch.manual_seed(1)
+    networks = [torch.nn.Linear(61, 12) for _ in range(2)]
+    with pytest.raises(InputError, match="masked=True"):
+        evaluate_seeds(networks, env, shoes=50)
+    agents = [as_agent(each, env, masked=True) for each in networks]
+    told = evaluate_seeds(networks, env, shoes=50, masked=True)
+    assert told.by_seed == evaluate_seeds(agents, env, shoes=50).by_seed

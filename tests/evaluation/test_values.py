@@ -38,3 +38,16 @@ def test_a_dict_is_graded_and_left_as_it_is():
     for lacking in ({}, np.zeros((5, 2))):
         with pytest.raises(InputError, match="lacks 2 finite action values"):
             graded.value_error(lacking)
+
+
+def test_other_forms_of_a_table_have_the_same_error():
+    import torch
+
+    graded = evaluate(lambda obs: obs[0] < 20, gym.make(CLASSIC))
+    halves = np.full((32, 11, 2, 2), 0.5)
+    by_pairs = {(state, action): 0.5 for state in graded.v for action in (0, 1)}
+    with_a_default = defaultdict(lambda: 0.5, {((20, 10, 0), 0): 0.5})
+    for table in (by_pairs, with_a_default, torch.tensor(halves).bfloat16()):
+        assert graded.value_error(table) == graded.value_error(halves)
+    with pytest.raises(InputError, match="an array or a dict"):
+        graded.value_error(lambda obs: [0.5, 0.5])

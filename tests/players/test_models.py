@@ -5,7 +5,7 @@ import pytest
 from helpers import ROUND, SHOE, bankroll
 
 from bj_agents import load_agent
-from bj_env import InputError, evaluate, evaluate_shoe
+from bj_env import InputError, Rules, as_agent, evaluate, evaluate_shoe
 
 
 def trained(kind, env, policy="MlpPolicy", **settings):
@@ -54,7 +54,31 @@ def test_a_normalised_model_is_graded_behind_its_wrapper_or_refused(tmp_path):
     right = evaluate(model).ev
     assert evaluate(model.policy, envs).ev == pytest.approx(right)
     assert evaluate(PPO.load(tmp_path / "b.zip"), envs).ev == pytest.approx(right)
-    assert evaluate(model.policy, gym.make(ROUND)).ev != pytest.approx(right)
+    bare = gym.make(ROUND)
+    in_a_loop = evaluate(lambda obs: model.predict(obs, deterministic=True)[0], bare, batch=True).ev
+    assert in_a_loop != pytest.approx(right)
+    assert evaluate(model.policy, bare).ev == evaluate(model, bare).ev == pytest.approx(in_a_loop)
+
+
+def test_a_model_plays_the_rules_of_the_env_that_it_is_attached_to():
+    from stable_baselines3 import PPO
+
+    env = gym.make(ROUND, rules="vegas")
+    model = PPO("MlpPolicy", env, seed=1)
+    assert as_agent(model).rules == Rules.preset("vegas")
+    assert evaluate(model).ev == evaluate(model, env).ev
+
+
+@pytest.mark.parametrize("only_bets", [False, True])
+def test_a_model_plays_the_task_that_it_is_attached_to(only_bets):
+    from stable_baselines3 import PPO
+
+    env = gym.make("Blackjack/CountMedium-v0")
+    if only_bets:
+        env = gym.wrappers.TransformAction(env, lambda bet: bet + 7, gym.spaces.Discrete(5))
+    model = PPO("MlpPolicy", env, seed=1)
+    alone, given = (evaluate_shoe(model, game, shoes=50, seed=1) for game in (None, env))
+    assert (alone.rules, alone.ev) == (given.rules, given.ev)
 
 
 def test_a_model_with_weight_decay_is_not_taken_for_a_normalised_one(tmp_path):
