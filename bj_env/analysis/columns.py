@@ -17,7 +17,9 @@ from bj_env.text.parsing import (
     parse_switch,
     parse_whole,
     tidy,
+    without_currency,
 )
+from bj_env.text.sheets import in_english
 
 # In order of preference: a hand's first cards say more than its total.
 _COLUMNS = {
@@ -95,14 +97,6 @@ Parser = Callable[[str, str], object]
 NO_HAND = NO_MOVE = -1
 _LONGEST_NAME = 40
 _LARGEST_FIGURE = 100 * limits.CHIPS
-_LOCALISED_TRUE_AND_FALSE = {
-    "wahr": "1",
-    "vrai": "1",
-    "verdadero": "1",
-    "falsch": "0",
-    "faux": "0",
-    "falso": "0",
-}
 
 _LONGEST_HAND = 200
 _CARD = re.compile(
@@ -148,11 +142,11 @@ def _amount(text: str, column: str) -> float:
 
 
 def _with_a_minus(text: str) -> str:
-    return _ACCOUNTANTS_MINUS.sub(r"-\1\2", tidy(text))
+    return _ACCOUNTANTS_MINUS.sub(r"-\1\2", without_currency(text))
 
 
 def _truth(text: str, column: str) -> bool:
-    return parse_switch(_LOCALISED_TRUE_AND_FALSE.get(tidy(text), text), column)
+    return parse_switch(in_english(text), column)
 
 
 def _name(text: str, column: str) -> str:

@@ -36,7 +36,7 @@ def first_cards(hands: pd.DataFrame | None) -> Section:
         maps.append(("EV, % of a bet", 100 * ev, (-100, 100), 120))
     else:
         section.sentences.append(
-            "The log has no bets and results in chips, so there is no map of EV."
+            "A map of EV needs the columns bet, net, round and shoe, and the log lacks some."
         )
     sizes = hands.groupby(cells).size()
     section.sentences.append(

@@ -38,6 +38,7 @@ from bj_env.text.parsing import (
     parse_whole,
     split_list,
     tidy,
+    without_currency,
 )
 
 # (count, the bet from that count up), by rising count. The first bet holds below its count too.
@@ -65,7 +66,12 @@ def parse_ramp(ramp: object) -> Ramp:
     if isinstance(ramp, str):
         items = split_list(re.sub(r"(?:(?<=[0-9])\+)? ?[:=] ?", ":", tidy(ramp)), "The ramp")
         words = re.findall(r"[^, ]+", " ".join(items))
-        has_counts = all(":" in word for word in words)
+        has_counts = any(":" in word for word in words)
+        if has_counts and (odd := [word for word in words if word.count(":") != 1]):
+            raise InputError(
+                f"In the ramp, step {words.index(odd[0]) + 1} is not a count and "
+                "its bet. Write it as in 0:1,2:1.5,3:4. Lower counts have the first bet."
+            )
         steps += [word.partition(":")[::2] for word in words] if has_counts else enumerate(words)
     elif isinstance(ramp, Mapping):
         steps += ramp.items()
@@ -81,6 +87,11 @@ def parse_ramp(ramp: object) -> Ramp:
 
 
 def _bet(written: object) -> float:
+    if currency_in(str(written)):
+        raise InputError(
+            f"This ramp is in minimum bets, so {quoted(written)} cannot be money. Write it as in "
+            "0:1,2:4, or give the money with --ramp or in a plan."
+        )
     bet = parse_money(written, "A bet in the ramp", 0, limits.BET)
     if 0 < bet < 1:
         raise InputError("A bet in the ramp is below the table's minimum. To sit out, bet 0.")
@@ -104,7 +115,7 @@ def ramp_in_minimum_bets(ramp: object, min_bet: int) -> Ramp:
         raise InputError(
             f"The ramp {quoted(ramp)} is ambiguous. Give each bet its count: 0:$25,1:$100."
         )
-    in_chips = parse_ramp(without_thousands)
+    in_chips = parse_ramp(without_currency(without_thousands))
     if any(bet % 1 for _, bet in in_chips):
         raise InputError("Each bet of the ramp must be a whole number of chips.")
     return parse_ramp([(count, bet / min_bet) for count, bet in in_chips])

@@ -23,7 +23,7 @@ from bj_env.strategy.labels import heading_kind, kind_in_name, spaced
 from bj_env.text.files import StrPath, read_bytes, read_text
 from bj_env.text.output import listed, quoted
 from bj_env.text.parsing import tidy
-from bj_env.text.sheets import find_separator, find_table, is_figure, numbered_rows
+from bj_env.text.sheets import find_separator, find_table, in_english, is_figure, numbered_rows
 
 SavedTable = NDArray[Any] | dict[Any, Any]
 
@@ -145,7 +145,7 @@ def _names_and_body(text: str, path: StrPath) -> tuple[list[str], list[list[str]
         return [], []
     extent = find_table(lines)
     padded = (lines[number] + [""] * _MOST_COLUMNS for number in extent.lines)
-    table = [[cells[column] for column in extent.columns] for cells in padded]
+    table = [[in_english(cells[column]) for column in extent.columns] for cells in padded]
     table = [cells for cells in table if any(cells)]
     places = [number for number, cells in enumerate(table) if _is_row(cells)]
     if not places:
@@ -220,6 +220,8 @@ def _textbook_table(names: list[str], rows: NDArray[np.float64]) -> dict[Any, An
 def _numbers(cell: str) -> list[float]:
     """A cell may hold a tuple or a list."""
     text = tidy(cell)
+    if text.endswith("%"):
+        return [number / 100 for number in _numbers(text[:-1])]
     if not text.startswith(("(", "[")):
         return [float(_NUMBERS_IN_WORDS.get(text, text.replace(",", ".")))]
     if _is_accountants_minus(text):

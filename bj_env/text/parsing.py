@@ -23,6 +23,8 @@ _THOUSANDS_OR_DECIMALS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
 # No list has an item such as 000, and 1,500 is hardly a 1 and a 500. But 10,100 is a list.
 _THOUSANDS_OR_LIST = re.compile(r"^\W?[1-9],[0-9]{3}$|[0-9],0[0-9]{2}(?![0-9])")
 _CURRENCIES = "$€£¥"
+# Before a number or after it, and so never one within it.
+_CURRENCY_SIGN = re.compile(f"(?<![0-9.])[{_CURRENCIES}] ?| ?[{_CURRENCIES}](?![0-9.])")
 _DASHES = str.maketrans("−–—", "---")
 
 
@@ -82,7 +84,7 @@ def parse_money(value: object, what: str, low: float, high: float) -> float:
     """An amount of chips. Text may be 10000, 10,000, $10,000.50 or 10k."""
     if not isinstance(value, str):
         return parse_number(value, what, low, high)
-    text = _without_currency(value)
+    text = without_currency(value)
     scale, text = (1000, text[:-1]) if text.endswith("k") else (1, text)
     whole, point, cents = text.partition(".")
     if _GROUPED.fullmatch(whole):
@@ -113,6 +115,11 @@ def currency_in(*texts: str | None) -> str:
     return next((char for text in texts for char in text or "" if char in _CURRENCIES), "")
 
 
+def without_currency(text: str) -> str:
+    """Tidied, and without its signs of money."""
+    return _CURRENCY_SIGN.sub("", tidy(text))
+
+
 def parse_whole(value: object, what: str, low: int, high: int) -> int:
     """A whole number from `low` to `high`. Text may be 1000000, 1,000,000 or 1e6."""
     number = _whole(value, what)
@@ -131,10 +138,6 @@ def parse_seed(seed: object) -> int:
     if number is None or not 0 <= number <= limits.SEED:
         raise InputError(f"seed must be a whole number from 0 to 2**128 - 1, not {quoted(seed)}.")
     return number
-
-
-def _without_currency(text: str) -> str:
-    return tidy(text).strip(_CURRENCIES + " ")
 
 
 def _real(value: object) -> float | None:
@@ -162,7 +165,7 @@ def _whole(value: object, what: str) -> int | None:
     if type(value) is int:
         return value
     if isinstance(value, str):
-        text = _without_currency(value)
+        text = without_currency(value)
         if _GROUPED.fullmatch(text):
             return int(re.sub("[,_' ]", "", text))
         if _LOOKS_GROUPED_BY_POINTS.fullmatch(text) and text.endswith("000"):

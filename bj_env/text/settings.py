@@ -18,7 +18,7 @@ _DEEP_KEY = re.compile(
     r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+)"""
     + f"{{{limits.KEY_PARTS}}}"
 )
-_TYPOGRAPHY = str.maketrans("“”„‘’\u00a0−", '"""\'\' -')
+_TYPOGRAPHY = str.maketrans("“”„‘’\u00a0−–", '"""\'\' --')
 
 
 def read_settings(

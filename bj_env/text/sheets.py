@@ -23,6 +23,10 @@ _SEPARATORS = ",;\t|"
 _SEPARATOR_LINE = re.compile(r'"?sep=([,;\t|])"?[,;\t|]* *\n', re.IGNORECASE)
 _SAMPLE_CHARACTERS = 50_000
 _FIGURE = re.compile(r"[-+−]?[0-9]*[.,]?[0-9]+(e[-+]?[0-9]+)? ?%?", re.IGNORECASE)
+_TRUE_AND_FALSE = {
+    **dict.fromkeys(("wahr", "vrai", "verdadero"), "true"),
+    **dict.fromkeys(("falsch", "faux", "falso"), "false"),
+}
 FEWEST_CELLS = 3  # in a table's line: a title, a setting or a key's entry has fewer
 _MOST_SETTINGS = 20  # lines of them, above a table or hard against its side
 
@@ -75,6 +79,11 @@ def is_figure(text: str) -> bool:
     return bool(_FIGURE.fullmatch(text))
 
 
+def in_english(text: str) -> str:
+    """A cell as it was, unless a spreadsheet has translated its true or false."""
+    return _TRUE_AND_FALSE.get(text.strip().lower(), text)
+
+
 class Content(IntEnum):
     """All that the shape of a table depends on, in a cell."""
 
@@ -122,6 +131,18 @@ def find_table_by_content(contents: NDArray[np.int8]) -> Extent:
     main_contents = contents[:, main_columns]
     lines = range(_start_of(main_contents, is_full), _end_of(main_contents, is_full))
     return Extent(lines, _columns_of(is_filled[lines.start : lines.stop], main_columns.tolist()))
+
+
+def has_settings_at_its_left(lines: Sequence[Sequence[str]]) -> bool:
+    """Whether the first two columns hold a few names and their values, apart from the table."""
+    if min(find_table(lines).columns, default=0) < 3:
+        return False
+    settings = [cells[:3] for cells in lines if any(cells[:3])]
+    are_named = all(
+        content_of(name) in (Content.WORDS, Content.SOME_DIGITS) and not gap
+        for name, _, gap in settings
+    )
+    return are_named and any(value for _, value, _ in settings)
 
 
 def _start_of(contents: NDArray[np.int8], is_full: NDArray[np.bool_]) -> int:

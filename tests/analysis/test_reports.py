@@ -185,6 +185,9 @@ def test_faulty_logs_are_refused_by_place(tmp_path, rows, message):
         ("1 234 000", 1234000),
         ("(1,234)", -1234),
         ("2,5-", -2.5),
+        ("-$1,234.50", -1234.5),
+        ("($15.00)", -15),
+        ("-15,00 €", -15),
     ],
 )
 def test_money_as_spreadsheets_format_it(tmp_path, written, net):

@@ -200,3 +200,19 @@ def test_ramps():
     for wrong in ("", "0:0", "1:2,1:3", "0:1,2", "0:-1", "0:0.5"):
         with pytest.raises(InputError):
             parse_ramp(wrong)
+
+
+def test_a_system_has_no_table_so_its_ramp_cannot_be_money(tmp_path):
+    path = tmp_path / "mine.toml"
+    tags = "[tags]\nA = -1\n2–6 = +1\n7-9 = 0\nT = -1\n"
+    path.write_text(f'ramp = "0:1, 2:4"\n{tags}', encoding="utf-8")
+    assert load_system(path).tags == load_system("hi-lo").tags
+    path.write_text(f'ramp = "0:$10, 2:$40"\n{tags}', encoding="utf-8")
+    with pytest.raises(InputError, match="in minimum bets"):
+        load_system(path)
+
+
+@pytest.mark.parametrize(("ramp", "step"), [("0:1,2:1,5,3:4", 3), ("1,2:4", 1)])
+def test_a_ramps_odd_step_is_named(ramp, step):
+    with pytest.raises(InputError, match=f"step {step} is not a count and its bet"):
+        parse_ramp(ramp)

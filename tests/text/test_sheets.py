@@ -66,6 +66,7 @@ SURROUNDINGS = {
     "settings beneath": lambda rows: [*rows, [], *SETTINGS],
     "settings beside": lambda rows: beside(rows, *SETTINGS, gap=1),
     "settings hard beside": lambda rows: beside(rows, *SETTINGS, gap=0),
+    "settings at the left": lambda rows: beside([*SETTINGS, *[["", ""]] * len(rows)], *rows, gap=1),
     "an empty first column": lambda rows: [["", *row] for row in rows],
     "an empty last column": lambda rows: [[*row, ""] for row in rows],
     "a few notes": lambda rows: beside(rows, ["notes"], [], [], ["check this"], gap=0),
@@ -114,6 +115,15 @@ def test_a_chart(surrounded, rows):
 @pytest.mark.parametrize("rows", [Q_VALUES, Q_ACTIONS], ids=["values", "actions"])
 def test_a_q_table(surrounded, rows):
     assert evaluate(load_agent(surrounded(rows))).ev == pytest.approx(HIT_BELOW_17, abs=1e-6)
+
+
+def test_a_q_table_as_a_german_spreadsheet_formats_it(tmp_path):
+    rows = [
+        [total, up, "WAHR" if ace else "FALSCH", f"{hit:.1%}".replace(".", ","), f"{stand:.0%}"]
+        for total, up, ace, hit, stand in Q_VALUES[1:]
+    ]
+    path = saved(tmp_path / "q.csv", [Q_VALUES[0], *rows], ";", as_a_spreadsheet=True)
+    assert evaluate(load_agent(path)).ev == pytest.approx(HIT_BELOW_17, abs=1e-6)
 
 
 def test_a_log(surrounded):
@@ -203,7 +213,9 @@ def test_a_log_of_steps_is_refused_as_that(bj, name):
     assert "a row for each step or decision" in bj("analyze", SAMPLES / name).refusal
 
 
-@pytest.mark.parametrize("left_out", ["done", "episode", "action done", "episode done"])
+@pytest.mark.parametrize(
+    "left_out", ["done", "episode", "action done", "episode done", "episode action done"]
+)
 def test_a_gymnasium_loops_log_is_known_by_any_of_its_signs(tmp_path, left_out):
     import gymnasium as gym
     import pandas as pd
@@ -228,6 +240,9 @@ def test_a_gymnasium_loops_log_is_known_by_any_of_its_signs(tmp_path, left_out):
     with pytest.raises(FileError, match="a row for each step"):
         read_logs(tmp_path / "steps.csv")
     assert len(read_logs(tmp_path / "hands.csv").hands) == 200
+    for order in (["dealer_card"], ["reward", "dealer_card"]):
+        frame.sort_values(order).to_csv(tmp_path / "sorted.csv", index=False)
+        assert len(read_logs(tmp_path / "sorted.csv").hands) == 200
 
 
 def test_a_column_that_may_mark_soft_hands_is_named():

@@ -32,6 +32,7 @@ from bj_env.strategy.labels import (
     without_cards,
 )
 from bj_env.text.output import quoted
+from bj_env.text.sheets import has_settings_at_its_left
 
 # Notes that could pass for a hand and its moves.
 _NOTE = re.compile(r"[hs]17 (yes|no|y|n|true|false)|(key|legend)\b\D*")
@@ -78,6 +79,8 @@ def _turned(sheet: Sheet) -> Sheet:
 def grid_entries(
     sheet: Sheet, kind: str | None, passed_over: list[Cell], *, is_turned: bool
 ) -> Iterator[Entry]:
+    if has_settings_at_its_left([[cell.text for cell in line] for line in sheet]):
+        sheet = [line[3:] for line in sheet]
     sheet = _without_its_key(sheet)
     rows = []
     for _, found in groupby(_rows(_turned(sheet) if is_turned else sheet, kind), lambda r: r.table):
@@ -178,7 +181,10 @@ def _row_entries(row: _Row, rows_of: RowsOf) -> Iterator[Entry]:
         return  # a title or a note
     beyond = line[max(block.ups) + 1 :]
     if is_last and beyond and read_code(beyond[0].text):
-        raise FileError(f"{beyond[0].place}: this row has more moves than the header has cards.")
+        raise FileError(
+            f"{beyond[0].place}: this row has more moves than the header has cards. If that is a "
+            "spare column, put an empty one before it."
+        )
     for column, ups in block.ups.items():
         yield from (Entry(rows, up, line[column], kind == SURRENDER, cards) for up in ups)
 
