@@ -2,7 +2,6 @@
 
 import glob
 import io
-import os
 import platform
 import signal
 import sys
@@ -16,7 +15,7 @@ import typer
 
 from bj_agents.cli import analyze, benchmark, chart, exam, play, simulate, solve, train, web
 from bj_agents.cli.options import grouped
-from bj_agents.cli.output import INTERRUPTED, remark, say
+from bj_agents.cli.output import INTERRUPTED, discard_output, remark, say
 from bj_env import __version__
 from bj_env.errors import BlackjackError
 
@@ -123,8 +122,7 @@ def _run(arguments: list[str]) -> int:
     except (KeyboardInterrupt, typer.Abort):
         return INTERRUPTED
     except OSError as error:
-        # Python would complain again at exit about the output that it could not flush.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard_output()
         if isinstance(error, BrokenPipeError):
             return _CLOSED_PIPE
         remark(f"error: {error}")

@@ -33,6 +33,7 @@ from bj_agents.cli.output import (
     LEARNT_LUCK_FREE,
     WITHHELD,
     about_luck,
+    files_come_next,
     illegal_note,
     progress_bar,
     remark,
@@ -150,13 +151,14 @@ def benchmark(
                 workers=workers,
             )
 
-    if as_json:
-        say_json(board.as_dict())
-    else:
-        say_leaderboard(board)
-        for label in (label for label in specs if kinds[label] == "chart"):
-            say("")
-            say_differences(label, evaluate_hands(agents[label]).differences)
+    with files_come_next():
+        if as_json:
+            say_json(board.as_dict())
+        else:
+            say_leaderboard(board)
+            for label in (label for label in specs if kinds[label] == "chart"):
+                say("")
+                say_differences(label, evaluate_hands(agents[label]).differences)
     if csv is not None:
         write_atomically(csv, board.as_csv(), overwrite=force)
     if plot is not None:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import sys
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -78,6 +79,21 @@ def about_luck(luck_note: str) -> str:
         "These figures are luck-free: each card's good or bad luck is subtracted, which leaves the "
         "same average with far less noise."
     )
+
+
+@contextmanager
+def files_come_next() -> Iterator[None]:
+    """For a report that is printed before files are saved: `| head` must not lose those."""
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:
+        discard_output()
+
+
+def discard_output() -> None:
+    """Python would complain again at exit about the output that it could not flush."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @contextmanager

@@ -63,7 +63,10 @@ _NOT_RULES = {"preset": "rules", "rules": "rules", "system": "agent", "agent": "
 
 def _spread(text: str, name: str) -> int:
     return parse_whole(
-        re.sub(r"^1 ?(?:[-–:]|to) ?", "", text.strip()), f"{name}, such as 12 or 1-12,", 1, 10_000
+        re.sub(r"^1 ?(?:[-–:]|to) ?", "", text.strip()),
+        f"{name}, in minimum bets, such as 12 or 1-12,",
+        1,
+        10_000,
     )
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from bj_agents.cli import simulate_answers, simulate_report
 from bj_agents.cli.options import load_players
-from bj_agents.cli.output import progress_bar, remark, say, say_json
+from bj_agents.cli.output import files_come_next, progress_bar, remark, say, say_json
 from bj_agents.cli.simulate_answers import Answers, Asked
 from bj_agents.loading import kind_of
 from bj_agents.plans import LEAVE_MINUTES, Plan, plan_of_system, usual_pace, write_plan
@@ -110,9 +110,7 @@ class Outputs:
         for path in filter(None, (self.csv, self.save_plan)):
             check_writable(path, overwrite=self.overwrite)
 
-    def write(self, figures: Answers, rows: list[Answers]) -> None:
-        if self.as_json:
-            say_json(figures)
+    def save_csv(self, rows: list[Answers]) -> None:
         if self.csv is not None and rows:
             write_atomically(self.csv, results_as_csv(rows), overwrite=self.overwrite)
 
@@ -153,15 +151,18 @@ def run_one(
     shown = plan or Plan(rules=rules, system=load_system("hi-lo"), currency=asked.currency)
     if best is not None:
         shown = dataclasses.replace(shown, system=dataclasses.replace(shown.system, ramp=best.ramp))
-    if not outputs.as_json and fitted.ramps:
-        simulate_report.say_recommendation(name, shown, plan is not None, figures, asked)
-        _say_the_rest(name, result, figures, asked, outputs)
-    elif not outputs.as_json:
-        simulate_report.say_answers(name, result, figures, asked)
+    with files_come_next():
+        if outputs.as_json:
+            say_json(figures)
+        elif fitted.ramps:
+            simulate_report.say_recommendation(name, shown, plan is not None, figures, asked)
+            _say_the_rest(name, result, figures, asked, outputs)
+        else:
+            simulate_report.say_answers(name, result, figures, asked)
     simulate_report.draw(
         name, result, trips, outputs.plot_edge, outputs.plot_bankroll, overwrite=outputs.overwrite
     )
-    outputs.write(figures, [figures])
+    outputs.save_csv([figures])
     if outputs.save_plan and is_too_small:
         raise InputError(
             f"{outputs.save_plan} was not written, since no ramp is safe for this bankroll."
@@ -207,7 +208,10 @@ def run_sweep(
         swept = compare(varied, play, run["seed"], show)
     for row, each in zip(rows, swept, strict=False):
         row["differs_from"] = " ".join(str(other + 1) for other in each.differs_from)
-    if not outputs.as_json:
-        simulate_report.say_sweep(title, swept, rows, asked, run["seed"])
-    outputs.write({"rows": rows}, rows)
+    with files_come_next():
+        if outputs.as_json:
+            say_json({"rows": rows})
+        else:
+            simulate_report.say_sweep(title, swept, rows, asked, run["seed"])
+    outputs.save_csv(rows)
     return len(swept) < len(varied) or swept[-1].result.interrupted

@@ -258,6 +258,24 @@ def test_a_closed_pipe_is_quiet():
         assert run.stderr.read() == b""
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "simulate --agent hi-lo --save-plan",
+        "simulate --vary decks=1,2 --csv",
+        "benchmark basic --csv",
+    ],
+)
+def test_a_closed_pipe_loses_no_file(tmp_path, arguments):
+    path = tmp_path / ("out.toml" if "plan" in arguments else "out.csv")
+    words = [*arguments.split(), path, "--rounds", "1000"]
+    command = [sys.executable, "-u", "-m", "bj_agents.cli", *words]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as run:
+        run.stdout.close()
+    assert (run.returncode, path.exists()) == (0, True)
+
+
 @pytest.mark.parametrize("script", ["benchmark", "play_human", "train_agent", "measure_speed"])
 def test_a_script_without_its_dependencies_prints_the_set_up_command(script):
     run = subprocess.run(
