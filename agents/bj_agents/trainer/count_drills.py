@@ -3,6 +3,8 @@
 import random
 from dataclasses import dataclass
 
+import numpy as np
+
 from bj_agents.plans import Plan
 from bj_agents.sheets import ROUNDED
 from bj_agents.trainer.progress import Progress
@@ -95,7 +97,10 @@ class TrueCountDrill(CountDrill):
                 "A true count needs a balanced system, such as hi-lo, and finite decks."
             )
         step = 13 if rules.decks <= 2 else 26
-        cards = self._random.randrange(step, int(52 * rules.decks), step)
+        size = int(52 * rules.decks)
+        behind_the_cut = size * (1 - np.max(rules.penetration))
+        before_the_cut = [left for left in range(step, size, step) if left >= behind_the_cut]
+        cards = self._random.choice(before_the_cut or [size])
         running = round(self._random.gauss(0, 3.5) * cards / 52)
         decks = f"{cards / 52:g}"
         right = true_count(system, running, cards)

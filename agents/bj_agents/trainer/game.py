@@ -60,6 +60,7 @@ class Setup:
     people: Sequence[str] = (UNNAMED,)
     hands: int = 1  # for each person
     company: Sequence[tuple[str, Agent]] = ()
+    company_stands_in: bool = False  # it plays only the rounds that every person sits out
     shoes: int | None = None
     rounds: int | None = None
     counting: str = "off"  # by the coach's plan
@@ -72,10 +73,14 @@ class Setup:
 def seated_by_plan(setup: Setup, plan: Plan) -> Setup:
     """With its bankroll, its hands and its company. Someone must play while a counter sits out."""
     hands = 1 if plan.two_hands_from is None else 2
-    wanted = min(max(plan.others, plan.sits_out), limits.SEATS - hands * len(setup.people))
-    others = [("basic", basic_player(plan.rules))] * max(wanted - len(setup.company), 0)
     chips = plan.bankroll or max(setup.chips, 200 * plan.rules.min_bet)
-    return dataclasses.replace(setup, chips=chips, hands=hands, company=[*setup.company, *others])
+    setup = dataclasses.replace(setup, chips=chips, hands=hands)
+    basic = basic_player(plan.rules)
+    free_seats = limits.SEATS - hands * len(setup.people)
+    if plan.sits_out and free_seats > 0 and not (plan.others or setup.company):
+        return dataclasses.replace(setup, company=[("stand-in", basic)], company_stands_in=True)
+    others = [("basic", basic)] * max(min(plan.others, free_seats) - len(setup.company), 0)
+    return dataclasses.replace(setup, company=[*setup.company, *others])
 
 
 def seed_of_round(seed: int, number: int) -> int:
@@ -277,7 +282,8 @@ class Game:
             )
             view = for_a_bet(self.table.view(player), seat, staked)
             if seat not in self.own_seats:
-                self._bets.append(self._ask_company(ask_bet, player, view))
+                stays_out = setup.company_stands_in and any(self._bets)
+                self._bets.append(0 if stays_out else self._ask_company(ask_bet, player, view))
             elif view.chips < (setup.bet or setup.rules.min_bet):
                 self._bets.append(0)
             elif setup.bet:

@@ -31,6 +31,8 @@ def rule_of_thumb(view: View, moves: Moves) -> str:
     by_up = [Action(_move_against(view, moves, up)) for up in PRINTED_UPS]
     name = ROW_NAMES[ROW[view.state_index]].replace("_", " ")
     hand = name[0].upper() + name[1:]
+    if len(view.hand.cards) > 2:  # it may have lost the moves that two cards have
+        hand += f" with {len(view.hand.cards)} cards"
     *exceptions, usual = sorted(
         dict.fromkeys(by_up), key=lambda move: (move == Action.HIT, by_up.count(move))
     )

@@ -55,7 +55,7 @@ def test_a_game_takes_answers_and_gives_the_next_step():
         ("vegas", (10, 6), 9, "surrender against 9 to A; stand against 2 to 6, else hit"),
         ("six-deck", (9, 9), 7, "Pair 9: stand against 7, T and A, else split"),
         ("six-deck", (8, 8), 10, "Pair 8: always split. Two hands that start with 8 lose less"),
-        ("six-deck", (1, 2, 5), 4, "Soft 18: stand against 2 to 8, else hit"),
+        ("six-deck", (1, 2, 5), 4, "Soft 18 with 3 cards: stand against 2 to 8, else hit"),
     ],
 )
 def test_a_reason_gives_the_rule_of_thumb_and_what_decides(rules, cards, up, said):
@@ -112,6 +112,22 @@ def test_a_plan_is_practised_with_its_habits():
         True,
         "Right: 2 of 3 (67%)",
     )
+
+
+@pytest.mark.parametrize(("bet", "who_plays"), [(1, [True, False]), (0, [False, True])])
+def test_a_stand_in_plays_only_while_a_lone_counter_sits_out(bet, who_plays):
+    system = CountingSystem(name="mine", tags=HI_LO, ramp="-1:0,0:1,2:4")
+    plan = Plan(rules=Rules(), system=system)
+    setup = Setup(rules=plan.rules, coach=coach_of_plan(plan, "off"), seed=1)
+    game = Game(seated_by_plan(setup, plan))
+    game.bet(bet)
+    assert [bool(seat.hands) for seat in game.view.seats] == who_plays
+
+
+def test_no_true_count_is_asked_beyond_the_cut_card():
+    plan = Plan(rules=Rules(decks=2, penetration=0.5), system=load_system("hi-lo"))
+    facts = (COUNT_DRILLS["true-count"](plan, seed, None).question.facts for seed in range(40))
+    assert {float(each.split()[4]) for each in facts} == {1, 1.25, 1.5, 1.75}
 
 
 @pytest.mark.parametrize("kind", [*COUNT_DRILLS.values(), *PICTURE_DRILLS.values()])
