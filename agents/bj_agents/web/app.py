@@ -167,7 +167,11 @@ class Server:
         house = self._house
         if given.get("do") == "start" and self._challenge is None:
             self._challenge = start_challenge(
-                house.folder / "challenges", owner.rules, given.get("rounds"), house.roster
+                house.folder / "challenges",
+                owner.rules,
+                given.get("rounds"),
+                house.roster,
+                house.seed,
             )
         elif given.get("do") == "close" and self._challenge is not None:
             self._challenge.close()

@@ -59,12 +59,15 @@ class _Guest:
         return self.game.rounds == self.game.setup.rounds
 
 
-def start_challenge(folder: Path, rules: Rules, rounds: object, roster: Roster) -> "Challenge":
+def start_challenge(
+    folder: Path, rules: Rules, rounds: object, roster: Roster, seed: int | None
+) -> "Challenge":
+    """With no `seed`, it takes a new one, which is too long for a guest to guess."""
     about = {
         "version": VERSION,
         "rules": dealt_afresh(rules).as_dict(),
         "rounds": parse_whole(rounds, "The number of rounds", 1, limits.CHALLENGE_ROUNDS),
-        "seed": secrets.randbits(64),
+        "seed": secrets.randbits(64) if seed is None else seed,
         "token": new_token(),
     }
     own = folder / f"{datetime.datetime.now(datetime.UTC):%Y-%m-%d-%H%M%S-%f}"

@@ -20,9 +20,8 @@ FORMATS = Path(__file__).parents[2] / "data" / "formats"
 
 @pytest.fixture(scope="module")
 def served(tmp_path_factory):
-    with serving(
-        tmp_path_factory.mktemp("web"), "--rules", "vegas", "--cards", "2 9 3 K 2 4"
-    ) as own:
+    arguments = ["--rules", "vegas", "--cards", "2 9 3 K 2 4", "--seed", 4]
+    with serving(tmp_path_factory.mktemp("web"), *arguments) as own:
         yield own
 
 
@@ -35,6 +34,19 @@ def joined(served, token, name):
     guest = served.guest(token)
     guest.ask(do="join", name=name)
     return guest
+
+
+def first_cards_of_a_new_challenge(served):
+    owner = served.owner()
+    token = owner.ask("/api/challenge", do="start", rounds=4)["challenge"]["token"]
+    guest = joined(served, token, "Guest")
+    hands = []
+    for _ in range(4):
+        hands.append(guest.ask()["felt"]["seats"][0]["hands"][0]["cards"])
+        guest.stand_to_the_end_of_the_round()
+        guest.do("go-on")
+    owner.ask("/api/challenge", do="close")
+    return hands
 
 
 @pytest.fixture
@@ -202,6 +214,7 @@ def test_a_name_must_be_plain_and_free(served, token, name):
 def test_guests_get_the_same_deals_whatever_they_do_and_rank_by_regret(served, token, bj):
     stander = joined(served, token, "Stander")
     dealer = joined(served, token, "As a dealer")
+    hands_hit = []
     for _ in range(12):
         assert stander.ask()["felt"] == dealer.ask()["felt"] | {
             "seats": stander.ask()["felt"]["seats"]
@@ -211,16 +224,16 @@ def test_guests_get_the_same_deals_whatever_they_do_and_rank_by_regret(served, t
         stander.stand_to_the_end_of_the_round()
         while (state := dealer.ask())["step"] == "move":
             label = state["felt"]["seats"][0]["hands"][0]["label"]
-            move = (
-                "decline"
-                if state["turn"]["question"]
-                else "hit"
-                if int(label.split()[-1]) < 17
-                else "stand"
-            )
-            dealer.do("move", move)
+            if state["turn"]["question"]:
+                dealer.do("move", "decline")
+            elif int(label.split()[-1]) < 17 or label == "soft 17":
+                hands_hit.append(label)
+                dealer.do("move", "hit")
+            else:
+                dealer.do("move", "stand")
         stander.do("go-on")
         dealer.do("go-on")
+    assert "soft 17" in hands_hit  # so the agent is seen to follow this game's dealer
     challenge = served.owner().ask("/api/challenge")["challenge"]
     rows = {row["name"]: row for row in challenge["ranking"]}
     for figure in ("regret", "net", "place"):
@@ -231,6 +244,15 @@ def test_guests_get_the_same_deals_whatever_they_do_and_rank_by_regret(served, t
     assert len(read_recording(recording)) == 12
     assert bj("review", recording).status == 0
     assert "(Stander)" in bj("benchmark", recording, "basic").out
+
+
+def test_a_seed_repeats_a_challenges_deals(served):
+    assert first_cards_of_a_new_challenge(served) == first_cards_of_a_new_challenge(served)
+
+
+def test_each_challenge_has_new_deals_without_a_seed(tmp_path):
+    with serving(tmp_path) as served:
+        assert first_cards_of_a_new_challenge(served) != first_cards_of_a_new_challenge(served)
 
 
 def test_finished_rounds_survive_a_kill_and_progress_is_the_terminals(tmp_path, bj, monkeypatch):
