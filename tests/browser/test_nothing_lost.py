@@ -98,14 +98,12 @@ def test_a_second_tab_makes_no_move_twice_and_another_browser_has_its_own_game(w
 
 
 def test_a_lost_connection_is_said_and_a_guest_goes_on_after_a_kill(web, browse):
-    served = web("--set", "insurance=no")
+    served = web("--seed", 1)
     token = served.owner().ask("/api/challenge", do="start", rounds=3)["challenge"]["token"]
     guest = browse(served.address(f"/challenge?token={token}"))
     guest.type("Your name", "Guest")
     guest.press("Start")
-    guest.page.locator(".controls button").first.wait_for()
-    if "Stand" in guest.text:
-        guest.press("Stand")
+    guest.press("Stand")
     guest.sees("Next round")
     served.process.kill()
     served.process.wait()

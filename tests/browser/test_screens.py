@@ -175,7 +175,7 @@ def test_the_agents(web, browse, size):
 
 
 def test_a_challenge(web, browse, size):
-    owner = browse(web("--set", "insurance=no").link + "#challenge", size)
+    owner = browse(web("--seed", 28).link + "#challenge", size)
     owner.type("Rounds", "2")
     owner.check("challenge-offer")
     owner.press("Make the link")
@@ -186,12 +186,9 @@ def test_a_challenge(web, browse, size):
     guest.page.locator(".controls button").first.wait_for()
     assert "Hint" not in guest.text
     guest.check("guest-table")
-    for going_on in ("Next round", "Finish"):
-        guest.page.locator(".controls button").first.wait_for()
-        if going_on not in guest.text:  # or a blackjack has ended it
-            guest.press("Stand")
-        guest.press(going_on)
-        guest.page.get_by_role("button", name=going_on).wait_for(state="detached")
+    guest.press("Stand")
+    guest.press("Next round")
+    guest.press("Finish")  # a blackjack has ended the second round
     guest.sees("<b>Guest</b>")
     guest.check("guest-ranking")
     owner.page.get_by_role("cell", name="<b>Guest</b>").wait_for()
