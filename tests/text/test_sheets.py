@@ -145,12 +145,43 @@ def test_charts_as_they_are_published(name, meant):
     assert read_chart(SAMPLES / name) == read_chart(SAMPLES / meant)
 
 
-def test_an_empty_cell_of_a_pair_plays_as_its_total(tmp_path):
-    def only_splits(row):
-        return [row[0], *(code if code == "P" else "" for code in row[1:])]
+def only_splits(row):
+    return [row[0], *(code if code == "P" else "" for code in row[1:])]
 
-    rows = [only_splits(row) if row[0].startswith("pair") else row for row in GRID]
-    assert read_chart(saved(tmp_path / "chart.csv", rows, ",", as_a_spreadsheet=False)) == CHART
+
+ONLY_SPLITS = [only_splits(row) if row[0].startswith("pair") else row for row in GRID]
+ONLY_NINES_LEFT_EMPTY = [only_splits(row) if row[0] == "pair_9" else row for row in GRID]
+
+
+@pytest.mark.parametrize("rows", [ONLY_SPLITS, ONLY_NINES_LEFT_EMPTY], ids=["all", "one"])
+def test_an_empty_cell_of_a_pair_plays_as_its_total(surrounded, rows):
+    assert read_chart(surrounded(rows)) == CHART
+
+
+def test_pairs_may_all_stop_at_their_last_split(tmp_path):
+    path = tmp_path / "chart.tsv"
+    path.write_text("".join("\t".join(row).rstrip() + "\n" for row in ONLY_SPLITS))
+    assert read_chart(path) == CHART
+
+
+@pytest.mark.parametrize("line", ["{}", "|{}|"], ids=["plain", "markdown"])
+@pytest.mark.parametrize(
+    ("rows", "labels"),
+    [
+        (GRID, ["pair_9"]),
+        (GRID, ["pair_8"]),
+        (GRID, ["pair_2", "pair_7"]),
+        (TURNED, ["6"]),
+    ],
+    ids=["nines", "eights", "two rows", "turned"],
+)
+def test_a_row_that_has_lost_a_cell_is_not_read_shifted(tmp_path, line, rows, labels):
+    damaged = [[row[0], *row[2:]] if row[0] in labels else row for row in rows]
+    path = tmp_path / "chart.txt"
+    path.write_text("\n".join(line.format("|".join(row)) for row in damaged))
+    number = 1 + [row[0] for row in rows].index(labels[0])
+    with pytest.raises(FileError, match=f"row {number}, .* fewer cells"):
+        read_chart(path)
 
 
 def test_a_private_name_for_a_card_is_named():

@@ -1,6 +1,7 @@
 """A sheet's cells: what is written in them, and what a layout makes of them."""
 
 import re
+import statistics
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
@@ -22,6 +23,7 @@ class Cell(NamedTuple):
     source: str = ""  # its file and sheet, or its keys in JSON, which has no rows
     values: tuple[tuple[str, float], ...] = ()  # by move, in a table of action values
     parts: tuple["Cell", ...] = ()  # the cells that held those values
+    is_in_a_short_line: bool = False  # with fewer cells, empty ones too, than most in its file
 
     @property
     def place(self) -> str:
@@ -59,15 +61,21 @@ def trimmed(cells: list[str]) -> list[str]:
 
 def sheet_of(rows: Rows, source: str, path: StrPath, *, align_ends: bool = False) -> Sheet:
     """Where spaces part the cells, labels differ in their number of words, so `align_ends`."""
-    rows = {number: trimmed(cells) for number, cells in rows.items() if any(cells)}
+    lengths = {number: len(cells) for number, cells in rows.items() if any(cells)}
+    usual_length = statistics.mode(lengths.values() or [0])
+    rows = {number: trimmed(rows[number]) for number in lengths}
     width = max(map(len, rows.values()), default=0)
     check_cells(len(rows) * width, path)
     sheet = []
     for number, cells in rows.items():
         first = 1 + (len(cells) - width) * align_ends
         texts = dict(enumerate(cells, 1))
+        is_short = lengths[number] < usual_length
         sheet.append(
-            [Cell(texts.get(i, ""), number, max(i, 1), source) for i in range(first, first + width)]
+            [
+                Cell(texts.get(i, ""), number, max(i, 1), source, is_in_a_short_line=is_short)
+                for i in range(first, first + width)
+            ]
         )
     return sheet
 

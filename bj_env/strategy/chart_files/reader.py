@@ -81,6 +81,7 @@ def read_chart(path: StrPath | Sequence[StrPath], rules: Rules | None = None) ->
         longer = [entry for entry in entries if entry.cards > 2 and not entry.adds_surrender]
         entries = [entry for entry in entries if entry.cards == 2 and not entry.adds_surrender]
         _check_letters(entries)
+        _check_short_lines(entries)
         codes = _codes(entries)
         if any(clean(entry.cell.text) in DIGITS for entry in entries):
             _check_digits(codes)
@@ -220,6 +221,19 @@ def _check_letters(entries: list[Entry]) -> None:
                 f"{cell.place}: S could mean stand or split here. "
                 "Write P for split, or Stand in full."
             )
+
+
+def _check_short_lines(entries: list[Entry]) -> None:
+    """Pairs may all stop at their last split. A short line among full ones may lack any cell."""
+    cells = [entry.cell for entry in entries if ROW_PAIR[entry.rows].all()]
+    lacking = [cell for cell in cells if cell.is_in_a_short_line and not cell.text]
+    lines = {(cell.source, cell.row) for cell in cells}
+    short_lines = {(cell.source, cell.row) for cell in lacking}
+    if 0 < len(short_lines) < len(lines) / 2:
+        raise FileError(
+            f"{lacking[0].place}: this row has fewer cells than the others, so its moves may be "
+            "out of place. Fill each cell, with N where a pair plays as its total."
+        )
 
 
 def _check_digits(codes: Codes) -> None:
