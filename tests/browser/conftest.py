@@ -1,5 +1,6 @@
 import shutil
-from contextlib import ExitStack
+import time
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ from serving import serving
 
 AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
 SIZES = {"phone": {"width": 360, "height": 640}, "laptop": {"width": 1280, "height": 800}}
+BETWEEN_PRESSES = 360  # milliseconds: presses that are closer together are taken for a double tap
 
 
 def pytest_addoption(parser):
@@ -14,7 +16,7 @@ def pytest_addoption(parser):
 
 
 class Tab:
-    """A page, used as a person would: by what it says."""
+    """A page, used as a person would: by what it says, and once it has answered."""
 
     def __init__(self, page, size, screenshots):
         self.page = page
@@ -24,18 +26,63 @@ class Tab:
         page.on("console", lambda said: said.type == "error" and self.errors.append(said.text))
         page.on("pageerror", lambda error: self.errors.append(str(error)))
 
+    def settle(self):
+        """Waits until all that the page has asked for is drawn."""
+        self.page.locator("main[aria-busy=true]").wait_for(state="detached")
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)
+
     def press(self, name):
-        """By touch on a phone. Presses that are closer together are taken for a double tap."""
-        button = self.page.get_by_role("button", name=name, exact=True)
+        """By touch on a phone."""
+        self.settle()
+        button = self.button(name)
         button.wait_for()
-        self.page.wait_for_timeout(360)
+        self.page.wait_for_timeout(BETWEEN_PRESSES)
         button.tap() if self._size == "phone" else button.click()
 
+    def double_tap(self, name):
+        """The taps are stamped a tenth of a second apart, and the first is answered between."""
+        self.settle()
+        devtools = self.page.context.new_cdp_session(self.page)
+        self.page.wait_for_timeout(BETWEEN_PRESSES)
+        first = time.time()
+        for moment in (first, first + 0.1):
+            box = self.button(name).bounding_box()
+            middle = {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+            for kind in ("mousePressed", "mouseReleased"):
+                event = {"type": kind, "button": "left", "clickCount": 1, "timestamp": moment}
+                devtools.send("Input.dispatchMouseEvent", event | middle)
+            self.settle()
+
+    def key(self, name):
+        self.settle()
+        self.page.keyboard.press(name)
+        self.settle()
+
     def choose(self, label, choice):
+        self.settle()
         self.page.get_by_role("combobox", name=label).select_option(label=choice)
 
     def type(self, label, text):
+        self.settle()
         self.page.get_by_role("textbox", name=label).fill(text)
+
+    @contextmanager
+    def slow_request(self, address):
+        """Holds back the page's next request to `address` until the block ends."""
+        self.settle()
+        held = []
+        self.page.route(
+            f"**{address}", lambda route: route.continue_() if held else held.append(route)
+        )
+        yield
+        self.page.wait_for_timeout(1000)  # for a later request to overtake it, if one can
+        while not held:
+            self.page.wait_for_timeout(100)
+        with self.page.expect_response(lambda response: response.request == held[0].request):
+            held[0].continue_()
+        self.settle()
 
     def go_to(self, screen):
         self.page.get_by_role("link", name=screen, exact=True).click()
@@ -45,12 +92,13 @@ class Tab:
 
     @property
     def text(self):
+        self.settle()
         return self.page.locator("main").inner_text()
 
     def check(self, screen):
         """It fits the width, and has no serious finding of axe's."""
         page = self.page
-        page.locator("#working").wait_for(state="hidden")
+        self.settle()
         page.wait_for_function("() => document.getAnimations().length === 0")
         if self._screenshots:
             is_whole = page.locator("dialog").count() == 0
@@ -103,7 +151,7 @@ def browse(chromium, request):
             if beside
             else chromium.new_context(viewport=SIZES[size], has_touch=size == "phone")
         )
-        context.set_default_timeout(60_000)
+        context.set_default_timeout(300_000)  # a first request may have to compile
         context.on("request", lambda each: fetched.append(each.url))
         tabs.append(Tab(context.new_page(), size, request.config.getoption("--screenshots", None)))
         tabs[-1].page.goto(link)

@@ -1,8 +1,10 @@
-"""The keyboard, reloads, double taps, second tabs and lost connections."""
+"""The keyboard, reloads, double taps, second tabs, slow answers and lost connections."""
 
 from urllib.parse import urlsplit
 
 import pytest
+
+from bj_env import solve
 
 pytestmark = pytest.mark.browser
 
@@ -10,6 +12,7 @@ LOW_CARDS = "2 T 3 7 2 2 2 2 2"
 
 
 def held(tab):
+    tab.settle()
     return tab.page.locator(".seat .card").count()
 
 
@@ -30,23 +33,16 @@ def test_the_keyboard_alone_records_what_the_terminal_does(web, browse, bj, tmp_
     tab.choose("The coach", "Keeps silent")
     page.get_by_role("button", name="Sit down").press("Enter")
     typed = []
-
-    def key(name):
-        with page.expect_response("**/api/table"):
-            page.keyboard.press(name)
-        page.wait_for_timeout(100)
-
     for _ in range(8):
-        tab.sees("Deal")
-        page.keyboard.type("25")
-        key("Enter")
+        for key in ("2", "5", "Enter"):
+            tab.key(key)
         typed.append("25")
         while "Next round" not in tab.text:
             letter = "n" if "Insurance for" in tab.text else "s" if held(tab) > 2 else "h"
-            key(letter)
+            tab.key(letter)
             typed.append(letter)
-        key("Enter")
-    key("q")
+        tab.key("Enter")
+    tab.key("q")
     with page.expect_download() as download:
         page.get_by_role("button", name="Save the recording").press("Enter")
     run = bj(
@@ -71,9 +67,7 @@ def test_arrows_move_in_the_chart(web, browse):
 def test_a_reload_the_back_button_and_a_double_tap(web, browse):
     tab = dealt(browse, web("--cards", LOW_CARDS).link)
     assert "token" not in tab.page.url
-    tab.page.wait_for_timeout(400)
-    tab.page.get_by_role("button", name="Hit").dblclick(delay=60)
-    tab.page.wait_for_timeout(500)
+    tab.double_tap("Hit")
     assert held(tab) == 3
     tab.page.reload()
     tab.sees("Stand")
@@ -90,11 +84,55 @@ def test_a_second_tab_makes_no_move_twice_and_another_browser_has_its_own_game(w
     second = browse(served.link, beside=first)
     second.sees("Stand")
     first.press("Hit")
-    first.page.locator(".seat .card").nth(2).wait_for()
+    assert held(first) == 3
     second.press("Hit")
     second.sees("moved on in another tab")
     assert held(second) == 3
     browse(served.link).sees("Take a seat")
+
+
+def test_the_page_is_busy_until_its_answer_is_drawn_and_takes_no_move_meanwhile(web, browse):
+    tab = dealt(browse, web("--cards", LOW_CARDS).link)
+    with tab.slow_request("/api/table"):
+        tab.page.keyboard.type("hh")
+        assert tab.page.locator("main").get_attribute("aria-busy") == "true"
+    assert held(tab) == 3
+
+
+def test_the_rules_that_were_chosen_last_stand_though_the_first_were_slow(web, browse):
+    tab = browse(web().link + "#game")
+    tab.sees("House edge")
+    with tab.slow_request("/api/game_rules"):
+        tab.button("single-deck").click()
+        tab.button("vegas").click()
+    assert f"{-solve('vegas').basic_ev:.3%}" in tab.text
+
+
+def test_the_chart_is_of_the_count_that_was_chosen_last(web, browse):
+    tab = browse(web("--rules", "vegas").link + "#key")
+    tab.choose("Chart", "At a count")
+    count = tab.page.get_by_role("combobox", name="True count")
+    with tab.slow_request("/api/chart"):
+        count.select_option(label="-4")
+        count.select_option(label="+4")
+    assert "Take insurance" in tab.text
+
+    kind = tab.page.get_by_role("combobox", name="Chart")
+    with tab.slow_request("/api/chart"):
+        kind.select_option(label="Basic strategy")
+        kind.select_option(label="At a count")
+    assert count.input_value() == "0"
+
+
+def test_the_agent_that_is_named_is_the_one_that_plays(web, browse):
+    tab = browse(web("--seed", 1, "--cards", "T 6 6 9").link + "#agents")
+    tab.sees("ppo chooses")
+    chooser = tab.page.get_by_role("combobox", name="Watch")
+    with tab.slow_request("/api/watch"):
+        chooser.select_option(label="dealer")
+        chooser.select_option(label="basic")
+    tab.sees("dealer chooses")
+    assert chooser.input_value() == "dealer"
 
 
 def test_a_lost_connection_is_said_and_a_guest_goes_on_after_a_kill(web, browse):

@@ -41,6 +41,20 @@ export function fill(parent, ...children) {
   }
 }
 
+let unfinished = 0;
+
+/** Marks the screen as busy until `work` is done: what it shows is about to change. */
+export async function whileBusy(work) {
+  unfinished += 1;
+  main.setAttribute("aria-busy", true);
+  try {
+    return await work;
+  } finally {
+    unfinished -= 1;
+    main.setAttribute("aria-busy", unfinished > 0);
+  }
+}
+
 /** `keys` press it too. The main one of a screen also takes Enter and the space bar. */
 export function button(label, onclick, { keys = [], kind = "", id } = {}) {
   const isMain = kind === "main";

@@ -1,6 +1,6 @@
 // Draws cards and the table that they lie on.
 
-import { button, capitalised, fill, h } from "./dom.js";
+import { button, capitalised, fill, h, whileBusy } from "./dom.js";
 import { preferences } from "./preferences.js";
 import { pause } from "./server.js";
 
@@ -123,7 +123,7 @@ export async function deal(place, state, before, isSameRound) {
     const seen = isSameRound ? Math.max(-1, ...moments(before)) : -1;
     for (const now of moments(state).filter((each) => each > seen)) {
       fill(place, felt(state, now));
-      await pause(preferences.pace);
+      await whileBusy(pause(preferences.pace));
     }
   }
   fill(place, felt(state));

@@ -1,5 +1,7 @@
 // Asks the server, and says plainly when it is busy, refuses, or cannot be reached.
 
+import { whileBusy } from "./dom.js";
+
 const trouble = document.querySelector("#trouble");
 const working = document.querySelector("#working");
 const PATIENCE = 400;
@@ -19,8 +21,18 @@ function showWork(doing, share) {
   else working.lastElementChild.value = share;
 }
 
+// Requests to one address go in turn, or a slow answer would be drawn over a newer one.
+const lastAnswers = new Map();
+
 /** The answer, or null if it was refused. An answer that is sent again is never taken twice. */
-export async function ask(address, given = {}, { isQuiet = false } = {}) {
+export function ask(address, given = {}, { isQuiet = false } = {}) {
+  const itsTurn = Promise.allSettled([lastAnswers.get(address)]);
+  const answer = itsTurn.then(() => askUntilAnswered(address, given, isQuiet));
+  lastAnswers.set(address, answer);
+  return isQuiet ? answer : whileBusy(answer);
+}
+
+async function askUntilAnswered(address, given, isQuiet) {
   const timer = isQuiet ? 0 : setTimeout(() => showWork("Working it out"), PATIENCE);
   try {
     for (let wasLost = false; ;) {

@@ -33,6 +33,7 @@ export function agentsScreen(visit) {
     const own = state.watching;
     if (!own) return watch.send("start", { name: state.first });
     if (!cards.isConnected) drawFrame(state);
+    main.querySelector("#agent").value = own.name; // a choice made during a wait is not taken
     if (own.name !== charted) drawChart(own.name);
     const last = before?.watching;
     await deal(cards, own.felt, last?.felt, last?.name === own.name && last.values.length > 0);

@@ -66,8 +66,10 @@ export function keyScreen(visit) {
   }
 
   async function load() {
-    const state = await ask("/api/chart", asked());
-    if (!state || visit.aborted) return;
+    const given = asked();
+    const state = await ask("/api/chart", given);
+    const isOutdated = given.count !== count || given.system !== preferences.system;
+    if (!state || isOutdated || visit.aborted) return;
     if (state.hasPlan && !isOpen) {
       isOpen = true;
       setCount(0);
