@@ -158,6 +158,13 @@ def test_an_empty_cell_of_a_pair_plays_as_its_total(surrounded, rows):
     assert read_chart(surrounded(rows)) == CHART
 
 
+@pytest.mark.parametrize("rows", [ONLY_SPLITS, ONLY_NINES_LEFT_EMPTY], ids=["all", "one"])
+def test_a_pairs_cell_may_be_empty_in_markdown(tmp_path, rows):
+    path = tmp_path / "chart.md"
+    path.write_text("".join(f"| {' | '.join(row)} |\n" for row in rows))
+    assert read_chart(path) == CHART
+
+
 def test_pairs_may_all_stop_at_their_last_split(tmp_path):
     path = tmp_path / "chart.tsv"
     path.write_text("".join("\t".join(row).rstrip() + "\n" for row in ONLY_SPLITS))
@@ -171,9 +178,12 @@ def test_pairs_may_all_stop_at_their_last_split(tmp_path):
         (GRID, ["pair_9"]),
         (GRID, ["pair_8"]),
         (GRID, ["pair_2", "pair_7"]),
+        (GRID, [row[0] for row in GRID if row[0].startswith("pair")]),
+        (ONLY_SPLITS, ["pair_8"]),
+        (ONLY_SPLITS, ["pair_2", "pair_3", "pair_6", "pair_7", "pair_8", "pair_9"]),
         (TURNED, ["6"]),
     ],
-    ids=["nines", "eights", "two rows", "turned"],
+    ids=["nines", "eights", "two rows", "every pair", "one of splits", "most splits", "turned"],
 )
 def test_a_row_that_has_lost_a_cell_is_not_read_shifted(tmp_path, line, rows, labels):
     damaged = [[row[0], *row[2:]] if row[0] in labels else row for row in rows]
@@ -182,6 +192,16 @@ def test_a_row_that_has_lost_a_cell_is_not_read_shifted(tmp_path, line, rows, la
     number = 1 + [row[0] for row in rows].index(labels[0])
     with pytest.raises(FileError, match=f"row {number}, .* fewer cells"):
         read_chart(path)
+
+
+def test_a_file_of_pairs_that_has_lost_a_column_is_not_read_shifted(tmp_path):
+    header, *rows = GRID
+    pairs = [[row[0], *row[2:]] for row in rows if row[0].startswith("pair")]
+    totals = [row for row in rows if not row[0].startswith("pair")]
+    for name, own in (("pairs.csv", pairs), ("totals.csv", totals)):
+        saved(tmp_path / name, [header, *own], ",", as_a_spreadsheet=False)
+    with pytest.raises(FileError, match=r"pairs\.csv, row 2, .* fewer cells"):
+        read_chart(tmp_path)
 
 
 def test_a_private_name_for_a_card_is_named():

@@ -1,7 +1,6 @@
 """A sheet's cells: what is written in them, and what a layout makes of them."""
 
 import re
-import statistics
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
@@ -23,7 +22,7 @@ class Cell(NamedTuple):
     source: str = ""  # its file and sheet, or its keys in JSON, which has no rows
     values: tuple[tuple[str, float], ...] = ()  # by move, in a table of action values
     parts: tuple["Cell", ...] = ()  # the cells that held those values
-    is_in_a_short_line: bool = False  # with fewer cells, empty ones too, than most in its file
+    is_missing: bool = False  # not just empty: its line ends before it
 
     @property
     def place(self) -> str:
@@ -61,19 +60,17 @@ def trimmed(cells: list[str]) -> list[str]:
 
 def sheet_of(rows: Rows, source: str, path: StrPath, *, align_ends: bool = False) -> Sheet:
     """Where spaces part the cells, labels differ in their number of words, so `align_ends`."""
-    lengths = {number: len(cells) for number, cells in rows.items() if any(cells)}
-    usual_length = statistics.mode(lengths.values() or [0])
-    rows = {number: trimmed(rows[number]) for number in lengths}
+    lengths = {number: len(cells) for number, cells in rows.items()}
+    rows = {number: trimmed(cells) for number, cells in rows.items() if any(cells)}
     width = max(map(len, rows.values()), default=0)
     check_cells(len(rows) * width, path)
     sheet = []
     for number, cells in rows.items():
         first = 1 + (len(cells) - width) * align_ends
         texts = dict(enumerate(cells, 1))
-        is_short = lengths[number] < usual_length
         sheet.append(
             [
-                Cell(texts.get(i, ""), number, max(i, 1), source, is_in_a_short_line=is_short)
+                Cell(texts.get(i, ""), number, max(i, 1), source, is_missing=i > lengths[number])
                 for i in range(first, first + width)
             ]
         )
@@ -112,6 +109,7 @@ def unclear_hand(label: Cell, kind: str | None) -> FileError:
 
 
 NO_SPLIT = "N"  # in a pair's row: play it as its total
+SPLITS = ("P", "Rp", SPLIT_IF_DOUBLING_AFTER)
 DIGITS = {"0": "S", "1": "H", "2": "D", "3": "P"}
 
 _SPELLINGS = {
@@ -166,7 +164,7 @@ def with_fallback(code: str, row: int) -> str:
 
 
 def is_for_pairs(code: str) -> bool:
-    return code in ("P", "Rp", SPLIT_IF_DOUBLING_AFTER, NO_SPLIT)
+    return code in (*SPLITS, NO_SPLIT)
 
 
 _HIGHEST = 40  # tables that programs write run on past 21, but not far

@@ -11,6 +11,7 @@ from bj_env.strategy.chart import CHART_ROWS, Chart
 from bj_env.strategy.chart_files.cells import (
     DIGITS,
     NO_SPLIT,
+    SPLITS,
     Cell,
     Entry,
     Page,
@@ -224,16 +225,22 @@ def _check_letters(entries: list[Entry]) -> None:
 
 
 def _check_short_lines(entries: list[Entry]) -> None:
-    """Pairs may all stop at their last split. A short line among full ones may lack any cell."""
+    """A short line may lack any cell, unless the pairs all stop at their last split."""
     cells = [entry.cell for entry in entries if ROW_PAIR[entry.rows].all()]
-    lacking = [cell for cell in cells if cell.is_in_a_short_line and not cell.text]
-    lines = {(cell.source, cell.row) for cell in cells}
-    short_lines = {(cell.source, cell.row) for cell in lacking}
-    if 0 < len(short_lines) < len(lines) / 2:
+    missing = [cell for cell in cells if cell.is_missing]
+    if missing and not _stop_at_their_last_split(cells):
         raise FileError(
-            f"{lacking[0].place}: this row has fewer cells than the others, so its moves may be "
+            f"{missing[0].place}: this row has fewer cells than its header, so its moves may be "
             "out of place. Fill each cell, with N where a pair plays as its total."
         )
+
+
+def _stop_at_their_last_split(cells: list[Cell]) -> bool:
+    """The pairs' cells hold only splits, and none of their lines ends in an empty one."""
+    present = sorted((cell for cell in cells if not cell.is_missing), key=lambda cell: cell.column)
+    codes = {read_code(cell.text) for cell in present if cell.text}
+    last_of_each_line = {(cell.source, cell.row): cell for cell in present}
+    return codes.issubset(SPLITS) and all(cell.text for cell in last_of_each_line.values())
 
 
 def _check_digits(codes: Codes) -> None:

@@ -97,7 +97,15 @@ def _text_sheet(text: str, path: StrPath, source: str) -> Sheet:
     rows: Rows = {n: cells for n, cells in numbered_rows(text, separator, path) if any(cells)}
     check_cells(sum(sum(map(bool, cells)) for cells in rows.values()), path)
     rows = mended(rows, separator) if separator in ",|;" else rows
+    if separator == "|":
+        rows = {number: _less_the_closing_bar(cells) for number, cells in rows.items()}
     return sheet_of(rows, source, path, align_ends=separator == " ")
+
+
+def _less_the_closing_bar(cells: list[str]) -> list[str]:
+    """In Markdown a row lies between two bars, and no cell follows the last."""
+    is_between_bars = not cells[0] and not cells[-1]
+    return cells[:-1] if is_between_bars else cells
 
 
 _WIDEST = 100
