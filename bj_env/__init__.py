@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from bj_env.simulation import simulate
     from bj_env.solver import move_values, solve
 
-__version__ = "3.0.0"
+__version__ = "4.0.0"
 
 __all__ = [
     "Action",

@@ -10,7 +10,9 @@ CHIPS = 10**12
 BET = 10**9
 BET_SIZES = 32
 SEED = 2**128 - 1
-COUNT = 50  # counts beyond plus or minus this are played and bet as this
+COUNT = 50  # how far a count reaches each way, for each point of its largest tag
+COUNTS = 2_501  # that one system tells apart
+NAMED_COUNT = 10_000  # of an index, a bet or a habit, each way
 
 ENVS = 1_000_000
 GAMES = 10_000  # different rules in one env

@@ -4,25 +4,39 @@ file.
 
 import dataclasses
 import json
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from bj_env import limits
 from bj_env.counting import CountingSystem
-from bj_env.counting.files import system_as_toml, system_from
+from bj_env.counting.files import SYSTEM_EXAMPLE, is_a_plan, system_as_toml, system_from
+from bj_env.counting.files import VERSION as SYSTEM_VERSION
 from bj_env.counting.system import parse_count, ramp_as_typed, ramp_in_minimum_bets
 from bj_env.errors import FileError, InputError
 from bj_env.players.player import ResolvedPlayer, of_strategy
-from bj_env.rules import Rules, load_rules, rules_as_toml
-from bj_env.solver.indices import suited
+from bj_env.rules import Rules, rules_as_toml
+from bj_env.rules.files import VERSION as RULES_VERSION
+from bj_env.rules.files import rules_from, shorthand_under_rules
+from bj_env.solver.indices import landmarks, suited
 from bj_env.solver.solution import basic_moves
 from bj_env.strategy.arrays import NEVER, Strategy
 from bj_env.text.files import StrPath, write_atomically
-from bj_env.text.parsing import currency_in, parse_money, parse_number, parse_whole
-from bj_env.text.settings import by_known_key, read_settings
+from bj_env.text.output import in_money, quoted
+from bj_env.text.parsing import name_key, parse_money, parse_number, parse_whole
+from bj_env.text.settings import by_known_key, read_settings, without_version
 
 VERSION = 1
+_EXAMPLE = """\
+ramp = "0:$25, 2:$100"
+[rules]
+decks = 6
+min_bet = 25
+[system.tags]
+2-6 = 1
+7-9 = 0
+T-A = -1"""
 
 # Hands that a dealer gets through in an hour, with his own. It fits the rounds an hour that Kilby,
 # Fox and Lucas give for one to seven players, in Casino Operations Management.
@@ -71,6 +85,14 @@ class Plan:
         return "running count" if self.system.imbalance else "true count"
 
     @property
+    def middle_count(self) -> int:
+        """The one to show first: a true count of 0, or else the key count, or else the start."""
+        if not self.system.imbalance:
+            return 0
+        marks = landmarks(self.system, self.rules)
+        return int(marks.get("key_count", marks["start_count"]))
+
+    @property
     def sits_out(self) -> bool:
         return not all(bet for _, bet in self.system.ramp)
 
@@ -80,12 +102,19 @@ class Plan:
         return min(chips, self.rules.max_bet or limits.BET)
 
     def money(self, chips: float) -> str:
-        return f"{self.currency}{chips:,.0f}"
+        return in_money(f"{chips:,.0f}", self.currency)
 
 
 def plan_of_system(system: CountingSystem, rules: Rules) -> Plan:
     """What it plays in this game, with no habits."""
     return Plan(rules=rules, system=suited(system, rules))
+
+
+def _parse_currency(written: object) -> str:
+    currency = str(written).strip()
+    if not (re.fullmatch(r"[^\d\s]{0,8}", currency) and currency.isprintable()):
+        raise InputError(f"currency is a sign or a code, such as $ or CHF, not {quoted(written)}.")
+    return currency
 
 
 _PARSERS: dict[str, Any] = {
@@ -96,29 +125,34 @@ _PARSERS: dict[str, Any] = {
     "two_hands_from": parse_count,
     "leave_below": parse_count,
     "leave_minutes": lambda value: parse_number(value, "leave_minutes", 0, 600),
-    "currency": lambda value: currency_in(str(value)),
+    "currency": _parse_currency,
 }
 
 
 def looks_like_a_plan(path: StrPath) -> bool:
-    return isinstance(read_settings(path, version=10**6).get("system"), dict)
+    """Or else it is a counting system."""
+    return is_a_plan(_settings_in(path, max(VERSION, SYSTEM_VERSION), SYSTEM_EXAMPLE))
+
+
+def _settings_in(path: StrPath, version: int, example: str) -> dict[str, Any]:
+    return read_settings(path, version=version, example=example, switches_in=shorthand_under_rules)
 
 
 def read_plan(path: StrPath) -> Plan:
-    if not looks_like_a_plan(path):
+    if not is_a_plan(_settings_in(path, max(VERSION, SYSTEM_VERSION), _EXAMPLE)):
         raise FileError(
             f"{path} is no plan. Make one with: bj simulate --agent hi-lo --save-plan FILE"
         )
-    written = read_settings(path, version=VERSION)
+    written = _settings_in(path, VERSION, _EXAMPLE)
     try:
         settings = by_known_key(
             written.items(), "key of a plan", ["ramp", "rules", "system", *_PARSERS]
         )
         if not isinstance(settings.get("rules"), dict) or "ramp" not in settings:
             raise InputError("A plan needs a ramp, a [rules] table and a [system] table.")
-        if "ramp" in settings["system"]:
+        if "ramp" in map(name_key, settings["system"]):
             raise InputError("A plan's ramp goes above [rules], and not in [system].")
-        rules = load_rules(settings.pop("rules"))
+        rules = rules_from(without_version(settings.pop("rules"), RULES_VERSION, "[rules]"))
         ramp = ramp_in_minimum_bets(settings.pop("ramp"), rules.min_bet)
         system = dataclasses.replace(system_from(settings.pop("system"), "your system"), ramp=ramp)
         own = {key: _PARSERS[key](value) for key, value in settings.items()}

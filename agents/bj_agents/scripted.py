@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from bj_env import limits
 from bj_env.counting import CountingSystem, load_system
-from bj_env.counting.system import bets_by_count, parse_count, ramp_in_minimum_bets
+from bj_env.counting.system import Counts, bets_by_count, parse_count, ramp_in_minimum_bets
 from bj_env.errors import InputError
 from bj_env.game.agent import action_without_a_hand
 from bj_env.players.player import ResolvedPlayer, of_strategy
@@ -61,13 +61,15 @@ class Habits:
         }
         return dataclasses.replace(system, **changes)
 
-    def bets_for(self, own: NDArray[np.float64], rules: Rules) -> NDArray[np.float64]:
-        """By count."""
+    def bets_for(
+        self, own: NDArray[np.float64], counts: Counts, rules: Rules
+    ) -> NDArray[np.float64]:
+        """At each of `counts`."""
         bets = own.copy()
         if self.ramp is not None:
-            bets = bets_by_count(ramp_in_minimum_bets(self.ramp, rules.min_bet))
+            bets = bets_by_count(ramp_in_minimum_bets(self.ramp, rules.min_bet), counts)
         if self.sit_out_below is not None:
-            bets[parse_count(self.sit_out_below) > COUNTS] = 0
+            bets[parse_count(self.sit_out_below) > counts] = 0
         return bets
 
     def for_player(self, player: ResolvedPlayer, *, is_a_system: bool) -> ResolvedPlayer:
@@ -78,7 +80,7 @@ class Habits:
         needs_a_system = any(getattr(self, key) is not None for key in _OF_A_SYSTEM)
         if strategy is None or not strategy.keeps_count or (needs_a_system and not is_a_system):
             raise InputError("A counter's bets and habits need a counting system, such as hi-lo.")
-        bets = self.bets_for(strategy.bets, rules)
+        bets = self.bets_for(strategy.bets, strategy.counts, rules)
         if self.two_hands_from is not None:
             strategy = strategy._replace(two_hands_from=parse_count(self.two_hands_from))
         if self.leave_below is not None:
@@ -150,7 +152,7 @@ def _betting(rules: Rules) -> Strategy:
     fresh_count = (1 + solve(rules).optimal_ev / _EDGE_PER_COUNT) / 52  # for each unseen card
     return Strategy(
         basic_moves(rules),
-        bets=bets_by_count(load_system("hi-lo").ramp),
+        bets=bets_by_count(load_system("hi-lo").ramp, COUNTS),
         tags=effects * (shoe.sum() - 1) / (52 * _EDGE_PER_COUNT) - fresh_count,
         start_count=float(fresh_count * shoe.sum()),
         keeps_count=True,

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from itertools import groupby, zip_longest
 
 from bj_agents.plans import Plan
-from bj_env import limits
 from bj_env.counting import Index
 from bj_env.rules.actions import Action
 from bj_env.rules.cards import value_name
@@ -88,7 +87,7 @@ def habits_in_words(plan: Plan) -> list[str]:
 
 def ramp_steps(plan: Plan) -> list[tuple[str, str]]:
     """The counts of each bet, and that bet."""
-    counts = range(-limits.COUNT, limits.COUNT + 1)
+    counts = plan.strategy.counts.tolist()
     steps = []
     for chips, group in groupby(counts, plan.chips_at):
         first, *more = group

@@ -15,6 +15,7 @@ from bj_env.errors import FileError, InputError
 from bj_env.rules.actions import BY_WORD, Action
 from bj_env.rules.cards import ACE, TEN, VALUES, value_name
 from bj_env.rules.decisions import ROW_NAMES
+from bj_env.rules.files import shorthand_under_rules
 from bj_env.strategy.labels import hand_rows, up_card
 from bj_env.text.files import StrPath, exists
 from bj_env.text.output import printable, quoted
@@ -24,6 +25,14 @@ from bj_env.text.settings import by_known_key, read_settings
 VERSION = 3
 SYSTEMS = ("hi-lo", "hi-lo-illustrious-18", "ko", "hi-opt-ii", "zen", "omega-ii", "halves", "red-7")
 """The names of the built-in counting systems."""
+
+SYSTEM_EXAMPLE = """\
+ramp = "0:1, 2:4"
+indices = [{ hand = "hard_16", up = "T", index = 0, at_or_above = "stand", below = "hit" }]
+[tags]
+2-6 = 1
+7-9 = 0
+T-A = -1"""
 
 _HABITS = ("pivot", "deck_estimate", "rounding", "ace_side_count")
 _KEYS = ("name", "tags", "ramp", "indices", "start_count", *_HABITS)
@@ -90,13 +99,19 @@ def _shipped(name: str) -> CountingSystem:
 
 
 def _read(path: Path) -> CountingSystem:
-    written = read_settings(path, version=VERSION)
-    if isinstance(written.get("system"), dict):
+    written = read_settings(
+        path, version=VERSION, example=SYSTEM_EXAMPLE, switches_in=shorthand_under_rules
+    )
+    if is_a_plan(written):
         raise FileError(f"{path} is a plan. Give it with --plan.")
     try:
         return system_from(written, path.stem)
     except InputError as error:
         raise FileError(f"{path}: {error}") from None
+
+
+def is_a_plan(written: Mapping[str, object]) -> bool:
+    return any(name_key(key) == "system" and isinstance(v, dict) for key, v in written.items())
 
 
 def system_from(written: Mapping[str, object], default_name: str) -> CountingSystem:

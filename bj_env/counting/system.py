@@ -1,7 +1,8 @@
 """A counting system, its ramp of bets, and the tables by which the kernel plays it."""
 
+import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -28,7 +29,7 @@ from bj_env.rules.decisions import (
     entry_for,
     state_index_of,
 )
-from bj_env.strategy.arrays import BY_COUNT, COUNTS, FLOOR, NEAREST, TRUNCATE, Strategy
+from bj_env.strategy.arrays import BY_COUNT, FLOOR, NEAREST, TRUNCATE, Strategy
 from bj_env.text.output import quoted
 from bj_env.text.parsing import (
     currency_in,
@@ -43,6 +44,7 @@ from bj_env.text.parsing import (
 
 # (count, the bet from that count up), by rising count. The first bet holds below its count too.
 Ramp = tuple[tuple[int, float], ...]
+Counts = NDArray[np.int64]  # rising
 
 
 def parse_ramp(ramp: object) -> Ramp:
@@ -62,6 +64,17 @@ def parse_ramp(ramp: object) -> Ramp:
         >>> parse_ramp("0:1, 2:4")
         ((0, 1), (2, 4))
     """
+    steps = _steps_of(ramp)
+    bets = {parse_count(count): _bet(bet) for count, bet in steps}
+    if not any(bets.values()):
+        raise InputError("The ramp has no bet. Give one for each count, such as 0:1,1:2,2:4.")
+    if len(bets) < len(steps):
+        raise InputError("The ramp gives a count twice. Keep one bet for each.")
+    return tuple(sorted(bets.items()))
+
+
+def _steps_of(ramp: object) -> list[tuple[object, object]]:
+    """Each count and its bet, as they were written."""
     steps: list[tuple[object, object]] = []
     if isinstance(ramp, str):
         items = split_list(re.sub(r"(?:(?<=[0-9])\+)? ?[:=] ?", ":", tidy(ramp)), "The ramp")
@@ -78,12 +91,7 @@ def parse_ramp(ramp: object) -> Ramp:
     elif isinstance(ramp, list | tuple):
         are_pairs = all(isinstance(step, list | tuple) and len(step) == 2 for step in ramp)
         steps += ramp if are_pairs else enumerate(ramp)
-    bets = {parse_count(count): _bet(bet) for count, bet in steps}
-    if not any(bets.values()):
-        raise InputError("The ramp has no bet. Give one for each count, such as 0:1,1:2,2:4.")
-    if len(bets) < len(steps):
-        raise InputError("The ramp gives a count twice. Keep one bet for each.")
-    return tuple(sorted(bets.items()))
+    return steps
 
 
 def _bet(written: object) -> float:
@@ -99,10 +107,8 @@ def _bet(written: object) -> float:
 
 
 def ramp_in_minimum_bets(ramp: object, min_bet: int) -> Ramp:
-    """As `parse_ramp`, but text whose bets carry a currency sign is in chips: "0:$25,2:$100"."""
-    if not isinstance(ramp, str):
-        return parse_ramp(ramp)
-    if not currency_in(ramp):
+    """As `parse_ramp`, but bets that carry a currency sign are in chips: "0:$25,2:$100"."""
+    if not currency_in(str(ramp)):
         in_minimums = parse_ramp(ramp)
         if min(bet for _, bet in in_minimums if bet) >= min_bet > 1:
             raise InputError(
@@ -110,29 +116,35 @@ def ramp_in_minimum_bets(ramp: object, min_bet: int) -> Ramp:
                 "For chips, write a sign of money, as in 0:$15,1:$30."
             )
         return in_minimums
-    without_thousands = re.sub(r"(?<=[0-9]),(?=[0-9]{3}(?![0-9:]))", "", ramp)
-    if without_thousands != ramp and not re.search("[:=]", ramp):
-        raise InputError(
-            f"The ramp {quoted(ramp)} is ambiguous. Give each bet its count: 0:$25,1:$100."
-        )
-    in_chips = parse_ramp(without_currency(without_thousands))
+    if isinstance(ramp, str):
+        ramp = without_currency(_without_thousands(ramp))
+    in_chips = parse_ramp([(count, without_currency(str(bet))) for count, bet in _steps_of(ramp)])
     if any(bet % 1 for _, bet in in_chips):
         raise InputError("Each bet of the ramp must be a whole number of chips.")
     return parse_ramp([(count, bet / min_bet) for count, bet in in_chips])
 
 
+def _without_thousands(ramp: str) -> str:
+    plain = re.sub(r"(?<=[0-9]),(?=[0-9]{3}(?![0-9:]))", "", ramp)
+    if plain != ramp and not re.search("[:=]", ramp):
+        raise InputError(
+            f"The ramp {quoted(ramp)} is ambiguous. Give each bet its count: 0:$25,1:$100."
+        )
+    return plain
+
+
 def parse_count(count: object) -> int:
-    return parse_whole(count, "A count", -limits.COUNT, limits.COUNT)
+    return parse_whole(count, "A count", -limits.NAMED_COUNT, limits.NAMED_COUNT)
 
 
-def bets_by_count(ramp: Ramp) -> NDArray[np.float64]:
-    bets = np.full(len(COUNTS), ramp[0][1], np.float64)
+def bets_by_count(ramp: Ramp, counts: Counts) -> NDArray[np.float64]:
+    bets = np.full(len(counts), ramp[0][1], np.float64)
     for count, bet in ramp:
-        bets[count <= COUNTS] = bet
+        bets[count <= counts] = bet
     return bets
 
 
-def ramp_of(bets: NDArray[np.float64], counts: NDArray[np.int64] = COUNTS) -> Ramp:
+def ramp_of(bets: NDArray[np.float64], counts: Counts) -> Ramp:
     """The shortest ramp that makes these bets at these counts."""
     changes = np.flatnonzero(np.diff(bets)) + 1
     first = int(counts[changes[0]]) - 1 if len(changes) else 0
@@ -146,7 +158,7 @@ def ramp_text(ramp: Ramp) -> str:
 
 def ramp_as_typed(ramp: Ramp, min_bet: int, currency: str = "") -> str:
     """In chips, as `ramp_in_minimum_bets` reads it back. Only a sign of money says that."""
-    sign = currency or ("$" if min_bet > 1 else "")
+    sign = currency_in(currency) or ("$" if min_bet > 1 else "")
     return ",".join(f"{count}:{sign}{round(bet * min_bet)}" for count, bet in ramp)
 
 
@@ -212,7 +224,7 @@ class CountingSystem:
         start_count: The running count of a fresh shoe, in place of `pivot`.
         red_excess: By value: red cards count this much more than their tag, and black ones less.
         deck_estimate: "exact", or the decks left to the nearest "whole", "half" or "quarter".
-        rounding: Of the count: "floor", "truncate" or "round".
+        rounding: Of a true count: "floor", "truncate" or "round".
         ace_side_count: For betting: points for each ace above the unseen cards' share.
         pivot: The count that a whole shoe ends on. By default it is `imbalance`.
         fits_rules: Whether its indices and ramp are made anew for each game, as the built-in ones'
@@ -255,6 +267,34 @@ class CountingSystem:
         """The running count after one whole deck. A balanced system uses the true count."""
         return round(float(np.dot(self.tags, ONE_DECK)), 9)
 
+    def start_in(self, rules: Rules) -> float:
+        """The running count of a fresh shoe in this game."""
+        if self.start_count is not None:
+            return float(self.start_count)
+        pivot = self.imbalance if self.pivot is None else self.pivot
+        return float(pivot - self.imbalance * _decks_in(rules))
+
+    def counts_in(self, rules: Rules) -> Counts:
+        """The counts that it tells apart in this game. They reach past all that come up.
+
+        Raises:
+            InputError: The tags are so large that there would be too many.
+        """
+        points = np.abs(self.tags) + np.abs(self.red_excess)
+        reach = limits.COUNT * math.ceil(max(*points, abs(self.ace_side_count), 1))
+        lowest = highest = 0
+        if self.imbalance:  # a running count drifts from its start to its pivot
+            start = math.floor(self.start_in(rules))
+            drift = round(self.imbalance * _decks_in(rules))
+            lowest, highest = sorted((start, start + drift))
+        counts = np.arange(lowest - reach, highest + reach + 1)
+        if len(counts) > limits.COUNTS:
+            raise InputError(
+                f"The tags of {self.name} are so large that it has {len(counts):,} counts in this "
+                f"game, and the limit is {limits.COUNTS:,}. Divide its tags and its counts by 10."
+            )
+        return counts
+
     def counting(self, rules: Rules, moves: Moves) -> Strategy:
         """This count, without its ramp or its indices.
 
@@ -265,19 +305,21 @@ class CountingSystem:
         Returns:
             A strategy that keeps the count, and bets flat.
         """
-        decks = sum(full_shoe(rules.decks)) // 52
-        pivot = self.imbalance if self.pivot is None else self.pivot
-        start = pivot - self.imbalance * decks if self.start_count is None else self.start_count
+        counts = self.counts_in(rules)
         return Strategy(
             moves,
+            bets=np.ones(len(counts)),
             tags=np.array(self.tags, np.float64),
-            start_count=float(start),
+            start_count=self.start_in(rules),
             per_deck=not self.imbalance,
             keeps_count=True,
             red_excess=np.array(self.red_excess),
             deck_step=DECK_STEPS[self.deck_estimate],
-            rounding=ROUNDINGS[self.rounding],
+            # The other ways turn at 0, and a running count's 0 is only a label.
+            rounding=FLOOR if self.imbalance else ROUNDINGS[self.rounding],
             ace_points=self.ace_side_count,
+            lowest_count=int(counts[0]),
+            highest_count=int(counts[-1]),
         ).checked()
 
     def strategy(self, rules: Rules, basic: Moves) -> Strategy:
@@ -290,39 +332,57 @@ class CountingSystem:
         Returns:
             A strategy that bets by the ramp.
         """
-        by_count = self.moves_by_count(basic)
+        counts = self.counts_in(rules)
+        by_count = self.moves_by_count(basic, counts)
         moves = np.where((by_count == by_count[0]).all(axis=0), by_count[0], BY_COUNT)
-        return (
-            self.counting(rules, basic)
-            ._replace(
-                moves=moves.astype(np.uint8), moves_by_count=by_count, bets=bets_by_count(self.ramp)
-            )
-            .checked()
+        strategy = self.counting(rules, basic)._replace(
+            moves=moves.astype(np.uint8),
+            moves_by_count=by_count,
+            bets=bets_by_count(self.ramp, counts),
         )
+        return strategy.checked()
 
-    def moves_by_count(self, basic: Moves) -> Moves:
+    def moves_by_count(self, basic: Moves, counts: Counts) -> Moves:
         """Apply the indices, but not within two cards of a Charlie.
 
         Args:
             basic: The table of moves to play where no index applies.
+            counts: Those to give the moves for.
 
         Returns:
             The move for each [count, decision].
         """
         by_size = basic.reshape(-1, STATES)
         indexed = max(len(by_size) - 2, 1)
-        plain = (np.tile(moves, (len(COUNTS), 1)) for moves in by_size[indexed:])
-        return np.hstack([*map(self._with_indices, by_size[:indexed]), *plain])
+        by_index = (self._with_indices(moves, counts) for moves in by_size[:indexed])
+        plain = (np.tile(moves, (len(counts), 1)) for moves in by_size[indexed:])
+        return np.hstack([*by_index, *plain])
 
-    def _with_indices(self, basic: Moves) -> Moves:
+    def _with_indices(self, basic: Moves, counts: Counts) -> Moves:
         applying: dict[int, list[Index]] = {}
         for index in sorted(self.indices, key=lambda index: index.hand.startswith("pair")):
             for state_index in _states_of(index):
                 applying.setdefault(state_index, []).append(index)
-        moves = np.tile(basic, (len(COUNTS), 1))
+        moves = np.tile(basic, (len(counts), 1))
         for state_index, indices in applying.items():
-            moves[:, state_index] = _decide(state_index, {i.stage: i for i in indices}, basic)
+            by_stage = {index.stage: index for index in indices}
+            moves[:, state_index] = _decide(state_index, by_stage, basic, counts)
         return moves
+
+
+def refuse_turned_signs(tags: Sequence[float] | NDArray[np.float64]) -> None:
+    """Fitted bets and indices take a high count to be a good one."""
+    low_cards = np.mean(tags[1:6])
+    tens_and_aces = (4 * tags[TEN - 1] + tags[ACE - 1]) / 5
+    if low_cards < tens_and_aces:
+        raise InputError(
+            "This system's signs are turned: its count falls as the shoe gets better. Turn the "
+            "sign of every tag, so that low cards add to the count, and tens and aces take from it."
+        )
+
+
+def _decks_in(rules: Rules) -> int:
+    return sum(full_shoe(rules.decks)) // 52
 
 
 def indices_for(system: CountingSystem, basic: Moves, decision: int) -> list[Index]:
@@ -369,7 +429,7 @@ def _states_of(index: Index) -> list[int]:
     return [int(number) for number in np.arange(STATES)[applies]]
 
 
-def _decide(state_index: int, by_stage: dict[int, Index], basic: Moves) -> Moves:
+def _decide(state_index: int, by_stage: dict[int, Index], basic: Moves, counts: Counts) -> Moves:
     """The move at each count. Later stages are filled in first, and earlier ones override them."""
     row = ROW[state_index]
     action_set = ACTION_SET[state_index]
@@ -377,14 +437,14 @@ def _decide(state_index: int, by_stage: dict[int, Index], basic: Moves) -> Moves
         plain = state_index_of(
             ROW_UNPAIRED[row], UP[state_index], IN_SPLIT[state_index], action_set & ~SURRENDERING
         )
-        moves = np.full(len(COUNTS), basic[plain])
+        moves = np.full(len(counts), basic[plain])
     else:
-        moves = np.full(len(COUNTS), basic[state_index])
+        moves = np.full(len(counts), basic[state_index])
 
     is_decided = False
     for stage in (DOUBLE, SURRENDER, SPLIT):
         if index := by_stage.get(stage):
-            chosen = np.where(index.index <= COUNTS, index.at_or_above, index.below)
+            chosen = np.where(index.index <= counts, index.at_or_above, index.below)
             moves = np.where(chosen == stage, chosen, moves) if is_decided else chosen
             is_decided = True
         elif stage != DOUBLE and basic[state_index] == stage:

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from bj_env import limits
 from bj_env.jit.compiling import inlined, record_type
 from bj_env.kernel.state import Record, Records
 from bj_env.strategy.arrays import FLOOR, NEAREST, Strategy
@@ -17,6 +16,8 @@ COUNTER = record_type(
     ace_points="f8",
     deck_step="i8",
     rounding="i8",
+    lowest_count="i8",
+    highest_count="i8",
     per_deck="?",
     keeps_count="?",
 )
@@ -58,11 +59,9 @@ def count(strategy: Strategy, rules: Record, shoe: Record, to_bet: bool) -> int:
 
 @inlined
 def count_index(strategy: Strategy, rules: Record, shoe: Record, to_bet: bool) -> int:
-    """Where the count lies in `strategy.COUNTS`."""
-    if not strategy.keeps_count:
-        return limits.COUNT
-    whole = count(strategy, rules, shoe, to_bet)
-    return min(max(whole, -limits.COUNT), limits.COUNT) + limits.COUNT
+    """Where the count lies in `strategy.counts`."""
+    whole = count(strategy, rules, shoe, to_bet) if strategy.keeps_count else 0
+    return min(max(whole, strategy.lowest_count), strategy.highest_count) - strategy.lowest_count
 
 
 @inlined

@@ -6,7 +6,6 @@ strategy sits at the second, and the player starts each round from a copy of it.
 
 import numpy as np
 
-from bj_env import limits
 from bj_env.drivers.accumulators import (
     FINAL_HAND,
     FREE_AT_COUNT,
@@ -88,7 +87,7 @@ def play_shoes(
         true_count = bet_index(logged_count, table) if len(accumulators.hands) else 0
         place_bet(table, placeable_bet(table.rules, strategy.bets[count], table.chips[0]))
         if strategy.two_hands_from < NEVER:
-            _place_second_bet(table, count - limits.COUNT >= strategy.two_hands_from)
+            _place_second_bet(table, strategy.lowest_count + count >= strategy.two_hands_from)
         deal(table)
         while play_on(table):
             move = choose_move(table, strategy) if is_our_turn(table) else listed_move(table, basic)
@@ -128,7 +127,8 @@ def _place_second_bet(table: Record, is_wanted: bool) -> None:
 @inlined
 def _leaves(table: Record, strategy: Strategy) -> bool:
     """Walk to a table with a new shoe, if the count is too low and none is due here."""
-    if shuffle_is_due(table) or bet_index(strategy, table) - limits.COUNT >= strategy.leaves_below:
+    count = strategy.lowest_count + bet_index(strategy, table)
+    if shuffle_is_due(table) or count >= strategy.leaves_below:
         return False
     table.shoe.cut = 0
     forget_seen_cards(table)

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bj_env import limits
 from bj_env.drivers import accumulators, luck, strategies
-from bj_env.drivers.counts import COUNTER, count, count_index, running_count
+from bj_env.drivers.counts import COUNTER, count, running_count
 from bj_env.jit.compiling import entry_point, env_step, specialised
 from bj_env.kernel import legality
 from bj_env.kernel.round import advance
@@ -65,7 +64,7 @@ def _counts(
     return (
         running_count(counter[0], rules[0], seen),
         count(counter[0], rules[0], seen, False),
-        count_index(counter[0], rules[0], seen, True) - limits.COUNT,
+        count(counter[0], rules[0], seen, True),
     )
 
 

@@ -92,7 +92,7 @@ def choose_by_strategy(agent: StrategyAgent, view: View) -> tuple[Action, bool]:
 class Counts(NamedTuple):
     running: float
     to_play: int  # the true count, or the running count of an unbalanced system
-    to_bet: int  # the same, with any side count, and within the limits
+    to_bet: int  # the same, with any side count
 
 
 def counts(strategy: Strategy, view: View) -> Counts:

@@ -19,6 +19,7 @@ VERSION = 1
 RulesLike = Rules | StrPath | Mapping[str, Any]
 """A `Rules`, a preset's name, the path of a rules file, or a dict of fields."""
 
+_EXAMPLE = 'decks = 6\nhit_soft_17 = true\nblackjack_payout = "3:2"'
 _HINTS = {
     "decks": '1 to 8, or "inf"',
     "dealer_draws": 'chance of a draw on 16 to 20, such as "16:0.2,17:0.2"',
@@ -102,18 +103,31 @@ def _as_text(value: object) -> str:
     return " ".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
-def _read(path: StrPath) -> Rules:
+def shorthand_under_rules(line: str, table: str) -> list[str] | None:
+    """For a file that holds more than rules. Elsewhere in it, `2:1` is a card and its tag."""
+    return words_in(line) if table == "rules" else None
+
+
+def rules_from(written: Mapping[str, object]) -> Rules:
+    """From what a rules file holds."""
     pairs: list[tuple[str, object]] = []
-    for key, value in read_settings(path, version=VERSION, switches_in=words_in).items():
+    for key, value in written.items():
         if name_key(key) == "rules" and isinstance(value, dict):
             pairs += value.items()
         elif name_key(key) == "rules" and (words := words_in(_as_text(value))):
             pairs += [(word, True) for word in words]
         else:
             pairs.append((key, value))
-    if not pairs:
+    return _from_pairs(pairs)
+
+
+def _read(path: StrPath) -> Rules:
+    written = read_settings(
+        path, version=VERSION, example=_EXAMPLE, switches_in=lambda line, _: words_in(line)
+    )
+    if all(value == {} for value in written.values()):
         raise RulesError(f"{path} holds no rules. `bj rules six-deck` prints a file to edit.")
     try:
-        return _from_pairs(pairs)
+        return rules_from(written)
     except InputError as error:
         raise RulesError(f"{path}: {error}") from None

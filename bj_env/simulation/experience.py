@@ -23,7 +23,7 @@ def gather_experience(
     seed_table(tables, 0, seed, (_FIRST_SHOE // every + rounds.start) * every)
     slots = len(strategy.moves) // STATES * VALUE_SLOTS
     sums = np.zeros((slots + 1, features, features + 1))
-    by_count = Tally().by_count
+    by_count = Tally(strategy.counts).by_count
     scratch = np.zeros(SHOE_COLUMNS), by_count, np.zeros(MOST_DECISIONS, TRAJECTORY_STEP)
     strategy = strategy.checked()
     for start in rounds[::_ROUNDS_PER_CALL]:

@@ -36,7 +36,7 @@ from bj_env.simulation.tally import (
     Slopes,
     Tally,
 )
-from bj_env.strategy.arrays import COUNTS, NEVER
+from bj_env.strategy.arrays import NEVER
 
 # A progression's rare deep losses are missing from a short run, which so looks calmer than it is.
 _FEWEST_FOR_A_PROGRESSION = 100
@@ -230,7 +230,9 @@ def follows_results(tally: Tally) -> bool:
 def count_rows(tally: Tally, two_hands_from: int = NEVER) -> tuple[CountRow, ...]:
     rows = []
     all_rounds = max(tally.by_count[:, 0].sum(), tally.rounds)  # with those missed
-    for count, sums, free in zip(COUNTS, tally.by_count.tolist(), tally.free_by_count, strict=True):
+    for count, sums, free in zip(
+        tally.counts, tally.by_count.tolist(), tally.free_by_count, strict=True
+    ):
         rounds, played, net, squares = sums
         if not rounds:
             continue

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bj_env import limits
+from bj_env.counting.system import Counts
 from bj_env.drivers.accumulators import (
     FINAL_HAND,
     FREE_NET,
@@ -50,7 +51,7 @@ from bj_env.simulation.tally import (
 )
 from bj_env.solver.baselines import baselines_for
 from bj_env.solver.solution import basic_moves, without_ev_neutral_rules
-from bj_env.strategy.arrays import NEVER, Strategy
+from bj_env.strategy.arrays import COUNTS, NEVER, Strategy
 from bj_env.strategy.baselines import NO_BASELINES
 from bj_env.text.parsing import parse_whole
 
@@ -119,6 +120,11 @@ class Job:
         return self.own_seats * min(
             round(units * self.rules.min_bet), self.rules.max_bet or limits.BET
         )
+
+    @property
+    def counts(self) -> Counts:
+        """Those that its rounds are sorted by. A player in Python is given Hi-Lo's."""
+        return self.player.counts if isinstance(self.player, Strategy) else COUNTS
 
     @property
     def own_seats(self) -> int:
@@ -213,7 +219,7 @@ def play_chunk(
     job: Job, first_shoe: int, shoe_count: int, most_rounds: int, tables: Records | None = None
 ) -> Chunk:
     """A player in Python may stay at the `tables` of the chunk before, with its chips."""
-    tally = Tally()
+    tally = Tally(job.counts)
     baselines = baselines_for(job.rules) if job.luck_free else NO_BASELINES
     columns = LUCK_COLUMNS if job.luck_free else SHOE_COLUMNS
     shoes = np.zeros((shoe_count, COLUMNS if job.paired or not job.runs_in_kernel else columns))
@@ -248,7 +254,8 @@ def _play_from(job: Job, first_shoe: int, most_rounds: int, accumulators: Accumu
             job, open_tables(job, first_shoe, 1 + job.same_rounds), most_rounds, accumulators
         )
     tables = open_tables(job, first_shoe, kind=LONE_TABLE)
-    play_flat(tables, moves, most_rounds, accumulators.shoes, accumulators.by_count[limits.COUNT])
+    at_zero = accumulators.by_count[np.abs(job.counts).argmin()]
+    play_flat(tables, moves, most_rounds, accumulators.shoes, at_zero)
     return Played()
 
 

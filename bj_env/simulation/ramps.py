@@ -44,6 +44,7 @@ def best_ramp(
     """Fit bets in proportion to each count's edge over its variance.
 
     Counts that were sat out stay so. Where two hands were played, each gets the ramp's bet.
+    If the bets would lose, all are the minimum.
 
     Args:
         by_count: A result's `by_count`.
@@ -66,9 +67,9 @@ def best_ramp(
 
 
 def ramps_by_scale(by_count: Sequence[CountRow], spread: int, step: float) -> list[FittedRamp]:
-    """From flat bets to the boldest. Each wins the most that its SD allows."""
+    """From the minimum at every count to the boldest. Each wins the most that its SD allows."""
     fitted = _fitter(by_count, spread, step)
-    return list(dict.fromkeys(map(fitted, np.geomspace(10, 1e4 * spread, 400))))
+    return list(dict.fromkeys(map(fitted, [0, *np.geomspace(10, 1e4 * spread, 400)])))
 
 
 def _fitter(
@@ -98,6 +99,8 @@ def _fitter(
             bets[alike] = np.maximum.accumulate(bets[alike])
         # Errors in the edges average out here, where smoothing them would leave a bias.
         ev = float(frequency @ (hands * bets * edge))
+        if ev <= 0 and scale:
+            return fitted(0)
         variance = max(frequency @ ((hands * bets) ** 2 * square) - ev**2, 1e-12)
         sat_out = [] if by_count[0].played else [0]  # a bet of 0 below the lowest count played
         ramp = ramp_of(

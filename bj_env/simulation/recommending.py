@@ -25,10 +25,11 @@ class PlayedRamp(NamedTuple):
 def with_ramp(player: ResolvedPlayer, ramp: Ramp) -> ResolvedPlayer:
     """With all its other habits. One that keeps no count bets by Hi-Lo's."""
     rules = player.rules
-    bets = bets_by_count(ramp)
-    if player.strategy is not None:
-        return of_strategy(with_a_count(player.strategy, rules)._replace(bets=bets), rules)
-    bettor = of_strategy(hi_lo_count(rules)._replace(bets=bets), rules)
+    own = player.strategy
+    counting = hi_lo_count(rules) if own is None else with_a_count(own, rules)
+    bettor = of_strategy(counting._replace(bets=bets_by_count(ramp, counting.counts)), rules)
+    if own is not None:
+        return bettor
     return ResolvedPlayer(
         rules=rules,
         choose_move=player.choose_move,
@@ -57,10 +58,10 @@ class Recommender:
         self._played = cache(lambda ramp: PlayedRamp(ramp, play(ramp)))
 
     def for_score(self) -> PlayedRamp:
-        return self._played(best_ramp(self._rows, self._spread, step=self._step).ramp)
+        return self._unless_it_loses(best_ramp(self._rows, self._spread, step=self._step))
 
     def for_growth(self, bankroll: float) -> PlayedRamp:
-        return self._played(best_ramp(self._rows, self._spread, bankroll, step=self._step).ramp)
+        return self._unless_it_loses(best_ramp(self._rows, self._spread, bankroll, step=self._step))
 
     def for_risk(self, bankroll: float, risk: float) -> PlayedRamp | None:
         """The one that wins most. None if the bankroll, in minimum bets, is too small."""
@@ -75,6 +76,13 @@ class Recommender:
             ]
             sitting_out = self._safe_among(self._fits(rows), bankroll, risk)
         return Shortfall(self._least_bankroll(risk), sitting_out)
+
+    def _unless_it_loses(self, fit: FittedRamp) -> PlayedRamp:
+        """A ramp may win only on the shoes that it was fitted to. Then the minimum is best."""
+        played = self._played(fit.ramp)
+        if (played.result.ev or 0) > 0:
+            return played
+        return self._played(self._fits(self._rows)[0].ramp)
 
     def _fits(self, rows: Sequence[CountRow]) -> list[FittedRamp]:
         return ramps_by_scale(rows, self._spread, self._step)

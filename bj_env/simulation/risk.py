@@ -217,7 +217,11 @@ def _play_trips(job: Job, bankroll: float, points: NDArray[np.int64], numbers: r
         if not isinstance(job.player, Strategy):
             afresh = dataclasses.replace(job, player=copy_of(job.player))
         if play(
-            afresh, tables, rounds, Tally().accumulators(shoes, chips=chips[1:]), first_shoe
+            afresh,
+            tables,
+            rounds,
+            Tally(afresh.counts).accumulators(shoes, chips=chips[1:]),
+            first_shoe,
         ).was_stopped:
             raise KeyboardInterrupt
         played = int(shoes[:, ROUNDS].sum())

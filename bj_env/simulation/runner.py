@@ -22,7 +22,7 @@ from bj_env.simulation.logs import LogWriter
 from bj_env.simulation.result import Result
 from bj_env.simulation.tally import Tally, hi_lo_count
 from bj_env.simulation.workers import worker_count
-from bj_env.strategy.arrays import BY_COUNT, Strategy
+from bj_env.strategy.arrays import Strategy
 from bj_env.text.files import StrPath
 from bj_env.text.parsing import parse_number, parse_seed, parse_whole
 
@@ -104,11 +104,11 @@ def with_a_count(player: Strategy, rules: Rules) -> Strategy:
     """One without a count gets Hi-Lo's. It must go on acting as at a count of 0."""
     if player.keeps_count:
         return player
-    at_zero = player.moves_by_count[limits.COUNT] if len(player.moves_by_count) else player.moves
-    counting = hi_lo_count(rules)._replace(
-        moves=np.where(player.moves == BY_COUNT, at_zero, player.moves),
+    counting = hi_lo_count(rules)
+    counting = counting._replace(
+        moves=player.moves_at(0),
         weights=player.weights,
-        bets=np.full_like(player.bets, player.bets[limits.COUNT]),
+        bets=np.full_like(counting.bets, player.bet_at(0)),
     )
     return counting.checked()
 
@@ -131,7 +131,7 @@ def run(
         limits.ROUNDS if rounds is None else parse_whole(rounds, "rounds", 1, limits.ROUNDS)
     )
     most_shoes = limits.ROUNDS if shoes is None else parse_whole(shoes, "shoes", 1, limits.ROUNDS)
-    total = Tally()
+    total = Tally(job.counts)
     interrupted = False
     workers = worker_count(workers)
     log = log if log is None or isinstance(log, LogWriter) else LogWriter(log)

@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from bj_env.counting import load_system
+from bj_env.counting.system import Counts
 from bj_env.drivers.accumulators import (
     COUNT_COLUMNS,
     FINAL_HAND,
@@ -42,14 +43,19 @@ def hi_lo_count(rules: Rules) -> Strategy:
 
 @dataclass
 class Tally:
+    counts: Counts = field(default_factory=lambda: COUNTS)  # that its rounds are sorted by
     shoes: int = 0
     sums: Totals = field(default_factory=lambda: np.zeros(COLUMNS))
     # Products of each shoe's totals. Shoes are independent, and rounds within one are not.
     products: Totals = field(default_factory=lambda: np.zeros((COLUMNS, COLUMNS)))
     fourth_powers: Totals = field(default_factory=lambda: np.zeros(COLUMNS))
-    by_count: Totals = field(default_factory=lambda: np.zeros((len(COUNTS), COUNT_COLUMNS)))
-    free_by_count: Records = field(default_factory=lambda: np.zeros(len(COUNTS), FREE_AT_COUNT))
+    by_count: Totals = field(init=False)
+    free_by_count: Records = field(init=False)
     by_shoe: tuple[Totals, ...] = ()  # [shoe, rounds or luck-free net] of each chunk, if asked for
+
+    def __post_init__(self) -> None:
+        self.by_count = np.zeros((len(self.counts), COUNT_COLUMNS))
+        self.free_by_count = np.zeros(len(self.counts), FREE_AT_COUNT)
 
     @property
     def rounds(self) -> int:
@@ -69,19 +75,19 @@ class Tally:
         self.shoes += _add_shoes(shoes, self.sums, self.products, self.fourth_powers)
 
     def plus(self, other: "Tally") -> "Tally":
-        free_by_count = self.free_by_count.copy()
-        for name in FREE_AT_COUNT.names or ():
-            if not name.startswith("last"):
-                free_by_count[name] += other.free_by_count[name]
-        return Tally(
+        total = Tally(
+            self.counts,
             self.shoes + other.shoes,
             self.sums + other.sums,
             self.products + other.products,
             self.fourth_powers + other.fourth_powers,
-            self.by_count + other.by_count,
-            free_by_count,
             self.by_shoe + other.by_shoe,
         )
+        total.by_count = self.by_count + other.by_count
+        for name in FREE_AT_COUNT.names or ():
+            if not name.startswith("last"):
+                total.free_by_count[name] = self.free_by_count[name] + other.free_by_count[name]
+        return total
 
     def standard_error(self, gradient: Slopes) -> float | None:
         """Of a ratio of sums whose derivatives by column are `gradient` (the delta method)."""

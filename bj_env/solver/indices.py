@@ -1,13 +1,22 @@
 """The plays that depend on the count, for any tags and rules. docs/counting.md has the method."""
 
 import dataclasses
+import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from bj_env.counting.system import CountingSystem, Index, Ramp, bets_by_count, ramp_of
+from bj_env.counting.system import (
+    CountingSystem,
+    Counts,
+    Index,
+    Ramp,
+    bets_by_count,
+    ramp_of,
+    refuse_turned_signs,
+)
 from bj_env.rules import Rules
 from bj_env.rules.actions import DOUBLE, HIT, SPLIT, STAND, SURRENDER, Action
 from bj_env.rules.cards import ACE, ONE_DECK, VALUES, full_shoe
@@ -25,7 +34,6 @@ from bj_env.solver.deals import STARTS, Deals, insurance_gain
 from bj_env.solver.hands import PLAYS, may_double, may_surrender
 from bj_env.solver.multisets import CARDS_IN, Floats
 from bj_env.solver.solution import basic_moves, solve, without_ev_neutral_rules
-from bj_env.strategy.arrays import COUNTS
 
 # A z-count is a true count by the tags, once they are balanced and scaled to a spread of 1.
 _SOLVED_Z_COUNTS = np.linspace(-12, 12, 5)
@@ -46,6 +54,11 @@ class _Cell(NamedTuple):
     first_move: int  # basic strategy's, and its move where it may neither split nor surrender
     plain_move: int
     values: Floats  # [move, z-count], times the probability of the deal; minus infinity if illegal
+
+
+class _Weights(NamedTuple):
+    counts: Counts
+    wagered: Floats  # [count, z-count]: the probability, times the bet
 
 
 def suited(system: CountingSystem, rules: Rules) -> CountingSystem:
@@ -69,11 +82,10 @@ def _ramp_for(system: CountingSystem, rules: Rules) -> Ramp:
         return ((0, 1),) if system.imbalance else system.ramp
     made_for = _edges_by_count(system, Rules())
     edges = _edges_by_count(system, rules)
-    bets = np.full(len(COUNTS), system.ramp[0][1], np.float64)
+    bets = np.full(len(edges), system.ramp[0][1], np.float64)
     for count, bet in system.ramp[1:]:
-        place = count - COUNTS[0]
-        bets[edges >= (made_for[place - 1] + made_for[place]) / 2] = bet
-    return ramp_of(bets)
+        bets[edges >= np.interp(count - 0.5, system.counts_in(Rules()), made_for)] = bet
+    return ramp_of(bets, system.counts_in(rules))
 
 
 def with_ramp_for(system: CountingSystem, rules: Rules) -> CountingSystem:
@@ -93,7 +105,8 @@ def _z_counts_by_count(system: CountingSystem, rules: Rules) -> Floats:
     probabilities = _probabilities_at(system, rules)
     comes_up = probabilities.sum(axis=1) > 1e-7
     z_counts = probabilities[comes_up] @ _Z_COUNTS / probabilities[comes_up].sum(axis=1)
-    return np.maximum.accumulate(np.interp(COUNTS, COUNTS[comes_up], z_counts))
+    places = np.arange(len(probabilities))
+    return np.maximum.accumulate(np.interp(places, places[comes_up], z_counts))
 
 
 @lru_cache(maxsize=32)
@@ -102,7 +115,9 @@ def deviations(system: CountingSystem, rules: Rules) -> tuple[Deviation, ...]:
     scaled = _scaled_tags(system)
     if rules.is_infinite or not scaled.any():
         return ()
-    weights = _probabilities_at(system, rules) * bets_by_count(system.ramp).clip(min=0.01)[:, None]
+    counts = system.counts_in(rules)
+    bets = bets_by_count(system.ramp, counts).clip(min=0.01)
+    weights = _Weights(counts, _probabilities_at(system, rules) * bets[:, None])
     cells = _cells(without_ev_neutral_rules(rules), tuple(scaled))
     found = [each for cell in cells for each in _deviations_in(cell, weights)]
     if rules.insurance:
@@ -134,20 +149,20 @@ def as_played(
 ) -> tuple[Deviation, ...]:
     """Where a player neither splits nor surrenders, each index names the move really made."""
     played = dataclasses.replace(system, indices=tuple(each.play for each in found))
-    moves = played.moves_by_count(basic_moves(rules))
+    strategy = played.strategy(rules, basic_moves(rules))
     named = []
     for play, worth in found:
         if play.stage != DOUBLE:
             row = ROW_NAMES.index(play.hand)
             action_set = DOUBLING * int(may_double(rules, ROW_TOTAL[row]))
             action_set += SURRENDERING * may_surrender(rules, play.up)
-            at = moves[:, state_index_of(row, play.up, 0, action_set)]
+            state_index = state_index_of(row, play.up, 0, action_set)
             side, count = (
                 ("below", play.index - 1)
                 if play.at_or_above == play.stage
                 else ("at_or_above", play.index)
             )
-            made: Any = {side: Action(at[max(count - COUNTS[0], 0)])}
+            made: Any = {side: Action(strategy.moves_at(count)[state_index])}
             play = dataclasses.replace(play, **made) if made[side] != SPLIT else play
         named.append(Deviation(play, worth))
     return tuple(named)
@@ -156,22 +171,22 @@ def as_played(
 def landmarks(system: CountingSystem, rules: Rules) -> dict[str, float]:
     """The starting count, and for an unbalanced system, the key count and the pivot.
 
-    From the key count up the player has the edge. At the pivot, that is the same at any depth.
+    From the key count up the player has the edge, so a count that never shows one has none. At
+    the pivot, the edge is the same at any depth.
     """
-    start = system.counting(rules, basic_moves(rules)).start_count
-    if not system.imbalance or rules.is_infinite:
-        return {"start_count": start}
-    key = COUNTS[min(int(_edges_by_count(system, rules).searchsorted(0)), len(COUNTS) - 1)]
-    return {
-        "start_count": start,
-        "key_count": int(key),
-        "pivot": start + system.imbalance * rules.decks,
-    }
+    start = system.start_in(rules)
+    marks = {"start_count": start}
+    if system.imbalance and not rules.is_infinite:
+        winning = system.counts_in(rules)[_edges_by_count(system, rules) >= 0]
+        if len(winning):
+            marks["key_count"] = int(winning[0])
+        marks["pivot"] = start + system.imbalance * rules.decks
+    return marks
 
 
 def typical_shoe(system: CountingSystem, rules: Rules, count: int) -> Floats:
     """The cards of each value in half a shoe, at this count or the nearest that comes up."""
-    z_count = _z_counts_by_count(system, rules)[count - COUNTS[0]]
+    z_count = np.interp(count, system.counts_in(rules), _z_counts_by_count(system, rules))
     return _deck_at(_scaled_tags(system), z_count) * rules.decks / 2
 
 
@@ -187,27 +202,28 @@ def _deck_at(scaled: Floats, z_count: Floats | float) -> Floats:
 
 def _probabilities_at(system: CountingSystem, rules: Rules) -> Floats:
     """[count, z-count]: the probability that they come together in a round."""
+    refuse_turned_signs(system.tags)
     size = 52 * rules.decks
-    strategy = system.counting(rules, basic_moves(rules))
+    counts = system.counts_in(rules)
+    start = math.floor(system.start_in(rules))
     spread = np.sqrt(
         np.average((np.array(system.tags) - system.imbalance / 52) ** 2, weights=ONE_DECK)
     )
     last = min(np.mean(rules.cut_range) + 3, size - 10)
-    weights = np.zeros((len(COUNTS), len(_Z_COUNTS)))
+    weights = np.zeros((len(counts), len(_Z_COUNTS)))
     for seen in np.linspace(3, max(last, 3), _DEPTHS):
         left = size - seen
         probabilities = np.exp(-((_Z_COUNTS / 52) ** 2) * left * (size - 1) / seen / 2)
         count = (_Z_COUNTS + 1 / 16) * spread  # off the boundaries between counts
         if system.imbalance:
-            count = strategy.start_count + (system.imbalance * seen + count * left) / 52 + 0.5
-        elif system.rounding == "round":
-            count += 0.5
-        whole = (
-            np.trunc(count)
-            if system.rounding == "truncate" and not system.imbalance
-            else np.floor(count)
-        )
-        place = whole.clip(COUNTS[0], COUNTS[-1]).astype(int) - COUNTS[0]
+            moved = (system.imbalance * seen + count * left) / 52
+            possible = moved.clip(min(system.tags) * seen, max(system.tags) * seen)
+            whole = start + np.floor(possible + 0.5)
+        elif system.rounding == "truncate":
+            whole = np.trunc(count)
+        else:
+            whole = np.floor(count + 0.5 * (system.rounding == "round"))
+        place = whole.clip(counts[0], counts[-1]).astype(int) - counts[0]
         weights[place, np.arange(len(_Z_COUNTS))] += probabilities / probabilities.sum()
     return weights / _DEPTHS
 
@@ -248,7 +264,7 @@ def _interpolation(z_counts: Floats) -> Floats:
     return np.asarray(np.moveaxis(value + slope * (z_counts - inside), 0, -1))
 
 
-def _deviations_in(cell: _Cell, weights: Floats) -> Iterator[Deviation]:
+def _deviations_in(cell: _Cell, weights: _Weights) -> Iterator[Deviation]:
     """A counter decides whether to split, then whether to surrender, then the rest."""
     values = cell.values
     name = ROW_NAMES[cell.row]
@@ -275,19 +291,19 @@ def _deviations_in(cell: _Cell, weights: Floats) -> Iterator[Deviation]:
 
 
 def _best_index(
-    hand: str, up: int, moves: tuple[int, int], gain: Floats, weights: Floats
+    hand: str, up: int, moves: tuple[int, int], gain: Floats, weights: _Weights
 ) -> Deviation:
     """`gain` is that of the first move over the second, which is basic strategy's."""
-    by_count = weights @ gain
+    by_count = weights.wagered @ gain
     from_here_up = by_count[::-1].cumsum()[::-1]
     below_here = by_count.sum() - from_here_up
     other, usual = map(Action, moves)
     if from_here_up.max() >= below_here.max():
-        place = len(COUNTS) - 1 - int(from_here_up[::-1].argmax())
-        play = Index(hand, up, int(COUNTS[place]), other, usual)
+        place = len(by_count) - 1 - int(from_here_up[::-1].argmax())
+        play = Index(hand, up, int(weights.counts[place]), other, usual)
         worth = from_here_up[place]
     else:
         place = int(below_here.argmax())
-        play = Index(hand, up, int(COUNTS[place]), usual, other)
+        play = Index(hand, up, int(weights.counts[place]), usual, other)
         worth = below_here[place]
     return Deviation(play, float(worth))

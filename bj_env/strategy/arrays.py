@@ -29,10 +29,10 @@ from bj_env.text.parsing import parse_number, parse_switch, parse_whole
 # policy's illegal answer: the fallback is played, and counted.
 AT_RANDOM, BY_COUNT, BY_WEIGHTS, FALL_BACK = range(MOVES, MOVES + 4)
 
-COUNTS = np.arange(-limits.COUNT, limits.COUNT + 1)
+COUNTS = np.arange(-limits.COUNT, limits.COUNT + 1)  # Hi-Lo's, and a `Strategy`'s by default
 
 FLOOR, TRUNCATE, NEAREST = range(3)
-NEVER = limits.COUNT + 1
+NEVER = limits.NAMED_COUNT + 1
 
 _LARGEST_NUMBER = 1e12
 
@@ -70,6 +70,12 @@ class Strategy(NamedTuple):
     two_hands_from: int = NEVER  # these two are counts, and need the simulator
     leaves_below: int = -NEVER
     leave_rounds: int = 10  # that are missed on the way to a new shoe
+    lowest_count: int = -limits.COUNT  # the ends of `bets` and `moves_by_count`
+    highest_count: int = limits.COUNT
+
+    @property
+    def counts(self) -> NDArray[np.int64]:
+        return np.arange(self.lowest_count, self.highest_count + 1)
 
     @property
     def spreads_bets(self) -> bool:
@@ -90,13 +96,27 @@ class Strategy(NamedTuple):
         return not self.reads_the_shoe and AT_RANDOM not in self.moves
 
     def bet_at(self, count: int) -> float:
-        return float(self.bets.item(count + limits.COUNT))
+        return float(self.bets.item(self.place_of(count)))
+
+    def moves_at(self, count: int) -> Moves:
+        if not len(self.moves_by_count):
+            return self.moves
+        by_count = self.moves_by_count[self.place_of(count)]
+        return np.where(self.moves == BY_COUNT, by_count, self.moves)
+
+    def place_of(self, count: int) -> int:
+        """In `counts`, or that of its nearer end."""
+        return min(max(count, self.lowest_count), self.highest_count) - self.lowest_count
 
     def checked(self) -> "Strategy":
         """A read-only copy, once every entry is known to be safe to follow."""
         sizes = [(hand_sizes * STATES,) for hand_sizes in range(1, HAND_SIZES + 1)]
         moves = _copy_of(self.moves, "moves", sizes, np.uint8, 0, FALL_BACK)
-        shape = (len(COUNTS), len(moves)) if BY_COUNT in moves else (0, STATES)
+        lowest = parse_whole(self.lowest_count, "A strategy's lowest_count", 1 - NEVER, NEVER - 1)
+        most = min(lowest + limits.COUNTS, NEVER) - 1
+        highest = parse_whole(self.highest_count, "A strategy's highest_count", lowest, most)
+        counts = highest - lowest + 1
+        shape = (counts, len(moves)) if BY_COUNT in moves else (0, STATES)
         given = self.moves_by_count if BY_COUNT in moves else np.zeros(shape)
         by_count = _copy_of(given, "moves_by_count", [shape], np.uint8, 0, MOVES - 1)
         _check_legal(moves, moves < MOVES, "moves")
@@ -110,7 +130,7 @@ class Strategy(NamedTuple):
             moves,
             by_count,
             _copy_of(self.weights, "weights", slots, np.float64, *any_number),
-            _copy_of(self.bets, "bets", [COUNTS.shape], np.float64, 0, limits.BET),
+            _copy_of(self.bets, "bets", [(counts,)], np.float64, 0, limits.BET),
             _copy_of(self.tags, "tags", [(10,)], np.float64, *any_number),
             parse_number(self.start_count, "A strategy's start_count", *any_number),
             parse_switch(self.per_deck, "A strategy's per_deck"),
@@ -122,6 +142,8 @@ class Strategy(NamedTuple):
             parse_whole(self.two_hands_from, "A strategy's two_hands_from", -NEVER, NEVER),
             parse_whole(self.leaves_below, "A strategy's leaves_below", -NEVER, NEVER),
             parse_whole(self.leave_rounds, "The rounds that leaving takes", 0, limits.TRIP_ROUNDS),
+            lowest,
+            highest,
         )
 
 

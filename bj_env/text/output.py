@@ -101,6 +101,11 @@ def interval(
     return f"{shown} ± {math.ceil(scale * margin * 10**digits) / 10**digits:,.{digits}f}"
 
 
+def in_money(amount: str, currency: str) -> str:
+    """As in $25, or CHF 25."""
+    return f"{currency} {amount}" if currency[-1:].isalpha() else f"{currency}{amount}"
+
+
 def signed(count: float) -> str:
     """As counters write it: +2, 0 or -1.5."""
     return f"{count:+g}" if count else "0"

@@ -3,16 +3,17 @@
 import json
 import re
 import tomllib
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
 from bj_env import limits
 from bj_env.errors import FileError, InputError
 from bj_env.text.files import StrPath, read_text
 from bj_env.text.output import quoted
-from bj_env.text.parsing import parse_choice, parse_whole
+from bj_env.text.parsing import name_key, parse_choice, parse_whole
 
 _ASSIGNMENT = re.compile(r"""("[^"]*"|'[^']*'|[\w+-][\w+ -]{0,80})\s{0,80}[=:](.*)""")
+_HEADING = re.compile(r"\s*+\[([^\[\]]*+)\]\s*+")
 # tomllib's time and memory grow with the square of a key's parts.
 _DEEP_KEY = re.compile(
     r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+)"""
@@ -22,11 +23,16 @@ _TYPOGRAPHY = str.maketrans("“”„‘’\u00a0−–", '"""\'\' --')
 
 
 def read_settings(
-    path: StrPath, *, version: int, switches_in: Callable[[str], list[str] | None] = lambda _: None
+    path: StrPath,
+    *,
+    version: int,
+    example: str,
+    switches_in: Callable[[str, str], list[str] | None],
 ) -> dict[str, Any]:
     """The file's keys and values, once its `version`, if it has one, is known to be readable.
 
-    `switches_in` finds the words of a line that has no value, each of which is then set to true.
+    `example` is shown if the file is in another form. `switches_in` takes a line and the name of
+    its table. If the line has no value it gives its words, each of which is then set to true.
     """
     text = read_text(path, limits.SETTINGS_BYTES)
     plain_text = text.translate(_TYPOGRAPHY)
@@ -37,21 +43,43 @@ def read_settings(
         )
     settings = _valid_toml(text)
     if settings is None:
-        lines: list[str] = []
-        for line in plain_text.split("\n"):
-            words = switches_in(line.partition("#")[0])
-            lines.append(
-                "\n".join(f'"{word}" = true' for word in words) if words else _as_toml(line)
-            )
-        mended = "\n".join(lines)
+        mended = [*_mended_lines(plain_text, switches_in)]
         try:
-            settings = tomllib.loads(mended, parse_float=str)
+            settings = tomllib.loads("\n".join(mended), parse_float=str)
         except (ValueError, RecursionError) as error:
-            reason = str(error).replace("Cannot overwrite a value", "A key is given twice")
-            raise FileError(f"{path}: {reason}. Write one `key = value` on a line.") from None
-    for key in [key for key in settings if key.lower() == "version"]:
-        check_version(settings.pop(key), version, path)
-    return settings
+            raise _refusal(path, str(error), mended, example) from None
+    return without_version(settings, version, path)
+
+
+def _mended_lines(text: str, switches_in: Callable[[str, str], list[str] | None]) -> Iterator[str]:
+    """The TOML for each line."""
+    table = ""
+    for line in text.split("\n"):
+        statement = line.partition("#")[0]
+        if heading := _HEADING.fullmatch(statement):
+            table = name_key(heading[1])
+        words = switches_in(statement, table)
+        yield "\n".join(f'"{word}" = true' for word in words) if words else _as_toml(line)
+
+
+def _refusal(path: StrPath, reason: str, mended: list[str], example: str) -> FileError:
+    line_numbers = [number for number, toml in enumerate(mended, 1) for _ in toml.split("\n")]
+    found = re.search(r"at line (\d+)", reason)
+    line_number = line_numbers[int(found[1]) - 1 if found else -1]
+    if reason.startswith(("Cannot overwrite", "Cannot declare")):
+        return FileError(f"{path}, line {line_number}: A key is given twice. Keep one.")
+    lines = ", ".join(f"`{line}`" for line in example.splitlines())
+    return FileError(
+        f"{path} is not in a form that we read: we got as far as line {line_number}. "
+        f"Ours is TOML, with lines such as {lines}."
+    )
+
+
+def without_version(settings: dict[str, Any], newest: int, path: StrPath) -> dict[str, Any]:
+    for key, value in settings.items():
+        if key.lower() == "version":
+            check_version(value, newest, path)
+    return {key: value for key, value in settings.items() if key.lower() != "version"}
 
 
 def check_version(found: object, newest: int, path: StrPath) -> None:
@@ -69,9 +97,13 @@ def by_known_key(
     settings: dict[str, object] = {}
     for spelling, value in pairs:
         key = parse_choice(spelling, what, known)
-        if key in settings:
+        earlier = settings.get(key)
+        if isinstance(earlier, dict) and isinstance(value, dict) and not earlier.keys() & value:
+            settings[key] = earlier | value  # as [System] and [system.tags] are
+        elif key in settings:
             raise InputError(f"The {what} '{key}' is given twice. Keep one.")
-        settings[key] = value
+        else:
+            settings[key] = value
     return settings
 
 

@@ -47,7 +47,8 @@ def test_sheet_and_player_agree_on_every_index(bj, system, preset):
             game = game.replace(surrender="none")
         table = Table(game, cards=[hand[0], row["up"], hand[1], "7"])
         table.bet(1)
-        made = strategy.moves_by_count[50 + row["index"] - 1 :, table.view().state_index][:2]
+        either_side = row["index"] - 1, row["index"]
+        made = [strategy.moves_at(count)[table.view().state_index] for count in either_side]
         assert [
             sorted(table.legal_actions, key=lambda m: m != move)[0].word for move in made
         ] == list(named), row

@@ -29,7 +29,6 @@ from bj_agents.cli.options import (
     whole_option,
 )
 from bj_agents.cli.output import remark, say, say_json, say_table, say_wrapped
-from bj_env import limits
 from bj_env.counting import SYSTEMS, load_system
 from bj_env.counting.files import system_as_toml
 from bj_env.counting.system import parse_count
@@ -78,16 +77,15 @@ def chart(
     named = named_rules(rules_name, changes)
     files = file or []
     plan = given_plan(plan_file, rules=rules_name, set=changes, system=system)
-    if plan is not None:
-        true_count = true_count or "0"
+    is_at_a_count = plan is not None or true_count is not None
     name = ", ".join(files)
     if len(files) == 1 and (
         name_key(name) in map(name_key, SYSTEMS) or name.lower().endswith(".toml")
     ):
         system = name
-        true_count = true_count or "0"
+        is_at_a_count = True
         files = []
-    if files and true_count is not None:
+    if files and is_at_a_count:
         raise InputError("Give a FILE, or --true-count or --plan, not both.")
     if out is not None:
         if Path(out).suffix.lower() not in (".csv", ".png"):
@@ -100,21 +98,22 @@ def chart(
     from bj_env.players.resolving import as_agent
     from bj_env.render.chart import chart_picture, chart_text
 
-    if true_count is None:
+    if not is_at_a_count:
         shown, title, rules = _chosen_chart(files, named, masked)
     else:
         plan = plan or plan_of_system(load_system(system or "hi-lo"), named or Rules())
-        shown, title = _chart_at(plan, parse_count(true_count))
+        count = plan.middle_count if true_count is None else parse_count(true_count)
+        shown, title = _chart_at(plan, count)
         rules = plan.rules
     value = evaluate_hands(as_agent(shown, rules))
-    deviations = [] if true_count is None else value.differences
+    deviations = value.differences if is_at_a_count else []
     as_text = shown.as_csv(
         starred={(each.hand, each.up) for each in deviations if (each.cards or 2) == 2}
     )
     if out is not None:
         is_csv = Path(out).suffix.lower() == ".csv"
         picture = partial(chart_picture, shown, printable(title), rules, value.differences)
-        content = as_text if is_csv else picture(with_costs=true_count is None)
+        content = as_text if is_csv else picture(with_costs=not is_at_a_count)
         write_atomically(out, content, overwrite=force)
         remark(f"saved {out}")
     if as_json:
@@ -135,7 +134,7 @@ def chart(
         say_wrapped(title)
         say("")
         Console().print(chart_text(shown, value.differences))
-        if true_count is not None:
+        if is_at_a_count:
             say("* differs from basic strategy")
             return
         say("", f"Exact EV {value.ev:+.4%} of a bet; regret {value.regret:z.4%}.")
@@ -159,7 +158,7 @@ def _chart_at(plan: "Plan", count: int) -> tuple[Chart, str]:
     from bj_agents.sheets import counts_in_words
     from bj_env.solver import solve
 
-    moves = plan.strategy.moves_by_count[count + limits.COUNT]
+    moves = plan.strategy.moves_at(count)
     title = f"{plan.system.name} at a count of {count:+d} ({plan.rules})"
     if plan.rules.insurance:
         title += "; take insurance" if INSURE in moves else "; decline insurance"

@@ -184,7 +184,7 @@ def simulate(
         pace=pace or (plan.rounds_per_hour if plan else None),
         others=(plan.others if plan else 0) if others is None else others,
         hours=[parse_number(each, "--hours", 1, 1e6) for each in split_list(hours, "--hours")],
-        currency=currency_in(bankroll, ramp, chip, *changes or (), plan.currency if plan else ""),
+        currency=(plan and plan.currency) or currency_in(bankroll, ramp, chip, *changes or ()),
     )
     if plot_bankroll and asked.bankroll is None:
         raise InputError("--plot-bankroll needs --bankroll.")

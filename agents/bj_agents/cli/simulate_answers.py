@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bj_env import limits
-from bj_env.counting.system import Ramp, ramp_as_typed, ramp_of, ramp_text
+from bj_env.counting.system import Ramp, ramp_as_typed, ramp_of, ramp_text, refuse_turned_signs
 from bj_env.rules import Rules
 from bj_env.strategy.arrays import NEVER
+from bj_env.text.output import in_money
 from bj_env.text.parsing import parse_money, parse_whole
 
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ class Asked:
         """An amount of chips, as the user would write it."""
         if not self.currency:
             return f"{amount} chips"
-        return re.sub(r"[0-9][0-9,.]*", lambda found: self.currency + found[0], amount)
+        return re.sub(r"[0-9][0-9,.]*", lambda found: in_money(found[0], self.currency), amount)
 
 
 class Fitted(NamedTuple):
@@ -79,6 +80,8 @@ def fit_ramps(player: "ResolvedPlayer", found: "Result", asked: Asked, run: Answ
 
     if asked.spread is None or not found.sd or found.interrupted:
         return Fitted({})
+    if player.strategy is not None:
+        refuse_turned_signs(player.strategy.tags)
     rules = found.rules
     run = run | {"seed": (found.seed + 2**64) % (limits.SEED + 1)}
 
@@ -140,7 +143,7 @@ def answers(
     strategy = player.strategy
     figures["learnt_luck_free"] = player.learnt_luck_free
     if strategy is not None and strategy.spreads_bets:
-        ramp = ramp_of(strategy.bets.clip(max=_top_bet(result.rules)))
+        ramp = ramp_of(strategy.bets.clip(max=_top_bet(result.rules)), strategy.counts)
         figures |= _ramp(ramp, result.rules, asked)
         figures["ramp_notes"] = list(_ramp_notes(strategy, result.rules))
     if counted:

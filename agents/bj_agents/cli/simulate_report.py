@@ -81,7 +81,13 @@ def say_recommendation(
             f"the most that {asked.money(f'{asked.bankroll:,.0f}')} wins at a risk of "
             f"{100 * asked.risk:.3g}%"
         )
-    say_wrapped(f"Recommended: {aim}, within a spread of {asked.spread}")
+    if (best["ev"] or 0) > 0:
+        say_wrapped(f"Recommended: {aim}, within a spread of {asked.spread}")
+    else:
+        say_wrapped(
+            f"No ramp within a spread of {asked.spread} was shown to win. Try a wider spread or "
+            "a better game. If you play here, bet the minimum:"
+        )
     say(*(f"  {line}" for line in ramp_lines(plan)), f"  {_bets(best)}", "")
     say(
         f"Win an hour   {_hourly(best, asked)} (95% interval); SCORE "

@@ -55,7 +55,8 @@ class Counter(NamedTuple):
         system = with_fewer_indices(
             plan.system, plan.rules, self.best_indices, splits_tens=self.splits_tens
         )
-        bets = habits.bets_for(bets_by_count(system.ramp), plan.rules)
+        counts = system.counts_in(plan.rules)
+        bets = habits.bets_for(bets_by_count(system.ramp, counts), counts, plan.rules)
         two_hands = (
             plan.two_hands_from
             if habits.two_hands_from is None
@@ -64,7 +65,7 @@ class Counter(NamedTuple):
         leaves = plan.leave_below if habits.leave_below is None else parse_count(habits.leave_below)
         return dataclasses.replace(
             plan,
-            system=dataclasses.replace(system, ramp=ramp_of(bets)),
+            system=dataclasses.replace(system, ramp=ramp_of(bets, counts)),
             leave_minutes=plan.leave_minutes if self.leave_minutes is None else self.leave_minutes,
             others=asked.others,
             rounds_per_hour=asked.pace,

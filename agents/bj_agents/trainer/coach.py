@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from bj_agents.plans import Plan
 from bj_agents.scripted import basic_player
 from bj_agents.trainer.reasons import cause, rule_of_thumb, values_in_words
-from bj_env import limits
 from bj_env.counting import Index
 from bj_env.counting.system import indices_for
 from bj_env.game.agent import ask_move
@@ -161,10 +160,7 @@ class Coach:
         if strategy is not None and strategy.is_fixed_table:
             return strategy.moves
         if strategy is not None and len(strategy.moves_by_count) and self.plan:
-            moves: Moves = strategy.moves_by_count[
-                min(max(count, -limits.COUNT), limits.COUNT) + limits.COUNT
-            ]
-            return moves
+            return strategy.moves_at(count)
         return basic_moves(self.advisor.rules)
 
     def chart_at(self, view: View) -> Chart:

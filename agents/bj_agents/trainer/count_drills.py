@@ -9,7 +9,6 @@ from bj_agents.plans import Plan
 from bj_agents.sheets import ROUNDED
 from bj_agents.trainer.progress import Progress
 from bj_agents.trainer.scorecard import Score
-from bj_env import limits
 from bj_env.errors import InputError
 from bj_env.game.strategy_agent import true_count
 from bj_env.rules.cards import NEW_DECK, Card
@@ -158,8 +157,8 @@ class BetDrill(CountDrill):
     def _new_question(self) -> Question:
         self._check_for_decks()
         plan = self.plan
-        lowest = max(plan.system.ramp[0][0] - 1, -limits.COUNT)
-        count = self._random.randint(lowest, min(plan.system.ramp[-1][0] + 1, limits.COUNT))
+        ramp = plan.system.ramp
+        count = self._random.randint(ramp[0][0] - 1, ramp[-1][0] + 1)
         chips = plan.chips_at(count)
         does = f"the bet is {plan.money(chips)}" if chips else "you sit out"
         return Question(

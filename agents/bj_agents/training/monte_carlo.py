@@ -36,7 +36,7 @@ class MonteCarlo:
         self._sums = np.zeros(
             (hand_sizes_for(rules) * VALUE_SLOTS + 1, self.features, self.features + 1)
         )
-        self._by_count = Tally().by_count
+        self._tally = Tally()
         self.steps = 0
 
     def learn(self, stage: int, until: int) -> None:
@@ -47,7 +47,7 @@ class MonteCarlo:
         )
         kept = stage / (stage + 1)
         self._sums = kept * self._sums + sums
-        self._by_count = kept * self._by_count + by_count
+        self._tally.by_count = kept * self._tally.by_count + by_count
         self.steps = until
 
     def tensors(self) -> Tensors:
@@ -57,11 +57,11 @@ class MonteCarlo:
         return {"values": values.reshape(-1, 10, MOVES).astype(np.float32)}
 
     def state(self) -> Tensors:
-        return {"sums": self._sums, "by_count": self._by_count}
+        return {"sums": self._sums, "by_count": self._tally.by_count}
 
     def restore(self, state: Tensors, steps: int) -> None:
         self._sums[:] = state["sums"]
-        self._by_count[:] = state["by_count"]
+        self._tally.by_count[:] = state["by_count"]
         self.steps = steps
 
 
@@ -89,9 +89,10 @@ class Counter(MonteCarlo):
         # The round's weights, less the edge of a fresh shoe, are the tags of a balanced count.
         edge = weights[ROUND_SLOT] - np.average(weights[ROUND_SLOT], weights=ONE_DECK)
         bets = np.ones(len(COUNTS), np.int64)
-        rows = count_rows(Tally(by_count=self._by_count))
+        rows = count_rows(self._tally)
         if any(row.played for row in rows):
-            bets = bets_by_count(best_ramp(rows, self._settings["spread"]).ramp).astype(np.int64)
+            ramp = best_ramp(rows, self._settings["spread"]).ramp
+            bets = bets_by_count(ramp, COUNTS).astype(np.int64)
         return {
             "weights": weights[:ROUND_SLOT].reshape(-1, 10, MOVES, 10).astype(np.float32),
             "tags": -edge / (52 * _EDGE_PER_COUNT),

@@ -67,6 +67,10 @@ def chart_at(coach: Coach, count: int | None) -> Json:
         return chart_state(solution.chart, rules)
     moves = coach.moves_at(count)
     state = chart_state(solution.chart_of(moves), rules, solution.differences(moves))
+    assert coach.plan is not None
+    state["count"] = count
+    state["countName"] = coach.plan.count_name
+    state["counts"] = coach.plan.strategy.counts.tolist()
     if rules.insurance:
         state["note"] = "Take insurance." if Action.INSURE in moves else "Decline insurance."
     return state

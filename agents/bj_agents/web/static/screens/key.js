@@ -45,11 +45,10 @@ function lookUp() {
   );
 }
 
+const MIDDLE = "middle"; // the server knows which count that is
+const signed = (counts) => counts.map((each) => [each, each > 0 ? `+${each}` : String(each)]);
+
 export function keyScreen(visit) {
-  const COUNTS = Array.from({ length: 101 }, (_, place) => place - 50).map((each) => [
-    each,
-    each > 0 ? `+${each}` : String(each),
-  ]);
   const shown = h("div");
   let count = null;
   let isOpen = false; // a plan's own chart comes first
@@ -72,9 +71,10 @@ export function keyScreen(visit) {
     if (!state || isOutdated || visit.aborted) return;
     if (state.hasPlan && !isOpen) {
       isOpen = true;
-      setCount(0);
+      setCount(MIDDLE);
       return;
     }
+    count = state.count ?? null;
     const hasCount = count !== null;
     const kinds = [
       [false, "Basic strategy"],
@@ -85,12 +85,13 @@ export function keyScreen(visit) {
       {},
       field(
         "Chart",
-        select("kind", kinds, hasCount, (wanted) => setCount(wanted ? 0 : null)),
+        select("kind", kinds, hasCount, (wanted) => setCount(wanted ? MIDDLE : null)),
       ),
-      hasCount && field(capitalised(state.countName), select("count", COUNTS, count, setCount)),
+      hasCount &&
+        field(capitalised(state.countName), select("count", signed(state.counts), count, setCount)),
       hasCount &&
         !state.hasPlan &&
-        preference("Counting system", "system", named(state.systems), load),
+        preference("Counting system", "system", named(state.systems), () => setCount(MIDDLE)),
     );
     if (!shown.isConnected) fill(main, h("h1", {}, "The answer key"), shown, lookUp());
     fill(
