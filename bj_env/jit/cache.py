@@ -5,6 +5,7 @@ Numba's own cache watches the function's file alone, and goes stale when a calle
 
 import contextlib
 import hashlib
+import inspect
 import pickle
 import sys
 from collections.abc import Callable
@@ -44,15 +45,15 @@ def cached_on_disk(function: Callable[..., Any], **options: Any) -> Any:
         if hasattr(dispatcher, "_cache"):
             dispatcher._cache = _cache_class()(function)
             return dispatcher
-    except RuntimeError:  # with no writable folder, each process compiles
-        return dispatcher
-    except (AttributeError, ImportError, TypeError):
+    except (AttributeError, ImportError, RuntimeError, TypeError):
         pass
     # Numba names its files after the function, so this keeps its plain cache from going stale.
     function.__qualname__ += f"_{sources_digest()[:16]}"
-    with contextlib.suppress(RuntimeError):
+    try:
         return numba.njit(function, cache=True, **options)
-    return dispatcher
+    except RuntimeError:  # it has no folder to write to
+        _announce_unsaved()
+        return dispatcher
 
 
 @cache
@@ -63,6 +64,17 @@ def _cache_class() -> Any:
     start_runtime = rtsys.initialize
     load = FunctionCache._load_overload
     compiler_digest = _digest_of_folder(Path(__file__).parent)  # its options and intrinsics
+    locators = FunctionCache._impl_class._locator_classes
+    as_told, beside_the_source, in_the_home = locators[:3]
+
+    class ReadOnly(beside_the_source):  # type: ignore[misc, valid-type]
+        """The last resort, since Numba's own locators refuse a folder that they cannot write."""
+
+        def ensure_cache_path(self) -> None:
+            pass
+
+    class EvenIfReadOnly(FunctionCache._impl_class):  # type: ignore[misc]
+        _locator_classes = (*locators, ReadOnly)
 
     class SealedFiles(IndexDataCacheFile):  # type: ignore[misc]
         """Machine code is run as it is found. So each file carries a digest of its code and of
@@ -82,27 +94,42 @@ def _cache_class() -> Any:
             return hashlib.sha256(origin.encode() + code).digest()
 
     class SourceKeyedCache(FunctionCache):  # type: ignore[misc]
+        _impl_class = EvenIfReadOnly
+
         def load_overload(self, signature: object, context: object) -> object:
             # Not before now, since a function may call one that is defined below it.
             stamp = compiler_digest + digest_of(self._py_func)
-            self._cache_file = SealedFiles(self._cache_path, self._impl.filename_base, stamp)
-            try:
-                # Numba's own method first imports its whole compiler, in a third of a second.
-                start_runtime(context)
-                overload = load(self, signature, context)
-            except Exception:  # a damaged file can fail in any way: start this cache again
-                overload = None
+            is_damaged = False
+            for folder in self._folders():
+                self._cache_file = SealedFiles(folder, self._impl.filename_base, stamp)
+                try:
+                    # Numba's own method first imports its whole compiler, in a third of a second.
+                    start_runtime(context)
+                    if (overload := load(self, signature, context)) is not None:
+                        return overload
+                except Exception:  # a damaged file can fail in any way
+                    is_damaged = folder == self._cache_path
+            if is_damaged:
                 with contextlib.suppress(OSError):
                     self.flush()
-            if overload is None:
-                module = self._py_func.__module__
-                _COMPILED.append(module)
-                _announce_compiling(_part_named(module))
-            return overload
+            module = self._py_func.__module__
+            _COMPILED.append(module)
+            can_save = not isinstance(self._impl.locator, ReadOnly)
+            _announce_compiling(_part_named(module), can_save)
+            return None
 
         def save_overload(self, signature: object, overload: object) -> None:
-            with contextlib.suppress(Exception):  # a full disk must not stop the game
+            try:
                 super().save_overload(signature, overload)
+            except Exception:  # a full disk must not stop the game
+                _announce_unsaved()
+
+        def _folders(self) -> list[str]:
+            """Where code may be. The one to save in comes last, so that its files stay in use."""
+            kinds = [as_told] if numba.config.CACHE_DIR else [beside_the_source, in_the_home]
+            source = inspect.getfile(self._py_func)
+            folders = [kind(self._py_func, source).get_cache_path() for kind in kinds]
+            return [*(each for each in folders if each != self._cache_path), self._cache_path]
 
     return SourceKeyedCache
 
@@ -123,5 +150,15 @@ def _part_named(module: str) -> str:
 
 
 @cache
-def _announce_compiling(part: str) -> None:
-    print(f"bj-env: compiling {part}; the code is kept for next time...", file=sys.stderr)
+def _announce_compiling(part: str, can_save: bool) -> None:
+    promise = "; the code is kept for next time" if can_save else ""
+    print(f"bj-env: compiling {part}{promise}...", file=sys.stderr)
+
+
+@cache
+def _announce_unsaved() -> None:
+    print(
+        "bj-env: the compiled code cannot be saved, so every run will compile it again. "
+        "Set NUMBA_CACHE_DIR to a folder that can be written and has room.",
+        file=sys.stderr,
+    )

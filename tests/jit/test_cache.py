@@ -49,6 +49,43 @@ def test_the_cache_notices_a_changed_callee_and_survives_damage(tmp_path):
     assert bet() == ("12", True)
 
 
+# Permissions would not stop root, so the process itself refuses to write under these folders.
+READ_ONLY = """
+import os, sys
+def refuse(event, arguments):
+    writes = event == "os.mkdir" or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR))
+    if writes and str(arguments[0]).startswith(tuple(sys.argv[1:])):
+        raise OSError(30, "Read-only file system")
+sys.addaudithook(refuse)
+from bj_env import Rules
+from bj_env.drivers import stepwise
+from bj_env.kernel import state
+print(stepwise.placeable_bet()(state.rules_record(Rules()), 4.0, 1200))
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_told", [False, True], ids=["beside the package", "NUMBA_CACHE_DIR"])
+def test_a_read_only_cache_is_loaded_and_the_lack_of_one_is_said_once(tmp_path, is_told):
+    package = tmp_path / "bj_env"
+    shutil.copytree(ROOT / "bj_env", package, ignore=shutil.ignore_patterns("__pycache__"))
+    home = str(tmp_path / "home")
+    cache = tmp_path / "cache" if is_told else package
+    environment = os.environ | {"HOME": home, "XDG_CACHE_HOME": home}
+    environment["NUMBA_CACHE_DIR"] = str(cache) if is_told else ""
+
+    def said(*read_only):
+        done = run(sys.executable, "-c", READ_ONLY, *read_only, cwd=tmp_path, env=environment)
+        assert done.stdout == "4\n"
+        return done.stderr
+
+    unsaved = said(tmp_path)
+    assert unsaved.count("Set NUMBA_CACHE_DIR") == 1
+    assert "kept" not in unsaved
+    assert said() == "bj-env: compiling the table; the code is kept for next time...\n"
+    assert said(tmp_path) == said(cache) == ""
+
+
 @pytest.mark.slow
 def test_envs_of_different_kinds_keep_their_code_side_by_side():
     program = (
