@@ -19,6 +19,7 @@ from bj_env.errors import InputError, NoModelError
 from bj_env.game.views import View
 from bj_env.jit.arrays import OwnsItsArrays
 from bj_env.kernel.state import Records
+from bj_env.observations.copying import CopiedWithoutCaches
 from bj_env.observations.markov import BankrollState, MarkovObserver, RoundState
 from bj_env.observations.observers import Observer
 from bj_env.observations.settings import fields_of
@@ -30,7 +31,7 @@ from bj_env.solver.textbook_model import textbook_first_states, textbook_transit
 from bj_env.text.parsing import name_key, parse_choice
 
 
-class BaseEnv(OwnsItsArrays):
+class BaseEnv(OwnsItsArrays, CopiedWithoutCaches):
     name: ClassVar[str]  # of its settings
     _layouts: ClassVar = {"_envs": ENV}
     _observer: Observer
@@ -86,7 +87,7 @@ class BaseEnv(OwnsItsArrays):
         """The model: `P[state][action]` lists (probability, next state, mean reward, terminated).
 
         It has every state and every action, as in Gymnasium's FrozenLake. An illegal action does
-        what its fallback does.
+        what its fallback does. An ending leads to a state that stays put and pays nothing.
 
         Raises:
             NoModelError: The observation is not `markov`, or the model would be too large.
@@ -126,9 +127,7 @@ class BaseEnv(OwnsItsArrays):
 
     def _copy_to_grade(self) -> Self:
         """It is silent and forgiving, and has no exploring starts."""
-        shared = [vars(self).get("P")]
-        if self._task.is_graded:
-            shared += [self._task, self._observer]
+        shared = [self._task, self._observer] if self._task.is_graded else []
         twin = copy.deepcopy(self, {id(each): each for each in shared})
         twin._task.start_grading()
         twin._envs["episode"]["exploring_starts"] = 0

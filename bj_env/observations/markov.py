@@ -1,5 +1,6 @@
 """The `markov` observation: the number of a state in the game's whole model."""
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -96,7 +97,10 @@ class MarkovRoundObserver(MarkovObserver):
     def __init__(self, rules: Rules, settings: EnvSettings, shows_cards: bool) -> None:
         super().__init__(rules, settings, shows_cards=bool(rules.charlie))
         self.action_count = 2 if self.name == "classic" else MOVES
-        self._keys = self.model.keys
+
+    @cached_property
+    def _keys(self) -> Ints:
+        return self.model.keys
 
     @property
     def model(self) -> RoundModel:

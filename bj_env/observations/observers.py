@@ -22,6 +22,7 @@ from bj_env.drivers.episodes import (
 from bj_env.errors import InputError
 from bj_env.kernel.state import BOTTOMLESS, CHIP, Records, in_hundredths
 from bj_env.observations import layout
+from bj_env.observations.copying import CopiedWithoutCaches
 from bj_env.observations.filling import (
     HAND_ROWS,
     MASK_ROWS,
@@ -71,7 +72,7 @@ def one_by_one(observations: Any) -> Iterable[Any]:
     return singles
 
 
-class Observer:
+class Observer(CopiedWithoutCaches):
     """The Round env's observations, and what the others share with them."""
 
     episode_kind = ROUND_EPISODE

@@ -1,6 +1,8 @@
 """The model of Classic whose states are Blackjack-v1's tuples.
 
 A dealt blackjack looks like any soft 21, but may pay more, so its state is (21, up, 2).
+A bust leads to the tuple that the env shows. After a stick the env shows the hand that stuck, which
+is a live state, so sticking leads to (0, 0, 0).
 """
 
 from collections import defaultdict
@@ -17,13 +19,16 @@ Transitions = dict[State, dict[int, list[Transition]]]
 _BLACKJACK = 2  # in place of the usable ace's 1
 _PROBABILITIES = {value: count / 52 for value, count in zip(VALUES, ONE_DECK, strict=True)}
 _HANDS = [*product(range(4, 22), [0]), *product(range(12, 22), [1]), (21, _BLACKJACK)]
+_STUCK = (0, 0, 0)
+_ENDS = [*product(range(22, 32), VALUES, [0]), _STUCK]
 
 
 def textbook_transitions(rules: Rules) -> Transitions:
-    """A transition that ends the episode leads back to its own state."""
+    """An ending leads to a state that stays put and pays nothing. Those states come last."""
     dealers = {up: dealer_probabilities(up, rules) for up in VALUES}
     states = [(total, up, ace) for total, ace in _HANDS for up in VALUES]
-    return {state: {0: _stick(state, dealers[state[1]], rules), 1: _hit(state)} for state in states}
+    live = {state: {0: _stick(state, dealers[state[1]], rules), 1: _hit(state)} for state in states}
+    return live | {end: {action: [(1.0, end, 0.0, True)] for action in (0, 1)} for end in _ENDS}
 
 
 def textbook_first_states() -> dict[State, float]:
@@ -34,7 +39,7 @@ def textbook_first_states() -> dict[State, float]:
         probabilities[total, up, ace] += (
             _PROBABILITIES[first] * _PROBABILITIES[up] * _PROBABILITIES[second]
         )
-    return probabilities
+    return probabilities | dict.fromkeys(_ENDS, 0.0)
 
 
 def _stick(state: State, dealer: dict[int | str, float], rules: Rules) -> list[Transition]:
@@ -48,7 +53,9 @@ def _stick(state: State, dealer: dict[int | str, float], rules: Rules) -> list[T
             reward = rules.blackjack_payout if wins else 0.0
         rewards[reward] += probability
     return [
-        (probability, state, reward, True) for reward, probability in rewards.items() if probability
+        (probability, _STUCK, reward, True)
+        for reward, probability in rewards.items()
+        if probability
     ]
 
 
@@ -58,7 +65,6 @@ def _hit(state: State) -> list[Transition]:
     outcomes: dict[tuple[State, float, bool], float] = defaultdict(float)
     for card, probability in _PROBABILITIES.items():
         after, soft = hand_total([*held, card])
-        outcomes[(state, -1.0, True) if after > 21 else ((after, up, int(soft)), 0.0, False)] += (
-            probability
-        )
+        is_bust = after > 21
+        outcomes[(after, up, int(soft)), -1.0 if is_bust else 0.0, is_bust] += probability
     return [(probability, *outcome) for outcome, probability in outcomes.items()]

@@ -78,9 +78,7 @@ def test_value_iteration_on_the_model_gives_the_solvers_values(flags):
     value = dict.fromkeys(env.P, 0.0)
     for _ in range(20):
         q = {
-            state: [
-                sum(p * (r + (not end) * value[to]) for p, to, r, end in each[a]) for a in (0, 1)
-            ]
+            state: [sum(p * (r + value[to]) for p, to, r, _ in each[a]) for a in (0, 1)]
             for state, each in env.P.items()
         }
         value = {state: max(pair) for state, pair in q.items()}
@@ -89,15 +87,28 @@ def test_value_iteration_on_the_model_gives_the_solvers_values(flags):
     for state, exact in evaluate(stick_on(17), env).optimal_q.items():
         if state[::2] != (21, 1):
             assert q[state] == pytest.approx(exact.tolist(), abs=1e-12)
+    assert evaluate(q, env).regret == pytest.approx(0, abs=1e-12)
+
+
+def test_a_hit_leads_where_the_model_says():
+    env = gym.make(CLASSIC)
+    env.reset(seed=0)
+    seen = set()
+    for _ in range(300):
+        env.reset(options={"state": (16, 10, 0)})
+        seen.add(env.step(1)[:3])
+    assert seen == {transition[1:] for transition in env.P[16, 10, 0][1]}
 
 
 def test_an_episode_can_start_in_any_state():
     env = gym.make(CLASSIC, answer_key=True)
-    for state, outcomes in env.P.items():
+    live = {state: outcomes for state, outcomes in env.P.items() if 4 <= state[0] <= 21}
+    assert len(live) == 290
+    for state, outcomes in live.items():
         obs, info = env.reset(options={"state": state})
         assert obs == (*state[:2], min(state[2], 1))
         assert info["action_values"][0] == pytest.approx(sum(p * r for p, _, r, _ in outcomes[0]))
-    for wrong in ((11, 2, 1), (22, 2, 0), (13, 0, 0), 13):
+    for wrong in ((11, 2, 1), (22, 2, 0), (0, 0, 0), (13, 0, 0), 13):
         with pytest.raises(InputError, match="not a state"):
             env.reset(options={"state": wrong})
 

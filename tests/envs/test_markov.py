@@ -1,5 +1,7 @@
 """The `markov` observation, its model `P`, and starting in any state."""
 
+import copy
+import pickle
 from collections import Counter, defaultdict
 
 import gymnasium as gym
@@ -104,6 +106,60 @@ def test_p_has_the_form_of_a_toy_text_env(env):
     assert env.initial_state_distrib.shape == (len(env.P),)
     assert env.initial_state_distrib.sum() == pytest.approx(1)
     assert env.initial_state_distrib[env.reset(seed=1)[0]] > 0
+
+
+SMALL_ROUND = {"rules": INFINITE | {"max_hands": 2}, "observation": "markov"}
+WITH_A_MODEL = {
+    "tuples": lambda: gym.make(CLASSIC),
+    "natural tuples": lambda: gym.make(CLASSIC, sab=False, natural=True),
+    "vector of tuples": lambda: gym.make_vec(CLASSIC, 2),
+    "classic": lambda: gym.make(CLASSIC, observation="markov"),
+    "round": lambda: gym.make(ROUND, **SMALL_ROUND),
+    "luck-free vector": lambda: gym.make_vec(ROUND, 2, reward="luck-free", **SMALL_ROUND),
+    "goal": lambda: bankroll(observation="markov", max_rounds=3),
+    "log": lambda: bankroll(observation="markov", max_rounds=3, goal=None, reward="log"),
+}
+
+
+@pytest.mark.parametrize("name", WITH_A_MODEL)
+def test_an_ending_leads_to_a_state_that_stays_put_and_pays_nothing(name):
+    P = WITH_A_MODEL[name]().unwrapped.P
+    steps = {each[1::2] for actions in P.values() for own in actions.values() for each in own}
+    ends = {state for state, is_over in steps if is_over}
+    assert ends
+    assert ends.isdisjoint(state for state, is_over in steps if not is_over)
+    for end in ends:
+        assert all(own == [(1.0, end, 0.0, True)] for own in P[end].values())
+
+
+@pytest.mark.parametrize("name", ["tuples", "classic"])
+def test_a_sweep_that_ignores_terminated_finds_classics_value(name):
+    env = WITH_A_MODEL[name]().unwrapped
+    P = env.P
+    v = dict.fromkeys(P, 0.0)
+    for _ in range(30):
+        v = {s: max(sum(p * (r + v[t]) for p, t, r, _ in P[s][a]) for a in P[s]) for s in P}
+    assert sum(env.initial_state_distrib[s] * v[s] for s in P) == pytest.approx(-0.043113, abs=1e-6)
+
+
+@pytest.mark.parametrize("name", WITH_A_MODEL)
+def test_copies_and_pickles_carry_no_model(name):
+    env = WITH_A_MODEL[name]().unwrapped
+    before = len(pickle.dumps(env))
+    assert len(env.P) == len(env.initial_state_distrib)
+    assert len(pickle.dumps(env)) == before
+    for twin in (copy.copy(env), copy.deepcopy(env), pickle.loads(pickle.dumps(env))):
+        assert vars(twin).keys().isdisjoint({"P", "initial_state_distrib"})
+    assert twin.P == env.P
+
+
+def test_a_markov_env_pickles_as_small_as_a_discrete_one_and_plays_on():
+    env = gym.make(ROUND, rules=INFINITE, observation="markov").unwrapped
+    discrete = gym.make(ROUND, rules=INFINITE, observation="discrete").unwrapped
+    env.reset(seed=0)
+    discrete.reset(seed=0)
+    assert len(pickle.dumps(env)) < len(pickle.dumps(discrete)) + 1_000
+    assert pickle.loads(pickle.dumps(env)).reset()[0] == env.reset()[0]
 
 
 @pytest.mark.parametrize("flags", [{}, {"sab": False, "natural": True}])
