@@ -22,6 +22,7 @@ StrPath = str | os.PathLike[str]
 
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _TAIL_BYTES = 1 << 24  # more than one write, all of which a power cut may turn into zeros
+_DRAFT_DIGITS = 16
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -132,19 +133,19 @@ def check_distinct(*outputs: StrPath | None, inputs: Iterable[StrPath] = ()) -> 
     """Fail if one of a command's outputs would land on another, or on a file that it reads."""
     named = [output for output in outputs if output]
     for one, other in itertools.permutations(named, 2):
-        if _is_same_file(one, other):
+        if is_same_file(one, other):
             raise FileError(
                 f"Two outputs have the same name or are one file: {one} and {other}. "
                 "Give each a file of its own."
             )
-        if any(_is_same_file(one, folder) for folder in Path(os.path.realpath(other)).parents):
+        if any(is_same_file(one, folder) for folder in Path(os.path.realpath(other)).parents):
             raise FileError(f"{one} is the folder for {other}. Name a file to write.")
     for output, read in itertools.product(named, inputs):
-        if exists(read) and _is_same_file(output, read):
+        if exists(read) and is_same_file(output, read):
             raise FileError(f"{output} is also an input, and would be lost. Choose another name.")
 
 
-def _is_same_file(one: StrPath, other: StrPath) -> bool:
+def is_same_file(one: StrPath, other: StrPath) -> bool:
     if exists(one) and exists(other):
         return Path(one).samefile(other)
     names = (os.path.realpath(path) for path in (one, other))
@@ -156,7 +157,7 @@ def write_atomically(path: StrPath, content: bytes | str, *, overwrite: bool) ->
     """Write all of `content` or nothing: an old file stays whole until the new one is."""
     check_writable(path, overwrite=overwrite)
     target = Path(path).resolve()
-    draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
+    draft = _draft_of(target)
     with explained("write", path):
         try:
             with draft.open("xb") as file:
@@ -166,6 +167,28 @@ def write_atomically(path: StrPath, content: bytes | str, *, overwrite: bool) ->
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def link_atomically(path: Path, source: Path) -> None:
+    """Make `path` a second name of the file `source`. An old file stays until then."""
+    if is_same_file(path, source):
+        return
+    draft = _draft_of(path)
+    with explained("write", path):
+        try:
+            draft.hardlink_to(source)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def _draft_of(target: Path) -> Path:
+    return target.with_name(f".{secrets.token_hex(_DRAFT_DIGITS // 2)}.tmp")
+
+
+def drafts_in(folder: Path) -> list[Path]:
+    """What writes that were killed have left there."""
+    return list(folder.glob(f".{'[0-9a-f]' * _DRAFT_DIGITS}.tmp"))
 
 
 def append_together(additions: dict[Path, bytes]) -> None:
@@ -184,11 +207,11 @@ def append_together(additions: dict[Path, bytes]) -> None:
 
 
 @contextmanager
-def locked(lock_path: Path, refusal: str) -> Iterator[None]:
+def locked(lock_path: Path, refusal: str, *, wait_seconds: float = 0) -> Iterator[None]:
     """Keep other programs out, or refuse. The system frees the lock if this process is killed."""
     import filelock
 
-    lock = filelock.FileLock(lock_path, timeout=0)
+    lock = filelock.FileLock(lock_path, timeout=wait_seconds)
     with explained("write", lock_path.parent):
         try:
             lock.acquire()

@@ -28,6 +28,7 @@ from bj_env.rules import Rules
 from bj_env.rules.actions import Action, Phase
 from bj_env.simulation.logs import GameLog
 from bj_env.table import Agent, CardDealt, Event, Shuffled, Table, View
+from bj_env.text.files import is_same_file
 from bj_env.text.output import counted, signed
 from bj_env.text.parsing import parse_number, parse_whole
 
@@ -125,12 +126,17 @@ class Game:
         self.quizzes = Score()
         self.mistakes: list[Mistake] = []
         self.recorded: list[RecordedRound] = []
-        self.is_kept = False  # as the last game, for a review
-        self._lines: list[str] = []
+        self._kept_in = setup.progress.new_game() if setup.progress else None
         self._shoe_score = Scorecard()
         self._shoe_rounds = 0
         self._shoes = 0
         self._open_betting()
+
+    @property
+    def is_kept(self) -> bool:
+        """As the last game, for a review."""
+        progress = self.setup.progress
+        return bool(progress and self._kept_in and is_same_file(self._kept_in, progress.last_game))
 
     @property
     def hand_to_bet(self) -> int:
@@ -355,9 +361,8 @@ class Game:
         self.recorded.append(recorded)
         if setup.on_round is not None:
             setup.on_round(recorded)
-        if setup.progress is not None:
-            self._lines.append(recorded.as_line())
-            self.is_kept = setup.progress.keep_game(self._lines)
+        if setup.progress is not None and self._kept_in is not None:
+            setup.progress.keep_round(self._kept_in, recorded)
             for decision in self._decisions if len(setup.people) == 1 else ():
                 setup.progress.note("table", decision.is_right, Lesson.of(decision.advice))
 

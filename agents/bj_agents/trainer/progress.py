@@ -1,13 +1,16 @@
 """A person's practice, kept in their data folder: a line of JSON for each answer.
 
 Lines are only ever appended, each in one write, so a crash or a second game loses none of them.
+Games are kept beside it in the same way. Nothing is written twice, so what is erased stays erased.
 """
 
 import datetime
 import json
+import secrets
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +18,7 @@ from typing import Any, NamedTuple
 import platformdirs
 
 from bj_agents.trainer.lessons import SOME_COUNT, Lesson, Repeats
+from bj_agents.trainer.recording import RecordedRound
 from bj_agents.trainer.scorecard import Score
 from bj_env import limits
 from bj_env.errors import FileError
@@ -22,12 +26,20 @@ from bj_env.rules import Rules
 from bj_env.rules.actions import as_action
 from bj_env.rules.cards import parse_values
 from bj_env.rules.decisions import STATES
-from bj_env.text.files import explained, read_journal, write_atomically
+from bj_env.text.files import (
+    append_together,
+    drafts_in,
+    explained,
+    link_atomically,
+    locked,
+    read_journal,
+)
 from bj_env.text.output import printable
 from bj_env.text.parsing import parse_whole
 from bj_env.text.settings import check_version, split_assignment
 
 VERSION = 2
+_WAIT_SECONDS = 5  # for another game, which holds the folder for just one write
 
 
 class Answer(NamedTuple):
@@ -40,41 +52,49 @@ class Answer(NamedTuple):
 class Progress:
     def __init__(self, folder: Path | None = None) -> None:
         folder = folder or platformdirs.user_data_path("bj-env", appauthor=False)
+        self._folder = folder
         self.path = folder / "progress.jsonl"
         self._off_mark = folder / "progress-off"
         self.last_game = folder / "last-game.jsonl"
-        self.games = folder / "games"  # from browsers, of which several may play at once
+        self.games = folder / "games"  # a file for each, since several may be played at once
 
     @property
     def is_on(self) -> bool:
         return not self._off_mark.exists()
 
     def switch(self, *, on: bool) -> None:
-        with explained("write", self._off_mark):
-            self._off_mark.parent.mkdir(parents=True, exist_ok=True)
+        with self._held(), explained("write", self._off_mark):
             if on:
                 self._off_mark.unlink(missing_ok=True)
             else:
                 self._off_mark.touch()
 
     def erase(self) -> None:
-        with explained("erase", self.path):
-            self.path.unlink(missing_ok=True)
-            for game in (self.last_game, *self.games.glob("*.jsonl")):
-                game.unlink(missing_ok=True)
+        if not self._folder.is_dir():
+            return
+        with self._held(), explained("erase", self.path):
+            games = self.last_game, *self.games.glob("*.jsonl")
+            for path in (self.path, *games, *drafts_in(self._folder)):
+                path.unlink(missing_ok=True)
 
-    def keep_game(self, lines: Iterable[str]) -> bool:
-        """In place of the last one. As with `note`, a failure is only a warning."""
-        try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(self.last_game, "".join(lines), overwrite=True)
-        except (OSError, FileError) as error:
-            warnings.warn(f"Cannot keep this game: {error}", stacklevel=1)
-            return False
-        return True
+    def new_game(self) -> Path:
+        """The file for a game's rounds. It is made when the first is kept."""
+        return (
+            self.games / f"{datetime.datetime.now():%Y-%m-%d-%H%M%S}-{secrets.token_hex(4)}.jsonl"
+        )
+
+    def keep_round(self, game: Path, played: RecordedRound) -> None:
+        """Add it to that `game`, which becomes the last game."""
+
+        def write() -> None:
+            self.games.mkdir(exist_ok=True)
+            append_together({game: played.as_line().encode()})
+            # With a copy, games that take turns would write all their rounds again each time.
+            link_atomically(self.last_game, game)
+
+        self._keep("this game", write)
 
     def note(self, drill: str, right: bool, lesson: Lesson | None = None) -> None:
-        """A folder that cannot be written gets a warning, and never stops the game."""
         written: dict[str, object] = {"version": VERSION, "day": datetime.date.today().isoformat()}
         written |= {"drill": drill, "cell": lesson.cell if lesson else "", "right": bool(right)}
         if lesson is not None and lesson.rules is not None:
@@ -88,12 +108,24 @@ class Progress:
             }
         # The line end comes first, so that a line torn by a crash cannot spoil this one.
         line = "\n" + json.dumps(written)
+        self._keep("your progress", lambda: append_together({self.path: line.encode()}))
+
+    def _keep(self, what: str, write: Callable[[], None]) -> None:
+        """Unless it is off. A folder that cannot be written gets a warning, and stops no game."""
         try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            with self.path.open("ab", buffering=0) as file:
-                file.write(line.encode())
-        except OSError as error:
-            warnings.warn(f"Cannot keep your progress in {self.path}: {error}.", stacklevel=1)
+            if self.is_on:
+                with self._held():
+                    if self.is_on:  # it may have been switched off during the wait
+                        write()
+        except (OSError, FileError) as error:
+            warnings.warn(f"Cannot keep {what}: {error}", stacklevel=1)
+
+    def _held(self) -> AbstractContextManager[None]:
+        """So that no write is under way once `switch` or `erase` has returned."""
+        with explained("write", self._folder):
+            self._folder.mkdir(parents=True, exist_ok=True)
+        refusal = f"Another game is holding {self._folder}. End it, and try again."
+        return locked(self._folder / ".progress.lock", refusal, wait_seconds=_WAIT_SECONDS)
 
     def answers(self) -> Iterator[Answer]:
         if not self.path.is_file():

@@ -1,9 +1,6 @@
 """One of the owner's browsers: its rules, its game, its drill, and the agent that it watches."""
 
-import datetime
-import secrets
 import warnings
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -16,7 +13,7 @@ from bj_agents.trainer.count_drills import COUNT_DRILLS, PICTURE_DRILLS, CountDr
 from bj_agents.trainer.drills import HAND_DRILLS, CellDrill, HandDrill, ReviewDrill
 from bj_agents.trainer.game import COUNTING, Game, Setup, Step, seated_by_plan
 from bj_agents.trainer.progress import Progress
-from bj_agents.trainer.recording import RecordedRound, Recorder, read_recording
+from bj_agents.trainer.recording import read_recording
 from bj_agents.trainer.review import Mistake
 from bj_agents.trainer.watching import Watching
 from bj_agents.web import answer_key, states
@@ -52,31 +49,16 @@ class House:
         return load_rules(self._remembered) if exists(self._remembered) else Rules()
 
     def remember(self, rules: Rules) -> None:
-        _or_warn(
-            self._remembered,
-            lambda: write_atomically(self._remembered, rules_as_toml(rules), overwrite=True),
-        )
-
-    def keeper_of_a_game(self, rules: Rules) -> Callable[[RecordedRound], None] | None:
-        """Each game has a file of its own, since several browsers may play at once."""
-        if self.progress is None:
-            return None
-        name = f"{datetime.datetime.now():%Y-%m-%d-%H%M%S}-{secrets.token_hex(2)}.jsonl"
-        path = self.progress.games / name
-        return lambda played: _or_warn(path, lambda: Recorder(path, rules).write(played))
+        """A folder that cannot be written never stops a game."""
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            write_atomically(self._remembered, rules_as_toml(rules), overwrite=True)
+        except (OSError, FileError) as error:
+            warnings.warn(f"Cannot keep {self._remembered}: {error}", stacklevel=1)
 
     @property
     def _remembered(self) -> Path:
         return self.folder / "web-rules.toml"
-
-
-def _or_warn(path: Path, write: Callable[[], object]) -> None:
-    """A folder that cannot be written never stops a game."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write()
-    except (OSError, FileError) as error:
-        warnings.warn(f"Cannot keep {path}: {error}", stacklevel=1)
 
 
 @lru_cache(maxsize=32)
@@ -231,7 +213,6 @@ class Owner:
             company=[(str(name), house.roster.player(name, rules)) for name in company],
             rounds=limits.WEB_ROUNDS,
             counting=counting,
-            on_round=house.keeper_of_a_game(rules),
             progress=house.progress,
         )
         return seated_by_plan(setup, self._plan) if self._plan else setup
@@ -251,7 +232,7 @@ class Owner:
             "kind": "menu",
             "days": days[-10:],
             "missed": missed,
-            "isKept": progress is not None,
+            "isKept": progress is not None and progress.is_on,
             **self._choices(),
         }
 

@@ -160,6 +160,22 @@ def test_the_last_game_is_reviewed_and_agrees_with_the_progress(start, bj):
 
 
 @pytest.mark.slow
+def test_erase_and_off_hold_at_once_for_a_running_game(start, bj):
+    game = start("--bet", "10", "--coach", "off", "--cards", "2 9 3 K " * 3)
+    game.press("", "[h] hit")
+    game.press("s", "to go on")
+    bj("progress --erase")
+    game.press(" ", "[h] hit")
+    game.press("s", "to go on")
+    assert bj("review --json").json["rounds"] == 1
+    bj("progress --off --erase")
+    game.press(" ", "[h] hit")
+    game.press("s", "to go on")
+    assert "bj review" not in game.press("q", "Right decisions")
+    assert not list(Progress().path.parent.rglob("*.jsonl"))
+
+
+@pytest.mark.slow
 def test_a_key_sequence_makes_no_move(start):
     game = start("--bet", "10", "--coach", "off", "--cards", "5 6 6 9")
     game.press("", "[d] double")

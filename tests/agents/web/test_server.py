@@ -268,6 +268,28 @@ def test_finished_rounds_survive_a_kill_and_progress_is_the_terminals(tmp_path, 
     assert "hard 5 v 9" in bj("progress").out
 
 
+def test_erase_and_off_hold_at_once_for_a_running_server(tmp_path, bj, monkeypatch):
+    def play_a_round():
+        owner.do("bet", 10)
+        owner.do("move", "stand")
+        owner.do("go-on")
+
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    with serving(tmp_path, "--cards", "2 9 3 K " * 4) as served:
+        owner = served.owner()
+        owner.do("sit", coach="off")
+        play_a_round()
+        play_a_round()
+        bj("progress --erase")
+        play_a_round()
+        assert bj("review --json").json["rounds"] == 1
+        assert bj("progress --json").json["days"][0]["asked"] == 1
+        bj("progress --off --erase")
+        play_a_round()
+        assert not owner.ask("/api/drill")["isKept"]
+    assert not list(tmp_path.rglob("*.jsonl"))
+
+
 def test_a_challenge_of_version_1_goes_on(tmp_path):
     shutil.copytree(FORMATS / "challenge_v1", tmp_path / "bj-env" / "challenges" / "first")
     with serving(tmp_path) as served:
