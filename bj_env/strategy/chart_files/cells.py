@@ -3,16 +3,19 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
+from itertools import permutations
 from typing import NamedTuple
 
 from bj_env import limits
 from bj_env.errors import FileError
 from bj_env.rules.decisions import ROW_IS_SOFT, ROW_PAIR, ROW_TOTAL
 from bj_env.strategy.chart import SPLIT_IF_DOUBLING_AFTER
-from bj_env.strategy.labels import PAIR, SOFT, clean, hand_rows, take_kind
+from bj_env.strategy.labels import PAIR, SOFT, clean, hand_rows, take_kind, up_card
 from bj_env.text.files import StrPath
 from bj_env.text.output import quoted
 from bj_env.text.sheets import FEWEST_CELLS, Extent, find_table, is_figure
+
+_MOST_LABELS = 6  # before a line's move: its number, hand, dealer's card and flags
 
 
 class Cell(NamedTuple):
@@ -89,14 +92,37 @@ def extent_of(sheet: Sheet) -> Extent:
     found = find_table(lines)
     start = bisect_left(places, found.lines.start)
     stop = bisect_left(places, found.lines.stop)
+    while start > 0 and _is_pair_without_a_move(sheet[start - 1], found.columns):
+        start -= 1
+    while stop < len(sheet) and _is_pair_without_a_move(sheet[stop], found.columns):
+        stop += 1
     return Extent(range(start, stop), found.columns)
+
+
+def _is_pair_without_a_move(line: list[Cell], columns: list[int]) -> bool:
+    """With one cell to a line, such a line has the shape of a note, but is the table's."""
+    texts = [line[column].text for column in columns if line[column].text]
+    if len(texts) > _MOST_LABELS or any(read_code(text) and not is_figure(text) for text in texts):
+        return False
+    return any(hand_rows(hand, PAIR) and up_card(up) for hand, up in permutations(texts, 2))
 
 
 def table_in(sheet: Sheet) -> Sheet:
     """A sheet of one table, without what lies round that, or a heading within it."""
     extent = extent_of(sheet)
-    lines = ([sheet[number][column] for column in extent.columns] for number in extent.lines)
-    return [line for line in lines if sum(bool(cell.text) for cell in line) >= FEWEST_CELLS]
+    return [
+        [line[column] for column in extent.columns]
+        for line in sheet[extent.lines.start : extent.lines.stop]
+        if sum(bool(line[column].text) for column in extent.columns) >= FEWEST_CELLS
+        or _is_pair_without_a_move(line, extent.columns)
+    ]
+
+
+def names_a_pair(label: str, kind: str | None) -> bool:
+    if kind == PAIR and label.isdecimal():  # its card or its total
+        return True
+    rows = hand_rows(label, kind)
+    return bool(rows and ROW_PAIR[rows].all())
 
 
 def unclear_hand(label: Cell, kind: str | None) -> FileError:

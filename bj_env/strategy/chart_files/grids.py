@@ -17,6 +17,7 @@ from bj_env.strategy.chart_files.cells import (
     are_figures,
     extent_of,
     label_reader,
+    names_a_pair,
     read_code,
     unclear_hand,
 )
@@ -70,6 +71,10 @@ def leaning(sheet: Sheet) -> int:
         sum(len(_blocks_of_header(line)) for line in s) for s in (_turned(sheet), sheet)
     )
     return down - across
+
+
+def has_grid_header(sheet: Sheet) -> bool:
+    return any(map(_blocks_of_header, (*sheet, *_turned(sheet))))
 
 
 def _turned(sheet: Sheet) -> Sheet:
@@ -151,13 +156,17 @@ def _rows(sheet: Sheet, first_kind: str | None) -> Iterator[_Row]:
         for number, block in enumerate(blocks or [_Block(range(len(line)), {})]):
             filled = [line[column] for column in block.ups if line[column].text]
             labels = [line[column] for column in block.labels if line[column].text]
-            is_title = len(filled) <= 2 and not any(hand_rows(cell.text) for cell in labels)
+            is_pair = any(names_a_pair(c.text, kinds.get(number, first_kind)) for c in labels)
+            is_hand = is_pair or any(hand_rows(cell.text) for cell in labels)
+            is_title = len(filled) <= 2 and not is_hand
             opening = next((cell.text for cell in labels + filled), "")
             is_legend = is_title and len(opening) <= 3 and read_code(opening) is not None
             for cell in [] if is_legend else labels + filled * is_title:
                 kinds[number] = heading_kind(cell.text) or kinds.get(number, first_kind)
-            if filled and not headed and not is_legend:
-                kind = kinds.get(number, first_kind)
+            kind = kinds.get(number, first_kind)
+            is_whole = bool(block.ups) and not any(line[column].is_missing for column in block.ups)
+            never_splits = is_whole and any(names_a_pair(cell.text, kind) for cell in labels)
+            if (filled or never_splits) and not headed and not is_legend:
                 yield _Row(line, block, kind, headers, is_last=block is blocks[-1])
 
 

@@ -13,6 +13,7 @@ from bj_env.strategy.chart_files.cells import (
     Entry,
     Sheet,
     label_reader,
+    names_a_pair,
     read_code,
     unclear_hand,
 )
@@ -191,12 +192,14 @@ def _columns(lines: Sheet) -> _Columns | None:
     free = list(range(len(lines[0])))
     names = [clean(cell.text) for cell in header]
 
-    def holding(fits: Callable[[str], object], least_variety: int) -> list[int]:
-        texts = {column: [line[column].text for line in body] for column in free}
+    def holding(
+        fits: Callable[[str], object], least_variety: int, lines: Sheet = body
+    ) -> list[int]:
+        texts = {column: [line[column].text for line in lines] for column in free}
         return [
             column
             for column in free
-            if sum(fits(text) is not None for text in texts[column]) > 0.9 * len(body)
+            if sum(fits(text) is not None for text in texts[column]) > 0.9 * len(lines)
             and len(set(texts[column])) >= least_variety
         ]
 
@@ -221,9 +224,15 @@ def _columns(lines: Sheet) -> _Columns | None:
     hand = rank if hand is None else hand
     if up is None or hand is None or not free:
         return None
-    # With no column of known codes, the last one's unknown codes are reported later.
-    moves = holding(read_code, 3) or holding(read_code, 1)
-    moves = moves or named(_is_move_name)[:1] or free[-1:]
+    marks_pairs = kind is not None and any(heading_kind(line[kind].text) == PAIR for line in body)
+    # A pair's move may be empty, so the other hands show which column holds the moves.
+    hands_only = _Columns(hand, up, 0, kind, rank, marks_pairs)
+    totals = [line for line in body if not names_a_pair(*hands_only.label(line, None))]
+    # With no column of known codes, the named one's unknown codes are reported later.
+    moves = holding(read_code, 3) or holding(read_code, 3, totals) or holding(read_code, 1)
+    moves = moves or named(_is_move_name)[:1]
+    if not moves:
+        return None
     chosen = [column for column in moves if _is_move_name(names[column])]
     chosen = chosen or [i for i in moves if not all(is_figure(line[i].text) for line in body)]
     if len(moves) > 1 and len(chosen) != 1:
@@ -231,7 +240,6 @@ def _columns(lines: Sheet) -> _Columns | None:
             f"columns {header[moves[0]].column} and {header[moves[1]].column} could each hold the "
             "moves. Name the right one 'action'. If they hold values, name each for its move."
         )
-    marks_pairs = kind is not None and any(heading_kind(line[kind].text) == PAIR for line in body)
     return _Columns(hand, up, (chosen or moves)[0], kind, rank, marks_pairs)
 
 

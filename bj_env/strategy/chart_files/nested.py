@@ -17,7 +17,7 @@ from bj_env.strategy.chart_files.lists import (
     valued_cell,
     valued_move,
 )
-from bj_env.strategy.labels import hand_rows, kind_in_name, up_card
+from bj_env.strategy.labels import PAIR, hand_rows, kind_in_name, up_card
 from bj_env.text.files import StrPath
 from bj_env.text.output import quoted
 from bj_env.text.sheets import is_figure
@@ -141,7 +141,8 @@ def _is_one_decision(node: dict[str, Any]) -> bool:
 
 def _is_key_to_codes(node: Any) -> bool:
     is_named = isinstance(node, dict) and names_values(node) and not MOVE_NAMES & node.keys()
-    return is_named and not any(is_figure(_text(value)) for value in node.values())
+    texts = list(map(_text, node.values())) if is_named else []
+    return any(texts) and not any(map(is_figure, texts))
 
 
 def _with_axes(node: Any, dealer: Any) -> Any:
@@ -193,7 +194,7 @@ def _cells(
             yield keys, valued_cell((valued_move(name), cell(v)) for name, v in leaf.items())
     elif not isinstance(leaf, list):
         yield keys, cell(leaf)
-    elif len(leaf) >= len(VALUES) and all(read_code(_text(item)) for item in leaf):
+    elif _is_row_of_moves(keys, leaf):
         above = (keys[:depth] for depth in reversed(range(len(keys))))
         ups = next((headers[parent] for parent in above if parent in headers), [])
         if len(ups) != len(leaf):
@@ -204,6 +205,13 @@ def _cells(
         yield from (((*keys, _text(up)), cell(move)) for up, move in zip(ups, leaf, strict=True))
     elif not _is_header(leaf):
         yield keys, cell(", ".join(map(_text, leaf)))
+
+
+def _is_row_of_moves(keys: Keys, items: list[Any]) -> bool:
+    """Some of a pair's may be empty, or all."""
+    texts = [text for text in map(_text, items) if text]
+    may_be_pair = any(hand_rows(key, PAIR) for key in keys[-1:])
+    return len(items) >= len(VALUES) and all(map(read_code, texts)) and (bool(texts) or may_be_pair)
 
 
 def _grid(grid: dict[str, dict[str, Cell]], path: StrPath) -> list[list[Cell]]:

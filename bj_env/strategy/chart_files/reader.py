@@ -1,7 +1,7 @@
 """Reads a chart file. Where a reading would be a guess, it refuses."""
 
-import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from bj_env.errors import FileError
 from bj_env.rules import Rules
@@ -23,7 +23,12 @@ from bj_env.strategy.chart_files.cells import (
     with_fallback,
 )
 from bj_env.strategy.chart_files.columns import with_plain_columns
-from bj_env.strategy.chart_files.grids import grid_entries, leaning, unknown_dealers_card
+from bj_env.strategy.chart_files.grids import (
+    grid_entries,
+    has_grid_header,
+    leaning,
+    unknown_dealers_card,
+)
 from bj_env.strategy.chart_files.lists import (
     best_code,
     has_list_header,
@@ -46,6 +51,16 @@ _OBVIOUS = {
     PAIR_ROW + 5: NO_SPLIT,
     PAIR_ROW + TEN: NO_SPLIT,
 }
+
+_UNKNOWN_FORM = "not in a form that we read"
+_OUR_CHART = (
+    "Our chart has the header hand,2,3,4,5,6,7,8,9,T,A and rows such as "
+    "hard_12,H,H,S,S,S,H,H,H,H,H: `bj chart --csv` prints one to edit."
+)
+_OUR_OTHER_FORMS = (
+    "Our Q table has the header total,dealer,usable_ace,stand,hit and rows such as "
+    "16,10,0,-0.58,-0.57. Rules and a counting system are .toml files, and a log is for bj analyze."
+)
 
 Codes = dict[tuple[int, int], str]  # by chart row and up card
 
@@ -128,54 +143,36 @@ def _entries(pages: list[Page], passed_over: list[Cell]) -> list[Entry]:
             continue
         moves = ([c for c in line if read_code(c.text) and not is_figure(c.text)] for line in sheet)
         if not found and len(pages) > 1 and any(len(line) >= len(VALUES) for line in moves):
-            raise _no_table(sheet)
+            problem = _fault_of_a_grid(sheet) or f"{sheet[0][0].source} is {_UNKNOWN_FORM}"
+            raise FileError(f"{problem}. {_OUR_CHART}")
         entries += found
     if not entries:
-        raise _something_else(pages, passed_over) or _no_table(
-            max((p.sheet for p in pages), key=len)
-        )
+        raise _no_table(pages, passed_over)
     return entries
 
 
-def _something_else(pages: list[Page], passed_over: list[Cell]) -> FileError | None:
-    text = " ".join(
-        cell.text for page in pages for line in page.sheet[:60] for cell in line
-    ).lower()
-    if "outcome" in text or "player_win" in text:
-        return FileError("it looks like a log, which holds no player. Give it to bj analyze.")
-    if re.search(r"decks|penetration|soft.17", text) and len(text) < 1_000:
-        return FileError("it looks like a game's rules, which go after --rules, as a .toml file.")
-    if re.search(r"(?<![\w.])-[12](?![\w.])", text) and len(text) < 500:
-        return FileError(
-            "it looks like the tags of a counting system. That is a .toml file with a [tags] table "
-            "and a line for each card, such as A = -1. `bj indices --out mine.toml` writes one."
-        )
-    if any(is_figure(cell.text) or hand_rows(cell.text) for cell in passed_over):
-        return FileError(
-            "it holds figures, but no moves. If these are action values, name each for its move, "
-            "as in hit and stand."
-        )
+def _no_table(pages: list[Page], passed_over: list[Cell]) -> FileError:
+    """It names a cause only where the file is plainly a grid."""
+    sheet = max((page.sheet for page in pages), key=len)
+    has_figures = any(is_figure(cell.text) or hand_rows(cell.text) for cell in passed_over)
+    if has_figures and has_grid_header(sheet):
+        return FileError(f"its grid holds figures, but no moves. {_OUR_CHART}")
+    if fault := _fault_of_a_grid(sheet):
+        return FileError(f"{fault}. {_OUR_CHART}")
+    return FileError(f"it is {_UNKNOWN_FORM}. {_OUR_CHART} {_OUR_OTHER_FORMS}")
+
+
+def _fault_of_a_grid(sheet: Sheet) -> str | None:
+    source = f"{sheet[0][0].source}: " if sheet[0][0].source else ""
+    if len(sheet[0]) == len(VALUES) and all(read_code(c.text) for line in sheet for c in line):
+        return f"{source}its moves have no labels"
+    for header, below in pairwise(sheet):
+        columns = [column for column, cell in enumerate(header) if up_card(cell.text)]
+        lacking = set(VALUES) - {up_card(header[column].text) for column in columns}
+        if 1 <= len(lacking) <= 3 and all(read_code(below[column].text) for column in columns):
+            cards = ", ".join(map(value_name, sorted(lacking)))
+            return f"{header[0].place}: the dealer's cards lack {cards}"
     return None
-
-
-def _no_table(sheet: Sheet) -> FileError:
-    """Says what is lacking, from the line that is most like a header."""
-    header = max(sheet, key=lambda line: len({up_card(cell.text) for cell in line} - {None}))
-    lacking = set(VALUES) - {up_card(cell.text) for cell in header}
-    source = f"{header[0].source}: " if header[0].source else ""
-    if not lacking:
-        problem = (
-            f"{header[0].place}: found the dealer's cards, but no hand's moves in line with them"
-        )
-    elif len(lacking) <= 3:
-        cards = ", ".join(map(value_name, sorted(lacking)))
-        problem = f"{header[0].place}: the dealer's cards lack {cards}"
-    else:
-        problem = f"{source}found no labels in a layout that sets hands against the dealer's cards"
-    return FileError(
-        f"{problem}. A chart needs a header with 2 to 10 and A and a label for each hand, or "
-        "columns named hand, dealer and action. `bj chart --csv` prints one to edit."
-    )
 
 
 def _codes(entries: list[Entry]) -> Codes:
