@@ -213,7 +213,8 @@ class GameLog:
         self._shoe = np.zeros(0, FINAL_HAND)
 
     def add_round(self, table: Table, before: View, seats: Sequence[int]) -> None:
-        count = counts(hi_lo_count(self._rules), before).to_bet + limits.COUNT
+        hi_lo = hi_lo_count(self._rules)
+        count = hi_lo.place_of(counts(hi_lo, before).to_bet)
         hands = np.zeros(len(seats) * limits.HANDS_PER_SEAT, FINAL_HAND)
         logged = 0
         for seat in seats:

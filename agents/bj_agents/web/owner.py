@@ -125,11 +125,7 @@ class Owner:
     def chart(self, given: Json) -> Json:
         coach, count = self._key_for(given)
         about = {"name": str(self.rules), "mayCount": not self.rules.is_infinite, **self._choices()}
-        return (
-            answer_key.chart_at(coach, count)
-            | about
-            | {"countName": coach.plan and coach.plan.count_name}
-        )
+        return answer_key.chart_at(coach, count) | about
 
     def cell(self, given: Json) -> Json:
         coach, count = self._key_for(given)
@@ -170,9 +166,12 @@ class Owner:
         )
 
     def _key_for(self, given: Json) -> tuple[Coach, int | None]:
-        if given.get("count") is None or self.rules.is_infinite:
+        count = given.get("count")
+        if count is None or self.rules.is_infinite:
             return basic_coach(self.rules), None
-        return self._coach_with_a_count(given), parse_count(given["count"])
+        coach = self._coach_with_a_count(given)
+        assert coach.plan is not None
+        return coach, coach.plan.middle_count if count == "middle" else parse_count(count)
 
     def _table_state(self) -> Json:
         game = self._game
