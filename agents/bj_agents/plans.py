@@ -112,7 +112,8 @@ def plan_of_system(system: CountingSystem, rules: Rules) -> Plan:
 
 def _parse_currency(written: object) -> str:
     currency = str(written).strip()
-    if not (re.fullmatch(r"[^\d\s]{0,8}", currency) and currency.isprintable()):
+    is_a_word = re.fullmatch(r"[^\d\s]{0,8}", currency) and currency.isprintable()
+    if not (isinstance(written, str) and is_a_word):
         raise InputError(f"currency is a sign or a code, such as $ or CHF, not {quoted(written)}.")
     return currency
 
@@ -154,7 +155,8 @@ def read_plan(path: StrPath) -> Plan:
             raise InputError("A plan's ramp goes above [rules], and not in [system].")
         rules = rules_from(without_version(settings.pop("rules"), RULES_VERSION, "[rules]"))
         ramp = ramp_in_minimum_bets(settings.pop("ramp"), rules.min_bet)
-        system = dataclasses.replace(system_from(settings.pop("system"), "your system"), ramp=ramp)
+        counted = without_version(settings.pop("system"), SYSTEM_VERSION, "[system]")
+        system = dataclasses.replace(system_from(counted, "your system"), ramp=ramp)
         own = {key: _PARSERS[key](value) for key, value in settings.items()}
         return Plan(rules=rules, system=system, **own)
     except InputError as error:

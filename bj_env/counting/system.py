@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -45,6 +45,8 @@ from bj_env.text.parsing import (
 # (count, the bet from that count up), by rising count. The first bet holds below its count too.
 Ramp = tuple[tuple[int, float], ...]
 Counts = NDArray[np.int64]  # rising
+
+_SMALLEST_USUAL_CHIP = 5
 
 
 def parse_ramp(ramp: object) -> Ramp:
@@ -110,7 +112,8 @@ def ramp_in_minimum_bets(ramp: object, min_bet: int) -> Ramp:
     """As `parse_ramp`, but bets that carry a currency sign are in chips: "0:$25,2:$100"."""
     if not currency_in(str(ramp)):
         in_minimums = parse_ramp(ramp)
-        if min(bet for _, bet in in_minimums if bet) >= min_bet > 1:
+        bets = [bet for _, bet in in_minimums if bet]
+        if min(bets) >= min(min_bet, _SMALLEST_USUAL_CHIP) and max(bets) >= min_bet > 1:
             raise InputError(
                 f"The ramp {quoted(ramp)} could be in chips or in minimum bets of {min_bet:,}. "
                 "For chips, write a sign of money, as in 0:$15,1:$30."
@@ -370,8 +373,14 @@ class CountingSystem:
         return moves
 
 
-def refuse_turned_signs(tags: Sequence[float] | NDArray[np.float64]) -> None:
-    """Fitted bets and indices take a high count to be a good one."""
+def check_fit_for_advice(count: Strategy) -> None:
+    """Fitted bets and indices take a high count to be a good one, at every depth."""
+    if count.per_deck and count.start_count:
+        raise InputError(
+            "This system is balanced, so a start other than 0 would bend its true count. Leave "
+            "out start_count and pivot."
+        )
+    tags = count.tags
     low_cards = np.mean(tags[1:6])
     tens_and_aces = (4 * tags[TEN - 1] + tags[ACE - 1]) / 5
     if low_cards < tens_and_aces:

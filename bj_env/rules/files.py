@@ -125,7 +125,7 @@ def _read(path: StrPath) -> Rules:
     written = read_settings(
         path, version=VERSION, example=_EXAMPLE, switches_in=lambda line, _: words_in(line)
     )
-    if all(value == {} for value in written.values()):
+    if all(name_key(key) == "rules" and value == {} for key, value in written.items()):
         raise RulesError(f"{path} holds no rules. `bj rules six-deck` prints a file to edit.")
     try:
         return rules_from(written)

@@ -14,8 +14,8 @@ from bj_env.counting.system import (
     Index,
     Ramp,
     bets_by_count,
+    check_fit_for_advice,
     ramp_of,
-    refuse_turned_signs,
 )
 from bj_env.rules import Rules
 from bj_env.rules.actions import DOUBLE, HIT, SPLIT, STAND, SURRENDER, Action
@@ -202,7 +202,7 @@ def _deck_at(scaled: Floats, z_count: Floats | float) -> Floats:
 
 def _probabilities_at(system: CountingSystem, rules: Rules) -> Floats:
     """[count, z-count]: the probability that they come together in a round."""
-    refuse_turned_signs(system.tags)
+    check_fit_for_advice(system.counting(rules, basic_moves(rules)))
     size = 52 * rules.decks
     counts = system.counts_in(rules)
     start = math.floor(system.start_in(rules))

@@ -57,7 +57,7 @@ def _mended_lines(text: str, switches_in: Callable[[str, str], list[str] | None]
     for line in text.split("\n"):
         statement = line.partition("#")[0]
         if heading := _HEADING.fullmatch(statement):
-            table = name_key(heading[1])
+            table = name_key(heading[1].strip("\"' "))
         words = switches_in(statement, table)
         yield "\n".join(f'"{word}" = true' for word in words) if words else _as_toml(line)
 

@@ -17,7 +17,8 @@ def plan_with(tmp_path, old="", new=""):
 
 
 @pytest.mark.parametrize(
-    "ramp", ['"15,45,100"', "[15, 45, 100]", "{0 = 15, 1 = 45}", "[[0, 15], [1, 45]]"]
+    "ramp",
+    ['"15,45,100"', "[15, 45, 100]", "{0 = 15, 1 = 45}", "[[0, 15], [1, 45]]", "[10, 45, 100]"],
 )
 def test_a_ramp_that_could_be_chips_is_refused_in_every_form(tmp_path, ramp):
     with pytest.raises(InputError, match="could be in chips or in minimum bets of 15"):
@@ -46,7 +47,13 @@ def test_shorthand_in_a_plan(bj):
 
 
 @pytest.mark.parametrize(
-    ("old", "new"), [("[system]", "[System]"), ("[system", "[SYSTEM"), ("2 = 1.0", "2:1")]
+    ("old", "new"),
+    [
+        ("[system]", "[System]"),
+        ("[system", "[SYSTEM"),
+        ("2 = 1.0", "2:1"),
+        ("[system]", "[system]\nversion = 3"),
+    ],
 )
 def test_spellings_of_a_plans_system(tmp_path, old, new):
     assert plan_with(tmp_path, old, new) == plan_with(tmp_path)

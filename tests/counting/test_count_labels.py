@@ -90,6 +90,13 @@ def test_turned_signs_get_no_advice(bj, command):
     assert "Turn the sign of every tag" in bj(command, FAILING / "reversed_tags.toml").refusal
 
 
+def test_a_balanced_count_that_starts_off_zero_gets_no_advice(bj, tmp_path):
+    (tmp_path / "off.toml").write_text("start_count = 20\n[tags]\n2-6 = 1\n7-9 = 0\nT-A = -1")
+    assert (
+        "Leave out start_count" in bj("simulate --spread 8 --rounds 2e4 --agent off.toml").refusal
+    )
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_where_every_ramp_loses_the_minimum_is_recommended(bj, seed):
     run = f"simulate --set blackjack_payout=1:1 --agent hi-lo --spread 4 --rounds 2e4 --seed {seed}"

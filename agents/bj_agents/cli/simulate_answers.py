@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bj_env import limits
-from bj_env.counting.system import Ramp, ramp_as_typed, ramp_of, ramp_text, refuse_turned_signs
+from bj_env.counting.system import Ramp, check_fit_for_advice, ramp_as_typed, ramp_of, ramp_text
 from bj_env.rules import Rules
 from bj_env.strategy.arrays import NEVER
 from bj_env.text.output import in_money
@@ -81,7 +81,7 @@ def fit_ramps(player: "ResolvedPlayer", found: "Result", asked: Asked, run: Answ
     if asked.spread is None or not found.sd or found.interrupted:
         return Fitted({})
     if player.strategy is not None:
-        refuse_turned_signs(player.strategy.tags)
+        check_fit_for_advice(player.strategy)
     rules = found.rules
     run = run | {"seed": (found.seed + 2**64) % (limits.SEED + 1)}
 
