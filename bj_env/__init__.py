@@ -13,11 +13,11 @@ from bj_env.strategy.chart import Chart
 from bj_env.strategy.chart_files.reader import read_chart
 
 if TYPE_CHECKING:
+    from bj_env.encoding import encode_observation
     from bj_env.envs import decode_observation, describe_observation
     from bj_env.evaluation import evaluate, evaluate_shoe
     from bj_env.game.table import Table
     from bj_env.game.views import View
-    from bj_env.players.policy_agent import encode_observation
     from bj_env.players.resolving import as_agent
     from bj_env.simulation import simulate
     from bj_env.solver import move_values, solve
@@ -56,7 +56,7 @@ _LAZY = {
     "as_agent": "players.resolving",
     "decode_observation": "envs",
     "describe_observation": "envs",
-    "encode_observation": "players.policy_agent",
+    "encode_observation": "encoding",
     "evaluate": "evaluation",
     "evaluate_shoe": "evaluation",
     "move_values": "solver",

@@ -39,8 +39,8 @@ env = gym.make("Blackjack/Classic-v0")
 
 
 def exactly(policy: Any, game: Any = None) -> Evaluation:
-    """A policy's exact values."""
-    graded = bj_env.evaluate(policy, game)
+    """A policy's exact values. A Q table plays its best legal action."""
+    graded = bj_env.evaluate(policy, game, masked=True)
     assert isinstance(graded, Evaluation)  # only the Bankroll env gives another kind
     return graded
 

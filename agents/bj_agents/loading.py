@@ -18,7 +18,7 @@ from bj_env import as_agent, limits
 from bj_env.counting import SYSTEMS, load_system
 from bj_env.errors import AgentError, BlackjackError, FileError, InputError, require_extra
 from bj_env.players.player import ResolvedPlayer, of_agent
-from bj_env.players.policy_players import Told
+from bj_env.players.policy import Told
 from bj_env.players.q_table_files import read_table
 from bj_env.players.resolving import resolve_player
 from bj_env.rules import Rules, RulesLike, load_rules
@@ -40,6 +40,7 @@ def load_agent(
     ramp: object = None,
     sit_out_below: int | None = None,
     allow_code_execution: bool = False,
+    probabilities: bool | None = None,
     fallback: bool = False,
     masked: bool | None = None,
     two_hands_from: int | None = None,
@@ -63,6 +64,7 @@ def load_agent(
         ramp: Its bets by count, such as "0:1,2:4".
         sit_out_below: The count below which it does not bet.
         allow_code_execution: Load an SB3 zip, although that can run any code.
+        probabilities: As for `bj_env.as_agent`.
         fallback: As for `bj_env.as_agent`.
         masked: As for `bj_env.as_agent`.
         two_hands_from: The count from which it plays two hands.
@@ -95,7 +97,7 @@ def load_agent(
         rounding=rounding,
         ace_side_count=ace_side_count,
     )
-    told = Told(fallback=fallback, masked=masked, name=str(files[0]))
+    told = Told(probabilities=probabilities, fallback=fallback, masked=masked, name=str(files[0]))
     load = partial(_load, files, habits, seed, allow_code_execution, told)
     player = load(None if rules is None else load_rules(rules))
     if rules is None and kind_of(files[0]) not in ("own", "human", "random"):

@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -18,15 +19,13 @@ from bj_agents.trained_policies import (
     bets_by_stack,
 )
 from bj_env import limits
-from bj_env.errors import FileError
+from bj_env.errors import AgentError, FileError
 from bj_env.observations.choosing import observer_for
 from bj_env.observations.layout import STACK_LEVELS
 from bj_env.observations.observers import Observer
 from bj_env.players.models import warn_of_other_rules
 from bj_env.players.player import ResolvedPlayer, of_strategy
-from bj_env.players.policies import BatchPolicy, Policy
-from bj_env.players.policy_agent import PolicyAgent
-from bj_env.players.policy_players import of_policy_agent
+from bj_env.players.policy_players import agent_of, of_policy_agent
 from bj_env.players.tabulating import table_of_moves
 from bj_env.rules import Rules
 from bj_env.rules.actions import MOVES
@@ -99,7 +98,14 @@ def load_trained(path: StrPath, named: Rules | None, name: str) -> ResolvedPlaye
     rules = trained.rules if has_own_game else named or Rules()
     try:
         player = trained_player(trained, rules)
-    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+    except (
+        AgentError,
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        TypeError,
+        ValueError,
+    ) as error:
         raise FileError(f"{path} does not fit its learner or these rules: {error}") from error
     warn_of_other_rules(name, trained.rules, rules)
     is_luck_free = trained.settings.get("reward") == "luck-free"
@@ -121,27 +127,27 @@ def trained_player(trained: TrainedFile, rules: Rules) -> ResolvedPlayer:
     if trained.learner in ("tabular", "counter") and "bet_by_stack" not in tensors:
         return of_strategy(linear_strategy(tensors), rules)
     observer = observer_as_trained(trained, rules)
-    agent = PolicyAgent(_policy_of(trained, observer), observer)
+    agent = agent_of(_policy_of(trained, observer), observer)
     if observer.bet_sizes:
         agent.ask(observer.at_the_start())  # fails if the network does not fit the env
-        agent.policy.restart()
+        agent.policy.reset()
         return of_policy_agent(agent, rules)
     return of_strategy(Strategy(table_of_moves(agent, np.arange(DECISIONS))), rules)
 
 
-def _policy_of(trained: TrainedFile, observer: Observer) -> Policy:
+def _policy_of(trained: TrainedFile, observer: Observer) -> Callable[..., Any]:
     tensors = trained.tensors
     if "bet_by_stack" in tensors:
         actions = np.arange(MOVES, observer.action_count)
         bets = actions[tensors["bet_by_stack"].reshape(STACK_LEVELS)]
-        return BatchPolicy(partial(bets_by_stack, bets))
+        return partial(bets_by_stack, bets)
     if trained.learner == "recurrent":
         return GruPolicy(tensors, trained.settings.get("memory", True))
     if trained.learner == "least-squares":
         return LeastSquaresPolicy(tensors, full_shoe(observer.rules.decks))
     if trained.learner not in ("ppo", "dqn"):
         raise ValueError(f"the learner '{trained.learner}' is unknown")
-    return BatchPolicy(partial(best_actions, tensors))
+    return partial(best_actions, tensors)
 
 
 def linear_strategy(tensors: Tensors) -> Strategy:

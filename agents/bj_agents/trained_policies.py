@@ -16,7 +16,6 @@ from bj_env.observations.layout import (
     stack_level,
 )
 from bj_env.observations.observers import Masks
-from bj_env.players.policies import Policy
 from bj_env.rules.actions import MOVES
 
 Array = NDArray[Any]
@@ -42,7 +41,7 @@ def _forward(tensors: Tensors, features: NDArray[Any]) -> NDArray[Any]:
     return features
 
 
-class GruPolicy(Policy):
+class GruPolicy:
     """`recurrent`: a torch GRU, a linear `head` that scores bets, and perhaps layers for moves."""
 
     def __init__(self, tensors: Tensors, remembers: bool = True) -> None:
@@ -50,10 +49,10 @@ class GruPolicy(Policy):
         self._remembers = remembers
         self._memory: Array | None = None
 
-    def restart(self) -> None:
+    def reset(self) -> None:
         self._memory = None
 
-    def batch(self, observations: Array, masks: Masks) -> Array:
+    def __call__(self, observations: Array, masks: Masks) -> Array:
         return np.asarray(np.where(masks, self.scores(observations), -np.inf).argmax(axis=1))
 
     def scores(self, observations: Array) -> Array:
@@ -79,7 +78,7 @@ class GruPolicy(Policy):
         return np.asarray(self._memory)
 
 
-class LeastSquaresPolicy(Policy):
+class LeastSquaresPolicy:
     """`least-squares`: all or nothing by a linear `edge`, and moves by a table of values."""
 
     def __init__(self, tensors: Tensors, full_shoe: Sequence[int]) -> None:
@@ -88,10 +87,10 @@ class LeastSquaresPolicy(Policy):
         self._full_shoe = np.array(full_shoe)
         self._seen: Array | float = 0
 
-    def restart(self) -> None:
+    def reset(self) -> None:
         self._seen = 0
 
-    def batch(self, observations: Array, masks: Masks) -> Array:
+    def __call__(self, observations: Array, masks: Masks) -> Array:
         is_going_on = observations[:, IS_NEW_SHOE, None] == 0
         self._seen = is_going_on * (self._seen + observations[:, SHOWN:IS_NEW_SHOE])
         edges = unseen_shares(self._full_shoe, self._seen) @ self._edge

@@ -1,13 +1,12 @@
 """What the single and vector envs do alike: seeds, frames, and a spec that is plain JSON."""
 
-import copy
 import dataclasses
 import inspect
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from enum import Enum
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
@@ -23,7 +22,6 @@ from bj_env.observations.copying import CopiedWithoutCaches
 from bj_env.observations.markov import BankrollState, MarkovObserver, RoundState
 from bj_env.observations.observers import Observer
 from bj_env.observations.settings import fields_of
-from bj_env.players.tape import Tape, Track
 from bj_env.players.wrappers import ORIGINALS
 from bj_env.render.text import render_text
 from bj_env.rules import PRESETS, Rules, load_rules
@@ -43,7 +41,6 @@ class BaseEnv(OwnsItsArrays, CopiedWithoutCaches):
     _task: Task
     _envs: Records
     _serial: int  # which its copies share
-    _tracks: Sequence[Track] = ()  # of a copy that is being graded
     render_mode: str | None
 
     def __init_subclass__(cls) -> None:
@@ -125,25 +122,8 @@ class BaseEnv(OwnsItsArrays, CopiedWithoutCaches):
             )
         return self._observer
 
-    def _copy_to_grade(self) -> Self:
-        """It is silent and forgiving, and has no exploring starts."""
-        shared = [self._task, self._observer] if self._task.is_graded else []
-        twin = copy.deepcopy(self, {id(each): each for each in shared})
-        twin._task.start_grading()
-        twin._envs["episode"]["exploring_starts"] = 0
-        twin.render_mode = None if self.render_mode == "human" else self.render_mode
-        return twin
-
-    def _record_on(self, tape: Tape) -> None:
-        raw_obs = self._raw_observations()
-        rows = (slice(index, index + 1) for index in range(len(self._envs)))
-        self._tracks = [Track(tape, self._envs["table"][row], raw_obs[row]) for row in rows]
-
-    def _raw_observations(self) -> Records:
-        return self._envs["raw_obs"]
-
     def _check_not_left_behind(self) -> None:
-        if self._serial in ORIGINALS.get() and not self._tracks:
+        if self._serial in ORIGINALS.get():
             raise InputError(
                 "A policy or a wrapper reads your own env, which stands still while a copy is "
                 "graded. Have it use its arguments alone, such as (obs, mask), or take the view."

@@ -9,10 +9,11 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
+from bj_env.drivers.env_steps import SingleStep
 from bj_env.drivers.episodes import RESET
 from bj_env.envs.action_values import regret_of
 from bj_env.envs.base import METADATA, BaseEnv, checked_mode, frame
-from bj_env.envs.tasks import Task
+from bj_env.envs.tasks import Opening, Task
 from bj_env.errors import InputError
 from bj_env.game.determinising import determinise
 from bj_env.game.views import View
@@ -20,7 +21,6 @@ from bj_env.kernel.state import seed_table
 from bj_env.observations.observers import Masks
 from bj_env.players.one_action import actions_of
 from bj_env.players.resolving import Player
-from bj_env.players.tape import Step, options_on_tape
 from bj_env.prompts.prompt import view_in_words
 from bj_env.prompts.replies import UNUSABLE_PENALTY
 from bj_env.rules import Rules, RulesLike
@@ -98,19 +98,14 @@ class TableEnv(BaseEnv, gym.Env[Any, Any]):
             InputError: This env does not take an option. Nothing changes.
         """
         task = self._task
-        if self._tracks:
-            options = options_on_tape(options, self._tracks[0].state)
-        openings = task.checked_reset(options, self._envs, [0]) if options else None
+        openings = self._openings(options)
         if seed is not None:
             seed = parse_seed(seed)
             self._has_new_generator = False
             super().reset(seed=seed)
         elif self._state_index is None or self._has_new_generator:
             seed = self._own_seed()
-        if seed is not None:
-            seed_table(self._envs["table"], 0, seed)
-        if self._tracks:
-            self._tracks[0].begin(was_reseeded=seed is not None)
+        self._seed_or_carry_on(seed)
         command = task.prepare(openings[0], self._envs) if openings else RESET
         state_index, total, _, _, _, _ = task.step(self._envs, command)
         self._state_index = state_index
@@ -145,16 +140,11 @@ class TableEnv(BaseEnv, gym.Env[Any, Any]):
             task.refuse(self._envs, action)
         if action == SPLIT and task.unvalued:
             task.value_splits(self._envs["episode"]["game"].tolist())
-        state_index, total, reward, net, ended, illegal = task.step(self._envs, action)
-        if is_unusable:
-            reward = reward - UNUSABLE_PENALTY
-            illegal = True
+        state_index, total, reward, net, ended, illegal = self._play_checked(action, is_unusable)
         self._state_index = state_index
         self._in_episode = not ended
         observation, info = self._observe(state_index, total, illegal, net)
         if task.has_extras or self.render_mode:
-            for track in self._tracks:
-                track.note(Step(action, illegal), reward, ended, track.raw_obs)
             observation = self._with_extras(observation, info, action)
         return observation, reward, ended, False, info
 
@@ -176,6 +166,22 @@ class TableEnv(BaseEnv, gym.Env[Any, Any]):
     def render(self) -> str | NDArray[np.uint8] | None:
         """The table as text or as a picture, by `render_mode`."""
         return frame(self.view(), self.render_mode)
+
+    def _openings(self, options: dict[str, Any] | None) -> list[Opening] | None:
+        return self._task.checked_reset(options, self._envs, [0]) if options else None
+
+    def _seed_or_carry_on(self, seed: int | None) -> None:
+        if seed is not None:
+            seed_table(self._envs["table"], 0, seed)
+
+    def _play_checked(self, action: int, is_unusable: bool) -> SingleStep:
+        task = self._task
+        # Not through `task.step`, to spare every step a call.
+        played = task.compiled_step(self._envs, task.basic, task.baselines, task.potentials, action)
+        if not is_unusable:
+            return played
+        state_index, total, reward, net, ended, _ = played
+        return state_index, total, reward - UNUSABLE_PENALTY, net, ended, True
 
     def _observe(self, state_index: int, total: int, illegal: bool, net: float) -> Observed:
         """A reset's info has the same keys as a step's, which data sets need."""

@@ -1,7 +1,7 @@
 """What an env's episodes are, and what it says of each action. Single and vector envs share it."""
 
-import dataclasses
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ from bj_env.game.views import View, view_of
 from bj_env.jit.arrays import OwnsItsArrays, read_only
 from bj_env.kernel.state import CHIP, Records, set_tables, start_afresh
 from bj_env.observations.choosing import observer_with
+from bj_env.observations.copying import CopiedWithoutCaches
 from bj_env.observations.observers import Masks
 from bj_env.observations.settings import settings_of
 from bj_env.players.wrappers import dealt_afresh
@@ -46,7 +47,7 @@ class Opening(NamedTuple):
     new_game: int | None = None
 
 
-class Task(OwnsItsArrays):
+class Task(OwnsItsArrays, CopiedWithoutCaches):
     """An env's settings, its games, and what the kernel needs to play them."""
 
     def __init__(self, env: str, rules: Games | None, given: Mapping[str, object]) -> None:
@@ -64,7 +65,6 @@ class Task(OwnsItsArrays):
         self.is_luck_free = settings.reward == "luck-free"
         self.episode = self.observer.new_episode()
         self.has_extras = settings.answer_key or settings.reveal_unseen or self.observer.is_text
-        self.is_graded = False
         self.games: list[Rules] = []
         self._games_as_dealt: list[Rules] = []
         self._numbers: dict[Rules, int] = {}
@@ -76,12 +76,6 @@ class Task(OwnsItsArrays):
         self.unvalued: set[int] = set()  # games whose potentials wait for a first split
         self._first_games = self._numbers_of(first_games)
         self._key = FreshShoeKey()
-
-    def start_grading(self) -> None:
-        """For a copy's. Whoever grades it deals with illegal actions."""
-        self.settings = dataclasses.replace(self.settings, strict=False)
-        self.is_graded = True
-        self.has_extras = True
 
     def new_envs(self, count: int) -> Records:
         envs = np.zeros(count, episodes.ENV)
@@ -131,10 +125,13 @@ class Task(OwnsItsArrays):
 
         return opening.start.prepare(envs, step)
 
+    @cached_property
+    def compiled_step(self) -> Callable[..., SingleStep]:
+        return step_single(self.takes_bets, self.is_luck_free)
+
     def step(self, envs: Records, action: int) -> SingleStep:
         """Give the kernel an action or a command."""
-        compiled_step = step_single(self.takes_bets, self.is_luck_free)
-        return compiled_step(envs, self.basic, self.baselines, self.potentials, action)
+        return self.compiled_step(envs, self.basic, self.baselines, self.potentials, action)
 
     def value_splits(self, games: Iterable[int]) -> None:
         """Before a step in which these games may split."""

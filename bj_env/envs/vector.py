@@ -27,7 +27,6 @@ from bj_env.kernel.state import Records, seed_table
 from bj_env.observations.observers import one_by_one
 from bj_env.players.one_action import actions_of
 from bj_env.players.resolving import Player
-from bj_env.players.tape import Step, options_on_tape
 from bj_env.prompts.prompt import view_in_words
 from bj_env.prompts.replies import UNUSABLE_PENALTY
 from bj_env.rules import Rules
@@ -168,10 +167,7 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
         Raises:
             InputError: This env does not take an option. Nothing changes.
         """
-        options = dict(options or {})
-        if self._tracks:
-            states = [track.state for track in self._tracks]
-            options = options_on_tape(options, None if states[0] is None else states)
+        options = self._own_options(options)
         chosen = np.asarray(options.pop("reset_mask", self._everywhere))
         if chosen.shape != (self.num_envs,) or chosen.dtype != bool:
             raise InputError(f"reset_mask must hold {self.num_envs} booleans.")
@@ -179,15 +175,7 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
             raise ResetNeeded("Reset all the tables once before using reset_mask.")
         indices = np.flatnonzero(chosen).tolist()
         openings = self._task.checked_reset(options, self._envs, indices) if options else []
-        seeds = self._seeds(seed)
-        if seeds:
-            for index in indices:
-                if seeds[index] is not None or not self._is_seeded:
-                    seed_table(self._envs["table"], index, parse_seed(seeds[index]))
-        self._is_seeded = True
-        if self._tracks:
-            for index in indices:
-                self._tracks[index].begin(was_reseeded=bool(seeds))
+        self._seed_or_carry_on(self._seeds(seed), indices)
         commands = np.where(chosen, episodes.RESET, episodes.WAIT).astype(np.int64)
         for opening in openings:
             commands[opening.table] = self._task.prepare(opening, self._envs)
@@ -225,17 +213,9 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
             actions, unusable = map(np.array, zip(*meant, strict=True))
         numbers = self._checked(actions)
         regret = regret_of(self._values, numbers) if self._task.settings.answer_key else None
-        resets_now = self._autoreset == env_steps.RESET_AT_ONCE
-        done, last = (
-            self._run_keeping_the_last(numbers) if resets_now else (self._run(numbers), None)
-        )
-        if unusable is not None:
-            done.rewards[unusable] -= UNUSABLE_PENALTY
-            done.illegal[unusable] = True
-        if self._tracks:
-            self._note_on_tape(numbers, done, resets_now=resets_now)
+        done, last = self._play_checked(numbers, unusable)
         info = self._info(done, regret)
-        if resets_now:
+        if last is not None:
             info["final_obs"] = last
             info["final_info"] = self._info(done, regret, is_final=True)
             info["_final_obs"] = info["_final_info"] = done.is_over
@@ -262,18 +242,29 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
         frames = tuple(frame(self.view(i), self.render_mode) for i in range(self.num_envs))
         return None if self.render_mode in (None, "human") else frames
 
-    def _raw_observations(self) -> Records:
-        return self.raw_obs
+    def _own_options(self, given: Info | None) -> Info:
+        """A copy, which the reset may change."""
+        return dict(given or {})
 
-    def _note_on_tape(self, actions: NDArray[np.int64], done: _Step, *, resets_now: bool) -> None:
-        last = self._final_raw_obs if resets_now else self.raw_obs
-        steps = map(Step, actions.tolist(), done.illegal.tolist())
-        rows = zip(self._tracks, steps, done.rewards.tolist(), done.ended.tolist(), strict=True)
-        for index, (track, step, reward, ended) in enumerate(rows):
-            if track.episode is not None:
-                track.note(step, reward, ended, last[index : index + 1])
-                if done.cut_short[index]:
-                    track.cut_short(last[index : index + 1])
+    def _seed_or_carry_on(self, seeds: Sequence[int | None], indices: list[int]) -> None:
+        if seeds:
+            for index in indices:
+                if seeds[index] is not None or not self._is_seeded:
+                    seed_table(self._envs["table"], index, parse_seed(seeds[index]))
+        self._is_seeded = True
+
+    def _play_checked(
+        self, actions: NDArray[np.int64], unusable: Flags | None
+    ) -> tuple[_Step, Array | None]:
+        """Also gives the last observations, if finished tables are reset at once."""
+        resets_now = self._autoreset == env_steps.RESET_AT_ONCE
+        done, last = (
+            self._run_keeping_the_last(actions) if resets_now else (self._run(actions), None)
+        )
+        if unusable is not None:
+            done.rewards[unusable] -= UNUSABLE_PENALTY
+            done.illegal[unusable] = True
+        return done, last
 
     def _env(self, index: int) -> Records:
         return self._envs[index : index + 1]

@@ -5,7 +5,7 @@ It needs an infinite deck and `auto_play`. A state is then just the chips and th
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,10 +16,13 @@ from bj_env.evaluation.values import HasValues, MarkovValues, ValueSource
 from bj_env.game.agent import action_without_a_hand
 from bj_env.game.table import Table
 from bj_env.game.views import changed, saw_the_last_round
-from bj_env.kernel.state import CHIP
+from bj_env.kernel.state import CHIP, Records
 from bj_env.observations.observers import BankrollObserver
+from bj_env.players.answers import Choices
 from bj_env.players.by_state import OnlySampled
 from bj_env.players.player import ResolvedPlayer
+from bj_env.players.policy_agent import PolicyAgent
+from bj_env.players.tabulating import choices_in, hold_to
 from bj_env.players.wrapped_env import WrappedEnv
 from bj_env.render import plots
 from bj_env.rules.actions import MOVES
@@ -32,6 +35,10 @@ if TYPE_CHECKING:
 
 _TIE = 1e-12
 _BLOCK = 20_000  # stacks
+_GOES_BY_MORE = (
+    "Its bets may depend on chance or on earlier rounds, so it has no exact value. Give it to "
+    "evaluate_shoe."
+)
 
 
 class _Game:
@@ -83,7 +90,7 @@ class _Game:
             before = probabilities
             probabilities = np.where(self.is_live, 0, before)
             for places in _in_blocks(held):
-                bets, refused = self.bets_of(player, places, rounds_left)
+                bets, refused = self.bets_of(player, places, rounds_left, are_reached=True)
                 illegal += refused
                 for bet in np.flatnonzero(bets.any(axis=0)).tolist():
                     reached, shares = self.model.after(places, bet)
@@ -103,43 +110,40 @@ class _Game:
                 policy[states, MOVES:] = self.bets_of(player, places, int(rounds_left[0]))[0]
         return policy
 
-    def bets_of(self, player: ResolvedPlayer, places: Ints, rounds_left: int) -> tuple[Floats, int]:
+    def bets_of(
+        self, player: ResolvedPlayer, places: Ints, rounds_left: int, *, are_reached: bool = False
+    ) -> tuple[Floats, int]:
         """[stack, bet]: the probabilities, with the fallback for illegal ones; and how many had
         any.
         """
         stacks = self.model.stacks_at(places)
-        wanted = self._asked(player, stacks, rounds_left)
-        again = self._asked(player, stacks[::-1], rounds_left)[::-1]
-        if not np.allclose(wanted, again, atol=1e-5):
-            raise InputError(
-                "This policy gave different bets for the same chips and rounds, so it has no exact "
-                "value. Have it return chances, with probabilities=True, or use evaluate_shoe."
+        if agent := _bettor_of(player):
+            choices = choices_in(agent, self.observer.with_stacks(stacks, rounds_left))
+            agent.policy.refuse_doubts(
+                choices.doubts * are_reached, lambda place: f"{stacks[place] / CHIP:g} chips"
             )
+            wanted = choices.by_action(self.observer.action_count)
+        else:
+            wanted = np.eye(self.observer.action_count)[self._bets_by_view(player, stacks)]
         legal = wanted[:, MOVES:] * self.model.can_bet(places)
         illegal = 1 - legal.sum(axis=1)
         legal[:, 0] += illegal.clip(min=0)
         return legal, int((illegal > 1e-6).sum())
 
-    def _asked(self, player: ResolvedPlayer, stacks: Ints, rounds_left: int) -> Floats:
-        observer = self.observer
-        agent = player.policy
-        if agent is not None and agent.observer.bet_sizes:
-            probabilities = agent.action_probabilities(observer.with_stacks(stacks, rounds_left))
-            has_memory = observer.lists_cards or agent.policy.has_memory
-            agent.policy.restart()
-        else:
-            table = Table(observer.rules).view()
-            views = [
-                changed(table, chips=s / CHIP, bet_sizes=observer.bet_sizes)
-                for s in stacks.tolist()
-            ]
-            probabilities = np.eye(observer.action_count)[
-                [action_without_a_hand(player, v) for v in views]
-            ]
-            has_memory = any(map(saw_the_last_round, views))
-        if has_memory:
-            raise InputError("Its bets may depend on earlier rounds. Give it to evaluate_shoe.")
-        return probabilities
+    def _bets_by_view(self, player: ResolvedPlayer, stacks: Ints) -> list[int]:
+        table = Table(self.observer.rules).view()
+        sizes = self.observer.bet_sizes
+        views = [changed(table, chips=stack / CHIP, bet_sizes=sizes) for stack in stacks.tolist()]
+        bets = [action_without_a_hand(player, view) for view in views]
+        again = [action_without_a_hand(player, view) for view in reversed(views)]
+        if bets != again[::-1] or any(map(saw_the_last_round, views)):
+            raise InputError(_GOES_BY_MORE)
+        return bets
+
+
+def _bettor_of(player: ResolvedPlayer) -> PolicyAgent | None:
+    """Its policy, if that makes its bets."""
+    return player.policy if player.policy and player.policy.observer.bet_sizes else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -237,7 +241,12 @@ def evaluate_bankroll(player: ResolvedPlayer, observer: BankrollObserver) -> Ban
     game = _Game(observer, observer.model)
     if player.policy is not None and player.policy.wrapped:
         _check_wrapped(player.policy.wrapped, game.model.place_count * observer.max_rounds)
+    agent = _bettor_of(player)
+    if agent and observer.lists_cards:
+        raise InputError(_GOES_BY_MORE)
     probabilities, illegal = game.last_stacks(player)
+    if agent:
+        hold_to(agent, partial(_choices_by_stack, agent, observer))
     player.check_illegal(illegal)
     model = game.model
     best = float(game.best_q(np.array([model.start])).max())
@@ -245,6 +254,10 @@ def evaluate_bankroll(player: ResolvedPlayer, observer: BankrollObserver) -> Ban
     goal = float(probabilities @ model.is_goal(game.places))
     ruin = float(probabilities @ model.is_ruin(game.places))
     return BankrollEvaluation(ev, max(best - ev, 0), goal, ruin, illegal, game, player)
+
+
+def _choices_by_stack(agent: PolicyAgent, observer: BankrollObserver, met: Records) -> Choices:
+    return choices_in(agent, observer.with_stacks(met["chips"], met["rounds_left"]))
 
 
 def _check_wrapped(env: WrappedEnv, states: int) -> None:

@@ -14,9 +14,10 @@ from bj_env.kernel.state import CHIP
 from bj_env.observations.observers import Observer
 from bj_env.players.player import ResolvedPlayer
 from bj_env.players.policy_agent import PolicyAgent
+from bj_env.players.seeding import seeded_globals
 from bj_env.players.wrappers import env_id_of, settings_to_play
 from bj_env.simulation.intervals import effective_sample_size, margin_of, share_interval
-from bj_env.simulation.python_players import copy_of, seeded_globals
+from bj_env.simulation.python_players import copy_of
 from bj_env.simulation.result import Margins
 from bj_env.simulation.runner import Progress
 
@@ -98,7 +99,6 @@ def _episodes(
     if agent is None:
         return _by_views(player, observer, seed)
     agent.batch_size = min(agent.batch_size, count)
-    agent.learn_its_form()
     if agent.policy.takes_batches and not (agent.wrapped or observer.is_text):
         return _in_batches(agent, observer, seed)
     return (
@@ -136,7 +136,7 @@ def _in_batches(agent: PolicyAgent, observer: Observer, seed: int) -> Iterator[_
     while True:
         returns, chips, illegal = np.zeros((3, size))
         is_on = np.ones(size, bool)
-        agent.policy.restart()
+        agent.policy.reset()
         while is_on.any():
             _, rewards, ended, _, info = envs.step(agent.ask(envs.raw_obs))
             returns += is_on * rewards

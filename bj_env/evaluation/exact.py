@@ -13,9 +13,9 @@ from bj_env.jit.arrays import read_only
 from bj_env.observations.markov import MarkovRoundObserver
 from bj_env.observations.observers import BankrollObserver
 from bj_env.players.player import ResolvedPlayer
-from bj_env.players.policy_players import Told
+from bj_env.players.policy import told_of
 from bj_env.players.resolving import Game, Player, resolve_player
-from bj_env.players.tabulating import entries_of, entries_reached, table_of_probabilities
+from bj_env.players.tabulating import entries_reached, frozen, table_of_probabilities
 from bj_env.players.wrappers import game_of, is_env, observer_of_env
 from bj_env.render import plots, surfaces
 from bj_env.rules import Rules
@@ -50,7 +50,6 @@ if TYPE_CHECKING:
 
 
 _LONG_ROUND = 20  # steps
-_ANSWERS_COMPARED = 3_000  # enough to notice a policy that strays once in 500 times
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -152,7 +151,7 @@ def evaluate(
     rules: Game = None,
     *,
     observation: str | None = None,
-    probabilities: bool = False,
+    probabilities: bool | None = None,
     fallback: bool = False,
     masked: bool | None = None,
     batch: bool | None = None,
@@ -170,11 +169,11 @@ def evaluate(
             a `Rules` stands for the Round env. The default is `six-deck`; but a table of
             Blackjack-v1's tuples, a model that is attached to an env, or a player from
             `as_agent` keeps its own game.
-        observation: Without an env: "one-hot" (the default), "discrete" or "classic".
-        probabilities: The policy gives a probability for each action.
-        fallback: Stand or decline where a table has no entry.
-        masked: For a torch module: play its best legal action, or with False, its plain argmax.
-        batch: The function takes a batch of observations.
+        observation: As for `as_agent`.
+        probabilities: As for `as_agent`.
+        fallback: As for `as_agent`.
+        masked: As for `as_agent`.
+        batch: As for `as_agent`.
 
     Returns:
         An `Evaluation`, or for a Bankroll env, a `BankrollEvaluation`. `ev` is the mean win of a
@@ -182,7 +181,7 @@ def evaluate(
 
     Raises:
         InputError: It has no exact value: it counts cards, it or a wrapper has a memory, or it
-            answers at random without `probabilities`. Or `masked` is needed.
+            answers at random without `probabilities`. Or its answers have two readings.
         AgentError: It is no player, or it failed.
 
     Examples:
@@ -196,8 +195,8 @@ def evaluate(
             "Play in this env depends on the shoe, so it has no exact value. "
             "Give the policy to evaluate_shoe."
         )
-    settings = {"observation": observation} if observation else {}
-    player = resolve_player(policy, rules, Told(settings, probabilities, fallback, masked, batch))
+    told = told_of(observation, probabilities, fallback, masked, batch)
+    player = resolve_player(policy, rules, told)
     observer = player.observer or (player.policy and player.policy.observer)
     if isinstance(observer, BankrollObserver):
         return evaluate_bankroll(player, observer)
@@ -237,17 +236,18 @@ def _evaluate_by_state(player: ResolvedPlayer, observer: MarkovRoundObserver) ->
     wanted = np.zeros(mdp.masks.shape)
     wanted[:, STAND] = 1
     agent = player.policy
+    doubts = np.zeros(len(wanted), np.int8)
     if agent is not None and agent.observer.is_markov:
-        asked = agent.action_probabilities(raw_obs[has_choice])
-        if not np.allclose(
-            asked, agent.action_probabilities(raw_obs[has_choice][::-1])[::-1], atol=1e-5
-        ):
-            raise _not_fixed()
+        choices = frozen(agent, raw_obs[has_choice], observer.observe)
+        asked = choices.by_action(observer.action_count)
+        doubts[states[has_choice]] = choices.doubts
     else:
         asked = probabilities_at(_probabilities_of(player, rules), decisions[has_choice])
     wanted[states[has_choice]] = asked[:, : observer.action_count]
     policy, illegal = mdp.with_fallbacks(wanted)
     visits = mdp.visits(policy)
+    if agent is not None:
+        agent.policy.refuse_doubts(doubts * (visits > 0), lambda state: f"state {state}")
     player.check_illegal(np.count_nonzero(illegal[visits > 0] > 1e-6))
     ev = float(mdp.initial @ mdp.values(policy)[1])
 
@@ -278,14 +278,6 @@ class _ByState:
         return self.moves.get(state, ONE_HOT_MOVES[STAND])
 
 
-def _not_fixed() -> InputError:
-    return InputError(
-        "This policy gave different answers to the same observation, so it has no exact value. If "
-        "it samples, have it return the probability of each action, and add probabilities=True. "
-        "If it has a memory, give it to simulate."
-    )
-
-
 def _probabilities_of(player: ResolvedPlayer, rules: Rules) -> PolicyTable:
     """[entry, move], legal or not."""
     if player.strategy is not None and not player.strategy.reads_the_shoe:
@@ -297,15 +289,7 @@ def _probabilities_of(player: ResolvedPlayer, rules: Rules) -> PolicyTable:
             "or a chart. A player that counts, bets or looks at the view gets an estimate from "
             "`bj benchmark`."
         )
-    entries = entries_of(agent, solve(rules).every_decision)
-    table = table_of_probabilities(agent, entries)
-    # In other orders, so that a memory of the last observation shows too.
-    rng = np.random.default_rng(0)
-    for _ in range(0, _ANSWERS_COMPARED, len(entries)):
-        again = table_of_probabilities(agent, rng.permutation(entries))
-        if not np.allclose(again, table, atol=1e-5):
-            raise _not_fixed()
-    return table
+    return table_of_probabilities(agent, solve(rules).every_decision)[0]
 
 
 def _as_probabilities(moves: Moves) -> PolicyTable:

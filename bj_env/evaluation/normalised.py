@@ -15,9 +15,7 @@ from bj_env.observations.layout import IS_NEW_SHOE, SHOWN
 from bj_env.observations.observers import Masks
 from bj_env.observations.settings import EnvSettings
 from bj_env.players.player import of_agent, of_strategy
-from bj_env.players.policies import BatchPolicy
-from bj_env.players.policy_agent import PolicyAgent
-from bj_env.players.policy_players import of_policy_agent
+from bj_env.players.policy_players import agent_of, of_policy_agent
 from bj_env.rules import Rules
 from bj_env.rules.actions import MOVES
 from bj_env.rules.cards import full_shoe
@@ -98,8 +96,7 @@ def _anchors(
     observer = observer_for(rules, "shoe", bets=bets, auto_play=auto_play)
     flat = Strategy(basic_moves(rules))
     if auto_play:
-        policy = BatchPolicy(partial(_bets_of_the_key, rules))
-        key = of_policy_agent(PolicyAgent(policy, observer), rules)
+        key = of_policy_agent(agent_of(partial(_bets_of_the_key, rules), observer), rules)
     else:
         key = of_agent(_KeyThatPlays(observer.bet_sizes), rules)
     players = of_strategy(flat._replace(bets=flat.bets * bets[0]), rules), key

@@ -77,7 +77,8 @@ def evaluate_seeds(
     env: Game,
     *,
     shoes: int = _SHOES,
-    probabilities: bool = False,
+    observation: str | None = None,
+    probabilities: bool | None = None,
     fallback: bool = False,
     masked: bool | None = None,
     batch: bool | None = None,
@@ -88,6 +89,7 @@ def evaluate_seeds(
         policies: One from each training seed: five, by the protocol.
         env: A counting task, such as `Blackjack/CountMedium-v0`.
         shoes: How many each plays.
+        observation: As for `as_agent`.
         probabilities: As for `as_agent`.
         fallback: As for `as_agent`.
         masked: As for `as_agent`.
@@ -114,6 +116,7 @@ def evaluate_seeds(
             env,
             shoes=shoes,
             seed=EVALUATION_SEED,
+            observation=observation,
             probabilities=probabilities,
             fallback=fallback,
             masked=masked,

@@ -11,7 +11,7 @@ from bj_env.observations.notes import made_with
 from bj_env.observations.observers import BankrollObserver, ShoeObserver
 from bj_env.observations.settings import settings_of
 from bj_env.players.player import ResolvedPlayer
-from bj_env.players.policy_players import Told
+from bj_env.players.policy import Told
 from bj_env.players.resolving import Game, Player, resolve_player
 from bj_env.players.wrappers import is_env
 from bj_env.simulation.jobs import make_job
@@ -26,7 +26,8 @@ def evaluate_shoe(
     *,
     shoes: int = 20_000,
     seed: int | None = None,
-    probabilities: bool = False,
+    observation: str | None = None,
+    probabilities: bool | None = None,
     fallback: bool = False,
     masked: bool | None = None,
     batch: bool | None = None,
@@ -41,7 +42,8 @@ def evaluate_shoe(
         rules: The env, with any wrappers; or rules, which stand for the Shoe env.
         shoes: How many to play, or in Bankroll, how many episodes.
         seed: Fixes the cards.
-        probabilities: The policy gives a probability for each action.
+        observation: As for `as_agent`.
+        probabilities: As for `as_agent`.
         fallback: As for `as_agent`.
         masked: As for `as_agent`.
         batch: As for `as_agent`.
@@ -59,6 +61,8 @@ def evaluate_shoe(
     seed = parse_seed(seed)
     if is_env(rules) and env_settings:
         raise InputError("An env has its own settings. Leave out the others.")
+    if observation and not is_env(rules):
+        env_settings["observation"] = observation
     seen = settings_of("shoe", env_settings).seen
     given = {key: value for key, value in env_settings.items() if key in seen}
     given["env"] = "bankroll" if made_with(policy).get("env") == "bankroll" else "shoe"

@@ -1,1 +1,1 @@
-"""From a function, a table, a network or a model to an `Agent`. Start at `adapting.py`."""
+"""From a function, a table, a network or a model to an `Agent`. Start at `resolving.py`."""

@@ -15,11 +15,11 @@ from bj_env.kernel.state import CHIP, Records
 from bj_env.observations.choosing import observer_for
 from bj_env.observations.markov import BankrollState
 from bj_env.observations.observers import Observer, one_by_one
-from bj_env.players.policies import Interface
+from bj_env.players.answers import Choices, Doubt
+from bj_env.players.policy import Interface
 from bj_env.players.stepping import Tables
 from bj_env.rules.actions import STAND
 from bj_env.rules.decisions import FALLBACK, MASKS
-from bj_env.solver.multisets import Floats
 from bj_env.solver.starts import can_hold
 
 _STEPS_CHECKED = 1_500
@@ -28,10 +28,10 @@ _STEPS_CHECKED = 1_500
 class OnlySampled(InputError):
     """A player or a wrapper goes by more than the state."""
 
-    def __init__(self, reason: str) -> None:
+    def __init__(self, reason: str, alternative: str = "") -> None:
         super().__init__(
             f"{reason} So it has no exact value, and can play only in its env. Give both to "
-            "evaluate_shoe if the env has bets, or else to simulate."
+            f"evaluate_shoe if the env has bets, or else to simulate. {alternative}".strip()
         )
 
 
@@ -51,26 +51,31 @@ class ByState:
         self._interface = interface
         self._is_checked = False
 
-    def probabilities(
-        self, raw_obs: Records, answer: Callable[[Tables], Any], *, gives_probabilities: bool
-    ) -> Floats:
-        """Of the innermost env's actions. A state that it never deals gets the fallback."""
+    def choices(self, raw_obs: Records, ask: Callable[[Tables], Choices]) -> Choices:
+        """In the innermost env's actions. A state that it never deals gets the fallback."""
         self._check_once()
-        found = np.zeros((len(raw_obs), self._observer.action_count))
         is_possible = self.are_possible(raw_obs)
-        found[~is_possible, FALLBACK[raw_obs["state_index"][~is_possible]]] = 1
-        for places in self._in_batches(np.flatnonzero(is_possible).tolist()):
-            states = self._states_of(raw_obs[places])
-            self._start_in(states)
-            answers = answer(self._tables)
-            if not gives_probabilities:
-                found[places, self._inner_actions(answers)[: len(places)]] = 1
-                continue
-            for action in np.flatnonzero(answers.any(axis=0)).tolist():
-                self._start_in(states)
-                inner = self._inner_actions([action] * len(answers))
-                found[places, inner[: len(places)]] += answers[: len(places), action]
+        batches = self._in_batches(np.flatnonzero(is_possible).tolist())
+        asked = Choices.joined([self._choices_in(raw_obs[places], ask) for places in batches])
+        found = asked.rows(np.zeros(len(raw_obs), int))
+        found.options[~is_possible] = FALLBACK[raw_obs["state_index"][~is_possible], None]
+        found.chances[~is_possible] = 1 / found.chances.shape[1]
+        found.doubts[~is_possible] = Doubt.NONE
+        found.options[is_possible] = asked.options
+        found.chances[is_possible] = asked.chances
+        found.doubts[is_possible] = asked.doubts
         return found
+
+    def _choices_in(self, raw_obs: Records, ask: Callable[[Tables], Choices]) -> Choices:
+        states = self._states_of(raw_obs)
+        self._start_in(states)
+        outer = ask(self._tables)
+        inner = np.zeros(outer.chances.shape, np.int64)
+        for option in np.flatnonzero(outer.chances.any(axis=0)).tolist():
+            if outer.chances.shape[1] > 1:  # each is tried from the same states
+                self._start_in(states)
+            inner[:, option] = self._inner_actions(outer.options[:, option].tolist())
+        return outer._replace(options=inner * (outer.chances > 0)).rows(slice(len(states)))
 
     def are_possible(self, raw_obs: Records) -> Any:
         observer = self._observer

@@ -1,19 +1,17 @@
-"""Anything with Stable-Baselines3's `predict`, as a policy."""
+"""What a Stable-Baselines3 model tells of the env that it learnt in."""
 
-import inspect
 import warnings
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
-from numpy.typing import NDArray
 
-from bj_env.errors import AgentError, BlackjackError, InputError, OtherRulesWarning
+from bj_env.errors import InputError, OtherRulesWarning
 from bj_env.observations.choosing import observer_for
-from bj_env.observations.layout import HAND_FEATURES, without_stack
+from bj_env.observations.layout import HAND_FEATURES
 from bj_env.observations.notes import made_with
-from bj_env.observations.observers import Masks, Observer
-from bj_env.players.policies import Interface, Policy
+from bj_env.observations.observers import Observer
+from bj_env.players.policy import Interface
 from bj_env.rules import Rules
 
 
@@ -45,9 +43,10 @@ def normaliser_of(model: Any) -> Any:
 
 
 def refuse_without_its_wrappers(model: Any) -> None:
-    """For a model with no env, whose file shows that it learnt from changed observations.
+    """For a model with no env, whose file does not show that it learnt from plain observations.
 
     SB3 saves the last batch that it saw, and under VecNormalize, also the batch as the env gave it.
+    Loading it with an env drops the first, and DQN always keeps the second.
     """
     last = getattr(model, "_last_obs", None)
     if isinstance(last, np.ndarray):
@@ -56,8 +55,9 @@ def refuse_without_its_wrappers(model: Any) -> None:
         was_changed = getattr(model, "_last_original_obs", None) is not None
     if was_changed:
         raise InputError(
-            "This model learnt behind a wrapper, such as VecNormalize. In Python, load it with "
-            "that env, or give the env in place of the rules."
+            "This model may have learnt behind a wrapper, such as VecNormalize: its file does not "
+            "rule that out. Give the env that it learnt in, in place of the rules. For a command, "
+            "name a module:object that holds as_agent(model, env)."
         )
 
 
@@ -89,71 +89,6 @@ def _briefly(space: Any) -> str:
         if is_box
         else str(space)
     )
-
-
-class Predictor(Policy):
-    """A model's greedy actions, or its probabilities. It gets the masks if it takes them."""
-
-    def __init__(
-        self, model: Any, *, probabilities: bool, normaliser: Any, sees_no_chips: bool
-    ) -> None:
-        self._model = model
-        self._probabilities = probabilities
-        self._normaliser = normaliser
-        self._sees_no_chips = sees_no_chips
-        self._state: Any = None
-
-    @property
-    def has_memory(self) -> bool:
-        return self._state is not None
-
-    def restart(self) -> None:
-        self._state = None
-
-    def batch(self, observations: Any, masks: Masks) -> NDArray[Any]:
-        if self._sees_no_chips:
-            observations = without_stack(observations)
-        if self._normaliser is not None:
-            observations = self._normaliser.normalize_obs(observations)
-        try:
-            answer = self._action_probabilities if self._probabilities else self._actions
-            return answer(observations, masks)
-        except BlackjackError:
-            raise
-        except Exception as error:  # it is the user's code that runs here
-            raise AgentError(f"The model raised {type(error).__name__}: {error}") from error
-
-    def _actions(self, observations: Any, masks: Masks) -> NDArray[Any]:
-        is_start = np.full(len(masks), self._state is None)
-        predict = self._model.predict
-        given = _taken_by(
-            predict, masks, state=self._state, episode_start=is_start, deterministic=True
-        )
-        actions, self._state = predict(observations, **given)
-        return np.atleast_1d(actions)
-
-    def _action_probabilities(self, observations: Any, masks: Masks) -> NDArray[Any]:
-        """Of each action, as an SB3 model samples them."""
-        if hasattr(self._model, "exploration_rate"):  # DQN explores among all actions, legal or not
-            count = self._model.action_space.n
-            greedy = np.eye(count)[self._actions(observations, masks)]
-            return np.asarray(greedy + self._model.exploration_rate * (1 / count - greedy))
-        policy = getattr(self._model, "policy", self._model)
-        if not hasattr(policy, "get_distribution") or hasattr(policy, "lstm_actor"):
-            raise InputError(
-                "This model gives no probabilities by observation. Leave out probabilities=True."
-            )
-        policy.set_training_mode(False)
-        tensor = policy.obs_to_tensor(observations)[0]
-        found = policy.get_distribution(tensor, **_taken_by(policy.get_distribution, masks))
-        return np.asarray(found.distribution.probs.detach().cpu().numpy())
-
-
-def _taken_by(method: Any, masks: Masks, **offered: Any) -> dict[str, Any]:
-    names = inspect.signature(method).parameters
-    offered["action_masks"] = masks.astype(bool)
-    has_any = any(each.kind is each.VAR_KEYWORD for each in names.values())
-    return {k: v for k, v in offered.items() if k in names or (has_any and k == "deterministic")}
 
 
 def _are_alike(space: spaces.Space[Any], other: spaces.Space[Any]) -> bool:

@@ -7,7 +7,8 @@ from bj_env.game.views import View
 from bj_env.kernel.state import Records
 from bj_env.observations.observers import Observer
 from bj_env.players.player import ResolvedPlayer
-from bj_env.players.policy_players import Told
+from bj_env.players.policy import Told
+from bj_env.players.policy_agent import opens_an_episode
 from bj_env.players.resolving import Player, resolve_player
 from bj_env.rules.actions import MOVES
 from bj_env.rules.decisions import FALLBACK
@@ -25,14 +26,16 @@ def actions_of(player: Player, env: Any, views: list[View], raw_obs: Records) ->
     if agent is None or agent.wrapped or not _sees_alike(agent.observer, observer):
         return [int(by_game[view.rules].act(view)) for view in views]
 
-    if observer.bet_sizes and not any(view.seats[0].hands for view in views):
-        agent.policy.restart()  # an episode begins
-    wanted = agent.ask_now(observer.observe(raw_obs), observer.masks(raw_obs))
-    if agent.policy.has_memory and not (isinstance(player, ResolvedPlayer) and observer.bet_sizes):
-        agent.policy.restart()
+    policy = agent.policy
+    are_opening = [opens_an_episode(view, observer) for view in views]
+    if all(are_opening):
+        policy.reset()
+    wanted = policy.act(observer.observe(raw_obs), observer.masks(raw_obs))
+    loses_its_state = policy.has_state and not isinstance(player, ResolvedPlayer)
+    if loses_its_state or (policy.has_memory and any(are_opening) and not all(are_opening)):
         raise InputError(
-            "This model has a memory, which action_of cannot carry. In a betting env, make it an "
-            "agent once, with as_agent(model, env). Otherwise call its predict yourself."
+            "This policy has a memory, which action_of carries only for one table, and for an "
+            "agent that was made once, with as_agent(policy, env). Otherwise call it yourself."
         )
     actions = []
     for action, mask, view in zip(wanted.tolist(), observer.masks(raw_obs), views, strict=True):

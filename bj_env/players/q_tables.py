@@ -12,9 +12,12 @@ from numpy.typing import NDArray
 from bj_env.errors import InputError
 from bj_env.observations.layout import HAND_FEATURES
 from bj_env.observations.observers import Masks, Observer, one_by_one
-from bj_env.players.policies import Interface, Policy, best_legal
-from bj_env.rules.actions import BY_WORD, DECLINE, HIT, MOVES, STAND
+from bj_env.players.policy import Adapter, Interface
+from bj_env.players.remedies import Call
+from bj_env.rules.actions import BY_WORD, HIT, STAND
 from bj_env.rules.cards import ACE, TEN
+from bj_env.rules.decisions import with_short_stacks
+from bj_env.solver.solution import solve
 from bj_env.text.output import quoted
 
 Key = tuple[Any, ...]  # the numbers of an observation, and perhaps an action
@@ -44,19 +47,17 @@ def keys_of(table: Mapping[Any, Any]) -> list[Key]:
     return [key for key, _ in _leaves(table)]
 
 
-class TablePolicy(Policy):
-    """Each observation has an action, or a number for each action.
+class TableAdapter(Adapter):
+    """Each observation has an action, or a number for each action. What it lacks is nan."""
 
-    Where it has neither, the answer is the env's fallback if the table `may_lack` entries.
-    """
+    call = Call("player[obs]")
 
     def __init__(
         self, table: Any, observer: Observer, interface: Interface, probabilities: bool
     ) -> None:
-        self._observer = observer
+        super().__init__(None)  # it keeps its own reading of the table
         self._interface = interface
         self._probabilities = probabilities
-        self.may_lack = False
         space = interface.observations
         self._size = len(space) if isinstance(space, spaces.Tuple) else math.prod(space.shape or ())
         self._array: NDArray[Any] | None = None
@@ -68,49 +69,33 @@ class TablePolicy(Policy):
             self._read_dict(table)
         if observer.settings.observation == "tuple" and not interface.is_wrapped:
             self._entries = _as_in_the_textbook(self._entries)
+        if self._entries and not (interface.is_wrapped or observer.bet_sizes or observer.is_markov):
+            self._check_keys(observer)
 
-    def batch(self, observations: Any, masks: Masks) -> Any:
-        if masks.shape[1] != self._interface.action_count:  # they are those of the env within
-            masks = np.ones((len(masks), self._interface.action_count), np.int8)
-        singles = list(one_by_one(observations))
-        answers = list(map(self._answer, singles, masks))
-        for place in (place for place, answer in enumerate(answers) if answer is None):
-            if not self.may_lack:
-                raise lack_of([quoted(_key(singles[place]))])
-            mask = masks[place]
-            action = next(each for each in (STAND, DECLINE, MOVES) if mask[each])
-            answers[place] = np.eye(len(mask))[action] if self._probabilities else action
-        return answers
+    def ask(self, observations: Any, masks: Masks) -> Any:
+        if self._array is None:
+            keys = map(_key, one_by_one(observations))
+            return [self._answer(self._entries.get(key, self._default)) for key in keys]
+        entries = self._array[observations]
+        are_values = entries.dtype.kind == "f" and entries.ndim > 1
+        return entries if are_values else list(map(self._answer, entries.tolist()))
 
-    def lacks(self, observations: Any, masks: Masks) -> NDArray[np.bool_]:
-        answers = map(self._answer, one_by_one(observations), masks)
-        return np.array([answer is None for answer in answers])
-
-    def check_keys(self, observations: Any) -> None:
-        """Given all that can come up. A default would hide keys that mean something else."""
-        known = set(map(_key, one_by_one(observations)))
-        are_totals = self._observer.is_discrete and all(k < (_MOST_TOTALS,) for k in self._entries)
-        if self._entries and (are_totals or known.isdisjoint(self._entries)):
+    def _check_keys(self, observer: Observer) -> None:
+        """A default would hide keys that mean something else."""
+        decisions = with_short_stacks(solve(observer.rules).every_decision)
+        known = set(map(_key, one_by_one(observer.observe(observer.at_the_start(decisions)))))
+        are_totals = observer.is_discrete and all(key < (_MOST_TOTALS,) for key in self._entries)
+        if are_totals or known.isdisjoint(self._entries):
             raise _no_observations(list(self._entries))
 
-    def _answer(self, observation: Any, mask: Masks) -> Any:
-        if self._array is not None:
-            entry = self._array[observation].tolist()
-        else:
-            entry = self._entries.get(_key(observation), self._default)
+    def _answer(self, entry: Any) -> Any:
+        actions = range(self._interface.action_count)
         if isinstance(entry, Mapping):
             blank = 0 if self._probabilities and entry else entry.get(None)
-            entry = [entry.get(action, blank) for action in range(len(mask))]
-        if not isinstance(entry, list):
-            return None if _is_blank(entry) else _atom(entry)
-        if len(entry) != len(mask):
-            raise InputError(f"Action values must be {len(mask)} numbers for each observation.")
-        if any(
-            map(_is_blank, (value for value, is_legal in zip(entry, mask, strict=True) if is_legal))
-        ):
-            return None
-        values = [0 if _is_blank(value) else value for value in entry]
-        return values if self._probabilities else int(best_legal([values], mask[None])[0])
+            entry = [entry.get(action, blank) for action in actions]
+        if isinstance(entry, list):
+            return list(map(_as_value, entry))
+        return [math.nan for _ in actions] if _is_blank(entry) else _atom(entry)
 
     def _read_array(self, table: NDArray[Any]) -> None:
         space: Any = self._interface.observations
@@ -176,14 +161,6 @@ class TablePolicy(Policy):
             raise _no_observations(strays)
 
 
-def lack_of(names: list[str]) -> InputError:
-    more = f" and {len(names) - 4:,} more" if len(names) > 4 else ""
-    return InputError(
-        f"The table has no entry, or no value for a legal move, for {'; '.join(names[:4])}{more}. "
-        "Fill them in, or stand or decline there: --fallback, or fallback=True."
-    )
-
-
 def _no_observations(keys: list[Key]) -> InputError:
     names = ", ".join(quoted(key[0] if len(key) == 1 else key) for key in keys[:4])
     return InputError(
@@ -199,7 +176,7 @@ def _as_in_the_textbook(entries: dict[Key, Any]) -> dict[Key, Any]:
         raise _no_observations([key for key in entries if key[1] in (0, _HIGH_ACE)])
     entries = {(t, ACE if up == _HIGH_ACE else up, ace): v for (t, up, ace), v in entries.items()}
     if min(entries, default=(0,))[0] == _FIRST_TOTAL:
-        entries |= {(t, up, 0): [0, HIT] for t in range(_FIRST_TOTAL) for up in range(ACE, TEN + 1)}
+        entries |= {(t, up, 0): HIT for t in range(_FIRST_TOTAL) for up in range(ACE, TEN + 1)}
     return entries
 
 
@@ -253,6 +230,12 @@ def _plain(value: Any) -> Any:
         if isinstance(value, tuple)
         else value
     )
+
+
+def _as_value(value: Any) -> Any:
+    if value is None:
+        return math.nan
+    return float(value) if isinstance(value, int) else value
 
 
 def _is_blank(value: Any) -> bool:

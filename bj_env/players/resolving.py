@@ -2,17 +2,19 @@
 
 import dataclasses
 import inspect
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium as gym
 
 from bj_env.counting import CountingSystem
 from bj_env.errors import AgentError, InputError
-from bj_env.players import functions
-from bj_env.players.modules import is_torch_module
+from bj_env.game.views import View
 from bj_env.players.player import ResolvedPlayer, of_agent, of_strategy
-from bj_env.players.policy_players import Told, is_function, of_policy
+from bj_env.players.policy import Told
+from bj_env.players.policy_players import Kind, kind_of, of_policy
 from bj_env.players.seating import seated
+from bj_env.players.signatures import OBSERVATION_NAMES, parameters, required
 from bj_env.players.wrappers import game_of, is_env, observer_of_env
 from bj_env.rules import Rules, load_rules
 from bj_env.solver.indices import suited
@@ -30,7 +32,7 @@ def as_agent(
     rules: Game = None,
     *,
     observation: str | None = None,
-    probabilities: bool = False,
+    probabilities: bool | None = None,
     fallback: bool = False,
     masked: bool | None = None,
     batch: bool | None = None,
@@ -46,15 +48,17 @@ def as_agent(
             anything with SB3's `predict`.
         rules: Rules, or an env, in which a policy then plays with all its wrappers. By default they
             are `six-deck`, or the textbook's for a policy of Blackjack-v1's tuples.
-        observation: Without an env, the kind that a policy takes: "one-hot" (the default),
-            "discrete", "classic" or "text".
-        probabilities: The policy gives a probability for each action.
+        observation: Without an env, the kind that a policy takes: "one-hot", "discrete", "classic"
+            or "text". A function must be given one or the other. A table shows its kind by its
+            keys, and a module's default is "one-hot".
+        probabilities: A policy's number for each action is its chance, or with False, its value.
+            It is needed only where the numbers add up to 1.
         fallback: Stand or decline where an agent's move is illegal, or a table has no entry. A
             policy's illegal action always gets that.
-        masked: For a torch module: play its best legal action, or with False, its plain argmax.
-            It is needed only where the two differ.
-        batch: For a function: it takes a batch, or with False, one observation. By default it is
-            called as its env would call it, and in the other form only if that first call fails.
+        masked: Of a number for each action, play the best legal one, or with False, the plain
+            argmax. It is needed only where the two differ.
+        batch: A function takes a batch, or with False, one observation. By default it is called
+            as its env would call it.
         name: What warnings call a model.
         env: For a policy of the "shoe" or "bankroll" env, that name.
         **env_settings: And then that env's settings.
@@ -78,7 +82,7 @@ def resolve_player(player: Player, game: Game, told: Told) -> ResolvedPlayer:
     observer = observer_of_env(game) if is_env(game) else None
     rules = game_of(observer) if observer else _named(game)
     if isinstance(player, type):
-        player = player(rules or Rules()) if functions.required(player) else player()
+        player = player(rules or Rules()) if required(player) else player()
     _refuse_async(player)
     resolved = _with_its_own_eyes(player, rules, told)
     if resolved is None:
@@ -114,18 +118,32 @@ def _with_its_own_eyes(player: Player, named: Rules | None, told: Told) -> Resol
         return of_strategy(Strategy(player.moves(rules)), rules)
     if isinstance(player, CountingSystem):
         return of_strategy(suited(player, rules).strategy(rules, basic_moves(rules)), rules)
-    act = getattr(player, "act", None)
-    # A network's `act` is most often its activation, or takes observations.
-    if callable(act) and (not _is_network(player) or functions.takes_view(act)):
+    if _is_an_agent(player):
         return of_agent(player, rules, fallback=told.fallback)
-    if is_function(player) and functions.takes_view(player):
-        return of_agent(functions.ViewFunction(player), rules, fallback=told.fallback)
+    if kind_of(player) == Kind.FUNCTION and _first_argument(player) == "view":
+        return of_agent(_ViewFunction(player), rules, fallback=told.fallback)
     return None
 
 
-def _is_network(player: Player) -> bool:
-    """A torch module whose class, or one above it short of torch's own, has a `forward`."""
-    return is_torch_module(player) and player.forward.__name__ != "_forward_unimplemented"
+def _is_an_agent(player: Player) -> bool:
+    act = getattr(player, "act", None)
+    if not callable(act):
+        return False
+    if kind_of(player) == Kind.MODULE:  # its `act` is most often its activation
+        return _first_argument(act) == "view"
+    return _first_argument(act) not in OBSERVATION_NAMES
+
+
+def _first_argument(function: Callable[..., Any]) -> str | None:
+    return next((each.name for each in parameters(function)), None)
+
+
+class _ViewFunction:
+    """A function of the view, as an agent."""
+
+    def __init__(self, function: Callable[[View], int]) -> None:
+        self.act = function
+        self.counts_cards = getattr(function, "counts_cards", False)
 
 
 def _moved(player: ResolvedPlayer, rules: Rules | None) -> ResolvedPlayer:

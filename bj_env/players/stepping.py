@@ -7,8 +7,9 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 
 from bj_env.observations.observers import Masks, Observer, one_by_one
-from bj_env.players.policies import stacked
+from bj_env.players.policy import stacked
 from bj_env.players.tape import Tape
+from bj_env.players.taping import record_on
 from bj_env.players.wrappers import copy_to_grade, innermost, is_sb3, is_vector, layers
 
 
@@ -19,7 +20,7 @@ class Tables:
         self.tape = Tape(observer)
         for env in envs:
             for dealer in innermost(env):
-                dealer._record_on(self.tape)
+                record_on(self.tape, dealer)
         self.count = len(self.tape.tracks)
         self._has_own_masks = _wrapper_gives_masks(envs[0])
 

@@ -1,12 +1,22 @@
-"""Turns a policy of hands into a table of moves, which the solver grades and the kernel plays."""
+"""Freezes a policy as a table, which the solver grades and the kernel plays, and checks it."""
 
+import itertools
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import gymnasium as gym
 import numpy as np
 
-from bj_env.observations.markov import MarkovRoundObserver
+from bj_env.drivers.episodes import RAW_OBSERVATION
+from bj_env.kernel.state import Records
+from bj_env.observations.observers import Observer
+from bj_env.players.answers import Choices, Doubt, Floats
+from bj_env.players.by_state import OnlySampled
 from bj_env.players.policy_agent import PolicyAgent
-from bj_env.players.q_tables import TablePolicy, lack_of
+from bj_env.players.seeding import seeded_globals
+from bj_env.players.wrappers import env_id_of, game_of, settings_to_play
 from bj_env.rules import Rules
-from bj_env.rules.actions import MOVES, STAND
+from bj_env.rules.actions import MOVES
 from bj_env.rules.decisions import (
     FALLBACK,
     HAND_SIZES,
@@ -17,37 +27,151 @@ from bj_env.rules.decisions import (
     PolicyTable,
     are_legal,
     cards_in,
+    decision_numbers,
     entries_for,
     hand_state_at,
     with_fallbacks,
     with_hand_sizes,
-    with_short_stacks,
 )
-from bj_env.solver.solution import basic_moves, solve
+from bj_env.solver.solution import solve
 from bj_env.strategy.arrays import FALL_BACK
 
+CHECKED_STEPS = 5_000  # of the plain loop. A wrapper that repeats 1% of actions shows some 15 times
+_TABLES = 256  # of that loop, for a policy of batches
 
-def table_of_moves(agent: PolicyAgent, decisions: Numbers) -> Moves:
-    """Its answers to these, in an episode's first round. Illegal ones are FALL_BACK."""
-    if agent.observer.settings.auto_play:
-        return basic_moves(agent.observer.rules)
-    moves = _blank_table(agent)
-    entries = np.unique(entries_for(decisions, len(moves)))
-    moves[entries] = agent.ask(agent.observer.at_the_start(entries))
-    return np.where(are_legal(moves), moves, FALL_BACK).astype(np.uint8)
+Table = Callable[[Records], Choices]
 
 
-def table_of_probabilities(agent: PolicyAgent, entries: Numbers) -> PolicyTable:
-    """Of each move, legal or not. It is asked about these entries, in this order."""
-    table = ONE_HOT_MOVES[_blank_table(agent)]
-    given = agent.action_probabilities(agent.observer.at_the_start(entries))
-    table[entries] = np.pad(given, ((0, 0), (0, MOVES - given.shape[1])))
+class _Step(NamedTuple):
+    """Of the plain loop."""
+
+    raw_obs: bytes
+    chances: Floats  # of the policy's options
+    option: int  # that was drawn
+    action: int  # that reached the innermost env
+
+
+def frozen(agent: PolicyAgent, states: Records, key_of: Callable[[Records], Numbers]) -> Choices:
+    """Its choices in these states, whose keys rise, once the plain loop has borne them out."""
+    table = choices_in(agent, states)
+    keys = key_of(states)
+    hold_to(agent, lambda met: table.rows(keys.searchsorted(key_of(met))))
     return table
 
 
-def entries_of(agent: PolicyAgent, decisions: Numbers) -> Numbers:
-    """Of its tables, each once."""
-    return np.unique(entries_for(decisions, len(_blank_table(agent))))
+def choices_in(agent: PolicyAgent, states: Records) -> Choices:
+    """It is asked twice, in two orders, since the loop meets few of the rare states."""
+    order = np.random.default_rng(0).permutation(len(states))
+    with seeded_globals("a table"):
+        table = agent.choices_afresh(states)
+        _compare(agent.choices_afresh(states[order]), table.rows(order))
+    return table
+
+
+def hold_to(agent: PolicyAgent, table: Table) -> None:
+    """Play the policy itself in the plain loop, and refuse it if it ever leaves the table."""
+    steps = _wrapped_steps(agent) if agent.wrapped else _bare_steps(agent)
+    with seeded_globals("the loop"):
+        met = list(itertools.islice(steps, CHECKED_STEPS))
+    agent.policy.reset()
+    states, chances, options, actions = zip(*met, strict=True)
+    raw_obs = np.frombuffer(b"".join(states), RAW_OBSERVATION).copy()
+    has_choice = agent.observer.masks(raw_obs).sum(axis=1) > 1
+    listed = table(raw_obs[has_choice])
+    listed_actions = listed.actions(np.array(options)[has_choice])
+    is_alike = np.array_equal(listed_actions, np.array(actions)[has_choice])
+    if not (is_alike and np.allclose(np.array(chances)[has_choice], listed.chances, atol=1e-5)):
+        raise _strays(agent)
+
+
+def _compare(one: Choices, other: Choices) -> None:
+    is_alike = np.array_equal(one.options, other.options)
+    if not (is_alike and np.allclose(one.chances, other.chances, atol=1e-5)):
+        raise _strays(None)
+
+
+def _strays(agent: PolicyAgent | None) -> OnlySampled:
+    who = "This policy, or a wrapper," if agent and agent.wrapped else "This policy"
+    return OnlySampled(
+        f"{who} gave different answers in the same state: it samples, or it has a memory.",
+        "If it samples, it can return the chance of each action instead, with probabilities=True.",
+    )
+
+
+def _bare_steps(agent: PolicyAgent) -> Iterator[_Step]:
+    size = min(agent.policy.largest_batch, _TABLES) if agent.policy.takes_batches else 1
+    envs = _envs_like(agent, size)
+    envs.reset(seed=0)
+    while True:
+        agent.policy.reset()
+        playing = list(range(size))
+        while playing:
+            choices = agent.choices_now(envs.raw_obs)
+            options = choices.drawn()
+            actions = choices.actions(options)
+            for row in playing:
+                state = envs.raw_obs[row].tobytes()
+                yield _Step(state, choices.chances[row], options[row], actions[row])
+            has_ended = envs.step(actions)[2]
+            playing = [row for row in playing if not has_ended[row]]
+        envs.reset()
+
+
+def _envs_like(agent: PolicyAgent, size: int) -> Any:
+    """Its own env; or Round, where a player of other observations was seated in this game."""
+    observer = agent.observer
+    if agent.can_be_stepped_in(game_of(observer)):
+        env_id, settings = env_id_of(observer), settings_to_play(observer)
+    else:
+        env_id, settings = "Blackjack/Round-v0", {"rules": observer.rules, "reward": "chips"}
+    return gym.make_vec(env_id, size, autoreset_mode="next_step", **settings)
+
+
+def _wrapped_steps(agent: PolicyAgent) -> Iterator[_Step]:
+    assert agent.wrapped is not None
+    tables = agent.wrapped.tables(takes_batches=agent.policy.takes_batches)
+    tracks = tables.tape.tracks
+    tables.tape.deal_from(0, 0)
+    seed: int | None = 0
+    while True:
+        agent.guarded(tables.reset, seed, tables.count)
+        agent.policy.reset()
+        seed = None
+        while not tables.are_done():
+            episodes = {row: each.episode for row, each in enumerate(tracks) if each.episode}
+            states = {row: tracks[row].raw_obs.tobytes() for row in episodes}
+            choices = agent.choices_at(tables)
+            options = choices.drawn()
+            agent.guarded(tables.step, choices.actions(options).tolist())
+            for row, episode in episodes.items():
+                action = episode.steps[-1].action
+                yield _Step(states[row], choices.chances[row], options[row], action)
+
+
+def table_of_probabilities(agent: PolicyAgent, decisions: Numbers) -> tuple[PolicyTable, Numbers]:
+    """[entry, move], legal or not, for a policy of hands; and the entries that it lacks."""
+    observer = agent.observer
+    table = ONE_HOT_MOVES[_blank_table(observer)]
+    entries = np.unique(entries_for(decisions, len(table)))
+
+    def entries_of(raw_obs: Records) -> Numbers:
+        return entries_for(decision_numbers(raw_obs["state_index"], raw_obs["cards"]), len(table))
+
+    choices = frozen(agent, observer.at_the_start(entries), entries_of)
+    table[entries] = choices.by_action(MOVES)
+    if choices.doubts.any():
+        is_reached = np.isin(entries, entries_reached(observer.rules, with_fallbacks(table)[0]))
+        doubts = choices.doubts * is_reached
+        agent.policy.refuse_doubts(doubts, lambda place: _cell_of(observer, entries[place]))
+    return table, entries[choices.doubts == Doubt.LACKING]
+
+
+def table_of_moves(agent: PolicyAgent, decisions: Numbers) -> Moves:
+    """For a policy that gives no chances. What is illegal or lacking is FALL_BACK."""
+    table, lacking = table_of_probabilities(agent, decisions)
+    moves = table.argmax(axis=1)
+    moves[lacking] = FALL_BACK
+    return np.where(are_legal(moves), moves, FALL_BACK).astype(np.uint8)
 
 
 def entries_reached(rules: Rules, legal_play: Moves | PolicyTable) -> Numbers:
@@ -55,46 +179,10 @@ def entries_reached(rules: Rules, legal_play: Moves | PolicyTable) -> Numbers:
     return np.unique(entries_for(values.entries[values.visits > 0], len(legal_play)))
 
 
-def entries_lacking(agent: PolicyAgent, table: TablePolicy, *, fallback: bool) -> Numbers:
-    """Without `fallback`, the table must have an entry for each decision that it can come to."""
-    observer = agent.observer
-    entries = entries_of(agent, with_short_stacks(solve(observer.rules).every_decision))
-    raw_obs = observer.at_the_start(entries)
-    observations = observer.observe(raw_obs)
-    table.may_lack = True
-    table.check_keys(observations)
-    lacking: Numbers = entries[table.lacks(observations, observer.masks(raw_obs))]
-    if (
-        fallback
-        or not np.isin(lacking, entries_of(agent, solve(observer.rules).every_decision)).any()
-    ):
-        return lacking
-    legal_play, _ = with_fallbacks(table_of_probabilities(agent, entries))
-    met = np.intersect1d(lacking, entries_reached(observer.rules, legal_play))
-    if len(met):
-        sizes = cards_in(met).tolist() if observer.shows_cards else [None] * len(met)
-        hands = map(hand_state_at, (met % STATES).tolist(), sizes)
-        raise lack_of(list(dict.fromkeys(hand.cell for hand in hands)))
-    return lacking
+def _blank_table(observer: Observer) -> Moves:
+    return with_hand_sizes(FALLBACK, HAND_SIZES if observer.shows_cards else 1)
 
 
-def check_markov_table(agent: PolicyAgent, table: TablePolicy, *, fallback: bool) -> None:
-    """The same for a table of Round's or Classic's markov states."""
-    observer = agent.observer
-    assert isinstance(observer, MarkovRoundObserver)
-    mdp = observer.mdp
-    table.may_lack = True
-    states = np.flatnonzero(mdp.masks.sum(axis=1) > 1)
-    lacking = states[table.lacks(states, mdp.masks[states].astype(np.int8))]
-    if fallback or not len(lacking):
-        return
-    wanted = np.zeros(mdp.masks.shape)
-    wanted[:, STAND] = 1
-    wanted[states] = agent.action_probabilities(observer.raw_obs_of(states))
-    met = lacking[mdp.visits(mdp.with_fallbacks(wanted)[0])[lacking] > 0]
-    if len(met):
-        raise lack_of([f"state {state}" for state in met])
-
-
-def _blank_table(agent: PolicyAgent) -> Moves:
-    return with_hand_sizes(FALLBACK, HAND_SIZES if agent.observer.shows_cards else 1)
+def _cell_of(observer: Observer, entry: Any) -> str:
+    cards = int(cards_in(entry)) if observer.shows_cards else None
+    return hand_state_at(int(entry % STATES), cards).cell

@@ -5,7 +5,7 @@ shoe of the run's seed, so the kernel can play the same actions again, and take 
 """
 
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -113,15 +113,3 @@ class Track:
         episode.chips = int(raw_obs["chips"][0])
         episode.is_over = True
         self.episode = None
-
-
-def options_on_tape(given: Mapping[str, Any] | None, state: Any) -> dict[str, Any]:
-    """A reset's, while it is graded: no exploring start, and the `state` that is wanted."""
-    options = {name: value for name, value in (given or {}).items() if value is not None}
-    options.pop("exploring_start", None)
-    if chosen := options.keys() - {"reset_mask"}:
-        raise InputError(
-            f"A wrapper resets this env with the option {chosen.pop()!r}, so it does not deal the "
-            "game that would be graded. Give the env without that wrapper."
-        )
-    return options if state is None else options | {"state": state}

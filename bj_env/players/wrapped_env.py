@@ -7,7 +7,7 @@ from typing import Any, NoReturn, Self
 from bj_env.errors import InputError
 from bj_env.observations.observers import Observer
 from bj_env.players.by_state import ByState
-from bj_env.players.policies import Interface
+from bj_env.players.policy import Interface
 from bj_env.players.stepping import Tables, tables_of
 from bj_env.players.tape import Episode
 from bj_env.players.wrappers import (

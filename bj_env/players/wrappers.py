@@ -12,6 +12,7 @@ from bj_env.errors import InputError
 from bj_env.observations.choosing import observer_with
 from bj_env.observations.observers import Observer
 from bj_env.observations.settings import fields_of, settings_of
+from bj_env.players.taping import forgiving_copy
 from bj_env.rules import Rules
 
 # These only watch. They may hold files or windows, which a copy must not touch.
@@ -116,7 +117,7 @@ def _copy_of_layer(layer: Any, copies: dict[int, Any]) -> Any:
     if isinstance(layer, BlackjackEnv):
         layer = gym.make("Blackjack/Classic-v0", sab=layer.sab, natural=layer.natural).unwrapped
     if _deals(layer):
-        return layer._copy_to_grade()
+        return forgiving_copy(layer)
     if _is_wrapper(layer) and not _may_change(layer):
         return copies[id(_inside(layer)[0])]
     # Not by its own way of being pickled, which for VecNormalize drops the env.

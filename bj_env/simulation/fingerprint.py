@@ -1,6 +1,5 @@
 """A short name for a player in `runs.jsonl`, which is the same in every run of it."""
 
-import copy
 import hashlib
 import io
 import pickle
@@ -17,7 +16,6 @@ import numpy as np
 
 from bj_env.observations.observers import Observer
 from bj_env.players.player import ResolvedPlayer
-from bj_env.players.policies import Policy
 from bj_env.players.policy_agent import PolicyAgent
 from bj_env.players.wrapped_env import WrappedEnv
 from bj_env.players.wrappers import changing_layers
@@ -55,9 +53,6 @@ class _StablePickler(pickle.Pickler):
         return _of_python(value) or _of_ours(value) or _of_a_library(value)
 
     def reducer_override(self, value: Any) -> Any:
-        if isinstance(value, Policy):
-            value = copy.copy(value)
-            value.restart()
         try:
             reduced = value.__reduce_ex__(pickle.DEFAULT_PROTOCOL)
         except Exception:  # a lock, a file or a connection counts by its kind
@@ -130,7 +125,8 @@ def _of_ours(value: Any) -> object:
     if isinstance(value, ResolvedPlayer):
         return [value.choose_move, value.choose_bet]
     if isinstance(value, PolicyAgent):
-        return [value.policy, value.observer, value.probabilities, value.wrapped]
+        value.policy.reset()  # as its next episode will
+        return [value.policy, value.observer, value.wrapped]
     if isinstance(value, Observer):
         settings = value.settings
         return [value.name, value.rules, value.shows_cards, settings.seen, settings.auto_play]

@@ -29,6 +29,7 @@ from bj_env.kernel.state import CHIP, DEEP_STACK, LONE_TABLE, TABLE, Records, ne
 from bj_env.players.player import ResolvedPlayer
 from bj_env.players.policy_agent import PolicyAgent
 from bj_env.players.seating import refuse_frozen_chips
+from bj_env.players.seeding import seeded_globals
 from bj_env.rules import Rules
 from bj_env.rules.actions import MOVES
 from bj_env.rules.decisions import FALLBACK, STATES, Moves
@@ -37,7 +38,6 @@ from bj_env.simulation.python_players import (
     Played,
     copy_of,
     play_in_python,
-    seeded_globals,
 )
 from bj_env.simulation.replaying import replayed
 from bj_env.simulation.tally import (
@@ -162,8 +162,6 @@ def make_job(
         agent = player.policy
         assert agent is not None
         if _has_shoes_to_share(agent, rules) and not flags.get("logs_hands"):
-            with seeded_globals(str(seed)):
-                agent.learn_its_form()
             batch_size = agent.batch_size if agent.policy.takes_batches else 0
         steps_its_env = not batch_size and _is_best_stepped(agent, rules)
         flags |= {"same_rounds": False} if steps_its_env else {}
@@ -190,9 +188,9 @@ def _has_shoes_to_share(agent: PolicyAgent, rules: Rules) -> bool:
 
 
 def _is_best_stepped(agent: PolicyAgent, rules: Rules) -> bool:
-    """A policy of batches without wrappers or a memory gets the same observations at a table."""
-    is_its_env_needed = agent.wrapped or agent.needs_its_env or not agent.policy.takes_batches
-    return bool(is_its_env_needed) and not agent.may_take_view and agent.can_be_stepped_in(rules)
+    """A policy of batches without wrappers gets the same observations at a table, and sooner."""
+    is_its_env_needed = agent.wrapped or not agent.policy.takes_batches
+    return bool(is_its_env_needed) and agent.can_be_stepped_in(rules)
 
 
 def _warn_of_another_game(player: ResolvedPlayer) -> None:

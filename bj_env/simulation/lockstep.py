@@ -59,13 +59,13 @@ def _play(
     actions = np.full(size, episodes.RESET)
     moves = basic_moves(rules)[None]
     step = step_many(takes_bets=True, is_luck_free=False)
-    agent.policy.restart()
+    agent.policy.reset()
     while True:
         step(envs, moves, None, NO_POTENTIALS, actions, STAY_OVER, *outputs)
         add_steps(envs, illegal, rounds_left, hi_lo_count(rules), counts, *totals)
         if not rounds_left.any():
             break
         actions = np.where(rounds_left, agent.ask(raw_obs), episodes.WAIT)
-    agent.policy.restart()
+    agent.policy.reset()
     for name in FREE_AT_COUNT.names or ():
         accumulators.free_by_count[name] += free_by_count[name].sum(axis=0)

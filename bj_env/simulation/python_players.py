@@ -3,13 +3,8 @@
 import copy
 import dataclasses
 import math
-import os
 import random
-import sys
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -28,8 +23,6 @@ from bj_env.rules import Rules
 from bj_env.rules.cards import full_shoe
 from bj_env.rules.decisions import Moves
 from bj_env.simulation.tally import GIVEN_UP, hi_lo_count
-
-_TURNS: dict[int, threading.RLock] = {}  # by process, since a user's fork may copy a held lock
 
 
 class Played(NamedTuple):
@@ -134,34 +127,3 @@ def largest_bet_of(agent: ResolvedPlayer, rules: Rules) -> int:
         return max(ask_bet(twin, view) for view in views)
     except AgentError:  # these shoes are made up, so it need not cope with them
         return 0
-
-
-@contextmanager
-def seeded_globals(key: str) -> Iterator[None]:
-    """Make agents that use `random`, `numpy.random` or torch's generator repeatable.
-
-    It is undone afterwards. A process has one of each, so its threads take turns. They would wait
-    for the GIL anyway.
-    """
-    with _TURNS.setdefault(os.getpid(), threading.RLock()):
-        python_state = random.getstate()
-        numpy_state = np.random.get_state()  # noqa: NPY002
-        random.seed(key)
-        np.random.seed(random.getrandbits(32))  # noqa: NPY002
-        try:
-            with _seeded_torch(key):
-                yield
-        finally:
-            random.setstate(python_state)
-            np.random.set_state(numpy_state)  # noqa: NPY002
-
-
-@contextmanager
-def _seeded_torch(key: str) -> Iterator[None]:
-    torch = sys.modules.get("torch")
-    if torch is None:
-        yield
-        return
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(random.Random(f"torch {key}").getrandbits(63))
-        yield

@@ -15,7 +15,7 @@ from bj_env.drivers.accumulators import ROUNDS, Totals
 from bj_env.game.views import View
 from bj_env.kernel.state import CHIP
 from bj_env.players.player import ChooseBet
-from bj_env.players.policy_players import Told
+from bj_env.players.policy import told_of
 from bj_env.players.resolving import Game, Player, resolve_player
 from bj_env.simulation.intervals import Z95, share_interval
 from bj_env.simulation.jobs import Job, make_job, open_tables, play
@@ -142,6 +142,11 @@ def simulate_trips(
     others: int = 0,
     workers: int | None = None,
     progress: Progress | None = None,
+    observation: str | None = None,
+    probabilities: bool | None = None,
+    fallback: bool = False,
+    masked: bool | None = None,
+    batch: bool | None = None,
 ) -> Trips:
     """Play trips with a real bankroll. A short stack bets what it can.
 
@@ -155,6 +160,11 @@ def simulate_trips(
         others: Basic players in the seats before this one.
         workers: The cores to use. By default, all.
         progress: Is called with the share that is done.
+        observation: As for `as_agent`.
+        probabilities: As for `as_agent`.
+        fallback: As for `as_agent`.
+        masked: As for `as_agent`.
+        batch: As for `as_agent`.
 
     Returns:
         How they went.
@@ -163,7 +173,9 @@ def simulate_trips(
         InputError: An argument is out of range.
         AgentError: The player failed.
     """
-    player = resolve_player(agent, rules, Told())
+    player = resolve_player(
+        agent, rules, told_of(observation, probabilities, fallback, masked, batch)
+    )
     if player.choose_bet is not None:
         player = dataclasses.replace(player, choose_bet=partial(_within_means, player.choose_bet))
     job = make_job(player, parse_seed(seed), others, has_bankroll=True, raw=True)

@@ -11,7 +11,7 @@ import numpy as np
 
 from bj_env import limits
 from bj_env.errors import InputError
-from bj_env.players.policy_players import Told
+from bj_env.players.policy import told_of
 from bj_env.players.resolving import Game, Player, resolve_player
 from bj_env.rules.rules import Rules
 from bj_env.simulation.chunks import Plan, chunks_of
@@ -42,6 +42,8 @@ def simulate(
     scheduler: str | None = None,
     log: LogWriter | StrPath | None = None,
     progress: Progress | None = None,
+    observation: str | None = None,
+    probabilities: bool | None = None,
     fallback: bool = False,
     masked: bool | None = None,
     batch: bool | None = None,
@@ -64,6 +66,8 @@ def simulate(
         scheduler: The address of a Dask cluster to run on.
         log: A folder for new logs, or a `LogWriter`, which can also add to old ones.
         progress: Is called with the share that is done.
+        observation: As for `as_agent`.
+        probabilities: As for `as_agent`.
         fallback: As for `as_agent`.
         masked: As for `as_agent`.
         batch: As for `as_agent`.
@@ -83,7 +87,9 @@ def simulate(
         >>> simulate(solve().chart, rounds=100_000, seed=1).verdict
         'loses'
     """
-    player = resolve_player(agent, rules, Told(fallback=fallback, masked=masked, batch=batch))
+    player = resolve_player(
+        agent, rules, told_of(observation, probabilities, fallback, masked, batch)
+    )
     job = make_job(player, parse_seed(seed), others, logs_hands=log is not None, raw=bool(raw))
     if precision is not None:
         precision = parse_precision(precision)

@@ -169,7 +169,7 @@ def typical_error(q, visits, graded, *, in_split):
 @pytest.mark.parametrize("rules", ["six-deck", "vegas", "european"])
 def test_q_learning_reaches_the_answer_key(rules):
     q, visits = q_learning(5_000_000, rules=rules, reward="luck-free")
-    graded = evaluate(q, rules)
+    graded = evaluate(q, rules, masked=True)
     assert graded.regret < 0.0003
     assert typical_error(q, visits, graded, in_split=False) < 0.02
     assert typical_error(q, visits, graded, in_split=True) < 0.02
@@ -179,7 +179,7 @@ def test_q_learning_reaches_the_answer_key(rules):
 def test_it_values_split_hands_rightly_on_the_default_reward_and_not_on_chips():
     """A value from 1,000 visits has a standard error of about 0.05."""
     on_chips, by_default = (
-        typical_error(q, visits, evaluate(q), in_split=True)
+        typical_error(q, visits, evaluate(q, masked=True), in_split=True)
         for q, visits in (q_learning(5_000_000, reward="chips"), q_learning(5_000_000))
     )
     assert by_default < 2 * 0.05 < on_chips
@@ -250,6 +250,7 @@ def test_the_key_counts_and_values_split_hands_as_they_are_played(rules):
             else 0
         ),
         rules,
+        observation="one-hot",
     )
     hands = {obs: decode_observation(obs) for obs in stands.visits}
     (pair,) = (o for o, h in hands.items() if (h.pair, h.up, h.in_split) == (8, 6, False))

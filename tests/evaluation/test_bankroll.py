@@ -21,7 +21,7 @@ def test_best_chances_match_a_separate_calculator(row):
     bets = tuple(map(int, row["bets"].split()))
     best = float(row["best_chance"])
     env = bankroll(rules_of(row), chips=chips, goal=goal, bets=bets, max_rounds=rounds)
-    graded = evaluate(boldest, env)
+    graded = evaluate(boldest, env, batch=True)
     assert (graded.ev + graded.regret, graded.goal) == pytest.approx((best, graded.ev), abs=1e-11)
     assert graded.bets[chips] == bets[-1]
     assert graded.best_bets[goal - 0.5] == 1
@@ -33,8 +33,8 @@ def test_short_stacks_play_as_the_kernel_plays_them(seed):
     """Within two 95% margins, which is about 4 standard errors."""
     reward = ("goal", "chips", "log")[seed % 3]
     env = bankroll(random_game(seed), chips=5, goal=14, bets=(1, 2), max_rounds=6, reward=reward)
-    exact = evaluate(boldest, env)
-    played = evaluate_shoe(boldest, env, shoes=30_000, seed=seed)
+    exact = evaluate(boldest, env, batch=True)
+    played = evaluate_shoe(boldest, env, batch=True, shoes=30_000, seed=seed)
     for figure in ("ev", "goal", "ruin"):
         assert abs(getattr(exact, figure) - getattr(played, figure)) < 2 * played.margins[figure]
 
@@ -50,7 +50,7 @@ def test_an_agent_is_graded_as_the_policy_that_it_amounts_to():
     env = bankroll()
     exact = evaluate(Bold(), env)
     played = evaluate_shoe(Bold(), env, shoes=500, seed=1)
-    assert exact.ev == pytest.approx(evaluate(boldest, env).ev)
+    assert exact.ev == pytest.approx(evaluate(boldest, env, batch=True).ev)
     assert abs(exact.ev - played.goal) < 2 * played.margins["goal"]
     at_random = evaluate(
         lambda obs, mask: mask / mask.sum(-1, keepdims=True), env, probabilities=True
@@ -67,14 +67,18 @@ def test_an_agent_is_graded_as_the_policy_that_it_amounts_to():
         (
             lambda obs, masks: np.random.default_rng().integers(7, 12, len(masks)),
             {},
-            "different bets",
+            "different answers",
         ),
         ("martingale", {}, "earlier rounds"),
     ],
 )
 def test_what_has_no_exact_value_is_refused(policy, settings, cause):
     with pytest.raises(InputError, match=cause):
-        evaluate(load_agent(policy) if isinstance(policy, str) else policy, bankroll(**settings))
+        evaluate(
+            load_agent(policy) if isinstance(policy, str) else policy,
+            bankroll(**settings),
+            batch=True,
+        )
 
 
 @pytest.mark.parametrize("rules", ["six-deck", "online"])
@@ -101,14 +105,17 @@ def test_a_model_of_bankroll_plays_real_episodes_without_being_given_its_env():
             return boldest(observations, action_masks), None
 
     played = evaluate_shoe(Model(), NO_SPLITS, shoes=2000, seed=1)
-    assert abs(played.goal - evaluate(boldest, Model.env).goal) < 2 * played.margins["goal"]
+    assert (
+        abs(played.goal - evaluate(boldest, Model.env, batch=True).goal)
+        < 2 * played.margins["goal"]
+    )
 
 
 @pytest.mark.slow
 def test_a_huge_stack_takes_little_memory():
     env = bankroll(chips=2_400_000, goal=None, max_rounds=1, reward="chips")
     tracemalloc.start()
-    graded = evaluate(boldest, env)
+    graded = evaluate(boldest, env, batch=True)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     edge = evaluate(basic_chart(NO_SPLITS), NO_SPLITS).ev
@@ -123,7 +130,7 @@ def test_without_a_goal_each_best_bet_is_that_of_a_game_which_starts_there(rewar
     def best_bets(chips):
         rules = {"decks": "inf", "max_hands": 1, "blackjack_payout": 3}  # so it pays to bet more
         env = bankroll(rules, chips=chips, goal=None, max_rounds=2, reward=reward)
-        return evaluate(boldest, env).best_bets
+        return evaluate(boldest, env, batch=True).best_bets
 
     listed = best_bets(30)
     assert max(listed) == 60

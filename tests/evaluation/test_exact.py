@@ -60,8 +60,8 @@ def test_evaluate_takes_what_people_have():
     module.bias.data = torch.tensor([0, 16.5])
     policies = [
         lambda state: state[0] < 17,
-        lambda obs, mask: (obs[0] < 17).astype(int),
-        lambda obs: (obs[:, 0] < 17).astype(int),
+        lambda obs, mask: [-16.5, -1.0 * obs[0]],
+        as_agent(lambda obs: (obs[0] < 17).astype(int), env, batch=True),
         array,
         array[..., 1],
         sparse,
@@ -93,12 +93,14 @@ def test_evaluate_takes_what_people_have():
 @pytest.mark.parametrize("rules", ["sutton-barto", "vegas"])
 def test_a_function_of_tuples_is_not_graded_on_one_hot_arrays(rules):
     moves = {(total, up): int(total < 17) for total in range(4, 22) for up in range(1, 11)}
-    expected = evaluate(lambda obs: decode_observation(obs).total < 17, rules).ev
+    expected = evaluate(
+        lambda obs: decode_observation(obs).total < 17, rules, observation="one-hot"
+    ).ev
     for function in (lambda obs: obs[0] < 17, lambda obs: moves[obs[:2]], lambda s: moves[s[:2]]):
         with pytest.raises(BlackjackError, match='observation="classic"'):
             evaluate(function, rules)
         assert evaluate(function, rules, observation="classic").ev == pytest.approx(expected)
-    assert evaluate(lambda obs: 0, rules).ev < expected
+    assert evaluate(lambda obs: 0, rules, observation="one-hot").ev < expected
 
 
 def test_a_function_with_a_fault_of_its_own_is_not_blamed_on_tuples():
@@ -107,7 +109,7 @@ def test_a_function_with_a_fault_of_its_own_is_not_blamed_on_tuples():
         return {False: int(hand.total < 17)}[bool(hand.pair)]
 
     with pytest.raises(AgentError, match="KeyError"):
-        evaluate(fails_on_pairs)
+        evaluate(fails_on_pairs, gym.make(ROUND))
 
 
 @pytest.mark.parametrize("env_id", [CLASSIC, "Blackjack-v1"])
@@ -130,9 +132,9 @@ def test_tables_and_batches_for_the_full_game():
 def test_a_sampling_function_is_noticed():
     coin = random.Random(0)
     with pytest.raises(InputError, match="probabilities=True"):
-        evaluate(lambda obs, mask: int(coin.random() < 0.01))
+        evaluate(lambda obs, mask: int(coin.random() < 0.01), gym.make(ROUND))
     with pytest.raises(InputError, match="softmax"):
-        evaluate(lambda obs: np.ones(7), probabilities=True)
+        evaluate(lambda obs: np.ones(7), gym.make(ROUND), probabilities=True)
 
 
 @pytest.mark.slow
@@ -146,7 +148,9 @@ def test_a_sampling_function_is_noticed():
 )
 def test_a_stochastic_policy_agrees_with_simulation(rules):
     exact = evaluate(load_agent("random"), rules).ev
-    uniform = evaluate(lambda obs, mask: mask / mask.sum(), rules, probabilities=True)
+    uniform = evaluate(
+        lambda obs, mask: mask / mask.sum(), rules, observation="one-hot", probabilities=True
+    )
     assert uniform.ev == pytest.approx(exact)
     result = simulate(load_agent("random"), rules, rounds=5_000_000, seed=1).luck_free
     assert abs(result.ev - exact) < 3.5 * result.ev_se
@@ -276,11 +280,11 @@ def test_evaluate_takes_a_plain_function(observation):
 
 
 def test_evaluate_applies_the_envs_fallback_and_refuses_non_actions():
-    always_surrender = evaluate(lambda obs, mask: Action.SURRENDER)
-    assert always_surrender.ev == evaluate(lambda obs, mask: Action.STAND).ev
+    always_surrender = evaluate(lambda obs, mask: Action.SURRENDER, gym.make(ROUND))
+    assert always_surrender.ev == evaluate(lambda obs, mask: Action.STAND, gym.make(ROUND)).ev
     assert always_surrender.illegal_choices == len(always_surrender.q)
     with pytest.raises(InputError, match="not an action"):
-        evaluate(lambda obs, mask: 9)
+        evaluate(lambda obs, mask: 9, gym.make(ROUND))
     with pytest.raises(InputError, match="fixed table"):
         evaluate(load_agent("hi-lo"))
 

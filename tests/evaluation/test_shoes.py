@@ -45,10 +45,17 @@ def test_evaluate_shoe_carries_a_state_and_agrees_with_the_simulator():
 
 
 def test_evaluate_shoe_takes_a_function_and_counts_its_illegal_answers():
-    stands = evaluate_shoe(lambda obs, masks: np.zeros(len(obs), int), shoes=300, seed=1)
+    stands = evaluate_shoe(
+        lambda obs, masks: np.zeros(len(obs), int),
+        shoes=300,
+        seed=1,
+        observation="one-hot",
+        batch=True,
+    )
     assert (stands.illegal_choices, stands.average_bet) == (stands.rounds, 1)
     assert (
-        abs(stands.luck_free.ev - evaluate(lambda obs: 0).ev) < 0.001 + 3.5 * stands.luck_free.ev_se
+        abs(stands.luck_free.ev - evaluate(lambda obs: 0, observation="one-hot").ev)
+        < 0.001 + 3.5 * stands.luck_free.ev_se
     )
 
 
@@ -117,7 +124,7 @@ def test_the_normalised_interval_covers(player):
     """No more than 3 standard errors short of 95%."""
     env = gym.make("Blackjack/CountEasy-v0")
     player = player if callable(player) else load_agent(player)
-    runs = [evaluate_shoe(player, env, shoes=2500, seed=seed) for seed in range(30)]
+    runs = [evaluate_shoe(player, env, shoes=2500, seed=seed, batch=True) for seed in range(30)]
     mean = np.mean([run.normalised for run in runs])
     assert np.mean([abs(run.normalised - mean) < run.margins["normalised"] for run in runs]) > 0.83
 
@@ -141,8 +148,8 @@ def test_an_entry_goes_on_the_leaderboard_of_its_own_game(bj, tmp_path):
     (tmp_path / "entries.py").write_text(
         "import gymnasium as gym, numpy as np, bj_env\n"
         "def second_bet(observations, masks): return np.full(len(observations), 8)\n"
-        "medium = bj_env.as_agent(second_bet, gym.make('Blackjack/CountMedium-v0'))\n"
-        "easy = bj_env.as_agent(second_bet, gym.make('Blackjack/CountEasy-v0'))\n"
+        "medium = bj_env.as_agent(second_bet, gym.make_vec('Blackjack/CountMedium-v0'))\n"
+        "easy = bj_env.as_agent(second_bet, gym.make_vec('Blackjack/CountEasy-v0'))\n"
         "stands = bj_env.as_agent(lambda obs, mask: 0, gym.make('Blackjack/Round-v0'))\n"
     )
     command = "simulate --rounds 300 --workers 1 --json --agent"

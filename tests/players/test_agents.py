@@ -61,14 +61,17 @@ class Careless:
 def test_a_policy_plays_alike_everywhere_and_its_illegal_answers_are_counted(policy):
     run = {"rounds": 600, "seed": 1, "workers": 1}
     expected = simulate(Careless(), "vegas", fallback=True, **run)
+    run["observation"] = "one-hot"
     result = simulate(policy, "vegas", **run)
     assert (result.ev, result.illegal_choices) == (expected.ev, expected.illegal_choices)
     assert result.illegal_choices > 20
-    assert evaluate(policy, "vegas").regret == pytest.approx(0.0573, abs=1e-4)
+    assert evaluate(policy, "vegas", observation="one-hot").regret == pytest.approx(
+        0.0573, abs=1e-4
+    )
     assert benchmark({"it": policy}, "vegas", **run).standings[0].illegal_choices > 20
-    assert simulate_trips(policy, "vegas", bankroll=2, rounds=300, trips=2, seed=1).ruined == 2
+    assert simulate_trips(policy, "vegas", bankroll=2, trips=2, **run).ruined == 2
     table = Table("vegas", cards="T A 5 7 4")
-    play_round(table, policy)
+    play_round(table, as_agent(policy, observation="one-hot"))
     assert table.chips == 1001
 
 
@@ -76,12 +79,14 @@ def test_a_policy_plays_alike_everywhere_and_its_illegal_answers_are_counted(pol
 def test_commands_take_a_policy_and_say_how_often_it_was_illegal(bj, tmp_path):
     (tmp_path / "mine.py").write_text(
         "import bj_env\n"
-        "policy = lambda obs, mask: int(bj_env.decode_observation(obs).total < 17)\n"
+        "bare = lambda obs, mask: int(bj_env.decode_observation(obs).total < 17)\n"
+        "policy = bj_env.as_agent(bare, observation='one-hot')\n"
         "careless = lambda view: int(view.hand.total < 17)\n"
     )
     for command in ("benchmark", "simulate --agent"):
         flags = "--rules vegas --rounds 300 --seed 1"
         assert "illegal answers" in bj(f"{command} mine:policy {flags}").out
+        assert "as_agent(function, env)" in bj(f"{command} mine:bare {flags}").refusal
         assert "--fallback" in bj(f"{command} mine:careless {flags}").refusal
         assert "illegal answers" in bj(f"{command} mine:careless {flags} --fallback").out
     assert bj("chart mine:policy --json").json["chart"]["hard_16"]["6"] == "H"
@@ -146,7 +151,9 @@ def test_a_strategy_may_depend_on_the_number_of_cards():
     longer = Strategy(np.concatenate([basic, np.where(is_16, Action.STAND, basic)]))
     assert evaluate(longer, rules).ev > solve(rules).basic_ev
 
-    never_twice = Strategy(np.concatenate([basic, evaluate(lambda obs: 0, rules).moves]))
+    never_twice = Strategy(
+        np.concatenate([basic, evaluate(lambda obs: 0, rules, observation="one-hot").moves])
+    )
     result = simulate(never_twice, rules, rounds=2_000_000, seed=1)
     assert abs(result.ev - evaluate(never_twice, rules).ev) < 3.5 * result.ev_se
     assert result.ev < -0.01
@@ -179,7 +186,10 @@ def test_cached_results_are_read_only():
 @pytest.mark.parametrize("env_id", ENVS)
 @pytest.mark.parametrize("name", ["random", "perfect", "basic", "hi-lo", "own", "policy"])
 def test_any_player_plays_any_env(env_id, name):
-    own = {"own": as_agent(Careless(), fallback=True), "policy": as_agent(hit_to_17)}
+    own = {
+        "own": as_agent(Careless(), fallback=True),
+        "policy": as_agent(hit_to_17, observation="one-hot"),
+    }
     agent = own.get(name) or load_agent(name, "vegas", seed=1)
     env = gym.make(env_id, rules="vegas", strict=True)
     envs = gym.make_vec(env_id, 2, strict=True)

@@ -124,15 +124,15 @@ def players(env, seed):
             return (observations @ weights).argmax(axis=1), None
 
     return {
-        "function": (lambda obs, mask: int((obs @ weights).argmax()), {}),
-        "batch": (lambda obs: (obs @ weights).argmax(axis=1), {}),
-        "told batch": (lambda obs: (obs @ weights).argmax(axis=-1), {"batch": True}),
+        "function": (lambda obs, mask: int((obs @ weights).argmax()), {"batch": False}),
+        "values": (lambda obs: obs @ weights.astype(float), {"masked": False}),
+        "batch": (lambda obs: (obs @ weights).argmax(axis=1), {"batch": True}),
         "module": (module, {"masked": False}),
         "model": (Model(), {}),
     }
 
 
-KINDS = st.sampled_from(["function", "batch", "told batch", "module", "model"])
+KINDS = st.sampled_from(["function", "values", "batch", "module", "model"])
 
 
 def total_of(result):
@@ -250,7 +250,7 @@ def test_what_cannot_be_played_as_in_a_loop_is_refused():
     locked.lock = threading.Lock()
     for player, game, reason in (
         (lambda obs: 1, wrappers.TimeLimit(gym.make(ROUND), 1), "cuts rounds"),
-        (lambda obs: 1, gym.make_vec(ROUND, 2, max_episode_steps=1), "cuts rounds"),
+        (lambda obs: [1] * len(obs), gym.make_vec(ROUND, 2, max_episode_steps=1), "cuts rounds"),
         (lambda obs: 0, locked, "cannot be copied"),
         (lambda obs: 4, gym.make(ROUND, strict=True), "strict"),
         (lambda obs: env.action_masks().argmax(), env, "stands still"),
@@ -270,15 +270,18 @@ def test_a_module_whose_two_readings_differ_must_be_told_which(bj, tmp_path):
     for grade in (evaluate, partial(simulate, rounds=100), as_agent):
         with pytest.raises(InputError, match="masked=True"):
             grade(doubles)
-    assert evaluate(doubles, masked=False).ev == evaluate(lambda obs: 0).ev
-    assert evaluate(doubles, masked=True).ev == evaluate(lambda obs: 2).ev
+    assert evaluate(doubles, masked=False).ev == evaluate(lambda obs: 0, gym.make(ROUND)).ev
+    assert evaluate(doubles, masked=True).ev == evaluate(lambda obs: 2, gym.make(ROUND)).ev
 
     class TakesTheMask(torch.nn.Module):
         def forward(self, x, mask):
             return torch.arange(7.0).masked_fill(~mask, -1)
 
-    assert evaluate(TakesTheMask()).ev == evaluate(lambda obs, mask: np.flatnonzero(mask)[-1]).ev
-    with pytest.raises(AgentError, match="give a function"):
+    assert (
+        evaluate(TakesTheMask()).ev
+        == evaluate(lambda obs, mask: np.flatnonzero(mask)[-1], gym.make(ROUND)).ev
+    )
+    with pytest.raises(AgentError, match="Give a function"):
         evaluate(torch.nn.Linear(5, 7))
     (tmp_path / "net.py").write_text(
         "import torch\ntorch.manual_seed(1)\nit = torch.nn.Linear(48, 7)"
@@ -301,7 +304,7 @@ def test_a_counter_keeps_to_the_envs_bets_and_illegal_moves_are_counted_everywhe
     run = simulate(load_agent("hi-lo"), env, shoes=300, seed=1)
     assert run.raw.ev == evaluate_shoe(load_agent("hi-lo"), env, shoes=300, seed=1).raw.ev
     assert 1 < run.average_bet < 1.5
-    for splits in (lambda view: 3, as_agent(lambda obs, mask: 3)):
+    for splits in (lambda view: 3, as_agent(lambda obs, mask: 3, observation="one-hot")):
         counted = simulate(splits, env, shoes=20, seed=1, fallback=True).illegal_choices
         assert (
             evaluate_shoe(splits, env, shoes=20, seed=1, fallback=True).illegal_choices
@@ -349,7 +352,7 @@ def test_an_array_of_more_observations_is_refused_unless_its_spare_rows_are_blan
     with pytest.raises(InputError, match="markov"):
         evaluate(table, rules)
     table[4_680:] = 0
-    assert evaluate(table, rules).ev == evaluate(table[:4_680], rules).ev
+    assert evaluate(table, rules, masked=True).ev == evaluate(table[:4_680], rules, masked=True).ev
 
 
 def test_a_masked_module_behind_fewer_actions_is_told_what_its_wrapper_lacks():

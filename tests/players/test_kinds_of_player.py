@@ -198,7 +198,7 @@ def test_what_a_table_lacks_is_named_or_filled_on_request():
     full = {str(obs): values.tolist() for obs, values in evaluate(solve().chart).optimal_q.items()}
     assert evaluate(json.loads(json.dumps(full))).regret < 0.00005
     never_splits = {obs: 0 for obs in map(int, full) if not decode_observation(obs).in_split}
-    assert evaluate(never_splits).ev == evaluate(lambda obs: 0).ev
+    assert evaluate(never_splits).ev == evaluate(lambda obs: 0, gym.make(ROUND)).ev
 
 
 @pytest.mark.slow
@@ -246,7 +246,7 @@ def test_normalising_wrappers_are_honoured_and_left_as_they_were(tmp_path):
 
     from bj_env.envs.sb3 import BlackjackVecEnv
 
-    right = evaluate(lambda obs: int(total_of(obs) < 17)).ev
+    right = evaluate(lambda obs: int(total_of(obs) < 17), gym.make(ROUND)).ev
     for env in (
         gym.wrappers.NormalizeObservation(gym.make(ROUND)),
         gym.wrappers.vector.NormalizeObservation(
@@ -262,18 +262,17 @@ def test_normalising_wrappers_are_honoured_and_left_as_they_were(tmp_path):
         def policy(obs, stats=stats):
             return int(total_of(obs * np.sqrt(stats.var + 1e-8) + stats.mean) < 17)
 
-        assert evaluate(policy, env).ev == right
+        assert evaluate(policy, env, batch=False).ev == right
         assert pickle.dumps(env.obs_rms) == pickle.dumps(stats)
 
 
-@pytest.mark.parametrize("name", ["obs", "x", "view"])
-@pytest.mark.parametrize("body", ["decode_observation({}).totl < 17", "{}.hand.totl < 17"])
-def test_a_typo_is_shown_whatever_the_argument_is_called(name, body):
-    if (name, body[0]) in (("obs", "{"), ("view", "d")):
-        name = "state"
-    function = eval(f"lambda {name}: {body.format(name)}")
-    with pytest.raises(AgentError, match="totl"):
-        simulate(function, rounds=100)
+@pytest.mark.parametrize(
+    "function", [lambda x: decode_observation(x).totl < 17, lambda view: view.hand.totl < 17]
+)
+def test_a_typo_is_the_error_that_its_author_sees(function):
+    with pytest.raises(AgentError, match="totl") as refusal:
+        simulate(function, gym.make(ROUND), rounds=100)
+    assert isinstance(refusal.value.__cause__, AttributeError)
 
 
 def test_a_network_with_an_act_is_still_a_network():

@@ -14,7 +14,7 @@ import pytest
 
 from bj_agents import load_agent
 from bj_agents.benchmark import benchmark
-from bj_env import Action, simulate
+from bj_env import Action, as_agent, simulate
 from bj_env.errors import ClusterError
 from bj_env.simulation import chunks, cluster
 
@@ -78,7 +78,11 @@ def test_an_agent_that_reads_the_unseen_cards_is_a_counter():
             is_rich = view.unseen[9] > 0.31 * sum(view.unseen)
             return Action.HIT if view.hand.total < (12 if is_rich else 17) else Action.STAND
 
-    players = {"peers": Peers(), "stands": Stands(), "obs": lambda obs: 0}
+    players = {
+        "peers": Peers(),
+        "stands": Stands(),
+        "obs": as_agent(lambda obs: 0, observation="one-hot"),
+    }
     regrets = [each.regret for each in benchmark(players, rounds=300, seed=1).standings]
     assert [regret is None for regret in regrets] == [True, False, False]
 

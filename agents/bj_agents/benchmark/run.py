@@ -10,7 +10,7 @@ from bj_env import limits
 from bj_env.errors import InputError
 from bj_env.evaluation.exact import evaluate_hands
 from bj_env.players.player import ResolvedPlayer
-from bj_env.players.policy_players import Told
+from bj_env.players.policy import told_of
 from bj_env.players.resolving import Game, Player, resolve_player
 from bj_env.players.seating import refuse_frozen_chips
 from bj_env.simulation import Result
@@ -36,6 +36,8 @@ def benchmark(
     seed: int | None = None,
     workers: int | None = None,
     progress: Callable[[str, float], None] | None = None,
+    observation: str | None = None,
+    probabilities: bool | None = None,
     fallback: bool = False,
     masked: bool | None = None,
     batch: bool | None = None,
@@ -53,6 +55,8 @@ def benchmark(
         seed: Fixes the cards.
         workers: The cores to use. By default, all.
         progress: Is called with a player's name, and the share that is done.
+        observation: As for `bj_env.as_agent`.
+        probabilities: As for `bj_env.as_agent`.
         fallback: As for `bj_env.as_agent`.
         masked: As for `bj_env.as_agent`.
         batch: As for `bj_env.as_agent`.
@@ -78,7 +82,7 @@ def benchmark(
         rounds or _MOST_ROUNDS, parse_whole(slow_rounds, "slow_rounds", 1, limits.ROUNDS)
     )
     slow_seconds = parse_number(slow_seconds, "slow_seconds", 0, 1e9)
-    told = Told(fallback=fallback, masked=masked, batch=batch)
+    told = told_of(observation, probabilities, fallback, masked, batch)
     players = {name: resolve_player(each, rules, told) for name, each in agents.items()}
     for player in players.values():
         refuse_frozen_chips(player)

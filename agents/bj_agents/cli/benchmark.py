@@ -14,6 +14,7 @@ from bj_agents.cli.options import (
     Force,
     Json,
     Masked,
+    Probabilities,
     Raw,
     RulesName,
     Seed,
@@ -86,6 +87,7 @@ def benchmark(
     allow_code: AllowCode = False,
     fallback: Fallback = False,
     masked: Masked = None,
+    probabilities: Probabilities = None,
     raw: Raw = False,
     force: Force = False,
     as_json: Json = False,
@@ -128,6 +130,7 @@ def benchmark(
         allow_code_execution=allow_code,
         fallback=fallback,
         masked=masked,
+        probabilities=probabilities,
     )
     agents = dict(zip(labels, loaded, strict=True))
     for label in (label for label in specs if kinds[label] == "human"):

@@ -16,6 +16,7 @@ from bj_agents.cli.options import (
     Masked,
     NoSplitTens,
     PlanFile,
+    Probabilities,
     Rounding,
     RulesName,
     Text,
@@ -61,6 +62,7 @@ def chart(
     as_csv: Annotated[bool, flag("--csv", "Print the chart as CSV.")] = False,
     out: Annotated[Text, option("--out", "FILE", "Save it as .csv or .png.")] = None,
     masked: Masked = None,
+    probabilities: Probabilities = None,
     rules_name: RulesName = None,
     changes: Changes = None,
     force: Force = False,
@@ -99,7 +101,9 @@ def chart(
     from bj_env.render.chart import chart_picture, chart_text
 
     if not is_at_a_count:
-        shown, title, rules = _chosen_chart(files, named, masked)
+        shown, title, rules = _chosen_chart(
+            files, named, masked=masked, probabilities=probabilities
+        )
     else:
         plan = plan or plan_of_system(load_system(system or "hi-lo"), named or Rules())
         count = plan.middle_count if true_count is None else parse_count(true_count)
@@ -166,7 +170,7 @@ def _chart_at(plan: "Plan", count: int) -> tuple[Chart, str]:
 
 
 def _chosen_chart(
-    files: list[str], named: Rules | None, masked: bool | None
+    files: list[str], named: Rules | None, **told: bool | None
 ) -> tuple[Chart, str, Rules]:
     """With its title and its game."""
     from bj_agents.loading import chart_files, kind_of
@@ -181,7 +185,7 @@ def _chosen_chart(
     if len(files) > 1 or kind_of(file) == "chart":
         paths = [path for each in files for path in chart_files(each)]
         return read_chart(paths, rules), f"{file} ({rules})", rules
-    (agent,), rules = load_players([file], named, masked=masked)
+    (agent,), rules = load_players([file], named, **told)
     if agent.counts_cards or (agent.strategy is None and agent.choose_bet is not None):
         raise InputError(
             f"{quoted(file)} plays or bets by more than the hand, so it has no one chart. "

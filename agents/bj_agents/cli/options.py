@@ -92,7 +92,11 @@ Fallback = Annotated[
 ]
 Masked = Annotated[
     bool | None,
-    flag("--masked/--no-masked", "A torch module plays its best legal action, or its argmax."),
+    flag("--masked/--no-masked", "Of its values, play the best legal one, or the largest."),
+]
+Probabilities = Annotated[
+    bool | None,
+    flag("--probabilities/--no-probabilities", "Its numbers are chances, or else values."),
 ]
 PlanFile = Annotated[
     Text, option("--plan", "FILE", "A counter's plan, from bj simulate --save-plan.")
@@ -135,7 +139,7 @@ def load_players(
     agents = [load_agent(spec, named, **how) for spec in specs]
     games = {}
     for agent, spec in zip(agents, specs, strict=True):
-        needs_its_env = agent.policy and (agent.policy.wrapped or agent.policy.needs_its_env)
+        needs_its_env = agent.policy and agent.policy.wrapped
         suits_the_default = agent.rules in (Rules(), dealt_afresh(Rules())) and not needs_its_env
         if agent.has_own_game and not (named or suits_the_default):
             games[agent.rules] = spec

@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -17,6 +17,7 @@ from bj_agents.cli.options import (
     Log,
     Masked,
     PlanFile,
+    Probabilities,
     RulesName,
     Seed,
     Text,
@@ -92,6 +93,7 @@ def play(
     append: Append = False,
     fallback: Fallback = False,
     masked: Masked = None,
+    probabilities: Probabilities = None,
     rules_name: RulesName = None,
     changes: Changes = None,
     seed: Seed = None,
@@ -118,7 +120,8 @@ def play(
 
     check_distinct(record, *log_files(log), inputs=filter(None, [plan_file]))
     tags = load_system(system or "hi-lo")
-    adviser = coach_for(advisor or "basic", coach, rules, chosen_seed, fallback, masked)
+    told = {"fallback": fallback, "masked": masked, "probabilities": probabilities}
+    adviser = coach_for(advisor or "basic", coach, rules, chosen_seed, **told)
     if plan is not None:
         adviser = coach_of_plan(plan, coach)
     elif judge_bets or counting != "off":
@@ -136,8 +139,7 @@ def play(
         bet=bet,
         people=[printable(name) for name in players or ["You"]],
         company=[
-            (printable(name), _computer(name, rules, chosen_seed, fallback, masked))
-            for name in company or ()
+            (printable(name), _computer(name, rules, chosen_seed, **told)) for name in company or ()
         ],
         shoes=shoes,
         rounds=rounds,
@@ -170,6 +172,7 @@ def watch(
     allow_code: AllowCode = False,
     fallback: Fallback = False,
     masked: Masked = None,
+    probabilities: Probabilities = None,
 ) -> None:
     """Watch an agent play, a move at a time, beside the answer key.
 
@@ -190,6 +193,7 @@ def watch(
         "allow_code_execution": allow_code,
         "fallback": fallback,
         "masked": masked,
+        "probabilities": probabilities,
     }
     (player,), _ = load_players([agent], named, **how)
     show(Watching(printable(agent)[-24:], player, chosen_seed, cards, rounds))
@@ -253,23 +257,20 @@ def coach_for(
     mode: str,
     rules: Rules,
     seed: int,
-    fallback: bool = False,
-    masked: bool | None = None,
+    **told: Any,
 ) -> "Coach":
     from bj_agents.trainer.coach import Coach
 
     name = "Basic strategy" if advisor == "basic" else printable(advisor)[-24:]
-    return Coach(_computer(advisor, rules, seed, fallback, masked), name, mode)
+    return Coach(_computer(advisor, rules, seed, **told), name, mode)
 
 
-def _computer(
-    name: str, rules: Rules, seed: int, fallback: bool, masked: bool | None
-) -> "ResolvedPlayer":
+def _computer(name: str, rules: Rules, seed: int, **told: Any) -> "ResolvedPlayer":
     from bj_agents.loading import kind_of, load_agent
 
     if kind_of(name) == "human":
         raise InputError("People join with --players NAME..., and cannot be the advisor.")
-    return load_agent(name, rules, seed=seed, fallback=fallback, masked=masked)
+    return load_agent(name, rules, seed=seed, **told)
 
 
 def drill(
@@ -283,6 +284,7 @@ def drill(
     system: System = None,
     fallback: Fallback = False,
     masked: Masked = None,
+    probabilities: Probabilities = None,
     no_progress: NoProgress = False,
     rules_name: RulesName = None,
     changes: Changes = None,
@@ -313,7 +315,8 @@ def drill(
     elif kind in (*COUNT_DRILLS, "deviations"):
         coach = coach_of_system(plan_of_system(load_system(system or "hi-lo"), rules), "off")
     else:
-        coach = coach_for(advisor or "basic", "off", rules, chosen_seed, fallback, masked)
+        told = {"fallback": fallback, "masked": masked, "probabilities": probabilities}
+        coach = coach_for(advisor or "basic", "off", rules, chosen_seed, **told)
     if coach.plan is not None and kind in COUNT_DRILLS:
         run_drill(COUNT_DRILLS[kind](coach.plan, chosen_seed, kept, hands))
     else:

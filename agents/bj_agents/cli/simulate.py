@@ -17,6 +17,7 @@ from bj_agents.cli.options import (
     Masked,
     NoSplitTens,
     PlanFile,
+    Probabilities,
     Raw,
     Rounding,
     RulesName,
@@ -151,6 +152,7 @@ def simulate(
     allow_code: AllowCode = False,
     fallback: Fallback = False,
     masked: Masked = None,
+    probabilities: Probabilities = None,
     force: Force = False,
     as_json: Json = False,
 ) -> None:
@@ -205,7 +207,12 @@ def simulate(
         rounding=rounding,
         ace_side_count=aces,
     )
-    loading = {"allow_code_execution": allow_code, "fallback": fallback, "masked": masked}
+    loading = {
+        "allow_code_execution": allow_code,
+        "fallback": fallback,
+        "masked": masked,
+        "probabilities": probabilities,
+    }
     counter = Counter(habits, walk, best, not no_split_tens, asked, loading)
     outputs = Outputs(
         as_json=as_json,

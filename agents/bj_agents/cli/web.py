@@ -15,6 +15,7 @@ from bj_agents.cli.options import (
     Fallback,
     Masked,
     PlanFile,
+    Probabilities,
     RulesName,
     Seed,
     Text,
@@ -52,6 +53,7 @@ def web(
     allow_code: AllowCode = False,
     fallback: Fallback = False,
     masked: Masked = None,
+    probabilities: Probabilities = None,
 ) -> None:
     """Play, practise and meet the agents in a browser.
 
@@ -78,6 +80,7 @@ def web(
         "allow_code_execution": allow_code,
         "fallback": fallback,
         "masked": masked,
+        "probabilities": probabilities,
     }
     for spec in agents or ():
         if kind_of(spec) == "human":

@@ -13,7 +13,9 @@ from bj_agents.cli.app import app
 
 OWN_AGENTS = """
 import time
-from bj_env import Action
+from bj_env import Action, as_agent
+
+one_hot = lambda function: as_agent(function, observation="one-hot")
 
 class Stander:
     def act(self, view):
@@ -30,12 +32,15 @@ class Counter(Stander):
 def by_view(view):
     return Action.STAND
 
+@one_hot
 def by_observation(obs, mask):
     return 0
 
+@one_hot
 def by_optional_mask(obs, mask=None):
     return int(mask.argmax() + obs[:19].sum() - 1)
 
+@one_hot
 def by_observation_alone(obs, move=0):
     return move
 

@@ -143,8 +143,14 @@ def test_a_model_is_graded_on_observations_normalised_as_in_training(tmp_path):
 
     envs = VecNormalize(BlackjackVecEnv(num_envs=64))
     model = A2C("MlpPolicy", envs, seed=0).learn(2_000)
-    by_hand = evaluate(lambda obs, _: model.predict(envs.normalize_obs(obs), deterministic=True)[0])
-    raw = evaluate(lambda obs, _: model.predict(obs, deterministic=True)[0])
+    by_hand = evaluate(
+        lambda obs: model.predict(envs.normalize_obs(obs), deterministic=True)[0],
+        observation="one-hot",
+        batch=True,
+    )
+    raw = evaluate(
+        lambda obs: model.predict(obs, deterministic=True)[0], observation="one-hot", batch=True
+    )
     assert evaluate(model).ev == by_hand.ev != raw.ev
     model.save(tmp_path / "model.zip")
     with pytest.raises(InputError, match="such as VecNormalize"):
