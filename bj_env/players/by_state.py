@@ -31,7 +31,8 @@ class OnlySampled(InputError):
     def __init__(self, reason: str, alternative: str = "") -> None:
         super().__init__(
             f"{reason} So it has no exact value, and can play only in its env. Give both to "
-            f"evaluate_shoe if the env has bets, or else to simulate. {alternative}".strip()
+            "evaluate_shoe if the env has bets, or else to simulate, with no other players. "
+            f"{alternative}".strip()
         )
 
 

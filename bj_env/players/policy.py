@@ -14,6 +14,7 @@ from bj_env.players.answers import Choices, Doubt, Reader, WrongShape
 from bj_env.text.output import quoted
 
 LOCKSTEP = 1_024  # the episodes that a policy of batches plays at once, in an env without wrappers
+_OR_FALL_BACK = ", or stand or decline there: --fallback, or fallback=True"
 
 
 class Told(NamedTuple):
@@ -47,6 +48,7 @@ class Interface(NamedTuple):
     actions: spaces.Space[Any]
     is_wrapped: bool = False
     is_vector: bool = False
+    changes_actions: bool = False
 
     @property
     def action_count(self) -> int:
@@ -83,7 +85,8 @@ class Policy:
         self._reader = Reader(
             self._action_count, told.probabilities, told.masked, interface.is_wrapped
         )
-        self._may_lack = told.fallback
+        self._knows_how_to_stand = not interface.changes_actions
+        self._may_lack = told.fallback and self._knows_how_to_stand
         self._has_reset = callable(getattr(adapter.player, "reset", None))
         self.gives_chances = bool(told.probabilities)
         self.takes_batches = adapter.takes_batches
@@ -133,10 +136,10 @@ class Policy:
         if lacking and not self._may_lack:
             names = list(dict.fromkeys(map(name_of, lacking)))
             more = f" and {len(names) - 4:,} more" if len(names) > 4 else ""
+            otherwise = _OR_FALL_BACK if self._knows_how_to_stand else ""
             raise InputError(
                 "The policy has no entry, or no value for a legal move, for "
-                f"{'; '.join(names[:4])}{more}. Fill them in, or stand or decline there: "
-                "--fallback, or fallback=True."
+                f"{'; '.join(names[:4])}{more}. Fill them in{otherwise}."
             )
         if (doubts == Doubt.MASKING).any():
             raise InputError(

@@ -23,7 +23,7 @@ from bj_env.players.wrappers import ORIGINALS, env_id_of, game_of, is_vector, se
 from bj_env.prompts.prompt import view_in_words
 from bj_env.prompts.replies import action_in_words
 from bj_env.rules import Rules
-from bj_env.rules.actions import MOVES, Action, Phase
+from bj_env.rules.actions import MOVES, Action, Phase, action_number
 from bj_env.rules.cards import ACE, full_shoe
 from bj_env.rules.decisions import MASKS, Numbers, entry_for
 from bj_env.solver.solution import basic_moves
@@ -187,7 +187,7 @@ class PolicyAgent:
     def _move_in_words(self, view: View) -> tuple[Action, bool]:
         """An unusable answer makes the worst move."""
         reply = self.policy.act_once(view_in_words(view), MASKS[view.state_index].copy())
-        move = action_in_words(reply)
+        move = action_in_words(reply) if isinstance(reply, str) else action_number(reply)
         if move is not None and move in view.legal_actions:
             return Action(move), False
         values = view_values(view)
@@ -195,7 +195,8 @@ class PolicyAgent:
 
     def choose_bet(self, view: View) -> tuple[int, bool]:
         raw_obs = self._raw_obs(view)
-        if raw_obs["is_new_shoe"][0]:
+        opens_a_shoe = self.observer.name == "shoe" and raw_obs["is_new_shoe"][0]
+        if opens_a_shoe or opens_an_episode(view, self.observer):
             self.policy.reset()
         action = int(self.ask(raw_obs)[0])
         is_illegal = not self.observer.masks(raw_obs)[0, action]

@@ -4,6 +4,8 @@ import copy
 from collections.abc import Iterator
 from typing import Any, NoReturn, Self
 
+import gymnasium as gym
+
 from bj_env.errors import InputError
 from bj_env.observations.observers import Observer
 from bj_env.players.by_state import ByState
@@ -20,6 +22,7 @@ from bj_env.players.wrappers import (
 )
 from bj_env.rules import Rules
 
+_ACTION_WRAPPERS = (gym.ActionWrapper, gym.vector.VectorActionWrapper)
 _COPIES = 64  # of a single env, for a policy that takes batches
 
 
@@ -38,6 +41,7 @@ class WrappedEnv:
             copy.deepcopy(getattr(self._env, f"{prefix}action_space")),
             is_wrapped=True,
             is_vector=is_vector(env),
+            changes_actions=any(isinstance(each, _ACTION_WRAPPERS) for each in layers(self._env)),
         )
         self.episodes: Iterator[Episode] | None = None  # of the run that is under way
         self._by_state: ByState | None = None

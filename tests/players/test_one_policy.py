@@ -3,6 +3,7 @@
 import inspect
 import re
 import types
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 from bj_agents.benchmark import benchmark
 from bj_env import BlackjackError, InputError, as_agent, evaluate, evaluate_shoe, simulate
 from bj_env.evaluation import evaluate_seeds
+from bj_env.players.tabulating import CHECKED_STEPS
 from bj_env.rules.decisions import MASKS, STATES
 from bj_env.simulation import simulate_trips
 
@@ -305,3 +307,31 @@ def test_a_dqn_that_was_loaded_with_an_env_and_saved_again_is_told_what_to_give(
     with pytest.raises(InputError, match=r"may have.*as_agent\(model, env\)"):
         evaluate(again)
     assert evaluate(as_agent(again, env)).ev == evaluate(model).ev
+
+
+def test_a_policy_of_text_may_answer_with_a_number_at_a_table_too():
+    env = gym.make(ROUND, observation="text")
+    by_number, by_word = (
+        simulate(lambda prompt, answer=answer: answer, env, others=1, rounds=100, seed=1).ev
+        for answer in (0, "stand")
+    )
+    assert by_number == by_word
+
+
+def test_a_table_cannot_fall_back_behind_a_wrapper_that_changes_its_actions():
+    env = gym.wrappers.TransformAction(gym.make(CLASSIC), lambda action: 1 - action, None)
+    table = {(total, up, ace): 0 for total in range(4, 17) for up in range(1, 11) for ace in (0, 1)}
+    with pytest.raises(InputError, match=r"Fill them in\.$"):
+        evaluate(table, env, fallback=True)
+
+
+def test_bj_chart_gives_the_grade_of_the_player_and_not_of_its_chart(bj, tmp_path):
+    chances = chances_of(values_with("plain", 1))
+    np.save(tmp_path / "chances.npy", chances)
+    shown = bj("chart chances.npy --probabilities --json").json
+    assert shown["ev"] == pytest.approx(evaluate(chances, probabilities=True).ev)
+
+
+def test_the_manual_states_the_length_of_the_check():
+    manual = Path(__file__).parents[2] / "docs" / "players.md"
+    assert f"{CHECKED_STEPS:,} steps" in manual.read_text()

@@ -44,6 +44,7 @@ from bj_env.text.parsing import name_key
 
 if TYPE_CHECKING:
     from bj_agents.plans import Plan
+    from bj_env.players.player import ResolvedPlayer
     from bj_env.solver import Difference
 
 
@@ -101,15 +102,16 @@ def chart(
     from bj_env.render.chart import chart_picture, chart_text
 
     if not is_at_a_count:
-        shown, title, rules = _chosen_chart(
+        shown, player, title = _chosen_chart(
             files, named, masked=masked, probabilities=probabilities
         )
     else:
         plan = plan or plan_of_system(load_system(system or "hi-lo"), named or Rules())
         count = plan.middle_count if true_count is None else parse_count(true_count)
         shown, title = _chart_at(plan, count)
-        rules = plan.rules
-    value = evaluate_hands(as_agent(shown, rules))
+        player = as_agent(shown, plan.rules)
+    rules = player.rules
+    value = evaluate_hands(player)
     deviations = value.differences if is_at_a_count else []
     as_text = shown.as_csv(
         starred={(each.hand, each.up) for each in deviations if (each.cards or 2) == 2}
@@ -171,27 +173,29 @@ def _chart_at(plan: "Plan", count: int) -> tuple[Chart, str]:
 
 def _chosen_chart(
     files: list[str], named: Rules | None, **told: bool | None
-) -> tuple[Chart, str, Rules]:
-    """With its title and its game."""
+) -> tuple[Chart, "ResolvedPlayer", str]:
+    """With the player that it shows, whom a chart may not hold whole, and its title."""
     from bj_agents.loading import chart_files, kind_of
     from bj_env.evaluation.exact import evaluate_hands
+    from bj_env.players.resolving import as_agent
     from bj_env.solver import solve
 
     rules = named or Rules()
     solution = solve(rules)
     if not files:
-        return solution.chart, f"Basic strategy ({rules})", rules
+        return solution.chart, as_agent(solution.chart, rules), f"Basic strategy ({rules})"
     file = ", ".join(files)
     if len(files) > 1 or kind_of(file) == "chart":
         paths = [path for each in files for path in chart_files(each)]
-        return read_chart(paths, rules), f"{file} ({rules})", rules
+        read = read_chart(paths, rules)
+        return read, as_agent(read, rules), f"{file} ({rules})"
     (agent,), rules = load_players([file], named, **told)
     if agent.counts_cards or (agent.strategy is None and agent.choose_bet is not None):
         raise InputError(
             f"{quoted(file)} plays or bets by more than the hand, so it has no one chart. "
             "To see how well it does: bj benchmark"
         )
-    return evaluate_hands(agent).chart, f"{file} ({rules})", rules
+    return evaluate_hands(agent).chart, agent, f"{file} ({rules})"
 
 
 def indices(
