@@ -7,7 +7,7 @@ import json
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from bj_env import limits
 from bj_env.counting import CountingSystem
@@ -48,6 +48,24 @@ RISK = 0.05
 def usual_pace(seats: float) -> float:
     """Rounds an hour, with so many hands in play."""
     return float(round(_HANDS_AN_HOUR / (seats + 1)))
+
+
+class Call(NamedTuple):
+    """What a plan does at a count, before the deal.
+
+    Attributes:
+        chips: The bet on each hand.
+        hands: How many are played. With none, it sits the round out or leaves.
+        leaves: Whether it walks to a new shoe.
+    """
+
+    chips: int
+    hands: int
+    leaves: bool = False
+
+    def bet_on(self, hand: int) -> int:
+        """The chips on the first hand, which is 0, or on a later one."""
+        return self.chips if hand < self.hands else 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,6 +118,14 @@ class Plan:
         """Its bet on each hand, within the table's limit."""
         chips = round(self.strategy.bet_at(count) * self.rules.min_bet)
         return min(chips, self.rules.max_bet or limits.BET)
+
+    def call_at(self, count: int, *, is_new_shoe: bool = False) -> Call:
+        """What to do at this count. Nobody leaves a new shoe, whatever its count starts at."""
+        if self.leave_below is not None and count < self.leave_below and not is_new_shoe:
+            return Call(0, 0, leaves=True)
+        chips = self.chips_at(count)
+        plays_two = self.two_hands_from is not None and count >= self.two_hands_from
+        return Call(chips, 1 + plays_two if chips else 0)
 
     def money(self, chips: float) -> str:
         return in_money(f"{chips:,.0f}", self.currency)

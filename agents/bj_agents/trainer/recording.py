@@ -35,6 +35,24 @@ _LINE_START = json.dumps({"format": _FORMAT})[:-1]
 
 
 @dataclass(frozen=True, slots=True)
+class Shoe:
+    """All that any count goes by. Each has a number for A, 2 ... 9, T."""
+
+    unseen: tuple[int, ...]
+    seen_red: tuple[int, ...] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class RecordedBet:
+    """What a person put on one of their hands."""
+
+    player: str
+    hand: int  # which of theirs, from 0
+    chips: int  # 0 if it sat out
+    stack: float  # that it could draw on
+
+
+@dataclass(frozen=True, slots=True)
 class Advised:
     """What the coach had to say, so that a review agrees with the game."""
 
@@ -51,6 +69,7 @@ class Choice:
     played: Action
     hinted: bool
     advised: Advised | None = None  # before version 3, it was not recorded
+    shoe: Shoe | None = None  # as it was at this decision; from version 5
 
     def as_dict(self) -> dict[str, Any]:
         plain = {"first": self.first.word, "played": self.played.word, "hinted": self.hinted}
@@ -81,6 +100,10 @@ class RecordedRound:
     dealer: tuple[Card, ...]  # without a hole card that was never shown
     seats: tuple[RecordedSeat, ...]  # those of people
     has_luck: bool = True  # version 1 did not record it
+    # From version 5, which also keeps the rounds that people sat out. Those have no `seats`.
+    bets: tuple[RecordedBet, ...] | None = None  # on every hand of every person
+    seen_red: tuple[int, ...] | None = None  # before the deal
+    left: Shoe | None = None  # the shoe that was walked away from, just before this round
 
     def as_line(self) -> str:
         def text(cards: Iterable[Card]) -> str:
