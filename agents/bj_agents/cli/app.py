@@ -13,7 +13,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from bj_agents.cli import analyze, benchmark, chart, exam, play, simulate, solve, train, web
+from bj_agents.cli import analyze, benchmark, chart, exam, play, review, simulate, solve, train, web
 from bj_agents.cli.options import grouped
 from bj_agents.cli.output import INTERRUPTED, discard_output, remark, say
 from bj_env import __version__
@@ -52,7 +52,7 @@ for _command in (
     play.play,
     web.web,
     play.watch,
-    play.review,
+    review.review,
     play.drill,
     play.progress,
     benchmark.benchmark,
