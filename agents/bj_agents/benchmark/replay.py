@@ -15,7 +15,7 @@ from bj_agents.scripted import basic_player
 from bj_agents.trainer.coach import basic_coach
 from bj_agents.trainer.game import UNNAMED
 from bj_agents.trainer.recording import Choice, RecordedRound, RecordedSeat
-from bj_agents.trainer.review import Mistake
+from bj_agents.trainer.review import JudgedBet, Mistake, judged_bets
 from bj_agents.trainer.turn import Decision
 from bj_env.errors import BlackjackError, FileError
 from bj_env.game.agent import move_steps
@@ -117,6 +117,9 @@ def rank_recordings(
     rng = np.random.default_rng(seed)
     basic = _Graded(basic_player(rules))
     played = {name: list(_replays(name, rounds, rng)) for name, rounds in recordings.items()}
+    for name, replays in played.items():
+        if not replays:
+            raise FileError(f"Every round of {name} was sat out, so it has no play to rank.")
     deals = [deal for replays in played.values() for deal, _ in replays]
 
     has_luck = all(own.luck is not None for each in played.values() for _, own in each)
@@ -155,10 +158,15 @@ def rank_recordings(
     )
 
 
-def mistakes_in(name: str, rounds: Sequence[RecordedRound]) -> list[Mistake]:
-    """By the advice that was recorded, or else by basic strategy."""
+def mistakes_in(name: str, rounds: Sequence[RecordedRound]) -> list[Mistake | JudgedBet]:
+    """Wrong bets and moves, in order, by the advice that was recorded or else basic strategy."""
     numbers = {id(each): number for number, each in enumerate(rounds, 1)}
-    found = []
+    found: list[Mistake | JudgedBet] = [
+        bet
+        for number, played in enumerate(rounds, 1)
+        for bet in judged_bets(number, played)
+        if not bet.is_right
+    ]
     for deal, _ in _replays(name, rounds, np.random.default_rng(0)):
         person = _Recorded(deal.seat)
         list(move_steps(_ReplayTable(deal), [person]))
@@ -186,7 +194,7 @@ def mistakes_in(name: str, rounds: Sequence[RecordedRound]) -> list[Mistake]:
                 )
             if (decision := Decision(advice, choice)).is_mistake:
                 found.append(Mistake(numbers[id(deal.recorded)], deal.seat.player, decision))
-    return found
+    return sorted(found, key=lambda each: each.round)
 
 
 def _replays(
@@ -197,7 +205,9 @@ def _replays(
         rest_of_shoe = itertools.takewhile(
             lambda r: not r.new_shoe, rounds[number + 1 : number + 9]
         )
-        following = [card for r in rest_of_shoe for card in _dealing_order(r.seats[0], r.dealer)]
+        following = [
+            card for r in rest_of_shoe if r.seats for card in _dealing_order(r.seats[0], r.dealer)
+        ]
         is_certain = len(recorded.dealer) > 1 and not recorded.rules.dealer_draws
         for seat in recorded.seats:
             for _ in range(1 if is_certain else _MOST_TRIES):

@@ -10,7 +10,7 @@ from bj_agents.terminal.screen import WIDTH, Screen, draw_cards
 from bj_agents.terminal.terminal import LINES, Terminal, ask_number
 from bj_agents.trainer.coach import rehearse
 from bj_agents.trainer.game import Game, Setup, Step
-from bj_agents.trainer.review import mistake_lines
+from bj_agents.trainer.review import Mistake, mistake_lines
 from bj_env.game.luck import STACKED, why_luck_is_unknown
 from bj_env.game.table import inventory
 from bj_env.game.views import format_chips
@@ -123,20 +123,23 @@ def _reckoning(game: Game, room: int | None) -> list[str]:
         lines = [*opening, *closing]
     if not game.mistakes:
         return lines
-    advice = ["", "To drill just these: bj review --drill"] if game.is_kept else []
+    may_drill = game.is_kept and any(isinstance(each, Mistake) for each in game.mistakes)
+    advice = ["", "To drill just these: bj review --drill"] if may_drill else []
     whole = [*lines, "", *mistake_lines(game.mistakes), *advice]
     if room is None or _height(whole) <= room:
         return whole
     shown = max((room - _height(lines) - 3) // 2, 0)
-    costliest = sorted(
-        sorted(game.mistakes, key=lambda each: -each.cost)[:shown], key=lambda each: each.round
-    )
+    # A wrong bet has no price here, so wrong bets take the room that wrong moves leave.
+    by_cost = sorted(game.mistakes, key=lambda each: -each.cost if isinstance(each, Mistake) else 1)
+    costliest = sorted(by_cost[:shown], key=lambda each: each.round)
+    has_wrong_bets = game.bets.right < game.bets.asked
     rest = (
-        f"Of {len(game.mistakes)} mistakes, those are the costliest."
+        f"Of {len(game.mistakes)} mistakes, those are {'some' if has_wrong_bets else 'the costliest'}."
         if shown
         else f"{len(game.mistakes)} mistakes."
     )
-    where = " All: bj review. To drill: add --drill" if game.is_kept else ""
+    where = " All: bj review." if game.is_kept else ""
+    where += " To drill: add --drill" if may_drill else ""
     return [*lines, "", *mistake_lines(costliest), rest + where]
 
 

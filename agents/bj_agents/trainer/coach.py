@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from bj_agents.plans import Plan
 from bj_agents.scripted import basic_player
 from bj_agents.trainer.reasons import cause, rule_of_thumb, values_in_words
+from bj_agents.trainer.recording import AdvisedBet
 from bj_env.counting import Index
 from bj_env.counting.system import indices_for
 from bj_env.game.agent import ask_move
@@ -192,34 +193,27 @@ class Coach:
             )
         return rule_of_thumb(view, moves)
 
-    def right_bet(self, view: View, hand: int = 0) -> int:
-        """The plan's, on the first of a person's hands or a later one. 0 sits it out."""
+    def advise_bet(
+        self, view: View, hand: int = 0, *, may_sit_out: bool = True, may_leave: bool = True
+    ) -> AdvisedBet:
+        """The plan's call for a person's first hand or a later one, as far as it can be followed."""
         plan = self.plan
         assert plan is not None
         count = counts(plan.strategy, view).to_bet
-        if hand and plan.two_hands_from is not None and count < plan.two_hands_from:
-            return 0
-        return min(plan.chips_at(count), int(view.chips))
+        call = plan.call_at(count, is_new_shoe=view.shuffle_due)
+        if call.leaves and may_leave:
+            return AdvisedBet(0, True, self._count_text(count))
+        # A mere system has no say in the number of hands.
+        chips = call.bet_on(hand) if self.is_strict else call.chips
+        fewest = 0 if may_sit_out else view.rules.min_bet
+        return AdvisedBet(int(min(max(chips, fewest), view.chips)), False, self._count_text(count))
 
-    def would_leave(self, view: View) -> bool:
-        plan = self.plan
-        if plan is None or plan.leave_below is None or view.shuffle_due:
-            return False
-        return counts(plan.strategy, view).to_bet < plan.leave_below
-
-    def advice_on_a_bet(self, view: View, hand: int = 0) -> str:
-        """Without its full stop."""
+    def verdict_on_a_bet(self, advised: AdvisedBet) -> str:
         assert self.plan is not None
-        right = self.right_bet(view, hand)
-        does = f"bets {self.plan.money(right)}" if right else "sits this hand out"
-        does = "leaves for a new shoe" if self.would_leave(view) else does
+        does = f"bets {self.plan.money(advised.chips)}" if advised.chips else "sits this hand out"
+        does = "leaves for a new shoe" if advised.leaves else does
         who = self.name if self.is_strict else "the system"
-        return f"At a count of {signed(counts(self.plan.strategy, view).to_bet)}, {who} {does}"
-
-    def objection_to_a_bet(self, view: View, hand: int, chips: int) -> str:
-        assert self.plan is not None
-        made = f"You bet {self.plan.money(chips)}" if chips else "You sat out"
-        return f"{made}. {self.advice_on_a_bet(view, hand)}."
+        return f"At a count of {advised.count.split()[-1]}, {who} {does}."
 
 
 def basic_coach(rules: Rules, mode: str = "off") -> Coach:

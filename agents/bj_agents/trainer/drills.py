@@ -8,7 +8,7 @@ from bj_agents.trainer.cells import KINDS, Cell, basic_cells, can_come_up, every
 from bj_agents.trainer.coach import Advice, Coach
 from bj_agents.trainer.lessons import Lesson, Repeats
 from bj_agents.trainer.progress import Progress
-from bj_agents.trainer.review import Mistake
+from bj_agents.trainer.review import JudgedBet, Mistake
 from bj_agents.trainer.scorecard import Score
 from bj_agents.trainer.turn import Turn
 from bj_env.errors import InputError
@@ -175,8 +175,11 @@ class CellDrill(HandDrill):
 class ReviewDrill(HandDrill):
     """A game's mistakes, with the same cards, until none is owed."""
 
-    def __init__(self, mistakes: Sequence[Mistake], progress: Progress | None) -> None:
-        self._advice = _by_lesson(each.decision.advice for each in mistakes)
+    def __init__(self, mistakes: Sequence[Mistake | JudgedBet], progress: Progress | None) -> None:
+        moves = [each for each in mistakes if isinstance(each, Mistake)]
+        if not moves:
+            raise InputError("Only bets were wrong in that game. The bets drill asks for those.")
+        self._advice = _by_lesson(each.decision.advice for each in moves)
         repeats = Repeats()
         repeats.owed = dict.fromkeys(self._advice, 1)
         super().__init__(repeats, progress, None)

@@ -13,8 +13,8 @@ from bj_agents.scripted import basic_player
 from bj_agents.trainer.coach import Coach
 from bj_agents.trainer.lessons import Lesson
 from bj_agents.trainer.progress import Progress
-from bj_agents.trainer.recording import RecordedRound, RecordedSeat
-from bj_agents.trainer.review import Mistake
+from bj_agents.trainer.recording import AdvisedBet, RecordedBet, RecordedRound, RecordedSeat, Shoe
+from bj_agents.trainer.review import JudgedBet, Mistake, judged_bets
 from bj_agents.trainer.scorecard import Score, Scorecard
 from bj_agents.trainer.turn import Decision, Turn
 from bj_env import limits
@@ -61,7 +61,6 @@ class Setup:
     people: Sequence[str] = (UNNAMED,)
     hands: int = 1  # for each person
     company: Sequence[tuple[str, Agent]] = ()
-    company_stands_in: bool = False  # it plays only the rounds that every person sits out
     shoes: int | None = None
     rounds: int | None = None
     counting: str = "off"  # by the coach's plan
@@ -72,14 +71,12 @@ class Setup:
 
 
 def seated_by_plan(setup: Setup, plan: Plan) -> Setup:
-    """With its bankroll, its hands and its company. Someone must play while a counter sits out."""
+    """With its bankroll, its hands and its company."""
     hands = 1 if plan.two_hands_from is None else 2
     chips = plan.bankroll or max(setup.chips, 200 * plan.rules.min_bet)
     setup = dataclasses.replace(setup, chips=chips, hands=hands)
     basic = basic_player(plan.rules)
     free_seats = limits.SEATS - hands * len(setup.people)
-    if plan.sits_out and free_seats > 0 and not (plan.others or setup.company):
-        return dataclasses.replace(setup, company=[("stand-in", basic)], company_stands_in=True)
     others = [("basic", basic)] * max(min(plan.others, free_seats) - len(setup.company), 0)
     return dataclasses.replace(setup, company=[*setup.company, *others])
 
@@ -124,12 +121,14 @@ class Game:
         self.scores = [Scorecard() for _ in self.names]
         self.bets = Score()
         self.quizzes = Score()
-        self.mistakes: list[Mistake] = []
+        self.mistakes: list[Mistake | JudgedBet] = []
         self.recorded: list[RecordedRound] = []
         self._kept_in = setup.progress.new_game() if setup.progress else None
         self._shoe_score = Scorecard()
         self._shoe_rounds = 0
         self._shoes = 0
+        self._left: Shoe | None = None  # since the last round
+        self._left_by: RecordedBet | None = None
         self._open_betting()
 
     @property
@@ -162,28 +161,25 @@ class Game:
             raise InputError(f"The minimum bet is {format_chips(view.rules.min_bet)}.")
         self.notice = ""
         coach = self.setup.coach
-        if coach.judges_bets:
-            right = coach.right_bet(view, self.hand_to_bet)
-            right = right if self.may_sit_out else max(right, view.rules.min_bet)
-            is_right = chips == right and not coach.would_leave(view)
-            self.bets.add(is_right=is_right)
-            if not is_right:
-                self.notice = coach.objection_to_a_bet(view, self.hand_to_bet, chips)
+        advised = self._advised_bet() if coach.judges_bets else None
+        if advised is not None and (advised.leaves or chips != advised.chips):
+            assert coach.plan is not None
+            made = f"You bet {coach.plan.money(chips)}" if chips else "You sat out"
+            self.notice = f"{made}. {coach.verdict_on_a_bet(advised)}"
         if chips:
             self.last_bets[self._players[view.seat]] = chips
-        self._bets.append(chips)
+        self._place(view, chips, advised)
         self._take_bets()
 
     def leave_the_shoe(self) -> None:
         self._expect(Step.BET)
         if not self.may_leave_the_shoe:
             raise InputError("Only a plan that leaves bad shoes may do that, before its bets.")
-        coach = self.setup.coach
-        is_right = coach.would_leave(self.view)
-        self.bets.add(is_right=is_right)
-        self.notice = (
-            "Right: on to a new shoe." if is_right else f"{coach.advice_on_a_bet(self.view)}."
-        )
+        advised = self._advised_bet()
+        verdict = self.setup.coach.verdict_on_a_bet(advised)
+        self.notice = "Right: on to a new shoe." if advised.leaves else verdict
+        self._left = Shoe(self.view.unseen, self.view.seen_red)
+        self._left_by = self._recorded_bet(self.view, 0, advised)
         shuffle_before_next_round(self.table)
         if self.setup.log is not None:
             self.setup.log.end_shoe()
@@ -276,7 +272,25 @@ class Game:
             seed = seed_of_round(setup.seed or 0, self.rounds)
             self.table = Table(setup.rules, seed=seed, chips=self.table.stacks, seats=self._players)
         self._bets: list[int] = []
+        self._own_bets: list[RecordedBet] = []
         self._take_bets()
+
+    def _advised_bet(self) -> AdvisedBet:
+        return self.setup.coach.advise_bet(
+            self.view,
+            self.hand_to_bet,
+            may_sit_out=self.may_sit_out,
+            may_leave=self.may_leave_the_shoe,
+        )
+
+    def _recorded_bet(self, view: View, chips: int, advised: AdvisedBet | None) -> RecordedBet:
+        name = self.names[self._players[view.seat]]
+        return RecordedBet(name, view.seat % self.setup.hands, chips, view.chips, advised)
+
+    def _place(self, view: View, chips: int, advised: AdvisedBet | None = None) -> None:
+        """A person's bet."""
+        self._bets.append(chips)
+        self._own_bets.append(self._recorded_bet(view, chips, advised))
 
     def _take_bets(self) -> None:
         """Up to the next that a person must give, or else deal."""
@@ -288,12 +302,11 @@ class Game:
             )
             view = for_a_bet(self.table.view(player), seat, staked)
             if seat not in self.own_seats:
-                stays_out = setup.company_stands_in and any(self._bets)
-                self._bets.append(0 if stays_out else self._ask_company(ask_bet, player, view))
+                self._bets.append(self._ask_company(ask_bet, player, view))
             elif view.chips < (setup.bet or setup.rules.min_bet):
-                self._bets.append(0)
+                self._place(view, 0)
             elif setup.bet:
-                self._bets.append(setup.bet)
+                self._place(view, setup.bet)
             else:
                 self.step = Step.BET
                 self.view = view
@@ -351,20 +364,28 @@ class Game:
         played = [seat for seat in self.own_seats if self.view.seats[seat].hands]
         if setup.log is not None:
             setup.log.add_round(self.table, self._before, played)
-        if not played:
-            return
-        seats = tuple(map(self._recorded_seat, played))
-        is_new_shoe = Shuffled() in self.events
         recorded = RecordedRound(
-            setup.rules, is_new_shoe, self._before.unseen, self.view.dealer.cards, seats
+            setup.rules,
+            new_shoe=Shuffled() in self.events,
+            unseen=self._before.unseen,
+            dealer=self.view.dealer.cards,
+            seats=tuple(map(self._recorded_seat, played)),
+            bets=tuple(self._own_bets),
+            seen_red=self._before.seen_red,
+            left=self._left,
+            left_by=self._left_by,
         )
+        self._left = self._left_by = None
         self.recorded.append(recorded)
         if setup.on_round is not None:
             setup.on_round(recorded)
         if setup.progress is not None and self._kept_in is not None:
             setup.progress.keep_round(self._kept_in, recorded)
-            for decision in self._decisions if len(setup.people) == 1 else ():
-                setup.progress.note("table", decision.is_right, Lesson.of(decision.advice))
+            if len(setup.people) == 1:
+                for bet in judged_bets(len(self.recorded), recorded):
+                    setup.progress.note("table-bets", bet.is_right)
+                for decision in self._decisions:
+                    setup.progress.note("table", decision.is_right, Lesson.of(decision.advice))
 
     def _recorded_seat(self, number: int) -> RecordedSeat:
         seat = self.view.seats[number]
@@ -386,6 +407,10 @@ class Game:
         self.rounds += 1
         self._shoe_rounds += 1
         self._shoes += self.view.shuffle_due
+        for bet in judged_bets(self.rounds, self.recorded[-1]):
+            self.bets.add(is_right=bet.is_right)
+            if not bet.is_right:
+                self.mistakes.append(bet)
         for number, seat in enumerate(self.view.seats):
             if seat.hands:
                 decisions = self._decisions_at(number)

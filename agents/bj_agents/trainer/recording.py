@@ -5,7 +5,7 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +29,7 @@ from bj_env.text.output import printable
 from bj_env.text.parsing import parse_choice, parse_number, parse_switch, parse_whole
 from bj_env.text.settings import check_version
 
-VERSION = 4
+VERSION = 5
 _FORMAT = "bj-env round"
 _LINE_START = json.dumps({"format": _FORMAT})[:-1]
 
@@ -43,6 +43,15 @@ class Shoe:
 
 
 @dataclass(frozen=True, slots=True)
+class AdvisedBet:
+    """What the coach called for on one hand, so that a review agrees with the game."""
+
+    chips: int  # 0 to sit out, or to leave
+    leaves: bool
+    count: str  # such as "true count +3"
+
+
+@dataclass(frozen=True, slots=True)
 class RecordedBet:
     """What a person put on one of their hands."""
 
@@ -50,6 +59,7 @@ class RecordedBet:
     hand: int  # which of theirs, from 0
     chips: int  # 0 if it sat out
     stack: float  # that it could draw on
+    advised: AdvisedBet | None = None  # if it was judged
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,7 +82,8 @@ class Choice:
     shoe: Shoe | None = None  # as it was at this decision; from version 5
 
     def as_dict(self) -> dict[str, Any]:
-        plain = {"first": self.first.word, "played": self.played.word, "hinted": self.hinted}
+        moves = {"first": self.first.word, "played": self.played.word}
+        plain = moves | {"hinted": self.hinted, "shoe": self.shoe and asdict(self.shoe)}
         if (advised := self.advised) is None:
             return plain
         values = {move.word: value for move, value in advised.values.items()}
@@ -104,6 +115,7 @@ class RecordedRound:
     bets: tuple[RecordedBet, ...] | None = None  # on every hand of every person
     seen_red: tuple[int, ...] | None = None  # before the deal
     left: Shoe | None = None  # the shoe that was walked away from, just before this round
+    left_by: RecordedBet | None = None  # who walked away from it, in place of a bet
 
     def as_line(self) -> str:
         def text(cards: Iterable[Card]) -> str:
@@ -121,14 +133,20 @@ class RecordedRound:
             }
             for seat in self.seats
         ]
-        shoe = {"new_shoe": self.new_shoe, "unseen": self.unseen}
-        played = {"seats": seats, "dealer": text(self.dealer), **shoe}
-        return (
-            json.dumps(
-                {"format": _FORMAT, "version": VERSION, **played, "rules": self.rules.as_dict()}
-            )
-            + "\n"
-        )
+        written = {
+            "format": _FORMAT,
+            "version": VERSION,
+            "seats": seats,
+            "dealer": text(self.dealer),
+            "bets": self.bets and [asdict(bet) for bet in self.bets],
+            "new_shoe": self.new_shoe,
+            "unseen": self.unseen,
+            "seen_red": self.seen_red,
+            "left": self.left and asdict(self.left),
+            "left_by": self.left_by and asdict(self.left_by),
+            "rules": self.rules.as_dict(),  # last, which tells a whole line from a torn one
+        }
+        return json.dumps(written) + "\n"
 
 
 def looks_recorded(start: bytes) -> bool:
@@ -221,20 +239,57 @@ def _rounds_in(path: StrPath, *, warns: bool = True) -> Iterator[RecordedRound]:
 
 
 def _round(written: dict[str, Any], rules: Rules) -> RecordedRound:
-    unseen = zip(written["unseen"], full_shoe(rules.decks), strict=True)
-    if not 1 <= len(written["seats"]) <= limits.SEATS:
+    shoe = _shoe(written, rules)
+    bets, left, left_by = (written.get(key) for key in ("bets", "left", "left_by"))
+    if not 1 <= len(bets or written["seats"]) <= limits.SEATS:
         raise InputError(f"A round has 1 to {limits.SEATS} seats.")
-    return RecordedRound(
+    played = RecordedRound(
         rules,
         parse_switch(written["new_shoe"], "new_shoe"),
-        tuple(parse_whole(count, "A count of unseen cards", 0, most) for count, most in unseen),
+        shoe.unseen,
         _cards(written["dealer"], 1),
-        tuple(map(_seat, written["seats"])),
-        has_luck="luck" in written["seats"][0],
+        tuple(_seat(seat, rules) for seat in written["seats"]),
+        has_luck=all("luck" in seat for seat in written["seats"]),
+        bets=tuple(map(_bet, bets)) if bets else None,
+        seen_red=shoe.seen_red,
+        left=None if left is None else _shoe(left, rules),
+        left_by=None if left_by is None else _bet(left_by),
+    )
+    placed = [(bet.player, bet.chips) for bet in played.bets or () if bet.chips]
+    if played.bets and placed != [(seat.player, seat.bet) for seat in played.seats]:
+        raise InputError("Its bets are not those of its seats.")
+    return played
+
+
+def _shoe(written: dict[str, Any], rules: Rules) -> Shoe:
+    def by_value(counts: Iterable[object]) -> tuple[int, ...]:
+        paired = zip(counts, full_shoe(rules.decks), strict=True)
+        return tuple(parse_whole(count, "A count of cards", 0, most) for count, most in paired)
+
+    unseen = by_value(written["unseen"])
+    seen_red = written.get("seen_red")
+    return Shoe(unseen, None if seen_red is None else by_value(seen_red))
+
+
+def _bet(written: dict[str, Any]) -> RecordedBet:
+    player = str(written["player"])
+    advised = None
+    if told := written["advised"]:
+        advised = AdvisedBet(
+            parse_whole(told["chips"], "The advised bet", 0, limits.BET),
+            parse_switch(told["leaves"], "leaves"),
+            printable(str(told["count"]))[:30],
+        )
+    return RecordedBet(
+        player,
+        parse_whole(written["hand"], "hand", 0, limits.SEATS - 1),
+        parse_whole(written["chips"], "The bet", 0, limits.BET),
+        parse_number(written["stack"], "stack", 0, limits.CHIPS),
+        advised,
     )
 
 
-def _seat(written: dict[str, Any]) -> RecordedSeat:
+def _seat(written: dict[str, Any], rules: Rules) -> RecordedSeat:
     bet = parse_whole(written["bet"], "The bet", 1, limits.BET)
     luck = written.get("luck")
     return RecordedSeat(
@@ -242,13 +297,13 @@ def _seat(written: dict[str, Any]) -> RecordedSeat:
         bet,
         round(parse_number(written["chips"], "chips", bet, limits.CHIPS), 2),
         _cards(written["cards"], 2),
-        tuple(map(_choice, written["choices"])),
+        tuple(_choice(choice, rules) for choice in written["choices"]),
         parse_number(written["net"], "net", -limits.CHIPS, limits.CHIPS),
         None if luck is None else parse_number(luck, "luck", -limits.CHIPS, limits.CHIPS),
     )
 
 
-def _choice(written: dict[str, Any]) -> Choice:
+def _choice(written: dict[str, Any], rules: Rules) -> Choice:
     def move(word: object) -> Action:
         return BY_WORD[parse_choice(word, "move", BY_WORD)]
 
@@ -269,9 +324,9 @@ def _choice(written: dict[str, Any]) -> Choice:
         advised = Advised(
             advised_move, values, printable(str(told["count"]))[:30], is_counting, right
         )
-    return Choice(
-        first, move(written["played"]), parse_switch(written["hinted"], "hinted"), advised
-    )
+    hinted = parse_switch(written["hinted"], "hinted")
+    shoe = _shoe(written["shoe"], rules) if written.get("shoe") else None
+    return Choice(first, move(written["played"]), hinted, advised, shoe)
 
 
 def _cards(text: str, fewest: int) -> tuple[Card, ...]:

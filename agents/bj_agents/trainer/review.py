@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from bj_agents.trainer.recording import AdvisedBet, RecordedRound
 from bj_agents.trainer.turn import Decision
 from bj_env.game.hand_values import given_up
 from bj_env.game.views import format_chips
@@ -25,20 +26,63 @@ class Mistake(NamedTuple):
         return f"{' '.join(card.ascii for card in view.hand.cards)} v {view.up_card.ascii}"
 
 
-def mistake_lines(mistakes: Sequence[Mistake]) -> list[str]:
+class JudgedBet(NamedTuple):
+    """A bet, a hand sat out or a shoe left, beside what the coach called for."""
+
+    round: int  # from 1. A shoe is left before this round
+    player: str
+    hand: int  # which of theirs, from 0
+    chips: int
+    leaves: bool
+    advised: AdvisedBet
+
+    @property
+    def is_right(self) -> bool:
+        return (self.chips, self.leaves) == (self.advised.chips, self.advised.leaves)
+
+    @property
+    def about(self) -> str:
+        which = f" on hand {self.hand + 1}" if self.hand else ""
+        return f"The bet{which} ({self.advised.count})"
+
+    @property
+    def verdict(self) -> str:
+        right = _in_words(self.advised.chips, leaves=self.advised.leaves)
+        return f"{right}, not {_in_words(self.chips, leaves=self.leaves)}"
+
+
+def _in_words(chips: int, *, leaves: bool) -> str:
+    if leaves:
+        return "leave"
+    return f"bet {chips:,}" if chips else "sit out"
+
+
+def judged_bets(number: int, played: RecordedRound) -> list[JudgedBet]:
+    """Those of the round of this `number`, after any leaving that came before it."""
+    return [
+        JudgedBet(number, bet.player, bet.hand, bet.chips, bet is played.left_by, bet.advised)
+        for bet in (played.left_by, *(played.bets or ()))
+        if bet is not None and bet.advised is not None
+    ]
+
+
+def mistake_lines(mistakes: Sequence[Mistake | JudgedBet]) -> list[str]:
+    """A heading, and two lines for each."""
     lines = ["Mistakes, by round"] if mistakes else []
     has_several_people = len({each.player for each in mistakes}) > 1
     for each in mistakes:
-        advice = each.decision.advice
-        first = each.decision.choice.first
         who = f"{printable(each.player)}, " if has_several_people else ""
-        about = ", ".join(filter(None, (advice.hand.split(" v ")[0], advice.count)))
-        chips = format_chips(each.cost * advice.view.seats[advice.view.seat].bet)
-        cost = f"cost {each.cost:.1%} of the bet ({chips} chips)"
-        if not each.cost:
-            cost = "by your count, though the cards left happened to favour it"
-        lines += [
-            f"{each.round:>4}. {who}{each.cards} ({about})",
-            f"      {advice.move.word}, not {first.word}: {cost}",
-        ]
+        about, verdict = _told(each) if isinstance(each, Mistake) else (each.about, each.verdict)
+        lines += [f"{each.round:>4}. {who}{about}", f"      {verdict}"]
     return lines
+
+
+def _told(mistake: Mistake) -> tuple[str, str]:
+    advice = mistake.decision.advice
+    first = mistake.decision.choice.first
+    about = ", ".join(filter(None, (advice.hand.split(" v ")[0], advice.count)))
+    chips = format_chips(mistake.cost * advice.view.seats[advice.view.seat].bet)
+    cost = f"cost {mistake.cost:.1%} of the bet ({chips} chips)"
+    if not mistake.cost:
+        cost = "by your count, though the cards left happened to favour it"
+    return f"{mistake.cards} ({about})", f"{advice.move.word}, not {first.word}: {cost}"

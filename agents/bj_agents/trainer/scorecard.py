@@ -81,7 +81,7 @@ class Scorecard:
             lines += [
                 f"Right decisions  {self.right} of {self.decisions} "
                 f"({self.right / self.decisions:.0%}){hints}",
-                f"EV given up      {self.given_up / self.rounds:.2%} of a bet a {each}",
+                f"EV given up      {self.given_up / self.rounds:.2%} of a bet a {each}, by moves alone",
             ]
         if self.rounds_by_chance < self.rounds:
             lines.append(f"Luck             not known: {why_luck_is_unknown}")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from bj_agents.trainer.coach import Advice
-from bj_agents.trainer.recording import Advised, Choice
+from bj_agents.trainer.recording import Advised, Choice, Shoe
 from bj_env.errors import IllegalActionError
 from bj_env.game.views import format_chips
 from bj_env.rules.actions import Action, Phase
@@ -84,4 +84,5 @@ class Turn:
         advised = Advised(
             advice.move, advice.values, advice.count, advice.is_counting, advice.right
         )
-        return Decision(advice, Choice(self._first, move, self._hinted, advised))
+        shoe = Shoe(advice.view.unseen, advice.view.seen_red)
+        return Decision(advice, Choice(self._first, move, self._hinted, advised, shoe))

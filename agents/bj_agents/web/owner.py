@@ -14,7 +14,7 @@ from bj_agents.trainer.drills import HAND_DRILLS, CellDrill, HandDrill, ReviewDr
 from bj_agents.trainer.game import COUNTING, Game, Setup, Step, seated_by_plan
 from bj_agents.trainer.progress import Progress
 from bj_agents.trainer.recording import read_recording
-from bj_agents.trainer.review import Mistake
+from bj_agents.trainer.review import JudgedBet, Mistake
 from bj_agents.trainer.watching import Watching
 from bj_agents.web import answer_key, states
 from bj_agents.web.activities import Turnstile, answer_drill, answer_game
@@ -256,7 +256,7 @@ class Owner:
             return of_counts[kind](coach.plan, seed, progress)
         return CellDrill(kind, coach, seed, progress)
 
-    def _last_mistakes(self) -> list[Mistake]:
+    def _last_mistakes(self) -> list[Mistake | JudgedBet]:
         progress = self._house.progress
         mistakes = self._game.mistakes if self._game else []
         if self._game is None and progress is not None and exists(progress.last_game):

@@ -7,7 +7,7 @@ from typing import Any
 from bj_agents.trainer.count_drills import CARDS_AT_A_TIME, CountDrill
 from bj_agents.trainer.drills import HandDrill
 from bj_agents.trainer.game import Game, Step
-from bj_agents.trainer.review import Mistake
+from bj_agents.trainer.review import JudgedBet, Mistake
 from bj_agents.trainer.turn import Turn, question_of
 from bj_agents.trainer.watching import Watching
 from bj_env.game.luck import STACKED, why_luck_is_unknown
@@ -205,7 +205,7 @@ def review_state(game: Game) -> Json:
     if score.decisions:
         hints = f"; {score.hinted} needed a hint" if score.hinted else ""
         figures.append(("Right decisions", f"{score.right} of {score.decisions}{hints}"))
-        figures.append(("Mistakes cost", f"{score.given_up / score.rounds:.2%} of a bet a hand"))
+        figures.append(("Wrong moves cost", f"{score.given_up / score.rounds:.2%} of a bet a hand"))
     for name, own in (("Right bets", game.bets), ("Count quiz", game.quizzes)):
         if own.asked:
             figures.append((name, f"{own.right} of {own.asked}"))
@@ -234,7 +234,10 @@ def review_state(game: Game) -> Json:
     }
 
 
-def mistake_state(mistake: Mistake) -> Json:
+def mistake_state(mistake: Mistake | JudgedBet) -> Json:
+    if isinstance(mistake, JudgedBet):
+        verdict = mistake.verdict.capitalize()
+        return {"round": mistake.round, "verdict": verdict, "why": f"{mistake.about}."}
     advice = mistake.decision.advice
     view = advice.view
     return {

@@ -124,12 +124,12 @@ function drawReview(review, send) {
     h(
       "li",
       {},
-      handAgainst(each.cards, each.up),
+      each.cards && handAgainst(each.cards, each.up),
       h(
         "div",
         {},
         h("b", {}, each.verdict),
-        h("small", {}, `Round ${each.round}; it cost ${each.cost}`),
+        h("small", {}, `Round ${each.round}`, each.cost && `; it cost ${each.cost}`),
         h("p", {}, each.why),
       ),
     ),
@@ -146,7 +146,8 @@ function drawReview(review, send) {
         "div.row.start",
         {},
         button("New game", () => send("again"), { kind: "main" }),
-        mistakes.length > 0 && button("Drill these mistakes", drillMistakes),
+        review.mistakes.some((each) => each.cards) &&
+          button("Drill these mistakes", drillMistakes),
         review.hasRecording && button("Save the recording", saveRecording),
       ),
     ),
