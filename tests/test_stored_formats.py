@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from bj_agents import load_agent
 from bj_agents.benchmark.replay import mistakes_in, rank_recordings
-from bj_agents.plans import read_plan
+from bj_agents.plans import load_plan
 from bj_agents.trained import read_trained
 from bj_agents.trainer.progress import Progress
 from bj_agents.trainer.recording import read_recording
@@ -43,7 +43,7 @@ def ranked(path):
 READERS = {
     FORMATS / "rules_v1.toml": lambda path: load_rules(path).cut_range,
     FORMATS / "system_v1.toml": lambda path: load_agent(path).strategy.moves,
-    FORMATS / "plan_v1.toml": lambda path: read_plan(path).strategy,
+    FORMATS / "plan_v1.toml": lambda path: load_plan(path).strategy,
     FORMATS / "game_v1.jsonl": ranked,
     FORMATS / "network_v1.safetensors": load_agent,
     FORMATS / "hand_data.csv": read_logs,

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from bj_agents.loading import load_agent
+    from bj_agents.plans import load_plan
     from bj_agents.scripted import Perfect
     from bj_agents.terminal.human import Human
     from bj_env.table import Agent, play_round
 
-__all__ = ["Agent", "Human", "Perfect", "load_agent", "play_round"]
+__all__ = ["Agent", "Human", "Perfect", "load_agent", "load_plan", "play_round"]
 
 # These load Numba, so they are imported on first use.
 _LAZY = {
@@ -17,6 +18,7 @@ _LAZY = {
     "Human": "bj_agents.terminal.human",
     "Perfect": "bj_agents.scripted",
     "load_agent": "bj_agents.loading",
+    "load_plan": "bj_agents.plans",
     "play_round": "bj_env.table",
 }
 

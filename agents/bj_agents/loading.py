@@ -9,7 +9,7 @@ from typing import Any
 
 from bj_agents import scripted
 from bj_agents.importing import import_own, imports_from
-from bj_agents.plans import looks_like_a_plan, read_plan
+from bj_agents.plans import looks_like_a_plan, load_plan
 from bj_agents.scripted import Martingale, Perfect
 from bj_agents.terminal.human import Human
 from bj_agents.trained import load_trained, looks_trained
@@ -130,7 +130,7 @@ def _load(
     if is_a_system := kind in (*SYSTEMS, "system"):
         player = as_agent(habits.for_system(load_system(spec)), rules)
     elif kind == "plan":
-        player = as_agent(read_plan(spec).player, named)
+        player = as_agent(load_plan(spec).player, named)
     elif kind in NAMES:
         player = _named(kind, rules, seed)
     elif kind == "own":

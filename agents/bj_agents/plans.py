@@ -3,12 +3,16 @@ file.
 """
 
 import dataclasses
+import hashlib
 import json
 import re
+import tomllib
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from bj_agents.forecasts import RISK, Earnings, Forecast, usual_pace
 from bj_env import limits
 from bj_env.counting import CountingSystem
 from bj_env.counting.files import SYSTEM_EXAMPLE, is_a_plan, system_as_toml, system_from
@@ -19,6 +23,7 @@ from bj_env.players.player import ResolvedPlayer, of_strategy
 from bj_env.rules import Rules, rules_as_toml
 from bj_env.rules.files import VERSION as RULES_VERSION
 from bj_env.rules.files import rules_from, shorthand_under_rules
+from bj_env.simulation import simulate
 from bj_env.solver.indices import landmarks, suited
 from bj_env.solver.solution import basic_moves
 from bj_env.strategy.arrays import NEVER, Strategy
@@ -27,7 +32,7 @@ from bj_env.text.output import in_money, quoted
 from bj_env.text.parsing import name_key, parse_money, parse_number, parse_whole
 from bj_env.text.settings import by_known_key, read_settings, without_version
 
-VERSION = 1
+VERSION = 2
 _EXAMPLE = """\
 ramp = "0:$25, 2:$100"
 [rules]
@@ -38,16 +43,9 @@ min_bet = 25
 7-9 = 0
 T-A = -1"""
 
-# Hands that a dealer gets through in an hour, with his own. It fits the rounds an hour that Kilby,
-# Fox and Lucas give for one to seven players, in Casino Operations Management.
-_HANDS_AN_HOUR = 420
 LEAVE_MINUTES = 6.0
-RISK = 0.05
-
-
-def usual_pace(seats: float) -> float:
-    """Rounds an hour, with so many hands in play."""
-    return float(round(_HANDS_AN_HOUR / (seats + 1)))
+_FORECAST_ROUNDS = 5_000_000  # for a plan that comes without a forecast
+_FORECAST_SEED = 0
 
 
 class Call(NamedTuple):
@@ -68,23 +66,88 @@ class Call(NamedTuple):
         return self.chips if hand < self.hands else 0
 
 
+class _Sealed(NamedTuple):
+    """A forecast, which holds for as long as the digest of it and its plan is this one."""
+
+    forecast: Forecast
+    digest: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    """The sheet, the chart, the coach, the drills and the simulator all go by its `strategy`."""
+    """How a counter plays one table. The sheet, the coach, the drills and the simulator go by it.
+
+    Attributes:
+        rules: The table.
+        system: With just the indices and the ramp that are played.
+        two_hands_from: The count from which it plays two hands.
+        leave_below: The count below which it walks to a new shoe.
+        leave_minutes: The time that this takes.
+        others: Basic players at the table. Nobody deals to a lone player who does not bet, so a
+            plan that sits out has at least one.
+        rounds_per_hour: None for the usual pace. `forecast` has the figure either way.
+        bankroll: In chips.
+        risk: The risk of ruin that it accepts. `forecast` has the one that it runs.
+        currency: A sign or a code to show amounts in.
+    """
 
     rules: Rules
-    system: CountingSystem  # with just the indices and the ramp that are played
+    system: CountingSystem
     two_hands_from: int | None = None
     leave_below: int | None = None
     leave_minutes: float = LEAVE_MINUTES
     others: int = 0
-    rounds_per_hour: float | None = None  # by default, the usual pace
+    rounds_per_hour: float | None = None
     bankroll: float | None = None
     risk: float = RISK
     currency: str = ""
+    _sealed: _Sealed | None = dataclasses.field(default=None, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.sits_out and not self.others:
+            object.__setattr__(self, "others", 1)
+
+    @cached_property
+    def forecast(self) -> Forecast:
+        """What it earns and risks. A plan that was changed is simulated anew, with a fixed seed."""
+        if self._sealed and self._sealed.digest == _digest(self, self._sealed.forecast):
+            return self._sealed.forecast
+        result = simulate(
+            self.player, rounds=_FORECAST_ROUNDS, seed=_FORECAST_SEED, others=self.others
+        )
+        if result.interrupted:
+            raise KeyboardInterrupt
+        return Earnings(
+            result=result,
+            others=self.others,
+            given_pace=self.rounds_per_hour,
+            bankroll=self.bankroll,
+            accepted_risk=self.risk,
+        ).forecast
+
+    def save(self, path: StrPath, *, overwrite: bool = False) -> None:
+        """Write it as TOML, with its forecast.
+
+        Args:
+            path: The file.
+            overwrite: Replace one that exists.
+
+        Raises:
+            FileError: The file exists, or cannot be written.
+        """
+        figures = dataclasses.asdict(self.forecast) | {"digest": _digest(self, self.forecast)}
+        lines = [
+            _as_toml(self),
+            "[forecast]",
+            "# In chips. If you edit this file, it is worked out anew.",
+            *_assignments(figures),
+            "",
+        ]
+        write_atomically(path, "\n".join(lines), overwrite=overwrite)
 
     @cached_property
     def strategy(self) -> Strategy:
+        """Its moves, bets and habits, as the simulator plays them."""
         pace = self.rounds_per_hour or usual_pace(self.others + 1)
         strategy = self.system.strategy(self.rules, basic_moves(self.rules))
         return strategy._replace(
@@ -95,11 +158,13 @@ class Plan:
 
     @cached_property
     def player(self) -> ResolvedPlayer:
+        """An agent that plays it."""
         player = of_strategy(self.strategy, self.rules)
         return dataclasses.replace(player, has_own_game=True, made_for=self.rules)
 
     @property
     def count_name(self) -> str:
+        """The kind of count that it goes by."""
         return "running count" if self.system.imbalance else "true count"
 
     @property
@@ -112,6 +177,7 @@ class Plan:
 
     @property
     def sits_out(self) -> bool:
+        """Whether its ramp has a bet of 0."""
         return not all(bet for _, bet in self.system.ramp)
 
     def chips_at(self, count: int) -> int:
@@ -128,7 +194,13 @@ class Plan:
         return Call(chips, 1 + plays_two if chips else 0)
 
     def money(self, chips: float) -> str:
+        """An amount, in its currency."""
         return in_money(f"{chips:,.0f}", self.currency)
+
+
+def with_forecast(plan: Plan, forecast: Forecast) -> Plan:
+    """The plan, with the forecast from a run of it."""
+    return dataclasses.replace(plan, _sealed=_Sealed(forecast, _digest(plan, forecast)))
 
 
 def plan_of_system(system: CountingSystem, rules: Rules) -> Plan:
@@ -165,7 +237,18 @@ def _settings_in(path: StrPath, version: int, example: str) -> dict[str, Any]:
     return read_settings(path, version=version, example=example, switches_in=shorthand_under_rules)
 
 
-def read_plan(path: StrPath) -> Plan:
+def load_plan(path: StrPath) -> Plan:
+    """Read a plan. One that sits out alone gets a companion, with a warning.
+
+    Args:
+        path: A file from `Plan.save` or `bj simulate --save-plan`.
+
+    Returns:
+        The plan.
+
+    Raises:
+        FileError: The file cannot be read, or is no plan.
+    """
     if not is_a_plan(_settings_in(path, max(VERSION, SYSTEM_VERSION), _EXAMPLE)):
         raise FileError(
             f"{path} is no plan. Make one with: bj simulate --agent hi-lo --save-plan FILE"
@@ -173,7 +256,7 @@ def read_plan(path: StrPath) -> Plan:
     written = _settings_in(path, VERSION, _EXAMPLE)
     try:
         settings = by_known_key(
-            written.items(), "key of a plan", ["ramp", "rules", "system", *_PARSERS]
+            written.items(), "key of a plan", ["ramp", "rules", "system", "forecast", *_PARSERS]
         )
         if not isinstance(settings.get("rules"), dict) or "ramp" not in settings:
             raise InputError("A plan needs a ramp, a [rules] table and a [system] table.")
@@ -183,36 +266,64 @@ def read_plan(path: StrPath) -> Plan:
         ramp = ramp_in_minimum_bets(settings.pop("ramp"), rules.min_bet)
         counted = without_version(settings.pop("system"), SYSTEM_VERSION, "[system]")
         system = dataclasses.replace(system_from(counted, "your system"), ramp=ramp)
+        sealed = _sealed_from(settings.pop("forecast")) if "forecast" in settings else None
         own = {key: _PARSERS[key](value) for key, value in settings.items()}
-        return Plan(rules=rules, system=system, **own)
+        plan = Plan(rules=rules, system=system, _sealed=sealed, **own)
     except InputError as error:
         raise FileError(f"{path}: {error}") from None
+    if plan.others != own.get("others", 0):
+        warnings.warn(
+            f"{path} sits out alone, and nobody deals to a lone player who does not bet. It now "
+            "has one companion. To keep that, write others = 1 in it.",
+            stacklevel=2,
+        )
+    return plan
 
 
-def write_plan(plan: Plan, path: StrPath, *, overwrite: bool) -> None:
-    settings = {
-        "version": VERSION,
-        "ramp": ramp_as_typed(plan.system.ramp, plan.rules.min_bet, plan.currency),
-    }
-    settings |= {key: getattr(plan, key) for key in _PARSERS}
+read_plan = load_plan
+
+
+def _sealed_from(written: object) -> _Sealed:
+    try:
+        figures = dict(written)  # type: ignore[call-overload]
+        digest = str(figures.pop("digest"))
+        numbers: dict[str, Any] = {key: float(value) for key, value in figures.items()}
+        return _Sealed(Forecast(**numbers | {"rounds": int(figures["rounds"])}), digest)
+    except (KeyError, TypeError, ValueError, OverflowError):
+        raise InputError(
+            "Its [forecast] is damaged. Delete that table, and it is worked out anew."
+        ) from None
+
+
+def _digest(plan: Plan, forecast: Forecast) -> str:
+    """Of the values in its file, so that comments and layout have no part in it."""
+    values = tomllib.loads(_as_toml(dataclasses.replace(plan, currency="$")))
+    del values["version"]
+    text = json.dumps([values, dataclasses.asdict(forecast)])
+    as_floats = json.loads(text, parse_int=float)  # 20000 is 20000.0
+    return hashlib.sha256(json.dumps(as_floats, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _assignments(settings: dict[str, Any]) -> list[str]:
+    return [
+        f"{key} = {json.dumps(value, ensure_ascii=False)}"
+        for key, value in settings.items()
+        if value not in (None, "")
+    ]
+
+
+def _as_toml(plan: Plan) -> str:
+    """All but its forecast."""
+    ramp = ramp_as_typed(plan.system.ramp, plan.rules.min_bet, plan.currency)
+    settings = {"version": VERSION, "ramp": ramp} | {key: getattr(plan, key) for key in _PARSERS}
+    rules = rules_as_toml(plan.rules).splitlines()
     lines = [
-        (
-            "# A counter's plan. Give it with --plan to bj simulate, indices, chart, play, "
-            "drill or web."
-        ),
-        *(
-            f"{key} = {json.dumps(value, ensure_ascii=False)}"
-            for key, value in settings.items()
-            if value not in (None, "")
-        ),
+        "# A counter's plan. Give it to bj simulate, indices, chart, play, drill or web as --plan.",
+        *_assignments(settings),
         "",
         "[rules]",
-        *(
-            line
-            for line in rules_as_toml(plan.rules).splitlines()
-            if not line.startswith("version")
-        ),
+        *(line for line in rules if not line.startswith("version")),
         "",
         system_as_toml(plan.system, within="system"),
     ]
-    write_atomically(path, "\n".join(lines), overwrite=overwrite)
+    return "\n".join(lines)

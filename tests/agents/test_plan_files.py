@@ -3,7 +3,7 @@
 import pytest
 from helpers import DATA
 
-from bj_agents.plans import read_plan, write_plan
+from bj_agents.plans import load_plan
 from bj_env import InputError, load_rules
 
 FAILING = DATA / "failing"
@@ -13,7 +13,7 @@ PLAN = (FAILING / "ramp_list.toml").read_text().replace("[15,45,100]", '"0:$15,1
 def plan_with(tmp_path, old="", new=""):
     assert old in PLAN
     (tmp_path / "plan.toml").write_text(PLAN.replace(old, new))
-    return read_plan(tmp_path / "plan.toml")
+    return load_plan(tmp_path / "plan.toml")
 
 
 @pytest.mark.parametrize(
@@ -63,8 +63,8 @@ def test_a_currency_is_kept(bj, tmp_path):
     plan = plan_with(tmp_path, 'currency = "$"', 'currency = "CHF"')
     assert "CHF 45" in bj("indices --plan plan.toml").out
     assert "CHF 20,000" in bj("simulate --plan plan.toml --rounds 2e4 --trips 2").out
-    write_plan(plan, tmp_path / "again.toml", overwrite=False)
-    assert read_plan(tmp_path / "again.toml") == plan
+    plan.save(tmp_path / "again.toml", overwrite=False)
+    assert load_plan(tmp_path / "again.toml") == plan
 
 
 @pytest.mark.parametrize("flag", ["--system", "--rules", "--plan"])

@@ -6,7 +6,7 @@ import re
 import pytest
 from helpers import DATA
 
-from bj_agents.plans import read_plan
+from bj_agents.plans import load_plan
 from bj_agents.trainer.cells import Cell, can_come_up, view_in
 from bj_agents.trainer.coach import coach_of_plan
 from bj_agents.trainer.count_drills import BetDrill
@@ -59,7 +59,7 @@ def at_count(view, plan, coach, count):
 def test_sheet_chart_coach_drill_and_simulator_agree(bj, seed):
     rng = random.Random(seed)
     bj(f"simulate {random_flags(rng)} --rounds 2e5 --seed 1 --save-plan plan.toml")
-    plan = read_plan("plan.toml")
+    plan = load_plan("plan.toml")
     coach = coach_of_plan(plan, "off")
     sheet = bj("indices --plan plan.toml").out
     assert len(sheet.splitlines()) <= 64
@@ -134,7 +134,7 @@ def test_a_plan_may_never_split_tens_and_settles_its_table(bj, tmp_path):
 
 
 def test_a_stored_plan_opens_whole(bj):
-    plan = read_plan(DATA / "formats" / "plan_v1.toml")
+    plan = load_plan(DATA / "formats" / "plan_v1.toml")
     assert (plan.bankroll, plan.rules.min_bet, plan.two_hands_from, plan.others) == (
         30_000,
         15,

@@ -161,9 +161,9 @@ def given_plan(path: Text, **beside: object) -> "Plan | None":
         return None
     if clashes := [f"--{name.replace('_', '-')}" for name, value in beside.items() if value]:
         raise InputError(f"A plan settles {' and '.join(clashes)}. Leave that out, or edit {path}.")
-    from bj_agents.plans import read_plan
+    from bj_agents.plans import load_plan
 
-    return read_plan(path)
+    return load_plan(path)
 
 
 def listening_on(host: str, port: int) -> socket.socket:

@@ -9,7 +9,7 @@ from bj_agents.cli.options import load_players
 from bj_agents.cli.output import files_come_next, progress_bar, remark, say, say_json
 from bj_agents.cli.simulate_answers import Answers, Asked
 from bj_agents.loading import kind_of
-from bj_agents.plans import LEAVE_MINUTES, Plan, plan_of_system, usual_pace, write_plan
+from bj_agents.plans import LEAVE_MINUTES, Plan, plan_of_system, usual_pace
 from bj_agents.scripted import Habits
 from bj_env import simulation
 from bj_env.counting import SYSTEMS, load_system
@@ -169,7 +169,7 @@ def run_one(
             f"{outputs.save_plan} was not written, since no ramp is safe for this bankroll."
         )
     if outputs.save_plan and not interrupted:
-        write_plan(shown, outputs.save_plan, overwrite=outputs.overwrite)
+        shown.save(outputs.save_plan, overwrite=outputs.overwrite)
         remark(f"saved {outputs.save_plan}. To practise it: bj play --plan {outputs.save_plan}")
     return interrupted
 
