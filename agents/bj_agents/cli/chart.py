@@ -207,7 +207,7 @@ def indices(
     no_split_tens: NoSplitTens = False,
     best: Annotated[Whole, whole_option("--best", "Only the N that are worth most.")] = None,
     out: Annotated[
-        Text, option("--out", "FILE", "Save a system (.toml), or a sheet to print (.txt).")
+        Text, option("--out", "FILE", "Save a system (.toml), or a sheet (.html, .txt).")
     ] = None,
     deck_estimate: DeckEstimate = None,
     rounding: Rounding = None,
@@ -219,8 +219,9 @@ def indices(
     """Work out at which count each play changes, for any tags and rules.
 
     \b
-    Example:
+    Examples:
       bj indices --system zen --rules vegas --best 20 --out my-zen.toml
+      bj indices --plan trip.toml --out sheet.html
     """
     habits = {"deck_estimate": deck_estimate, "rounding": rounding}
     plan = given_plan(plan_file, rules=rules_name, set=changes, system=system, find=finds, **habits)
@@ -228,12 +229,19 @@ def indices(
     if rules.is_infinite:
         raise RulesError("An infinite deck has no count, and so no indices. Set decks.")
     if out is not None:
-        if Path(out).suffix.lower() not in (".toml", ".txt"):
-            raise FileError(f"Cannot save indices as {out}: end its name in .toml or .txt.")
+        if Path(out).suffix.lower() not in (".toml", ".html", ".txt"):
+            raise FileError(f"Cannot save indices as {out}: end its name in .toml, .html or .txt.")
         check_writable(out, overwrite=force)
     from bj_agents.plans import Plan
     from bj_agents.scripted import Habits
-    from bj_agents.sheets import ORDER, counts_in_words, index_in_words, sheet_of
+    from bj_agents.sheets import (
+        ORDER,
+        condition_of,
+        counts_in_words,
+        index_in_words,
+        sheet_as_html,
+        sheet_of,
+    )
     from bj_env.solver.efficiency import efficiencies
     from bj_env.solver.indices import deviations, landmarks, with_fewer_indices, with_ramp_for
 
@@ -254,9 +262,13 @@ def indices(
     measures = efficiencies(tags, rules)._asdict()
     title = f"{tags.name} on {rules}: indices by the {plan.count_name}"
     if out is not None:
-        as_system = f"# {printable(title)}\n# {counts_in_words(plan)}\n{system_as_toml(tags)}"
-        is_toml = Path(out).suffix.lower() == ".toml"
-        write_atomically(out, as_system if is_toml else sheet_of(plan), overwrite=force)
+        suffix = Path(out).suffix.lower()
+        if suffix == ".toml":
+            content = f"# {printable(title)}\n# {counts_in_words(plan)}\n{system_as_toml(tags)}"
+        else:
+            as_sheet = sheet_as_html if suffix == ".html" else sheet_of
+            content = as_sheet(plan, with_forecast=plan_file is not None)
+        write_atomically(out, content, overwrite=force)
         remark(f"saved {out}")
     if as_json:
         plays = [play.as_dict() | {"worth": worth} for play, worth in listed]
@@ -267,11 +279,17 @@ def indices(
         return
     say(title, counts_in_words(plan), "")
     rows = [
-        [*index_in_words(play), "" if worth is None else f"{100 * worth:.4f}"]
+        [
+            *index_in_words(play),
+            "" if worth is None else f"{100 * worth:.4f}",
+            condition_of(play, plan),
+        ]
         for play, worth in listed
     ]
     say_table(
-        ["Hand", "Index", "At or above", "Below", "Worth" if worths else ""], rows, left=(0, 2, 3)
+        ["Hand", "Index", "At or above", "Below", "Worth" if worths else "", ""],
+        rows,
+        left=(0, 2, 3, 5),
     )
     say("")
     about_worth = "Worth: the gain at the system's bets, in % of a minimum bet a round."
