@@ -44,7 +44,9 @@ READERS = {
     FORMATS / "rules_v1.toml": lambda path: load_rules(path).cut_range,
     FORMATS / "system_v1.toml": lambda path: load_agent(path).strategy.moves,
     FORMATS / "plan_v1.toml": lambda path: load_plan(path).strategy,
+    FORMATS / "plan_v2.toml": lambda path: load_plan(path).strategy,
     FORMATS / "game_v1.jsonl": ranked,
+    FORMATS / "game_v5.jsonl": ranked,
     FORMATS / "network_v1.safetensors": load_agent,
     FORMATS / "hand_data.csv": read_logs,
     FORMATS / "shoe_data.csv": read_logs,
@@ -179,6 +181,24 @@ def test_a_torn_line_in_the_list_of_runs_blocks_nothing(tmp_path):
     torn = first[:30] + bytes(40)
     (tmp_path / "runs.jsonl").write_bytes(b"\n".join([first, torn, second]))
     assert any("2 different players" in note for note in read_logs(tmp_path).notes)
+
+
+def test_version_5_of_a_game_opens_whole():
+    rounds = read_recording(FORMATS / "game_v5.jsonl")
+    assert [[bet.chips for bet in each.bets] for each in rounds] == [
+        [15, 0],
+        [0, 0],
+        [400, 15],
+        [0, 0],
+    ]
+    assert [each.left and sum(each.left.unseen) for each in rounds] == [None, None, 299, None]
+    assert all(choice.shoe.seen_red for choice in rounds[2].seats[0].choices)
+    assert [(each.round, each.verdict) for each in mistakes_in("game", rounds)][:3] == [
+        (2, "bet 15, not sit out"),
+        (3, "bet 15, not leave"),
+        (3, "bet 15, not bet 400"),
+    ]
+    assert ranked(FORMATS / "game_v5.jsonl").rounds == 3
 
 
 def test_version_4_of_a_game_and_2_of_progress_open_whole(tmp_path):

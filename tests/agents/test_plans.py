@@ -1,17 +1,25 @@
 """What you are told is what you practise."""
 
+import dataclasses
+import itertools
 import random
 import re
 
 import pytest
 from helpers import DATA
 
-from bj_agents.plans import load_plan
+from bj_agents.benchmark.replay import mistakes_in
+from bj_agents.plans import Call, load_plan, plan_of_system
+from bj_agents.sheets import sheet_of
 from bj_agents.trainer.cells import Cell, can_come_up, view_in
 from bj_agents.trainer.coach import coach_of_plan
 from bj_agents.trainer.count_drills import BetDrill
 from bj_agents.trainer.drills import CellDrill
-from bj_env import Action, simulate
+from bj_agents.trainer.game import Game, Setup, Step, seated_by_plan
+from bj_agents.trainer.recording import read_recording
+from bj_env import Action, Rules, simulate
+from bj_env.counting import load_system
+from bj_env.game.strategy_agent import counts
 from bj_env.game.views import changed
 from bj_env.rules.cards import full_shoe, value_name
 from bj_env.strategy.chart import CODES, PRINTED_UPS
@@ -32,7 +40,7 @@ def random_flags(rng):
 def indices_on(sheet):
     """(hand, up, index, the move from there, the move below), from its list or its grid."""
     for hand, up, index, high, low in re.findall(
-        r"^(\w+ \w+) v (\w) +([+-]?\d+)  (\w+) +(\w+)$", sheet, re.M
+        r"^(\w+ \w+) v (\w) +([+-]?\d+)  (\w+) +(\w+)(?:  .+)?$", sheet, re.M
     ):
         yield hand.replace(" ", "_"), up, int(index), Action[high.upper()], Action[low.upper()]
     for line in sheet.splitlines():
@@ -93,18 +101,93 @@ def test_sheet_chart_coach_drill_and_simulator_agree(bj, seed):
         advice = drill.turn.advice
         assert advice.move == coach.advise_at(advice.view, int(advice.count.split()[-1])).move
         drill.choose(advice.move)
-    bets = BetDrill(plan, seed, None)
-    for _ in range(30):
-        count = int(bets.question.facts.split()[-1].rstrip("."))
-        assert bets.question.right == plan.chips_at(count)
-        assert (f"{plan.chips_at(count):,}" if bets.question.right else "sit out") in sheet
-        if at_table := at_count(
-            changed(view, legal_actions=frozenset(), chips=1e6), plan, coach, count
-        ):
-            assert coach.right_bet(at_table) == plan.player.bet(at_table) == bets.question.right
-        bets.answer(0)
     played = bj("simulate --plan plan.toml --rounds 1e4 --seed 1 --json").json
-    assert played["ev"] == simulate(plan.player, rounds=10_000, seed=1).ev
+    assert played["ev"] == simulate(plan.player, others=plan.others, rounds=10_000, seed=1).ev
+
+
+def plan_with_habits(rng):
+    rules = Rules.preset(rng.choice(["vegas", "double-deck", "european"]))
+    plan = plan_of_system(
+        load_system(rng.choice(["hi-lo", "zen", "ko"])), rules.replace(min_bet=rng.choice([5, 15]))
+    )
+    middle = plan.middle_count
+    ramp = f"{middle - 1}:0,{middle}:1,{middle + 1}:{rng.randint(2, 4)},{middle + 3}:8"
+    return dataclasses.replace(
+        plan,
+        system=dataclasses.replace(plan.system, ramp=ramp),
+        two_hands_from=middle + rng.randint(0, 4),
+        leave_below=middle - rng.randint(1, 3) if not plan.system.imbalance else start_of(plan),
+        others=rng.randint(1, 2),
+    )
+
+
+def start_of(plan):
+    return int(plan.system.start_in(plan.rules))
+
+
+def call_on(sheet, count):
+    """What a person who has only the sheet would do."""
+    steps = (
+        zip(re.split(r"  +", counts)[1:], re.split(r"  +", bets)[1:], strict=True)
+        for counts, bets in re.findall(r"^(\w+ count  .*)\n(Bet .*)$", sheet, re.M)
+    )
+    bet = next(
+        bet
+        for label, bet in itertools.chain(*steps)
+        if "more" in label or count <= int(re.findall(r"[+-]?\d+", label)[-1])
+    )
+    if bet in ("leave", "sit out"):
+        return Call(0, 0, leaves=bet == "leave")
+    return Call(int(bet.removeprefix("2 x ")), 1 + bet.startswith("2 x "))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_sheet_kernel_drill_coach_and_review_agree_on_every_habit(seed, tmp_path):
+    rng = random.Random(seed)
+    plan = plan_with_habits(rng)
+    sheet = sheet_of(plan, with_forecast=False)
+
+    run = simulate(plan.player, rounds=20_000, seed=seed, others=plan.others)
+    rows = [(row, call_on(sheet, row.count)) for row in run.by_count if row.rounds]
+    for row, call in rows:
+        assert not call.leaves, row
+        assert (row.hands if row.played else 0, row.played % row.rounds) == (call.hands, 0), row
+    staked = sum(row.played * call.chips * call.hands for row, call in rows)
+    assert run.average_bet * plan.rules.min_bet == pytest.approx(staked / run.played)
+
+    drill = BetDrill(plan, seed, None)
+    asked = set()
+    for _ in range(100):
+        call = call_on(sheet, int(drill.question.facts.split()[-1].rstrip(".")))
+        drill.answer("leave" if call.leaves else "2x" * (call.hands == 2) + str(call.chips))
+        asked.add((call.hands, call.leaves))
+    assert drill.score.right == 100
+    assert asked >= {(0, True), (2, False)}
+
+    setup = Setup(rules=plan.rules, coach=coach_of_plan(plan, "off"), seed=seed, chips=1e5)
+    game = Game(seated_by_plan(setup, plan))
+    slips = []
+    while game.rounds < 80:
+        if game.step == Step.BET:
+            call = call_on(sheet, counts(plan.strategy, game.view).to_bet)
+            if rng.random() < 0.1:
+                game.bet(max(call.chips, plan.rules.min_bet) + 1)
+                slips.append(game.rounds + (game.step != Step.GO_ON))
+            elif call.leaves and game.may_leave_the_shoe:
+                game.leave_the_shoe()
+            else:
+                game.bet(call.bet_on(game.hand_to_bet))
+        elif game.step == Step.MOVE:
+            game.move(Action(plan.player.act(game.view)))
+        elif game.step == Step.ANOTHER_SHOE:
+            game.another_shoe(is_wanted=True)
+        else:
+            game.go_on()
+    (tmp_path / "game.jsonl").write_text("".join(each.as_line() for each in game.recorded))
+    rounds = read_recording(tmp_path / "game.jsonl")
+    assert rounds == game.recorded
+    assert mistakes_in("game", rounds) == game.mistakes
+    assert [each.round for each in game.mistakes] == slips
 
 
 def test_one_name_has_one_set_of_indices(bj):
@@ -128,7 +211,7 @@ def test_a_plan_may_never_split_tens_and_settles_its_table(bj, tmp_path):
     assert "--plan" in bj("drill deck --system plan.toml").refusal
     assert "counting system" in bj("simulate --save-plan other.toml").refusal
     (tmp_path / "plan.toml").write_text(
-        (tmp_path / "plan.toml").read_text().replace("version = 1", "version = 9")
+        (tmp_path / "plan.toml").read_text().replace("version = 2", "version = 9")
     )
     assert "Upgrade" in bj("indices --plan plan.toml").refusal
 

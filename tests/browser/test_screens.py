@@ -205,3 +205,25 @@ def test_a_plan_is_shown_and_judged_by(web, browse, size):
     tab.press("Deal")
     tab.sees("plan")
     tab.check("plan-at-the-table")
+
+
+def test_the_drills_offer_what_the_system_and_the_plan_have(web, browse, size, tmp_path):
+    tab = browse(web("--set", "insurance=false").link + "#drills", size)
+    tab.sees("From the running count")
+    tab.choose("Counting system", "ko")
+    assert "From the running count" not in tab.text
+    assert "Against an ace" not in tab.text
+
+    plan = tmp_path / "plan.toml"
+    plan.write_text(
+        'ramp = "0:1, 2:4"\ntwo_hands_from = 2\nleave_below = 0\n'
+        "[rules]\ndecks = 6\n[system.tags]\n2-6 = 1\n7-9 = 0\nT-A = -1\n"
+    )
+    tab = browse(web("--plan", str(plan)).link + "#drills", size)
+    tab.page.get_by_role("button", name="Your bet at each count").click()
+    tab.press("Leave")
+    tab.sees("of 1")
+    tab.page.get_by_role("textbox").fill("77")
+    tab.press("On two hands")
+    tab.sees("No, not 2x77")
+    tab.check("drill-bets-with-habits")

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -280,6 +281,9 @@ def drill(
 def progress(
     keep: Annotated[bool | None, flag("--on/--off", "Start or stop keeping it.")] = None,
     erase: Annotated[bool, flag("--erase", "Delete all that is kept.")] = False,
+    plan_file: Annotated[
+        Text, option("--plan", "FILE", "List only the cells that this plan's drills ask.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Show your accuracy by day, and the cells that you still have to get right.
@@ -288,8 +292,11 @@ def progress(
     Example:
       bj progress --json
     """
+    from bj_agents.trainer.coach import coach_of_plan
+    from bj_agents.trainer.drills import comes_back
     from bj_agents.trainer.progress import Progress
 
+    plan = given_plan(plan_file)
     kept = Progress()
     if keep is not None:
         kept.switch(on=keep)
@@ -300,7 +307,7 @@ def progress(
         {"day": day, "drill": kind, "asked": each.asked, "right": each.right}
         for (day, kind), each in scores.items()
     ]
-    missed = kept.missed()
+    missed = kept.missed(partial(comes_back, coach=coach_of_plan(plan, "off")) if plan else None)
     if as_json:
         say_json({"file": str(kept.path), "on": kept.is_on, "days": days, "missed": missed})
         return

@@ -3,12 +3,13 @@
 import textwrap
 import time
 from collections.abc import Sequence
+from functools import partial
 
 from rich.text import Text
 
 from bj_agents.terminal.asking import ask_for_move
 from bj_agents.terminal.screen import ASCII, UNICODE, WIDTH, Screen, draw_cards
-from bj_agents.terminal.terminal import Terminal, ask_number
+from bj_agents.terminal.terminal import Terminal, ask_until_taken
 from bj_agents.trainer.coach import rehearse
 from bj_agents.trainer.count_drills import CARDS_AT_A_TIME, CountDrill
 from bj_agents.trainer.drills import HandDrill
@@ -60,9 +61,8 @@ class _CountScreen:
             self._notice = drill.notice
             self._lines = [Text(f" {question.facts}")]
             seconds = self._show_the_cards() if question.cards else None
-            drill.answer(
-                ask_number(self._show, self._terminal, f"{question.asks} (q to quit):"), seconds
-            )
+            answer = partial(drill.answer, seconds=seconds)
+            ask_until_taken(self._show, self._terminal, f"{question.asks} (q to quit):", answer)
 
     def _show_the_cards(self) -> float:
         cards = self._drill.question.cards

@@ -7,10 +7,11 @@ from rich.text import Text
 
 from bj_agents.terminal.asking import ask_for_bet, ask_for_move
 from bj_agents.terminal.screen import WIDTH, Screen, draw_cards
-from bj_agents.terminal.terminal import LINES, Terminal, ask_number
+from bj_agents.terminal.terminal import LINES, Terminal, ask_until_taken
 from bj_agents.trainer.coach import rehearse
+from bj_agents.trainer.count_drills import number_in
 from bj_agents.trainer.game import Game, Setup, Step
-from bj_agents.trainer.review import Mistake, mistake_lines
+from bj_agents.trainer.review import JudgedBet, Mistake, mistake_lines
 from bj_env.game.luck import STACKED, why_luck_is_unknown
 from bj_env.game.table import inventory
 from bj_env.game.views import format_chips
@@ -61,7 +62,10 @@ def _ask(game: Game, screen: Screen) -> None:
         screen.focus = next((seat for seat in game.own_seats if view.seats[seat].hands), 0)
     if game.step == Step.QUIZ:
         question = f"What is the {game.quiz_kind} count?"
-        game.give_count(ask_number(partial(screen.show, view), screen.terminal, question))
+        show = partial(screen.show, view)
+        ask_until_taken(
+            show, screen.terminal, question, lambda text: game.give_count(number_in(text))
+        )
     elif game.step == Step.ANOTHER_SHOE:
         game.another_shoe(is_wanted=_wants_another_shoe(game, screen))
     else:
@@ -132,9 +136,9 @@ def _reckoning(game: Game, room: int | None) -> list[str]:
     # A wrong bet has no price here, so wrong bets take the room that wrong moves leave.
     by_cost = sorted(game.mistakes, key=lambda each: -each.cost if isinstance(each, Mistake) else 1)
     costliest = sorted(by_cost[:shown], key=lambda each: each.round)
-    has_wrong_bets = game.bets.right < game.bets.asked
+    which = "some" if game.bets.right < game.bets.asked else "the costliest"
     rest = (
-        f"Of {len(game.mistakes)} mistakes, those are {'some' if has_wrong_bets else 'the costliest'}."
+        f"Of {len(game.mistakes)} mistakes, those are {which}."
         if shown
         else f"{len(game.mistakes)} mistakes."
     )
@@ -149,10 +153,12 @@ def _height(lines: list[str]) -> int:
 
 def _reports(game: Game) -> list[str]:
     setup = game.setup
+    unknown = why_luck_is_unknown(setup.rules) or STACKED
     lines = []
     for name, score in zip(setup.people, game.scores, strict=False):
         lines += ["", name] if len(setup.people) > 1 else [""]
-        lines += score.report(game.rounds, setup.chips, why_luck_is_unknown(setup.rules) or STACKED)
+        has_wrong_bets = any(isinstance(m, JudgedBet) and m.player == name for m in game.mistakes)
+        lines += score.report(game.rounds, setup.chips, unknown, has_wrong_bets=has_wrong_bets)
     return lines
 
 

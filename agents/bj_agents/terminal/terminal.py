@@ -14,8 +14,7 @@ from rich.text import Text
 from bj_agents.terminal.keyboard import Keyboard, Quit, window_size
 from bj_env.errors import InputError
 from bj_env.jit.cache import compilations
-from bj_env.text.output import printable, quoted
-from bj_env.text.parsing import currency_in, parse_number
+from bj_env.text.output import printable
 
 _QUIT_WORDS = {"q", "quit", "exit"}
 _COLUMNS = 80
@@ -149,7 +148,10 @@ def _remarks_held_back() -> Iterator[None]:
 Show = Callable[[str, str, str], None]  # a prompt, a message and its style
 
 
-def ask_number(show: Show, terminal: Terminal, question: str) -> float:
+def ask_until_taken(
+    show: Show, terminal: Terminal, question: str, take: Callable[[str], None]
+) -> None:
+    """`take` refuses what was typed with an `InputError`, which is shown."""
     problem = ""
 
     def redraw(typed: str) -> None:
@@ -158,6 +160,8 @@ def ask_number(show: Show, terminal: Terminal, question: str) -> float:
     while True:
         answer = terminal.read_entry(redraw)
         try:
-            return parse_number(answer.lstrip(currency_in(answer)), "count", -1e6, 1e6)
-        except InputError:
-            problem = f"{quoted(answer)} is not a number. Type one such as 3 or -2."
+            take(answer)
+        except InputError as error:
+            problem = str(error)
+        else:
+            return

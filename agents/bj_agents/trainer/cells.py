@@ -77,11 +77,14 @@ def every_cell(rules: Rules) -> list[Cell]:
         if not ROW_PAIR[row] and _hands_of(row, cards)
         for up in VALUES
     ]
-    return [INSURANCE, *(Cell(ROW_NAMES[row], up) for row in totals for up in VALUES), *longer]
+    offers = [INSURANCE] if rules.insurance else []
+    return [*offers, *(Cell(ROW_NAMES[row], up) for row in totals for up in VALUES), *longer]
 
 
 def basic_cells(kind: str, rules: Rules) -> list[Cell]:
     if kind == "insurance":
+        if not rules.insurance:
+            raise InputError("These rules offer no insurance, so there is none to drill.")
         return [INSURANCE]
     if kind == "pairs" and rules.max_hands == 1:
         raise InputError("These rules allow no splitting, so there are no pairs to drill.")

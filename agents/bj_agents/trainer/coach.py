@@ -196,7 +196,7 @@ class Coach:
     def advise_bet(
         self, view: View, hand: int = 0, *, may_sit_out: bool = True, may_leave: bool = True
     ) -> AdvisedBet:
-        """The plan's call for a person's first hand or a later one, as far as it can be followed."""
+        """The plan's call for one of a person's hands, from 0, as far as they can follow it."""
         plan = self.plan
         assert plan is not None
         count = counts(plan.strategy, view).to_bet

@@ -1,18 +1,21 @@
 """Practice at keeping a count, at turning it into a true count, and at betting by it."""
 
 import random
+import re
 from dataclasses import dataclass
 
 import numpy as np
 
-from bj_agents.plans import Plan
+from bj_agents.plans import Call, Plan
 from bj_agents.sheets import ROUNDED
 from bj_agents.trainer.progress import Progress
 from bj_agents.trainer.scorecard import Score
+from bj_env import limits
 from bj_env.errors import InputError
 from bj_env.game.strategy_agent import true_count
 from bj_env.rules.cards import NEW_DECK, Card
-from bj_env.text.output import signed
+from bj_env.text.output import quoted, signed
+from bj_env.text.parsing import currency_in, parse_number
 
 CARDS_AT_A_TIME = 4  # in the deck drill
 
@@ -21,7 +24,7 @@ CARDS_AT_A_TIME = 4  # in the deck drill
 class Question:
     facts: str
     asks: str
-    right: float
+    right: float | Call
     truth: str  # what is said once it is answered
     tolerance: float = 0.005
     cards: tuple[Card, ...] = ()  # to be shown in turn
@@ -29,7 +32,7 @@ class Question:
 
 
 class CountDrill:
-    """It waits for a number, until it `is_over`."""
+    """It waits for an `answer`, until it `is_over`."""
 
     name: str
 
@@ -48,13 +51,25 @@ class CountDrill:
     def is_over(self) -> bool:
         return self.score.asked == self._length
 
-    def answer(self, number: float, seconds: float | None = None) -> None:
-        """`seconds` are those that the cards took, if they were timed."""
+    def answer(self, typed: object, seconds: float | None = None) -> None:
+        """`seconds` are those that the cards took, if they were timed.
+
+        Raises:
+            InputError: What was typed is no answer. Nothing changes.
+        """
         question = self.question
-        is_right = abs(number - question.right) <= question.tolerance
+        text = str(typed).strip()
+        if isinstance(question.right, Call):
+            call = _call_in(text)
+            is_right = call == question.right
+            said = text
+        else:
+            number = number_in(text)
+            is_right = abs(number - question.right) <= question.tolerance
+            said = f"{number:zg}"
         self.score.add(is_right=is_right)
         self.notice = (
-            f"Right: {question.truth}." if is_right else f"No, not {number:zg}: {question.truth}."
+            f"Right: {question.truth}." if is_right else f"No, not {said}: {question.truth}."
         )
         if seconds is not None:
             self.notice += f" {len(question.cards)} cards in {seconds:.1f} seconds."
@@ -158,15 +173,44 @@ class BetDrill(CountDrill):
         self._check_for_decks()
         plan = self.plan
         ramp = plan.system.ramp
-        count = self._random.randint(ramp[0][0] - 1, ramp[-1][0] + 1)
-        chips = plan.chips_at(count)
-        does = f"the bet is {plan.money(chips)}" if chips else "you sit out"
+        turns = [each for each in (plan.leave_below, plan.two_hands_from) if each is not None]
+        counts = {*range(ramp[0][0] - 1, ramp[-1][0] + 2), *turns, *(each - 1 for each in turns)}
+        count = self._random.choice(sorted(counts))
+        call = plan.call_at(count)
+        does = f"the bet is {plan.money(call.chips)}" if call.hands else "you sit out"
+        does += " on each of two hands" if call.hands == 2 else ""
+        does = "you leave for a new shoe" if call.leaves else does
+        ways = {
+            "2x BET for two hands": plan.two_hands_from is not None,
+            "0 to sit out": plan.sits_out,
+            "leave": plan.leave_below is not None,
+        }
         return Question(
             facts=f"{plan.count_name.capitalize()} {signed(count)}.",
-            asks="Your bet, or 0 to sit out" if plan.sits_out else "Your bet",
-            right=chips,
+            asks=", or ".join(["Your bet", *(way for way, is_used in ways.items() if is_used)]),
+            right=call,
             truth=f"at {signed(count)} {does}",
         )
+
+
+def number_in(typed: object, wanted: str = "a number. Type one such as 3 or -2") -> float:
+    text = str(typed).strip()
+    try:
+        return parse_number(text.lstrip(currency_in(text)), "It", -limits.BET, limits.BET)
+    except InputError:
+        raise InputError(f"{quoted(text)} is not {wanted}.") from None
+
+
+def _call_in(text: str) -> Call:
+    if text.lower() in ("leave", "n"):  # n is the key at the table
+        return Call(0, 0, leaves=True)
+    two_hands = re.match(r"2 *[xX] *", text)
+    bet = text[two_hands.end() :] if two_hands else text
+    wanted = "a bet. Type one such as 50, or 2x50 for two hands, or leave"
+    chips = number_in(bet, wanted)
+    if chips < 0 or chips % 1:
+        raise InputError(f"{quoted(bet)} is not {wanted}.")
+    return Call(int(chips), 1 + bool(two_hands) if chips else 0)
 
 
 COUNT_DRILLS = {each.name: each for each in (TrueCountDrill, DeckDrill, BetDrill)}

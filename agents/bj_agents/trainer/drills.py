@@ -11,6 +11,7 @@ from bj_agents.trainer.progress import Progress
 from bj_agents.trainer.review import JudgedBet, Mistake
 from bj_agents.trainer.scorecard import Score
 from bj_agents.trainer.turn import Turn
+from bj_env.counting import Index
 from bj_env.errors import InputError
 from bj_env.rules.actions import Action
 
@@ -103,9 +104,8 @@ class CellDrill(HandDrill):
         self._rules = coach.advisor.rules
         self._random = random.Random(seed)
         self.name = "deviations" if kind == "deviations" else "basic"
-        self._cells = (
-            self._indexed_cells() if kind == "deviations" else basic_cells(kind, self._rules)
-        )
+        self._indices = self._drilled_indices() if kind == "deviations" else []
+        self._cells = [] if self._indices else basic_cells(kind, self._rules)
         self._by_name = {cell.name: cell for cell in every_cell(self._rules)}
         repeats = progress.repeats() if progress else Repeats()
         repeats.owed = {each: n for each, n in repeats.owed.items() if self._covers(kind, each)}
@@ -116,51 +116,50 @@ class CellDrill(HandDrill):
 
     @property
     def status(self) -> str:
-        rules = self.turn.advice.view.rules
-        return super().status + ("" if rules == self._rules else f"  As missed at {rules}")
+        advice = self.turn.advice
+        is_by_another = advice.count and advice.adviser != self._coach.name
+        system = f"By {advice.adviser}.  " if is_by_another else ""
+        rules = advice.view.rules
+        return system + super().status + ("" if rules == self._rules else f"  As missed at {rules}")
 
-    def _indexed_cells(self) -> list[Cell]:
+    def _drilled_indices(self) -> list[Index]:
         plan = self._coach.plan
         assert plan is not None
         indices = [each for each in plan.system.indices if can_come_up(each, plan.rules)]
         if not indices:
             raise InputError(f"{plan.system.name} has no indices for this game.")
-        drilled = indices if self._coach.is_strict else indices[:_DRILLED_INDICES]
-        return [Cell(index.hand, index.up) for index in drilled]
+        return indices if self._coach.is_strict else indices[:_DRILLED_INDICES]
 
     def _covers(self, kind: str, lesson: Lesson) -> bool:
-        is_asked_here = any(cell.name == lesson.cell for cell in self._cells)
-        if lesson.rules is None:
-            fits = is_asked_here or (kind == "all" and lesson.cell in self._by_name)
-            return fits and bool(lesson.count) == bool(self._coach.plan)
-        if lesson.count and self._coach.plan and lesson.rules == self._rules:
-            # One that an earlier plan taught would contradict today's.
-            if self._posed_again(lesson).move != lesson.move:
-                return False
-        elif lesson.count and self._coach.is_strict:
+        if not comes_back(lesson, self._coach):
             return False
         if kind == "deviations":
             return bool(lesson.count)
+        is_asked_here = any(cell.name == lesson.cell for cell in self._cells)
         return kind == "all" or (is_asked_here and bool(lesson.count) == bool(self._coach.plan))
 
     def _next_question(self) -> Advice:
         lesson = self._repeats.next_after(self._last)
         if lesson is None or (self._last and self._random.random() >= _REPEAT_SHARE):
+            if self._indices:
+                return self._posed_for(self._random.choice(self._indices))
             return self._posed(self._random.choice(self._cells))
         if lesson.rules is None:
             return self._posed(self._by_name[lesson.cell])
-        is_of_this_plan = self._coach.plan and (lesson.rules, lesson.adviser) == (
-            self._rules,
-            self._coach.name,
-        )
-        return (
-            self._posed_again(lesson)
-            if is_of_this_plan and lesson.count
-            else lesson.posed(self._random)
-        )
+        if _is_taught_by(lesson, self._coach):
+            return _posed_again(lesson, self._coach, self._random)
+        return lesson.posed(self._random)
 
-    def _posed_again(self, lesson: Lesson) -> Advice:
-        return self._coach.advise_at(lesson.posed(self._random).view, int(lesson.count.split()[-1]))
+    def _posed_for(self, index: Index) -> Advice:
+        """A hand that this index decides. One that would be surrendered gets a third card."""
+        cell = Cell(index.hand, index.up)
+        count = index.index + self._random.randint(-2, 1)
+        advice = self._coach.advise_at(view_in(cell, self._rules, self._random), count)
+        is_stand_or_hit = {index.at_or_above, index.below} == {Action.STAND, Action.HIT}
+        if is_stand_or_hit and advice.move == Action.SURRENDER:
+            longer = view_in(cell._replace(cards=3), self._rules, self._random)
+            return self._coach.advise_at(longer, count)
+        return advice
 
     def _posed(self, cell: Cell) -> Advice:
         view = view_in(cell, self._rules, self._random)
@@ -170,6 +169,26 @@ class CellDrill(HandDrill):
         own = [each.index for each in plan.system.indices if (each.hand, each.up) == cell[:2]]
         near = self._random.choice(own) if own else plan.system.ramp[-1][0]
         return self._coach.advise_at(view, near + self._random.randint(-2, 1))
+
+
+def comes_back(lesson: Lesson, coach: Coach) -> bool:
+    """Whether any drill with this coach asks it. None contradicts what the coach teaches today."""
+    if lesson.rules is None:
+        is_in_the_chart = any(cell.name == lesson.cell for cell in every_cell(coach.advisor.rules))
+        return is_in_the_chart and bool(lesson.count) == bool(coach.plan)
+    if _is_taught_by(lesson, coach):
+        return _posed_again(lesson, coach, random.Random(0)).move == lesson.move
+    return not (lesson.count and coach.is_strict)
+
+
+def _is_taught_by(lesson: Lesson, coach: Coach) -> bool:
+    """By its count, at its table."""
+    is_its_own = (lesson.rules, lesson.adviser) == (coach.advisor.rules, coach.name)
+    return is_its_own and bool(lesson.count and coach.plan)
+
+
+def _posed_again(lesson: Lesson, coach: Coach, rng: random.Random) -> Advice:
+    return coach.advise_at(lesson.posed(rng).view, int(lesson.count.split()[-1]))
 
 
 class ReviewDrill(HandDrill):

@@ -46,6 +46,11 @@ class Lesson:
             cards=tuple(card.value for card in view.hand.cards),
         )
 
+    @property
+    def can_come_up(self) -> bool:
+        """Stored progress may hold insurance under rules that offer none."""
+        return self.cell != "insurance" or self.rules is None or self.rules.insurance
+
     def posed(self, rng: random.Random) -> Advice:
         """The same question again, with the answer that was taught."""
         assert self.rules is not None

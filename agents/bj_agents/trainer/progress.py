@@ -140,7 +140,7 @@ class Progress:
         """What is still owed."""
         repeats = Repeats()
         for answer in self.answers():
-            if answer.lesson is not None:
+            if answer.lesson is not None and answer.lesson.can_come_up:
                 repeats.note(answer.lesson, is_right=answer.right)
         return repeats
 
@@ -151,9 +151,9 @@ class Progress:
             scores[answer.day, answer.drill].add(is_right=answer.right)
         return dict(sorted(scores.items()))
 
-    def missed(self) -> dict[str, list[str]]:
-        """The cells that are still owed: without a count, and with one."""
-        owed = self.repeats().owed
+    def missed(self, is_asked: Callable[[Lesson], bool] | None = None) -> dict[str, list[str]]:
+        """The cells that are still owed, and asked: without a count, and with one."""
+        owed = list(filter(is_asked, self.repeats().owed))
         return {
             "basic": list(dict.fromkeys(each.cell for each in owed if not each.count)),
             "deviations": list(dict.fromkeys(each.cell for each in owed if each.count)),

@@ -1,7 +1,7 @@
 """A game's mistakes, as a list."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from bj_agents.trainer.recording import AdvisedBet, RecordedRound
 from bj_agents.trainer.turn import Decision
@@ -64,6 +64,29 @@ def judged_bets(number: int, played: RecordedRound) -> list[JudgedBet]:
         for bet in (played.left_by, *(played.bets or ()))
         if bet is not None and bet.advised is not None
     ]
+
+
+def mistakes_as_dict(mistakes: Sequence[Mistake | JudgedBet]) -> dict[str, list[dict[str, Any]]]:
+    """For JSON: the wrong moves under "mistakes", and the rest under "wrong_bets"."""
+    moves = [
+        {"round": each.round, "player": each.player, "cards": each.cards, "cost": each.cost}
+        | {"move": each.decision.choice.first.word, "right": each.decision.advice.move.word}
+        for each in mistakes
+        if isinstance(each, Mistake)
+    ]
+    bets = [
+        {
+            "round": each.round,
+            "player": each.player,
+            "hand": each.hand + 1,
+            "count": each.advised.count,
+            "bet": "leave" if each.leaves else each.chips,
+            "right": "leave" if each.advised.leaves else each.advised.chips,
+        }
+        for each in mistakes
+        if isinstance(each, JudgedBet)
+    ]
+    return {"mistakes": moves, "wrong_bets": bets}
 
 
 def mistake_lines(mistakes: Sequence[Mistake | JudgedBet]) -> list[str]:

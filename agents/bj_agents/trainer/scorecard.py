@@ -68,7 +68,9 @@ class Scorecard:
         hands = f", with {self.rounds} hands" if self.rounds > dealt else ""
         return f"{hands}: {self.outcomes}"
 
-    def report(self, dealt: int, first_chips: float, why_luck_is_unknown: str) -> list[str]:
+    def report(
+        self, dealt: int, first_chips: float, why_luck_is_unknown: str, *, has_wrong_bets: bool
+    ) -> list[str]:
         lines = [
             f"Rounds           {min(dealt, self.rounds)}{self.summary(dealt)}",
             f"Blackjacks       {self.blackjacks}",
@@ -77,11 +79,12 @@ class Scorecard:
         ]
         if self.decisions:
             each = "hand" if self.rounds > dealt else "round"
+            by = ", not counting the wrong bets" if has_wrong_bets else ""
             hints = f"; {self.hinted} needed a hint" if self.hinted else ""
             lines += [
                 f"Right decisions  {self.right} of {self.decisions} "
                 f"({self.right / self.decisions:.0%}){hints}",
-                f"EV given up      {self.given_up / self.rounds:.2%} of a bet a {each}, by moves alone",
+                f"EV given up      {self.given_up / self.rounds:.2%} of a bet a {each}{by}",
             ]
         if self.rounds_by_chance < self.rounds:
             lines.append(f"Luck             not known: {why_luck_is_unknown}")

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
-from bj_agents.trainer.count_drills import CountDrill
+from bj_agents.trainer.count_drills import CountDrill, number_in
 from bj_agents.trainer.drills import HandDrill
 from bj_agents.trainer.game import Game
 from bj_agents.web.states import Json
@@ -46,7 +46,7 @@ def answer_game(game: Game, given: Json) -> None:
         "move": lambda: game.move(as_action(str(given.get("value")))),
         "hint": game.hint,
         "go-on": game.go_on,
-        "count": lambda: game.give_count(number_in(given)),
+        "count": lambda: game.give_count(number_in(given.get("value"))),
         "another-shoe": lambda: game.another_shoe(is_wanted=given.get("value") is True),
         "leave": game.leave,
     }
@@ -63,7 +63,7 @@ def answer_drill(drill: HandDrill | CountDrill, given: Json) -> None:
     else:
         timed = given.get("seconds")
         seconds = None if timed is None else parse_number(timed, "The time", 0, 1e6)
-        answers = {"number": lambda: drill.answer(number_in(given), seconds)}
+        answers = {"number": lambda: drill.answer(given.get("value"), seconds)}
     chosen(answers, given)()
 
 
@@ -71,13 +71,6 @@ def chosen(answers: dict[str, Any], given: Json) -> Any:
     if str(given.get("do")) not in answers:
         raise InputError("That is no answer here.")
     return answers[given["do"]]
-
-
-def number_in(given: Json) -> float:
-    try:
-        return parse_number(_without_currency(given.get("value")), "It", -1e6, 1e6)
-    except InputError:
-        raise InputError("Type a number, such as 3 or -2.") from None
 
 
 def _without_currency(value: object) -> str:

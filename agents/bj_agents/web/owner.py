@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from bj_agents.benchmark.replay import mistakes_in
@@ -10,7 +10,7 @@ from bj_agents.plans import Plan, plan_of_system
 from bj_agents.sheets import sheet_of
 from bj_agents.trainer.coach import MODES, Coach, basic_coach, coach_of_plan, coach_of_system
 from bj_agents.trainer.count_drills import COUNT_DRILLS, PICTURE_DRILLS, CountDrill
-from bj_agents.trainer.drills import HAND_DRILLS, CellDrill, HandDrill, ReviewDrill
+from bj_agents.trainer.drills import HAND_DRILLS, CellDrill, HandDrill, ReviewDrill, comes_back
 from bj_agents.trainer.game import COUNTING, Game, Setup, Step, seated_by_plan
 from bj_agents.trainer.progress import Progress
 from bj_agents.trainer.recording import read_recording
@@ -155,7 +155,15 @@ class Owner:
         self._house.remember(rules)
 
     def _choices(self) -> Json:
-        return {"game": str(self.rules), "systems": SYSTEMS, "hasPlan": self._plan is not None}
+        plan = self._plan
+        # With a plan, its own system is in use whichever the browser has chosen.
+        in_use = {name: plan.system if plan else load_system(name) for name in SYSTEMS}
+        return {
+            "game": str(self.rules),
+            "systems": SYSTEMS,
+            "withTrueCount": [name for name, system in in_use.items() if not system.imbalance],
+            "hasPlan": plan is not None,
+        }
 
     def _coach_with_a_count(self, given: Json, mode: str = "off") -> Coach:
         if self._plan is not None:
@@ -224,13 +232,13 @@ class Owner:
             [*key, str(score.asked), f"{score.right / score.asked:.0%}"]
             for key, score in (progress.by_day() if progress else {}).items()
         ]
-        missed = [
-            cell for cells in (progress.missed() if progress else {}).values() for cell in cells
-        ]
+        coach = coach_of_plan(self._plan, "off") if self._plan else basic_coach(self.rules)
+        missed = progress.missed(partial(comes_back, coach=coach)) if progress else {}
         return {
             "kind": "menu",
             "days": days[-10:],
-            "missed": missed,
+            "missed": list(dict.fromkeys(cell for cells in missed.values() for cell in cells)),
+            "hasInsurance": self.rules.insurance,
             "isKept": progress is not None and progress.is_on,
             **self._choices(),
         }

@@ -237,7 +237,7 @@ def review_state(game: Game) -> Json:
 def mistake_state(mistake: Mistake | JudgedBet) -> Json:
     if isinstance(mistake, JudgedBet):
         verdict = mistake.verdict.capitalize()
-        return {"round": mistake.round, "verdict": verdict, "why": f"{mistake.about}."}
+        return {"round": mistake.round, "verdict": verdict, "about": mistake.about}
     advice = mistake.decision.advice
     view = advice.view
     return {
@@ -270,6 +270,8 @@ def drill_state(drill: HandDrill | CountDrill) -> Json:
         "system": drill.plan.system.name,
         "facts": question.facts,
         "asks": question.asks,
+        "mayPlayTwo": drill.name == "bets" and drill.plan.two_hands_from is not None,
+        "mayLeave": drill.name == "bets" and drill.plan.leave_below is not None,
         "cards": [card_state(card) for card in question.cards],
         "atATime": CARDS_AT_A_TIME if drill.name == "deck" else 1,
         "tray": question.discarded

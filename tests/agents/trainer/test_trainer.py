@@ -1,15 +1,16 @@
 """The trainer needs no terminal."""
 
 import random
+import re
 
 import pytest
 
 from bj_agents.plans import Plan
-from bj_agents.trainer.coach import basic_coach, coach_of_plan
+from bj_agents.trainer.coach import basic_coach, coach_of_plan, coach_of_system
 from bj_agents.trainer.count_drills import COUNT_DRILLS, PICTURE_DRILLS
-from bj_agents.trainer.drills import CellDrill, ReviewDrill
+from bj_agents.trainer.drills import CellDrill, ReviewDrill, comes_back
 from bj_agents.trainer.game import Game, Setup, Step, seated_by_plan
-from bj_agents.trainer.lessons import posed_view
+from bj_agents.trainer.lessons import Lesson, posed_view
 from bj_agents.trainer.progress import Progress
 from bj_env import Action, InputError, Rules, solve
 from bj_env.counting import CountingSystem, Index, load_system
@@ -107,21 +108,97 @@ def test_a_plan_is_practised_with_its_habits():
         game.move(game.turn.advice.move)
     game.go_on()
     game.leave_the_shoe()
-    assert (game.notice, game.view.shuffle_due, str(game.bets)) == (
-        "Right: on to a new shoe.",
-        True,
-        "Right: 2 of 3 (67%)",
-    )
+    assert (game.notice, game.view.shuffle_due) == ("Right: on to a new shoe.", True)
+    game.bet(5)
+    game.bet(0)
+    while game.step == Step.MOVE:
+        game.move(game.turn.advice.move)
+    assert str(game.bets) == "Right: 4 of 5 (80%)"
 
 
-@pytest.mark.parametrize(("bet", "who_plays"), [(1, [True, False]), (0, [False, True])])
-def test_a_stand_in_plays_only_while_a_lone_counter_sits_out(bet, who_plays):
+@pytest.mark.parametrize("bet", [1, 0])
+def test_a_plan_that_sits_out_has_company_in_every_round(bet):
     system = CountingSystem(name="mine", tags=HI_LO, ramp="-1:0,0:1,2:4")
     plan = Plan(rules=Rules(), system=system)
     setup = Setup(rules=plan.rules, coach=coach_of_plan(plan, "off"), seed=1)
     game = Game(seated_by_plan(setup, plan))
     game.bet(bet)
-    assert [bool(seat.hands) for seat in game.view.seats] == who_plays
+    assert [bool(seat.hands) for seat in game.view.seats] == [bool(bet), True]
+
+
+def test_wrong_bets_reach_the_review_and_progress(bj, tmp_path):
+    system = CountingSystem(name="mine", tags=HI_LO, ramp="0:0,9:1")
+    plan = Plan(rules=Rules(), system=system)
+    progress = Progress()
+    setup = Setup(rules=plan.rules, coach=coach_of_plan(plan, "off"), seed=1, progress=progress)
+    game = Game(seated_by_plan(setup, plan))
+    game.bet(0)
+    assert "sat out" in bj("benchmark", progress.last_game).refusal
+    game.go_on()
+    game.bet(400)
+    while game.step == Step.MOVE:
+        game.move(game.turn.advice.move)
+    assert re.search(r"2\. The bet \(true count .*\)\n +sit out, not bet 400", bj("review").out)
+    (wrong,) = bj("review --json").json["wrong_bets"]
+    assert (wrong["round"], wrong["bet"], wrong["right"]) == (2, 400, 0)
+    assert "Only bets were wrong" in bj("review --drill").refusal
+    (bets,) = (day for day in bj("progress --json").json["days"] if day["drill"] == "table-bets")
+    assert (bets["right"], bets["asked"]) == (1, 2)
+
+
+def plan_with_16_v_10(name="mine", index=1):
+    indices = (Index("hard_16", 10, index, Action.STAND, Action.HIT),)
+    system = CountingSystem(name=name, tags=HI_LO, indices=indices)
+    return Plan(rules=Rules.preset("vegas"), system=system)
+
+
+def test_deviations_asks_the_index_that_surrender_would_hide():
+    drill = CellDrill("deviations", coach_of_plan(plan_with_16_v_10(), "off"), 1, None)
+    asked = set()
+    for _ in range(20):
+        advice = drill.turn.advice
+        asked.add((int(advice.count.split()[-1]) >= 1, advice.move))
+        drill.choose(advice.move)
+    assert asked == {(True, Action.STAND), (False, Action.HIT)}
+
+
+def miss_a_deviation(coach, progress):
+    drill = CellDrill("deviations", coach, 1, progress)
+    drill.choose(Action.HIT if drill.turn.advice.move == Action.STAND else Action.STAND)
+
+
+def test_a_question_from_another_system_names_it(tmp_path):
+    progress = Progress(tmp_path)
+    miss_a_deviation(coach_of_system(plan_with_16_v_10("Zen"), "off"), progress)
+    for name, start in (("Zen", "True count"), ("Mine", "By Zen.  True count")):
+        coach = coach_of_system(plan_with_16_v_10(name), "off")
+        assert CellDrill("deviations", coach, 1, progress).status.startswith(start)
+
+
+@pytest.mark.parametrize("index", [-9, -30, 9])
+def test_to_practise_lists_just_what_a_plans_drill_asks(tmp_path, index):
+    progress = Progress(tmp_path)
+    miss_a_deviation(coach_of_plan(plan_with_16_v_10(index=-9), "off"), progress)
+    (lesson,) = progress.repeats().owed
+    coach = coach_of_plan(plan_with_16_v_10(index=index), "off")
+    is_listed = bool(progress.missed(lambda each: comes_back(each, coach))["deviations"])
+    is_asked = "coming back" in CellDrill("deviations", coach, 1, progress).notice
+    assert is_listed == is_asked == (index == -9 or (index < -9) == (lesson.move == Action.STAND))
+
+
+def test_insurance_is_not_drilled_where_there_is_none(bj):
+    assert "no insurance" in bj("drill insurance --set insurance=false").refusal
+    lesson = Lesson(cell="insurance", rules=Rules(insurance=False), cards=(10, 8))
+    Progress().note("basic", False, lesson)
+    assert Progress().missed()["basic"] == []
+
+
+@pytest.mark.parametrize("typed", ["", "x", "2x", "-5", "2.5", "3x5", "2xleave"])
+def test_the_bets_drill_refuses_what_is_no_bet(typed):
+    drill = COUNT_DRILLS["bets"](plan_with_16_v_10(), 1, None)
+    with pytest.raises(InputError, match="is not a bet"):
+        drill.answer(typed)
+    assert drill.score.asked == 0
 
 
 def test_no_true_count_is_asked_beyond_the_cut_card():
@@ -136,8 +213,8 @@ def test_the_counting_drills_mark_right_and_wrong(kind):
     question = drill.question
     if question.cards:
         assert question.right == sum(HI_LO[card.value - 1] for card in question.cards)
-    drill.answer(question.right)
-    drill.answer(drill.question.right + 1)
+    drill.answer(question.right.chips if drill.name == "bets" else question.right)
+    drill.answer(999)
     assert (drill.is_over, drill.score.right, drill.notice[:7]) == (True, 1, "No, not")
 
 

@@ -28,6 +28,8 @@ export function preference(label, name, choices, onchange = () => {}) {
   return field(label, select(name, choices, preferences[name], choose));
 }
 
+export const hasTrueCount = (state) => state.withTrueCount.includes(preferences.system);
+
 export const named = (names) => names.map((name) => [name, String(name)]);
 
 export function paceField() {

@@ -1,6 +1,6 @@
 import { button, fill, h, main, panel, speak, table } from "../dom.js";
 import { card, felt, inWords, message, moveButtons } from "../felt.js";
-import { named, preference, preferences } from "../preferences.js";
+import { hasTrueCount, named, preference, preferences } from "../preferences.js";
 import { activity, pause } from "../server.js";
 import { numberForm } from "../sitting.js";
 
@@ -75,9 +75,12 @@ function drawMenu(state, send) {
       h("b", {}, title),
       h("small", {}, about),
     );
+  const isOffered = ([kind]) =>
+    ({ insurance: state.hasInsurance, "true-count": hasTrueCount(state) })[kind] ?? true;
+  const redraw = () => drawMenu(state, send);
   const system =
     !state.hasPlan &&
-    h("div.fields", {}, preference("Counting system", "system", named(state.systems)));
+    h("div.fields", {}, preference("Counting system", "system", named(state.systems), redraw));
   const days = state.days.length
     ? table("Progress", ["Day", "Drill", "Asked", "Right"], state.days)
     : h("p", {}, "There is none yet.");
@@ -92,7 +95,11 @@ function drawMenu(state, send) {
       ". What you miss comes back.",
     ),
     Object.entries(MENU).map(([title, kinds]) =>
-      panel(title, h("div.tiles", {}, kinds.map(tile)), title === "Counting" && system),
+      panel(
+        title,
+        h("div.tiles", {}, kinds.filter(isOffered).map(tile)),
+        title === "Counting" && system,
+      ),
     ),
     panel(
       "Your progress",
@@ -185,10 +192,13 @@ function countQuestion(state, send) {
 
   speak(state.notice, state.facts);
   if (state.cards.length === 0) {
-    controls.append(
-      numberForm(state.asks, (value) => send("number", { value })),
-      message(state.notice),
-    );
+    const answer = (value) => send("number", { value });
+    const form = numberForm(state.asks, answer);
+    const onTwoHands = () => form.reportValidity() && answer(`2x${form.elements.number.value}`);
+    // A phone's number pad has no letters.
+    if (state.mayPlayTwo) form.append(button("On two hands", onTwoHands));
+    if (state.mayLeave) form.append(button("Leave", () => answer("leave")));
+    controls.append(form, message(state.notice));
   } else {
     const isTimed = state.atATime === 1;
     const start = button("Start", isTimed ? atASpeed : () => byHand(), { kind: "main" });

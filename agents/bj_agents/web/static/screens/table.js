@@ -1,7 +1,7 @@
 import { chart } from "../chart.js";
 import { button, fill, h, main, openDialog, panel } from "../dom.js";
 import { card, handAgainst } from "../felt.js";
-import { named, paceField, preference, preferences } from "../preferences.js";
+import { hasTrueCount, named, paceField, preference, preferences } from "../preferences.js";
 import { activity, ask } from "../server.js";
 import { sitting } from "../sitting.js";
 
@@ -47,6 +47,8 @@ async function showChart() {
 }
 
 function drawSetup(state, send) {
+  const counts = COUNTS.filter(([kind]) => kind !== "true-quiz" || hasTrueCount(state));
+  const redraw = () => drawSetup(state, send);
   const sit = () =>
     send("sit", {
       ...preferences,
@@ -81,8 +83,8 @@ function drawSetup(state, send) {
         !state.hasPlan && preference("Your hands", "hands", named([1, 2, 3])),
         preference("Agents beside you", "companions", named([0, 1, 2, 3, 4])),
         preference("Who they are", "companion", named(state.agents)),
-        preference("The count", "counting", COUNTS),
-        !state.hasPlan && preference("Counting system", "system", named(state.systems)),
+        preference("The count", "counting", counts),
+        !state.hasPlan && preference("Counting system", "system", named(state.systems), redraw),
         !state.hasPlan &&
           preference("Your bets", "judgesBets", [
             [false, "Not judged"],
@@ -124,13 +126,13 @@ function drawReview(review, send) {
     h(
       "li",
       {},
-      each.cards && handAgainst(each.cards, each.up),
+      each.cards ? handAgainst(each.cards, each.up) : h("span", {}, each.about),
       h(
         "div",
         {},
         h("b", {}, each.verdict),
         h("small", {}, `Round ${each.round}`, each.cost && `; it cost ${each.cost}`),
-        h("p", {}, each.why),
+        each.why && h("p", {}, each.why),
       ),
     ),
   );
