@@ -9,7 +9,7 @@ from typing import Any
 
 from bj_agents import scripted
 from bj_agents.importing import import_own, imports_from
-from bj_agents.plans import looks_like_a_plan, load_plan
+from bj_agents.plans import load_plan, looks_like_a_plan
 from bj_agents.scripted import Martingale, Perfect
 from bj_agents.terminal.human import Human
 from bj_agents.trained import load_trained, looks_trained
@@ -21,6 +21,7 @@ from bj_env.players.player import ResolvedPlayer, of_agent
 from bj_env.players.policy import Told
 from bj_env.players.q_table_files import read_table
 from bj_env.players.resolving import resolve_player
+from bj_env.players.wrappers import dealt_afresh
 from bj_env.rules import Rules, RulesLike, load_rules
 from bj_env.strategy.chart_files.reader import read_chart
 from bj_env.strategy.chart_files.sources import named_paths
@@ -103,6 +104,28 @@ def load_agent(
     if rules is None and kind_of(files[0]) not in ("own", "human", "random"):
         return dataclasses.replace(player, remake=_ForAnyGame(load))
     return player
+
+
+def load_in_one_game(
+    specs: Sequence[StrPath], named: Rules | None, **how: Any
+) -> tuple[list[ResolvedPlayer], Rules]:
+    """The players, and their game: the one that was `named`, or else their own, or `six-deck`.
+
+    Raises:
+        InputError: No game was named, and they were made for different ones.
+    """
+    agents = [load_agent(spec, named, **how) for spec in specs]
+    games = {}
+    for agent, spec in zip(agents, specs, strict=True):
+        needs_its_env = agent.policy and agent.policy.wrapped
+        suits_the_default = agent.rules in (Rules(), dealt_afresh(Rules())) and not needs_its_env
+        if agent.has_own_game and not (named or suits_the_default):
+            games[agent.rules] = spec
+    if len(games) > 1:
+        made_for = "; ".join(f"{spec} is for {game}" for game, spec in games.items())
+        raise InputError(f"{made_for}. Name one game with --rules.")
+    rules = named or next(iter(games), None) or Rules()
+    return [as_agent(agent, rules) for agent in agents], rules
 
 
 class _ForAnyGame:

@@ -13,6 +13,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from bj_agents.forecasts import RISK, Earnings, Forecast, usual_pace
+from bj_agents.scripted import Habits
 from bj_env import limits
 from bj_env.counting import CountingSystem
 from bj_env.counting.files import SYSTEM_EXAMPLE, is_a_plan, system_as_toml, system_from
@@ -26,7 +27,7 @@ from bj_env.rules.files import rules_from, shorthand_under_rules
 from bj_env.simulation import simulate
 from bj_env.solver.indices import landmarks, suited
 from bj_env.solver.solution import basic_moves
-from bj_env.strategy.arrays import NEVER, Strategy
+from bj_env.strategy.arrays import Strategy
 from bj_env.text.files import StrPath, write_atomically
 from bj_env.text.output import in_money, quoted
 from bj_env.text.parsing import name_key, parse_money, parse_number, parse_whole
@@ -46,6 +47,11 @@ T-A = -1"""
 LEAVE_MINUTES = 6.0
 _FORECAST_ROUNDS = 5_000_000  # for a plan that comes without a forecast
 _FORECAST_SEED = 0
+
+
+def rounds_missed(minutes: float, rounds_per_hour: float | None, others: int) -> int:
+    """On a walk to a new shoe."""
+    return round(minutes * (rounds_per_hour or usual_pace(others + 1)) / 60)
 
 
 class Call(NamedTuple):
@@ -148,13 +154,13 @@ class Plan:
     @cached_property
     def strategy(self) -> Strategy:
         """Its moves, bets and habits, as the simulator plays them."""
-        pace = self.rounds_per_hour or usual_pace(self.others + 1)
+        habits = Habits(
+            two_hands_from=self.two_hands_from,
+            leave_below=self.leave_below,
+            leave_rounds=rounds_missed(self.leave_minutes, self.rounds_per_hour, self.others),
+        )
         strategy = self.system.strategy(self.rules, basic_moves(self.rules))
-        return strategy._replace(
-            two_hands_from=NEVER if self.two_hands_from is None else self.two_hands_from,
-            leaves_below=-NEVER if self.leave_below is None else self.leave_below,
-            leave_rounds=round(self.leave_minutes * pace / 60),
-        ).checked()
+        return habits.for_strategy(strategy, self.rules).checked()
 
     @cached_property
     def player(self) -> ResolvedPlayer:
@@ -226,6 +232,11 @@ _PARSERS: dict[str, Any] = {
     "leave_minutes": lambda value: parse_number(value, "leave_minutes", 0, 600),
     "currency": _parse_currency,
 }
+
+
+def parse_setting(key: str, value: object) -> Any:
+    """One of a plan's own settings, or None if it is not given."""
+    return None if value is None else _PARSERS[key](value)
 
 
 def looks_like_a_plan(path: StrPath) -> bool:

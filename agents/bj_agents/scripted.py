@@ -43,7 +43,10 @@ def basic_player(rules: Rules) -> ResolvedPlayer:
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Habits:
-    """What a counter does differently from its system. None changes nothing."""
+    """What a counter does differently from its system. None changes nothing.
+
+    A plan, `load_agent` and the planner all put habits into play through this.
+    """
 
     ramp: object = None
     sit_out_below: int | str | None = None
@@ -53,6 +56,14 @@ class Habits:
     deck_estimate: str | None = None
     rounding: str | None = None
     ace_side_count: float | str | None = None
+
+    @property
+    def two_hands_count(self) -> int | None:
+        return None if self.two_hands_from is None else parse_count(self.two_hands_from)
+
+    @property
+    def leaving_count(self) -> int | None:
+        return None if self.leave_below is None else parse_count(self.leave_below)
 
     def for_system(self, system: CountingSystem) -> CountingSystem:
         """A system's indices depend on these, so they are set before it is made a player."""
@@ -72,6 +83,15 @@ class Habits:
             bets[parse_count(self.sit_out_below) > counts] = 0
         return bets
 
+    def for_strategy(self, strategy: Strategy, rules: Rules) -> Strategy:
+        if self.two_hands_count is not None:
+            strategy = strategy._replace(two_hands_from=self.two_hands_count)
+        if self.leaving_count is not None:
+            strategy = strategy._replace(leaves_below=self.leaving_count)
+        if self.leave_rounds is not None:
+            strategy = strategy._replace(leave_rounds=self.leave_rounds)
+        return strategy._replace(bets=self.bets_for(strategy.bets, strategy.counts, rules))
+
     def for_player(self, player: ResolvedPlayer, *, is_a_system: bool) -> ResolvedPlayer:
         if self == Habits():
             return player
@@ -80,14 +100,7 @@ class Habits:
         needs_a_system = any(getattr(self, key) is not None for key in _OF_A_SYSTEM)
         if strategy is None or not strategy.keeps_count or (needs_a_system and not is_a_system):
             raise InputError("A counter's bets and habits need a counting system, such as hi-lo.")
-        bets = self.bets_for(strategy.bets, strategy.counts, rules)
-        if self.two_hands_from is not None:
-            strategy = strategy._replace(two_hands_from=parse_count(self.two_hands_from))
-        if self.leave_below is not None:
-            strategy = strategy._replace(leaves_below=parse_count(self.leave_below))
-        if self.leave_rounds is not None:
-            strategy = strategy._replace(leave_rounds=self.leave_rounds)
-        changed = of_strategy(strategy._replace(bets=bets), rules)
+        changed = of_strategy(self.for_strategy(strategy, rules), rules)
         return dataclasses.replace(changed, learnt_luck_free=player.learnt_luck_free)
 
 

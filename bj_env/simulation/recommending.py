@@ -39,11 +39,10 @@ def with_ramp(player: ResolvedPlayer, ramp: Ramp) -> ResolvedPlayer:
     )
 
 
-class Shortfall(NamedTuple):
-    """What would do, where a bankroll is too small."""
-
-    bankroll: float | None  # in minimum bets; None if no ramp within the spread wins
-    sitting_out: PlayedRamp | None  # a ramp that skips the bad counts, if that is safe
+def first_winning_count(rows: Sequence[CountRow]) -> int | None:
+    """The lowest at which the player was shown to have the edge."""
+    winning = (row.count for row in rows if row.margin and (row.edge or 0) > row.margin)
+    return min(winning, default=None)
 
 
 class Recommender:
@@ -63,19 +62,20 @@ class Recommender:
     def for_growth(self, bankroll: float) -> PlayedRamp:
         return self._unless_it_loses(best_ramp(self._rows, self._spread, bankroll, step=self._step))
 
-    def for_risk(self, bankroll: float, risk: float) -> PlayedRamp | None:
-        """The one that wins most. None if the bankroll, in minimum bets, is too small."""
-        return self._safe_among(self._fits(self._rows), bankroll, risk)
+    def for_risk(
+        self, bankroll: float, risk: float, *, sits_out: bool = False
+    ) -> PlayedRamp | None:
+        """The one that wins most. None if the bankroll, in minimum bets, is too small.
 
-    def shortfall(self, bankroll: float, risk: float) -> Shortfall:
-        sitting_out = None
-        winning = [row.count for row in self._rows if row.margin and (row.edge or 0) > row.margin]
-        if winning:
-            rows = [
-                row if row.count >= min(winning) else replace(row, played=0) for row in self._rows
-            ]
-            sitting_out = self._safe_among(self._fits(rows), bankroll, risk)
-        return Shortfall(self._least_bankroll(risk), sitting_out)
+        With `sits_out`, it bets only from the first count that wins.
+        """
+        rows = self._rows
+        if sits_out:
+            lowest = first_winning_count(rows)
+            if lowest is None:
+                return None
+            rows = tuple(row if row.count >= lowest else replace(row, played=0) for row in rows)
+        return self._safe_among(self._fits(rows), bankroll, risk)
 
     def _unless_it_loses(self, fit: FittedRamp) -> PlayedRamp:
         """A ramp may win only on the shoes that it was fitted to. Then the minimum is best."""
@@ -87,7 +87,8 @@ class Recommender:
     def _fits(self, rows: Sequence[CountRow]) -> list[FittedRamp]:
         return ramps_by_scale(rows, self._spread, self._step)
 
-    def _least_bankroll(self, risk: float) -> float | None:
+    def least_bankroll(self, risk: float) -> tuple[float, PlayedRamp] | None:
+        """In minimum bets, with the ramp that needs it. None if no ramp wins."""
         winners = [fit for fit in self._fits(self._rows) if fit.ev > 0]
         if not winners:
             return None
@@ -99,7 +100,7 @@ class Recommender:
             bankroll_for_risk(fit.ev, fit.sd, risk),
             bankroll_for_risk(_cautious_ev(result), result.sd, risk),
         )
-        return _TO_SPARE * max(each or 0 for each in needs)
+        return _TO_SPARE * max(each or 0 for each in needs), self._played(fit.ramp)
 
     def _safe_among(
         self, fits: list[FittedRamp], bankroll: float, risk: float

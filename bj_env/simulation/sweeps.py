@@ -42,7 +42,7 @@ def sweep(
     progress: Progress | None = None,
     **settings: Any,
 ) -> list[SweepRow]:
-    """Simulate every combination of some rules, each on its own cards.
+    """Simulate every combination of some rules. Each row is the single run with this seed.
 
     Args:
         make_agent: Makes the player for each game.
@@ -61,12 +61,14 @@ def sweep(
     changes = combinations(vary)
     games = [load_rules(rules).replace(**change) for change in changes]
 
-    def play(row: int, seed: int, progress: Progress) -> Result:
+    seed = parse_seed(seed)
+
+    def play(row: int, progress: Progress) -> Result:
         return simulate(
             make_agent(games[row]), games[row], seed=seed, progress=progress, **settings
         )
 
-    return compare(changes, play, seed, progress)
+    return compare(changes, play, progress)
 
 
 def combinations(vary: Mapping[str, Sequence[object]]) -> list[dict[str, object]]:
@@ -77,12 +79,10 @@ def combinations(vary: Mapping[str, Sequence[object]]) -> list[dict[str, object]
 
 def compare(
     changes: list[dict[str, object]],
-    play: Callable[[int, int, Progress], Result],
-    seed: int | None,
+    play: Callable[[int, Progress], Result],
     progress: Progress | None,
 ) -> list[SweepRow]:
-    """`play` gets a row's number and its seed."""
-    seed = parse_seed(seed)
+    """`play` gets a row's number."""
     results: list[Result] = []
 
     def report(share: float) -> None:
@@ -91,7 +91,7 @@ def compare(
 
     try:
         for number in range(len(changes)):
-            results.append(play(number, (seed + number) % (limits.SEED + 1), report))
+            results.append(play(number, report))
             if results[-1].interrupted:
                 break
     except KeyboardInterrupt:
@@ -104,7 +104,10 @@ def compare(
 
 
 def _real_differences(results: Sequence[Result]) -> set[frozenset[int]]:
-    """Two-sided z tests of every pair, with Holm's correction for their number."""
+    """Two-sided z tests of every pair, with Holm's correction for their number.
+
+    Rows that share their cards rise and fall together, which only makes these tests cautious.
+    """
     p_values = {}
     for (i, one), (j, other) in itertools.combinations(enumerate(results), 2):
         margins = one.margins.get("ev"), other.margins.get("ev")

@@ -127,27 +127,10 @@ def chosen_rules(name: Text, changes: Texts, default: Rules | None = None) -> Ru
 def load_players(
     specs: Sequence[str], named: Rules | None, **how: Any
 ) -> tuple[list["ResolvedPlayer"], Rules]:
-    """The players, and their game: the one that was `named`, or else their own, or `six-deck`.
+    """As `load_in_one_game`, which is imported late since it loads Numba."""
+    from bj_agents.loading import load_in_one_game
 
-    Raises:
-        InputError: No game was named, and they were made for different ones.
-    """
-    from bj_agents.loading import load_agent
-    from bj_env.players.resolving import as_agent
-    from bj_env.players.wrappers import dealt_afresh
-
-    agents = [load_agent(spec, named, **how) for spec in specs]
-    games = {}
-    for agent, spec in zip(agents, specs, strict=True):
-        needs_its_env = agent.policy and agent.policy.wrapped
-        suits_the_default = agent.rules in (Rules(), dealt_afresh(Rules())) and not needs_its_env
-        if agent.has_own_game and not (named or suits_the_default):
-            games[agent.rules] = spec
-    if len(games) > 1:
-        made_for = "; ".join(f"{spec} is for {game}" for game, spec in games.items())
-        raise InputError(f"{made_for}. Name one game with --rules.")
-    rules = named or next(iter(games), None) or Rules()
-    return [as_agent(agent, rules) for agent in agents], rules
+    return load_in_one_game(specs, named, **how)
 
 
 def named_rules(name: Text, changes: Texts) -> Rules | None:

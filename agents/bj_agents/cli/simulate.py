@@ -1,10 +1,8 @@
 import math
-import re
 from typing import Annotated, Any
 
 import typer
 
-from bj_agents.cli import simulate_answers
 from bj_agents.cli.options import (
     AllowCode,
     Append,
@@ -43,7 +41,6 @@ from bj_env.text.parsing import (
     parse_money,
     parse_number,
     parse_seed,
-    parse_whole,
     split_list,
 )
 from bj_env.text.settings import by_known_key, split_assignment
@@ -63,12 +60,9 @@ _NOT_RULES = {"preset": "rules", "rules": "rules", "system": "agent", "agent": "
 
 
 def _spread(text: str, name: str) -> int:
-    return parse_whole(
-        re.sub(r"^1 ?(?:[-–:]|to) ?", "", text.strip()),
-        f"{name}, in minimum bets, such as 12 or 1-12,",
-        1,
-        10_000,
-    )
+    from bj_agents.seats import parse_spread
+
+    return parse_spread(text, name)
 
 
 def simulate(
@@ -139,7 +133,8 @@ def simulate(
     plot_edge: Annotated[Text, option("--plot-edge", "FILE", "Draw the edge by count.")] = None,
     plot_bankroll: Annotated[Text, option("--plot-bankroll", "FILE", "Draw the trips.")] = None,
     vary: Annotated[
-        Texts, option("--vary", "KEY=A,B,...", "Compare a rule, preset or system. Repeatable.")
+        Texts,
+        option("--vary", "KEY=A,B,...", "Compare a rule, preset, system or plan. Repeatable."),
     ] = None,
     csv: Annotated[Text, option("--csv", "FILE", "Save the figures, a row for each game.")] = None,
     log: Log = None,
@@ -162,6 +157,7 @@ def simulate(
     Examples:
       bj simulate --agent hi-lo --spread 8 --bankroll '$20,000' --save-plan trip.toml
       bj simulate --vary preset=vegas,double-deck --vary system=hi-lo,ko --spread 8
+      bj simulate --vary plan=a.toml,b.toml
       bj simulate --agent basic --shoes 1000 --log logs
     """
     named = named_rules(rules_name, changes)
@@ -170,34 +166,23 @@ def simulate(
     if vary and (log or by_count or plot_edge or plot_bankroll):
         raise InputError("A sweep gives one table. Ask for logs and counts one game at a time.")
     if vary and (plan_file or save_plan):
-        raise InputError("A plan is for one game. Leave out --vary.")
+        raise InputError("A plan is for one game. To compare saved ones: --vary plan=A,B")
     plan = given_plan(plan_file, rules=rules_name, set=changes, agent=agent)
-    from bj_agents.cli.simulate_runs import Counter, Outputs, run_one, run_sweep
-    from bj_agents.plans import RISK
+    from bj_agents.cli.simulate_runs import Outputs, run_one, run_sweep
     from bj_agents.scripted import Habits
+    from bj_agents.seats import Request, Seat, seat_of
+    from bj_agents.studies import Run
+    from bj_env.simulation.runner import parse_precision
 
-    asked = simulate_answers.Asked(
-        spread=spread,
-        chip=None if chip is None else math.ceil(parse_money(chip, "--chip", 1, limits.BET)),
-        bankroll=(plan.bankroll if plan else None)
-        if bankroll is None
-        else parse_money(bankroll, "--bankroll", 1, limits.CHIPS),
-        risk=risk or (plan.risk if plan else RISK),
-        pace=pace or (plan.rounds_per_hour if plan else None),
-        others=(plan.others if plan else 0) if others is None else others,
-        hours=[parse_number(each, "--hours", 1, 1e6) for each in split_list(hours, "--hours")],
-        currency=(plan and plan.currency) or currency_in(bankroll, ramp, chip, *changes or ()),
+    run = Run(
+        seed=parse_seed(seed),
+        rounds=rounds,
+        shoes=shoes,
+        precision=None if precision is None else parse_precision(precision),
+        raw=raw,
+        workers=workers,
+        scheduler=scheduler,
     )
-    if plot_bankroll and asked.bankroll is None:
-        raise InputError("--plot-bankroll needs --bankroll.")
-    table: dict[str, Any] = {"seed": parse_seed(seed), "others": asked.others, "workers": workers}
-    run = table | {
-        "rounds": rounds or (None if shoes or precision else 10_000_000),
-        "shoes": shoes,
-        "scheduler": scheduler,
-        "raw": raw,
-        "precision": precision,
-    }
     habits = Habits(
         ramp=ramp,
         sit_out_below=sit_out,
@@ -213,10 +198,23 @@ def simulate(
         "masked": masked,
         "probabilities": probabilities,
     }
-    counter = Counter(habits, walk, best, not no_split_tens, asked, loading)
+    request = Request(
+        habits=habits,
+        leave_minutes=walk,
+        indices=best,
+        splits_tens=not no_split_tens,
+        others=others,
+        rounds_per_hour=pace,
+        bankroll=None if bankroll is None else parse_money(bankroll, "--bankroll", 1, limits.CHIPS),
+        risk=risk,
+        currency=currency_in(bankroll, ramp, chip, *changes or ()),
+        spread=spread,
+        chip=None if chip is None else math.ceil(parse_money(chip, "--chip", 1, limits.BET)),
+    )
     outputs = Outputs(
         as_json=as_json,
         details=details,
+        hours=[parse_number(each, "--hours", 1, 1e6) for each in split_list(hours, "--hours")],
         by_count=by_count,
         plot_edge=plot_edge,
         plot_bankroll=plot_bankroll,
@@ -229,19 +227,24 @@ def simulate(
     outputs.check(inputs=filter(None, (agent, rules_name)))
     name = plan_file or agent or "basic"
     if vary:
-        varied = by_known_key(map(_listed, vary), "rule", [*PARSERS, *_NOT_RULES])
+        varied = by_known_key(map(_listed, vary), "rule", [*PARSERS, *_NOT_RULES, "plan"])
+        if "plan" in varied and len(varied) > 1:
+            raise InputError("A plan settles its table and its system. Vary plans alone.")
+        outputs.check(inputs=varied.get("plan", ()))
 
-        def seated(change: dict[str, Any]) -> Any:
+        def seated(change: dict[str, Any]) -> Seat:
+            if saved := given_plan(change.get("plan"), rules=rules_name, set=changes, agent=agent):
+                return seat_of(saved, None, request)
             own = {_NOT_RULES.get(key, key): value for key, value in change.items()}
             spec = own.pop("agent", name)
             game = chosen_rules(own.pop("rules", rules_name), changes).replace(**own)
-            return counter.seated(spec, game)[0]
+            return seat_of(spec, game, request, **loading)
 
-        varies_player = any(_NOT_RULES.get(key) == "agent" for key in varied)
-        interrupted = run_sweep("" if varies_player else name, varied, seated, asked, run, outputs)
+        title = "" if varied.keys() & {"agent", "system", "plan"} else name
+        interrupted = run_sweep(title, varied, seated, request, run, outputs)
     else:
-        trip = table | {"trips": trips, "rounds": trip_rounds}
-        interrupted = run_one(name, *counter.seated(name, named, plan), asked, run, trip, outputs)
+        seat = seat_of(plan or name, named, request, **loading)
+        interrupted = run_one(name, seat, request, run, outputs, trips, trip_rounds)
     if interrupted:
         about_logs = " The logged rows are whole." if log else ""
         remark(f"stopped early; this is what was gathered.{about_logs}")
