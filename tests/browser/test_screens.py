@@ -96,7 +96,7 @@ def test_the_rules_change_the_edge_and_are_remembered(web, browse, size):
 
 
 def test_the_drills(web, browse, size):
-    tab = browse(web("--seed", 1).link + "#drills", size)
+    tab = browse(web("--seed", 1, "--rules", "vegas").link + "#drills", size)
 
     def start(title):
         tab.page.locator(".tile").filter(has=tab.page.get_by_text(title, exact=True)).click()

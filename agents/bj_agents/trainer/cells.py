@@ -84,7 +84,9 @@ def every_cell(rules: Rules) -> list[Cell]:
 def basic_cells(kind: str, rules: Rules) -> list[Cell]:
     if kind == "insurance":
         if not rules.insurance:
-            raise InputError("These rules offer no insurance, so there is none to drill.")
+            raise InputError(
+                "These rules offer no insurance. Choose a game that does, such as vegas."
+            )
         return [INSURANCE]
     if kind == "pairs" and rules.max_hands == 1:
         raise InputError("These rules allow no splitting, so there are no pairs to drill.")
