@@ -291,9 +291,6 @@ def load_plan(path: StrPath) -> Plan:
     return plan
 
 
-read_plan = load_plan
-
-
 def _sealed_from(written: object) -> _Sealed:
     try:
         figures = dict(written)  # type: ignore[call-overload]

@@ -59,7 +59,9 @@ class Run:
         log: LogWriter | None = None,
     ) -> Result:
         has_a_length = (self.rounds, self.shoes, self.precision) != (None, None, None)
-        settings = dataclasses.asdict(self) | ({} if has_a_length else {"rounds": ROUNDS})
+        settings = dataclasses.asdict(self)
+        if not has_a_length:
+            settings["rounds"] = ROUNDS
         return simulate(
             seat.player,
             others=seat.others,

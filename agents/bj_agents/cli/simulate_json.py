@@ -61,7 +61,7 @@ def _advice(found: Study, hours: Sequence[float]) -> Json:
 
 
 def _what_would_do(shortfall: Shortfall, found: Study, hours: Sequence[float]) -> Json:
-    offers = {**shortfall.remedies, "best": shortfall.best}.items()
+    offers = [*shortfall.remedies.items(), ("best", shortfall.best)]
     remedies = {kind: offer and _offer(offer, found, hours) for kind, offer in offers}
     return {"bankroll": shortfall.bankroll, **remedies}
 
@@ -91,7 +91,7 @@ def _ramp(offer: Offer) -> Json:
 
 def _figures(earnings: Earnings, hours: Sequence[float], trips: Trips | None = None) -> Json:
     result = earnings.result
-    written = result.as_dict() | {
+    written: Json = result.as_dict() | {
         "others": earnings.others,
         "rounds_per_hour": earnings.rounds_per_hour,
         "win_per_hour": earnings.win_per_hour,
