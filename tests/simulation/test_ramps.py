@@ -35,9 +35,8 @@ def test_a_recommended_ramp_plays_as_it_was_promised(bj, seed):
     pace = plan["rounds_per_hour"]
     if "leave_below" in habits:
         habits["leave_rounds"] = round(found["leave_minutes"] * pace / 60)
-    played = simulate(
-        load_agent(system, rules, ramp=ramp, **habits), rules, rounds=1_500_000, seed=2
-    )
+    agent = load_agent(system, rules, ramp=ramp, **habits)
+    played = simulate(agent, rules, others=plan["others"], rounds=1_500_000, seed=2)
     for figure in ("ev", "sd"):
         assert abs(plan[figure] - getattr(played, figure)) < 2 * plan["margins"][figure]
     assert plan["risk_of_ruin"] <= 0.05
