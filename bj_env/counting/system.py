@@ -442,13 +442,13 @@ def _decide(state_index: int, by_stage: dict[int, Index], basic: Moves, counts: 
     """The move at each count. Later stages are filled in first, and earlier ones override them."""
     row = ROW[state_index]
     action_set = ACTION_SET[state_index]
+    by_basic = [basic[state_index]]  # at each stage that it comes to, if the earlier are declined
     if action_set != INSURANCE and basic[state_index] in (SPLIT, SURRENDER):
-        plain = state_index_of(
-            ROW_UNPAIRED[row], UP[state_index], IN_SPLIT[state_index], action_set & ~SURRENDERING
-        )
-        moves = np.full(len(counts), basic[plain])
-    else:
-        moves = np.full(len(counts), basic[state_index])
+        as_total = ROW_UNPAIRED[row], UP[state_index], IN_SPLIT[state_index]
+        if basic[state_index] == SPLIT:
+            by_basic.append(basic[state_index_of(*as_total, action_set)])
+        by_basic.append(basic[state_index_of(*as_total, action_set & ~SURRENDERING)])
+    moves = np.full(len(counts), by_basic[-1])
 
     is_decided = False
     for stage in (DOUBLE, SURRENDER, SPLIT):
@@ -456,7 +456,7 @@ def _decide(state_index: int, by_stage: dict[int, Index], basic: Moves, counts: 
             chosen = np.where(index.index <= counts, index.at_or_above, index.below)
             moves = np.where(chosen == stage, chosen, moves) if is_decided else chosen
             is_decided = True
-        elif stage != DOUBLE and basic[state_index] == stage:
+        elif stage != DOUBLE and stage in by_basic:
             moves[:] = stage
             is_decided = True
     return moves.astype(np.uint8)

@@ -153,3 +153,9 @@ def test_a_systems_chart_keeps_its_marks(bj, tmp_path):
     assert read_chart(tmp_path / "four.csv")[15, 10] == "S"
     assert "at a count of +0" in bj("chart zen --out zen.png").out
     assert "no one chart" in bj("chart counter").refusal
+
+
+def test_a_pair_that_is_not_split_is_surrendered_as_its_total_is(bj):
+    listed = bj("indices --set surrender=late --best 20 --json").json["indices"]
+    (eights,) = (each for each in listed if (each["hand"], each["up"]) == ("pair_8", "T"))
+    assert (eights["at_or_above"], eights["below"]) == ("surrender", "split")

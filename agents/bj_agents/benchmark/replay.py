@@ -167,10 +167,8 @@ def mistakes_in(name: str, rounds: Sequence[RecordedRound]) -> list[Mistake | Ju
         for bet in judged_bets(number, played)
         if not bet.is_right
     ]
-    for deal, _ in _replays(name, rounds, np.random.default_rng(0)):
-        person = _Recorded(deal.seat)
-        list(move_steps(_ReplayTable(deal), [person]))
-        for view, choice in person.made:
+    for recorded, seat, made in decisions_in(name, rounds):
+        for view, choice in made:
             advice = basic_coach(view.rules).advise(view)
             told = choice.advised
             if (
@@ -193,8 +191,18 @@ def mistakes_in(name: str, rounds: Sequence[RecordedRound]) -> list[Mistake | Ju
                     is_counting=told.is_counting,
                 )
             if (decision := Decision(advice, choice)).is_mistake:
-                found.append(Mistake(numbers[id(deal.recorded)], deal.seat.player, decision))
+                found.append(Mistake(numbers[id(recorded)], seat.player, decision))
     return sorted(found, key=lambda each: each.round)
+
+
+def decisions_in(
+    name: str, rounds: Sequence[RecordedRound]
+) -> Iterator[tuple[RecordedRound, RecordedSeat, list[tuple[View, Choice]]]]:
+    """For each seat of each round: what its person saw at each decision, and chose."""
+    for deal, _ in _replays(name, rounds, np.random.default_rng(0)):
+        person = _Recorded(deal.seat)
+        list(move_steps(_ReplayTable(deal), [person]))
+        yield deal.recorded, deal.seat, person.made
 
 
 def _replays(
