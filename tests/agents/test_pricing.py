@@ -10,7 +10,7 @@ import pytest
 from helpers import DATA
 
 from bj_agents import load_plan, make_plan, price_play
-from bj_agents.trainer.coach import coach_of_plan
+from bj_agents.trainer.coach import coach_of_plan, is_at_a_new_shoe
 from bj_agents.trainer.game import Game, Setup, Step, seated_by_plan
 from bj_agents.trainer.recording import read_recording
 from bj_env import Action, InputError, simulate
@@ -40,7 +40,7 @@ class Follows:
 
     def call(self, view):
         count = counts(self.plan.strategy, view).to_bet
-        return self.plan.call_at(count, is_new_shoe=view.shuffle_due)
+        return self.plan.call_at(count, is_new_shoe=is_at_a_new_shoe(view))
 
     def bet(self, view, hand=0):
         return self.call(view).bet_on(hand)
@@ -172,7 +172,7 @@ def test_a_loser_is_told_from_the_plan():
     price = price_play(plan, [game_of(never_doubles, plan, 60)])
     assert price.your_per_hour < 0
     assert price.your_per_hour + price.margin < price.plan_per_hour
-    assert price.your_risk == 1
+    assert price.your_risk == price.your_risk_range[1] == 1
 
 
 def test_overbetting_raises_the_win_and_the_risk():
@@ -221,3 +221,12 @@ def test_an_older_recording_is_priced_on_what_it_holds(path):
     price = price_play(plan, path, player=rounds[0].seats[0].player)
     assert "older version" in str(price)
     assert price.your_per_hour == pytest.approx(price.plan_per_hour - sum(price.costs.values()))
+
+
+def test_a_count_that_starts_below_its_exit_plays_a_first_shoe_with_lasting_company():
+    plan = make_plan("vegas", "ko", leave_below=-18, sit_out_below=-19, rounds=1e4, seed=1)
+    setup = seated_by_plan(Setup(rules=plan.rules, coach=coach_of_plan(plan, "off"), seed=1), plan)
+    game = Game(dataclasses.replace(setup, chips=5))
+    assert not game.may_leave_the_shoe
+    game.bet(0)
+    assert (game.bets.right, game.first_chips) == (1, [5, 1000])

@@ -60,7 +60,7 @@ def test_the_ramp_shows_leaving_sitting_out_and_two_hands():
 
 
 def test_nobody_is_told_to_leave_a_new_shoe(words_of):
-    assert "new shoe's first round: $25" in words_of(plan_with(leave_below=1))
+    assert "new shoe's first round. Its bet: $25" in words_of(plan_with(leave_below=1))
     assert "first round" not in words_of(plan_with(leave_below=0))
 
 

@@ -105,7 +105,13 @@ def play(
       bj play --players Ann Bob --with basic hi-lo --count show
     """
     plan = given_plan(
-        plan_file, rules=rules_name, set=changes, system=system, advisor=advisor, bet=bet
+        plan_file,
+        rules=rules_name,
+        set=changes,
+        system=system,
+        advisor=advisor,
+        bet=bet,
+        hands=hands,
     )
     rules = plan.rules if plan else chosen_rules(rules_name, changes)
     chosen_seed = parse_seed(seed)

@@ -37,6 +37,7 @@ class Price:
         shoes_needed: How many more an interval needs.
         plan_risk: Of ever losing the plan's bankroll, by the formula. None without a bankroll.
         your_risk: The same, at his win and his bets.
+        your_risk_range: The same at the two ends of the interval, the lower risk first.
         notes: Where the recordings or the formula fall short.
         currency: The plan's.
     """
@@ -49,6 +50,7 @@ class Price:
     shoes_needed: int
     plan_risk: float | None
     your_risk: float | None
+    your_risk_range: tuple[float, float] | None
     notes: tuple[str, ...]
     currency: str
 
@@ -72,9 +74,12 @@ class Price:
                 f"interval. Play {self.shoes_needed} more."
             )
         if self.plan_risk is not None and self.your_risk is not None:
+            doubt = "rests on too few shoes to trust"
+            if self.your_risk_range is not None:
+                doubt = "could be from {:.1%} to {:.1%}".format(*self.your_risk_range)
             lines.append(
-                f"By the formula, your risk of ruin is {self.your_risk:.1%}, and the plan's is "
-                f"{self.plan_risk:.1%}."
+                f"By the formula, the plan's risk of ruin is {self.plan_risk:.1%}. Yours comes to "
+                f"{self.your_risk:.1%}, and {doubt}."
             )
         return [*lines, *self.notes]
 
@@ -120,6 +125,10 @@ def price_play(plan: Plan, games: StrPath | Sequence[Game], *, player: str | Non
     margin = None
     if whole >= FEWEST_SAMPLES:
         margin = math.hypot(_margin_of_costs(shoes) / hours, forecast.margin or 0)
+    risk_range = None
+    if margin is not None:
+        low, high = (_risk_of(plan, shoes, your_per_hour + each) for each in (margin, -margin))
+        risk_range = None if low is None or high is None else (low, high)
     notes = [*_notes_on_risk(plan, shoes)]
     if any(each.bets is None for rounds in read.values() for each in rounds):
         notes.append(
@@ -135,6 +144,7 @@ def price_play(plan: Plan, games: StrPath | Sequence[Game], *, player: str | Non
         shoes_needed=max(FEWEST_SAMPLES - whole, 0),
         plan_risk=forecast.risk,
         your_risk=_risk_of(plan, shoes, your_per_hour),
+        your_risk_range=risk_range,
         notes=tuple(notes),
         currency=plan.currency,
     )
@@ -222,7 +232,8 @@ def _follow_results(bets: Sequence[tuple[float, float, float]]) -> bool:
         for (_, _, last_net), (his, plans, _) in itertools.pairwise(bets)
         if last_net
     ]
-    results, strays = np.array(pairs).reshape(-1, 2).T
+    results = np.array([result for result, _ in pairs])
+    strays = np.array([stray for _, stray in pairs])
     if not (len(pairs) and results.std() and strays.std()):
         return False
     return bool(abs(np.corrcoef(results, strays)[0, 1]) * math.sqrt(len(pairs)) > _SURE)

@@ -54,7 +54,7 @@ class Pricer:
     def shoes_of(
         self, name: str, rounds: Sequence[RecordedRound], player: str
     ) -> Iterator[PricedShoe]:
-        moves = defaultdict(list)
+        moves: dict[int, list[tuple[View, Choice, int]]] = defaultdict(list)
         for recorded, seat, made in decisions_in(name, rounds):
             if seat.player == player:
                 moves[id(recorded)] += [(view, choice, seat.bet) for view, choice in made]

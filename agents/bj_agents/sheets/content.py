@@ -147,7 +147,7 @@ def habits_in_words(plan: Plan) -> list[str]:
         start = math.floor(plan.system.start_in(plan.rules)) if plan.system.imbalance else 0
         if plan.call_at(start).leaves:
             first = _call_in_words(plan.call_at(start, is_new_shoe=True), plan)
-            habits.append(f"Stay for a new shoe's first round: {first}.")
+            habits.append(f"Stay for a new shoe's first round. Its bet: {first}.")
     return habits
 
 

@@ -16,6 +16,7 @@ from bj_env.game.views import decision_in, format_chips
 from bj_env.players.player import ResolvedPlayer
 from bj_env.rules import Rules
 from bj_env.rules.actions import Action
+from bj_env.rules.cards import full_shoe
 from bj_env.rules.decisions import Moves, entry_for, hand_state_at
 from bj_env.solver import solve
 from bj_env.solver.solution import basic_moves
@@ -200,7 +201,7 @@ class Coach:
         plan = self.plan
         assert plan is not None
         count = counts(plan.strategy, view).to_bet
-        call = plan.call_at(count, is_new_shoe=view.shuffle_due)
+        call = plan.call_at(count, is_new_shoe=is_at_a_new_shoe(view))
         if call.leaves and may_leave:
             return AdvisedBet(0, True, self._count_text(count))
         # A mere system has no say in the number of hands.
@@ -214,6 +215,11 @@ class Coach:
         does = "leaves for a new shoe" if advised.leaves else does
         who = self.name if self.is_strict else "the system"
         return f"At a count of {advised.count.split()[-1]}, {who} {does}."
+
+
+def is_at_a_new_shoe(view: View) -> bool:
+    """Between rounds. A game's first shoe needs no shuffle."""
+    return view.shuffle_due or view.unseen == full_shoe(view.rules.decks)
 
 
 def basic_coach(rules: Rules, mode: str = "off") -> Coach:

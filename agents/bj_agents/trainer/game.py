@@ -10,7 +10,7 @@ import numpy as np
 
 from bj_agents.plans import Plan
 from bj_agents.scripted import basic_player
-from bj_agents.trainer.coach import Coach
+from bj_agents.trainer.coach import Coach, is_at_a_new_shoe
 from bj_agents.trainer.lessons import Lesson
 from bj_agents.trainer.progress import Progress
 from bj_agents.trainer.recording import AdvisedBet, RecordedBet, RecordedRound, RecordedSeat, Shoe
@@ -37,6 +37,7 @@ COUNTING = ("off", "show", "quiz", "true-quiz")
 Answer = TypeVar("Answer")
 UNNAMED = "You"
 _ROUNDS_PER_QUIZ = 3
+_BETS_OF_COMPANY = 1_000
 
 
 class Step(StrEnum):
@@ -61,6 +62,7 @@ class Setup:
     people: Sequence[str] = (UNNAMED,)
     hands: int = 1  # for each person
     company: Sequence[tuple[str, Agent]] = ()
+    company_chips: float | None = None  # by default, as many as a person has
     shoes: int | None = None
     rounds: int | None = None
     counting: str = "off"  # by the coach's plan
@@ -78,7 +80,9 @@ def seated_by_plan(setup: Setup, plan: Plan) -> Setup:
     basic = basic_player(plan.rules)
     free_seats = limits.SEATS - hands * len(setup.people)
     others = [("basic", basic)] * max(min(plan.others, free_seats) - len(setup.company), 0)
-    return dataclasses.replace(setup, company=[*setup.company, *others])
+    lasting = max(chips, _BETS_OF_COMPANY * plan.rules.min_bet)  # he cannot sit out without them
+    company = [*setup.company, *others]
+    return dataclasses.replace(setup, company=company, company_chips=min(lasting, limits.CHIPS))
 
 
 def seed_of_round(seed: int, number: int) -> int:
@@ -105,8 +109,10 @@ class Game:
         chips = parse_number(setup.chips, "chips", rules.min_bet, limits.CHIPS)
         if setup.bet is not None:
             checked_bet(setup.bet, rules, chips)
+        self.first_chips = [chips] * len(setup.people)
+        self.first_chips += [setup.company_chips or chips] * len(setup.company)
         self.table = Table(
-            rules, seed=setup.seed, chips=chips, cards=setup.cards, seats=self._players
+            rules, seed=setup.seed, chips=self.first_chips, cards=setup.cards, seats=self._players
         )
         self.own_seats = range(len(own_seats))
 
@@ -150,7 +156,9 @@ class Game:
     def may_leave_the_shoe(self) -> bool:
         plan = self.setup.coach.plan
         return bool(
-            plan and plan.leave_below is not None and not (self._bets or self.view.shuffle_due)
+            plan
+            and plan.leave_below is not None
+            and not (self._bets or is_at_a_new_shoe(self.view))
         )
 
     def bet(self, amount: object) -> None:
