@@ -5,7 +5,7 @@ import { named } from "../preferences.js";
 import { activity, ask, pause } from "../server.js";
 
 export function agentsScreen(visit) {
-  const watch = activity("/api/watch", visit, draw);
+  const watch = activity("api/watch", visit, draw);
   const [cards, controls, itsChart, board] = [h("div"), h("div.controls"), h("div"), h("div")];
   let charted = null;
 
@@ -63,7 +63,7 @@ export function agentsScreen(visit) {
 
   async function drawChart(name) {
     charted = name;
-    const state = await ask("/api/agent_chart", { name });
+    const state = await ask("api/agent_chart", { name });
     if (!state || charted !== name) return;
     const hasMistakes = state.mistakes?.length > 0;
     itsChart.replaceChildren(
@@ -86,7 +86,7 @@ export function agentsScreen(visit) {
 
   async function followTheRanking() {
     for (let share = 0; share < 1 && !visit.aborted; await pause(1000)) {
-      const state = await ask("/api/leaderboard", {}, { isQuiet: true });
+      const state = await ask("api/leaderboard", {}, { isQuiet: true });
       if (!state) return;
       share = state.share;
       board.replaceChildren(

@@ -6,7 +6,7 @@ export function challengeScreen(visit) {
   const results = h("div");
 
   async function load(given) {
-    const state = await ask("/api/challenge", given);
+    const state = await ask("api/challenge", given);
     if (!state || visit.aborted) return;
     fill(
       main,
@@ -82,7 +82,7 @@ export function challengeScreen(visit) {
   async function follow() {
     while (!visit.aborted) {
       await pause(2000);
-      const state = results.isConnected && (await ask("/api/challenge", {}, { isQuiet: true }));
+      const state = results.isConnected && (await ask("api/challenge", {}, { isQuiet: true }));
       if (state?.challenge) drawResults(state.challenge);
     }
   }

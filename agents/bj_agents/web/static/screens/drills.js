@@ -30,7 +30,7 @@ const SPEEDS = [
 ];
 
 export function drillsScreen(visit) {
-  const drill = activity("/api/drill", visit, draw);
+  const drill = activity("api/drill", visit, draw);
 
   function draw(state) {
     const send = drill.send;

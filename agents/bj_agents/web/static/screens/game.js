@@ -7,7 +7,7 @@ export function gameScreen(visit) {
   let shown = null;
 
   async function change(given) {
-    const state = (await ask("/api/game_rules", given)) ?? shown;
+    const state = (await ask("api/game_rules", given)) ?? shown;
     if (state && !visit.aborted) draw(state, shown ? state.houseEdge - shown.houseEdge : 0);
     shown = state;
   }

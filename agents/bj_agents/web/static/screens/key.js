@@ -23,7 +23,7 @@ function lookUp() {
   const found = h("div", { "aria-live": "polite" });
   const submit = async (event) => {
     event.preventDefault();
-    const state = await ask("/api/look_up", { hand: hand.value, up: up.value, seen: seen.value });
+    const state = await ask("api/look_up", { hand: hand.value, up: up.value, seen: seen.value });
     found.replaceChildren(...(state ? explanation(state) : []));
   };
   const fields = h(
@@ -55,7 +55,7 @@ export function keyScreen(visit) {
   const asked = () => ({ count, system: preferences.system });
 
   async function openCell(hand, up) {
-    const state = await ask("/api/cell", { hand, up, ...asked() });
+    const state = await ask("api/cell", { hand, up, ...asked() });
     if (state) openDialog(state.title, handAgainst(state.cards, state.up), explanation(state));
   }
 
@@ -66,7 +66,7 @@ export function keyScreen(visit) {
 
   async function load() {
     const given = asked();
-    const state = await ask("/api/chart", given);
+    const state = await ask("api/chart", given);
     const isOutdated = given.count !== count || given.system !== preferences.system;
     if (!state || isOutdated || visit.aborted) return;
     if (state.hasPlan && !isOpen) {

@@ -22,7 +22,7 @@ const COUNTS = [
 ];
 
 export function tableScreen(visit) {
-  const game = activity("/api/table", visit, draw);
+  const game = activity("api/table", visit, draw);
   const help = h(
     "div.row.help",
     {},
@@ -42,7 +42,7 @@ export function tableScreen(visit) {
 }
 
 async function showChart() {
-  const state = await ask("/api/table_chart");
+  const state = await ask("api/table_chart");
   if (state) openDialog(state.count ? `The chart at a ${state.count}` : "The chart", chart(state));
 }
 
@@ -97,7 +97,7 @@ function drawSetup(state, send) {
 }
 
 async function saveRecording() {
-  const recording = await ask("/api/recording");
+  const recording = await ask("api/recording");
   if (recording)
     h("a", {
       href: URL.createObjectURL(new Blob([recording.text])),
@@ -106,8 +106,8 @@ async function saveRecording() {
 }
 
 async function drillMistakes() {
-  const menu = await ask("/api/drill");
-  if (menu && (await ask("/api/drill", { do: "start", kind: "review", at: menu.at })))
+  const menu = await ask("api/drill");
+  if (menu && (await ask("api/drill", { do: "start", kind: "review", at: menu.at })))
     location.hash = "drills";
 }
 
