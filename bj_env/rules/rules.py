@@ -285,6 +285,22 @@ class Rules:
         """The game in a few plain sentences."""
         return " ".join(sentences_of(self))
 
+    def plain_name(self) -> str:
+        """The game's name for people who set no flags: the nearest preset, and what differs.
+
+        Examples:
+            >>> Rules.preset("vegas", decks=2, dealer_peeks=False).plain_name()
+            'vegas (2 decks, the dealer does not peek)'
+        """
+        nearest = nearest_preset(self)
+        preset = Rules.preset(nearest)
+        changes = [
+            words
+            for key, words in _phrases(self).items()
+            if getattr(self, key) != getattr(preset, key)
+        ]
+        return f"{nearest} ({', '.join(changes)})" if changes else nearest
+
     def differences(self, other: "Rules") -> list[str]:
         """How these rules differ from others.
 
@@ -349,6 +365,57 @@ _SURRENDERS = {
     "early": "Early surrender.",
     "early-ten": "Early surrender, but not against an ace.",
 }
+_BEATS_21 = {
+    "both": "any blackjack beats another 21",
+    "player": "only the player's blackjack beats another 21",
+    "neither": "no blackjack beats another 21",
+}
+_SHUFFLES = {
+    "random": "a random shuffle",
+    "riffle_perfect": "perfect riffles by hand",
+    "riffle_clumpy": "clumpy riffles by hand",
+}
+
+
+def _phrases(rules: Rules) -> dict[str, str]:
+    """Each rule in a few words."""
+
+    def either(rule: str, if_true: str, if_false: str) -> dict[str, str]:
+        return {rule: if_true if getattr(rules, rule) else if_false}
+
+    odds = Fraction(rules.blackjack_payout).limit_denominator(100)
+    cuts = rules.penetration if isinstance(rules.penetration, tuple) else (rules.penetration,)
+    dealt = " to ".join(f"{share:.0%}" for share in cuts)
+    draws = " and ".join(f"{total} ({share:.0%})" for total, share in rules.dealer_draws.items())
+    doubles = {"any": "double on any total", "none": "no doubling"}
+    surrender = _SURRENDERS[rules.surrender].lower().replace(",", "").removesuffix(".")
+    return {
+        "decks": "an infinite deck" if rules.is_infinite else counted(rules.decks, "deck"),
+        "blackjack_payout": f"blackjack pays {odds.numerator} to {odds.denominator}",
+        **either("hit_soft_17", "the dealer hits soft 17", "the dealer stands on soft 17"),
+        **either("dealer_draws", f"the dealer may draw on {draws}", "no draws by chance"),
+        **either("dealer_peeks", "the dealer peeks", "the dealer does not peek"),
+        "dealer_blackjack_takes": f"his blackjack takes {_TAKES[rules.dealer_blackjack_takes]}",
+        **either("dealer_wins_blackjack_tie", "he wins a blackjack tie", "two blackjacks push"),
+        **either("reveal_hole_card", "the hole card is shown", "the hole card may stay hidden"),
+        "blackjack_beats_21": _BEATS_21[rules.blackjack_beats_21],
+        **either("may_hit_21", "21 may hit", "21 stands"),
+        "double_on": doubles.get(rules.double_on, f"double on hard {rules.double_on}"),
+        **either("double_on_any_cards", "double with any number of cards", "double with two cards"),
+        **either("double_after_split", "double after a split", "no double after a split"),
+        "max_hands": f"split to {rules.max_hands} hands" if rules.max_hands > 1 else "no splitting",
+        **either("resplit_aces", "aces may split again", "aces split once"),
+        **either("hit_split_aces", "split aces may hit", "split aces get one card"),
+        "surrender": surrender,
+        **either("insurance", "insurance", "no insurance"),
+        **either("charlie", f"{rules.charlie} cards win", "no Charlie"),
+        **either("penetration", f"shuffled once {dealt} is dealt", "shuffled for every round"),
+        "burn_cards": f"{counted(rules.burn_cards, 'card')} burnt",
+        "shuffle": _SHUFFLES[rules.shuffle],
+        "new_cards_every": f"new cards after {counted(rules.new_cards_every, 'shoe')}",
+        "min_bet": f"bets from {rules.min_bet:,}",
+        "max_bet": f"bets up to {rules.max_bet:,}" if rules.max_bet else "no largest bet",
+    }
 
 
 def sentences_of(rules: "Rules") -> Iterator[str]:
