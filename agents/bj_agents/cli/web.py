@@ -1,7 +1,6 @@
 """`bj web`."""
 
 import ipaddress
-import socket
 import sys
 import threading
 import webbrowser
@@ -62,7 +61,7 @@ def web(
       bj web
       bj web mine.py:MyAgent --plan trip.toml
     """
-    require_extra("web", "starlette", "uvicorn")
+    require_extra("web", "starlette", "uvicorn", "psutil", "segno")
     plan = given_plan(plan_file, rules=rules_name, set=changes)
     rules = named_rules(rules_name, changes)
     take_from_shoe(cards or "", float("inf"))
@@ -74,6 +73,7 @@ def web(
     from bj_agents.web.app import Server
     from bj_agents.web.guard import new_token
     from bj_agents.web.owner import House
+    from bj_agents.web.reach import Reach
     from bj_agents.web.roster import Roster
 
     loading: dict[str, Any] = {
@@ -97,23 +97,17 @@ def web(
         cards=cards,
     )
     bound, port = listener.getsockname()[:2]
-    address = ipaddress.ip_address(bound)
-    own_host = "127.0.0.1" if address.is_unspecified else f"[{host}]" if ":" in host else host
-    guests_host = (
-        None
-        if address.is_loopback
-        else socket.gethostname()
-        if address.is_unspecified
-        else own_host
-    )
+    reach = Reach(ipaddress.ip_address(bound), port)
     token = new_token()
-    server = Server(house, token, port, guests_host)
-    link = f"http://{own_host}:{port}/?token={token}"
+    server = Server(house, token, reach)
+    link = f"{reach.own_address}?token={token}"
     print(link, flush=True)
     remark("open that link. It is the key to this table, so keep it to yourself. Ctrl-C stops.")
     sys.setswitchinterval(_GIL_TURN)
     threading.Thread(target=server.prepare, daemon=True).start()
     if not stays_closed:
         threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
-    config = uvicorn.Config(server.app, log_level="warning", ws="none", timeout_graceful_shutdown=1)
+    config = uvicorn.Config(
+        server.app, log_level="warning", ws="none", proxy_headers=False, timeout_graceful_shutdown=1
+    )
     uvicorn.Server(config).run([listener])

@@ -1,15 +1,17 @@
 """The web server: pages, their files, and one JSON request for each thing that a page asks."""
 
 import gc
+import io
 import json
 import time
 import warnings
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
+import segno
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
@@ -18,6 +20,7 @@ from bj_agents.trainer.game import Game, Setup
 from bj_agents.web.challenge import Challenge, last_challenge, start_challenge
 from bj_agents.web.guard import HEADERS, Door, is_from_another_site
 from bj_agents.web.owner import House, Owner
+from bj_agents.web.reach import Reach
 from bj_agents.web.states import Json
 from bj_env import limits
 from bj_env.errors import BlackjackError, InputError
@@ -43,14 +46,14 @@ Endpoint = Callable[[Request], Awaitable[Response]]
 
 
 class Server:
-    """`guests_host` is the name by which other machines reach it, or None if they cannot."""
+    """It names no address of its own in a page, so that it works behind a proxy."""
 
-    def __init__(self, house: House, token: str, port: int, guests_host: str | None) -> None:
+    def __init__(self, house: House, token: str, reach: Reach) -> None:
         self._house = house
         self._token = token
-        self._guests_host = guests_host
-        self._owners_door = Door("owner", port)
-        self._guests_door = Door("guest", port)
+        self._reach = reach
+        self._owners_door = Door("owner", reach.port)
+        self._guests_door = Door("guest", reach.port)
         self._owners: dict[str, Owner] = {}
         self._challenge: Challenge | None = None
         self._preparing: Json | None = {"share": 0, "doing": "Starting"}
@@ -58,11 +61,13 @@ class Server:
             routes=[
                 Route("/", _guarded(self._owners_page)),
                 Route("/challenge", _guarded(self._guests_page)),
+                Route("/qr", _guarded(self._qr_code)),
                 Route("/static/{name:path}", _guarded(self._file)),
                 Route("/api/{name}", _guarded(self._owners_request), methods=["POST"]),
                 Route("/challenge/api", _guarded(self._guests_request), methods=["POST"]),
             ]
         )
+        self.app.router.redirect_slashes = False  # a redirect would lead out of a proxy's prefix
 
     def prepare(self) -> None:
         """Compile and solve, so that no move waits for it. Meanwhile pages show how far it is."""
@@ -109,6 +114,17 @@ class Server:
             if path
             else _refusal("No such file.", 404)
         )
+
+    async def _qr_code(self, request: Request) -> Response:
+        if not self._owners_door.browser_of(request, self._token):
+            return _refusal(_NO_ENTRY)
+        try:
+            code = await run_in_threadpool(segno.make_qr, request.query_params.get("link", ""))
+        except segno.DataOverflowError:
+            return _refusal("That link is too long for a QR code.", 400)
+        picture = io.BytesIO()
+        code.save(picture, kind="svg", light="white", omitsize=True)
+        return Response(picture.getvalue(), media_type=_MEDIA_TYPES[".svg"])
 
     async def _owners_request(self, request: Request) -> Response:
         browser = self._owners_door.browser_of(request, self._token)
@@ -177,7 +193,11 @@ class Server:
             self._challenge.close()
             self._challenge = None
         challenge = self._challenge and self._challenge.for_the_owner()
-        return {"game": str(owner.rules), "host": self._guests_host, "challenge": challenge}
+        return {
+            "game": str(owner.rules),
+            "reach": self._reach.for_the_page(),
+            "challenge": challenge,
+        }
 
 
 def _play_a_hand(rules: Rules) -> None:
@@ -201,7 +221,10 @@ def _guarded(endpoint: Endpoint) -> Endpoint:
         if is_from_another_site(request):
             response = _refusal("Requests from other sites are refused.")
         else:
-            response = await endpoint(request)
+            try:
+                response = await endpoint(request)
+            except ClientDisconnect:
+                response = _refusal("The request was cut short.", 400)
         response.headers.update(HEADERS)
         response.headers["Server-Timing"] = (
             f"answer;dur={1000 * (time.perf_counter() - started):.2f}"

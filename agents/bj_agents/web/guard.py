@@ -1,7 +1,6 @@
 """Who gets in: a browser that came by a link with its token, and only from our own pages."""
 
 import secrets
-from urllib.parse import urlsplit
 
 from starlette.requests import Request
 from starlette.responses import Response
@@ -9,6 +8,7 @@ from starlette.responses import Response
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; form-action 'self'",
     "X-Content-Type-Options": "nosniff",
+    "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
@@ -20,13 +20,24 @@ def new_token() -> str:
 
 
 def is_from_another_site(request: Request) -> bool:
-    """A link may lead here from anywhere. Nothing else may come from elsewhere."""
+    """A link may lead here from anywhere. Nothing else may come from elsewhere.
+
+    Browsers say where a request is from only over HTTPS and to loopback. Otherwise its origin must
+    be the host asked for or, since a proxy may change that, one that our page put in a cookie.
+    Forwarding headers are never read: anybody can send them.
+    """
     headers = request.headers
     if request.method == "GET" and headers.get("sec-fetch-dest") == "document":
         return False
+    if "sec-fetch-site" in headers:
+        return headers["sec-fetch-site"] not in ("same-origin", "none")
+    if request.method == "GET":
+        return False  # it changes nothing, and HEADERS keep its answer from other sites
     origin = headers.get("origin")
-    is_foreign = origin is not None and urlsplit(origin).netloc != headers.get("host")
-    return is_foreign or headers.get("sec-fetch-site", "none") not in ("same-origin", "none")
+    if origin is None or origin.partition("://")[2] == headers.get("host"):
+        return False
+    ours = [value for name, value in request.cookies.items() if name.startswith("bj-origin-")]
+    return origin not in ours
 
 
 class Door:
@@ -46,7 +57,10 @@ class Door:
         if not _matches(request.query_params.get("token", ""), token):
             return False
         value = f"{token}.{new_token()}"
-        response.set_cookie(self._cookie, value, _COOKIE_SECONDS, httponly=True, samesite="lax")
+        # With no path, the browser keeps it to the page's folder, which is a proxy's prefix.
+        response.set_cookie(
+            self._cookie, value, _COOKIE_SECONDS, path=None, httponly=True, samesite="lax"
+        )
         return True
 
 

@@ -5,7 +5,7 @@ import { ranking } from "./ranking.js";
 import { activity, ask } from "./server.js";
 import { sitting } from "./sitting.js";
 
-const ADDRESS = "/challenge/api";
+const ADDRESS = "challenge/api";
 const game = activity(ADDRESS, new AbortController().signal, draw);
 const drawSitting = sitting(main, game.send);
 
