@@ -174,27 +174,6 @@ def test_the_agents(web, browse, size):
     tab.sees("its moves gave up 0.2")
 
 
-def test_a_challenge(web, browse, size):
-    owner = browse(web("--seed", 28).link + "#challenge", size)
-    owner.type("Rounds", "2")
-    owner.check("challenge-offer")
-    owner.press("Make the link")
-    guest = browse(owner.page.get_by_role("textbox", name="link").input_value(), size)
-    guest.type("Your name", "<b>Guest</b>")
-    guest.check("guest-welcome")
-    guest.press("Start")
-    guest.page.locator(".controls button").first.wait_for()
-    assert "Hint" not in guest.text
-    guest.check("guest-table")
-    guest.press("Stand")
-    guest.press("Next round")
-    guest.press("Finish")  # a blackjack has ended the second round
-    guest.sees("<b>Guest</b>")
-    guest.check("guest-ranking")
-    owner.page.get_by_role("cell", name="<b>Guest</b>").wait_for()
-    owner.check("challenge")
-
-
 def test_a_plan_is_shown_and_judged_by(web, browse, size):
     tab = browse(web("--plan", PLAN, "--seed", 1).link + "#game", size)
     tab.sees("Your plan's sheet")

@@ -1,6 +1,7 @@
 """The result of a benchmark, and its order."""
 
 import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,8 @@ from bj_env.text.output import html_table, listed, number, printable, quoted, sh
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_ROUNDING = 1e-12  # the same costs, added in another order, may differ by this
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -69,13 +72,7 @@ class Leaderboard:
     @property
     def flat_bettors(self) -> list[Standing]:
         """By regret, which luck does not touch. One who has none goes by its lead over basic."""
-
-        def shortfall(standing: Standing) -> float:
-            if standing.regret is not None:
-                return standing.regret
-            return _shortfall_in(standing, "vs_basic")
-
-        return sorted((each for each in self.standings if each.bets_flat), key=shortfall)
+        return sorted((each for each in self.standings if each.bets_flat), key=_shortfall)
 
     @property
     def spread_bettors(self) -> list[Standing]:
@@ -104,11 +101,16 @@ class Leaderboard:
         return [
             [
                 [title, "EV", "Lead over basic", *measures, "W/P/L %", "Rounds"],
-                *(_row(rank, each, measures) for rank, each in enumerate(played, 1)),
+                *(_row(rank, each, measures) for rank, each in self._placed(played)),
             ]
             for title, group, measures in groups
             if (played := [each for each in group if each.rounds])
         ]
+
+    def _placed(self, ranked: list[Standing]) -> list[tuple[int, Standing]]:
+        if not self.is_recorded:
+            return list(enumerate(ranked, 1))
+        return list(zip(shared_places([_shortfall(each) for each in ranked]), ranked, strict=True))
 
     def __repr__(self) -> str:
         ranked = [each.name for each in (*self.flat_bettors, *self.spread_bettors)]
@@ -148,6 +150,17 @@ class Leaderboard:
                     )
                     axes.xaxis.set_major_formatter(lambda value, _: f"{value:g}")
         return figure
+
+
+def shared_places(regrets: Sequence[float]) -> list[int]:
+    """The place of each, from 1. Equals share one, as in 1, 1, 3."""
+    return [1 + sum(other < own - _ROUNDING for other in regrets) for own in regrets]
+
+
+def _shortfall(standing: Standing) -> float:
+    if standing.regret is not None:
+        return standing.regret
+    return _shortfall_in(standing, "vs_basic")
 
 
 def _shortfall_in(standing: Standing, figure: str) -> float:

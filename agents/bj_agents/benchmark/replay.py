@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from bj_agents.benchmark.leaderboard import Leaderboard, Standing
-from bj_agents.benchmark.run import exact_regret
 from bj_agents.scripted import basic_player
 from bj_agents.trainer.coach import basic_coach
 from bj_agents.trainer.game import UNNAMED
@@ -110,7 +109,7 @@ def rank_recordings(
     rules: Rules,
     seed: int,
 ) -> Leaderboard:
-    """Each person in a recording gets a row. Agents play every recorded seat, at its bet."""
+    """Each person in a recording gets a row. Agents are graded on the same seats and bets."""
     recordings = {
         name: each for name, each in players_by_label.items() if isinstance(each, Sequence)
     }
@@ -146,12 +145,8 @@ def rank_recordings(
         graded = _Graded(player)
         own = [(deal, _play(deal, graded)) for deal in deals]
         standing = standing_of(name, own, illegal_choices=graded.illegal_choices)
-        if (
-            (regret := exact_regret(player)) is not None
-            or player.counts_cards
-            or graded.has_counted
-        ):
-            standing = standing.with_regret(regret)
+        if player.counts_cards or graded.has_counted:
+            standing = standing.with_regret(None)
         standings.append(standing)
     return Leaderboard(
         rules=rules, seed=seed, standings=tuple(standings), is_recorded=True, luck_note=luck_note

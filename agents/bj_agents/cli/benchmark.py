@@ -2,7 +2,8 @@
 
 import contextlib
 import sys
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -47,7 +48,7 @@ from bj_agents.cli.play import coach_for
 from bj_env import limits
 from bj_env.errors import InputError
 from bj_env.rules import Rules
-from bj_env.text.files import check_distinct, check_writable, write_atomically
+from bj_env.text.files import check_distinct, check_writable, exists, write_atomically
 from bj_env.text.output import counted
 from bj_env.text.parsing import parse_seed, parse_whole
 
@@ -66,7 +67,8 @@ def benchmark(
             help="random, dealer, basic, tabular, ppo, dqn, hi-lo, hi-lo-illustrious-18, "
             "ko, hi-opt-ii, zen, omega-ii, "
             "halves, red-7, counter, recurrent, recurrent-hard, martingale, perfect, human, "
-            "a chart, counting, trained or recorded file, or module:object.",
+            "a chart, counting, trained or recorded file, module:object, "
+            "or a challenge's folder.",
         ),
     ] = None,
     rounds: Annotated[
@@ -98,12 +100,14 @@ def benchmark(
     Examples:
       bj benchmark basic tabular mine.csv my_module:MyAgent --rounds 1e8
       bj benchmark me.jsonl basic
+      bj benchmark CHALLENGE_FOLDER --csv marks.csv
     """
     named = named_rules(rules_name, changes)
     chosen_seed = parse_seed(seed)
     names = names or _EVERYONE
     parse_whole(len(names), "The number of players", 1, limits.AGENTS)
     from bj_agents import benchmark as benchmarks
+    from bj_agents.benchmark.challenge_files import INDEX
     from bj_agents.benchmark.replay import rank_recordings
     from bj_agents.loading import kind_of
     from bj_agents.trainer.recording import read_recording
@@ -116,6 +120,21 @@ def benchmark(
     if plot is not None:
         plots.check_plot_path(plot, overwrite=force)
 
+    loading = {
+        "allow_code_execution": allow_code,
+        "fallback": fallback,
+        "masked": masked,
+        "probabilities": probabilities,
+    }
+    if any(exists(Path(name, INDEX)) for name in names):
+        if any(each is not None for each in (named, seed, rounds, plot)) or raw:
+            raise InputError(
+                "A challenge has its own rules, deals and ranking. "
+                "Leave out --rules, --set, --seed, --rounds, --raw and --plot."
+            )
+        _rank_a_challenge(names, loading, csv, force=force, as_json=as_json)
+        return
+
     specs = _labelled(names)
     kinds = {label: kind_of(spec) for label, spec in specs.items()}
     people = {label: read_recording(specs[label]) for label in specs if kinds[label] == "recording"}
@@ -124,13 +143,7 @@ def benchmark(
         people = {name: _under(named, name, played) for name, played in people.items()}
     labels = [label for label in specs if kinds[label] not in ("recording", "human")]
     loaded, rules = load_players(
-        [specs[label] for label in labels],
-        named,
-        seed=chosen_seed,
-        allow_code_execution=allow_code,
-        fallback=fallback,
-        masked=masked,
-        probabilities=probabilities,
+        [specs[label] for label in labels], named, seed=chosen_seed, **loading
     )
     agents = dict(zip(labels, loaded, strict=True))
     for label in (label for label in specs if kinds[label] == "human"):
@@ -168,6 +181,51 @@ def benchmark(
         plots.save(board.plot(), plot, overwrite=force)
     if board.interrupted:
         raise typer.Exit(INTERRUPTED)
+
+
+def _rank_a_challenge(
+    names: list[str], loading: dict[str, Any], csv: str | None, *, force: bool, as_json: bool
+) -> None:
+    """As its page does. The names beside its folder are further agents."""
+    from bj_agents.benchmark.challenge import AGENTS_SEED, agents_marks, mark_sheet, rank_challenge
+    from bj_agents.benchmark.challenge_files import INDEX, read_challenge
+    from bj_agents.loading import kind_of, load_agent
+
+    folder, *others = sorted(names, key=lambda name: not exists(Path(name, INDEX)))
+    if any(exists(Path(each, INDEX)) or kind_of(each) in ("recording", "human") for each in others):
+        raise InputError("Name one challenge, and only agents beside it: others had other deals.")
+    challenge = read_challenge(Path(folder))
+    recordings = [guest.recording for guest in challenge.guests]
+    check_distinct(csv, inputs=[Path(folder, INDEX), *recordings])
+    agents = agents_marks(
+        challenge,
+        others,
+        lambda name: load_agent(name, challenge.rules, seed=AGENTS_SEED, **loading),
+    )
+    with progress_bar("reading") as show:
+        for done, guest in enumerate(challenge.guests):
+            show(done / len(recordings), guest.recording.name)
+            guest.tally()
+    ranking = rank_challenge(challenge, agents)
+    with files_come_next():
+        if as_json:
+            about = {"rules": challenge.rules.as_dict(), "rounds": challenge.rounds}
+            say_json(about | {"ranking": [each.as_dict() for each in ranking]})
+        else:
+            say_wrapped(f"{challenge.rules}; a challenge of {counted(challenge.rounds, 'round')}")
+            say("")
+            rows = [list(each.cells().values()) for each in ranking]
+            say_table(["#", "Player", "Rounds", "Regret", "Chips"], rows, left=(1,))
+            say("")
+            say_wrapped(
+                "Regret is the share of a bet that a player's moves gave up in a round, on these "
+                "deals. Only those who played every round have a place."
+            )
+            for each in ranking:
+                if each.note:
+                    say_wrapped(f"{each.name}: {each.note}")
+    if csv is not None:
+        write_atomically(csv, mark_sheet(ranking), overwrite=force)
 
 
 def _labelled(names: list[str]) -> dict[str, str]:

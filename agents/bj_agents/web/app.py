@@ -17,9 +17,9 @@ from starlette.routing import Route
 
 from bj_agents.trainer.coach import basic_coach, rehearse
 from bj_agents.trainer.game import Game, Setup
-from bj_agents.web.challenge import Challenge, last_challenge, start_challenge
+from bj_agents.web.challenge import Challenges
 from bj_agents.web.guard import HEADERS, Door, is_from_another_site
-from bj_agents.web.owner import House, Owner
+from bj_agents.web.owner import REQUESTS, House, Owner
 from bj_agents.web.reach import Reach
 from bj_agents.web.states import Json
 from bj_env import limits
@@ -34,10 +34,6 @@ _FILES = {
     for path in _STATIC.rglob("*")
     if path.suffix in _MEDIA_TYPES
 }
-_OF_AN_OWNER = (
-    *("game_rules", "table", "table_chart", "recording", "drill"),
-    *("chart", "cell", "look_up", "watch", "agent_chart", "leaderboard"),
-)
 _NO_ENTRY = (
     "This needs the link with its token. Open the one that bj web printed, or that you were sent."
 )
@@ -54,8 +50,9 @@ class Server:
         self._reach = reach
         self._owners_door = Door("owner", reach.port)
         self._guests_door = Door("guest", reach.port)
+        self._own_links_door = Door("own-link", reach.port)
         self._owners: dict[str, Owner] = {}
-        self._challenge: Challenge | None = None
+        self._challenges = Challenges(house.folder / "challenges", house.roster, house.seed)
         self._preparing: Json | None = {"share": 0, "doing": "Starting"}
         self.app = Starlette(
             routes=[
@@ -75,7 +72,7 @@ class Server:
         stages: dict[str, Callable[[], object]] = {
             "Compiling the table. Only the first start takes long": lambda: rehearse(Rules()),
             "Solving the game": lambda: _play_a_hand(house.first_rules()),
-            "Opening the last challenge": self._open_last_challenge,
+            "Opening the last challenge": self._challenges.reopen,
         }
         for place, (doing, stage) in enumerate(stages.items(), 1):
             self._preparing = {"share": place / (len(stages) + 1), "doing": doing}
@@ -86,12 +83,17 @@ class Server:
         gc.freeze()  # or a collection would search all that was loaded, while a move waits
         self._preparing = None
 
-    def _open_last_challenge(self) -> None:
-        self._challenge = last_challenge(self._house.folder / "challenges", self._house.roster)
-
     @property
     def _guests_token(self) -> str | None:
-        return self._challenge.token if self._challenge else None
+        challenge = self._challenges.open
+        return challenge.stored.token if challenge else None
+
+    def _is_a_guest(self, request: Request) -> bool:
+        challenge = self._challenges.open
+        guests = challenge.stored.guests if challenge else ()
+        return bool(self._guests_door.browser_of(request, self._guests_token)) or any(
+            self._own_links_door.browser_of(request, each.token) for each in guests
+        )
 
     async def _owners_page(self, request: Request) -> Response:
         page = FileResponse(_STATIC / "owner.html")
@@ -101,12 +103,16 @@ class Server:
         if self._preparing:
             return PlainTextResponse("The table is opening. One moment.", 503, {"Refresh": "2"})
         page = FileResponse(_STATIC / "guest.html")
-        is_in = self._guests_door.admit(request, page, self._guests_token)
+        challenge = self._challenges.open
+        if guest := challenge and challenge.guest_with(request.query_params.get("token", "")):
+            is_in = self._own_links_door.admit(request, page, guest.token)
+        else:
+            is_in = self._guests_door.admit(request, page, self._guests_token)
         return page if is_in else _refusal("This challenge is closed, or its link is not whole.")
 
     async def _file(self, request: Request) -> Response:
         is_owner = self._owners_door.browser_of(request, self._token)
-        if not (is_owner or self._guests_door.browser_of(request, self._guests_token)):
+        if not (is_owner or self._is_a_guest(request)):
             return _refusal(_NO_ENTRY)
         path = _FILES.get(request.path_params["name"])
         return (
@@ -131,18 +137,24 @@ class Server:
         name = request.path_params["name"]
         if browser is None:
             return _refusal(_NO_ENTRY)
-        if name not in (*_OF_AN_OWNER, "challenge"):
+        if name not in (*REQUESTS, "challenge"):
             return _refusal("No such request.", 404)
         return await self._answer(request, lambda given: self._ask_owner(browser, name, given))
 
     async def _guests_request(self, request: Request) -> Response:
         if self._preparing:
             return JSONResponse({"preparing": self._preparing})
-        challenge = self._challenge
-        browser = self._guests_door.browser_of(request, self._guests_token)
-        if challenge is None or browser is None:
+        challenge = self._challenges.open
+        if challenge is None:
             return _refusal("This challenge is closed.")
-        return await self._answer(request, lambda given: challenge.for_a_guest(browser, given))
+        # A guest's own link comes with each request, so one browser can hold several.
+        token = request.query_params.get("token") or challenge.stored.token
+        if guest := challenge.guest_with(token):
+            return await self._answer(request, lambda given: challenge.for_a_guest(guest, given))
+        browser = self._guests_door.browser_of(request, challenge.stored.token)
+        if browser is None or token != challenge.stored.token:
+            return _refusal("This link no longer works. Ask whoever sent it for a new one.")
+        return await self._answer(request, lambda given: challenge.by_the_open_link(browser, given))
 
     async def _answer(self, request: Request, ask: Callable[[Json], Json]) -> Response:
         """A user's mistake is an answer like any other, which the page shows."""
@@ -175,29 +187,9 @@ class Server:
             self._owners.setdefault(browser, Owner(self._house))
         owner = self._owners[browser]
         if name == "challenge":
-            return self._run_challenge(owner, given)
-        answer: Json = getattr(owner, name)(given)
-        return answer
-
-    def _run_challenge(self, owner: Owner, given: Json) -> Json:
-        house = self._house
-        if given.get("do") == "start" and self._challenge is None:
-            self._challenge = start_challenge(
-                house.folder / "challenges",
-                owner.rules,
-                given.get("rounds"),
-                house.roster,
-                house.seed,
-            )
-        elif given.get("do") == "close" and self._challenge is not None:
-            self._challenge.close()
-            self._challenge = None
-        challenge = self._challenge and self._challenge.for_the_owner()
-        return {
-            "game": str(owner.rules),
-            "reach": self._reach.for_the_page(),
-            "challenge": challenge,
-        }
+            state = self._challenges.for_the_owner(owner.rules, given)
+            return state | {"reach": self._reach.for_the_page()}
+        return owner.answer(name, given)
 
 
 def _play_a_hand(rules: Rules) -> None:

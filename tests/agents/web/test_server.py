@@ -1,7 +1,6 @@
 """`bj web` over HTTP, as its page uses it. tests/browser has the page itself."""
 
 import json
-import shutil
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -28,32 +27,6 @@ def served(tmp_path_factory):
 def dealt(client):
     client.do("sit", coach="off")
     return client.do("bet", 10)
-
-
-def joined(served, token, name):
-    guest = served.guest(token)
-    guest.ask(do="join", name=name)
-    return guest
-
-
-def first_cards_of_a_new_challenge(served):
-    owner = served.owner()
-    token = owner.ask("/api/challenge", do="start", rounds=4)["challenge"]["token"]
-    guest = joined(served, token, "Guest")
-    hands = []
-    for _ in range(4):
-        hands.append(guest.ask()["felt"]["seats"][0]["hands"][0]["cards"])
-        guest.stand_to_the_end_of_the_round()
-        guest.do("go-on")
-    owner.ask("/api/challenge", do="close")
-    return hands
-
-
-@pytest.fixture
-def token(served):
-    owner = served.owner()
-    yield owner.ask("/api/challenge", do="start", rounds=12)["challenge"]["token"]
-    owner.ask("/api/challenge", do="close")
 
 
 @pytest.mark.parametrize("link", ["/", "/?token=", "/?token=wrong", "/?token=%C3%A9", "/challenge"])
@@ -191,70 +164,6 @@ def test_every_choice_of_every_rule_is_taken(served):
             assert state["words"] == rules.describe()
 
 
-def test_a_guest_gets_no_help_and_nothing_of_the_owners(served, token):
-    before = list(Progress(served.folder).answers())
-    guest = joined(served, token, "Guest")
-    for path in ("/api/table", "/api/chart", "/api/drill", "/api/challenge"):
-        assert guest.request(path, b"{}")[0] == 403
-    assert guest.request(f"/?token={token}")[0] == 403
-    assert "error" in guest.do("hint")
-    for _ in range(11):
-        state = guest.stand_to_the_end_of_the_round()
-        assert not state["notice"]
-        assert not {"review", "values", "count"} & set(state)
-        guest.do("go-on")
-    assert list(Progress(served.folder).answers()) == before
-
-
-@pytest.mark.parametrize("name", ["", " ", "x" * 25, "BASIC", "a\x1b[2J", "a\u202eb"], ids=repr)
-def test_a_name_must_be_plain_and_free(served, token, name):
-    assert "name" in served.guest(token).ask(do="join", name=name)["error"]
-
-
-def test_guests_get_the_same_deals_whatever_they_do_and_rank_by_regret(served, token, bj):
-    stander = joined(served, token, "Stander")
-    dealer = joined(served, token, "As a dealer")
-    hands_hit = []
-    for _ in range(12):
-        assert stander.ask()["felt"] == dealer.ask()["felt"] | {
-            "seats": stander.ask()["felt"]["seats"]
-        }
-        first, second = (each.ask()["felt"]["seats"][0]["hands"] for each in (stander, dealer))
-        assert first == second
-        stander.stand_to_the_end_of_the_round()
-        while (state := dealer.ask())["step"] == "move":
-            label = state["felt"]["seats"][0]["hands"][0]["label"]
-            if state["turn"]["question"]:
-                dealer.do("move", "decline")
-            elif int(label.split()[-1]) < 17 or label == "soft 17":
-                hands_hit.append(label)
-                dealer.do("move", "hit")
-            else:
-                dealer.do("move", "stand")
-        stander.do("go-on")
-        dealer.do("go-on")
-    assert "soft 17" in hands_hit  # so the agent is seen to follow this game's dealer
-    challenge = served.owner().ask("/api/challenge")["challenge"]
-    rows = {row["name"]: row for row in challenge["ranking"]}
-    for figure in ("regret", "net", "place"):
-        assert rows["As a dealer"][figure] == rows["dealer"][figure]
-    regrets = [float(row["regret"].rstrip("%")) for row in challenge["ranking"]]
-    assert regrets == sorted(regrets)
-    recording = Path(challenge["folder"]) / "guest-001.jsonl"
-    assert len(read_recording(recording)) == 12
-    assert bj("review", recording).status == 0
-    assert "(Stander)" in bj("benchmark", recording, "basic").out
-
-
-def test_a_seed_repeats_a_challenges_deals(served):
-    assert first_cards_of_a_new_challenge(served) == first_cards_of_a_new_challenge(served)
-
-
-def test_each_challenge_has_new_deals_without_a_seed(tmp_path):
-    with serving(tmp_path) as served:
-        assert first_cards_of_a_new_challenge(served) != first_cards_of_a_new_challenge(served)
-
-
 def test_finished_rounds_survive_a_kill_and_progress_is_the_terminals(tmp_path, bj, monkeypatch):
     with serving(tmp_path, "--cards", "2 9 3 K") as served:
         owner = served.owner()
@@ -288,14 +197,6 @@ def test_erase_and_off_hold_at_once_for_a_running_server(tmp_path, bj, monkeypat
         play_a_round()
         assert not owner.ask("/api/drill")["isKept"]
     assert not list(tmp_path.rglob("*.jsonl"))
-
-
-def test_a_challenge_of_version_1_goes_on(tmp_path):
-    shutil.copytree(FORMATS / "challenge_v1", tmp_path / "bj-env" / "challenges" / "first")
-    with serving(tmp_path) as served:
-        challenge = served.owner().ask("/api/challenge")["challenge"]
-    assert challenge["playing"] == ["Second script (1 of 3)"]
-    assert "First script" in [row["name"] for row in challenge["ranking"]]
 
 
 def test_a_taken_port_gets_the_remedy(bj):

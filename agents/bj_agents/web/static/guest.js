@@ -5,9 +5,13 @@ import { ranking } from "./ranking.js";
 import { activity, ask } from "./server.js";
 import { sitting } from "./sitting.js";
 
-const ADDRESS = "challenge/api";
+const token = new URLSearchParams(location.search).get("token") ?? "";
+const ADDRESS = `challenge/api?${new URLSearchParams({ token })}`;
 const game = activity(ADDRESS, new AbortController().signal, draw);
 const drawSitting = sitting(main, game.send);
+const whoPlays = h("footer.who-plays");
+main.after(whoPlays);
+let shown = null;
 
 function drawWelcome(state) {
   const name = h("input", {
@@ -48,22 +52,42 @@ function drawWelcome(state) {
 }
 
 function drawRanking(state) {
-  const refresh = async () => drawRanking((await ask(ADDRESS)) ?? state);
+  const refresh = async (options) => {
+    const next = await ask(ADDRESS, {}, options);
+    if (next && shown === state) draw(next);
+  };
   fill(
     main,
     h("h1", {}, "Well played"),
     panel(
       "The ranking",
       ranking(state.ranking, state.name),
-      button("Refresh", refresh, { id: "refresh" }),
+      button("Refresh", () => refresh(), { id: "refresh" }),
     ),
   );
+  if (!state.ranking) setTimeout(() => shown === state && refresh({ isQuiet: true }), 2000);
+}
+
+function drawHeld(state) {
+  const again = button("Try again", () => game.send("try-again"), { kind: "main" });
+  fill(main, h("h1", {}, "Your game is on hold"), panel("", h("p", {}, state.reason), again));
+}
+
+/** On a shared computer, the open link takes one guest after another. */
+function drawWhoPlays({ name, step, isOpenLink }) {
+  const question = `${name} has not finished, and will need their own link to go on. Hand over?`;
+  const handOver = () =>
+    (step === "over" || confirm(question)) && game.send("next-guest", { name });
+  whoPlays.replaceChildren(h("bdi", {}, name), isOpenLink ? button("Next guest", handOver) : "");
 }
 
 function draw(state, before) {
-  if (state.step === "join") drawWelcome(state);
-  else if (state.step === "over") drawRanking(state);
-  else drawSitting(state, before);
+  shown = state;
+  drawWhoPlays(state);
+  if (state.step === "join") return drawWelcome(state);
+  if (state.step === "over") return drawRanking(state);
+  if (state.step === "held") return drawHeld(state);
+  return drawSitting(state, before);
 }
 
 game.load();
