@@ -97,28 +97,29 @@ def chart(
     from rich.console import Console
 
     from bj_agents.plans import plan_of_system
-    from bj_env.evaluation.exact import evaluate_hands
+    from bj_agents.trainer.graded_chart import graded_chart
     from bj_env.players.resolving import as_agent
     from bj_env.render.chart import chart_picture, chart_text
 
     if not is_at_a_count:
-        shown, player, title = _chosen_chart(
+        written, player, title = _chosen_chart(
             files, named, masked=masked, probabilities=probabilities
         )
     else:
         plan = plan or plan_of_system(load_system(system or "hi-lo"), named or Rules())
         count = plan.middle_count if true_count is None else parse_count(true_count)
-        shown, title = _chart_at(plan, count)
-        player = as_agent(shown, plan.rules)
+        written, title = _chart_at(plan, count)
+        player = as_agent(written, plan.rules)
     rules = player.rules
-    value = evaluate_hands(player)
-    deviations = value.differences if is_at_a_count else []
+    value = graded_chart(player)
+    shown = written or value.chart
+    deviations = value.marked if is_at_a_count else []
     as_text = shown.as_csv(
         starred={(each.hand, each.up) for each in deviations if (each.cards or 2) == 2}
     )
     if out is not None:
         is_csv = Path(out).suffix.lower() == ".csv"
-        picture = partial(chart_picture, shown, printable(title), rules, value.differences)
+        picture = partial(chart_picture, shown, printable(title), rules, value.marked)
         content = as_text if is_csv else picture(with_costs=not is_at_a_count)
         write_atomically(out, content, overwrite=force)
         remark(f"saved {out}")
@@ -139,11 +140,11 @@ def chart(
     else:
         say_wrapped(title)
         say("")
-        Console().print(chart_text(shown, value.differences))
+        Console().print(chart_text(shown, value.marked))
         if is_at_a_count:
             say("* differs from basic strategy")
             return
-        say("", f"Exact EV {value.ev:+.4%} of a bet; regret {value.regret:z.4%}.")
+        say("", value.summary)
         if files:
             say_differences(name, value.differences)
 
@@ -173,10 +174,10 @@ def _chart_at(plan: "Plan", count: int) -> tuple[Chart, str]:
 
 def _chosen_chart(
     files: list[str], named: Rules | None, **told: bool | None
-) -> tuple[Chart, "ResolvedPlayer", str]:
-    """With the player that it shows, whom a chart may not hold whole, and its title."""
+) -> tuple[Chart | None, "ResolvedPlayer", str]:
+    """The chart, if it is written as one; its player; and its title."""
     from bj_agents.loading import chart_files, kind_of
-    from bj_env.evaluation.exact import evaluate_hands
+    from bj_agents.trainer.graded_chart import has_exact_chart
     from bj_env.players.resolving import as_agent
     from bj_env.solver import solve
 
@@ -190,12 +191,12 @@ def _chosen_chart(
         read = read_chart(paths, rules)
         return read, as_agent(read, rules), f"{file} ({rules})"
     (agent,), rules = load_players([file], named, **told)
-    if agent.counts_cards or (agent.strategy is None and agent.choose_bet is not None):
+    if not has_exact_chart(agent):
         raise InputError(
             f"{quoted(file)} plays or bets by more than the hand, so it has no one chart. "
             "To see how well it does: bj benchmark"
         )
-    return evaluate_hands(agent).chart, agent, f"{file} ({rules})"
+    return None, agent, f"{file} ({rules})"
 
 
 def indices(

@@ -12,9 +12,13 @@ from bj_env.rules import Rules
 from bj_env.rules.actions import Action
 from bj_env.rules.cards import ACE, VALUES, hand_total, value_name
 from bj_env.rules.decisions import ROW_IS_SOFT, ROW_NAMES, ROW_PAIR, ROW_TOTAL, cell_name
+from bj_env.strategy.chart import PRINTED_ROWS
 from bj_env.table import View
 
 KINDS = ("hard", "soft", "pairs", "insurance", "all")
+
+_LEFT_OUT = {"hard_4", "hard_21", "soft_12", "soft_21"}  # two cards make them only as pairs, or 21
+CHARTED_HANDS = [ROW_NAMES[row] for row in PRINTED_ROWS if ROW_NAMES[row] not in _LEFT_OUT]
 
 _ROWS = {
     "hard": [f"hard_{total}" for total in range(8, 18)],

@@ -1,33 +1,34 @@
-"""The agents that the page may name, their charts, and their leaderboard."""
+"""The agents that the page may name, and their leaderboard."""
 
-import random
 import threading
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple, TypedDict
 
 from bj_agents.benchmark import Leaderboard, Standing, benchmark
 from bj_agents.loading import NAMES, load_agent
-from bj_agents.trainer.cells import Cell, view_in
-from bj_agents.web.answer_key import CHARTED_HANDS, chart_state
-from bj_agents.web.states import Json
 from bj_env.errors import InputError, OtherRulesWarning
-from bj_env.evaluation.exact import evaluate_hands
-from bj_env.game.views import decision_in
 from bj_env.players.player import ResolvedPlayer
 from bj_env.rules import Rules
-from bj_env.rules.cards import VALUES
-from bj_env.rules.decisions import Moves, entry_for
 from bj_env.simulation.python_players import copy_of
 from bj_env.simulation.workers import open_pool
-from bj_env.solver import Difference, solve
-from bj_env.solver.solution import basic_moves
 from bj_env.text.output import printable
 
 _RANKED = ("basic", "tabular", "ppo", "dqn", "dealer", "random", "hi-lo", "counter")
-_MISTAKES_LISTED = 8
 _SEED = 1
+_HEARING_WARNINGS = threading.Lock()  # Python has one set of filters for all threads
+
+
+class Ranked(TypedDict):
+    share: float  # of the agents that have played
+    tables: list[list[list[str]]]
+    notes: list[str]
+
+
+class _Loaded(NamedTuple):
+    player: ResolvedPlayer
+    learnt_other_rules: bool
 
 
 class Roster:
@@ -42,45 +43,27 @@ class Roster:
         self._ranking = lru_cache(maxsize=16)(self._start_ranking)
         self._one_ranking_at_a_time = threading.Lock()
 
-    def player(self, name: object, rules: Rules) -> ResolvedPlayer:
-        """With a memory of its own."""
+    def known(self, name: object) -> str:
         if name not in self.names:
             raise InputError(
                 "That is none of the agents here. Name your own when you start bj web."
             )
-        return copy_of(self._loaded(name, rules))
+        return str(name)
 
-    def chart_of(self, name: object, rules: Rules) -> Json:
-        player = self.player(name, rules)
-        is_fixed = player.strategy.is_fixed_table if player.strategy else player.policy is not None
-        if is_fixed and not player.counts_cards:
-            graded = evaluate_hands(player)
-            about = f"Exact EV {graded.ev:+.3%} of a bet, and regret {graded.regret:z.4%}."
-            chart = graded.chart
-            mistakes: Sequence[Difference] = graded.mistakes
-        else:
-            moves = _first_moves(player)
-            about = (
-                "Its first move in one hand of each cell, from a fresh shoe. It may play "
-                "others otherwise."
-            )
-            chart = solve(rules).chart_of(moves)
-            mistakes = [each for each in solve(rules).differences(moves) if each.cost > 0]
-        return {
-            "about": about,
-            "chart": chart_state(chart, rules, mistakes),
-            "mistakes": [
-                [f"{each.cell}: {each.move.word}, not {each.basic_move.word}", f"{each.cost:.4%}"]
-                for each in mistakes[:_MISTAKES_LISTED]
-            ],
-        }
+    def player(self, name: object, rules: Rules) -> ResolvedPlayer:
+        """With a memory of its own."""
+        return copy_of(self._loaded(self.known(name), rules).player)
 
-    def leaderboard(self, rules: Rules) -> Json:
+    def caveat(self, name: str, rules: Rules) -> str:
+        """Empty unless it was trained for another game."""
+        return _never_learnt([name]) if self._loaded(name, rules).learnt_other_rules else ""
+
+    def leaderboard(self, rules: Rules) -> Ranked:
         """As far as it has come. The first call starts it."""
         return self._ranking(rules).state()
 
-    def _load(self, name: str, rules: Rules) -> ResolvedPlayer:
-        return load_agent(self._specs[name], rules, seed=_SEED, **self._loading)
+    def _load(self, name: str, rules: Rules) -> _Loaded:
+        return _load(self._specs[name], rules, self._loading)
 
     def _start_ranking(self, rules: Rules) -> "_Ranking":
         specs = {name: self._specs[name] for name in (*self.own, *_RANKED)}
@@ -91,16 +74,21 @@ class Roster:
         return ranking
 
 
-def _first_moves(player: ResolvedPlayer) -> Moves:
-    """Basic strategy's, but for those of two cards that it was asked about."""
-    rules = player.rules
-    moves = basic_moves(rules).copy()
-    rng = random.Random(_SEED)
-    for hand in CHARTED_HANDS:
-        for up in VALUES:
-            view = view_in(Cell(hand, up, 2), rules, rng)
-            moves[entry_for(decision_in(view), len(moves))] = player.choose_move(view)[0]
-    return moves
+def _load(spec: str, rules: Rules, loading: Mapping[str, Any]) -> _Loaded:
+    """The warning that a command would print of other rules is kept for the page."""
+    with (
+        _HEARING_WARNINGS,
+        warnings.catch_warnings(record=True, action="always", category=OtherRulesWarning) as heard,
+    ):
+        player = load_agent(spec, rules, seed=_SEED, **loading)
+    others = [each for each in heard if each.category is not OtherRulesWarning]
+    for each in others:
+        warnings.warn(each.message, stacklevel=1)
+    return _Loaded(player, learnt_other_rules=len(others) < len(heard))
+
+
+def _never_learnt(names: list[str]) -> str:
+    return f"{', '.join(names)}: trained for another game, and never on these rules."
 
 
 class _Ranking:
@@ -112,28 +100,36 @@ class _Ranking:
         self._loading = loading
         self._standings: list[Standing] = []
         self._notes: list[str] = []
+        self._of_other_rules: list[str] = []
+        self._done = 0
 
     def run(self, turn: threading.Lock) -> None:
         with turn, open_pool(2, None, needs_gil=True) as pool:
             for name, spec in self._specs.items():
                 try:
                     job = pool.executor.submit(_standing, name, spec, self._rules, self._loading)
-                    self._standings.append(job.result())
+                    self._add(*job.result())
                 except Exception as error:  # a user's agent, or its process, may fail in any way
                     self._notes.append(f"{name} is left out: {error}")
+                self._done += 1
 
-    def state(self) -> Json:
-        standings = tuple(self._standings)
-        board = Leaderboard(rules=self._rules, seed=_SEED, standings=standings)
-        done = len(standings) + len(self._notes)
-        return {
-            "share": done / len(self._specs),
-            "tables": board.tables(),
-            "notes": list(self._notes),
-        }
+    def _add(self, standing: Standing, learnt_other_rules: bool) -> None:
+        self._standings.append(standing)
+        if learnt_other_rules:
+            self._of_other_rules.append(standing.name)
+        if standing.note:
+            self._notes.append(f"{standing.name} {standing.note}")
+
+    def state(self) -> Ranked:
+        share = self._done / len(self._specs)  # first, so that all that it counts is shown
+        board = Leaderboard(rules=self._rules, seed=_SEED, standings=tuple(self._standings))
+        caveats = [_never_learnt(self._of_other_rules)] if self._of_other_rules else []
+        return {"share": share, "tables": board.tables(), "notes": [*self._notes, *caveats]}
 
 
-def _standing(name: str, spec: str, rules: Rules, loading: Mapping[str, Any]) -> Standing:
-    with warnings.catch_warnings(action="ignore", category=OtherRulesWarning):
-        player = load_agent(spec, rules, seed=_SEED, **loading)
-    return benchmark({name: player}, rules, seed=_SEED, workers=1).standings[0]
+def _standing(
+    name: str, spec: str, rules: Rules, loading: Mapping[str, Any]
+) -> tuple[Standing, bool]:
+    player, learnt_other_rules = _load(spec, rules, loading)
+    board = benchmark({name: player}, rules, seed=_SEED, workers=1)
+    return board.standings[0], learnt_other_rules

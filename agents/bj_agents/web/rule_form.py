@@ -1,10 +1,40 @@
 """The rules as questions in plain words, and a game's exact house edge."""
 
-from typing import Any
+from typing import Any, TypedDict
 
-from bj_agents.web.states import Json
 from bj_env import solve
+from bj_env.errors import InputError, RulesError
 from bj_env.rules import PRESETS, Rules
+
+
+class Choice(TypedDict):
+    value: Any
+    label: str
+    isChosen: bool
+
+
+class Field(TypedDict):
+    rule: str
+    label: str
+    choices: list[Choice]
+
+
+class Group(TypedDict):
+    title: str
+    fields: list[Field]
+
+
+class Preset(TypedDict):
+    name: str
+    isChosen: bool
+
+
+class RuleForm(TypedDict):
+    name: str
+    words: str
+    presets: list[Preset]
+    groups: list[Group]
+    houseEdge: float
 
 
 def _either(if_false: str, if_true: str) -> dict[Any, str]:
@@ -70,11 +100,33 @@ _GROUPS: dict[str, dict[str, tuple[str, dict[Any, str]]]] = {
         ),
     },
 }
+_FIELDS = {rule: asked for fields in _GROUPS.values() for rule, asked in fields.items()}
 
 
-def rules_state(rules: Rules) -> Json:
+def with_one_rule(rules: Rules, rule: str, value: Any) -> Rules:
+    """A choice that does not fit the other rules is refused in the form's own words."""
+    if rule not in _FIELDS or value not in list(_FIELDS[rule][1]) or _fits(rules, {rule: value}):
+        return rules.replace(**{rule: value})
+    label, choices = _FIELDS[rule]
+    refusal = f"“{label}: {choices[value]}” does not fit the other rules."
+    for other, (other_label, other_choices) in _FIELDS.items():
+        for other_value, words in other_choices.items():
+            if other != rule and _fits(rules, {rule: value, other: other_value}):
+                raise InputError(f"{refusal} First set “{other_label}” to “{words}”.")
+    raise InputError(f"{refusal} Start from another preset.")
+
+
+def _fits(rules: Rules, changes: dict[str, Any]) -> bool:
+    try:
+        rules.replace(**changes)
+    except RulesError:
+        return False
+    return True
+
+
+def rule_form(rules: Rules) -> RuleForm:
     own = rules.as_dict()
-    groups = [
+    groups: list[Group] = [
         {
             "title": title,
             "fields": [_field(rule, *asked, own[rule]) for rule, asked in fields.items()],
@@ -82,7 +134,7 @@ def rules_state(rules: Rules) -> Json:
         for title, fields in _GROUPS.items()
     ]
     return {
-        "name": str(rules),
+        "name": rules.plain_name(),
         "words": rules.describe(),
         "presets": [{"name": name, "isChosen": Rules.preset(name) == rules} for name in PRESETS],
         "groups": groups,
@@ -90,9 +142,9 @@ def rules_state(rules: Rules) -> Json:
     }
 
 
-def _field(rule: str, label: str, choices: dict[Any, str], value: Any) -> Json:
+def _field(rule: str, label: str, choices: dict[Any, str], value: Any) -> Field:
     """A value that came from a file, and is none of the usual ones, is offered too."""
-    listed = [
+    listed: list[Choice] = [
         {"value": each, "label": words, "isChosen": each == value}
         for each, words in choices.items()
     ]

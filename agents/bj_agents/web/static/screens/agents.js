@@ -4,13 +4,37 @@ import { deal, inWords, message, valueBars } from "../felt.js";
 import { named } from "../preferences.js";
 import { activity, ask, pause } from "../server.js";
 
+const LISTED = 8;
+
+function mistakeTables(mistakes) {
+  const rest = mistakes.slice(LISTED);
+  return [
+    table(
+      "Its costliest mistakes",
+      ["Costliest mistakes", "Cost a round"],
+      mistakes.slice(0, LISTED),
+    ),
+    rest.length > 0 &&
+      h(
+        "details",
+        {},
+        h("summary", {}, `${rest.length} more`),
+        table("Its other mistakes", ["Other mistakes", "Cost a round"], rest),
+      ),
+  ];
+}
+
 export function agentsScreen(visit) {
   const watch = activity("api/watch", visit, draw);
   const [cards, controls, itsChart, board] = [h("div"), h("div.controls"), h("div"), h("div")];
+  const caveat = h("p.quiet");
+  let game = null;
   let charted = null;
 
   function drawFrame(state) {
-    const chooser = select("agent", named(state.agents), state.watching.name, (name) =>
+    game = state.game;
+    charted = null;
+    const chooser = select("agent", named(state.agents), state.chosen, (name) =>
       watch.send("start", { name }),
     );
     fill(
@@ -20,21 +44,28 @@ export function agentsScreen(visit) {
       h(
         "div.columns",
         {},
-        h("div", {}, h("div.fields", {}, field("Watch", chooser)), cards),
+        h("div", {}, h("div.fields", {}, field("Watch", chooser)), caveat, cards),
         panel("Its move", controls),
       ),
       panel("Its chart", itsChart),
       panel("The leaderboard", board),
     );
-    followTheRanking();
+    followTheRanking(game);
   }
 
   async function draw(state, before) {
     const own = state.watching;
-    if (!own) return watch.send("start", { name: state.first });
-    if (!cards.isConnected) drawFrame(state);
-    main.querySelector("#agent").value = own.name; // a choice made during a wait is not taken
-    if (own.name !== charted) drawChart(own.name);
+    if (!own && !state.fault) return watch.send("start", { name: state.chosen });
+    if (state.game !== game) drawFrame(state);
+    main.querySelector("#agent").value = state.chosen;
+    if (state.chosen !== charted) drawChart(state.chosen);
+    caveat.textContent = state.caveat;
+    caveat.hidden = !state.caveat;
+    if (!own) {
+      fill(cards);
+      fill(controls, message(state.fault, "warning"));
+      return speak(state.fault);
+    }
     const last = before?.watching;
     await deal(cards, own.felt, last?.felt, last?.name === own.name && last.values.length > 0);
     const next = own.isOver
@@ -62,10 +93,12 @@ export function agentsScreen(visit) {
   }
 
   async function drawChart(name) {
+    const itsGame = game;
     charted = name;
+    itsChart.replaceChildren();
     const state = await ask("api/agent_chart", { name });
-    if (!state || charted !== name) return;
-    const hasMistakes = state.mistakes?.length > 0;
+    if (!state || charted !== name || game !== itsGame) return;
+    const hasMistakes = state.mistakes.length > 0;
     itsChart.replaceChildren(
       h(
         "div",
@@ -75,19 +108,18 @@ export function agentsScreen(visit) {
           {},
           state.about,
           hasMistakes &&
-            " Its mistakes are marked: the deeper the red and the more dots, the more one costs.",
+            " Its mistakes are marked: the deeper the red and the more dots, the more one costs. Those that come after a split or later in the hand are only listed.",
         ),
         state.chart && chart(state.chart, { marks: "cost" }),
-        hasMistakes &&
-          table("Its costliest mistakes", ["Costliest mistakes", "Cost a round"], state.mistakes),
+        hasMistakes && h("div.listed-mistakes", {}, mistakeTables(state.mistakes)),
       ),
     );
   }
 
-  async function followTheRanking() {
+  async function followTheRanking(itsGame) {
     for (let share = 0; share < 1 && !visit.aborted; await pause(1000)) {
       const state = await ask("api/leaderboard", {}, { isQuiet: true });
-      if (!state) return;
+      if (!state || game !== itsGame) return;
       share = state.share;
       board.replaceChildren(
         h(

@@ -1,4 +1,5 @@
 import { field, fill, h, main, panel, select, speak } from "../dom.js";
+import { message } from "../felt.js";
 import { ask } from "../server.js";
 
 const percent = (share) => `${Math.abs(100 * share).toFixed(3)}%`;
@@ -47,6 +48,7 @@ export function gameScreen(visit) {
     fill(
       main,
       h("h1", {}, "The game"),
+      state.damage && message(state.damage, "warning"),
       h(
         "div.edge",
         {},

@@ -12,6 +12,8 @@ function explanation(state) {
   ];
 }
 
+const insurance = (state) => (state.insurance ? [h("p", {}, state.insurance)] : []);
+
 function lookUp() {
   const input = (id, placeholder, required) =>
     h("input", { id, placeholder, required, autocomplete: "off", autocapitalize: "characters" });
@@ -24,7 +26,7 @@ function lookUp() {
   const submit = async (event) => {
     event.preventDefault();
     const state = await ask("api/look_up", { hand: hand.value, up: up.value, seen: seen.value });
-    found.replaceChildren(...(state ? explanation(state) : []));
+    found.replaceChildren(...(state ? [...insurance(state), ...explanation(state)] : []));
   };
   const fields = h(
     "div.fields",
@@ -74,7 +76,7 @@ export function keyScreen(visit) {
       setCount(MIDDLE);
       return;
     }
-    count = state.count ?? null;
+    count = state.count;
     const hasCount = count !== null;
     const kinds = [
       [false, "Basic strategy"],

@@ -1,0 +1,1 @@
+"""The owner's screens, a module for each. `owner.SCREENS` lists them."""
