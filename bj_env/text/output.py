@@ -7,11 +7,14 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 
 _LONGEST_QUOTE = 60
+_JOINERS = "\u200c\u200d"  # they are part of the spelling of Persian and Indic names
 
 
 def printable(text: str) -> str:
     """`text` with escape codes, line ends and other control characters spelt out."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+    return "".join(
+        char if char.isprintable() or char in _JOINERS else ascii(char)[1:-1] for char in text
+    )
 
 
 def quoted(value: object) -> str:

@@ -110,8 +110,8 @@ def benchmark(
     from bj_agents.benchmark.challenge_files import INDEX
     from bj_agents.benchmark.replay import rank_recordings
     from bj_agents.loading import kind_of
+    from bj_agents.trainer.graded_chart import graded_chart
     from bj_agents.trainer.recording import read_recording
-    from bj_env.evaluation.exact import evaluate_hands
     from bj_env.render import plots
 
     check_distinct(csv, plot, inputs=filter(None, (*names, rules_name)))
@@ -174,7 +174,7 @@ def benchmark(
             say_leaderboard(board)
             for label in (label for label in specs if kinds[label] == "chart"):
                 say("")
-                say_differences(label, evaluate_hands(agents[label]).differences)
+                say_differences(label, graded_chart(agents[label]).differences)
     if csv is not None:
         write_atomically(csv, board.as_csv(), overwrite=force)
     if plot is not None:

@@ -91,7 +91,7 @@ def content_of(plan: Plan, *, with_forecast: bool) -> Sheet:
     tags, about_colours = _tags(plan)
     indices = sorted(plan.system.indices, key=_place_on_a_sheet)
     return Sheet(
-        title=f"{plan.system.name} on {plan.rules}",
+        title=f"{plan.system.name} on {plan.rules.plain_name()}",
         system_name=plan.system.name,
         headline=", ".join(plan.rules.headline),
         table=plan.rules.describe(),

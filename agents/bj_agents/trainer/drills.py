@@ -120,7 +120,11 @@ class CellDrill(HandDrill):
         is_by_another = advice.count and advice.adviser != self._coach.name
         system = f"By {advice.adviser}.  " if is_by_another else ""
         rules = advice.view.rules
-        return system + super().status + ("" if rules == self._rules else f"  As missed at {rules}")
+        return (
+            system
+            + super().status
+            + ("" if rules == self._rules else f"  As missed at {rules.plain_name()}")
+        )
 
     def _drilled_indices(self) -> list[Index]:
         plan = self._coach.plan
