@@ -8,7 +8,7 @@ from serving import serving
 
 AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
 SIZES = {"phone": {"width": 360, "height": 640}, "laptop": {"width": 1280, "height": 800}}
-BETWEEN_PRESSES = 360  # milliseconds: presses that are closer together are taken for a double tap
+BETWEEN_PRESSES = 510  # milliseconds: a control that is newer takes no second tap
 
 
 def pytest_addoption(parser):

@@ -91,12 +91,12 @@ def test_a_second_tab_makes_no_move_twice_and_another_browser_has_its_own_game(w
     browse(served.link).sees("Take a seat")
 
 
-def test_the_page_is_busy_until_its_answer_is_drawn_and_takes_no_move_meanwhile(web, browse):
+def test_the_page_is_busy_until_its_answer_is_drawn_and_then_takes_the_next_key(web, browse):
     tab = dealt(browse, web("--cards", LOW_CARDS).link)
     with tab.slow_request("/api/table"):
         tab.page.keyboard.type("hh")
         assert tab.page.locator("main").get_attribute("aria-busy") == "true"
-    assert held(tab) == 3
+    assert held(tab) == 4
 
 
 def test_the_rules_that_were_chosen_last_stand_though_the_first_were_slow(web, browse):

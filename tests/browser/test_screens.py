@@ -99,6 +99,8 @@ def test_the_drills(web, browse, size):
     tab = browse(web("--seed", 1, "--rules", "vegas").link + "#drills", size)
 
     def start(title):
+        tab.settle()
+        tab.page.wait_for_timeout(510)  # or it may be a second tap
         tab.page.locator(".tile").filter(has=tab.page.get_by_text(title, exact=True)).click()
 
     tab.sees("Playing the hand")

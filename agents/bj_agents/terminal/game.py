@@ -127,7 +127,9 @@ def _reckoning(game: Game, room: int | None) -> list[str]:
         lines = [*opening, *closing]
     if not game.mistakes:
         return lines
-    may_drill = game.is_kept and any(isinstance(each, Mistake) for each in game.mistakes)
+    may_drill = game.is_kept and any(
+        isinstance(each, Mistake) and each.round <= game.rounds for each in game.mistakes
+    )
     advice = ["", "To drill just these: bj review --drill"] if may_drill else []
     whole = [*lines, "", *mistake_lines(game.mistakes), *advice]
     if room is None or _height(whole) <= room:

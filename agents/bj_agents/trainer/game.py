@@ -26,6 +26,7 @@ from bj_env.game.table import checked_bet, shuffle_before_next_round
 from bj_env.game.views import format_chips
 from bj_env.rules import Rules
 from bj_env.rules.actions import Action, Phase
+from bj_env.rules.cards import full_shoe
 from bj_env.simulation.logs import GameLog
 from bj_env.table import Agent, CardDealt, Event, Shuffled, Table, View
 from bj_env.text.files import is_same_file
@@ -87,6 +88,24 @@ def seated_by_plan(setup: Setup, plan: Plan) -> Setup:
 
 def seed_of_round(seed: int, number: int) -> int:
     return int(np.random.SeedSequence([seed, number]).generate_state(1, np.uint64)[0])
+
+
+def as_the_round_ended(view: View, before: View, events: Sequence[Event]) -> View:
+    """The `view`, with the count of the shoe that its round was dealt from.
+
+    After the cut card, a table's own view already counts the next shoe. `before` is the view
+    from which the round's bets were made.
+    """
+    if view.legal_actions or not (view.shuffle_due and view.rules.has_cut_card):
+        return view
+    unseen, seen_red = list(before.unseen), list(before.seen_red or [0] * 10)
+    if Shuffled(discards_only=True) in events:
+        unseen, seen_red = list(full_shoe(view.rules.decks)), [0] * 10
+    for hand in (view.dealer, *(hand for seat in view.seats for hand in seat.hands)):
+        for card in hand.cards:
+            unseen[card.value - 1] -= 1
+            seen_red[card.value - 1] += card.is_red
+    return dataclasses.replace(view, unseen=tuple(unseen), seen_red=tuple(seen_red))
 
 
 class Game:
@@ -161,6 +180,12 @@ class Game:
             and not (self._bets or is_at_a_new_shoe(self.view))
         )
 
+    @property
+    def has_ended_a_shoe(self) -> bool:
+        """Whether the cut card came out in the round that lies settled on the table."""
+        setup = self.setup
+        return self.view.shuffle_due and setup.rules.has_cut_card and not setup.seeds_each_round
+
     def bet(self, amount: object) -> None:
         self._expect(Step.BET)
         view = self.view
@@ -205,6 +230,7 @@ class Game:
         decision = self.turn.choose(move)
         self.notice = self.turn.comment
         if decision is not None:
+            self.turn = None
             self._decisions.append(decision)
             self.events += self.table.act(move)
             self._play_on()
@@ -215,11 +241,7 @@ class Game:
         is_quizzed = self.setup.counting in ("quiz", "true-quiz")
         if reason := self._reason_to_stop():
             self._end(reason)
-        elif (
-            self.view.shuffle_due
-            and self.setup.rules.has_cut_card
-            and not self.setup.seeds_each_round
-        ):
+        elif self.has_ended_a_shoe:
             self.step = Step.ANOTHER_SHOE
             self.notice = self._shoe_summary()
         elif is_quizzed and not self.view.shuffle_due and self.rounds % _ROUNDS_PER_QUIZ == 0:
@@ -270,9 +292,19 @@ class Game:
     def _end(self, reason: str) -> None:
         self.step = Step.OVER
         self.reason = reason
+        if self.table.legal_actions:
+            self._list_unfinished_mistakes()
         self.turn = None
         if self.setup.log is not None:
             self.setup.log.end_shoe()
+
+    def _list_unfinished_mistakes(self) -> None:
+        """A round that is called off has no score and no record, but its wrong moves were made."""
+        held_back = self.turn.warned_of if self.turn else None
+        for decision in (*self._decisions, held_back):
+            if decision is not None and decision.is_mistake:
+                name = self.names[self._players[decision.advice.view.seat]]
+                self.mistakes.append(Mistake(self.rounds + 1, name, decision))
 
     def _open_betting(self) -> None:
         setup = self.setup
@@ -347,8 +379,7 @@ class Game:
             self.events += self.table.act(
                 self._ask_company(ask_move, self._players[view.seat], view)
             )
-        self.view = self.table.view()
-        self.turn = None
+        self.view = as_the_round_ended(self.table.view(), self._before, self.events)
         self.step = Step.GO_ON
         self._keep_the_round()
         self._score_the_round()

@@ -81,8 +81,17 @@ class Turn:
             )
         elif move not in advice.right and self._mode == "comment":
             self.comment = advice.objection(move)
+        return self._decision(self._first, move)
+
+    @property
+    def warned_of(self) -> Decision | None:
+        """The first try, if the coach has held it back. It counts though no move follows."""
+        return None if self._first is None else self._decision(self._first, self._first)
+
+    def _decision(self, first: Action, move: Action) -> Decision:
+        advice = self.advice
         advised = Advised(
             advice.move, advice.values, advice.count, advice.is_counting, advice.right
         )
         shoe = Shoe(advice.view.unseen, advice.view.seen_red)
-        return Decision(advice, Choice(self._first, move, self._hinted, advised, shoe))
+        return Decision(advice, Choice(first, move, self._hinted, advised, shoe))

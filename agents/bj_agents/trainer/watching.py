@@ -1,5 +1,6 @@
 """An agent plays alone, a move at a time, beside the answer key."""
 
+from bj_agents.trainer.game import as_the_round_ended
 from bj_agents.trainer.reasons import values_in_words
 from bj_env.errors import BlackjackError
 from bj_env.game.agent import ask_bet, ask_move
@@ -34,7 +35,7 @@ class Watching:
         self.events: tuple[Event, ...] = ()
         self._chips = _STACK * player.rules.min_bet
         self._table = Table(player.rules, seed=seed, chips=self._chips, cards=cards)
-        self.view = self._table.view()
+        self.view = self._before = self._table.view()
         self._most_rounds = rounds
         self._rounds = 0
         self._given_up = 0.0
@@ -59,8 +60,9 @@ class Watching:
             self.is_over = True
             return
         else:
-            self.events = table.bet(ask_bet(self.player, table.view()) or smallest)
-        self.view = table.view()
+            self._before = table.view()
+            self.events = table.bet(ask_bet(self.player, self._before) or smallest)
+        self.view = as_the_round_ended(table.view(), self._before, self.events)
         self.values = view_values(self.view, counting=self.player.counts_cards)
         self.move = ask_move(self.player, self.view) if self.values else None
         self.verdict = ""

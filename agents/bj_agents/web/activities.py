@@ -13,16 +13,24 @@ from bj_env.errors import InputError
 from bj_env.rules.actions import as_action
 from bj_env.text.parsing import currency_in, parse_number
 
+_RUN = secrets.token_hex(4)  # begins each `at`, so that one from before a restart is known
+
+
+def _new_at() -> str:
+    return _RUN + secrets.token_hex(8)
+
 
 class Turnstile:
     """Lets each answer through once. A state is sent with its `at`, and an answer must quote that.
 
-    So a double tap, a second tab or a request that is sent again makes no move twice.
+    So a double tap, a second tab or a request that is sent again makes no move twice. A request
+    that is sent again has the same `press`, and gets the state that it had led to.
     """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._at = secrets.token_hex(8)
+        self._at = _new_at()
+        self._last_press: object = None
 
     def show(self, state: Callable[[], Json]) -> Json:
         with self._lock:
@@ -32,10 +40,14 @@ class Turnstile:
         self, given: Json, take: Callable[[Json], object], state: Callable[[], Json]
     ) -> Json:
         with self._lock:
-            if given.get("at") != self._at:
-                return state() | {"at": self._at, "wasStale": True}
-            take(given)
-            self._at = secrets.token_hex(8)
+            at, press = given.get("at"), given.get("press")
+            if at == self._at:
+                take(given)
+                self._at = _new_at()
+                self._last_press = press
+            elif press is None or press != self._last_press:
+                was_restarted = isinstance(at, str) and not at.startswith(_RUN)
+                return state() | {"at": self._at, "wasStale": True, "wasRestarted": was_restarted}
             return state() | {"at": self._at}
 
 

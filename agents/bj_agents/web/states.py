@@ -167,6 +167,8 @@ def game_state(game: Game) -> Json:
         state["turn"] = turn_state(game.turn)
     if game.step == Step.BET:
         state |= {"felt": empty_felt(view, game.names, game.own_seats), "bet": _bet(game)}
+    if game.step == Step.GO_ON and game.has_ended_a_shoe:
+        state["notice"] = f"{game.notice} The cut card is out: this shoe is over.".strip()
     if game.step == Step.QUIZ:
         state["quiz"] = f"What is the {game.quiz_kind} count?"
     return state
@@ -229,7 +231,10 @@ def review_state(game: Game) -> Json:
             for name, chips, about in parts
         ],
         "figures": figures,
-        "mistakes": list(map(mistake_state, game.mistakes)),
+        "mistakes": [
+            mistake_state(each) | {"wasCalledOff": each.round > game.rounds}
+            for each in game.mistakes
+        ],
         "hasRecording": bool(game.recorded),
     }
 

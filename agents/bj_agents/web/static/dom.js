@@ -124,39 +124,3 @@ export function speak(...sentences) {
 export function capitalised(text) {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
-
-document.addEventListener("keydown", (event) => {
-  const leavesANumber = event.key === "q" && event.target.matches("input[inputmode]");
-  const isTyping = event.target.matches("input, select") && !leavesANumber;
-  const isModified = event.altKey || event.ctrlKey || event.metaKey;
-  if (isTyping || isModified || document.querySelector("dialog")) return;
-  const key = event.key.toLowerCase();
-  const goesOn = key === "enter" || key === " ";
-  if (goesOn && event.repeat) event.preventDefault();
-  if (event.repeat || (goesOn && event.target.matches("button, a, summary"))) return;
-  const buttons = [...main.querySelectorAll("button[data-keys]")];
-  const pressed = buttons.find((each) =>
-    goesOn ? each.matches(".main") : each.dataset.keys.split(" ").includes(key),
-  );
-  if (pressed) {
-    event.preventDefault();
-    pressed.click();
-  }
-});
-
-// The second tap of a double tap would land on whatever the first had brought up.
-const DOUBLE_TAP = 350;
-let lastTap = -Infinity;
-main.addEventListener(
-  "click",
-  (event) => {
-    if (event.detail === 0 || !event.target.closest(".controls button:not(.chip)")) return;
-    if (event.timeStamp - lastTap < DOUBLE_TAP) {
-      event.stopPropagation();
-      event.preventDefault();
-    } else {
-      lastTap = event.timeStamp;
-    }
-  },
-  { capture: true },
-);

@@ -1,8 +1,8 @@
 // Draws cards and the table that they lie on.
 
-import { button, capitalised, fill, h, whileBusy } from "./dom.js";
+import { button, capitalised, fill, h } from "./dom.js";
+import { isInputWaiting, pauseUntilPressed } from "./input.js";
 import { preferences } from "./preferences.js";
-import { pause } from "./server.js";
 
 const AS_TEXT = "\uFE0E"; // or a phone would draw a suit as an emoji
 
@@ -76,7 +76,7 @@ function seat(own, now) {
     h(
       "p.name",
       {},
-      own.name,
+      h("bdi", { title: own.name }, own.name),
       moves && h("small", {}, moves),
       now === Infinity && own.insurance && h("small", {}, own.insurance),
     ),
@@ -92,7 +92,7 @@ export function felt(state, now = Infinity) {
     0,
   );
   return h(
-    `div.felt.${hands > 2 ? "crowded" : ""}`,
+    `div.felt.${hands > 2 || state.seats.length > 2 ? "crowded" : ""}`,
     {},
     h(
       "div.dealer",
@@ -117,16 +117,26 @@ function moments(state) {
   return cards.flatMap((each) => [each.order, each.turned ?? -1]).sort((one, other) => one - other);
 }
 
-/** Deals the cards that `before` did not show, at the dealer's pace. Without it, there is no wait. */
+/** Deals the cards that `before` did not show, at the dealer's pace, or at once if a key is pressed. */
 export async function deal(place, state, before, isSameRound) {
   if (before && preferences.pace) {
     const seen = isSameRound ? Math.max(-1, ...moments(before)) : -1;
     for (const now of moments(state).filter((each) => each > seen)) {
+      if (isInputWaiting()) break;
       fill(place, felt(state, now));
-      await whileBusy(pause(preferences.pace));
+      await pauseUntilPressed(preferences.pace);
     }
   }
   fill(place, felt(state));
+  showOwnHand(place.querySelector(".seats"));
+}
+
+/** Where the seats need more room than the screen has, they scroll, and the dealer stays. */
+function showOwnHand(seats) {
+  const own = seats.querySelector(".active") ?? seats.querySelector(".own");
+  if (!own || seats.scrollHeight <= seats.clientHeight) return;
+  seats.tabIndex = 0;
+  seats.scrollTop = own.getBoundingClientRect().top - seats.getBoundingClientRect().top;
 }
 
 export function inWords(state) {

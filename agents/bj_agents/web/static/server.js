@@ -1,11 +1,13 @@
 // Asks the server, and says plainly when it is busy, refuses, or cannot be reached.
 
 import { whileBusy } from "./dom.js";
+import { clearNumber, dropWaitingInput, holdInput } from "./input.js";
 
 const trouble = document.querySelector("#trouble");
 const working = document.querySelector("#working");
 const PATIENCE = 400;
 const RETRY = 1500;
+const NOT_REACHED = [502, 504]; // as a proxy says it
 
 export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
@@ -36,15 +38,14 @@ async function askUntilAnswered(address, given, isQuiet) {
   const timer = isQuiet ? 0 : setTimeout(() => showWork("Working it out"), PATIENCE);
   try {
     for (let wasLost = false; ;) {
-      const response = await post(address, given);
-      if (response === null) {
+      const answer = await post(address, given).catch(() => null);
+      if (answer === null) {
         clearTimeout(timer);
         wasLost = true;
         complain("The connection to the table is lost. Finished rounds are kept. Trying again…");
         await pause(RETRY);
         continue;
       }
-      const answer = response.ok ? await response.json() : { error: await response.text() };
       if (answer.preparing) {
         clearTimeout(timer);
         showWork(answer.preparing.doing, answer.preparing.share);
@@ -60,9 +61,11 @@ async function askUntilAnswered(address, given, isQuiet) {
   }
 }
 
-function post(address, given) {
+async function post(address, given) {
   const headers = { "Content-Type": "application/json" };
-  return fetch(address, { method: "POST", headers, body: JSON.stringify(given) }).catch(() => null);
+  const response = await fetch(address, { method: "POST", headers, body: JSON.stringify(given) });
+  if (NOT_REACHED.includes(response.status)) return null;
+  return response.ok ? response.json() : { error: await response.text() };
 }
 
 /** Something on the server that takes one answer at a time. `visit` ends when its screen is left. */
@@ -70,17 +73,26 @@ export function activity(address, visit, draw) {
   let state = null;
   let isWaiting = false;
 
-  async function exchange(given) {
+  const exchange = (given) => holdInput(askAndDraw(given));
+
+  async function askAndDraw(given) {
     if (isWaiting) return;
     isWaiting = true;
     const next = await ask(address, given);
     isWaiting = false;
-    if (!next || visit.aborted) return;
-    if (next.wasStale) complain("This had moved on in another tab. Here is where it stands.");
+    if (visit.aborted) return;
+    if (!next) return clearNumber();
+    if (next.wasStale) {
+      const cause = next.wasRestarted
+        ? "The server was restarted."
+        : "This had moved on in another tab.";
+      complain(`${cause} Here is where it stands.`);
+      dropWaitingInput();
+    }
     const isNews = !state || !next.at || next.at !== state.at;
     const before = given.do && !next.wasStale ? state : null;
     state = next;
-    if (isNews) draw(state, before);
+    if (isNews) await draw(state, before);
   }
 
   document.addEventListener(
@@ -90,7 +102,8 @@ export function activity(address, visit, draw) {
   );
   return {
     load: () => exchange({}),
-    send: (action, more = {}) => exchange({ do: action, at: state?.at, ...more }),
+    send: (action, more = {}) =>
+      exchange({ do: action, at: state?.at, press: Math.random(), ...more }),
   };
 }
 

@@ -36,6 +36,7 @@ function betForm(bet, send) {
     inputmode: "numeric",
     autocomplete: "off",
     value: bet.last,
+    onfocus: () => input.select(),
   });
   let isUntouched = true; // the first chip replaces the last bet, and later ones add to it
   const add = (chips) => {
@@ -46,9 +47,6 @@ function betForm(bet, send) {
     event.preventDefault();
     send("bet", { value: input.value });
   };
-  const typeIn = (event) => {
-    if (/^\d$/.test(event.key) && event.target !== input) input.select();
-  };
   const chips = bet.chips.map((each) =>
     h(
       `button.chip.chip-${each}`,
@@ -58,7 +56,7 @@ function betForm(bet, send) {
   );
   return h(
     "form.row",
-    { onsubmit: submit, onkeydown: typeIn },
+    { onsubmit: submit, onreset: () => (isUntouched = true) },
     h("div.chips", {}, chips),
     h("label.field", {}, h("span", {}, bet.label), input),
     h("button.main", { "data-focus": true, "data-keys": "" }, "Deal"),
@@ -114,7 +112,7 @@ function status(state, showsLength) {
 /** Gives the function that draws each state into `parent`. Guests have no `help` and no `leave`. */
 export function sitting(parent, send, { help, leave } = {}) {
   const bar = h("p.status");
-  const cards = h("div");
+  const cards = h("div.table");
   const controls = h("div.controls");
   const aside = h("div.aside");
   const whole = h("div.sitting", {}, h("h1.unseen", {}, "The table"), bar, cards, controls, aside);

@@ -1,5 +1,6 @@
 import { button, fill, h, main, panel, speak, table } from "../dom.js";
 import { card, felt, inWords, message, moveButtons } from "../felt.js";
+import { holdInput, pauseUntilPressed } from "../input.js";
 import { hasTrueCount, named, preference, preferences } from "../preferences.js";
 import { activity, pause } from "../server.js";
 import { numberForm } from "../sitting.js";
@@ -35,10 +36,7 @@ export function drillsScreen(visit) {
   function draw(state) {
     const send = drill.send;
     if (state.kind === "menu") return drawMenu(state, send);
-    const back = button("All drills", () => send("stop"), {
-      keys: ["q"],
-      kind: state.kind === "over" ? "main" : "",
-    });
+    const back = button("All drills", () => send("stop"), { keys: ["q"] });
     if (state.kind === "over") {
       return fill(
         main,
@@ -171,23 +169,26 @@ function countQuestion(state, send) {
     for (const each of state.cards) {
       if (!picture.isConnected) return;
       show([each]);
-      await pause(preferences.speed);
+      if (each !== state.cards.at(-1)) await pause(preferences.speed);
     }
-    finish();
+    // The answer may be typed as soon as the last card shows.
+    await holdInput(pauseUntilPressed(preferences.speed).then(() => finish()));
   }
 
-  function byHand(from = 0, started = performance.now()) {
-    if (from >= state.cards.length) return finish((performance.now() - started) / 1000);
-    show(state.cards.slice(from, from + state.atATime));
-    const more = button("More", () => byHand(from + state.atATime, started), {
-      kind: "main",
-      id: "more",
-    });
-    return fill(
-      controls,
-      h("div.row", {}, more),
-      message(`${from} of ${state.cards.length} counted.`),
-    );
+  // The button stays, so that it can be tapped as fast as one counts.
+  function byHand() {
+    const started = performance.now();
+    const counted = message(" ");
+    let from = 0;
+    const showMore = () => {
+      if (from >= state.cards.length) return finish((performance.now() - started) / 1000);
+      show(state.cards.slice(from, from + state.atATime));
+      counted.textContent = `${from} of ${state.cards.length} counted.`;
+      from += state.atATime;
+    };
+    const more = button("More", showMore, { kind: "main", id: "more" });
+    fill(controls, h("div.row", {}, more), counted);
+    showMore();
   }
 
   speak(state.notice, state.facts);
@@ -201,7 +202,7 @@ function countQuestion(state, send) {
     controls.append(form, message(state.notice));
   } else {
     const isTimed = state.atATime === 1;
-    const start = button("Start", isTimed ? atASpeed : () => byHand(), { kind: "main" });
+    const start = button("Start", isTimed ? atASpeed : byHand, { kind: "main" });
     controls.append(
       h("div.row", {}, isTimed && preference("Speed", "speed", SPEEDS), start),
       message(state.notice),

@@ -1,6 +1,7 @@
 import { chart } from "../chart.js";
 import { button, fill, h, main, openDialog, panel } from "../dom.js";
 import { card, handAgainst } from "../felt.js";
+import { holdInput } from "../input.js";
 import { hasTrueCount, named, paceField, preference, preferences } from "../preferences.js";
 import { activity, ask } from "../server.js";
 import { sitting } from "../sitting.js";
@@ -27,15 +28,15 @@ export function tableScreen(visit) {
     "div.row.help",
     {},
     button("Hint", () => game.send("hint"), { keys: ["?"], id: "hint" }),
-    button("Chart", showChart, { keys: ["c"], id: "chart" }),
+    button("Chart", () => holdInput(showChart()), { keys: ["c"], id: "chart" }),
   );
   const leave = button("Leave and review", () => game.send("leave"), { keys: ["q"] });
   const drawSitting = sitting(main, game.send, { help, leave });
 
   function draw(state, before) {
-    if (state.step === "setup") drawSetup(state, game.send);
-    else if (state.step === "over") drawReview(state.review, game.send);
-    else drawSitting(state, before);
+    if (state.step === "setup") return drawSetup(state, game.send);
+    if (state.step === "over") return drawReview(state.review, game.send);
+    return drawSitting(state, before);
   }
 
   game.load();
@@ -131,7 +132,13 @@ function drawReview(review, send) {
         "div",
         {},
         h("b", {}, each.verdict),
-        h("small", {}, `Round ${each.round}`, each.cost && `; it cost ${each.cost}`),
+        h(
+          "small",
+          {},
+          `Round ${each.round}`,
+          each.wasCalledOff && ", called off",
+          each.cost && `; it cost ${each.cost}`,
+        ),
         each.why && h("p", {}, each.why),
       ),
     ),
@@ -147,9 +154,9 @@ function drawReview(review, send) {
       h(
         "div.row.start",
         {},
-        button("New game", () => send("again"), { kind: "main" }),
-        review.mistakes.some((each) => each.cards) &&
-          button("Drill these mistakes", drillMistakes),
+        // No key presses it, or one Enter too many would put the review away unread.
+        button("New game", () => send("again")),
+        review.mistakes.some((each) => each.cards) && button("Drill these mistakes", drillMistakes),
         review.hasRecording && button("Save the recording", saveRecording),
       ),
     ),
