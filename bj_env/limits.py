@@ -31,7 +31,7 @@ CLIENTS = 1_024  # of one server, at once
 BROWSERS = 200  # of the owner's, and as many guests in a challenge
 WEB_ROUNDS = 2_000  # of one game in a browser
 CHALLENGE_ROUNDS = 500
-NAME_LENGTH = 24  # of a guest
+NAME_LENGTH = 48  # of a guest
 
 REQUEST_BYTES = 16 * 1_024  # from a page
 SETTINGS_BYTES = MEGABYTE  # rules, charts and counting systems

@@ -12,6 +12,7 @@ from bj_env.observations.layout import HAND_FEATURES
 from bj_env.observations.notes import made_with
 from bj_env.observations.observers import Observer
 from bj_env.players.policy import Interface
+from bj_env.players.wrappers import dealt_afresh
 from bj_env.rules import Rules
 
 
@@ -32,7 +33,8 @@ def observer_of(model: Any, rules: Rules, given: dict[str, Any], name: str) -> O
 
 
 def warn_of_other_rules(name: str, trained_for: Rules, rules: Rules) -> None:
-    if differences := trained_for.differences(rules):
+    differences = trained_for.differences(rules)
+    if differences and rules != dealt_afresh(trained_for):  # as Round itself deals them
         message = f"{name} was trained for other rules ({', '.join(differences)})."
         warnings.warn(message, OtherRulesWarning, stacklevel=4)
 

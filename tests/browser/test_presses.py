@@ -113,6 +113,7 @@ def test_a_second_tap_acts_on_nothing_new(web, browse, size, delay):
     tab.press("Stand")
     tap_twice(tab, "Next round", delay + 150)
     assert tab.page.locator("#bet").input_value() == "10"
+    tab.page.wait_for_timeout(510)  # a chip may lie under the last tap
     for chip in (5, 5, 25):
         tab.button(f"Chip of {chip}").click()
     assert tab.page.locator("#bet").input_value() == "35"

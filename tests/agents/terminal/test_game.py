@@ -282,7 +282,7 @@ def test_a_torn_last_line_still_opens_and_other_damage_is_named(play, bj, tmp_pa
 def test_faultless_rounds_do_not_pass_for_an_exact_regret(play, bj):
     play(WIN * 2, "s s", "--bet 1 --rounds 2 --record me.jsonl")
     me, basic = bj("benchmark me.jsonl basic --json").json["agents"]
-    assert (me["regret"], me["regret_se"], basic["regret_se"]) == (0, None, 0)
+    assert (me["regret"], me["regret_se"], basic["regret_se"]) == (0, None, None)
     assert "0.00 ± ?" in bj("benchmark me.jsonl basic").out
 
 

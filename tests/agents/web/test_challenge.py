@@ -107,7 +107,7 @@ def test_a_guest_gets_no_help_and_nothing_of_the_owners(served, token):
 
 
 @pytest.mark.parametrize(
-    "name", ["", " ", "x" * 25, "BASIC", "a\x1b[2J", "a\u202eb", "\u200c"], ids=repr
+    "name", ["", " ", "x" * 49, "BASIC", "a\x1b[2J", "a\u202eb", "\u200c"], ids=repr
 )
 def test_a_name_must_be_plain_and_free(served, token, name):
     assert "name" in served.guest(token).ask(do="join", name=name)["error"]

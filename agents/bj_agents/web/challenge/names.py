@@ -9,12 +9,13 @@ from bj_env.text.output import quoted
 
 # The zero-width non-joiner and joiner, which Persian and Indic names are spelt with.
 _WITHOUT_JOINERS = str.maketrans("", "", "\u200c\u200d")
+_WITHOUT_DIRECTION_MARKS = str.maketrans("", "", "\u200e\u200f\u061c")  # as a pasted list has
 
 
 def free_names(typed: Iterable[str], taken: Iterable[str]) -> list[str]:
     """Each with its spaces tidied. Raises `InputError` for the first that is unfit or taken."""
     looks = set(map(_look, taken))
-    names = [" ".join(each.split()) for each in typed]
+    names = [" ".join(each.translate(_WITHOUT_DIRECTION_MARKS).split()) for each in typed]
     for name in names:
         look = _look(name)
         if not (look and look.isprintable() and len(name) <= limits.NAME_LENGTH):

@@ -1,6 +1,6 @@
 // A guest's page: a name, the challenge, and the ranking.
 
-import { button, field, fill, h, main, panel } from "./dom.js";
+import { button, field, fill, h, main, panel, speak } from "./dom.js";
 import { ranking } from "./ranking.js";
 import { activity, ask } from "./server.js";
 import { sitting } from "./sitting.js";
@@ -14,9 +14,10 @@ main.after(whoPlays);
 let shown = null;
 
 function drawWelcome(state) {
+  speak(); // the last guest's cards are this one's too
   const name = h("input", {
     id: "name",
-    maxlength: 24,
+    maxlength: 48,
     required: true,
     autocomplete: "nickname",
     "data-focus": true,
