@@ -57,7 +57,7 @@ class HandDrill:
         self.score.add(is_right=decision.is_right)
         self._repeats.note(lesson, is_right=decision.is_right)
         if self._progress is not None:
-            self._progress.note(self.name, decision.is_right, lesson)
+            self._progress.note(self.name, decision.is_right, lesson, made=move)
         if not decision.is_right:
             at = f" at {advice.count}" if advice.count else ""
             self.misses[f"{advice.hand}{at}: {advice.move.word}"] += 1

@@ -424,7 +424,8 @@ class Game:
                 for bet in judged_bets(len(self.recorded), recorded):
                     setup.progress.note("table-bets", bet.is_right)
                 for decision in self._decisions:
-                    setup.progress.note("table", decision.is_right, Lesson.of(decision.advice))
+                    lesson, made = Lesson.of(decision.advice), decision.choice.first
+                    setup.progress.note("table", decision.is_right, lesson, made=made)
 
     def _recorded_seat(self, number: int) -> RecordedSeat:
         seat = self.view.seats[number]

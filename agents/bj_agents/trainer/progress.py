@@ -23,7 +23,7 @@ from bj_agents.trainer.scorecard import Score
 from bj_env import limits
 from bj_env.errors import FileError
 from bj_env.rules import Rules
-from bj_env.rules.actions import as_action
+from bj_env.rules.actions import Action, as_action
 from bj_env.rules.cards import parse_values
 from bj_env.rules.decisions import STATES
 from bj_env.text.files import (
@@ -38,7 +38,7 @@ from bj_env.text.output import printable
 from bj_env.text.parsing import parse_whole
 from bj_env.text.settings import check_version, split_assignment
 
-VERSION = 2
+VERSION = 3
 _WAIT_SECONDS = 5  # for another game, which holds the folder for just one write
 
 
@@ -47,6 +47,7 @@ class Answer(NamedTuple):
     drill: str  # "table" for a game
     right: bool
     lesson: Lesson | None  # the counting drills have none
+    made: Action | None = None  # the first try. Versions 1 and 2 did not keep it
 
 
 class Progress:
@@ -94,9 +95,14 @@ class Progress:
 
         self._keep("this game", write)
 
-    def note(self, drill: str, right: bool, lesson: Lesson | None = None) -> None:
-        written: dict[str, object] = {"version": VERSION, "day": datetime.date.today().isoformat()}
-        written |= {"drill": drill, "cell": lesson.cell if lesson else "", "right": bool(right)}
+    def note(
+        self, drill: str, right: bool, lesson: Lesson | None = None, *, made: Action | None = None
+    ) -> None:
+        """Keep an answer. For a hand, `made` is the move that was tried first."""
+        cell = lesson.cell if lesson else ""
+        written: dict[str, object] = {"drill": drill, "cell": cell, "right": bool(right)}
+        if made is not None:
+            written["made"] = made.word
         if lesson is not None and lesson.rules is not None:
             written["lesson"] = {
                 "rules": lesson.rules.differences(Rules()),
@@ -106,8 +112,24 @@ class Progress:
                 "count": lesson.count,
                 "adviser": lesson.adviser,
             }
+        self._append(written)
+
+    def note_step(self, step: str, game: str, *, passed: bool) -> None:
+        """Keep the result of a step's test. `game` is any key for what the step was made for."""
+        self._append({"step": step, "game": game, "passed": passed})
+
+    def passed_steps(self, game: str) -> set[str]:
+        """Those whose test has ever been passed for that `game`."""
+        return {
+            str(written["step"])
+            for written in self._lines()
+            if "step" in written and written.get("game") == game and written.get("passed") is True
+        }
+
+    def _append(self, written: dict[str, object]) -> None:
+        dated = {"version": VERSION, "day": datetime.date.today().isoformat(), **written}
         # The line end comes first, so that a line torn by a crash cannot spoil this one.
-        line = "\n" + json.dumps(written)
+        line = "\n" + json.dumps(dated)
         self._keep("your progress", lambda: append_together({self.path: line.encode()}))
 
     def _keep(self, what: str, write: Callable[[], None]) -> None:
@@ -127,14 +149,18 @@ class Progress:
         refusal = f"Another game is holding {self._folder}. End it, and try again."
         return locked(self._folder / ".progress.lock", refusal, wait_seconds=_WAIT_SECONDS)
 
-    def answers(self) -> Iterator[Answer]:
+    def _lines(self) -> Iterator[dict[str, Any]]:
         if not self.path.is_file():
             return
         for written in read_journal(self.path, limits.RECORDING_BYTES):
             check_version(written.get("version", VERSION), VERSION, self.path)
+            yield written
+
+    def answers(self) -> Iterator[Answer]:
+        for written in self._lines():
             if written.keys() >= {"day", "drill", "cell", "right"}:
-                day = str(written["day"])
-                yield Answer(day, str(written["drill"]), written["right"] is True, _lesson(written))
+                day, drill = str(written["day"]), str(written["drill"])
+                yield Answer(day, drill, written["right"] is True, _lesson(written), _made(written))
 
     def repeats(self) -> Repeats:
         """What is still owed."""
@@ -179,6 +205,13 @@ def _lesson(written: dict[str, Any]) -> Lesson | None:
     except (LookupError, TypeError, ValueError, AttributeError):
         return Lesson(cell=cell, count=SOME_COUNT if written["drill"] == "deviations" else "")
     return lesson
+
+
+def _made(written: dict[str, Any]) -> Action | None:
+    try:
+        return as_action(written["made"])
+    except (LookupError, TypeError, ValueError):
+        return None
 
 
 @lru_cache(maxsize=100)
