@@ -57,6 +57,7 @@ nav: # the hook adds the reference of public names
       - docs/counting-benchmark.md
       - docs/language.md
   - Play and count:
+      - docs/course.md
       - docs/web.md
       - docs/terminal.md
       - docs/counting.md

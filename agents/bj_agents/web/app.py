@@ -22,6 +22,7 @@ from bj_agents.web.guard import HEADERS, Door, is_from_another_site
 from bj_agents.web.owner import REQUESTS, House, Owner
 from bj_agents.web.reach import Reach
 from bj_agents.web.states import Json
+from bj_agents.web.terms import GLOSSARY_SCRIPT
 from bj_env import limits
 from bj_env.errors import BlackjackError, InputError
 from bj_env.rules import Rules
@@ -114,7 +115,10 @@ class Server:
         is_owner = self._owners_door.browser_of(request, self._token)
         if not (is_owner or self._is_a_guest(request)):
             return _refusal(_NO_ENTRY)
-        path = _FILES.get(request.path_params["name"])
+        name = request.path_params["name"]
+        if name == "glossary.js":
+            return Response(GLOSSARY_SCRIPT, media_type=_MEDIA_TYPES[".js"])
+        path = _FILES.get(name)
         return (
             FileResponse(path, media_type=_MEDIA_TYPES[path.suffix])
             if path
