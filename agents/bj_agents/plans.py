@@ -304,10 +304,14 @@ def _sealed_from(written: object) -> _Sealed:
 
 
 def _digest(plan: Plan, forecast: Forecast) -> str:
-    """Of the values in its file, so that comments and layout have no part in it."""
+    return fingerprint_of(plan, dataclasses.asdict(forecast))
+
+
+def fingerprint_of(plan: Plan, *more: object) -> str:
+    """Of the values in its file, so that comments and layout have no part in it; and of `more`."""
     values = tomllib.loads(_as_toml(dataclasses.replace(plan, currency="$")))
     del values["version"]
-    text = json.dumps([values, dataclasses.asdict(forecast)])
+    text = json.dumps([values, *more])
     as_floats = json.loads(text, parse_int=float)  # 20000 is 20000.0
     return hashlib.sha256(json.dumps(as_floats, sort_keys=True).encode()).hexdigest()[:16]
 

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -71,6 +72,13 @@ class Setup:
     on_round: Callable[[RecordedRound], None] | None = None
     log: GameLog | None = None
     progress: Progress | None = None
+    kept_in: Path | None = None  # by default, a new file among the games of `progress`
+    is_test: bool = False  # with no hints, and no word on bets
+
+    @property
+    def hides_cards_left(self) -> bool:
+        """Where the decks left are to be judged by eye."""
+        return self.is_test or self.counting == "true-quiz"
 
 
 def seated_by_plan(setup: Setup, plan: Plan) -> Setup:
@@ -139,6 +147,7 @@ class Game:
         self.view = self.table.view()  # for whoever is asked
         self.turn: Turn | None = None
         self.notice = ""  # on the last answer
+        self.last_turn: Turn | None = None  # that a person has played in this round
         self.reason = ""  # why it is over
         self.events: list[Event] = []  # of this round so far
         self.last_bets: dict[int, int] = {}  # by player
@@ -148,7 +157,7 @@ class Game:
         self.quizzes = Score()
         self.mistakes: list[Mistake | JudgedBet] = []
         self.recorded: list[RecordedRound] = []
-        self._kept_in = setup.progress.new_game() if setup.progress else None
+        self._kept_in = (setup.kept_in or setup.progress.new_game()) if setup.progress else None
         self._shoe_score = Scorecard()
         self._shoe_rounds = 0
         self._shoes = 0
@@ -195,7 +204,8 @@ class Game:
         self.notice = ""
         coach = self.setup.coach
         advised = self._advised_bet() if coach.judges_bets else None
-        if advised is not None and (advised.leaves or chips != advised.chips):
+        is_told = not self.setup.is_test
+        if is_told and advised is not None and (advised.leaves or chips != advised.chips):
             assert coach.plan is not None
             made = f"You bet {coach.plan.money(chips)}" if chips else "You sat out"
             self.notice = f"{made}. {coach.verdict_on_a_bet(advised)}"
@@ -210,7 +220,8 @@ class Game:
             raise InputError("Only a plan that leaves bad shoes may do that, before its bets.")
         advised = self._advised_bet()
         verdict = self.setup.coach.verdict_on_a_bet(advised)
-        self.notice = "Right: on to a new shoe." if advised.leaves else verdict
+        verdict = "Right: on to a new shoe." if advised.leaves else verdict
+        self.notice = "" if self.setup.is_test else verdict
         self._left = Shoe(self.view.unseen, self.view.seen_red)
         self._left_by = self._recorded_bet(self.view, 0, advised)
         shuffle_before_next_round(self.table)
@@ -230,6 +241,7 @@ class Game:
         decision = self.turn.choose(move)
         self.notice = self.turn.comment
         if decision is not None:
+            self.last_turn = self.turn
             self.turn = None
             self._decisions.append(decision)
             self.events += self.table.act(move)
@@ -238,6 +250,7 @@ class Game:
     def go_on(self) -> None:
         self._expect(Step.GO_ON)
         self.notice = ""
+        self.last_turn = None
         is_quizzed = self.setup.counting in ("quiz", "true-quiz")
         if reason := self._reason_to_stop():
             self._end(reason)
@@ -375,6 +388,7 @@ class Game:
             if view.seat in self.own_seats:
                 self.step = Step.MOVE
                 self.turn = Turn(setup.coach.advise(view), setup.coach.mode, self.table.check)
+                self.turn.gives_hints = not setup.is_test
                 return
             self.events += self.table.act(
                 self._ask_company(ask_move, self._players[view.seat], view)

@@ -12,13 +12,19 @@ import segno
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
+from starlette.responses import (
+    FileResponse,
+    HTMLResponse,
+    JSONResponse,
+    PlainTextResponse,
+    Response,
+)
 from starlette.routing import Route
 
 from bj_agents.trainer.coach import basic_coach, rehearse
 from bj_agents.trainer.game import Game, Setup
 from bj_agents.web.challenge import Challenges
-from bj_agents.web.guard import HEADERS, Door, is_from_another_site
+from bj_agents.web.guard import HEADERS, SHEET_HEADERS, Door, is_from_another_site
 from bj_agents.web.owner import REQUESTS, House, Owner
 from bj_agents.web.reach import Reach
 from bj_agents.web.states import Json
@@ -59,6 +65,7 @@ class Server:
             routes=[
                 Route("/", _guarded(self._owners_page)),
                 Route("/challenge", _guarded(self._guests_page)),
+                Route("/sheet", _guarded(self._sheet)),
                 Route("/qr", _guarded(self._qr_code)),
                 Route("/static/{name:path}", _guarded(self._file)),
                 Route("/api/{name}", _guarded(self._owners_request), methods=["POST"]),
@@ -124,6 +131,16 @@ class Server:
             if path
             else _refusal("No such file.", 404)
         )
+
+    async def _sheet(self, request: Request) -> Response:
+        browser = self._owners_door.browser_of(request, self._token)
+        if browser is None:
+            return _refusal(_NO_ENTRY)
+        try:
+            sheet = await run_in_threadpool(self._ask_owner, browser, "plan_sheet", {})
+        except BlackjackError as error:
+            return _refusal(str(error), 404)
+        return HTMLResponse(sheet["html"], headers=SHEET_HEADERS)
 
     async def _qr_code(self, request: Request) -> Response:
         if not self._owners_door.browser_of(request, self._token):
@@ -221,7 +238,8 @@ def _guarded(endpoint: Endpoint) -> Endpoint:
                 response = await endpoint(request)
             except ClientDisconnect:
                 response = _refusal("The request was cut short.", 400)
-        response.headers.update(HEADERS)
+        for name, value in HEADERS.items():
+            response.headers.setdefault(name, value)
         response.headers["Server-Timing"] = (
             f"answer;dur={1000 * (time.perf_counter() - started):.2f}"
         )

@@ -12,6 +12,11 @@ HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
+# A plan's sheet holds its own style, so that it can be saved whole. It runs and fetches nothing.
+SHEET_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; "
+    "frame-ancestors 'none'; form-action 'none'"
+}
 _COOKIE_SECONDS = 30 * 24 * 3600
 
 

@@ -29,6 +29,7 @@ class Visit:
         self.house = house
         self.rules = house.first_rules()
         self.plan = house.plan
+        self.last_plan = house.plan  # to go back to, after a game without it
         self.game: Game | None = None
 
     def choose_rules(self, rules: Rules) -> None:
@@ -38,7 +39,7 @@ class Visit:
 
     def choose_plan(self, plan: Plan) -> None:
         self.rules = plan.rules
-        self.plan = plan
+        self.plan = self.last_plan = plan
 
     def choices(self) -> Choices:
         plan = self.plan
