@@ -194,9 +194,9 @@ def test_version_5_of_a_game_opens_whole():
     assert [each.left and sum(each.left.unseen) for each in rounds] == [None, None, 299, None]
     assert all(choice.shoe.seen_red for choice in rounds[2].seats[0].choices)
     assert [(each.round, each.verdict) for each in mistakes_in("game", rounds)][:3] == [
-        (2, "bet 15, not sit out"),
-        (3, "bet 15, not leave"),
-        (3, "bet 15, not bet 400"),
+        (2, "you chose to sit out; to bet 15 was right"),
+        (3, "you chose to leave; to bet 15 was right"),
+        (3, "you chose to bet 400; to bet 15 was right"),
     ]
     assert ranked(FORMATS / "game_v5.jsonl").rounds == 3
 

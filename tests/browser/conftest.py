@@ -61,7 +61,11 @@ class Tab:
         self.settle()
 
     def choose(self, label, choice):
+        """Unfolds the settings that it lies in, if need be."""
         self.settle()
+        self.page.locator("label.field", has_text=label).first.wait_for(state="attached")
+        for folded in self.page.locator("details:not([open])", has_text=label).all()[:1]:
+            folded.locator("summary").first.click()
         self.page.get_by_role("combobox", name=label).select_option(label=choice)
 
     def type(self, label, text):
@@ -85,7 +89,12 @@ class Tab:
         self.settle()
 
     def go_to(self, screen):
-        self.page.get_by_role("link", name=screen, exact=True).click()
+        link = self.page.get_by_role("navigation").get_by_role("link", name=screen, exact=True)
+        more = self.page.locator("nav summary")
+        more.wait_for()
+        if not link.is_visible():
+            more.click()
+        link.click()
 
     def sees(self, text):
         self.page.locator("main, dialog, #trouble").get_by_text(text).first.wait_for()

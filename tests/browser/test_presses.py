@@ -24,7 +24,7 @@ def delay(request):
 
 
 def seated(browse, link, size="laptop", delay=0):
-    tab = browse(link, size)
+    tab = browse(link + "#table", size)
     tab.press("Sit down")
     tab.settle()
     if delay:
@@ -101,7 +101,7 @@ def test_keys_play_after_a_chip_and_a_change_of_pace_and_leave_the_review_open(w
     assert "Next round" in tab.text
     assert tab.page.locator("#pace option:checked").inner_text() == "Quick"
     tab.page.keyboard.type("\n\nhq\n\n")
-    assert "Stand, not hit" in tab.text
+    assert "You chose hit; stand was right" in tab.text
     assert "Round 2, called off" in tab.text
 
 
@@ -178,7 +178,7 @@ def test_a_restart_is_called_a_restart(web, browse):
 
 
 def test_the_count_stands_when_the_cut_card_is_out(web, browse):
-    tab = browse(web("--rules", "single-deck", "--seed", 2).link)
+    tab = browse(web("--rules", "single-deck", "--seed", 2).link + "#table")
     tab.choose("The count", "Shown")
     tab.choose("The coach", "Keeps silent")
     tab.press("Sit down")
@@ -207,7 +207,7 @@ def assert_fits(tab):
 @pytest.mark.parametrize(("hands", "agents"), [(1, 0), (3, 4)])
 @pytest.mark.parametrize("screen", [(640, 360), (844, 390), (360, 640), (1280, 650)], ids=str)
 def test_the_dealer_and_the_buttons_fit_one_screen(web, browse, screen, hands, agents):
-    tab = browse(web("--seed", 3, "--rules", "vegas").link)
+    tab = browse(web("--seed", 3, "--rules", "vegas").link + "#table")
     width, height = screen
     tab.page.set_viewport_size({"width": width, "height": height})
     tab.choose("Your hands", str(hands))

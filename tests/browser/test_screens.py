@@ -13,7 +13,7 @@ PLAN = Path(__file__).parents[1] / "data" / "formats" / "plan_v1.toml"
 
 def test_a_game_with_a_split_a_warning_insurance_and_its_review(web, browse, size):
     cards = "8 6 8 T 3 9 T 5  T A 6 7"
-    tab = browse(web("--rules", "vegas", "--cards", cards, "--seed", 1).link, size)
+    tab = browse(web("--rules", "vegas", "--cards", cards, "--seed", 1).link + "#table", size)
     tab.sees("Take a seat")
     tab.choose("Dealer's pace", "Quick")
     tab.check("seat")
@@ -49,7 +49,7 @@ def test_a_game_with_a_split_a_warning_insurance_and_its_review(web, browse, siz
     tab.press("Decline")
     tab.press("Surrender")
     tab.press("Leave and review")
-    tab.sees("Split, not hit")
+    tab.sees("You chose hit; split was right")
     tab.check("review")
     tab.press("Drill these mistakes")
     tab.press("Split")
@@ -57,7 +57,7 @@ def test_a_game_with_a_split_a_warning_insurance_and_its_review(web, browse, siz
 
 
 def test_several_hands_beside_agents_with_the_count_shown(web, browse, size):
-    tab = browse(web("--seed", 3).link, size)
+    tab = browse(web("--seed", 3).link + "#table", size)
     tab.choose("Your hands", "2")
     tab.choose("Agents beside you", "3")
     tab.choose("The coach", "Keeps silent")
@@ -82,7 +82,7 @@ def test_several_hands_beside_agents_with_the_count_shown(web, browse, size):
 
 def test_the_rules_change_the_edge_and_are_remembered(web, browse, size):
     served = web()
-    tab = browse(served.link, size)
+    tab = browse(served.link + "#table", size)
     tab.go_to("Game")
     tab.press("vegas")
     tab.sees(f"{-solve('vegas').basic_ev:.3%}")

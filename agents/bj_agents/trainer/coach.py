@@ -93,12 +93,15 @@ class Advice:
 
     def objection(self, move: Action) -> str:
         """To a move that is not `right`."""
+        return _joined(self.verdict, self.price_of(move), self.why)
+
+    def price_of(self, move: Action) -> str:
+        """Names the player's own wrong move, and its cost where that is known."""
         cost = self.values[self.move] - self.values[move]
         if self.is_by_index_alone or cost <= 0:
-            return _joined(self.verdict, self.why)
+            return f"You chose {move.word}."
         chips = format_chips(cost * self.view.seats[self.view.seat].bet)
-        price = f"To {move.word} costs {100 * cost:.3g}% of the bet ({chips} chips)."
-        return _joined(self.verdict, price, self.why)
+        return f"You chose {move.word}: it costs {100 * cost:.3g}% of the bet ({chips} chips)."
 
     @property
     def _who(self) -> str:

@@ -21,6 +21,11 @@ class Mistake(NamedTuple):
         return given_up(self.decision.advice.values, self.decision.choice.first)
 
     @property
+    def verdict(self) -> str:
+        chosen = self.decision.choice.first
+        return f"you chose {chosen.word}; {self.decision.advice.move.word} was right"
+
+    @property
     def cards(self) -> str:
         view = self.decision.advice.view
         return f"{' '.join(card.ascii for card in view.hand.cards)} v {view.up_card.ascii}"
@@ -48,7 +53,8 @@ class JudgedBet(NamedTuple):
     @property
     def verdict(self) -> str:
         right = _in_words(self.advised.chips, leaves=self.advised.leaves)
-        return f"{right}, not {_in_words(self.chips, leaves=self.leaves)}"
+        chosen = _in_words(self.chips, leaves=self.leaves)
+        return f"you chose to {chosen}; to {right} was right"
 
 
 def _in_words(chips: int, *, leaves: bool) -> str:
@@ -102,10 +108,9 @@ def mistake_lines(mistakes: Sequence[Mistake | JudgedBet]) -> list[str]:
 
 def _told(mistake: Mistake) -> tuple[str, str]:
     advice = mistake.decision.advice
-    first = mistake.decision.choice.first
     about = ", ".join(filter(None, (advice.hand.split(" v ")[0], advice.count)))
     chips = format_chips(mistake.cost * advice.view.seats[advice.view.seat].bet)
-    cost = f"cost {mistake.cost:.1%} of the bet ({chips} chips)"
+    cost = f". Cost: {mistake.cost:.1%} of the bet ({chips} chips)"
     if not mistake.cost:
-        cost = "by your count, though the cards left happened to favour it"
-    return f"{mistake.cards} ({about})", f"{advice.move.word}, not {first.word}: {cost}"
+        cost = " by your count, if not by the cards left"
+    return f"{mistake.cards} ({about})", mistake.verdict + cost

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 from bj_agents.trainer.coach import Advice
 from bj_agents.trainer.recording import Advised, Choice, Shoe
@@ -26,6 +27,17 @@ class Decision:
         return not (self.is_mistake or self.choice.hinted)
 
 
+@dataclass(frozen=True, slots=True)
+class Remark:
+    """What the coach says of a turn, in parts for a page to lay out."""
+
+    tone: Literal["hint", "warning", "wrong", "right"]
+    verdict: str
+    why: str
+    advice: Advice
+    chosen: Action | None = None  # by the player
+
+
 def question_of(view: View) -> str:
     """The dealer's offer of insurance, or nothing."""
     if view.phase != Phase.INSURING:
@@ -45,14 +57,21 @@ class Turn:
         self.warned: Action | None = None  # choosing it again plays it
         self.message = ""  # the hint or the warning
         self.comment = ""  # on the move that was played
+        self.remark: Remark | None = None  # the latest, even if the coach is silent
+        self.gives_hints = True
         self._mode = mode
         self._check_move = check_move
         self._first: Action | None = None
         self._hinted = False
 
     def hint(self) -> None:
+        if not self.gives_hints:
+            self.message = "There are no hints in a test."
+            return
         self.take_help()
-        self.message = self.advice.hint
+        advice = self.advice
+        self.message = advice.hint
+        self.remark = Remark("hint", advice.verdict, advice.why, advice)
 
     def take_help(self) -> None:
         """Such as a look at the chart."""
@@ -72,13 +91,14 @@ class Turn:
         self._first = move if self._first is None else self._first
         if move not in advice.right and self._mode == "warn" and move != self.warned:
             self.warned = move
-            self.message = f"{advice.objection(move)} Choose {move.word} again to play it anyway."
+            way_on = f"Choose {move.word} again to play it anyway."
+            self.message = f"{advice.objection(move)} {way_on}"
+            why = f"{advice.price_of(move)} {advice.why} {way_on}"
+            self.remark = Remark("warning", advice.verdict, why, advice, move)
             return None
+        self.remark = remark = _remark_on(move, advice)
         if move != advice.move and move in advice.right and self._mode != "off":
-            self.comment = (
-                f"{advice.verdict} With these exact cards, to {move.word} is no worse: "
-                "either is right."
-            )
+            self.comment = remark.why
         elif move not in advice.right and self._mode == "comment":
             self.comment = advice.objection(move)
         return self._decision(self._first, move)
@@ -95,3 +115,17 @@ class Turn:
         )
         shoe = Shoe(advice.view.unseen, advice.view.seen_red)
         return Decision(advice, Choice(first, move, self._hinted, advised, shoe))
+
+
+def _remark_on(played: Action, advice: Advice) -> Remark:
+    if played not in advice.right:
+        why = f"{advice.price_of(played)} {advice.why}"
+        return Remark("wrong", advice.verdict, why, advice, played)
+    why = ""
+    if played != advice.move:
+        why = (
+            f"{advice.verdict} With these exact cards, to {played.word} is no worse: "
+            "either is right."
+        )
+    hand = "" if played >= Action.INSURE else f" on {advice.hand}"
+    return Remark("right", f"You were right to {played.word}{hand}.", why, advice, played)

@@ -8,7 +8,7 @@ from bj_agents.trainer.count_drills import CARDS_AT_A_TIME, CountDrill
 from bj_agents.trainer.drills import HandDrill
 from bj_agents.trainer.game import Game, Step
 from bj_agents.trainer.review import JudgedBet, Mistake
-from bj_agents.trainer.turn import Turn, question_of
+from bj_agents.trainer.turn import Remark, Turn, question_of
 from bj_agents.trainer.watching import Watching
 from bj_env.game.luck import STACKED, why_luck_is_unknown
 from bj_env.game.strategy_agent import counts
@@ -66,6 +66,7 @@ def felt_state(
             "cards": [placed(card, seat) for card in hand.cards],
             "label": hand.label,
             "stake": format_chips(hand.stake),
+            "chip": max((chip for chip in _CHIPS if chip <= hand.stake), default=_CHIPS[0]),
             "isActive": bool(view.legal_actions) and hand is view.hand,
             "outcome": None
             if hand.net is None
@@ -133,13 +134,38 @@ def _insurance(stake: float, net: float | None) -> str:
 
 def turn_state(turn: Turn) -> Json:
     view = turn.advice.view
+    remark = turn.remark
     moves = [
-        {"move": move.word, "keys": list(keys), "isWarned": move == turn.warned}
+        {
+            "move": move.word,
+            "keys": list(keys),
+            "isWarned": move == turn.warned,
+            "isAdvised": remark is not None and move == turn.advice.move,
+        }
         for move, keys in _KEYS.items()
         if move in view.legal_actions
     ]
     tone = "warning" if turn.warned is not None else "hint"
-    return {"question": question_of(view), "moves": moves, "message": turn.message, "tone": tone}
+    return {
+        "question": question_of(view),
+        "moves": moves,
+        "message": turn.message,
+        "tone": tone,
+        "remark": remark and _remark_state(remark),
+    }
+
+
+def _remark_state(remark: Remark) -> Json:
+    advice = remark.advice
+    has_bars = bool(remark.why) and not advice.is_by_index_alone
+    values = values_state(advice.values, advice.move) if has_bars else []
+    chosen = None if remark.chosen is None else remark.chosen.word
+    return {
+        "tone": remark.tone,
+        "verdict": remark.verdict,
+        "why": remark.why,
+        "values": [each | {"isYours": each["move"] == chosen} for each in values],
+    }
 
 
 def count_in_words(strategy: Strategy, view: View) -> str:
@@ -163,12 +189,16 @@ def game_state(game: Game) -> Json:
     }
     if setup.counting == "show" and setup.coach.plan is not None:
         state["count"] = count_in_words(setup.coach.plan.strategy, view)
+    played = game.last_turn
+    if played is not None and played.remark is not None and setup.coach.mode != "off":
+        state["remark"] = _remark_state(played.remark)
+        state["notice"] = game.notice.removesuffix(played.comment)  # which the remark says
     if game.turn is not None:
         state["turn"] = turn_state(game.turn)
     if game.step == Step.BET:
         state |= {"felt": empty_felt(view, game.names, game.own_seats), "bet": _bet(game)}
     if game.step == Step.GO_ON and game.has_ended_a_shoe:
-        state["notice"] = f"{game.notice} The cut card is out: this shoe is over.".strip()
+        state["notice"] = f"{state['notice']} The cut card is out: this shoe is over.".strip()
     if game.step == Step.QUIZ:
         state["quiz"] = f"What is the {game.quiz_kind} count?"
     return state
@@ -180,9 +210,11 @@ def _shoe(game: Game) -> Json | None:
         return None
     size = 52 * view.rules.decks
     left = size if game.step == Step.BET and view.shuffle_due else view.cards_left
-    if game.setup.counting == "true-quiz":  # to be judged by eye
-        return {"share": round(left / size, 2)}
-    return {"share": left / size, "cards": left}
+    in_play = 0 if game.step == Step.BET else sum(isinstance(e, CardDealt) for e in game.events)
+    shares = {"share": left / size, "discarded": max(size - left - in_play, 0) / size}
+    if game.setup.hides_cards_left:
+        return {name: round(share, 2) for name, share in shares.items()}
+    return shares | {"cards": left}
 
 
 def _bet(game: Game) -> Json:
@@ -249,7 +281,7 @@ def mistake_state(mistake: Mistake | JudgedBet) -> Json:
         "round": mistake.round,
         "cards": [card_state(card) for card in view.hand.cards],
         "up": card_state(view.up_card),
-        "verdict": f"{advice.move.word.capitalize()}, not {mistake.decision.choice.first.word}",
+        "verdict": mistake.verdict.capitalize(),
         "cost": f"{mistake.cost:.1%} of the bet",
         "why": advice.why,
     }

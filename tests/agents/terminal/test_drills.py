@@ -15,7 +15,7 @@ def test_a_recording_is_reviewed_as_its_game_was_and_drilled(bj):
     played = bj(command, "Th As 6d 9c Th 6s Kd 9c 5h 5d", keys="y r h").out
     listed = bj("review me.jsonl").out.split("\n\n")[0]
     assert listed in played
-    assert "1. Th 6d v As (insurance)\n      decline, not insure" in listed
+    assert "1. Th 6d v As (insurance)\n      you chose insure; decline was right" in listed
     assert [each["right"] for each in bj("review me.jsonl --json").json["mistakes"]] == [
         "decline",
         "stand",
@@ -83,7 +83,7 @@ def test_progress_survives_a_torn_line_and_can_be_shown_switched_off_and_erased(
     found = bj("progress --json").json
     assert found["days"][0] == {"day": "2026-01-02", "drill": "basic", "asked": 3, "right": 1}
     assert found["missed"] == {
-        "basic": ["soft 18 v 9", "pair 9 v 7", "hard 12 v 3"],
+        "basic": ["hard 12 v 3", "soft 18 v 9", "pair 9 v 7"],
         "deviations": [],
     }
     assert "33%" in bj("progress").out

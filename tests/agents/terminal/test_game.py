@@ -15,7 +15,7 @@ def test_with_a_count_the_coach_goes_by_it(bj):
     keys = "h h s y s"
     told = bj(command, cards, "--count", "show", keys=keys).out
     assert ("Insurance for 5?" in told, "not insure" in told) == (True, False)
-    assert "decline, not insure" in bj(command, cards, keys=keys).out
+    assert "you chose insure; decline was right" in bj(command, cards, keys=keys).out
 
 
 def test_a_hint_says_why(bj):
@@ -107,7 +107,7 @@ def test_yes_and_no(play):
 
 def test_the_coach_warns_and_the_same_key_plays_it_anyway(play):
     shown = play(STIFF + "5 T", "h h", "--bet 10")
-    assert "says stand on hard 16 v 6. To hit costs 26.8% of the bet (2.68" in shown
+    assert "says stand on hard 16 v 6. You chose hit: it costs 26.8%" in shown
     assert "21 against a bust" in shown
     heeded = play(STIFF + "T", "h s", "--bet 10")
     assert "16 against a bust" in heeded
@@ -167,7 +167,7 @@ def test_the_statistics(play):
         "Luck             not known: some cards were stacked\n"
         "\nMistakes, by round\n"
         "   4. T 6 v 6 (hard 16)\n"
-        "      stand, not hit: cost 26.8% of the bet (2.68 chips)\n"
+        "      you chose hit; stand was right. Cost: 26.8% of the bet (2.68 chips)\n"
     )
 
 

@@ -156,7 +156,7 @@ def test_the_last_game_is_reviewed_and_agrees_with_the_progress(start, bj):
     assert "Right decisions  1 of 2" in game.press("q", "bj review --drill")
     kept = bj("progress --json").json
     assert (kept["days"][0]["right"], kept["missed"]["basic"]) == (1, ["insurance"])
-    assert "decline, not insure" in bj("review").out
+    assert "you chose insure; decline was right" in bj("review").out
 
 
 @pytest.mark.slow
@@ -193,4 +193,16 @@ def test_a_game_is_kept_though_its_terminal_is_closed(start, bj):
     game.process.wait()
     shown = bj("review").out
     assert "Your last kept game, of 20" in shown
-    assert "double, not stand" in shown
+    assert "you chose stand; double was right" in shown
+
+
+@pytest.mark.slow
+def test_a_question_mark_explains_and_goes_back_to_what_was_typed(start):
+    game = start("--cards", "T 6 9 T 7")
+    game.press("", "Your bet")
+    game.press("1?", "How blackjack is played")
+    assert "just Enter to go back" in game.press("score\r", "Kelly bets")
+    game.press("\r", "q to quit): 1")
+    game.press("0\r?", "[?] help")
+    game.press("?", "How blackjack is played")
+    game.press("\rs", "won 10")

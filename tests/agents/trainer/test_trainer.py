@@ -7,7 +7,7 @@ import pytest
 
 from bj_agents.plans import Plan
 from bj_agents.trainer.coach import basic_coach, coach_of_plan, coach_of_system
-from bj_agents.trainer.count_drills import COUNT_DRILLS, PICTURE_DRILLS
+from bj_agents.trainer.count_drills import COUNT_DRILLS
 from bj_agents.trainer.drills import CellDrill, ReviewDrill, comes_back
 from bj_agents.trainer.game import Game, Setup, Step, seated_by_plan
 from bj_agents.trainer.lessons import Lesson, posed_view
@@ -138,7 +138,8 @@ def test_wrong_bets_reach_the_review_and_progress(bj, tmp_path):
     game.bet(400)
     while game.step == Step.MOVE:
         game.move(game.turn.advice.move)
-    assert re.search(r"2\. The bet \(true count .*\)\n +sit out, not bet 400", bj("review").out)
+    verdict = "you chose to bet 400; to sit out was right"
+    assert re.search(rf"2\. The bet \(true count .*\)\n +{verdict}", bj("review").out)
     (wrong,) = bj("review --json").json["wrong_bets"]
     assert (wrong["round"], wrong["bet"], wrong["right"]) == (2, 400, 0)
     assert "Only bets were wrong" in bj("review --drill").refusal
@@ -207,7 +208,7 @@ def test_no_true_count_is_asked_beyond_the_cut_card():
     assert {float(each.split()[4]) for each in facts} == {1, 1.25, 1.5, 1.75}
 
 
-@pytest.mark.parametrize("kind", [*COUNT_DRILLS.values(), *PICTURE_DRILLS.values()])
+@pytest.mark.parametrize("kind", COUNT_DRILLS.values())
 def test_the_counting_drills_mark_right_and_wrong(kind):
     drill = kind(Plan(rules=Rules(), system=load_system("hi-lo")), 1, None, 2)
     question = drill.question

@@ -93,7 +93,7 @@ def test_no_right_move_is_marked_as_a_mistake(visit):
     marked = {place for place, cell in cells.items() if "level" in cell}
     assert marked == {place for place in cells if cells[place]["code"] != basic[place]["code"]}
     assert len(marked) == 8
-    assert "hard 12 v 3 after a split: stand, not hit" in dict(shown["mistakes"])
+    assert "hard 12 v 3 after a split: it chose stand; hit was right" in dict(shown["mistakes"])
 
 
 def test_the_key_at_a_count_is_that_of_chart(visit, bj):

@@ -173,7 +173,7 @@ def test_finished_rounds_survive_a_kill_and_progress_is_the_terminals(tmp_path, 
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
     (game,) = Progress().games.iterdir()
     assert len(read_recording(game)) == 1
-    assert "hit, not stand" in bj("review").out
+    assert "you chose stand; hit was right" in bj("review").out
     assert "hard 5 v 9" in bj("progress").out
 
 

@@ -62,7 +62,10 @@ class AgentsScreen:
             "about": graded.summary,
             "chart": chart_state(graded.chart, rules, graded.marked),
             "mistakes": [
-                (f"{each.cell}: {each.move.word}, not {each.basic_move.word}", f"{each.cost:z.5%}")
+                (
+                    f"{each.cell}: it chose {each.move.word}; {each.basic_move.word} was right",
+                    f"{each.cost:z.5%}",
+                )
                 for each in graded.differences
             ],
         }

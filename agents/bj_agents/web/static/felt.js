@@ -3,6 +3,7 @@
 import { button, capitalised, fill, h } from "./dom.js";
 import { isInputWaiting, pauseUntilPressed } from "./input.js";
 import { preferences } from "./preferences.js";
+import { explained } from "./terms.js";
 
 const AS_TEXT = "\uFE0E"; // or a phone would draw a suit as an emoji
 
@@ -58,7 +59,7 @@ function hand(own, now) {
       "div.tags",
       {},
       isWhole(own.cards, now) && h("span.total", {}, isActive && "▸ ", own.label),
-      h("span.stake", {}, h("span.unseen", {}, "Bet "), own.stake),
+      h(`span.stake.chip-${own.chip}`, {}, h("span.unseen", {}, "Bet "), own.stake),
     ),
     isSettled &&
       own.outcome &&
@@ -83,6 +84,18 @@ function seat(own, now) {
   );
 }
 
+/** The discard tray and the shoe, to judge the decks by. */
+function furniture({ share, discarded }) {
+  const holder = (kind, name, part) =>
+    h(
+      `div.holder.${kind}`,
+      { role: "img", "aria-label": `${name}, ${Math.round(100 * part)}% full` },
+      h("div", {}, h("div.stack", { "--share": part })),
+      name,
+    );
+  return [holder("discards", "Discards", discarded), holder("shoe", "Shoe", share)];
+}
+
 export function felt(state, now = Infinity) {
   const dealer = state.dealer;
   const total =
@@ -94,13 +107,14 @@ export function felt(state, now = Infinity) {
   return h(
     `div.felt.${hands > 2 || state.seats.length > 2 ? "crowded" : ""}`,
     {},
+    state.shoe && furniture(state.shoe),
     h(
       "div.dealer",
       { role: "group", "aria-label": "Dealer" },
       cardsAt(dealer.cards, now),
       h("p.name", {}, "Dealer ", total),
     ),
-    h("p.motto", {}, state.motto),
+    h("p.motto", {}, explained(state.motto)),
     h(
       "div.seats",
       {},
@@ -153,10 +167,10 @@ export function inWords(state) {
 }
 
 export function moveButtons(turn, send) {
-  return turn.moves.map(({ move, keys, isWarned }) =>
+  return turn.moves.map(({ move, keys, isWarned, isAdvised }) =>
     button(capitalised(move) + (isWarned ? " anyway" : ""), () => send("move", { value: move }), {
       keys,
-      kind: `move.${move}`,
+      kind: `move.${move}.${isAdvised ? "advised" : ""}`,
       id: `move-${move}`,
     }),
   );
@@ -173,11 +187,11 @@ export function message(text, tone = "note") {
 
 /** Each move's value, as a bar from the middle. */
 export function valueBars(values) {
-  const rows = values.map(({ move, value, isChosen }) =>
+  const rows = values.map(({ move, value, isChosen, isYours }) =>
     h(
       `li.${isChosen ? "chosen" : ""}`,
       {},
-      h("span", {}, isChosen && "▸ ", capitalised(move)),
+      h("span", {}, isChosen && "▸ ", capitalised(move), isYours && h("small", {}, " yours")),
       h(
         "span.bar",
         { "aria-hidden": "true" },

@@ -13,16 +13,22 @@ const DEFAULTS = {
   hands: 1,
   companions: 0,
   companion: "basic",
+  stake: {},
+  showsDecimals: false,
 };
 
 export const preferences = { ...DEFAULTS, ...JSON.parse(localStorage.getItem(KEY)) };
+
+export function remember(name, value) {
+  preferences[name] = value;
+  localStorage.setItem(KEY, JSON.stringify(preferences));
+}
 
 /** A field that sets one. `choices` are [value, label] pairs. */
 export function preference(label, name, choices, onchange = () => {}) {
   if (!choices.some(([value]) => value === preferences[name])) preferences[name] = DEFAULTS[name];
   const choose = (value) => {
-    preferences[name] = value;
-    localStorage.setItem(KEY, JSON.stringify(preferences));
+    remember(name, value);
     onchange();
   };
   return field(label, select(name, choices, preferences[name], choose));

@@ -1,5 +1,6 @@
 // Draws a game that is under way, for the owner and for guests.
 
+import { coachCard, remarkInWords } from "./coach.js";
 import { button, fill, h, speak } from "./dom.js";
 import { deal, inWords, message, moveButtons } from "./felt.js";
 import { paceField } from "./preferences.js";
@@ -125,20 +126,20 @@ export function sitting(parent, send, { help, leave } = {}) {
     fill(controls, message(""));
     await deal(
       cards,
-      state.felt,
+      { ...state.felt, shoe: state.shoe },
       before?.felt,
       before?.round === state.round && before.step !== "bet",
     );
-    const said = state.turn?.message
-      ? message(state.turn.message, state.turn.tone)
-      : message(state.notice);
+    const remark = state.turn?.remark ?? state.remark;
+    const notice = state.turn?.remark ? "" : state.notice;
     fill(bar, status(state, !leave));
     const isIdle = document.activeElement === parent;
-    fill(controls, controlsFor(state, send, help), said);
+    fill(controls, controlsFor(state, send, help), message(notice), remark && coachCard(remark));
     if (isIdle) controls.querySelector("[data-focus]")?.focus({ preventScroll: true });
     speak(
-      !state.turn?.message && inWords(state.felt),
-      said.textContent,
+      remarkInWords(remark),
+      !state.turn?.remark && inWords(state.felt),
+      notice,
       state.quiz,
       state.turn?.question,
     );

@@ -5,6 +5,7 @@ import { holdInput } from "../input.js";
 import { hasTrueCount, named, paceField, preference, preferences } from "../preferences.js";
 import { activity, ask } from "../server.js";
 import { sitting } from "../sitting.js";
+import { explained } from "../terms.js";
 
 const BLACKJACK = [
   { rank: "A", suit: "♠", name: "Ace of spades" },
@@ -73,9 +74,12 @@ function drawSetup(state, send) {
         h("a", { href: "#game" }, state.game),
         ".",
       ),
+      button("Sit down", sit, { kind: "main" }),
     ),
-    panel(
-      "",
+    h(
+      "details.panel.settings",
+      { open: main.querySelector(".settings")?.open },
+      h("summary", {}, "Table settings ", h("small", {}, "coach, pace, company and counting")),
       h(
         "div.fields.short",
         {},
@@ -92,7 +96,6 @@ function drawSetup(state, send) {
             [true, "By the count"],
           ]),
       ),
-      h("div.row.start", {}, button("Sit down", sit, { kind: "main" })),
     ),
   );
 }
@@ -139,7 +142,7 @@ function drawReview(review, send) {
           each.wasCalledOff && ", called off",
           each.cost && `; it cost ${each.cost}`,
         ),
-        each.why && h("p", {}, each.why),
+        each.why && h("p", {}, explained(each.why)),
       ),
     ),
   );
