@@ -17,7 +17,7 @@ def held(tab):
 
 
 def dealt(browse, link, size="laptop"):
-    tab = browse(link, size)
+    tab = browse(link + "#table", size)
     tab.choose("Dealer's pace", "At once")
     tab.choose("The coach", "Keeps silent")
     tab.press("Sit down")
@@ -27,7 +27,7 @@ def dealt(browse, link, size="laptop"):
 
 
 def test_the_keyboard_alone_records_what_the_terminal_does(web, browse, bj, tmp_path):
-    tab = browse(web("--seed", 5, "--rules", "vegas").link)
+    tab = browse(web("--seed", 5, "--rules", "vegas").link + "#table")
     page = tab.page
     tab.choose("Dealer's pace", "At once")
     tab.choose("The coach", "Keeps silent")
@@ -81,14 +81,14 @@ def test_a_reload_the_back_button_and_a_double_tap(web, browse):
 def test_a_second_tab_makes_no_move_twice_and_another_browser_has_its_own_game(web, browse):
     served = web("--cards", LOW_CARDS)
     first = dealt(browse, served.link)
-    second = browse(served.link, beside=first)
+    second = browse(served.link + "#table", beside=first)
     second.sees("Stand")
     first.press("Hit")
     assert held(first) == 3
     second.press("Hit")
     second.sees("moved on in another tab")
     assert held(second) == 3
-    browse(served.link).sees("Take a seat")
+    browse(served.link + "#table").sees("Take a seat")
 
 
 def test_the_page_is_busy_until_its_answer_is_drawn_and_then_takes_the_next_key(web, browse):

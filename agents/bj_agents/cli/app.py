@@ -13,7 +13,22 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from bj_agents.cli import analyze, benchmark, chart, exam, play, review, simulate, solve, train, web
+from bj_agents.cli import (
+    analyze,
+    benchmark,
+    chart,
+    exam,
+    play,
+    progress,
+    ready,
+    review,
+    simulate,
+    solve,
+    train,
+    web,
+)
+from bj_agents.cli.course import course
+from bj_agents.cli.learn import learn
 from bj_agents.cli.options import grouped
 from bj_agents.cli.output import INTERRUPTED, discard_output, remark, say
 from bj_env import __version__
@@ -25,6 +40,7 @@ _LIST_OPTIONS = ("--with", "--players")
 
 app = typer.Typer(
     help="Blackjack with an answer key: play, benchmark, solve, train and analyse.\n\n"
+    "New to the game? Start with: bj learn\n\n"
     "\b\nExample:\n  bj benchmark basic tabular hi-lo --rules vegas",
     add_completion=False,
     rich_markup_mode=None,
@@ -49,12 +65,15 @@ def _options(
 
 
 for _command in (
+    learn,
+    course,
     play.play,
     web.web,
     play.watch,
     review.review,
     play.drill,
-    play.progress,
+    progress.progress,
+    ready.ready,
     benchmark.benchmark,
     simulate.simulate,
     solve.solve,

@@ -36,17 +36,22 @@ def ask_for_move(
     turn: Turn,
     choose: Callable[[Action], object],
     chart: Callable[[], Chart] | None = None,
+    *,
+    gives_hints: bool = True,
 ) -> None:
     """Until `choose` has taken a move. After a warning, the caller asks again."""
     view = turn.advice.view
     message = turn.message
     style = "bold yellow" if turn.warned is not None else ""
+    offers_hint = gives_hints  # once it is shown, `?` explains the game
     while True:
-        screen.show(view, _menu(view, has_chart=chart is not None), message, style)
-        answer = screen.terminal.read_key()
+        menu = _menu(view, offers_hint=offers_hint, has_chart=chart is not None)
+        screen.show(view, menu, message, style)
+        answer = screen.terminal.read_key(gives_hints=offers_hint)
         style = ""
-        if answer in _HINT_WORDS:
+        if answer in _HINT_WORDS and gives_hints:
             turn.hint()
+            offers_hint = False
             message = turn.message
         elif answer in _CHART_WORDS and chart is not None:
             turn.take_help()
@@ -57,8 +62,25 @@ def ask_for_move(
             except InputError as error:
                 message = str(error)
                 style = "yellow"
+                offers_hint = gives_hints
             else:
                 return
+
+
+def ask_for_taught_move(
+    screen: Screen, view: View, teaching: str, choose: Callable[[Action], object]
+) -> None:
+    """Until `choose` has taken a move. The `teaching` stays on the screen."""
+    problem = ""
+    while True:
+        menu = _menu(view, offers_hint=False, has_chart=False)
+        screen.show(view, menu, f"{problem} {teaching}".strip())
+        try:
+            choose(_meaning(screen.terminal.read_key(), view))
+        except InputError as error:
+            problem = str(error)
+        else:
+            return
 
 
 def ask_for_bet(
@@ -79,7 +101,7 @@ def ask_for_bet(
     which = f" on hand {own.index(view.seat) + 1} of {len(own)}" if len(own) > 1 else ""
     repeat = f"Enter for {last_bet:,}, " if last_bet else ""
     whose = "Your" if name == "You" else f"{name}, your"
-    prompt = f"{whose} bet{which} ({repeat}{more_keys}q to quit): "
+    prompt = f"{whose} bet{which} ({repeat}{more_keys}? help, q to quit): "
 
     def redraw(typed: str) -> None:
         screen.show(view, prompt + typed, message, style)
@@ -97,7 +119,7 @@ def ask_for_bet(
             return
 
 
-def _menu(view: View, *, has_chart: bool) -> Text:
+def _menu(view: View, *, offers_hint: bool, has_chart: bool) -> Text:
     question = ""
     keys = {"y": "yes", "n": "no"}
     if view.phase == Phase.INSURING:
@@ -107,7 +129,7 @@ def _menu(view: View, *, has_chart: bool) -> Text:
     else:
         keys = {key: move.word for move, key in _LETTERS.items() if move in view.legal_actions}
     menu = Text(question, "bold")
-    for key, word in {**keys, "?": "hint", "q": "quit"}.items():
+    for key, word in {**keys, "?": "hint" if offers_hint else "help", "q": "quit"}.items():
         menu.append(f"[{key}]", "bold cyan").append(f" {word}  ", "not bold")
     if has_chart and menu.cell_len < 69:
         menu.append("[c]", "bold cyan").append(" chart", "not bold")

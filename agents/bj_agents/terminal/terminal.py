@@ -11,16 +11,20 @@ from rich.control import Control
 from rich.segment import ControlType
 from rich.text import Text
 
+from bj_agents.terminal.explaining import how_to_play, meaning_of
 from bj_agents.terminal.keyboard import Keyboard, Quit, window_size
 from bj_env.errors import InputError
 from bj_env.jit.cache import compilations
 from bj_env.text.output import printable
 
 _QUIT_WORDS = {"q", "quit", "exit"}
+_ENTER = ("\n", "\r")
 _COLUMNS = 80
 LINES = 24
 _LONGEST_LINE = 1_000
 _LONGEST_ENTRY = 12
+_LONGEST_TERM = 24
+_ASK_FOR_A_TERM = " Type a term, such as DAS, or just Enter to go back: "
 
 
 class Terminal:
@@ -97,34 +101,64 @@ class Terminal:
             self.console.control(Control((ControlType.ERASE_IN_LINE, 0)))
             self.console.print(line, no_wrap=True, overflow="crop", end="")
 
-    def read_key(self) -> str:
-        """A key or a word, in lower case. Enter is the empty string."""
-        answer = (
-            (self._keyboard.key_or_word() if self._keyboard else self._next_line()).strip().lower()
-        )
-        if answer in _QUIT_WORDS:
-            raise Quit
-        return answer
+    def read_key(self, *, gives_hints: bool = False) -> str:
+        """A key or a word, in lower case. Enter is the empty string.
+
+        `?` explains the game, and the wait goes on. A caller that `gives_hints` gets it instead.
+        """
+        while True:
+            typed = self._keyboard.key_or_word() if self._keyboard else self._next_line()
+            answer = typed.strip().lower()
+            if answer in _QUIT_WORDS:
+                raise Quit
+            if not answer.startswith("?") or (gives_hints and answer == "?"):
+                return answer
+            self._explain(answer.removeprefix("?").strip())
 
     def wait_for_enter(self) -> None:
         while self.read_key():
             pass
 
     def read_entry(self, redraw: Callable[[str], None]) -> str:
-        """A line, such as a bet. `redraw` shows what is typed so far."""
+        """A line, such as a bet. `redraw` shows what is typed so far. `?` explains the game."""
         typed = ""
         redraw(typed)
         if self._keyboard is None:
             return self.read_key()
-        while (key := self._keyboard.next_key()) not in ("\n", "\r"):
+        while (key := self._keyboard.next_key()) not in _ENTER:
             if key.lower() == "q" or (typed + key).lower() in _QUIT_WORDS:
                 raise Quit
-            if key in ("\x7f", "\b"):
-                typed = typed[:-1]
-            elif key.isprintable() and len(typed) < _LONGEST_ENTRY:
-                typed += key
-            redraw(typed)
+            if key == "?":
+                self._explain()
+            else:
+                typed = _edited(typed, key, _LONGEST_ENTRY)
+                redraw(typed)
         return typed.strip()
+
+    def _explain(self, term: str = "") -> None:
+        """Through a pipe, it explains the `term` that came after the `?`, or else the game."""
+        if self._keyboard is None:
+            for line in meaning_of(term) if term else how_to_play():
+                self.console.print(line, soft_wrap=True)
+            return
+        before = self._shown
+        meaning: list[Text] = []
+        while term := self._read_term(self._keyboard, [*how_to_play(), Text(), *meaning]):
+            meaning = meaning_of(term)
+        self._shown = before
+        self._draw()
+
+    def _read_term(self, keyboard: Keyboard, above: list[Text]) -> str:
+        typed = ""
+        while True:
+            self._shown = [*above, Text(), Text(_ASK_FOR_A_TERM + typed, "bold")]
+            self._draw()
+            key = keyboard.next_key()
+            if key in _ENTER:
+                return typed.strip()
+            if key.lower() == "q" and not typed:
+                raise Quit
+            typed = _edited(typed, key, _LONGEST_TERM)
 
     def _next_line(self) -> str:
         self.console.file.flush()
@@ -132,6 +166,12 @@ class Terminal:
         if not line:
             raise Quit
         return printable(line.lstrip("\ufeff").strip())
+
+
+def _edited(typed: str, key: str, longest: int) -> str:
+    if key in ("\x7f", "\b"):
+        return typed[:-1]
+    return typed + key if key.isprintable() and len(typed) < longest else typed
 
 
 @contextmanager

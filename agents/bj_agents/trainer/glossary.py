@@ -2,7 +2,11 @@
 
 import tomllib
 from dataclasses import dataclass
+from difflib import get_close_matches
 from importlib.resources import files
+
+from bj_env.errors import InputError
+from bj_env.text.output import quoted
 
 
 @dataclass(frozen=True)
@@ -16,6 +20,14 @@ class Term:
     @property
     def meaning(self) -> str:
         return _plain(self.markdown)
+
+    @property
+    def spellings(self) -> set[str]:
+        """By which it is looked up, in lower case."""
+        return {each.lower() for each in (self.name, *self.name.split(", "), *self.words)}
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.meaning}"
 
 
 def _plain(markdown: str) -> str:
@@ -33,9 +45,14 @@ TERMS = {
 
 
 def terms_called(word: str) -> list[Term]:
-    """Those that have `word` as a name, or that it stands for, in capitals or not."""
-    return [
-        term
-        for term in TERMS.values()
-        if word.casefold() in map(str.casefold, (term.name, *term.name.split(", "), *term.words))
-    ]
+    """Those that have `word` as a name, or that it stands for, in capitals or not.
+
+    Raises:
+        InputError: There is none.
+    """
+    if found := [term for term in TERMS.values() if word.lower() in term.spellings]:
+        return found
+    known = {spelling for term in TERMS.values() for spelling in term.spellings}
+    near = get_close_matches(word.lower(), known, n=1)
+    remedy = f"Did you mean {quoted(near[0])}?" if near else "Try one such as soft, DAS or EV."
+    raise InputError(f"{quoted(word)} is not in the glossary. {remedy}")

@@ -4,9 +4,15 @@ from collections.abc import Mapping
 
 from bj_agents.web.house import House
 from bj_agents.web.screens.agents import AgentsScreen
+from bj_agents.web.screens.course import CourseScreen
 from bj_agents.web.screens.drills import DrillsScreen
 from bj_agents.web.screens.game import GameScreen
+from bj_agents.web.screens.home import HomeScreen
 from bj_agents.web.screens.key import KeyScreen
+from bj_agents.web.screens.learn import LearnScreen
+from bj_agents.web.screens.plan import PlanScreen
+from bj_agents.web.screens.progress import ProgressScreen
+from bj_agents.web.screens.ready import ReadyScreen
 from bj_agents.web.screens.table import TableScreen
 from bj_agents.web.states import Json
 from bj_agents.web.visit import Visit
@@ -16,9 +22,15 @@ __all__ = ["REQUESTS", "House", "Owner"]
 
 # A screen is made from a `Visit`. Its `requests` name the methods that the page may call.
 SCREENS = (
+    HomeScreen,
+    LearnScreen,
     TableScreen,
     GameScreen,
+    CourseScreen,
     DrillsScreen,
+    ProgressScreen,
+    ReadyScreen,
+    PlanScreen,
     KeyScreen,
     AgentsScreen,
 )

@@ -2,6 +2,7 @@
 
 from typing import Any, TypedDict
 
+from bj_agents.trainer.places import PLACES
 from bj_env import solve
 from bj_env.errors import InputError, RulesError
 from bj_env.rules import PRESETS, Rules
@@ -26,6 +27,7 @@ class Group(TypedDict):
 
 class Preset(TypedDict):
     name: str
+    isForResearch: bool
     isChosen: bool
 
 
@@ -136,7 +138,12 @@ def rule_form(rules: Rules) -> RuleForm:
     return {
         "name": rules.plain_name(),
         "words": rules.describe(),
-        "presets": [{"name": name, "isChosen": Rules.preset(name) == rules} for name in PRESETS],
+        "presets": [
+            Preset(
+                name=name, isForResearch=name not in PLACES, isChosen=Rules.preset(name) == rules
+            )
+            for name in PRESETS
+        ],
         "groups": groups,
         "houseEdge": -solve(rules).basic_ev,
     }

@@ -1,6 +1,7 @@
 import { field, fill, h, main, panel, select, speak } from "../dom.js";
 import { message } from "../felt.js";
 import { ask } from "../server.js";
+import { explained } from "../terms.js";
 
 const percent = (share) => `${Math.abs(100 * share).toFixed(3)}%`;
 
@@ -42,9 +43,11 @@ export function gameScreen(visit) {
     const moved =
       Math.abs(rise) > 5e-6 &&
       `${percent(rise)} ${rise > 0 ? "worse" : "better"} for you than before`;
-    const presets = state.presets.map(({ name, isChosen }) =>
-      preset(name, isChosen && !state.plan?.isChosen, { preset: name }),
-    );
+    const pills = (presets) =>
+      presets.map(({ name, isChosen }) =>
+        preset(name, isChosen && !state.plan?.isChosen, { preset: name }),
+      );
+    const forResearch = state.presets.filter((each) => each.isForResearch);
     fill(
       main,
       h("h1", {}, "The game"),
@@ -52,9 +55,9 @@ export function gameScreen(visit) {
       h(
         "div.edge",
         {},
-        h("span", {}, whose),
+        h("span", {}, explained(whose)),
         h("b", {}, percent(state.houseEdge)),
-        h("small", {}, moved || "exact, with basic strategy"),
+        h("small", {}, moved || explained("exact, with basic strategy")),
       ),
       panel(
         "Presets",
@@ -62,9 +65,15 @@ export function gameScreen(visit) {
           "div.pills",
           {},
           state.plan && preset("your plan", state.plan.isChosen, { plan: true }),
-          presets,
+          pills(state.presets.filter((each) => !each.isForResearch)),
         ),
-        h("p", {}, state.words),
+        h(
+          "details.research",
+          { open: forResearch.some((each) => each.isChosen) },
+          h("summary", {}, "For researchers"),
+          h("div.pills", {}, pills(forResearch)),
+        ),
+        h("p", {}, explained(state.words)),
         h(
           "p.quiet",
           {},
