@@ -11,11 +11,22 @@ from bj_env.errors import InputError
 from bj_env.rules import Rules
 from bj_env.rules.actions import Action
 from bj_env.rules.cards import ACE, VALUES, hand_total, value_name
-from bj_env.rules.decisions import ROW_IS_SOFT, ROW_NAMES, ROW_PAIR, ROW_TOTAL, cell_name
+from bj_env.rules.decisions import (
+    DOUBLING,
+    ROW_IS_SOFT,
+    ROW_NAMES,
+    ROW_PAIR,
+    ROW_TOTAL,
+    SURRENDERING,
+    cell_name,
+    state_index_of,
+)
+from bj_env.solver.hands import may_double, may_surrender
+from bj_env.solver.solution import basic_moves
 from bj_env.strategy.chart import PRINTED_ROWS
 from bj_env.table import View
 
-KINDS = ("hard", "soft", "pairs", "insurance", "all")
+KINDS = ("hard", "soft", "pairs", "surrender", "insurance", "all")
 
 _LEFT_OUT = {"hard_4", "hard_21", "soft_12", "soft_21"}  # two cards make them only as pairs, or 21
 CHARTED_HANDS = [ROW_NAMES[row] for row in PRINTED_ROWS if ROW_NAMES[row] not in _LEFT_OUT]
@@ -53,13 +64,13 @@ def hand_in(cell: Cell, rng: random.Random) -> tuple[int, ...]:
     if ROW_PAIR[row]:
         return (int(ROW_PAIR[row]),) * 2
     fewest = 3 if ROW_TOTAL[row] == 21 or cell.row == "hard_20" else 2  # T,T is a pair
-    fitting = _hands_of(row, cell.cards or fewest)
+    fitting = hands_of(row, cell.cards or fewest)
     hand = rng.choice([each for each in fitting if each[0] != each[-1]] or fitting)
     return tuple(rng.sample(hand, 2)) if len(hand) == 2 else hand
 
 
 @cache
-def _hands_of(row: int, cards: int) -> list[tuple[int, ...]]:
+def hands_of(row: int, cards: int) -> list[tuple[int, ...]]:
     """Each in an order in which it can be hit for, and with no more alike than one deck holds."""
     wanted = int(ROW_TOTAL[row]), bool(ROW_IS_SOFT[row])
     return [
@@ -78,14 +89,32 @@ def every_cell(rules: Rules) -> list[Cell]:
         Cell(ROW_NAMES[row], up, cards)
         for cards in range(3, rules.charlie or 0)
         for row in totals
-        if not ROW_PAIR[row] and _hands_of(row, cards)
+        if not ROW_PAIR[row] and hands_of(row, cards)
         for up in VALUES
     ]
     offers = [INSURANCE] if rules.insurance else []
     return [*offers, *(Cell(ROW_NAMES[row], up) for row in totals for up in VALUES), *longer]
 
 
+def surrendered_rows(rules: Rules) -> list[str]:
+    """Those in which basic strategy surrenders against some card."""
+    moves = basic_moves(rules)
+    ups = [up for up in VALUES if may_surrender(rules, up)]
+
+    def is_surrendered(row: int) -> bool:
+        if ROW_PAIR[row] and rules.max_hands == 1:  # it is played as its total
+            return False
+        action_set = DOUBLING * int(may_double(rules, ROW_TOTAL[row])) + SURRENDERING
+        return any(moves[state_index_of(row, up, 0, action_set)] == Action.SURRENDER for up in ups)
+
+    return [row for row in CHARTED_HANDS if is_surrendered(ROW_NAMES.index(row))]
+
+
 def basic_cells(kind: str, rules: Rules) -> list[Cell]:
+    if kind == "surrender":
+        if not (rows := surrendered_rows(rules)):
+            raise InputError("No hand is surrendered in this game. Try --set surrender=late.")
+        return [Cell(row, up) for row in rows for up in VALUES]
     if kind == "insurance":
         if not rules.insurance:
             raise InputError(

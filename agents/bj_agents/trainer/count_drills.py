@@ -2,7 +2,10 @@
 
 import random
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,13 +14,39 @@ from bj_agents.sheets import ROUNDED
 from bj_agents.trainer.progress import Progress
 from bj_agents.trainer.scorecard import Score
 from bj_env import limits
+from bj_env.counting import CountingSystem
 from bj_env.errors import InputError
 from bj_env.game.strategy_agent import true_count
+from bj_env.rules import Rules
 from bj_env.rules.cards import NEW_DECK, Card
-from bj_env.text.output import quoted, signed
+from bj_env.text.output import counted, quoted, signed
 from bj_env.text.parsing import currency_in, parse_number
 
 CARDS_AT_A_TIME = 4  # in the deck drill
+
+
+class Counted(NamedTuple):
+    """A card, and the running count once its tag is added."""
+
+    card: Card
+    tag: float
+    count: float
+
+
+def tag_of(card: Card, system: CountingSystem) -> float:
+    excess = system.red_excess[card.value - 1]
+    return system.tags[card.value - 1] + (excess if card.is_red else -excess)
+
+
+def card_by_card(cards: Sequence[Card], system: CountingSystem) -> list[Counted]:
+    """From a count of 0."""
+    tags = [tag_of(card, system) for card in cards]
+    return list(map(Counted, cards, tags, accumulate(tags)))
+
+
+def decks_tolerance(rules: Rules) -> float:
+    """How near a judgement of the decks left must be."""
+    return 0.25 if rules.decks <= 2 else 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +57,7 @@ class Question:
     truth: str  # what is said once it is answered
     tolerance: float = 0.005
     cards: tuple[Card, ...] = ()  # to be shown in turn
+    card: Card | None = None  # to be shown beside the question
     discarded: int = 0  # cards in the tray, to be pictured
 
 
@@ -42,6 +72,7 @@ class CountDrill:
         self.plan = plan
         self.score = Score()
         self.notice = ""
+        self.recount: list[Counted] = []  # of the last question, if its count was missed
         self._progress = progress
         self._length = length
         self._random = random.Random(seed)
@@ -57,6 +88,8 @@ class CountDrill:
         Raises:
             InputError: What was typed is no answer. Nothing changes.
         """
+        if self.is_over:
+            raise InputError("No answer is due.")
         question = self.question
         text = str(typed).strip()
         if isinstance(question.right, Call):
@@ -71,6 +104,7 @@ class CountDrill:
         self.notice = (
             f"Right: {question.truth}." if is_right else f"No, not {said}: {question.truth}."
         )
+        self.recount = [] if is_right else card_by_card(question.cards, self.plan.system)
         if seconds is not None:
             self.notice += f" {len(question.cards)} cards in {seconds:.1f} seconds."
         if self._progress is not None:
@@ -84,12 +118,7 @@ class CountDrill:
         raise NotImplementedError
 
     def _counting(self, cards: list[Card], facts: str) -> Question:
-        system = self.plan.system
-        count = sum(
-            system.tags[card.value - 1]
-            + system.red_excess[card.value - 1] * (1 if card.is_red else -1)
-            for card in cards
-        )
+        count = card_by_card(cards, self.plan.system)[-1].count
         truth = f"the count was {signed(count)}"
         return Question(
             facts=facts, asks="The running count", right=count, truth=truth, cards=tuple(cards)
@@ -98,6 +127,27 @@ class CountDrill:
     def _check_for_decks(self) -> None:
         if self.plan.rules.is_infinite:
             raise InputError("An infinite deck has no count. Choose a game with a real shoe.")
+
+
+class TagDrill(CountDrill):
+    """Every rank is asked before any is asked again."""
+
+    name = "tags"
+
+    def _new_question(self) -> Question:
+        ranks = sorted({card.rank for card in NEW_DECK})
+        if self.score.asked % len(ranks) == 0:
+            self._ranks = self._random.sample(ranks, len(ranks))
+        rank = self._ranks.pop()
+        card = self._random.choice([each for each in NEW_DECK if each.rank == rank])
+        tag = tag_of(card, self.plan.system)
+        return Question(
+            facts="What does this card add to the count?",
+            asks="Its tag",
+            right=tag,
+            truth=f"that card's tag was {signed(tag)}",
+            card=card,
+        )
 
 
 class TrueCountDrill(CountDrill):
@@ -155,9 +205,9 @@ class TrayDrill(CountDrill):
         size = int(52 * self.plan.rules.decks)
         discarded = self._random.randint(size // 10, size * 85 // 100)
         left = (size - discarded) / 52
-        tolerance = 0.25 if size <= 104 else 0.5
+        tolerance = decks_tolerance(self.plan.rules)
         return Question(
-            facts=f"The shoe began with {size // 52} decks. These are the discards.",
+            facts=f"The shoe began with {counted(size // 52, 'deck')}. These are the discards.",
             asks=f"The decks left, to within {tolerance:g}",
             right=left,
             truth=f"{left:.2f} decks were left",
@@ -213,5 +263,7 @@ def _call_in(text: str) -> Call:
     return Call(int(chips), 1 + bool(two_hands) if chips else 0)
 
 
-COUNT_DRILLS = {each.name: each for each in (TrueCountDrill, DeckDrill, BetDrill)}
-PICTURE_DRILLS = {each.name: each for each in (RunningCountDrill, TrayDrill)}
+COUNT_DRILLS = {
+    each.name: each
+    for each in (TagDrill, RunningCountDrill, DeckDrill, TrayDrill, TrueCountDrill, BetDrill)
+}

@@ -68,8 +68,11 @@ async function post(address, given) {
   return response.ok ? response.json() : { error: await response.text() };
 }
 
-/** Something on the server that takes one answer at a time. `visit` ends when its screen is left. */
-export function activity(address, visit, draw) {
+/**
+ * Something on the server that takes one answer at a time. `visit` ends when its screen is left.
+ * `always` gives what goes with every request.
+ */
+export function activity(address, visit, draw, always = () => ({})) {
   let state = null;
   let isWaiting = false;
 
@@ -78,7 +81,7 @@ export function activity(address, visit, draw) {
   async function askAndDraw(given) {
     if (isWaiting) return;
     isWaiting = true;
-    const next = await ask(address, given);
+    const next = await ask(address, { ...always(), ...given });
     isWaiting = false;
     if (visit.aborted) return;
     if (!next) return clearNumber();

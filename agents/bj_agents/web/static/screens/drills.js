@@ -1,3 +1,4 @@
+import { coachCard, remarkInWords } from "../coach.js";
 import { button, fill, h, main, panel, speak, table } from "../dom.js";
 import { card, felt, inWords, message, moveButtons } from "../felt.js";
 import { holdInput, pauseUntilPressed } from "../input.js";
@@ -11,10 +12,12 @@ const MENU = {
     ["hard", "Hard totals", "When to stand, hit and double"],
     ["soft", "Soft totals", "Hands with an ace as 11"],
     ["pairs", "Pairs", "When to split"],
+    ["surrender", "Surrender", "When to give up half"],
     ["insurance", "Insurance", "Against an ace"],
     ["review", "Last game", "Its mistakes, with the same cards"],
   ],
   Counting: [
+    ["tags", "Tags", "What each card adds"],
     ["running-count", "Running count", "Cards go by at a speed that you set"],
     ["deck", "Count a deck", "Against the clock"],
     ["discard-tray", "Discard tray", "Judge the decks that are left"],
@@ -48,7 +51,6 @@ export function drillsScreen(visit) {
         ),
       );
     }
-    const body = state.kind === "hand" ? handQuestion(state, send) : countQuestion(state, send);
     return fill(
       main,
       h(
@@ -56,7 +58,7 @@ export function drillsScreen(visit) {
         {},
         h("h1.unseen", {}, "A drill"),
         h("p.status", {}, h("b", {}, state.score), state.system),
-        body,
+        question(state, send),
         h("div.aside", {}, back),
       ),
     );
@@ -74,7 +76,11 @@ function drawMenu(state, send) {
       h("small", {}, about),
     );
   const isOffered = ([kind]) =>
-    ({ insurance: state.hasInsurance, "true-count": hasTrueCount(state) })[kind] ?? true;
+    ({
+      insurance: state.hasInsurance,
+      surrender: state.hasSurrender,
+      "true-count": hasTrueCount(state),
+    })[kind] ?? true;
   const redraw = () => drawMenu(state, send);
   const system =
     !state.hasPlan &&
@@ -107,13 +113,33 @@ function drawMenu(state, send) {
   );
 }
 
+/** The felt and the controls of a drill that is under way. */
+export function question(state, send) {
+  return state.kind === "hand" ? handQuestion(state, send) : countQuestion(state, send);
+}
+
+/** A count that was missed, card by card. */
+export function recount(counted = []) {
+  if (counted.length === 0) return null;
+  const one = (each) =>
+    h(
+      "li",
+      {},
+      card(each.card),
+      h("small", {}, each.tag),
+      h("b", {}, h("span.unseen", {}, "makes "), each.count),
+    );
+  return h(
+    "div.recounted",
+    {},
+    h("p", {}, "Card by card, with each tag and the count so far:"),
+    h("ol.recount", {}, counted.map(one)),
+  );
+}
+
 function handQuestion(state, send) {
   const turn = state.turn;
-  const said = state.correction
-    ? message(state.correction, "warning")
-    : turn.message
-      ? message(turn.message, "hint")
-      : message(state.notice);
+  const said = turn.remark ? coachCard(turn.remark) : message(state.notice);
   const answers = state.correction
     ? h(
         "div.row",
@@ -123,13 +149,17 @@ function handQuestion(state, send) {
     : [
         turn.question && h("p.question", {}, turn.question),
         h("div.row", {}, moveButtons(turn, send)),
-        h(
-          "div.row.help",
-          {},
-          button("Hint", () => send("hint"), { keys: ["?"], id: "hint" }),
-        ),
+        !state.isTest &&
+          h(
+            "div.row.help",
+            {},
+            button("Hint", () => send("hint"), { keys: ["?"], id: "hint" }),
+          ),
       ];
-  speak(said.textContent, !state.correction && [state.score, inWords(state.felt)]);
+  speak(
+    remarkInWords(turn.remark) ?? state.notice,
+    !state.correction && [state.score, inWords(state.felt)],
+  );
   return [felt(state.felt), h("div.controls", {}, answers, said)];
 }
 
@@ -137,7 +167,8 @@ function countQuestion(state, send) {
   const picture = h(
     "div.felt.stage",
     {},
-    h("p.facts", {}, state.facts),
+    recount(state.recount) ?? h("p.facts", {}, state.facts),
+    state.card && h("div.cards.spread", {}, card(state.card, { isNew: true })),
     state.tray ? tray(state.tray) : null,
   );
   const controls = h("div.controls");
@@ -191,7 +222,7 @@ function countQuestion(state, send) {
     showMore();
   }
 
-  speak(state.notice, state.facts);
+  speak(state.notice, state.facts, state.card?.name);
   if (state.cards.length === 0) {
     const answer = (value) => send("number", { value });
     const form = numberForm(state.asks, answer);
