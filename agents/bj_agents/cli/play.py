@@ -1,8 +1,7 @@
-"""`bj play`, `bj drill` and `bj progress`."""
+"""`bj play`, `bj watch` and `bj drill`."""
 
 import contextlib
 import dataclasses
-from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -12,7 +11,6 @@ from bj_agents.cli.options import (
     Append,
     Changes,
     Fallback,
-    Json,
     Log,
     Masked,
     PlanFile,
@@ -32,7 +30,6 @@ from bj_agents.cli.options import (
     option,
     whole_option,
 )
-from bj_agents.cli.output import say, say_json, say_table
 from bj_env import limits
 from bj_env.counting import load_system
 from bj_env.errors import InputError
@@ -237,7 +234,11 @@ def _computer(name: str, rules: Rules, seed: int, **told: Any) -> "ResolvedPlaye
 def drill(
     kind: Annotated[
         str,
-        typer.Argument(metavar="[hard|soft|pairs|insurance|all|deviations|true-count|deck|bets]"),
+        typer.Argument(
+            metavar="[DRILL]",
+            help="hard, soft, pairs, surrender, insurance, all, tags, running-count, deck, "
+            "discard-tray, true-count, bets or deviations.",
+        ),
     ] = "all",
     hands: Annotated[Whole, whole_option("--hands", "Stop after this many questions.")] = None,
     advisor: Advisor = None,
@@ -264,11 +265,9 @@ def drill(
     from bj_agents.plans import plan_of_system
     from bj_agents.terminal.drill import run_drill
     from bj_agents.trainer.coach import coach_of_plan, coach_of_system
-    from bj_agents.trainer.count_drills import COUNT_DRILLS, PICTURE_DRILLS
+    from bj_agents.trainer.count_drills import COUNT_DRILLS
     from bj_agents.trainer.drills import HAND_DRILLS, CellDrill
 
-    if kind in PICTURE_DRILLS:
-        raise InputError("That drill needs a picture. It is in the browser: bj web")
     kind = parse_choice("pairs" if kind == "pair" else kind, "drill", (*HAND_DRILLS, *COUNT_DRILLS))
     kept = progress_to_keep(no_progress)
     if plan is not None:
@@ -282,49 +281,3 @@ def drill(
         run_drill(COUNT_DRILLS[kind](coach.plan, chosen_seed, kept, hands))
     else:
         run_drill(CellDrill(kind, coach, chosen_seed, kept, hands))
-
-
-def progress(
-    keep: Annotated[bool | None, flag("--on/--off", "Start or stop keeping it.")] = None,
-    erase: Annotated[bool, flag("--erase", "Delete all that is kept.")] = False,
-    plan_file: Annotated[
-        Text, option("--plan", "FILE", "List only the cells that this plan's drills ask.")
-    ] = None,
-    as_json: Json = False,
-) -> None:
-    """Show your accuracy by day, and the cells that you still have to get right.
-
-    \b
-    Example:
-      bj progress --json
-    """
-    from bj_agents.trainer.coach import coach_of_plan
-    from bj_agents.trainer.drills import comes_back
-    from bj_agents.trainer.progress import Progress
-
-    plan = given_plan(plan_file)
-    kept = Progress()
-    if keep is not None:
-        kept.switch(on=keep)
-    if erase:
-        kept.erase()
-    scores = kept.by_day()
-    days = [
-        {"day": day, "drill": kind, "asked": each.asked, "right": each.right}
-        for (day, kind), each in scores.items()
-    ]
-    missed = kept.missed(partial(comes_back, coach=coach_of_plan(plan, "off")) if plan else None)
-    if as_json:
-        say_json({"file": str(kept.path), "on": kept.is_on, "days": days, "missed": missed})
-        return
-    say(f"Progress is {'kept' if kept.is_on else 'switched off. It was kept'} in {kept.path}", "")
-    if not days:
-        say("There is none yet. Try: bj drill")
-        return
-    rows = (
-        [*key, str(each.asked), f"{each.right / each.asked:.0%}"] for key, each in scores.items()
-    )
-    say_table(["Day", "Drill", "Answers", "Right"], rows, left=(0, 1))
-    for name, cells in missed.items():
-        if cells:
-            say("", f"To practise ({name})", *(f"  {cell}" for cell in cells))

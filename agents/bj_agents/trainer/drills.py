@@ -1,23 +1,29 @@
 """Practice on single decisions, in which what was missed comes back."""
 
 import random
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Sequence
 
 from bj_agents.trainer.cells import KINDS, Cell, basic_cells, can_come_up, every_cell, view_in
 from bj_agents.trainer.coach import Advice, Coach
+from bj_agents.trainer.knowledge import Knowledge
 from bj_agents.trainer.lessons import Lesson, Repeats
 from bj_agents.trainer.progress import Progress
 from bj_agents.trainer.review import JudgedBet, Mistake
 from bj_agents.trainer.scorecard import Score
+from bj_agents.trainer.spots import Spot
 from bj_agents.trainer.turn import Turn
 from bj_env.counting import Index
 from bj_env.errors import InputError
 from bj_env.rules.actions import Action
+from bj_env.rules.decisions import hand_state_at
+from bj_env.table import View
 
 HAND_DRILLS = (*KINDS, "deviations")
 
-_REPEAT_SHARE = 0.4  # of the hands, while any lesson is still owed
+_REPEAT_SHARE = 0.4  # of the hands, while a lesson is owed and others wait to be asked
+_ROWS_APART = 3  # questions, before a row of the chart is asked again
+_DEALS = 10  # in search of a hand in which only the chart's move is right
 _DRILLED_INDICES = 30  # of a system's. A plan's are all drilled
 
 
@@ -90,7 +96,11 @@ class HandDrill:
 
 
 class CellDrill(HandDrill):
-    """One of `HAND_DRILLS`. If the coach has a plan, each hand comes with a count."""
+    """One of `HAND_DRILLS`. If the coach has a plan, each hand comes with a count.
+
+    With progress, what was missed comes first, by its cost; then what is unknown or due again, by
+    the money at risk. Without it, and once those have run out, cells come at random.
+    """
 
     def __init__(
         self,
@@ -107,8 +117,16 @@ class CellDrill(HandDrill):
         self._indices = self._drilled_indices() if kind == "deviations" else []
         self._cells = [] if self._indices else basic_cells(kind, self._rules)
         self._by_name = {cell.name: cell for cell in every_cell(self._rules)}
-        repeats = progress.repeats() if progress else Repeats()
-        repeats.owed = {each: n for each, n in repeats.owed.items() if self._covers(kind, each)}
+        self._kind = kind
+        self._to_come: list[Spot] = []
+        self._last_rows = deque[str](maxlen=_ROWS_APART)
+        repeats = Repeats()
+        if progress is not None:
+            knowledge = Knowledge(progress.answers(), self._rules)
+            owed = [each for each in progress.repeats().owed.items() if self._covers(kind, each[0])]
+            owed.sort(key=lambda each: -knowledge.cost_of_missing(each[0].cell))
+            repeats.owed = dict(owed)
+            self._to_come = self._spots_to_ask(knowledge, repeats)
         super().__init__(repeats, progress, length)
         if repeats.owed:
             names = list(dict.fromkeys(lesson.cell for lesson in repeats.owed))
@@ -129,10 +147,10 @@ class CellDrill(HandDrill):
     def _drilled_indices(self) -> list[Index]:
         plan = self._coach.plan
         assert plan is not None
-        indices = [each for each in plan.system.indices if can_come_up(each, plan.rules)]
+        indices = drilled_indices(self._coach)
         if not indices:
             raise InputError(f"{plan.system.name} has no indices for this game.")
-        return indices if self._coach.is_strict else indices[:_DRILLED_INDICES]
+        return indices
 
     def _covers(self, kind: str, lesson: Lesson) -> bool:
         if not comes_back(lesson, self._coach):
@@ -144,15 +162,39 @@ class CellDrill(HandDrill):
 
     def _next_question(self) -> Advice:
         lesson = self._repeats.next_after(self._last)
-        if lesson is None or (self._last and self._random.random() >= _REPEAT_SHARE):
-            if self._indices:
-                return self._posed_for(self._random.choice(self._indices))
-            return self._posed(self._random.choice(self._cells))
+        has_others = self._to_come or self._indices or self._progress is None
+        if lesson is None or (has_others and self._last and self._random.random() >= _REPEAT_SHARE):
+            return self._new_question()
         if lesson.rules is None:
             return self._posed(self._by_name[lesson.cell])
         if _is_taught_by(lesson, self._coach):
             return _posed_again(lesson, self._coach, self._random)
         return lesson.posed(self._random)
+
+    def _spots_to_ask(self, knowledge: Knowledge, repeats: Repeats) -> list[Spot]:
+        """Those of this drill that are not coming back anyway."""
+        owed = {(each.cell, hand_state_at(each.state_index).legal_actions) for each in repeats.owed}
+        return [
+            spot
+            for spot in knowledge.to_practise()
+            if (spot.cell.name, spot.legal) not in owed
+            and (self._kind == "all" or spot.cell in self._cells)
+        ]
+
+    def _new_question(self) -> Advice:
+        if self._indices:
+            return self._posed_for(self._random.choice(self._indices))
+        if not self._to_come:
+            return self._posed(self._random.choice(self._cells))
+        fresh = (spot for spot in self._to_come if spot.cell.row not in self._last_rows)
+        spot = next(fresh, self._to_come[0])
+        self._to_come.remove(spot)
+        self._last_rows.append(spot.cell.row)
+        for _ in range(_DEALS):
+            advice = self._advised(spot.cell, spot.view(self._rules, self._random))
+            if len(advice.right) == 1:
+                break
+        return advice
 
     def _posed_for(self, index: Index) -> Advice:
         """A hand that this index decides. One that would be surrendered gets a third card."""
@@ -166,13 +208,23 @@ class CellDrill(HandDrill):
         return advice
 
     def _posed(self, cell: Cell) -> Advice:
-        view = view_in(cell, self._rules, self._random)
+        return self._advised(cell, view_in(cell, self._rules, self._random))
+
+    def _advised(self, cell: Cell, view: View) -> Advice:
         plan = self._coach.plan
         if plan is None:
             return self._coach.advise(view)
         own = [each.index for each in plan.system.indices if (each.hand, each.up) == cell[:2]]
         near = self._random.choice(own) if own else plan.system.ramp[-1][0]
         return self._coach.advise_at(view, near + self._random.randint(-2, 1))
+
+
+def drilled_indices(coach: Coach) -> list[Index]:
+    """Those of the coach's plan or system that the deviations drill asks."""
+    plan = coach.plan
+    assert plan is not None
+    indices = [each for each in plan.system.indices if can_come_up(each, plan.rules)]
+    return indices if coach.is_strict else indices[:_DRILLED_INDICES]
 
 
 def comes_back(lesson: Lesson, coach: Coach) -> bool:

@@ -54,11 +54,7 @@ class Lesson:
     def posed(self, rng: random.Random) -> Advice:
         """The same question again, with the answer that was taught."""
         assert self.rules is not None
-        hand = hand_state_at(self.state_index)
-        view = posed_view(
-            self.rules, self.cards, hand.up, rng, is_insurance=self.cell == "insurance"
-        )
-        view = changed(view, state_index=self.state_index, legal_actions=hand.legal_actions)
+        view = view_at(self.rules, self.state_index, self.cards, rng)
         advice = basic_coach(self.rules).advise(view)
         return dataclasses.replace(
             advice,
@@ -71,7 +67,7 @@ class Lesson:
 
 
 class Repeats:
-    """A lesson that is missed comes back, the oldest first, until it has been right twice."""
+    """A lesson that is missed comes back, each in its turn, until it has been right twice."""
 
     def __init__(self) -> None:
         self.owed: dict[Lesson, int] = {}
@@ -85,6 +81,13 @@ class Repeats:
 
     def next_after(self, last: Lesson | None) -> Lesson | None:
         return next((lesson for lesson in self.owed if lesson != last), None)
+
+
+def view_at(rules: Rules, state_index: int, cards: Sequence[int], rng: random.Random) -> View:
+    """As `posed_view`, with just the moves of that state on offer, as after a split."""
+    hand = hand_state_at(state_index)
+    view = posed_view(rules, cards, hand.up, rng, is_insurance=Action.INSURE in hand.legal_actions)
+    return changed(view, state_index=state_index, legal_actions=hand.legal_actions)
 
 
 def posed_view(

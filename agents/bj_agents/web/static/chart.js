@@ -24,8 +24,9 @@ function moveAmongCells(event) {
 }
 
 /** `marks` is "cost" for an agent's mistakes, and otherwise they show where a count leaves basic strategy. */
-export function chart(state, { onopen, marks } = {}) {
+export function chart(state, { onopen, marks, drawCell } = {}) {
   function cell(row, own, isFirst) {
+    if (drawCell) return h("td", {}, drawCell(row, own));
     const isMarked = own.level !== undefined;
     const isHere = state.here?.hand === row.hand && state.here.up === own.up;
     const mark = marks === "cost" ? MARKS[own.level] : "*";
