@@ -24,7 +24,7 @@ def test_a_game_with_a_split_a_warning_insurance_and_its_review(web, browse, siz
     tab.press("Deal")
     tab.press("Hit")
     tab.sees("Choose hit again")
-    assert tab.page.locator(".message").evaluate(
+    assert tab.page.locator(".message.warning").evaluate(
         "each => each.getBoundingClientRect().bottom <= innerHeight"
     )
     tab.check("warning")
