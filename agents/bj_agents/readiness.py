@@ -138,8 +138,7 @@ class Readiness:
 
 
 def _on_counting(plan: Plan, price: Price, tests: int) -> Verdict:
-    source = f"This rests on {counted(tests, 'test')}, with {counted(price.shoes, 'whole shoe')}."
-    evidence = [*price.sentences(), *([] if price.shoes_needed else [source])]
+    evidence = _evidence_of(price, tests)
 
     def verdict(answer: Answer, headline: str, advice: str) -> Verdict:
         return Verdict(answer, headline, evidence, advice)
@@ -147,7 +146,7 @@ def _on_counting(plan: Plan, price: Price, tests: int) -> Verdict:
     costliest = max(price.costs, key=price.costs.__getitem__)
     skill = {"bets": "your bets", "indices": "your deviations", "basic": "basic strategy"}
     practise = f"Practise {skill[costliest]}, where you lose most."
-    if price.plan_per_hour + (plan.forecast.margin or 0) < 0:
+    if plan.forecast.margin is not None and price.plan_per_hour + plan.forecast.margin < 0:
         advice = "Make a plan with a wider spread, or for a better table."
         return verdict("not-ready", "No: this plan loses, however well you follow it.", advice)
     if price.margin is None:
@@ -163,6 +162,17 @@ def _on_counting(plan: Plan, price: Price, tests: int) -> Verdict:
         return verdict("not-ready", headline, "Keep to the bets of a plan that fits your bankroll.")
     advice = "That is an average over many hours. A real table is noisier, and any trip can lose."
     return verdict("ready", "Ready: as you really play, you win.", advice)
+
+
+def _evidence_of(price: Price, tests: int) -> list[str]:
+    """Too few shoes show no risk, and less than one shows no win either."""
+    played = f"{counted(price.shoes, 'whole shoe')}, in {counted(tests, 'test')}"
+    if not price.shoes_needed:
+        return [*price.sentences(), f"This rests on {played}."]
+    so_far = f"You have played {played}. Play {price.shoes_needed} more, for a verdict."
+    if not price.shoes:
+        return [so_far]
+    return [so_far, f"These first figures may be far out. {price.sentences()[0]}"]
 
 
 def _on_basic_strategy(rules: Rules, tests: Sequence[Rounds]) -> Verdict:

@@ -29,7 +29,7 @@ def play_game(setup: Setup, *, checks_deck: bool = False) -> Game:
     screen = Screen(
         terminal, game.names, plan.strategy if plan and setup.counting == "show" else None
     )
-    screen.hides_cards_left = setup.counting == "true-quiz"
+    screen.hides_cards_left = setup.hides_cards_left
     try:
         rehearse(setup.rules)
         with terminal.taken_over():
@@ -55,7 +55,8 @@ def _ask(game: Game, screen: Screen) -> None:
         if isinstance(event, MoveMade) and event.seat not in game.own_seats:
             screen.moves.setdefault(event.seat, []).append(event.action.word)
     if game.turn is not None:
-        ask_for_move(screen, game.turn, game.move, partial(game.setup.coach.chart_at, view))
+        chart = None if game.setup.is_test else partial(game.setup.coach.chart_at, view)
+        ask_for_move(screen, game.turn, game.move, chart, gives_hints=game.turn.gives_hints)
         return
     screen.stacks = game.table.stacks
     if screen.focus not in game.own_seats or not view.seats[screen.focus].hands:

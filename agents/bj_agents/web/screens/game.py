@@ -14,7 +14,7 @@ class PlanChoice(TypedDict):
 
 
 class GameAnswer(RuleForm):
-    plan: PlanChoice | None  # None if `bj web` was given none
+    plan: PlanChoice | None  # None until one has been chosen
     sheet: str | None
     damage: str  # to the file that remembers the game
 
@@ -32,15 +32,15 @@ class GameScreen:
             visit.choose_rules(Rules.preset(str(given["preset"])))
         elif "rule" in given:
             visit.choose_rules(with_one_rule(visit.rules, str(given["rule"]), given.get("value")))
-        elif given.get("plan") and house.plan is not None:
-            visit.choose_plan(house.plan)
+        elif given.get("plan") and visit.last_plan is not None:
+            visit.choose_plan(visit.last_plan)
         damage = (
             f"Your remembered game cannot be read from {house.rules_file}. "
             "Choose any preset or rule here, and the file is written anew."
         )
         return {
             **rule_form(visit.rules),
-            "plan": {"isChosen": visit.plan is not None} if house.plan else None,
+            "plan": {"isChosen": visit.plan is not None} if visit.last_plan else None,
             "sheet": sheet_of(visit.plan) if visit.plan else None,
             "damage": damage if house.has_damaged_rules else "",
         }

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from bj_agents.forecasts import RISK
 from bj_agents.planner import make_plan
 from bj_agents.plans import Plan
 from bj_agents.sheets import sheet_as_html
@@ -57,6 +58,7 @@ class PlanScreen:
             "smallest": rules.min_bet,
             "systems": list(SYSTEMS),
             "mostOthers": limits.SEATS - 2,  # a plan may take two seats
+            "risk": f"{RISK:.0%}",
             "form": self._form,
             "share": self._making.share if self._making else None,
             "fault": self._fault,

@@ -7,9 +7,9 @@ import { explained } from "../terms.js";
 
 const BETWEEN_LOOKS = 400; // milliseconds
 const LENGTHS = [
-  [2_000_000, "Quick and rough"],
+  [2_000_000, "Rough"],
   [10_000_000, "Usual"],
-  [100_000_000, "Slow and precise"],
+  [100_000_000, "Precise"],
 ];
 
 export function planScreen(visit) {
@@ -101,15 +101,15 @@ function planForm(state, form, bar, send) {
       {},
       explained(
         "The spread is your largest bet, in smallest bets. Your bankroll is all that you can " +
-          "afford to lose. With one, the bets are fitted to keep the risk of ruin to 5%.",
+          `afford to lose. With one, the bets are fitted to keep the risk of ruin to ${state.risk}.`,
       ),
     ),
     h(
-      "div.fields",
+      "div.fields.short",
       {},
       typed("Smallest bet", "smallest", { inputmode: "numeric", required: true }),
       typed("Spread: 1 to", "spread", { inputmode: "numeric", required: true }),
-      typed("Bankroll", "bankroll", { placeholder: "such as $20,000" }),
+      typed("Bankroll", "bankroll", { placeholder: "e.g. $20,000" }),
       chosen("Counting system", "system", named(state.systems)),
       chosen("Other players", "others", named(others)),
       chosen("Forecast", "rounds", LENGTHS),
