@@ -45,7 +45,9 @@ def test_bj_learn_corrects_other_moves_and_says_what_next(bj):
     assert "Cannot split: the hand is not two cards of equal value." in told
     assert "How blackjack is played" in told
     assert "You have now made every move" in told
+    assert "What next? bj course" in told
     assert "--rules european Europe" in told
+    assert "\\n" not in told
     assert "You have now made every move" not in bj("learn", keys="s q").out
 
 
@@ -62,6 +64,7 @@ def test_a_question_mark_explains_the_game_at_any_prompt(bj, command, keys):
 
 def test_a_term_is_looked_up_in_any_case_or_the_nearest_is_named(bj):
     assert bj("learn TRUE count").out.startswith("True count: The running count divided")
+    assert len(bj("learn score").out.splitlines()) == 3
     assert "surrender" in bj("learn surender").refusal
 
 

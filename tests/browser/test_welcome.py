@@ -11,7 +11,7 @@ def test_a_beginner_chooses_a_place_learns_and_sits_down(web, browse, size):
     tab.choose("Your table", "Europe")
     tab.sees(f"you lose ${-100 * solve('european').basic_ev:.2f}")
     tab.check("home")
-    tab.press("6 to 5 (explain)")
+    tab.press("3 to 2 (explain)")
     tab.sees("a 6:5 table only 12")
     tab.key("Escape")
     tab.page.get_by_role("link", name="Learn to play").click()

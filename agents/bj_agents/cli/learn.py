@@ -7,6 +7,7 @@ import typer
 
 from bj_agents.cli.output import say
 
+_WIDTH = 79
 _WHAT_NEXT = """
 What next?
   bj course   Practise the best moves, and then counting, a step at a time
@@ -34,11 +35,11 @@ def learn(
 
     if term:
         for each in terms_called(" ".join(term)):
-            say(textwrap.fill(str(each), 79))
+            say(*textwrap.wrap(str(each), _WIDTH))
         return
     if play_first_hands().is_over:
-        say(f"\n{textwrap.fill(CLOSING, 79)}")
-    say(_WHAT_NEXT)
+        say("", *textwrap.wrap(CLOSING, _WIDTH))
+    say(*_WHAT_NEXT.splitlines())
     for preset, words in PLACES.items():
         say(f"  --rules {preset:<13}{words}")
-    say(f"\n{textwrap.fill(six_to_five_warning(RULES), 79)}")
+    say("", *textwrap.wrap(six_to_five_warning(RULES), _WIDTH))

@@ -29,6 +29,6 @@ def six_to_five_warning(rules: Rules) -> str:
     """Its price is that of the payout alone, in this game."""
     full, short = (solve(rules.replace(blackjack_payout=pays)).basic_ev for pays in (1.5, 1.2))
     return (
-        "Look for a table where a blackjack pays 3 to 2. One that pays 6 to 5 takes another "
+        "Look for a table where a blackjack pays 3 to 2. Getting only 6 to 5 costs you "
         f"${100 * (full - short):.2f} of every $100 that you bet."
     )

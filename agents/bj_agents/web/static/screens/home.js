@@ -6,7 +6,7 @@ import { explained } from "../terms.js";
 const AIMS = [
   ["#learn", "♠", "Learn to play", "New to the game? A few hands, in five minutes."],
   ["#course", "♦", "Practise", "Learn the best move for every hand, a step at a time."],
-  ["#course/counting", "♣", "Count cards", "From your first count to betting by it."],
+  ["#course/counting", "♣", "Count cards", "Keep a count, and bet by it."],
 ];
 
 const aim = (suit, title, about) => [
@@ -46,7 +46,7 @@ export function homeScreen(visit) {
   function draw(state) {
     const seat = state.hasGame
       ? aim("♥", "Back to your game", "It is as you left it.")
-      : aim("♥", "Just sit down", "Play for chips, with a coach beside you.");
+      : aim("♥", "Just sit down", "Play for chips, with a coach.");
     fill(
       main,
       h(
