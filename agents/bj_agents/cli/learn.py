@@ -1,13 +1,11 @@
 """`bj learn`."""
 
-import textwrap
 from typing import Annotated
 
 import typer
 
-from bj_agents.cli.output import say
+from bj_agents.cli.output import say, say_wrapped
 
-_WIDTH = 79
 _WHAT_NEXT = """
 What next?
   bj course   Practise the best moves, and then counting, a step at a time
@@ -34,12 +32,13 @@ def learn(
     from bj_agents.trainer.places import PLACES, six_to_five_warning
 
     if term:
-        for each in terms_called(" ".join(term)):
-            say(*textwrap.wrap(str(each), _WIDTH))
+        say_wrapped(*map(str, terms_called(" ".join(term))))
         return
     if play_first_hands().is_over:
-        say("", *textwrap.wrap(CLOSING, _WIDTH))
+        say("")
+        say_wrapped(CLOSING)
     say(*_WHAT_NEXT.splitlines())
     for preset, words in PLACES.items():
         say(f"  --rules {preset:<13}{words}")
-    say("", *textwrap.wrap(six_to_five_warning(RULES), _WIDTH))
+    say("")
+    say_wrapped(six_to_five_warning(RULES))

@@ -69,7 +69,7 @@ HANDS = (
             (
                 Action.STAND,
                 "The dealer has no choice: he must take cards until he has 17 or more. With a 6 "
-                "as his up card, he often busts. Your 13 is poor, but let him take the risk: stand.",
+                "as his up card, he often busts. Your 13 is poor, but let him run the risk: stand.",
             ),
         ),
         "He had 16, had to take a card, and went over. So your 13 wins.",
