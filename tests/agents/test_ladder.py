@@ -122,7 +122,7 @@ def test_a_missed_count_is_shown_card_by_card(bj):
     asked = drill.question
     answer(drill, is_right=False)
     assert tuple(each.card for each in drill.recount) == asked.cards
-    assert drill.recount[-1].count == sum(each.tag for each in drill.recount) == asked.right
+    assert drill.recount[-1].running_count == sum(each.tag for each in drill.recount) == asked.right
     answer(drill)
     assert drill.recount == []
 

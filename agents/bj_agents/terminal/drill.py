@@ -56,7 +56,7 @@ def _recounted(recount: Sequence[Counted], terminal: Terminal) -> list[Text]:
         for label, cells, style in (
             ("Card", cards, "bold"),
             ("Tag", [signed(each.tag) for each in row], ""),
-            ("Count", [signed(each.count) for each in row], "cyan"),
+            ("Count", [signed(each.running_count) for each in row], "cyan"),
         ):
             lines.append(Text(f" {label:<6}" + "".join(f" {cell:>4}" for cell in cells), style))
     return lines

@@ -30,7 +30,7 @@ class Counted(NamedTuple):
 
     card: Card
     tag: float
-    count: float
+    running_count: float
 
 
 def tag_of(card: Card, system: CountingSystem) -> float:
@@ -118,7 +118,7 @@ class CountDrill:
         raise NotImplementedError
 
     def _counting(self, cards: list[Card], facts: str) -> Question:
-        count = card_by_card(cards, self.plan.system)[-1].count
+        count = card_by_card(cards, self.plan.system)[-1].running_count
         truth = f"the count was {signed(count)}"
         return Question(
             facts=facts, asks="The running count", right=count, truth=truth, cards=tuple(cards)

@@ -303,7 +303,7 @@ def drill_state(drill: HandDrill | CountDrill) -> Json:
     question = drill.question
     return state | {
         "kind": drill.name,
-        "notice": drill.notice and f"The last question. {drill.notice}",
+        "notice": f"The last one. {drill.notice}" if drill.score.asked else drill.notice,
         "system": drill.plan.system.name,
         "facts": question.facts,
         "asks": question.asks,

@@ -37,7 +37,11 @@ def shown_drill(drill: HandDrill | CountDrill) -> Json:
         return state
     card = drill.question.card
     recount = [
-        {"card": states.card_state(each.card), "tag": signed(each.tag), "count": signed(each.count)}
+        {
+            "card": states.card_state(each.card),
+            "tag": signed(each.tag),
+            "count": signed(each.running_count),
+        }
         for each in drill.recount
     ]
     return state | {"card": card and states.card_state(card), "recount": recount}

@@ -167,7 +167,8 @@ function countQuestion(state, send) {
   const picture = h(
     "div.felt.stage",
     {},
-    recount(state.recount) ?? h("p.facts", {}, state.facts),
+    recount(state.recount),
+    h(state.recount.length > 0 ? "p" : "p.facts", {}, state.facts),
     state.card && h("div.cards.spread", {}, card(state.card, { isNew: true })),
     state.tray ? tray(state.tray) : null,
   );
