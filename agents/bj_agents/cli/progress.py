@@ -16,6 +16,7 @@ from bj_agents.cli.options import (
 )
 from bj_agents.cli.output import say, say_json, say_table
 from bj_env import limits
+from bj_env.rules import Rules
 
 if TYPE_CHECKING:
     from bj_agents.trainer.progress import Progress
@@ -105,7 +106,8 @@ def _say_money(standing: "Standing") -> None:
     say(*(f"  {label:<21} {figure}" for label, figure in standing.figures()), "")
     say(*standing.notes())
     if mistakes := standing.mistakes:
-        say("", "To practise, the costliest first: bj drill")
+        game = "" if standing.rules == Rules() else ", with this game's --rules or --plan"
+        say("", f"To practise, the costliest first: bj drill{game}")
         rows = ([*each[:3], stake.money(each.cost_per_hour)] for each in mistakes[:_LISTED])
         say_table(["Hand", "You chose", "Right move", "An hour"], rows, left=(0, 1, 2))
         if len(mistakes) > _LISTED:

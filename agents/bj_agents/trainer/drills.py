@@ -3,6 +3,7 @@
 import random
 from collections import Counter, deque
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from bj_agents.trainer.cells import KINDS, Cell, basic_cells, can_come_up, every_cell, view_in
 from bj_agents.trainer.coach import Advice, Coach
@@ -21,6 +22,7 @@ from bj_env.table import View
 
 HAND_DRILLS = (*KINDS, "deviations")
 
+_LISTED = 10  # of the misses, at the end
 _REPEAT_SHARE = 0.4  # of the hands, while a lesson is owed and others wait to be asked
 _ROWS_APART = 3  # questions, before a row of the chart is asked again
 _DEALS = 10  # in search of a hand in which only the chart's move is right
@@ -85,8 +87,15 @@ class HandDrill:
         self._ask_next()
 
     def summary(self) -> list[str]:
-        missed = [f"  {lesson} (missed {times}x)" for lesson, times in self.misses.most_common(10)]
+        costliest = sorted(self.misses.most_common(), key=lambda each: -self._cost_of(each[0]))
+        missed = [f"  {lesson} (missed {times}x)" for lesson, times in costliest[:_LISTED]]
+        if len(costliest) > _LISTED:
+            missed.append(f"  and {len(costliest) - _LISTED} more")
         return [self.notice, str(self.score), *(["To practise", *missed] if missed else [])]
+
+    def _cost_of(self, miss: str) -> float:
+        """A drill that cannot price its misses lists the commonest first."""
+        return 0.0
 
     def _ask_next(self) -> None:
         advice = None if self.score.asked == self._length else self._next_question()
@@ -170,6 +179,14 @@ class CellDrill(HandDrill):
         if _is_taught_by(lesson, self._coach):
             return _posed_again(lesson, self._coach, self._random)
         return lesson.posed(self._random)
+
+    def _cost_of(self, miss: str) -> float:
+        cell, _, _ = miss.partition(":")
+        return self._known_at_the_end.cost_of_missing(cell)
+
+    @cached_property
+    def _known_at_the_end(self) -> Knowledge:
+        return Knowledge(self._progress.answers() if self._progress else (), self._rules)
 
     def _spots_to_ask(self, knowledge: Knowledge, repeats: Repeats) -> list[Spot]:
         """Those of this drill that are not coming back anyway."""

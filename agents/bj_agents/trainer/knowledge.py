@@ -44,11 +44,16 @@ class Knowledge:
         self._spots = spots_of(rules)
         self._tries: dict[Spot, list[_Try]] = {}
         by_name = {(each.cell.name, each.legal): each for each in self._every_spot}
+        firsts = {cell.name: each for cell, own in self._spots.items() for each in _asked(own)[:1]}
         for answer in answers:
             lesson = answer.lesson
             if lesson is None or answer.made is None:
                 continue
-            spot = by_name.get((lesson.cell, hand_state_at(lesson.state_index).legal_actions))
+            hand = hand_state_at(lesson.state_index)
+            spot = by_name.get((lesson.cell, hand.legal_actions))
+            # Another game may offer other moves for the same first two cards.
+            if lesson.rules != rules and len(lesson.cards) == 2 and not hand.in_split:
+                spot = firsts.get(lesson.cell)
             if spot is not None and _tells_of(spot, answer):
                 self._tries.setdefault(spot, []).append(_Try(answer.day, answer.made))
 

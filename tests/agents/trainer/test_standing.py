@@ -123,3 +123,12 @@ def test_every_version_counts_towards_accuracy_and_the_third_is_priced(bj):
         f"${2500 * exact.regret:,.2f} an hour" in bj("progress --bet 25 --rounds-per-hour 100").out
     )
     assert (progress.passed_steps("vegas"), progress.passed_steps("other")) == ({"hard"}, set())
+
+
+def test_a_mistake_with_two_cards_is_priced_at_a_table_that_offers_other_moves(tmp_path):
+    progress, european = Progress(tmp_path), Rules.preset("european")
+    weak = {("hard_12", 10): "S"}
+    practise(progress, european, chart_with(european, weak), 6)
+    (mistake,) = Standing(progress, VEGAS, STAKE).mistakes
+    (exact,) = evaluate(chart_with(VEGAS, weak), VEGAS).differences
+    assert mistake.cost_per_hour == pytest.approx(2500 * exact.cost)
