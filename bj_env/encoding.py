@@ -11,7 +11,7 @@ from bj_env.game.views import View
 from bj_env.kernel.state import CHIP, DEEP_STACK, Records
 from bj_env.observations.choosing import observer_for
 from bj_env.observations.observers import Observer, ShoeObserver, one_by_one
-from bj_env.prompts.prompt import view_in_words
+from bj_env.prompts.prompt import observation_in_words
 from bj_env.rules.actions import Phase
 from bj_env.rules.cards import full_shoe
 from bj_env.rules.decisions import NO_HAND, Context, context_number
@@ -35,7 +35,8 @@ def encode_observation(view: View, env: str = "round", **settings: Any) -> Obser
     """
     observer = observer_for(view.rules, env, **settings)
     if observer.is_text:
-        return view_in_words(dataclasses.replace(view, bet_sizes=observer.bet_sizes))
+        with_bets = dataclasses.replace(view, bet_sizes=observer.bet_sizes)
+        return observation_in_words(with_bets, observer.settings)
     if observer.lists_cards:
         raise InputError("One view cannot say which cards were shown since the last step.")
     batch = observer.observe(raw_obs_of(view, observer))

@@ -28,9 +28,11 @@ class RoundEnv(TableEnv):
         In bets. They add up to the round's net, which is `info["net"]` at its last step. By default
         ("per-hand") each hand of a split is paid its own share, by the solver's values. "chips"
         pays all at the end. "luck-free" also takes each card's luck off the step that dealt it.
+        With text, "skill" pays from 0 to 1 by the answer key, and "regret" what was given up.
 
     Ending:
         When the round is settled. One that needs no decision takes one step, which must stand.
+        With text, any reply passes it.
 
     `answer_key` puts each move's exact value in `info`. `exploring_starts` is the share of episodes
     whose first three cards are equally likely to have any value. `reset(options={"state": obs})`
@@ -76,7 +78,7 @@ class ShoeEnv(TableEnv):
 
     Reward:
         In minimum bets, and as in Round: "per-hand", "chips" or "luck-free". A round's rewards add
-        up to its net, which is `info["net"]` at its last step.
+        up to its net, which is `info["net"]` at its last step. With text, "skill" and "regret" too.
 
     Ending:
         After the round in which the cut card comes out.
@@ -110,7 +112,7 @@ class BankrollEnv(TableEnv):
 
     Reward:
         Each round's change in chips, or with `reward="log"`, in their logarithm. "goal" pays 1
-        for reaching the goal.
+        for reaching the goal. With text, "skill" pays from 0 to 1 by the answer key.
 
     Ending:
         When the smallest bet cannot be covered, `goal` is reached, or `max_rounds` are played.

@@ -13,6 +13,7 @@ from bj_env.drivers.env_steps import SingleStep
 from bj_env.drivers.episodes import RESET
 from bj_env.envs.action_values import regret_of
 from bj_env.envs.base import METADATA, BaseEnv, checked_mode, frame
+from bj_env.envs.key_rewards import Score, pay, reply_at
 from bj_env.envs.tasks import Opening, Task
 from bj_env.errors import InputError
 from bj_env.game.determinising import determinise
@@ -21,7 +22,6 @@ from bj_env.kernel.state import seed_table
 from bj_env.observations.observers import Masks
 from bj_env.players.one_action import actions_of
 from bj_env.players.resolving import Player
-from bj_env.prompts.prompt import view_in_words
 from bj_env.prompts.replies import UNUSABLE_PENALTY
 from bj_env.rules import Rules, RulesLike
 from bj_env.rules.actions import SPLIT, action_number
@@ -48,6 +48,7 @@ class TableEnv(BaseEnv, gym.Env[Any, Any]):
         self._state_index: int | None = None  # until the first reset
         self._in_episode = False
         self._values = np.zeros((1, self._observer.action_count))
+        self._score = Score()
 
     @property
     def rules(self) -> Rules:
@@ -110,6 +111,7 @@ class TableEnv(BaseEnv, gym.Env[Any, Any]):
         state_index, total, _, _, _, _ = task.step(self._envs, command)
         self._state_index = state_index
         self._in_episode = True
+        self._score = Score()
         observation, info = self._observe(state_index, total, False, 0.0)
         if self._task.has_extras or self.render_mode:
             observation = self._with_extras(observation, info, None)
@@ -176,12 +178,27 @@ class TableEnv(BaseEnv, gym.Env[Any, Any]):
 
     def _play_checked(self, action: int, is_unusable: bool) -> SingleStep:
         task = self._task
+        if task.pays_by_key:
+            return self._play_for_the_key(action, is_unusable)
         # Not through `task.step`, to spare every step a call.
         played = task.compiled_step(self._envs, task.basic, task.baselines, task.potentials, action)
         if not is_unusable:
             return played
         state_index, total, reward, net, ended, _ = played
         return state_index, total, reward - UNUSABLE_PENALTY, net, ended, True
+
+    def _play_for_the_key(self, action: int, is_unusable: bool) -> SingleStep:
+        task = self._task
+        reply = reply_at(task, self._envs, self._regret_of(action))
+        state_index, total, _, net, ended, illegal = task.step(self._envs, action)
+        illegal = illegal or is_unusable
+        reward, self._score = pay(
+            task, self._envs, self._score, reply, is_unusable=illegal, ended=ended
+        )
+        return state_index, total, reward, net, ended, illegal
+
+    def _regret_of(self, action: int) -> float:
+        return float(regret_of(self._values, np.array([action]))[0])
 
     def _observe(self, state_index: int, total: int, illegal: bool, net: float) -> Observed:
         """A reset's info has the same keys as a step's, which data sets need."""
@@ -194,14 +211,14 @@ class TableEnv(BaseEnv, gym.Env[Any, Any]):
 
     def _with_extras(self, observation: Any, info: dict[str, Any], action: int | None) -> Any:
         if self._task.settings.answer_key:
-            info["regret"] = (
-                0.0 if action is None else float(regret_of(self._values, np.array([action]))[0])
-            )
+            info["regret"] = 0.0 if action is None else self._regret_of(action)
+        if self._task.needs_key:
             mask = info["action_mask"] if "action_mask" in info else self._mask()
             self._values = self._task.action_values(self._envs, mask[None])
+        if self._task.settings.answer_key:
             info["action_values"] = self._values[0].copy()
         if self._task.settings.reveal_unseen:
             info["unseen"] = self._envs["raw_obs"]["unseen"][0].astype(np.int64)
         if self.render_mode == "human":
             self.render()
-        return view_in_words(self.view()) if self._observer.is_text else observation
+        return self._task.prompt(self._envs) if self._observer.is_text else observation

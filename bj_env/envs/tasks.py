@@ -21,8 +21,9 @@ from bj_env.kernel.state import CHIP, Records, set_tables, start_afresh
 from bj_env.observations.choosing import observer_with
 from bj_env.observations.copying import CopiedWithoutCaches
 from bj_env.observations.observers import Masks
-from bj_env.observations.settings import settings_of
+from bj_env.observations.settings import KEY_REWARDS, settings_of
 from bj_env.players.wrappers import dealt_afresh
+from bj_env.prompts.prompt import observation_in_words
 from bj_env.prompts.replies import action_in_words
 from bj_env.rules import Rules, RulesLike, load_rules
 from bj_env.rules.actions import BETTING, MOVES, SPLIT, STAND, Action
@@ -65,6 +66,8 @@ class Task(OwnsItsArrays, CopiedWithoutCaches):
         self.is_luck_free = settings.reward == "luck-free"
         self.episode = self.observer.new_episode()
         self.has_extras = settings.answer_key or settings.reveal_unseen or self.observer.is_text
+        self.pays_by_key = settings.reward in KEY_REWARDS
+        self.needs_key = settings.answer_key or self.pays_by_key
         self.games: list[Rules] = []
         self._games_as_dealt: list[Rules] = []
         self._numbers: dict[Rules, int] = {}
@@ -90,6 +93,10 @@ class Task(OwnsItsArrays, CopiedWithoutCaches):
 
     def view(self, envs: Records) -> View:
         return view_of(envs["table"], self.rules_at(envs), bet_sizes=self.bet_sizes, is_lone=True)
+
+    def prompt(self, envs: Records) -> str:
+        rounds_played = int(envs["episode"]["rounds"][0])
+        return observation_in_words(self.view(envs), self.settings, rounds_played)
 
     def checked_reset(
         self, options: Mapping[str, Any], envs: Records, chosen: Sequence[int]
@@ -206,6 +213,8 @@ class Task(OwnsItsArrays, CopiedWithoutCaches):
             return action, False
         if envs["episode"]["over"][0]:
             return STAND, False  # a vector env ignores it
+        if not self.takes_bets and envs["table"]["phase"][0] == BETTING:
+            return STAND, False  # the round needed no decision, so any reply passes
         meant = action_in_words(action, self.bet_sizes if mask[MOVES:].any() else ())
         if meant is None and self.settings.strict:
             raise IllegalActionError(f"{quoted(action)} does not name one move or bet.")

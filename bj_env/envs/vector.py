@@ -18,6 +18,7 @@ from bj_env.drivers.env_steps import Flags
 from bj_env.drivers.episodes import RAW_OBSERVATION
 from bj_env.envs.action_values import regret_of
 from bj_env.envs.base import METADATA, BaseEnv, checked_mode, frame
+from bj_env.envs.key_rewards import Score, pay, reply_at
 from bj_env.envs.plain_steps import step_plainly
 from bj_env.envs.tasks import Games, Task
 from bj_env.errors import InputError, InvalidActionError
@@ -27,7 +28,6 @@ from bj_env.kernel.state import Records, seed_table
 from bj_env.observations.observers import one_by_one
 from bj_env.players.one_action import actions_of
 from bj_env.players.resolving import Player
-from bj_env.prompts.prompt import view_in_words
 from bj_env.prompts.replies import UNUSABLE_PENALTY
 from bj_env.rules import Rules
 from bj_env.rules.actions import SPLIT
@@ -97,6 +97,7 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
         self.raw_obs = np.zeros(self.num_envs, RAW_OBSERVATION)
         self._final_raw_obs = np.zeros(self.num_envs, RAW_OBSERVATION)
         self._values = np.zeros((self.num_envs, self._observer.action_count))
+        self._scores: dict[int, Score] = {}  # by table; replaced whole, since copies share it
         self._everywhere = np.ones(self.num_envs, bool)
         self._is_seeded = False
         self._is_plain = (
@@ -180,6 +181,7 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
         for opening in openings:
             commands[opening.table] = self._task.prepare(opening, self._envs)
         done = self._run(commands)
+        self._scores = {index: each for index, each in self._scores.items() if not chosen[index]}
         # Rows of `final_obs` that no episode has filled are states too.
         if self._observer.is_markov:
             self._final_raw_obs[chosen] = self.raw_obs[chosen]
@@ -258,13 +260,43 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
     ) -> tuple[_Step, Array | None]:
         """Also gives the last observations, if finished tables are reset at once."""
         resets_now = self._autoreset == env_steps.RESET_AT_ONCE
-        done, last = (
-            self._run_keeping_the_last(actions) if resets_now else (self._run(actions), None)
-        )
-        if unusable is not None:
-            done.rewards[unusable] -= UNUSABLE_PENALTY
-            done.illegal[unusable] = True
+        if unusable is None:
+            return self._run_keeping_the_last(actions) if resets_now else (self._run(actions), None)
+        if not resets_now:
+            return self._run_replies(actions, unusable, self._autoreset), None
+        # A prompt is made from the table itself, so the resets must wait.
+        done = self._run_replies(actions, unusable, env_steps.STAY_OVER)
+        last = np.array(self._observations(), object)
+        self._final_raw_obs = self.raw_obs.copy()
+        self._run(np.where(done.is_over, episodes.RESET, episodes.WAIT))
         return done, last
+
+    def _run_replies(self, actions: NDArray[np.int64], unusable: Flags, autoreset: int) -> _Step:
+        task = self._task
+        if not task.pays_by_key:
+            done = self._run(actions, autoreset)
+            done.rewards[unusable] -= UNUSABLE_PENALTY
+            done.illegal |= unusable
+            return done
+        regrets = regret_of(self._values, actions).tolist()
+        playing = np.flatnonzero(~self._envs["episode"]["over"]).tolist()
+        replies = {index: reply_at(task, self._env(index), regrets[index]) for index in playing}
+        done = self._run(actions, autoreset)
+        done.illegal |= unusable
+        scores = {}
+        for index, reply in replies.items():
+            done.rewards[index], score = pay(
+                task,
+                self._env(index),
+                self._scores.get(index, Score()),
+                reply,
+                is_unusable=done.illegal[index],
+                ended=done.ended[index],
+            )
+            if not done.is_over[index]:
+                scores[index] = score
+        self._scores = scores
+        return done
 
     def _env(self, index: int) -> Records:
         return self._envs[index : index + 1]
@@ -294,12 +326,6 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
 
     def _run_keeping_the_last(self, actions: NDArray[np.int64]) -> tuple[_Step, Array]:
         """And for each table whose episode has ended, its last observation."""
-        if self._observer.is_text:  # it is made from the table itself, so the resets must wait
-            done = self._run(actions, env_steps.STAY_OVER)
-            last = np.array(self._observations(), object)
-            self._final_raw_obs = self.raw_obs.copy()
-            self._run(np.where(done.is_over, episodes.RESET, episodes.WAIT))
-            return done, last
         done = self._run(actions)
         last = self._observer.observe(self._final_raw_obs)
         if isinstance(last, tuple):  # a batch of tuples is kept by part, and not by table
@@ -308,7 +334,7 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
 
     def _observations(self) -> Any:
         if self._observer.is_text:
-            return tuple(view_in_words(self.view(index)) for index in range(self.num_envs))
+            return tuple(self._task.prompt(self._env(index)) for index in range(self.num_envs))
         return self._observer.observe(self.raw_obs)
 
     def _info(self, done: _Step, regret: Array | None, *, is_final: bool = False) -> Info:
@@ -325,10 +351,12 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
         if task.settings.reveal_unseen:
             info["unseen"] = raw_obs["unseen"].astype(np.int64)
             info["_unseen"] = present
+        if not task.needs_key:
+            return info
+        masks = info["action_mask"] if "action_mask" in info else self._observer.masks(raw_obs)
+        if not is_final:
+            self._values = task.action_values(self._envs, masks)
         if task.settings.answer_key:
-            masks = info["action_mask"] if "action_mask" in info else self._observer.masks(raw_obs)
-            if not is_final:
-                self._values = task.action_values(self._envs, masks)
             info["action_values"] = _AT_THE_END.take(masks) if is_final else self._values.copy()
             info["regret"] = regret
             info["_regret"] = present

@@ -28,6 +28,7 @@ REWARDS = {  # the first is the default
     "bankroll": ("chips", "log", "goal"),
     "classic": ("chips",),
 }
+KEY_REWARDS = ("skill", "regret")  # of the text envs
 
 
 def _setting(
@@ -81,11 +82,8 @@ class EnvSettings:
     sab: bool = _setting(True, ["classic"])
 
     def __post_init__(self) -> None:
-        rewards = REWARDS[self.env]
-        object.__setattr__(
-            self, "reward", parse_choice(self.reward or rewards[0], "reward", rewards)
-        )
         object.__setattr__(self, "observation", self._checked_observation())
+        object.__setattr__(self, "reward", self._checked_reward())
         if self.observation == "markov":
             self._check_that_it_has_a_model()
         if self.observation == "cards" and self.true_count:
@@ -98,6 +96,21 @@ class EnvSettings:
             raise InputError(
                 f"The goal ({self.goal:g}) must be above the chips at the start ({self.chips:g})."
             )
+
+    def _checked_reward(self) -> str:
+        own = REWARDS[self.env]
+        reward = parse_choice(self.reward or own[0], "reward", (*own, *KEY_REWARDS))
+        if reward in KEY_REWARDS and self.observation != "text":
+            raise InputError(
+                f"Only the text envs have the reward '{reward}'. Add observation='text', or use "
+                f"one of {own}."
+            )
+        if (self.env, reward) == ("bankroll", "regret"):
+            raise InputError(
+                "Regret is never above 0, so in Bankroll it would pay to go broke early. "
+                "Use the reward 'skill'."
+            )
+        return reward
 
     def _checked_observation(self) -> str:
         own = OBSERVATIONS[self.env]

@@ -4,22 +4,45 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from bj_env.game.views import HandView, View, format_chips
+from bj_env.observations.settings import EnvSettings
 from bj_env.rules import Rules
 from bj_env.rules.actions import Action
 from bj_env.rules.cards import VALUES, Card, full_shoe
 
 _RANKS = {1: "Ace", 11: "Jack", 12: "Queen", 13: "King"}
 _PLURALS = {1: "aces", 10: "tens and faces"}
+_MOST_CHIPS = "wins most on average"
+_AIMS = {  # by reward, where that asks for other play
+    "log": "raises the logarithm of your chips most on average",
+    "goal": "is most likely to take you to the goal",
+}
 
 
-def view_in_words(view: View, *, shows_shoe: bool = False) -> str:
+def observation_in_words(view: View, settings: EnvSettings, rounds_played: int = 0) -> str:
+    """A text env's observation. Bankroll's also says what ends the game."""
+    if settings.env != "bankroll":
+        return view_in_words(view)
+    rounds_left = settings.max_rounds - rounds_played
+    counted = ", with this one" if view.legal_actions else ""
+    goal = f", or reach the goal of {format_chips(settings.goal)} chips" if settings.goal else ""
+    ending = (
+        f"Rounds left{counted}: {rounds_left}. "
+        f"The game ends sooner if you cannot cover the smallest bet{goal}."
+    )
+    return view_in_words(view, aim=_AIMS.get(settings.reward, _MOST_CHIPS), notes=[ending])
+
+
+def view_in_words(
+    view: View, *, shows_shoe: bool = False, aim: str = _MOST_CHIPS, notes: Sequence[str] = ()
+) -> str:
     """Without bets or `shows_shoe`, it tells of a lone round, which is from a fresh shoe."""
     shows_shoe = shows_shoe or bool(view.bet_sizes)
-    lines = [_opening(view.rules, shows_shoe)]
+    lines = [_opening(view.rules, shows_shoe, aim)]
     if view.dealer.cards:
         lines += _round_in_words(view)
     if shows_shoe:
         lines += _shoe_in_words(view)
+    lines += notes
     if view.legal_actions:
         choices = ", ".join(action.word for action in sorted(view.legal_actions))
         if Action.INSURE in view.legal_actions:
@@ -32,12 +55,12 @@ def view_in_words(view: View, *, shows_shoe: bool = False) -> str:
 
 
 @lru_cache(maxsize=256)
-def _opening(rules: Rules, shows_shoe: bool) -> str:
+def _opening(rules: Rules, shows_shoe: bool, aim: str) -> str:
     """It comes first, so that a model's cache can share it between prompts."""
     dealt = rules if shows_shoe else rules.replace(penetration=0, shuffle="random")
     return (
         f"You are playing blackjack. {dealt.describe()}\n"
-        'Pick the choice that wins most on average. End your reply with "Answer:" and that choice.'
+        f'Pick the choice that {aim}. End your reply with "Answer:" and that choice.'
     )
 
 
