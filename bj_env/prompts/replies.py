@@ -1,166 +1,138 @@
-"""Reads the one move or bet that a reply in words gives. docs/language.md has the contract.
+"""Reads the one choice that a reply gives, by its marks and the choices on offer.
 
-Every pattern here looks at a bounded stretch, or at each character once, so time is linear.
+It knows no English, since a list of words that deny would never be complete. docs/language.md has
+the contract. Every pattern looks at a bounded stretch, so time is linear.
 """
 
+import json
 import re
 import unicodedata
-from collections.abc import Sequence
-from itertools import pairwise
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Sequence
 
-from bj_env.rules.actions import MOVES, Action
+from bj_env.errors import InputError
+from bj_env.rules.actions import BY_WORD, MOVES
+from bj_env.text.output import quoted
 
 UNUSABLE_PENALTY = 0.5  # of a bet, below the worst legal move
 
 _LONGEST_REPLY = 1_000_000
-_LONGEST_UNMARKED = 200
+_JSON_KEYS = ("answer", "action", "move")
 
-_NAMES = {
-    Action.DECLINE: r"no insurance|declin(?:e|ing)(?: the)?(?: insurance)?",
-    Action.INSURE: r"insur(?:e|ing|ance)",
-    Action.STAND: r"(?:stand|stay|stick)(?:s|ing)?",
-    Action.HIT: r"hit(?:s|ting)?",
-    Action.DOUBLE: r"doubl(?:e|es|ing)",
-    Action.SPLIT: r"split(?:s|ting)?",
-    Action.SURRENDER: r"surrender(?:s|ing)?",
-}
-_MOVE = re.compile("|".join(rf"\b(?P<{move.name}>{name})\b" for move, name in _NAMES.items()))
-_AMOUNT = re.compile(r"-?\d++(?:,\d{3})*+(?:\.\d+)?")
-_DEALERS_MOVE = re.compile(r"dealer (?:must |will |has to )?(?:hit|stand)s?\b")
-
-_THINKING = re.compile(r"<(/?)(?:think|thinking|thought|reasoning)>")
-_MARK = re.compile(
-    r"<(?P<tag>answer|action)>"
-    r"|\\boxed ?\{(?P<box>(?:[^{}]|\{[^{}]{0,200}\}){0,200}+)\}"
-    r"""|["'](?:final )?(?:answer|action|move|decision|choice|bet)["'] ?:\s*+"""
-    r"""(?P<json>"[^"]{0,200}"|'[^']{0,200}'|[^,}\n]{0,200})"""
-    r"|answer ?:"
-    r"|^[#> ]{0,9}(?:(?:my|the|your) )?(?:final )?answer[ #]{0,9}$",
-    re.MULTILINE,
-)
-_CLAUSE_BREAK = re.compile(r"[.,;:!?()]|\s[-–—]\s|\bso\b")
-_DENIES = re.compile(
-    r"n't\b|\b(?:no|not|never|dont|cannot|neither|avoid|refuse|reject|skip|except|without|"
-    r"anything but|instead of|rather than|better than)\b"
-)
-_TAKES_BACK = re.compile(
-    r" ?(?:\?|[:=-]? ?no\s*(?:[.!]|$)|(?:is|would be) (?:not|too |wrong|bad|worse|a mistake))"
-)
-_ALTERNATIVE = re.compile(
-    r"""(?: down)?[\s"'.]{0,3}(?:[,/|&]|and)[\s"']{0,3}|[^.;]{0,30}\bor\b[\s"']{0,3}(?:\w+ ){0,2}"""
-)
-_BET = re.compile(r"\bbet(?:ting)?(?: of)?:? \$?(?=-?\d)")
-_REASON = re.compile(r"\b(?:because|since)\b[^.\n]*")
-_DOUBT = re.compile(
-    r"\?|n't\b|\b(?:no|nope|nah|not|never|dont|cannot|or|if|unless|but|maybe|perhaps|probably|"
-    r"unsure|wrong|bad|mistake|worst|avoid|kidding)\b"
-)
-# A list of words that deny would never be complete, so a move's clause may hold only these.
-_HARMLESS = re.compile(
-    r"\d+s?|i|i'll|i'd|i'm|we|we'll|you|me|my|your|it|it's|let's|will|would|should|must|shall|am|"
-    r"is|be|to|a|an|the|this|that|them|these|on|at|in|of|with|for|against|v|vs|versus|here|now|"
-    r"then|so|just|please|yes|ok|okay|sure|definitely|always|clearly|think|say|says|want|like|"
-    r"choose|pick|take|go|going|recommend|suggest|decide|bet|chips?|down|pat|again|best|right|"
-    r"correct|optimal|final|move|play|action|answer|choice|decision|option|basic|strategy|hand|"
-    r"case|situation|hard|soft|pair|dealer|dealer's|player|aces?|eights|ten|jack|queen|king"
-)
+_THINKING_TAG = re.compile(r"([<\[◁][\w|:/]{0,20}(?:think|thought|reasoning)[\w|:/]{0,20}[>\]▷])")
+_MARK = r"(?:(?:final )?answer ?:|<answer>|<action>|\\boxed ?\{|^[# ]{0,9}(?:final )?answer *+$)"
+_MARKUP = r"""(?:[\s"'$#>.!(){}\[\]-]|\\text|\\[()\[\]]|</answer>|</action>){0,40}+"""
+_WORD_ENDS = r"(?!\w|[.,]\d)"  # "bet 1" is not in "bet 12" or "bet 1.5"
 
 
-def action_in_words(reply: object, bet_sizes: Sequence[int] = ()) -> int | None:
+def read(reply: str, choices: Iterable[str]) -> str | None:
+    """The choice that a model's reply gives.
+
+    A reply counts if it is only a choice. It also counts if a mark, such as "Answer:", is followed
+    by a choice, and either that is its whole last line, or no other is named after any mark.
+
+    Args:
+        reply: What the model wrote.
+        choices: As they were offered, such as "hit" or "bet 4".
+
+    Returns:
+        One of `choices`, or None if the reply is unclear. Then ask once more, for just the choice.
+
+    Raises:
+        InputError: The reply is not text, or the choices are not a list of texts.
+
+    Examples:
+        >>> read("I could stand. Answer: **Hit**", ["stand", "hit"])
+        'hit'
+        >>> read("Answer: hit or stand", ["stand", "hit"]) is None
+        True
+    """
+    if not isinstance(reply, str):
+        raise InputError(f"A reply is text, not {quoted(reply)}.")
+    offered = _by_spelling(choices)
+    if not offered or len(reply) > _LONGEST_REPLY:
+        return None
+    text = _without_thinking(_folded(reply)).strip()
+    in_json = _answers_in_json(text)
+    answers = [text] if in_json is None else in_json
+    found = {_choice_in(_without_emphasis(answer), offered) for answer in answers}
+    return offered.get(found.pop()) if len(found) == 1 else None
+
+
+def second_asking(choices: Iterable[str]) -> str:
+    """What the exam says to a model whose reply was unclear.
+
+    Args:
+        choices: As they were offered.
+
+    Returns:
+        The next message of the conversation.
+    """
+    return f"Reply with just one of these choices, and nothing else: {', '.join(choices)}."
+
+
+def action_in_words(reply: str, bet_sizes: Sequence[int] = ()) -> int | None:
     """The action that `reply` gives, legal or not, or None. With `bet_sizes`, a bet is due."""
-    if not isinstance(reply, str) or len(reply) > _LONGEST_REPLY:
+    bets = {f"bet {size}": action for action, size in enumerate(bet_sizes, MOVES)}
+    actions = bets or {word: int(move) for word, move in BY_WORD.items()}
+    return actions.get(read(reply, actions) or "")
+
+
+def _by_spelling(choices: Iterable[str]) -> dict[str, str]:
+    is_list = isinstance(choices, Iterable) and not isinstance(choices, str)
+    given = list(choices) if is_list else []
+    if not is_list or not all(isinstance(each, str) and each.strip() for each in given):
+        raise InputError(f'Give choices such as ["stand", "hit"], not {quoted(choices)}.')
+    return {_without_emphasis(_folded(each)): each for each in given}
+
+
+def _choice_in(text: str, choices: Collection[str]) -> str:
+    """Empty if it is unclear."""
+    choice = f"({'|'.join(map(re.escape, choices))}){_WORD_ENDS}"
+    if alone := re.fullmatch(f"{_MARKUP}{choice}{_MARKUP}", text):
+        return alone[1]
+    last_line = rf"^{_MARKUP}(?:{_MARK}{_MARKUP}){{1,3}}{choice}{_MARKUP}\Z"
+    if last := re.search(last_line, text, re.MULTILINE):
+        return last[1]
+    first_mark = re.search(_MARK, text, re.MULTILINE)
+    marked = re.search(rf"{_MARK}{_MARKUP}{choice}(?!-\w)", text, re.MULTILINE)
+    if not first_mark or not marked:
+        return ""
+    named = set(re.findall(rf"(?<!\w){choice}", text[first_mark.end() :]))
+    return marked[1] if named == {marked[1]} else ""
+
+
+def _answers_in_json(text: str) -> list[str] | None:
+    """Those at the top level of an object, each with a mark. None if the reply is no object."""
+    try:
+        record = json.loads(text.strip("`").removeprefix("json"))
+    except (ValueError, RecursionError):
         return None
-    text = _without_thinking(_tidied(reply)).strip()
-    marks = list(_MARK.finditer(text))
-    ends = [mark.start() for mark in marks[1:]] + [len(text)]
-    for mark, end in zip(reversed(marks), reversed(ends), strict=False):
-        line = _DEALERS_MOVE.sub("", _first_line(mark, text[mark.end() : end]))
-        if mentions := _mentions(line, bet_sizes):
-            return _first_unless_in_doubt(line, mentions)
-    if len(text) > _LONGEST_UNMARKED or any(mark.lastgroup for mark in marks):
+    if not isinstance(record, dict):
         return None
-    return _plainly_said(text, bet_sizes)
+    values = [record[key] for key in _JSON_KEYS if key in record]
+    return [f"answer: {value}" if isinstance(value, str) else "" for value in values]
 
 
-class _Mention(NamedTuple):
-    start: int
-    end: int
-    action: int | None  # None for an amount that is not on offer
-
-
-def _first_line(mark: re.Match[str], following: str) -> str:
-    if mark.lastgroup in ("box", "json"):
-        following = mark[mark.lastgroup]
-    elif mark.lastgroup == "tag":
-        following = following.partition(f"</{mark['tag']}>")[0]
-    return following.lstrip().partition("\n")[0]
-
-
-def _mentions(line: str, bet_sizes: Sequence[int]) -> list[_Mention]:
-    """In their order. Numbers before the word "bet", such as a count, are no amounts."""
-    found = [
-        _Mention(*each.span(), Action[str(each.lastgroup)].value) for each in _MOVE.finditer(line)
-    ]
-    if not bet_sizes:
-        return found
-    bets = {str(size): action for action, size in enumerate(bet_sizes, MOVES)}
-    word = _BET.search(line)
-    amounts = _AMOUNT.finditer(line, word.end() if word else 0)
-    return [_Mention(*each.span(), bets.get(each[0].replace(",", ""))) for each in amounts] or found
-
-
-def _first_unless_in_doubt(line: str, mentions: list[_Mention]) -> int | None:
-    first = mentions[0]
-    is_denied = _DENIES.search(_CLAUSE_BREAK.split(line[: first.start])[-1])
-    if is_denied or _TAKES_BACK.match(line, first.end):
-        return None
-    for earlier, later in pairwise(mentions):
-        if later.action != first.action:
-            is_offered_too = _ALTERNATIVE.fullmatch(line, earlier.end, later.start)
-            return None if is_offered_too else first.action
-    return first.action
-
-
-def _tidied(reply: str) -> str:
+def _folded(text: str) -> str:
     # By the character: to order a long run of combining marks takes quadratic time.
-    plain = {ord(each): unicodedata.normalize("NFKC", each) for each in set(reply)}
-    text = reply.translate(plain).lower()
-    return text.translate(str.maketrans("’“”_\r", '\'"" \n', "*`"))
+    plain = {ord(each): unicodedata.normalize("NFKC", each) for each in set(text)}
+    return text.translate(plain).lower()
+
+
+def _without_emphasis(text: str) -> str:
+    return text.translate(str.maketrans("‘’“”_\r", "''\"\" \n", "*`")).strip()
 
 
 def _without_thinking(text: str) -> str:
     """A chat template may have opened the block, and a limit on tokens may have left it open."""
-    first, *rest = _THINKING.split(text)
+    first, *rest = _THINKING_TAG.split(text)
     kept = [first]
     is_open = False
-    for is_closing, following in zip(rest[::2], rest[1::2], strict=True):
+    for tag, following in zip(rest[::2], rest[1::2], strict=True):
+        is_closing = "/" in tag or "end" in tag
         if is_closing:
             if not is_open:
                 kept.clear()
             kept.append(following)
         is_open = not is_closing
     return "" if is_open else "\n".join(kept)
-
-
-def _named(text: str, bet_sizes: Sequence[int]) -> set[int | None]:
-    """None stands for an amount that is not on offer."""
-    text = _DEALERS_MOVE.sub("", text)
-    named: set[int | None] = {int(Action[str(found.lastgroup)]) for found in _MOVE.finditer(text)}
-    if bet_sizes:
-        bets = {str(size): action for action, size in enumerate(bet_sizes, MOVES)}
-        named |= {bets.get(amount.replace(",", "")) for amount in _AMOUNT.findall(text)}
-    return named
-
-
-def _plainly_said(text: str, bet_sizes: Sequence[int]) -> int | None:
-    """The action of a short text that names one, and casts no doubt on it."""
-    named = _named(text, bet_sizes)
-    claim = _REASON.sub("", text)
-    if len(named) != 1 or _DOUBT.search(_MOVE.sub("", claim)):
-        return None
-    clauses = [
-        part for part in re.split(r"[.,;:!()\n]\s|\n| [-–—] ", claim) if _named(part, bet_sizes)
-    ]
-    words = re.findall(r"\w+(?:'\w+)?", _MOVE.sub("", " ".join(clauses)))
-    return named.pop() if clauses and all(map(_HARMLESS.fullmatch, words)) else None

@@ -5,9 +5,14 @@ import pytest
 from helpers import DATA
 
 from bj_env import Action, as_agent, simulate
-from bj_env.language import reward
+from bj_env.errors import InputError
+from bj_env.language import read, reward
 
-ALL_LEGAL = {"values": {move.word: -move / 10 for move in Action}}
+MOVES = [move.word for move in Action]
+
+
+def samples(name):
+    return [json.loads(line) for line in (DATA / name).read_text("utf-8").splitlines()]
 
 
 @pytest.mark.parametrize(
@@ -15,87 +20,70 @@ ALL_LEGAL = {"values": {move.word: -move / 10 for move in Action}}
     [
         ("hit", "hit"),
         ("**Stand.**", "stand"),
-        ("Hit me!", "hit"),
-        ("I’ll double down.", "double"),
-        ("The best move is to split the aces.", "split"),
-        ("Stand, since I don't want to bust.", "stand"),
-        ("Stand. The dealer must hit 16.", "stand"),
-        ("No insurance", "decline"),
-        ("I decline the insurance.", "decline"),
-        ("Take insurance", "insure"),
         ("I could hit or stand, but not split.\nAnswer: surrender", "surrender"),
+        ("Answer: stand\n\nWait, let me count again.\n\n**Final answer:** Hit.", "hit"),
         ("**Final answer:**\r\n\r\nHit. Standing loses more.", "hit"),
-        ("Answer: stand because a hit would bust", "stand"),
         ("To answer: count the cards. Answer: hit", "hit"),
         ("<think>Answer: stand? No.</think>\nhit", "hit"),
+        ("[THINK]Answer: stand[/THINK]hit", "hit"),
+        ("<|begin_of_thought|>Answer: stand<|end_of_thought|>hit", "hit"),
         ("I could stand...</think>Answer: hit", "hit"),
         ("Hit or stand? <answer>\nstand\n</answer>", "stand"),
         ("Answer: <answer>stand</answer>", "stand"),
         (r"Not hit. Answer: $\boxed{\text{double}}$", "double"),
         ('```json\n{"reasoning": "do not hit", "action": "DOUBLE_DOWN"}\n```', "double"),
-        ("{'answer': 'split'}", "split"),
-        ("<answer>hit</answer> \\boxed{stand}", "stand"),
-        ("Answer: double if you may, and otherwise hit", "double"),
-        ("Answer: Hit (do not stand or double)", "hit"),
-        ("Answer: No, stand.", "stand"),
-        ("Answer: no insurance", "decline"),
+        ('{"action": "hit", "alternatives": [{"action": "stand"}]}', "hit"),
         ("Answer: hit\n\nI hope this answer: helps", "hit"),
-        ("### Answer\n\n- **Split** the eights, and then hit", "split"),
+        ("### Answer\n\n- **Split** the eights", "split"),
         ("Answer\N{FULLWIDTH COLON}hit", "hit"),
     ],
 )
 def test_a_clear_reply_is_read(reply, move):
-    assert reward(ALL_LEGAL, reply) == ALL_LEGAL["values"][move]
+    assert read(reply, MOVES) == move
 
 
 @pytest.mark.parametrize(
     "reply",
     [
         "",
-        "I don't want to surrender",
-        "Split.\nThat is much better than a hit.",
-        "Standing is better than a hit.",
-        "A hit would bust me.",
-        "Answer: Hitting is too risky, so I stand",
+        "I will stand.",
+        "Hit?",
         "Anything except hit",
-        "I refuse to stand",
-        "Hit? No.",
-        "Hit. Just kidding.",
-        "The dealer stands.",
-        "It is hard to understand.",
         "<think>Answer: hit",
         "<think>Answer: hit</think>",
+        "Answer: Insurance declined",
         "Answer: hit or stand",
         "Answer: not hit",
-        "Answer: hit\nAnswer: do not hit",
         "Answer: hit/stand",
-        "Answer: stand, hit, double",
-        "Answer: double down or maybe hit",
-        "Answer: hit? No.",
-        "Answer: anything but hit",
-        "Answer: insurance: no",
+        "Answer: double-check the total",
+        "Answer: stand because a hit would bust",
+        "Answer: stand\n(Alternative answer: hit)",
+        '{"action": null, "reason": "answer: hit"}',
+        '{"action": "stand", "answer": "hit"}',
         "e" + "\u0301\u0316" * 400_000,
         "<think></think>x" * 60_000,
         "\\boxed{" * 100_000,
-        '{"action": null, "reason": "hit"}',
-        "The rules let you hit. " + "There is much to say. " * 20,
         "<answer>" * 100_000,
+        "[" * 100_000,
         "answer:" + " " * 500_000,
     ],
     ids=lambda reply: reply[:40],
 )
-def test_a_doubtful_reply_is_rewarded_below_the_worst_move(reply):
-    assert reward(ALL_LEGAL, reply) == pytest.approx(-0.6 - 0.5)
+def test_any_other_reply_is_unclear(reply):
+    assert read(reply, MOVES) is None
 
 
-@pytest.mark.parametrize(
-    "line", (DATA / "replies.jsonl").read_text().splitlines(), ids=lambda line: line[-50:]
-)
-def test_replies_as_models_write_them(line):
-    sample = json.loads(line)
-    assert reward(ALL_LEGAL, sample["reply"]) == pytest.approx(
-        ALL_LEGAL["values"].get(sample["move"], -1.1)
-    )
+def test_no_sample_is_misread():
+    for sample in samples("failing/replies.jsonl"):
+        assert read(sample["reply"], sample["choices"]) in (sample["meant"], None), sample
+    for sample in samples("replies.jsonl"):
+        assert read(sample["reply"], MOVES) in (sample["move"], None), sample
+
+
+@pytest.mark.parametrize(("reply", "choices"), [(None, MOVES), ("hit", "hit"), ("4", [4])])
+def test_read_takes_text_and_a_list_of_texts(reply, choices):
+    with pytest.raises(InputError):
+        read(reply, choices)
 
 
 def test_a_move_that_is_not_on_offer_is_unusable():
@@ -131,11 +119,11 @@ def test_gibberish_does_worse_than_random_moves():
     ("reply", "bet"),
     [
         ("Answer: bet 4", 4),
-        ("12", 12),
-        ('{"bet": 2}', 2),
+        ("Bet 12", 12),
+        ('{"action": "bet 2"}', 2),
         ("bet 2.5", None),
         ("bet 3", None),
-        ("Answer: at +2, bet 8", 8),
+        ("Answer: at +2, bet 8", None),
         ("Answer: bet 1 or bet 2", None),
     ],
 )
