@@ -66,7 +66,7 @@ def _opening(rules: Rules, shows_shoe: bool, aim: str) -> str:
 
 def _round_in_words(view: View) -> list[str]:
     if view.hole_card_hidden:
-        lines = [f"The dealer shows: {_cards(view.dealer.cards)}."]
+        lines = [f"The dealer shows: {cards_in_words(view.dealer.cards)}."]
     else:
         lines = [f"The dealer has: {_hand(view.dealer)}."]
     own = view.seats[view.seat]
@@ -99,8 +99,8 @@ def _shoe_in_words(view: View) -> list[str]:
 
 def _hand(hand: HandView) -> str:
     is_plain = hand.label.isdecimal()
-    return f"{_cards(hand.cards)} ({f'hard {hand.total}' if is_plain else hand.label})"
+    return f"{cards_in_words(hand.cards)} ({f'hard {hand.total}' if is_plain else hand.label})"
 
 
-def _cards(cards: Sequence[Card]) -> str:
+def cards_in_words(cards: Sequence[Card]) -> str:
     return ", ".join(_RANKS.get(card.rank, str(card.rank)) for card in cards)
