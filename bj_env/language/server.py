@@ -8,17 +8,20 @@ from fastapi import FastAPI
 from fastapi.responses import JSONResponse
 from gymnasium.error import ResetNeeded
 from openenv.core import env_server
+from pydantic import model_validator
 
 from bj_env import limits
 from bj_env.errors import BlackjackError, InputError
-from bj_env.language.served_rewards import Regret, Skill
-from bj_env.observations.settings import REWARDS
 from bj_env.rules import Rules
+from bj_env.text.output import quoted
 from bj_env.text.parsing import parse_choice, parse_seed
 from bj_env.text.settings import by_known_key
 
 _OPTIONS = ("cards", "unseen", "exploring_start", "state")  # not `rules`, which may name a file
-_FROM_THE_KEY = {"skill": Skill, "regret": Regret}
+_WANTED = (
+    'Send {"message": ...} with a reply in words, such as "hit" or "Answer: bet 2", or with an '
+    "action's number, such as 1 to hit."
+)
 _NO_GAME = (
     "No game is under way. Reset first, over a WebSocket at /ws, as OpenEnv's client does. A plain "
     "HTTP request gets a new env each time, so it cannot step."
@@ -26,7 +29,15 @@ _NO_GAME = (
 
 
 class Reply(env_server.Action):
-    message: str
+    message: str | int  # as the env's `step` takes it
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_the_shape(cls, sent: dict[str, Any]) -> dict[str, Any]:
+        """Pydantic's own refusals, and any ValueError, reach a client as just "Invalid message"."""
+        if sent.keys() - cls.model_fields.keys() or type(sent.get("message")) not in (str, int):
+            raise BlackjackError(f"{quoted(str(sent))} is not a step. {_WANTED}")
+        return sent
 
 
 class Prompt(env_server.Observation):
@@ -79,21 +90,17 @@ class Blackjack(env_server.Environment[Reply, Prompt, env_server.State]):
 
 
 def make_app(env: str, rules: Rules, reward: str, seed: int | None) -> FastAPI:
-    """`reward` is "skill", "regret", or one of the env's own."""
+    """`reward` is one that the text env takes."""
     env = parse_choice(env, "env", ("round", "shoe", "bankroll"))
-    reward = parse_choice(reward, "reward", (*_FROM_THE_KEY, *REWARDS[env]))
-    if (env, reward) == ("bankroll", "regret"):
-        raise InputError(
-            "Regret is never above 0, so in Bankroll it would pay to go broke early. "
-            "Use --reward skill."
-        )
-    wrapper = _FROM_THE_KEY.get(reward)
-    settings: dict[str, Any] = {"answer_key": True} if wrapper else {"reward": reward}
+    if reward == "goal":
+        raise InputError("A served game has no goal, so no play could earn it. Use --reward skill.")
     seeds = np.random.default_rng(parse_seed(seed))
 
     def new_game() -> Blackjack:
-        made = gym.make(f"Blackjack/{env.title()}-v0", rules=rules, observation="text", **settings)
-        return Blackjack(wrapper(made) if wrapper else made, int(seeds.integers(2**63)))
+        made = gym.make(
+            f"Blackjack/{env.title()}-v0", rules=rules, observation="text", reward=reward
+        )
+        return Blackjack(made, int(seeds.integers(2**63)))
 
     new_game().reset()  # so that bad settings are refused, and the kernel compiled, before serving
     app: FastAPI = env_server.create_fastapi_app(

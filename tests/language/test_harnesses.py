@@ -163,6 +163,11 @@ def test_each_openenv_client_has_a_seeded_game_of_its_own():
             assert_they_play_as_envs({1: one, 2: two})
             with pytest.raises(RuntimeError, match="rules"):
                 one.reset(options={"rules": "vegas"})
+            for wrong in ({}, {"action": "hit"}, {"message": None}, {"message": True}):
+                with pytest.raises(RuntimeError, match="is not a step"):
+                    one.step(wrong)
+            with pytest.raises(RuntimeError, match="0 to 11"):
+                one.step({"message": 99})
         step = Request(
             f"{address}/step",
             b'{"action": {"message": "hit"}}',
@@ -174,9 +179,10 @@ def test_each_openenv_client_has_a_seeded_game_of_its_own():
 
 
 def test_the_documented_client_runs_and_a_perverse_reward_is_refused(bj, capsys):
-    assert "skill" in bj("serve --env bankroll --reward regret").refusal
-    with serving("--reward skill"):
-        exec(printed_programs()[1], {})
+    for reward in ("regret", "goal"):
+        assert "skill" in bj(f"serve --env bankroll --reward {reward}").refusal
+    with serving(""):
+        exec(printed_programs()[2], {})
     shown = capsys.readouterr().out
     assert "King, 6" in shown
     assert shown.endswith("1.0\n")
@@ -184,13 +190,13 @@ def test_the_documented_client_runs_and_a_perverse_reward_is_refused(bj, capsys)
 
 def assert_they_play_as_envs(clients):
     envs = {
-        seed: gym.make("Blackjack/Shoe-v0", observation="text", answer_key=True) for seed in clients
+        seed: gym.make("Blackjack/Shoe-v0", observation="text", reward="regret") for seed in clients
     }
     for seed, client in clients.items():
         assert client.reset(seed=seed).observation["prompt"] == envs[seed].reset(seed=seed)[0]
-    for reply in ["Answer: bet 2", "hit", "no idea", "stand"] * 3:
+    for reply in ["Answer: bet 2", "hit", "no idea", "stand", 7, 1] * 3:
         for seed, client in clients.items():
-            prompt, _, _, _, info = envs[seed].step(reply)
+            prompt, reward, _, _, info = envs[seed].step(reply)
             result = client.step({"message": reply})
             unusable = info["illegal_action"]
             assert result.observation == {
@@ -199,7 +205,7 @@ def assert_they_play_as_envs(clients):
                 "unusable": unusable,
                 "net": info["net"],
             }
-            assert result.reward == pytest.approx(-info["regret"] - 0.5 * unusable)
+            assert result.reward == pytest.approx(reward)
 
 
 @pytest.fixture

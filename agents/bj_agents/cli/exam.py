@@ -213,7 +213,7 @@ def serve(
     changes: Changes = None,
     reward: Annotated[
         str, option("--reward", "NAME", "skill (0 to 1), regret, or one of the env's.")
-    ] = "chips",
+    ] = "skill",
     host: Annotated[str, option("--host", "ADDRESS", "There is no password.")] = "127.0.0.1",
     port: Annotated[int, whole_option("--port", "0 takes any that is free.", 0, 65535)] = 8000,
     seed: Seed = None,
@@ -222,7 +222,7 @@ def serve(
 
     \b
     Example:
-      bj serve --rules vegas --reward skill
+      bj serve --env shoe --rules vegas
     """
     rules = chosen_rules(rules_name, changes)
     require_extra("openenv", "openenv")
