@@ -87,7 +87,7 @@ def assert_same_figures(log, model):
     from inspect_ai.log import read_eval_log
 
     metrics = read_eval_log(log).results.scores[0].metrics
-    for name in ("regret", "usable_regret", "unusable", "cut_off"):
+    for name in ("regret", "usable_regret", "unusable", "cut_off", "asked_twice", "errors"):
         reported = metrics[name].value if name in metrics else None
         assert reported == pytest.approx(model[name])
 
@@ -240,7 +240,7 @@ def test_the_documented_grpo_recipe_runs_as_printed(tiny_model, tmp_path, monkey
     monkeypatch.chdir(tmp_path)
     shutil.copytree(tiny_model, "HuggingFaceTB/SmolLM2-135M-Instruct")
     names = {}
-    exec(printed_programs()[0], names)
+    exec(printed_programs()[1], names)
     assert names["trainer"].state.global_step == 50
     values = names["asked"][0]["values"]
     right = f" {max(values, key=values.get)}. " + "It is far better than any other choice. " * 9
