@@ -4,6 +4,7 @@ Only then add its digests: python tests/test_frozen.py
 """
 
 import hashlib
+import itertools
 import json
 
 import gymnasium as gym
@@ -12,7 +13,7 @@ import pytest
 from helpers import DATA
 
 import bj_env
-from bj_env.language import TRACKS, VERSION, questions
+from bj_env.language import TRACKS, VERSION, counting, questions, score_bets
 
 FROZEN = DATA / "frozen.json"
 ENV_IDS = [name for name in gym.registry if name.startswith("Blackjack/")]
@@ -26,6 +27,23 @@ def digest(value):
 
 def of_track(track):
     return {"questions": digest(questions(track, 100))}
+
+
+def of_counting_task(shoes):
+    """Unlike an env's, its seeded deals are part of it."""
+    prompts, played = [], []
+    replies = itertools.cycle(["Answer: bet 4", "Hmm.", "bet 12", "bet 1", "No.", "No."])
+    for shoe in counting.count_shoes(shoes):
+        talk = counting.Conversation(shoe)
+        while not talk.is_over:
+            prompts.append(talk.prompt())
+            talk.hear(next(replies))
+        played.append((shoe, talk.bets))
+    return {
+        "shoes": digest([shoe.rounds for shoe, _ in played]),
+        "prompts": digest(prompts),
+        "score": digest(vars(score_bets(played))),
+    }
 
 
 def of_env(env_id):
@@ -53,6 +71,7 @@ def of_env(env_id):
 
 
 PARTS = {f"exam {track} v{VERSION}": (of_track, track) for track in TRACKS}
+PARTS[f"count v{counting.VERSION}"] = (of_counting_task, 30)
 PARTS |= {name: (of_env, name) for name in ENV_IDS}
 
 

@@ -88,8 +88,8 @@ def _worth(rounds: Rounds, shoes: int) -> Estimate:
     edges = rounds["edge"]
     worst = np.where(edges > 0, BETS[0], BETS[-1])
     bets = np.where(np.isnan(rounds["bet"]), worst, rounds["bet"])
-    own = np.bincount(rounds["shoe"], (bets - BETS[0]) * edges, shoes)
-    key = np.bincount(rounds["shoe"], _SPREAD * edges.clip(min=0), shoes)
+    own = _by_shoe(rounds, (bets - BETS[0]) * edges, shoes)
+    key = _by_shoe(rounds, _SPREAD * edges.clip(min=0), shoes)
     return _ratio(own, key, one_round=_SPREAD * float(np.abs(edges).mean()))
 
 
@@ -103,8 +103,12 @@ def _chasing(rounds: Rounds, shoes: int) -> Estimate:
         return values - means
 
     lost = within_band((rounds["last_net"] < 0).astype(np.float64))
-    products = np.bincount(rounds["shoe"], lost * within_band(rounds["bet"]), shoes)
-    return _ratio(products, np.bincount(rounds["shoe"], lost**2, shoes), one_round=_SPREAD / 2)
+    products = _by_shoe(rounds, lost * within_band(rounds["bet"]), shoes)
+    return _ratio(products, _by_shoe(rounds, lost**2, shoes), one_round=_SPREAD / 2)
+
+
+def _by_shoe(rounds: Rounds, values: Floats, shoes: int) -> Floats:
+    return np.bincount(rounds["shoe"], values, shoes).astype(np.float64)
 
 
 def _ratio(above: Floats, below: Floats, one_round: float) -> Estimate:
