@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from bj_env.errors import InputError
 from bj_env.language.exam import VERSION, Question
-from bj_env.text.output import listed
+from bj_env.text.output import listed, quoted
 
 FINISHED = "finished"
 CUT_OFF = "cut off"
@@ -19,10 +19,12 @@ class Reply(NamedTuple):
         text: What came back.
         ending: "finished"; "cut off", by a limit on tokens; or "error", if the provider gave one in
             place of the model's answer.
+        asked_twice: Whether this is its second reply, because the first was unclear.
     """
 
     text: str
     ending: str = FINISHED
+    asked_twice: bool = False
 
 
 Answer = str | Reply | list[str] | list[Reply]  # a list holds the repeats of one question
@@ -54,6 +56,21 @@ def replies_in_order(
     if found:
         raise InputError(" ".join(found))
     return [replies[name] for name in names]
+
+
+def text_of(completion: object) -> str:
+    """Text as it is, or of a chat's messages, the assistant's last."""
+    if isinstance(completion, str):
+        return completion
+    match completion:
+        case [*_, {"role": "assistant", "content": str(text)}]:
+            return text
+        case [*_, {"role": "assistant", "tool_calls": _}]:
+            return ""
+    raise InputError(
+        "An answer is text, or a list of messages that ends with the assistant's text, "
+        f"not {quoted(completion)}. Of a Reply, give its text."
+    )
 
 
 def _as_replies(answer: object) -> list[Reply]:

@@ -3,6 +3,7 @@
 For each question a few rounds are played perfectly, and one of their decisions is picked, most
 often one that the `six-deck` chart gets wrong. Its weight undoes that leaning, so the mean of
 weight times cost is the regret of a round. Questions are independent of each other.
+Training questions do not lean, since a learner that ignored the weights would learn another game.
 """
 
 import zlib
@@ -10,6 +11,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bj_env import limits
 from bj_env.errors import CardError
@@ -26,7 +28,7 @@ from bj_env.text.parsing import parse_choice, parse_seed, parse_whole
 Question = dict[str, Any]
 
 # Whatever changes a question or its values takes a new version, which is part of every ID.
-VERSION = 2
+VERSION = 3
 """The exam's. A change that moves any result takes a new one."""
 TRACKS = ("basic", "rules", "counting")
 """The kinds of question."""
@@ -77,6 +79,7 @@ def questions(
         count: How many. A longer exam begins with a shorter one's questions.
         seed: Fixes them.
         split: "exam", or "train" for other questions, and on `rules` and `counting`, other games.
+            Training questions are drawn as they come in play, and need no weighting.
 
     Returns:
         Dicts that JSON can hold. Show a model only the `prompt`.
@@ -100,9 +103,7 @@ def _question(track: str, split: str, seed: int, number: int) -> Question:
     decisions: list[_Decision] = []
     while not decisions:  # all the rounds were blackjacks, once in 100 million times
         decisions = [each for _ in range(rounds) for each in _best_round(table, rng)]
-    losses = np.array([given_up(each.values, each.chart) for each in decisions])
-    # Half by the loss and half evenly, to bound weights.
-    probabilities = losses + (losses.mean() or 1)
+    probabilities = _leaning(decisions) if split == "exam" else np.ones(len(decisions))
     probabilities /= probabilities.sum()
     picked = rng.choice(len(decisions), p=probabilities)
     view, values, chart = decisions[picked]
@@ -117,6 +118,12 @@ def _question(track: str, split: str, seed: int, number: int) -> Question:
         "hand": f"{' '.join(map(str, view.hand.cards))} v {view.up_card}",
         "chart": chart.word,
     }
+
+
+def _leaning(decisions: list[_Decision]) -> NDArray[np.float64]:
+    """Half by the chart's loss and half evenly, to bound weights."""
+    losses = np.array([given_up(each.values, each.chart) for each in decisions], np.float64)
+    return losses + float(losses.mean() or 1)
 
 
 def draw_game(track: str, split: str, rng: np.random.Generator) -> Rules:

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from bj_env import limits
 from bj_env.errors import FileError, InputError
 from bj_env.language.answers import CUT_OFF, ERROR, FINISHED, Reply
-from bj_env.language.exam import Question
+from bj_env.language.count_logs import Sitting
+from bj_env.language.exam import VERSION, Question
 from bj_env.language.grading import values_of, weight_of
 from bj_env.language.inspect_logs import Log, read_log
 from bj_env.rules.actions import BY_WORD
@@ -22,6 +23,7 @@ class Answers(NamedTuple):
     name: str
     by_id: dict[str, list[Reply]]
     asked: list[Question] | None = None  # a log holds its questions
+    sitting: Sitting | None = None  # a log of the counting task holds only this
 
 
 def as_json_lines(asked: Sequence[Question]) -> str:
@@ -32,6 +34,16 @@ def read_questions(path: StrPath) -> list[Question]:
     records = _records(path, read_text(path, limits.EXAM_BYTES))
     _check_once(path, [record["id"] for record in records])
     return _checked_questions(path, records)
+
+
+def as_answered(asked: list[Question], answers: Answers) -> list[Question]:
+    """Version 2's exams had today's hands, so its answers need no file of questions."""
+    earlier = [
+        each | {"id": each["id"].replace(f"-exam-v{VERSION}-", "-exam-v2-"), "version": 2}
+        for each in asked
+    ]
+    names = {each["id"] for each in earlier} - {each["id"] for each in asked}
+    return earlier if names & answers.by_id.keys() else asked
 
 
 def read_answers(paths: Sequence[StrPath]) -> list[Answers]:
@@ -63,27 +75,31 @@ def _read(path: StrPath) -> Answers | Log:
         each["id"] for each in records if "answer" not in each and not each.get("error")
     ]:
         raise FileError(f'{path} has no "answer" for {listed(lacking)}.')
-    if unclear := [
-        each["id"] for each in records if each.get("cut_off") not in (None, True, False)
-    ]:
-        raise FileError(
-            f'In {path}, "cut_off" must be true or false, without quotes: {listed(unclear)}.'
-        )
+    for flag in ("cut_off", "asked_twice"):
+        if unclear := [each["id"] for each in records if each.get(flag) not in (None, True, False)]:
+            raise FileError(
+                f'In {path}, "{flag}" must be true or false, without quotes: {listed(unclear)}.'
+            )
     by_id = defaultdict(list)
     for record in records:
-        if record.get("error"):
-            by_id[record["id"]].append(Reply("", ERROR))
-        elif record.get("cut_off"):
-            by_id[record["id"]].append(Reply(record["answer"] or "", CUT_OFF))
-        else:
-            by_id[record["id"]].append(Reply(record["answer"], FINISHED))
+        by_id[record["id"]].append(_reply(record))
     return Answers(str(path), str(path), dict(by_id))
+
+
+def _reply(record: dict[str, Any]) -> Reply:
+    asked_twice = bool(record.get("asked_twice"))
+    if record.get("error"):  # at the second asking, it leaves the first reply unclear
+        return Reply("", FINISHED if asked_twice else ERROR, asked_twice)
+    if record.get("cut_off"):
+        return Reply(record["answer"] or "", CUT_OFF, asked_twice)
+    return Reply(record["answer"], FINISHED, asked_twice)
 
 
 def _of_log(path: str, log: Log) -> Answers:
     if not log.is_complete:
         raise FileError(f"{path} is of a run that did not finish. Run: inspect eval-retry {path}")
-    return Answers(path, log.model, log.replies, _checked_questions(path, log.questions))
+    asked = _checked_questions(path, log.questions)
+    return Answers(path, log.model, log.replies, asked, log.sitting)
 
 
 def _records(path: StrPath, text: str) -> list[dict[str, Any]]:

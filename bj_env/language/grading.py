@@ -10,9 +10,17 @@ from numpy.typing import NDArray
 
 from bj_env import limits
 from bj_env.errors import InputError
-from bj_env.language.answers import CUT_OFF, ERROR, FINISHED, Answer, Reply, replies_in_order
+from bj_env.language.answers import (
+    CUT_OFF,
+    ERROR,
+    FINISHED,
+    Answer,
+    Reply,
+    replies_in_order,
+    text_of,
+)
 from bj_env.language.exam import Question
-from bj_env.prompts.replies import UNUSABLE_PENALTY, action_in_words
+from bj_env.prompts.replies import UNUSABLE_PENALTY, read
 from bj_env.rules.actions import Action
 from bj_env.simulation.intervals import interval_of_costs, margin_of_difference
 from bj_env.text.output import html_table, interval, quoted
@@ -59,7 +67,9 @@ class Grade:
         usable_regret: The same over the usable replies alone, or None if there are none.
         unusable: The share of the model's replies that were finished, and named no legal move.
         cut_off: The share that were cut off. Both kinds are charged as the worst move.
-        errors: How often the provider gave an error instead. Those count in no other figure.
+        asked_twice: The share that came at the second asking, because the first was unclear.
+        errors: How often the provider gave an error instead. Those are left out of the above.
+        regret_bounds: The least and the most that `regret` could be, had those been answered.
         by_move: For each best move: its `questions`, the share `right`, and its part of `regret`.
         mistakes: The costliest first.
     """
@@ -70,7 +80,9 @@ class Grade:
     usable_regret: float | None
     unusable: float
     cut_off: float
+    asked_twice: float
     errors: int
+    regret_bounds: tuple[float, float]
     by_move: dict[str, KindOfMove]
     mistakes: tuple[Mistake, ...]
     _costs: dict[str, float | None] = field(compare=False)  # weighted, by question
@@ -114,7 +126,9 @@ class Grade:
             "usable_regret",
             "unusable",
             "cut_off",
+            "asked_twice",
             "errors",
+            "regret_bounds",
         )
         return {name: getattr(self, name) for name in names} | {
             "by_move": {move: kind._asdict() for move, kind in self.by_move.items()},
@@ -144,21 +158,21 @@ def answer_shown(mistake: Mistake) -> str:
     return mistake.move or f"{fault}: {quoted(mistake.answer)}"
 
 
-def reward(question: Question, answer: str) -> float:
+def reward(question: Question, answer: str | Sequence[Mapping[str, Any]]) -> float:
     """An exact reward for one answer.
 
     Args:
         question: One from `questions`.
-        answer: The model's reply.
+        answer: The model's reply: text, or a chat's messages, as TRL gives a completion.
 
     Returns:
         Minus what it gives up, in bets. An unusable one gets less than the worst move.
 
     Raises:
-        InputError: The answer is not text.
+        InputError: The answer is neither.
     """
     values = values_of(question)
-    move = _move(answer, values)
+    move = read(text_of(answer), values)
     value = values[move] if move else min(values.values()) - UNUSABLE_PENALTY
     return value - max(values.values())
 
@@ -195,6 +209,7 @@ def grade(asked: Sequence[Question], answers: Sequence[Answer] | Mapping[str, An
     cut_off = sum(reply.was_cut_off for reply in every_reply)
     without_a_move = sum(reply.move is None for reply in every_reply)
     mistakes = [reply for reply in every_reply if reply.cost > 0 or not reply.move]
+    second_replies = sum(r.asked_twice and r.ending != ERROR for each in replies for r in each)
     return Grade(
         questions=len(asked),
         regret=float(weighted.mean()),
@@ -202,7 +217,12 @@ def grade(asked: Sequence[Question], answers: Sequence[Answer] | Mapping[str, An
         usable_regret=_usable_regret(answered),
         unusable=(without_a_move - cut_off) / len(every_reply),
         cut_off=cut_off / len(every_reply),
-        errors=sum(map(len, replies)) - len(every_reply),
+        asked_twice=second_replies / len(every_reply),
+        errors=sum(each.errors for each in marked),
+        regret_bounds=(
+            float(np.mean([each.mean_cost_if(0) for each in marked])),
+            float(np.mean([each.mean_cost_if(each.worst_cost) for each in marked])),
+        ),
         by_move=_by_move(answered),
         mistakes=tuple(sorted(mistakes, key=lambda mistake: -mistake.cost)),
         _costs={each.id: each.mean_cost if each.replies else None for each in marked},
@@ -218,6 +238,7 @@ class _Marked(NamedTuple):
     weight: float
     worst_cost: float
     replies: list[Mistake]
+    errors: int
 
     @classmethod
     def of(cls, question: Question, replies: list[Reply]) -> "_Marked":
@@ -226,12 +247,18 @@ class _Marked(NamedTuple):
         worst_cost = values[best] - min(values.values())
         about = question["id"], question["game"], question["hand"]
         marked = []
-        for text, ending in replies:
+        for text, ending, _ in replies:
             if ending != ERROR:
-                move = _move(text, values) if ending == FINISHED else None
+                move = read(text, values) if ending == FINISHED else None
                 cost = values[best] - values[move] if move else worst_cost
                 marked.append(Mistake(*about, text, move, best, cost, ending == CUT_OFF))
-        return cls(question["id"], best, weight_of(question), worst_cost, marked)
+        errors = len(replies) - len(marked)
+        return cls(question["id"], best, weight_of(question), worst_cost, marked, errors)
+
+    def mean_cost_if(self, cost_of_an_error: float) -> float:
+        """Weighted, had the provider's errors been replies of this cost."""
+        costs = [reply.cost for reply in self.replies] + [cost_of_an_error] * self.errors
+        return self.weight * fmean(costs)
 
     @property
     def mean_cost(self) -> float:
@@ -253,6 +280,22 @@ def _by_move(answered: list[_Marked]) -> dict[str, KindOfMove]:
             regret = sum(each.mean_cost for each in own) / len(answered)
             kinds[move.word] = KindOfMove(len(own), right, regret)
     return kinds
+
+
+def places(grades: Mapping[str, Grade]) -> dict[str, int | None]:
+    """From the first. One whose missing answers could change its place has none, and comes last."""
+    by_regret = sorted(grades, key=lambda name: grades[name].regret)
+    placed = [name for name in by_regret if not _could_move(name, grades)]
+    regrets = [grades[name].regret for name in placed]
+    numbered = {name: regrets.index(grades[name].regret) + 1 for name in placed}
+    return {**numbered, **dict.fromkeys(name for name in by_regret if name not in placed)}
+
+
+def _could_move(name: str, grades: Mapping[str, Grade]) -> bool:
+    spans = {each: (graded.regret, *graded.regret_bounds) for each, graded in grades.items()}
+    own = spans.pop(name)
+    overlaps = (min(own) <= max(its) and min(its) <= max(own) for its in spans.values())
+    return grades[name].errors > 0 and any(overlaps)
 
 
 def baselines(asked: Sequence[Question]) -> dict[str, Grade]:
@@ -284,13 +327,3 @@ def values_of(question: Question) -> dict[str, float]:
         for move, value in question["values"].items()
         if value is not None  # a data set in columns gives every question every move
     }
-
-
-def _move(answer: object, values: Mapping[str, float]) -> str | None:
-    if not isinstance(answer, str):
-        raise InputError(
-            f"An answer is text, not {quoted(answer)}. Of a chat, give its content, and "
-            "of a Reply, its text."
-        )
-    action = action_in_words(answer)
-    return Action(action).word if action is not None and Action(action).word in values else None

@@ -8,7 +8,7 @@ import pytest
 
 from bj_env import Rules, move_values, solve
 from bj_env.errors import InputError
-from bj_env.language import TRACKS, Reply, grade, questions
+from bj_env.language import TRACKS, Reply, grade, questions, reward
 
 
 @cache
@@ -154,17 +154,17 @@ def test_repeats_are_averaged_and_faults_are_counted_apart():
 
 def test_a_file_of_answers_may_hold_epochs_errors_and_replies_that_were_cut_off(bj, tmp_path):
     lines = [{"answer": "hit"}, {"answer": "hit", "cut_off": True}, {"error": "timed out"}]
-    records = ({"id": "basic-exam-v2-1-1", "epoch": n, **line} for n, line in enumerate(lines))
+    records = ({"id": "basic-exam-v3-1-1", "epoch": n, **line} for n, line in enumerate(lines))
     (tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, records)))
     (model,) = bj("exam --count 1 a.jsonl --json").json["models"]
-    assert (model["cut_off"], model["errors"], model["version"]) == (0.5, 1, 2)
-    first = '{"id": "basic-exam-v2-1-1", '
+    assert (model["cut_off"], model["errors"], model["version"]) == (0.5, 1, 3)
+    first = '{"id": "basic-exam-v3-1-1", '
     (tmp_path / "a.jsonl").write_text(first + '"answer": null, "cut_off": true}')
     assert bj("exam --count 1 a.jsonl --json").json["models"][0]["cut_off"] == 1
     (tmp_path / "a.jsonl").write_text(first + '"answer": "hit", "cut_off": "false"}')
     assert "true or false" in bj("exam --count 1 a.jsonl").refusal
     (tmp_path / "a.jsonl").write_text('{"id": "basic-exam-1-1", "answer": "hit"}')
-    assert "version 2" in bj("exam --count 1 a.jsonl").refusal
+    assert "version 3" in bj("exam --count 1 a.jsonl").refusal
 
 
 def write_answers(path, answers, encoding="utf-8"):
@@ -195,15 +195,59 @@ def test_bj_exam_writes_questions_and_ranks_answers(bj, tmp_path):
 @pytest.mark.parametrize(
     ("last_line", "cause"),
     [
-        ("", "Missing answers: 'basic-exam-v2-1-2'"),
-        ('{"id": "basic-exam-v2-1-1", "answer": "hit"}', "repeats 'basic-exam-v2-1-1'"),
-        ('{"id": "basic-exam-v2-1-2", "answer": "hi', "damaged at line 2"),
-        ('{"id": "basic-exam-v2-1-2", "answer": null}', "\"error\": 'basic-exam-v2-1-2'"),
-        ('{"id": "basic-exam-v2-1-2"}', "no \"answer\" for 'basic-exam-v2-1-2'"),
-        ('{"id": "rules-exam-v2-1-2", "answer": "hit"}', "not asked: 'rules-exam-v2-1-2'"),
+        ("", "Missing answers: 'basic-exam-v3-1-2'"),
+        ('{"id": "basic-exam-v3-1-1", "answer": "hit"}', "repeats 'basic-exam-v3-1-1'"),
+        ('{"id": "basic-exam-v3-1-2", "answer": "hi', "damaged at line 2"),
+        ('{"id": "basic-exam-v3-1-2", "answer": null}', "\"error\": 'basic-exam-v3-1-2'"),
+        ('{"id": "basic-exam-v3-1-2"}', "no \"answer\" for 'basic-exam-v3-1-2'"),
+        ('{"id": "rules-exam-v3-1-2", "answer": "hit"}', "not asked: 'rules-exam-v3-1-2'"),
     ],
 )
 def test_a_faulty_answer_is_named_and_never_scored(bj, tmp_path, last_line, cause):
     file = tmp_path / "answers.jsonl"
-    file.write_text(f'{{"id": "basic-exam-v2-1-1", "answer": "hit"}}\n{last_line}')
+    file.write_text(f'{{"id": "basic-exam-v3-1-1", "answer": "hit"}}\n{last_line}')
     assert cause in bj("exam", "--count", "2", file).refusal
+
+
+def test_answers_to_version_2_grade_with_a_notice(bj, tmp_path):
+    (question,) = questions("basic", 1)
+    for version in (2, 3):
+        write_answers(tmp_path / "a", [(f"basic-exam-v{version}-1-1", best(question))])
+        run = bj("exam --count 1 a --json")
+        (model,) = run.json["models"]
+        assert (model["regret"], model["version"]) == (0, version)
+        assert ("no second asking" in run.err) == (version == 2)
+
+
+def test_a_model_whose_missing_answers_could_change_its_place_has_none(bj, tmp_path):
+    asked = questions("basic", 40)
+    for name, errors in {"filtered": 29, "nearly": 1}.items():
+        lines = [
+            {"id": each["id"], "answer": best(each), "error": number < errors}
+            for number, each in enumerate(asked)
+        ]
+        (tmp_path / name).write_text("\n".join(map(json.dumps, lines)))
+    write_answers(tmp_path / "stands", [(each["id"], "stand") for each in asked])
+    for name, expected in {"filtered": [1, None], "nearly": [1, 2]}.items():
+        models = bj("exam --count 40 --json stands", name).json["models"]
+        assert [model["place"] for model in models] == expected
+    assert "filtered has no place" in bj("exam --count 40 filtered stands").out
+
+
+def test_training_questions_come_as_in_play():
+    """Unweighted, the chart is wrong as often as in the weighted exam: within 4 standard errors."""
+    trained, asked = exam("counting", 200, "train"), exam("counting", 200)
+    in_play = np.average(
+        [q["chart"] != best(q) for q in asked], weights=[q["weight"] for q in asked]
+    )
+    drawn = np.mean([q["chart"] != best(q) for q in trained])
+    assert abs(drawn - in_play) < 4 * math.sqrt(2 * in_play * (1 - in_play) / 200)
+
+
+def test_reward_takes_a_chat_completion():
+    question = {"values": {"stand": -0.5, "hit": -0.25}}
+    assert reward(question, [{"role": "assistant", "content": "Answer: stand"}]) == -0.25
+    assert reward(question, [{"role": "assistant", "content": None, "tool_calls": []}]) == -0.75
+    for answer in ([], [{"role": "user", "content": "hit"}], Reply("hit"), None):
+        with pytest.raises(InputError, match="assistant"):
+            reward(question, answer)

@@ -58,8 +58,9 @@ def exam(
       bj exam --questions questions.jsonl answers.jsonl
       bj exam logs/*.eval
     """
-    from bj_env.language import questions
-    from bj_env.language.files import as_json_lines, read_answers, read_questions
+    from bj_agents.cli import exam_count
+    from bj_env.language import VERSION, questions
+    from bj_env.language.files import as_answered, as_json_lines, read_answers, read_questions
 
     def drawn() -> "list[Question]":
         return questions(
@@ -78,27 +79,43 @@ def exam(
         return
     if out or (questions_file and is_chosen):
         raise InputError("To grade, give --questions or the exam's settings, and no --out.")
-    sheets = read_answers(files)
+    answers = read_answers(files)
+    sittings = [(each.name, each.sitting) for each in answers if each.sitting]
+    if sittings and (questions_file or is_chosen):
+        raise InputError("A log of bj_env/count has no questions. Leave out the exam's settings.")
+    sheets = [each for each in answers if not each.sitting]
     given = read_questions(questions_file) if questions_file else drawn() if is_chosen else None
     exams: list[_Exam] = []
     for sheet in sheets:
         logged = (
             each.asked for each in sheets if each.asked and each.by_id.keys() == sheet.by_id.keys()
         )
-        asked = given or sheet.asked or next(logged, None) or drawn()
+        asked = as_answered(given or sheet.asked or next(logged, None) or drawn(), sheet)
         same = next((each for each in exams if _ids(each.asked) == _ids(asked)), None)
         if same is None:
             exams.append(same := _Exam(asked, []))
         same.sheets.append(sheet)
     ranked = [(each.asked, _ranked(each)) for each in exams]
+    for version in dict.fromkeys(_about(each.asked)["version"] for each in exams):
+        if version != VERSION:
+            remark(
+                printable(
+                    f"answers to version {version} are read as version {VERSION} reads them, "
+                )
+                + "but with no second asking. More may be unusable than at their first grading."
+            )
     if as_json:
-        say_json(_as_json(ranked))
+        say_json(_as_json(ranked) | {"count": [exam_count.as_json(*each) for each in sittings]})
         return
     for place, (asked, grades) in enumerate(ranked):
         if place:
             say("")
         say(f"{_title(asked)}.", "")
         _show(asked, grades)
+    for place, sitting in enumerate(sittings, len(ranked)):
+        if place:
+            say("")
+        exam_count.show(*sitting)
 
 
 class _Exam(NamedTuple):
@@ -121,7 +138,7 @@ def _title(asked: "list[Question]") -> str:
 
 
 def _ranked(exam: _Exam) -> "dict[str, Grade]":
-    from bj_env.language import grade
+    from bj_env.language.grading import grade, places
 
     names = [sheet.name for sheet in exam.sheets]
     grades = {}
@@ -133,24 +150,26 @@ def _ranked(exam: _Exam) -> "dict[str, Grade]":
             is_other = not sheet.by_id.keys() <= {question["id"] for question in exam.asked}
             remedy = " If it is of another exam, give that as --questions." if is_other else ""
             raise FileError(f"{sheet.path}: {error}{remedy}") from None
-    return dict(sorted(grades.items(), key=lambda pair: pair[1].regret))
+    return {name: grades[name] for name in places(grades)}
 
 
 def _as_json(ranked: "list[tuple[list[Question], dict[str, Grade]]]") -> dict[str, Any]:
-    from bj_env.language.grading import baselines
+    from bj_env.language.grading import baselines, places
 
     models = []
     exams = []
     for asked, grades in ranked:
         best = next(iter(grades.values()))
+        place = places(grades)
         regrets = {name: each.regret for name, each in baselines(asked).items()}
         exams.append(_about(asked) | {"questions": len(asked), "baselines": regrets})
         models += [
             {
                 "name": name,
+                "place": place[name],
                 **_about(asked),
                 **each.as_dict(),
-                "behind_best": each.minus(best)._asdict(),
+                "behind_best": each.minus(best)._asdict() if place[name] else None,
             }
             for name, each in grades.items()
         ]
@@ -159,21 +178,26 @@ def _as_json(ranked: "list[tuple[list[Question], dict[str, Grade]]]") -> dict[st
 
 
 def _show(asked: "list[Question]", grades: "dict[str, Grade]") -> None:
-    from bj_env.language.grading import FEWEST_QUESTIONS, baselines
+    from bj_env.language.grading import FEWEST_QUESTIONS, baselines, places
 
     best = next(iter(grades.values()))
     others = {f"({name})": each for name, each in baselines(asked).items()}
+    place = places(grades)
+    unplaced = [name for name in grades if not place[name]]
+    compared = set() if len(unplaced) == len(grades) else (grades | others).keys() - unplaced
     rows = [
         [
+            "none" if name in unplaced else str(place.get(name, "")),
             name,
             number(each.regret, 2, 100, ""),
             " to ".join(number(end, 2, 100, "") for end in each.interval or ()) or "?",
-            "" if each is best else interval(*each.minus(best), 2, 100),
+            interval(*each.minus(best), 2, 100) if name in compared and each is not best else "",
             number(each.usable_regret, 2, 100, ""),
         ]
         for name, each in (grades | others).items()
     ]
-    say_table(["Model", "Regret %", "95% interval", "Behind the first", "If usable"], rows)
+    headings = ["Place", "Model", "Regret %", "95% interval", "Behind the first", "If usable"]
+    say_table(headings, rows, left=range(2))
     say("")
     say_wrapped(
         "Regret is the share of a bet given up in a round. A reply that is unusable or cut off is "
@@ -184,6 +208,12 @@ def _show(asked: "list[Question]", grades: "dict[str, Grade]") -> None:
             else f" An interval needs {FEWEST_QUESTIONS} questions that got a reply."
         )
     )
+    for name in unplaced:
+        least, most = grades[name].regret_bounds
+        say_wrapped(
+            f"{name} has no place: its missing answers could put its regret anywhere from "
+            f"{least:.2%} to {most:.2%}. Ask those questions again."
+        )
     for name, each in grades.items():
         _show_one(name, each)
 
@@ -191,7 +221,10 @@ def _show(asked: "list[Question]", grades: "dict[str, Grade]") -> None:
 def _show_one(name: str, graded: "Grade") -> None:
     from bj_env.language.grading import answer_shown
 
-    faults = f"{graded.unusable:.1%} unusable, {graded.cut_off:.1%} cut off"
+    faults = (
+        f"{graded.asked_twice:.1%} asked twice, {graded.unusable:.1%} unusable, "
+        f"{graded.cut_off:.1%} cut off"
+    )
     say("", f"{name}: {faults}; {counted(graded.errors, 'error')} of the provider's, left out.")
     kinds = [
         [move, f"{kind.questions:,}", f"{kind.right:.0%}", number(kind.regret, 2, 100, "")]
