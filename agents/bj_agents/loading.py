@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial, reduce
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from bj_agents.trainer.recording import looks_recorded
 from bj_env import as_agent, limits
 from bj_env.counting import SYSTEMS, load_system
 from bj_env.errors import AgentError, BlackjackError, FileError, InputError, require_extra
-from bj_env.players.player import ResolvedPlayer, of_agent
+from bj_env.players.player import ForAnyGame, ResolvedPlayer, of_agent
 from bj_env.players.policy import Told
 from bj_env.players.q_table_files import read_table
 from bj_env.players.resolving import resolve_player
@@ -102,7 +102,7 @@ def load_agent(
     load = partial(_load, files, habits, seed, allow_code_execution, told)
     player = load(None if rules is None else load_rules(rules))
     if rules is None and kind_of(files[0]) not in ("own", "human", "random"):
-        return dataclasses.replace(player, remake=_ForAnyGame(load))
+        return dataclasses.replace(player, remake=ForAnyGame(load))
     return player
 
 
@@ -126,17 +126,6 @@ def load_in_one_game(
         raise InputError(f"{made_for}. Name one game with --rules.")
     rules = named or next(iter(games), None) or Rules()
     return [as_agent(agent, rules) for agent in agents], rules
-
-
-class _ForAnyGame:
-    def __init__(self, load: Callable[[Rules], ResolvedPlayer]) -> None:
-        self._load = load
-        self._players: dict[Rules, ResolvedPlayer] = {}
-
-    def __call__(self, rules: Rules) -> ResolvedPlayer:
-        if rules not in self._players:
-            self._players[rules] = self._load(rules)
-        return self._players[rules]
 
 
 def _load(

@@ -215,11 +215,11 @@ class Task(OwnsItsArrays, CopiedWithoutCaches):
             return STAND, False  # a vector env ignores it
         if not self.takes_bets and envs["table"]["phase"][0] == BETTING:
             return STAND, False  # the round needed no decision, so any reply passes
-        meant = action_in_words(action, self.bet_sizes if mask[MOVES:].any() else ())
-        if meant is None and self.settings.strict:
-            raise IllegalActionError(f"{quoted(action)} does not name one move or bet.")
-        if meant is not None and (mask[meant] or self.settings.strict):
+        meant = action_in_words(action, np.flatnonzero(mask), self.bet_sizes)
+        if meant is not None:
             return meant, False
+        if self.settings.strict:
+            raise IllegalActionError(f"{quoted(action)} does not name one move or bet on offer.")
         return int(np.where(mask, self.action_values(envs, mask[None])[0], np.inf).argmin()), True
 
     def refuse(self, envs: Records, action: int) -> None:

@@ -8,6 +8,7 @@ from inspect_ai.log import transcript
 from inspect_ai.model import ChatMessageUser
 from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, Value, metric, scorer
 from inspect_ai.solver import Generate, Solver, TaskState, solver
+from inspect_ai.util import LimitExceededError
 
 from bj_env.language.answers import ERROR, FINISHED
 from bj_env.language.count_logs import Sitting
@@ -25,7 +26,13 @@ def count(shoes: int = 100, seed: int = 1) -> Task:
         )
         for number, shoe in enumerate(count_shoes(shoes, seed), 1)
     ]
-    return Task(samples, solver=bet_through_a_shoe(), scorer=bets_made(), version=VERSION)
+    return Task(
+        samples,
+        solver=bet_through_a_shoe(),
+        scorer=bets_made(),
+        version=VERSION,
+        score_on_error=True,
+    )
 
 
 @solver
@@ -33,7 +40,13 @@ def bet_through_a_shoe() -> Solver:
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         talk = Conversation(Shoe.dealt(state.metadata["seed"]))
         while True:
-            state = await generate(state)
+            try:
+                state = await generate(state)
+            except LimitExceededError:  # it ran out of tokens or time, which is no error
+                raise
+            except Exception:
+                state.store.set("failed", True)
+                raise
             reply = reply_of(state.output, transcript().events)
             if reply.ending == ERROR:
                 state.store.set("failed", True)

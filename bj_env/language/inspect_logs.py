@@ -61,6 +61,11 @@ def read_log(path: StrPath) -> Log:
         log = read_eval_log(whole_path, resolve_attachments=True)
     except Exception as error:  # of any kind, from the archive, the JSON or its schema
         raise FileError(f"{path} is not a whole Inspect log ({type(error).__name__}).") from None
+    if log.eval.task == "bj_env/play":
+        raise FileError(
+            f"{path} is a log of bj_env/play, whose score is Inspect's own. Leave it out, and see "
+            "it with: inspect view"
+        )
     if log.eval.task == TASK:
         sitting = sitting_in(log, path) if log.status == "success" else None
         return Log(

@@ -7,11 +7,11 @@ import numpy as np
 
 from bj_env import limits
 from bj_env.envs.single import TableEnv
+from bj_env.prompts.prompt import HOW_TO_ANSWER
 from bj_env.rules import RulesLike
 from bj_env.text.parsing import parse_choice, parse_seed, parse_whole
 
 _SPLITS = ("train", "exam")
-_HOW_TO_ANSWER = 'End your reply with "Answer:" and that choice.'  # ends a text env's opening
 _HOW_TO_PLAY = "Call the tool `play` with that choice, and again each time that it offers more."
 _UNUSABLE = "That was not one of the choices, so the worst was made, and the round earns nothing."
 _OVER = "The game is over. Call no more tools."
@@ -60,7 +60,7 @@ class ToolEnv:
             prompt, _ = self._env.reset()
         self._earned = 0.0
         self._is_over = False
-        return str(prompt).replace(_HOW_TO_ANSWER, _HOW_TO_PLAY)
+        return str(prompt).replace(HOW_TO_ANSWER, _HOW_TO_PLAY)
 
     def play(self, choice: str) -> str:
         """Make your move or your bet at the blackjack table.
@@ -76,7 +76,7 @@ class ToolEnv:
         # As text, or a model's number would be taken for that of an action.
         prompt, reward, self._is_over, _, info = self._env.step(str(choice))
         self._earned += float(reward)
-        _rules, _, table = prompt.partition(_HOW_TO_ANSWER)
+        _rules, _, table = prompt.partition(HOW_TO_ANSWER)
         lines = table.strip().splitlines()
         if info["illegal_action"]:
             lines.insert(0, _UNUSABLE)

@@ -65,6 +65,19 @@ class ResolvedPlayer:
         return f"<a player of {self.rules}>"
 
 
+class ForAnyGame:
+    """A `remake` that makes each game's player once."""
+
+    def __init__(self, load: Callable[[Rules], ResolvedPlayer]) -> None:
+        self._load = load
+        self._players: dict[Rules, ResolvedPlayer] = {}
+
+    def __call__(self, rules: Rules) -> ResolvedPlayer:
+        if rules not in self._players:
+            self._players[rules] = self._load(rules)
+        return self._players[rules]
+
+
 def of_strategy(strategy: Strategy, rules: Rules, seed: int | None = None) -> ResolvedPlayer:
     return of_agent(StrategyAgent(strategy, seed), rules)
 

@@ -187,7 +187,8 @@ class PolicyAgent:
     def _move_in_words(self, view: View) -> tuple[Action, bool]:
         """An unusable answer makes the worst move."""
         reply = self.policy.act_once(view_in_words(view), MASKS[view.state_index].copy())
-        move = action_in_words(reply) if isinstance(reply, str) else action_number(reply)
+        is_text = isinstance(reply, str)
+        move = action_in_words(reply, view.legal_actions) if is_text else action_number(reply)
         if move is not None and move in view.legal_actions:
             return Action(move), False
         values = view_values(view)

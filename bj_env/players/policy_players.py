@@ -3,18 +3,20 @@
 import dataclasses
 from collections.abc import Callable
 from enum import Enum, auto
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from bj_env.errors import InputError
+from bj_env.observations.choosing import observer_with
 from bj_env.observations.notes import made_with
 from bj_env.observations.observers import Observer
 from bj_env.players import models, remedies, tabulating
 from bj_env.players.adapters import FunctionAdapter, ModelAdapter, ModuleAdapter, is_torch_module
 from bj_env.players.by_state import OnlySampled
 from bj_env.players.placing import Place, place_by_settings, place_in, place_of_model
-from bj_env.players.player import ResolvedPlayer, of_strategy
+from bj_env.players.player import ForAnyGame, ResolvedPlayer, of_strategy
 from bj_env.players.policy import Adapter, Interface, Policy, Told
 from bj_env.players.policy_agent import PolicyAgent, interface_of
 from bj_env.players.q_tables import TableAdapter, is_table, observation_of
@@ -158,4 +160,15 @@ def _in_the_kernel_if_it_can(player: ResolvedPlayer, agent: PolicyAgent) -> Reso
         observer=observer,
         has_own_game=player.has_own_game,
         learnt_luck_free=player.learnt_luck_free,
+        remake=ForAnyGame(partial(_frozen_for, player, agent)),
     )
+
+
+def _frozen_for(player: ResolvedPlayer, agent: PolicyAgent, rules: Rules) -> ResolvedPlayer:
+    """Another game has decisions that the first table was never asked about."""
+    observer = observer_with(rules, agent.observer.settings, agent.observer.shows_cards)
+    moved = PolicyAgent(agent.policy, observer)
+    seated = dataclasses.replace(
+        of_policy_agent(moved, rules), learnt_luck_free=player.learnt_luck_free
+    )
+    return _in_the_kernel_if_it_can(seated, moved)

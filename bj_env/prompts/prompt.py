@@ -9,6 +9,8 @@ from bj_env.rules import Rules
 from bj_env.rules.actions import Action
 from bj_env.rules.cards import VALUES, Card, full_shoe
 
+HOW_TO_ANSWER = 'End your reply with "Answer:" and that choice.'
+
 _RANKS = {1: "Ace", 11: "Jack", 12: "Queen", 13: "King"}
 _PLURALS = {1: "aces", 10: "tens and faces"}
 _MOST_CHIPS = "wins most on average"
@@ -60,7 +62,7 @@ def _opening(rules: Rules, shows_shoe: bool, aim: str) -> str:
     dealt = rules if shows_shoe else rules.replace(penetration=0, shuffle="random")
     return (
         f"You are playing blackjack. {dealt.describe()}\n"
-        f'Pick the choice that {aim}. End your reply with "Answer:" and that choice.'
+        f"Pick the choice that {aim}. {HOW_TO_ANSWER}"
     )
 
 

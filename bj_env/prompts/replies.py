@@ -10,18 +10,19 @@ import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 
 from bj_env.errors import InputError
-from bj_env.rules.actions import BY_WORD, MOVES
+from bj_env.rules.actions import Action
 from bj_env.text.output import quoted
 
 UNUSABLE_PENALTY = 0.5  # of a bet, below the worst legal move
 
 _LONGEST_REPLY = 1_000_000
-_JSON_KEYS = ("answer", "action", "move")
+_JSON_KEYS = ("answer", "final_answer", "action", "move")
 
 _THINKING_TAG = re.compile(r"([<\[◁][\w|:/]{0,20}(?:think|thought|reasoning)[\w|:/]{0,20}[>\]▷])")
 _MARK = r"(?:(?:final )?answer ?:|<answer>|<action>|\\boxed ?\{|^[# ]{0,9}(?:final )?answer *+$)"
 _MARKUP = r"""(?:[\s"'$#>.!(){}\[\]-]|\\text|\\[()\[\]]|</answer>|</action>){0,40}+"""
 _WORD_ENDS = r"(?!\w|[.,]\d)"  # "bet 1" is not in "bet 12" or "bet 1.5"
+_NO_SECOND_NUMBER = r"(?!(?<=\d)[^\n\d]{1,4}\d)"  # as in "bet 4 or 8"
 
 
 def read(reply: str, choices: Iterable[str]) -> str | None:
@@ -70,10 +71,10 @@ def second_asking(choices: Iterable[str]) -> str:
     return f"Reply with just one of these choices, and nothing else: {', '.join(choices)}."
 
 
-def action_in_words(reply: str, bet_sizes: Sequence[int] = ()) -> int | None:
-    """The action that `reply` gives, legal or not, or None. With `bet_sizes`, a bet is due."""
-    bets = {f"bet {size}": action for action, size in enumerate(bet_sizes, MOVES)}
-    actions = bets or {word: int(move) for word, move in BY_WORD.items()}
+def action_in_words(reply: str, legal: Iterable[int], bet_sizes: Sequence[int] = ()) -> int | None:
+    """The one of the `legal` actions that `reply` gives, or None."""
+    choices = [*(move.word for move in Action), *(f"bet {size}" for size in bet_sizes)]
+    actions = {choices[action]: int(action) for action in legal}
     return actions.get(read(reply, actions) or "")
 
 
@@ -94,11 +95,14 @@ def _choice_in(text: str, choices: Collection[str]) -> str:
     if last := re.search(last_line, text, re.MULTILINE):
         return last[1]
     first_mark = re.search(_MARK, text, re.MULTILINE)
-    marked = re.search(rf"{_MARK}{_MARKUP}{choice}(?!-\w)", text, re.MULTILINE)
+    marked = re.search(rf"{_MARK}{_MARKUP}{choice}(?!-\w){_NO_SECOND_NUMBER}", text, re.MULTILINE)
     if not first_mark or not marked:
         return ""
-    named = set(re.findall(rf"(?<!\w){choice}", text[first_mark.end() :]))
-    return marked[1] if named == {marked[1]} else ""
+    # A later answer on a line of its own may be one that was not offered.
+    line_marks = [first_mark, *re.finditer(rf"^{_MARKUP}{_MARK}", text, re.MULTILINE)]
+    ends = first_mark.end(), max(mark.end() for mark in line_marks)
+    named = [set(re.findall(rf"(?<!\w){choice}", text[end:])) for end in ends]
+    return marked[1] if all(each == {marked[1]} for each in named) else ""
 
 
 def _answers_in_json(text: str) -> list[str] | None:

@@ -160,3 +160,9 @@ def test_bankrolls_prompt_names_the_aim_the_goal_and_the_rounds_left(reward, aim
     assert encode_observation(env.unwrapped.view(), "bankroll", **settings) == prompt
     assert "Rounds left, with this one: 12." in env.step("bet 1")[0]
     assert "Rounds left: 11." in env.step("stand")[0]
+
+
+def test_an_env_reads_a_reply_by_the_choices_on_offer_as_the_exam_does():
+    env = gym.make("Blackjack/Round-v0", observation="text")
+    env.reset(options={"cards": "T 7 2 9 3"})
+    assert not env.step("Answer: hit, since I cannot split")[4]["illegal_action"]

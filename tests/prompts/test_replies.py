@@ -132,3 +132,16 @@ def test_bets_in_words(reply, bet):
     env.reset(seed=1)
     assert env.step(reply)[4]["illegal_action"] == (bet is None)
     assert env.unwrapped.view().seats[0].bet == (bet or 12)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Answer: hit\nFinal answer: double",
+        "Answer: bet 4\nNo, the deck is rich.\nFinal answer: 12",
+        "Answer: bet 4 or 8",
+        '{"answer": "hit", "final_answer": "stand"}',
+    ],
+)
+def test_a_withdrawn_or_hedged_answer_is_unclear(reply):
+    assert read(reply, ["stand", "hit", "bet 4", "bet 8"]) is None
