@@ -50,6 +50,7 @@ nav: # the hook adds the reference of public names
       - docs/gambler.md
       - docs/training.md
       - docs/libraries.md
+      - docs/offline.md
   - Grade and compare:
       - docs/players.md
       - docs/solver.md

@@ -18,7 +18,7 @@ PACKAGES = [
     *(f"bj_env{name}" for name in ("", ".analysis", ".counting", ".envs", ".envs.sb3", ".errors")),
     *(
         f"bj_env.{name}"
-        for name in ("evaluation", "rules", "simulation", "solver", "table", "language")
+        for name in ("evaluation", "rules", "simulation", "solver", "table", "language", "offline")
     ),
 ]
 

@@ -1,0 +1,6 @@
+"""Offline RL: logged episodes, and the exact answers to hold an estimator to."""
+
+from bj_env.offline.collecting import Dataset, collect
+from bj_env.offline.truth import Truth, truth
+
+__all__ = ["Dataset", "Truth", "collect", "truth"]
