@@ -77,6 +77,8 @@ def __dir__() -> list[str]:
 
 _ENVS: dict[str, tuple[str, dict[str, Any]]] = {
     **{name: (name, {}) for name in ("Round", "Shoe", "Bankroll", "Classic")},
+    "RoundMarkov": ("Round", {"rules": {"decks": "inf"}, "observation": "markov"}),
+    "ClassicMarkov": ("Classic", {"observation": "markov"}),
     "CountEasy": ("Shoe", {"rules": "single-deck", "observation": "cards", "auto_play": True}),
     "CountMedium": ("Shoe", {"rules": "six-deck", "observation": "cards", "auto_play": True}),
     "CountHard": ("Shoe", {"rules": "six-deck", "observation": "cards", "auto_play": False}),

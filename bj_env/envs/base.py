@@ -25,6 +25,7 @@ from bj_env.observations.settings import fields_of
 from bj_env.players.wrappers import ORIGINALS
 from bj_env.render.text import render_text
 from bj_env.rules import PRESETS, Rules, load_rules
+from bj_env.solver.mdp import Model
 from bj_env.solver.textbook_model import textbook_first_states, textbook_transitions
 from bj_env.text.parsing import name_key, parse_choice
 
@@ -100,6 +101,18 @@ class BaseEnv(OwnsItsArrays, CopiedWithoutCaches):
             return textbook_first_states()
         return self._markov_observer().mdp.initial.copy()
 
+    def model(self) -> Model:
+        """The model of the `markov` observation, as arrays that are yours to change.
+
+        Returns:
+            The parallel arrays `state`, `action`, `next_state`, `probability` and `reward`, for
+            legal actions alone; and by state, `legal`, `terminal` and `initial`.
+
+        Raises:
+            NoModelError: The observation is not `markov`, or the model would be too large.
+        """
+        return self._markov_observer().mdp.as_arrays()
+
     def decode_state(self, state: int) -> RoundState | BankrollState | None:
         """Read a `markov` observation.
 
@@ -117,8 +130,9 @@ class BaseEnv(OwnsItsArrays, CopiedWithoutCaches):
     def _markov_observer(self) -> MarkovObserver:
         if not isinstance(self._observer, MarkovObserver):
             raise NoModelError(
-                'This env has no model. Classic has one with observation="markov", and so have '
-                "Round with an infinite deck, and Bankroll with an infinite deck and auto_play."
+                "This env has no model of numbered states. Classic has one with "
+                'observation="markov", and so have Round with an infinite deck, and Bankroll with '
+                "an infinite deck and auto_play."
             )
         return self._observer
 

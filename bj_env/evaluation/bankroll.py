@@ -6,7 +6,7 @@ It needs an infinite deck and `auto_play`. A state is then just the chips and th
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -44,9 +44,10 @@ _GOES_BY_MORE = (
 class _Game:
     """Passes over every stack and number of rounds left, in blocks, so that memory stays small."""
 
-    def __init__(self, observer: BankrollObserver, model: BankrollModel) -> None:
+    def __init__(self, observer: BankrollObserver, model: BankrollModel, gamma: float) -> None:
         self.observer = observer
         self.model = model
+        self.gamma = gamma
         self.places = np.arange(model.place_count)
         self.is_live = model.is_live(self.places)
 
@@ -64,13 +65,16 @@ class _Game:
     def _values_after_one_round(self) -> Floats:
         blocks = list(_in_blocks(self.places[self.is_live]))
         only_steps = list(self._steps(blocks[0])) if len(blocks) == 1 else None  # worth keeping
-        values = self.model.final_return(self.places)
+        so_far = self.model.final_return(self.places)
+        values = so_far
         for _ in range(self.observer.max_rounds - 1):
             later = values
             values = later.copy()
             for places in blocks:
                 steps = only_steps or self._steps(places)
-                values[places] = self._q(places, later, steps).max(axis=1)
+                best = self._q(places, later, steps).max(axis=1)
+                # A value includes what has been paid so far, and only the rest is discounted.
+                values[places] = self.gamma * best + (1 - self.gamma) * so_far[places]
         return values
 
     def _steps(self, places: Ints) -> Iterator[tuple[Ints, Floats]]:
@@ -98,8 +102,8 @@ class _Game:
                     probabilities += np.bincount(reached.ravel(), weights.ravel(), len(before))
         return probabilities, illegal
 
-    def policy_by_state(self, player: ResolvedPlayer) -> Floats:
-        """[state, action] probabilities, for the model of the markov observation."""
+    def markov_values(self, player: ResolvedPlayer) -> MarkovValues:
+        """On the model of the markov observation."""
         mdp = self.model.mdp
         policy = np.zeros(mdp.masks.shape)
         policy[mdp.is_terminal, MOVES] = 1
@@ -108,7 +112,7 @@ class _Game:
             if len(states):
                 places, rounds_left = self.model.parts_of(states)
                 policy[states, MOVES:] = self.bets_of(player, places, int(rounds_left[0]))[0]
-        return policy
+        return MarkovValues(mdp, policy, self.gamma)
 
     def bets_of(
         self, player: ResolvedPlayer, places: Ints, rounds_left: int, *, are_reached: bool = False
@@ -158,6 +162,7 @@ class BankrollEvaluation(HasValues):
         goal: The probability of reaching it.
         ruin: The probability of being unable to bet.
         illegal_choices: The states in which the smallest bet stands in for the policy's.
+        gamma: The discount for each round, in `ev`, `regret`, the values and `best_bets`.
     """
 
     ev: float
@@ -165,8 +170,27 @@ class BankrollEvaluation(HasValues):
     goal: float
     ruin: float
     illegal_choices: int
+    gamma: float
     _game: _Game = field(repr=False)
     _player: ResolvedPlayer = field(repr=False)
+
+    @property
+    def regret_by_kind(self) -> dict[str, float]:
+        """All of `regret` is of one kind, "betting", since the env plays the hands."""
+        return {"betting": self.regret}
+
+    def as_dict(self) -> dict[str, Any]:
+        """As JSON: its attributes, its `rules` and `regret_by_kind`."""
+        return {
+            "rules": self._game.observer.rules.as_dict(),
+            "gamma": self.gamma,
+            "ev": self.ev,
+            "regret": float(self.regret),
+            "regret_by_kind": self.regret_by_kind,
+            "illegal_choices": self.illegal_choices,
+            "goal": self.goal,
+            "ruin": self.ruin,
+        }
 
     @cached_property
     def best_bets(self) -> dict[float, int]:
@@ -199,13 +223,13 @@ class BankrollEvaluation(HasValues):
         if model.is_goal_in_reach:
             return self._game
         richer = replace(model.game, start=int(model.stacks_at(np.array(2 * model.start))))
-        return _Game(self._game.observer, BankrollModel(richer))
+        return _Game(self._game.observer, BankrollModel(richer), self.gamma)
 
     @cached_property
     def _markov_values(self) -> MarkovValues:
         if not self._game.observer.is_markov:
             raise InputError('Bankroll has values by observation only with observation="markov".')
-        return MarkovValues(self._game.model.mdp, self._game.policy_by_state(self._player))
+        return self._game.markov_values(self._player)
 
     def _value_source(self) -> ValueSource:
         return self._markov_values
@@ -226,7 +250,9 @@ class BankrollEvaluation(HasValues):
         return plots.saved(plots.bets_by_stack(self.bets, self.best_bets, title), path, overwrite)
 
 
-def evaluate_bankroll(player: ResolvedPlayer, observer: BankrollObserver) -> BankrollEvaluation:
+def evaluate_bankroll(
+    player: ResolvedPlayer, observer: BankrollObserver, gamma: float = 1.0
+) -> BankrollEvaluation:
     if not (observer.rules.is_infinite and observer.settings.auto_play):
         raise InputError(
             "A Bankroll policy has an exact value only with an infinite deck and auto_play=True. "
@@ -238,7 +264,7 @@ def evaluate_bankroll(player: ResolvedPlayer, observer: BankrollObserver) -> Ban
             f"{limits.BANKROLL_STATES:,} at most. Set a nearer goal or fewer max_rounds, or "
             "use evaluate_shoe."
         )
-    game = _Game(observer, observer.model)
+    game = _Game(observer, observer.model, gamma)
     if player.policy is not None and player.policy.wrapped:
         _check_wrapped(player.policy.wrapped, game.model.place_count * observer.max_rounds)
     agent = _bettor_of(player)
@@ -250,10 +276,13 @@ def evaluate_bankroll(player: ResolvedPlayer, observer: BankrollObserver) -> Ban
     player.check_illegal(illegal)
     model = game.model
     best = float(game.best_q(np.array([model.start])).max())
-    ev = float(probabilities @ model.final_return(game.places))
+    if gamma < 1:  # the last stack does not tell when its rewards came
+        ev = game.markov_values(player).ev
+    else:
+        ev = float(probabilities @ model.final_return(game.places))
     goal = float(probabilities @ model.is_goal(game.places))
     ruin = float(probabilities @ model.is_ruin(game.places))
-    return BankrollEvaluation(ev, max(best - ev, 0), goal, ruin, illegal, game, player)
+    return BankrollEvaluation(ev, max(best - ev, 0), goal, ruin, illegal, gamma, game, player)
 
 
 def _choices_by_stack(agent: PolicyAgent, observer: BankrollObserver, met: Records) -> Choices:

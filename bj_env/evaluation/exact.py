@@ -2,16 +2,24 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bj_env.errors import InputError
+from bj_env.errors import InputError, NoModelError
 from bj_env.evaluation.bankroll import BankrollEvaluation, evaluate_bankroll
-from bj_env.evaluation.values import HandValues, HasValues, MarkovValues, ValueSource
+from bj_env.evaluation.values import (
+    HandValues,
+    HasValues,
+    MarkovRoundValues,
+    RoundValues,
+    TupleValues,
+    ValueSource,
+)
 from bj_env.jit.arrays import read_only
+from bj_env.observations.choosing import observer_for
 from bj_env.observations.markov import MarkovRoundObserver
-from bj_env.observations.observers import BankrollObserver
+from bj_env.observations.observers import BankrollObserver, Observer
 from bj_env.players.player import ResolvedPlayer
 from bj_env.players.policy import told_of
 from bj_env.players.resolving import Game, Player, resolve_player
@@ -43,7 +51,7 @@ from bj_env.strategy.arrays import AT_RANDOM
 from bj_env.strategy.chart import Chart
 from bj_env.text.files import StrPath
 from bj_env.text.output import html_table
-from bj_env.text.parsing import parse_choice
+from bj_env.text.parsing import parse_choice, parse_number
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -58,6 +66,8 @@ class Evaluation(HasValues):
 
     `v`, `q`, `optimal_q` and `visits` are by observation, for every decision. With the `markov`
     observation they are the means of the env's returns; otherwise a split hand's are its own.
+    `gamma` discounts `ev`, the regrets and the values. It leaves `visits`, `outcomes`, `variance`
+    and the costs of `differences` as they are.
 
     Attributes:
         rules: The game.
@@ -65,6 +75,7 @@ class Evaluation(HasValues):
         regret: The optimal EV less `ev`.
         illegal_choices: The decisions in which the env's fallback stands in for the policy.
         moves: Its table of moves. Of a random policy, the likeliest.
+        gamma: The discount for each step.
     """
 
     rules: Rules
@@ -73,8 +84,32 @@ class Evaluation(HasValues):
     illegal_choices: int
     moves: Moves
     _policy: PolicyTable  # the probabilities of its legal moves
-    _values: ValueSource
+    _values: RoundValues
     _markov_policy: MarkovPolicy | None = None
+    gamma: float = 1.0
+
+    @cached_property
+    def regret_by_kind(self) -> dict[str, float]:
+        """The parts of `regret`, which add up to it.
+
+        A mistake is of the first kind that fits either the move played or the best move:
+        "insurance", "splitting", "surrender", "doubling", and then hitting or standing on
+        "soft hands" and "hard hands". "other" is the rest, which comes of what the observation does
+        not show, such as the cards that make up a total. It may be below 0.
+        """
+        costs = self._values.costs_by_kind()
+        return costs | {"other": round(self.regret - sum(costs.values()), 12) + 0.0}
+
+    def as_dict(self) -> dict[str, Any]:
+        """As JSON: `rules`, `gamma`, `ev`, `regret`, `regret_by_kind`, `illegal_choices`."""
+        return {
+            "rules": self.rules.as_dict(),
+            "gamma": self.gamma,
+            "ev": float(self.ev),
+            "regret": float(self.regret),
+            "regret_by_kind": dict(self.regret_by_kind),
+            "illegal_choices": self.illegal_choices,
+        }
 
     @cached_property
     def differences(self) -> Differences:
@@ -105,7 +140,8 @@ class Evaluation(HasValues):
         """Of a round's net, where there are `outcomes`."""
         if self.outcomes is None:
             return None
-        return sum(probability * (net - self.ev) ** 2 for net, probability in self.outcomes.items())
+        mean = sum(probability * net for net, probability in self.outcomes.items())
+        return sum(probability * (net - mean) ** 2 for net, probability in self.outcomes.items())
 
     def plot(
         self, what: str = "value", path: StrPath | None = None, *, overwrite: bool = False
@@ -121,8 +157,10 @@ class Evaluation(HasValues):
             A Matplotlib figure. It needs the `analysis` extra.
         """
         what = parse_choice(what, "plot", ("value", "policy", "outcomes"))
+        if what == "value" and self.gamma < 1:
+            raise InputError("The value surface has no discount. Leave out gamma, or draw `v`.")
         found = solve(self.rules).values_of(self._policy)
-        title = f"{self.rules}: EV {self.ev:+.2%}, regret {self.regret:z.2%}"
+        title = f"{self._game}: EV {self.ev:+.2%}, regret {self.regret:z.2%}"
         if what == "outcomes":
             if self.outcomes is None:
                 raise InputError("Outcomes are exact only with an infinite deck. Set decks=inf.")
@@ -134,8 +172,12 @@ class Evaluation(HasValues):
             figure = surfaces.policy_maps({title: surfaces.by_total(found.entries, own)})
         return plots.saved(figure, path, overwrite)
 
+    @property
+    def _game(self) -> str:
+        return f"{self.rules}, gamma {self.gamma:g}" if self.gamma < 1 else str(self.rules)
+
     def __repr__(self) -> str:
-        return f"<Evaluation on {self.rules}: EV {self.ev:+.4%}, regret {self.regret:z.4%}>"
+        return f"<Evaluation on {self._game}: EV {self.ev:+.4%}, regret {self.regret:z.4%}>"
 
     def _repr_html_(self) -> str:
         figures = [
@@ -143,13 +185,14 @@ class Evaluation(HasValues):
             [f"{self.ev:+.4%}", f"{self.regret:z.4%}", str(self.illegal_choices)],
         ]
         mistakes = self.mistakes._repr_html_() if self.mistakes else ""
-        return html_table(f"Exact, for a round of {self.rules}", figures) + mistakes
+        return html_table(f"Exact, for a round of {self._game}", figures) + mistakes
 
 
 def evaluate(
     policy: Player,
     rules: Game = None,
     *,
+    gamma: float = 1.0,
     observation: str | None = None,
     probabilities: bool | None = None,
     fallback: bool = False,
@@ -169,6 +212,8 @@ def evaluate(
             a `Rules` stands for the Round env. The default is `six-deck`; but a table of
             Blackjack-v1's tuples, a model that is attached to an env, or a player from
             `as_agent` keeps its own game.
+        gamma: The discount for each step of the env, from 0 to 1. Below 1 it needs an env with a
+            whole model: Classic, Blackjack-v1, or one with the `markov` observation.
         observation: As for `as_agent`.
         probabilities: As for `as_agent`.
         fallback: As for `as_agent`.
@@ -182,6 +227,7 @@ def evaluate(
     Raises:
         InputError: It has no exact value: it counts cards, it or a wrapper has a memory, or it
             answers at random without `probabilities`. Or its answers have two readings.
+        NoModelError: `gamma` is below 1, and the env has no whole model.
         AgentError: It is no player, or it failed.
 
     Examples:
@@ -195,16 +241,32 @@ def evaluate(
             "Play in this env depends on the shoe, so it has no exact value. "
             "Give the policy to evaluate_shoe."
         )
+    gamma = parse_number(gamma, "gamma", 0, 1)
     told = told_of(observation, probabilities, fallback, masked, batch)
     player = resolve_player(policy, rules, told)
     observer = player.observer or (player.policy and player.policy.observer)
+    if gamma < 1 and not _has_a_model(observer, player.rules):
+        raise NoModelError(
+            "A discount needs an env with a whole model: Blackjack/RoundMarkov-v0, Classic, or "
+            'another with observation="markov". Grade the policy in one, or leave out gamma.'
+        )
     if isinstance(observer, BankrollObserver):
-        return evaluate_bankroll(player, observer)
+        return evaluate_bankroll(player, observer, gamma)
     if player.policy and player.policy.wrapped and player.policy.wrapped.step_limit < _LONG_ROUND:
         raise InputError("This env may cut rounds short. Take away its TimeLimit, or raise it.")
     if isinstance(observer, MarkovRoundObserver):
-        return _evaluate_by_state(player, observer)
+        return _evaluate_by_state(player, observer, gamma, MarkovRoundValues)
+    if observer is not None and gamma < 1:  # Classic's tuples
+        numbered = observer_for(observer.rules, "classic", observation="markov")
+        assert isinstance(numbered, MarkovRoundObserver)
+        return _evaluate_by_state(player, numbered, gamma, TupleValues)
     return evaluate_hands(player)
+
+
+def _has_a_model(observer: Observer | None, rules: Rules) -> bool:
+    if observer is None:
+        return False
+    return observer.is_markov or (observer.name == "classic" and game_of(observer) == rules)
 
 
 def evaluate_hands(player: ResolvedPlayer) -> Evaluation:
@@ -225,7 +287,12 @@ def evaluate_hands(player: ResolvedPlayer) -> Evaluation:
     return Evaluation(rules, *figures, moves, legal, values)
 
 
-def _evaluate_by_state(player: ResolvedPlayer, observer: MarkovRoundObserver) -> Evaluation:
+def _evaluate_by_state(
+    player: ResolvedPlayer,
+    observer: MarkovRoundObserver,
+    gamma: float,
+    values_of: type[MarkovRoundValues],
+) -> Evaluation:
     """On the model of the markov observation."""
     rules = observer.rules
     mdp = observer.mdp
@@ -249,7 +316,7 @@ def _evaluate_by_state(player: ResolvedPlayer, observer: MarkovRoundObserver) ->
     if agent is not None:
         agent.policy.refuse_doubts(doubts * (visits > 0), lambda state: f"state {state}")
     player.check_illegal(np.count_nonzero(illegal[visits > 0] > 1e-6))
-    ev = float(mdp.initial @ mdp.values(policy)[1])
+    values = values_of(observer, policy, gamma)
 
     # For a chart, each decision takes the play of its most visited state.
     by_move = np.pad(policy, ((0, 0), (0, MOVES - observer.action_count)))
@@ -258,13 +325,14 @@ def _evaluate_by_state(player: ResolvedPlayer, observer: MarkovRoundObserver) ->
     by_decision[decisions[rarest_first]] = by_move[rarest_first]
     return Evaluation(
         rules,
-        ev,
-        solve(rules).optimal_ev - ev,
+        values.ev,
+        values.optimal_ev - values.ev,
         int(np.count_nonzero(illegal > 1e-6)),
         read_only(by_decision.argmax(axis=1).astype(np.uint8)),
         by_decision,
-        MarkovValues(mdp, policy),
+        values,
         _ByState(dict(zip(observer.model.states, by_move, strict=False)), len(by_decision)),
+        gamma,
     )
 
 

@@ -29,6 +29,34 @@ def collector_paused() -> Iterator[None]:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
+class Model:
+    """A game's whole model, as arrays.
+
+    The first five are parallel: a row for each outcome of each legal action, in order of state and
+    action.
+
+    Attributes:
+        state: Where the step starts.
+        action: The action taken there.
+        next_state: Where it leads.
+        probability: Of this outcome, given the state and the action.
+        reward: The mean reward of this outcome.
+        legal: Whether each [state, action] is legal.
+        terminal: By state, whether it ends an episode. Such a state stays put and pays nothing.
+        initial: By state, the probability that a plain reset deals it.
+    """
+
+    state: Ints
+    action: Ints
+    next_state: Ints
+    probability: Floats
+    reward: Floats
+    legal: NDArray[np.bool_]
+    terminal: NDArray[np.bool_]
+    initial: Floats
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Mdp:
     """The transitions are parallel arrays, in order of state and action, for legal actions alone.
 
@@ -50,6 +78,20 @@ class Mdp:
     probabilities: Floats
     next_states: Ints
     rewards: Floats
+
+    def as_arrays(self) -> Model:
+        """Copies, since every env of a game shares this."""
+        states, actions = np.divmod(self.origins, self.masks.shape[1])
+        return Model(
+            state=states,
+            action=actions,
+            next_state=self.next_states.copy(),
+            probability=self.probabilities.copy(),
+            reward=self.rewards.copy(),
+            legal=self.masks.copy(),
+            terminal=self.is_terminal.copy(),
+            initial=self.initial.copy(),
+        )
 
     @collector_paused()
     def as_toy_text(self) -> ToyText:
@@ -75,7 +117,7 @@ class Mdp:
         legal[np.arange(len(legal)), self.fallback] += illegal
         return legal, illegal
 
-    def values(self, policy: Floats | None) -> tuple[Floats, Floats]:
+    def values(self, policy: Floats | None, gamma: float = 1.0) -> tuple[Floats, Floats]:
         """`q` and `v` under legal [state, action] probabilities, or else the optimal ones."""
         q = np.zeros(self.masks.shape)
         v = np.zeros(len(self.masks))
@@ -87,7 +129,8 @@ class Mdp:
             before = None
             while not np.array_equal(before, v[states]):  # type: ignore[arg-type]
                 before = v[states].copy()  # no state comes twice, so this ends exactly
-                returns = self.probabilities[own] * (self.rewards[own] + v[self.next_states[own]])
+                later = gamma * v[self.next_states[own]]
+                returns = self.probabilities[own] * (self.rewards[own] + later)
                 q[states] = np.bincount(origins, returns, q[states].size).reshape(-1, actions)
                 if policy is None:
                     v[states] = np.where(self.masks[states], q[states], -np.inf).max(axis=1)
@@ -95,15 +138,15 @@ class Mdp:
                     v[states] = (policy[states] * q[states]).sum(axis=1)
         return np.where(self.masks, q, -np.inf), v
 
-    def visits(self, policy: Floats) -> Floats:
-        """How often an episode takes a step from each state."""
+    def visits(self, policy: Floats, gamma: float = 1.0) -> Floats:
+        """How often an episode takes a step from each state, with step t counting `gamma**t`."""
         visits = np.zeros(len(self.masks))
         arriving = self.initial.copy()
         for stage in self.stages:
             states = slice(stage.start, stage.stop)
             own = self._transitions_from(stage)
             sources = self.origins[own] // self.masks.shape[1] - stage.start
-            shares = policy.take(self.origins[own]) * self.probabilities[own]
+            shares = gamma * policy.take(self.origins[own]) * self.probabilities[own]
             while (here := arriving[states] * ~self.is_terminal[states]).any():
                 visits[states] += here
                 arriving[states] = 0
