@@ -206,7 +206,7 @@ class _Behaviour:
         settings["answer_key"] = False
         if observer.name != "classic":
             settings["rules"] = observer.rules
-        envs: Any = gym.make_vec(env_id_of(observer), count, **settings)
+        envs: Any = gym.make_vec(env_id_of(observer), count, autoreset_mode="same_step", **settings)
         return envs, envs.reset(seed=seed)[0], observer.masks(envs.raw_obs)
 
     def _forget(self) -> None:

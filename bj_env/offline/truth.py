@@ -109,7 +109,7 @@ def truth(
 
 def _checked_chances(player: ResolvedPlayer, observer: MarkovBankrollObserver) -> Floats:
     """[state, action], for a player that has an exact grade."""
-    chances = evaluate_bankroll(player, observer)._game.policy_by_state(player)
+    chances = evaluate_bankroll(player, observer)._markov_values._policy.copy()
     chances[chances[:, MOVES] < _ROUNDING, MOVES] = 0
     return chances
 
