@@ -244,7 +244,7 @@ def evaluate(
     gamma = parse_number(gamma, "gamma", 0, 1)
     told = told_of(observation, probabilities, fallback, masked, batch)
     player = resolve_player(policy, rules, told)
-    observer = player.observer or (player.policy and player.policy.observer)
+    observer = player.observer or (player.policy.observer if player.policy else None)
     if gamma < 1 and not _has_a_model(observer, player.rules):
         raise NoModelError(
             "A discount needs an env with a whole model: Blackjack/RoundMarkov-v0, Classic, or "
