@@ -17,6 +17,7 @@ prepare()
 
 import gymnasium as gym  # noqa: E402
 import numpy as np  # noqa: E402
+from lesson_defaults import LEARNERS, RULES, settled_q  # noqa: E402
 from numpy.typing import NDArray  # noqa: E402
 
 import bj_env  # noqa: E402
@@ -222,10 +223,13 @@ def comparison(episodes: int, seeds: int) -> Any:
     return figure
 
 
-def q_learning(reward: str, checkpoints: list[int]) -> Iterator[Floats]:
-    """Under the full rules, from random play at many tables. Gives Q at each checkpoint."""
-    settings: dict[str, Any] = {"observation": "discrete", "exploring_starts": 0.5}
-    envs = gym.make_vec("Blackjack/Round-v0", TABLES, reward=reward, **settings)
+def q_learning(checkpoints: list[int], delta: float = np.inf, **settings: Any) -> Iterator[Floats]:
+    """In the Round env, from random play at many tables. Gives Q at each checkpoint.
+
+    Errors are clipped to `delta`, which makes them the gradient of Huber's loss.
+    """
+    settings |= {"observation": "discrete", "exploring_starts": 0.5}
+    envs = gym.make_vec("Blackjack/Round-v0", TABLES, **settings)
     rng = np.random.default_rng(1)
     q, visits = np.zeros((2, 4680, 7))
     states, info = envs.reset(seed=1)
@@ -235,7 +239,9 @@ def q_learning(reward: str, checkpoints: list[int]) -> Iterator[Floats]:
         best_after = np.where(info["action_mask"], q[after], -np.inf).max(axis=1)
         errors = rewards + np.where(ended, 0, best_after) - q[states, actions]
         np.add.at(visits, (states, actions), 1)
-        np.add.at(q, (states, actions), errors / visits[states, actions] ** 0.85)
+        np.add.at(
+            q, (states, actions), errors.clip(-delta, delta) / visits[states, actions] ** 0.85
+        )
         states = after
         if any(done - TABLES < checkpoint <= done for checkpoint in checkpoints):
             yield q
@@ -251,7 +257,7 @@ def full_rules(steps: int) -> Any:
     exact = np.array([key.optimal_q[state] for state in split])
     with plots.drawing(11, 4.5, columns=2) as (figure, (curves, values)):
         for reward in ("chips", "per-hand", "luck-free"):
-            tables = [q.copy() for q in q_learning(reward, checkpoints)]
+            tables = [q.copy() for q in q_learning(checkpoints, reward=reward)]
             regrets = [100 * exactly(q).regret for q in tables]
             print(f"Q-learning with {reward} rewards, regret in %:", *(f"{r:.3f}" for r in regrets))
             curves.loglog(checkpoints, regrets, "o-", label=reward)
@@ -315,6 +321,32 @@ def maximisation_bias(steps: int, seeds: int) -> Any:
     return figure
 
 
+def defaults(steps: int) -> Any:
+    """The regret at which each default settles, and training that bears out Huber's."""
+    floors = {}
+    for name, learner in LEARNERS.items():
+        graded = exactly(settled_q(learner), RULES)
+        floors[name] = 100 * graded.regret
+        print(
+            f"{name}: settles at a regret of {graded.regret:z.4%}", *graded.mistakes[:2], sep="\n  "
+        )
+    checkpoints = np.geomspace(steps / 100, steps, 9).astype(int).tolist()
+    with plots.drawing(11, 4.5, columns=2) as (figure, (bars, curves)):
+        bars.bar_label(bars.barh(list(floors), list(floors.values())), fmt="{:z.3f}", padding=3)
+        bars.invert_yaxis()
+        bars.margins(x=0.15)
+        bars.set(xlabel="Exact regret, % of a bet", title="After endless training")
+        for name in ("Squared error", "Huber's loss"):
+            tables = q_learning(checkpoints, LEARNERS[name].delta, rules=RULES)
+            regrets = [100 * exactly(q, RULES).regret for q in tables]
+            print(f"{name}: regret in training, in %:", *(f"{each:.3f}" for each in regrets))
+            curves.loglog(checkpoints, regrets, "o-", label=name)
+        curves.axhline(floors["Huber's loss"], color=plots.GREY, ls="--", label="Huber's, exactly")
+        curves.set(xlabel="Steps", ylabel="Exact regret, % of a bet", title="Q-learning")
+        curves.legend()
+    return figure
+
+
 def reseed(seed: int) -> None:
     random.seed(seed)
     env.reset(seed=seed)
@@ -337,6 +369,7 @@ def main() -> None:
         "learners": lambda: comparison(episodes // 2, seeds=5),
         "full-rules": lambda: full_rules(60 * episodes),
         "bias": lambda: maximisation_bias(4 * episodes, seeds=5),
+        "defaults": lambda: defaults(60 * episodes),
     }
     try:
         arguments.folder.mkdir(parents=True, exist_ok=True)
