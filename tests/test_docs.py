@@ -4,7 +4,7 @@ import sys
 import pytest
 from helpers import ROOT
 
-OF_LIBRARIES = {"libraries"}
+OF_LIBRARIES = {"libraries", "offline"}
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 
 

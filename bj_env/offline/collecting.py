@@ -131,7 +131,7 @@ class _Step(NamedTuple):
     ended: NDArray[np.bool_]
     mask: Masks
     propensity: Floats
-    last_obs: Array | None  # of the episodes that ended
+    last_obs: Array  # of the episodes that ended
 
 
 class _Behaviour:
@@ -154,6 +154,7 @@ class _Behaviour:
         if player.strategy is not None:
             self._most_tables = LOCKSTEP
         elif self._agent is not None:
+            self._forget()
             self._choose(*self._new_tables(1, 0), np.zeros(1))  # a model's state shows once asked
             policy = self._agent.policy
             if not policy.has_memory:
@@ -190,15 +191,21 @@ class _Behaviour:
                 action, propensity = self._choose(envs, obs, mask, draws)
             else:
                 action, propensity = table.draw(obs, mask, draws, self._chances)
-            next_obs, reward, ended, _, info = envs.step(action)
-            last_obs = info["final_obs"][ended] if ended.any() else None
+            next_obs, reward, ended, last_obs = self._stepped(envs, action)
             yield _Step(_as_rows(obs), action, reward, ended, mask, propensity, last_obs)
             obs = next_obs
-            mask = (
-                info["action_mask"] if "action_mask" in info else self._observer.masks(envs.raw_obs)
-            )
+            mask = self._observer.masks(envs.raw_obs)
             if count == 1 and ended[0]:
                 self._forget()
+
+    def _stepped(self, envs: Any, action: Array) -> tuple[Any, Floats, NDArray[np.bool_], Array]:
+        """As `step`, with the last observations of the episodes that ended in place of its info."""
+        if self._observer.is_text:  # only `step` reads replies
+            obs, reward, ended, _, info = envs.step(action)
+            return obs, reward, ended, info["final_obs"][ended]
+        done = envs._run(envs._checked(action))  # the info would cost as much as the step
+        last_obs = self._observer.observe(envs._final_raw_obs.compress(done.ended))
+        return self._observer.observe(envs.raw_obs), done.rewards, done.ended, _as_rows(last_obs)
 
     def _new_tables(self, count: int, seed: int) -> tuple[Any, Any, Masks]:
         observer = self._observer
@@ -244,7 +251,7 @@ class _ChanceTable:
         self._sizes = sizes
         self._is_known = np.zeros(math.prod(sizes), bool)
         self._chances = np.zeros((len(self._is_known), action_count))
-        self._thresholds = np.zeros(self._chances.shape)
+        self._thresholds = np.zeros((action_count, len(self._is_known)))
 
     @classmethod
     def of(cls, observer: Observer) -> "_ChanceTable | None":
@@ -266,20 +273,20 @@ class _ChanceTable:
         if len(new := np.flatnonzero(~self._is_known.take(keys))):
             chances = ask(tuple(part[new] for part in obs) if is_tuple else obs[new], mask[new])
             self._chances[keys[new]] = chances
-            self._thresholds[keys[new]] = _thresholds(chances)
+            self._thresholds[:, keys[new]] = _thresholds(chances)
             self._is_known[keys[new]] = True
-        action = _drawn(self._thresholds.take(keys, axis=0), draws)
+        action = _drawn(self._thresholds.take(keys, axis=1), draws)
         return action, self._chances.take(keys * mask.shape[1] + action)
 
 
 def _thresholds(chances: Floats) -> Floats:
-    """They end at exactly 1, so that rounding never draws an action that has no chance."""
-    sums = chances.cumsum(axis=1)
-    return sums / sums[:, -1:]
+    """[action, row]. They end at exactly 1, so rounding never draws an action with no chance."""
+    sums = chances.T.cumsum(axis=0)
+    return np.asarray(sums / sums[-1])
 
 
 def _drawn(thresholds: Floats, draws: Floats) -> Numbers:
-    return np.asarray((draws[:, None] < thresholds).argmax(axis=1))
+    return np.asarray((thresholds <= draws).sum(axis=0, dtype=np.int8), np.int64)
 
 
 def _as_rows(obs: Any) -> Array:
@@ -299,10 +306,10 @@ def _in_order_of_episodes(steps: list[_Step], is_wanted: NDArray[np.bool_]) -> D
     lengths = np.diff(ends, prepend=-1)
 
     obs = obs.take(places, axis=0)
-    last_obs = np.concatenate([each for each in endings if each is not None])
+    last_obs = np.concatenate(endings)
     last_obs = last_obs.take(ended.cumsum().take(places.take(ends)) - 1, axis=0)
     next_obs = np.roll(obs, -1, axis=0)
-    next_obs[ends] = last_obs.tolist() if last_obs.dtype == object else last_obs
+    next_obs[ends] = last_obs
     return Dataset(
         obs=obs,
         action=action.take(places),
