@@ -13,6 +13,7 @@ import pytest
 from helpers import DATA
 
 import bj_env
+from bj_env import offline
 from bj_env.language import TRACKS, VERSION, counting, questions, score_bets
 
 FROZEN = DATA / "frozen.json"
@@ -70,9 +71,40 @@ def of_env(env_id):
     }
 
 
+def of_offline_task(name):
+    """As with an env, its seeded deals may change."""
+    task = offline.task(name)
+    env = task.env.unwrapped
+    tables = [task._table_of(each).tolist() for each in (task.behaviour, *task.targets.values())]
+    truths = [[each.value, f"{each.variance['is']:.6g}"] for each in task.truths.values()]
+    return {
+        "settings": digest([env.rules.as_dict(), vars(env._task.settings), task.episodes]),
+        "observations": digest(task._shown.tolist()),
+        "policies": digest([list(task.targets), tables]),
+        "truths": digest(truths),
+        "score": digest(of_fixed_estimates(task)),
+    }
+
+
+def of_fixed_estimates(task):
+    estimates = itertools.cycle([0.3, -1, 0.1, 0.1, 0.2])
+    score = task.score(lambda data, target: next(estimates), repeats=2)
+    return [score.rmse, score.bias, score.rank_correlation, f"{score.exact_is_rmse:.6g}"]
+
+
+def of_model(env_id):
+    """Tables of values are indexed by its states' numbers."""
+    model = gym.make(env_id).unwrapped.model()
+    return {name: digest(array.tolist()) for name, array in vars(model).items()}
+
+
 PARTS = {f"exam {track} v{VERSION}": (of_track, track) for track in TRACKS}
 PARTS[f"count v{counting.VERSION}"] = (of_counting_task, 30)
 PARTS |= {name: (of_env, name) for name in ENV_IDS}
+PARTS |= {f"{name} model": (of_model, name) for name in ENV_IDS if "Markov" in name}
+PARTS |= {
+    f"offline {name}": (of_offline_task, name) for name in ("short", "medium", "long", "hidden")
+}
 
 
 @pytest.mark.parametrize("part", PARTS)
