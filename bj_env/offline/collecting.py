@@ -204,8 +204,8 @@ class _Behaviour:
             obs, reward, ended, _, info = envs.step(action)
             return obs, reward, ended, info["final_obs"][ended]
         done = envs._run(envs._checked(action))  # the info would cost as much as the step
-        last_obs = self._observer.observe(envs._final_raw_obs.compress(done.ended))
-        return self._observer.observe(envs.raw_obs), done.rewards, done.ended, _as_rows(last_obs)
+        last_obs = _as_rows(self._observer.observe(envs._final_raw_obs)).compress(done.ended, 0)
+        return self._observer.observe(envs.raw_obs), done.rewards, done.ended, last_obs
 
     def _new_tables(self, count: int, seed: int) -> tuple[Any, Any, Masks]:
         observer = self._observer
@@ -271,6 +271,7 @@ class _ChanceTable:
         is_tuple = isinstance(obs, tuple)
         keys = np.ravel_multi_index(obs, self._sizes) if is_tuple else obs
         if len(new := np.flatnonzero(~self._is_known.take(keys))):
+            new = new[np.unique(keys[new], return_index=True)[1]]
             chances = ask(tuple(part[new] for part in obs) if is_tuple else obs[new], mask[new])
             self._chances[keys[new]] = chances
             self._thresholds[:, keys[new]] = _thresholds(chances)
@@ -293,12 +294,15 @@ def _as_rows(obs: Any) -> Array:
     """A vector env gives prompts as a tuple, and Classic's observations part by part."""
     if not isinstance(obs, tuple):
         return np.asarray(obs)
-    return np.array(obs, object) if isinstance(obs[0], str) else np.stack(obs, axis=1)
+    return np.array(obs, object) if isinstance(obs[0], str) else np.array(obs).T
 
 
 def _in_order_of_episodes(steps: list[_Step], is_wanted: NDArray[np.bool_]) -> Dataset:
-    """Table by table. `is_wanted` is by [step, table]."""
-    places = np.arange(is_wanted.size).reshape(is_wanted.shape).T[is_wanted.T]
+    """Table by table. `is_wanted` is by [step, table], and holds for a table's first steps."""
+    counts = is_wanted.sum(axis=0)
+    tables = np.arange(len(counts))
+    firsts = counts.cumsum() - counts
+    places = np.arange(counts.sum()) * len(tables) + (tables - firsts * len(tables)).repeat(counts)
     *columns, endings = zip(*steps, strict=True)
     obs, action, reward, ended, mask, propensity = map(np.concatenate, columns)
     terminated = ended.take(places)
