@@ -95,8 +95,9 @@ def collect(
     with seeded_globals("collect"):
         _check_alike(behaviour.rehearsal(), behaviour.rehearsal())
         data = behaviour.play(episodes, seed)
-        if not behaviour.states_chances:  # a rare draw may have passed the rehearsal
-            _check_alike([data.action], [behaviour.play(episodes, seed).action])
+        if not behaviour.draws_by_a_table:  # a rare draw may have passed the rehearsal
+            again = behaviour.play(episodes, seed)
+            _check_alike([data.action, data.propensity], [again.action, again.propensity])
     return data
 
 
@@ -148,7 +149,11 @@ class _Behaviour:
             == (observer.name, observer.settings.seen, observer.shows_cards)
         )
         self._agent = agent if sees_this_env else None
-        self.states_chances = self._agent is not None and self._agent.policy.gives_chances
+        if agent is not None and agent.policy.gives_chances and not sees_this_env:
+            raise InputError(
+                "This policy gives its chances for the observations of another env. Collect in the "
+                "env that it was made for."
+            )
         self._table: _ChanceTable | None = None
         self._most_tables = 1  # a memory follows one episode at a time
         if player.strategy is not None:
@@ -160,6 +165,11 @@ class _Behaviour:
             if not policy.has_memory:
                 self._most_tables = policy.largest_batch
                 self._table = _ChanceTable.of(observer) if policy.may_be_frozen else None
+
+    @property
+    def draws_by_a_table(self) -> bool:
+        """Of its stated chances, so that we know each one."""
+        return bool(self._table and self._agent and self._agent.policy.gives_chances)
 
     def rehearsal(self) -> list[Array]:
         """Its actions in a fixed run, with no answer remembered."""

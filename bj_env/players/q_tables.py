@@ -50,7 +50,7 @@ def keys_of(table: Mapping[Any, Any]) -> list[Key]:
 class TableAdapter(Adapter):
     """Each observation has an action, or a number for each action. What it lacks is nan."""
 
-    call = Call("player[obs]")
+    call = Call("player[obs]", note="A table of state values is no player: value_error marks it.")
 
     def __init__(
         self, table: Any, observer: Observer, interface: Interface, probabilities: bool

@@ -1,4 +1,5 @@
 import dataclasses
+import random
 
 import gymnasium as gym
 import numpy as np
@@ -113,3 +114,15 @@ def test_wrappers_and_other_bad_input_are_refused():
         offline.collect(uniform, env, episodes=0)
     with pytest.raises(InputError, match="strict"):
         offline.collect(lambda obs: 3, gym.make(ROUND, strict=True))
+
+
+def test_a_rare_draw_behind_stated_chances_is_refused():
+    coin = random.Random(1)
+
+    def strays(obs):
+        return np.eye(2)[int(obs[0] < 17) ^ (coin.random() < 1e-4)]
+
+    with pytest.raises(InputError, match="in two ways"):
+        offline.collect(
+            strays, gym.make("Blackjack/Classic-v0"), episodes=20_000, probabilities=True
+        )
