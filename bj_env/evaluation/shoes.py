@@ -56,6 +56,14 @@ def evaluate_shoe(
     Raises:
         InputError: The policy does not fit the env.
         AgentError: It is no player, or it failed.
+
+    Examples:
+        >>> import gymnasium as gym
+        >>> env = gym.make("Blackjack/Shoe-v0", auto_play=True)
+        >>> smallest_bet = lambda obs: 7
+        >>> graded = evaluate_shoe(smallest_bet, env, shoes=100, seed=1)
+        >>> graded.shoes, graded.average_bet
+        (100, 1.0)
     """
     shoes = parse_whole(shoes, "shoes", 1, limits.ROUNDS)
     seed = parse_seed(seed)

@@ -69,6 +69,13 @@ def as_agent(
     Raises:
         AgentError: It is no player.
         InputError: It does not fit these observations, or the env cannot be copied.
+
+    Examples:
+        >>> import gymnasium as gym
+        >>> from bj_env import evaluate
+        >>> agent = as_agent(lambda obs: obs[0] < 17, gym.make("Blackjack-v1"))
+        >>> print(f"{evaluate(agent).ev:.1%}")
+        -7.6%
     """
     settings = env_settings | ({"observation": observation} if observation else {})
     if env != "round":
