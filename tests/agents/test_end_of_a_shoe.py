@@ -42,4 +42,4 @@ def test_a_wrong_move_is_listed_once_though_its_round_is_called_off(tries):
         game.move(Action.HIT)
     game.leave()
     [listed] = review_state(game)["mistakes"]
-    assert (listed["verdict"], listed["wasCalledOff"]) == ("Stand, not hit", True)
+    assert (listed["verdict"], listed["wasCalledOff"]) == ("You chose hit; stand was right", True)

@@ -2,6 +2,10 @@
 
 from pathlib import Path
 
+import pytest
+
+pytestmark = pytest.mark.browser
+
 
 def saved(tab, button):
     with tab.page.expect_download() as download:

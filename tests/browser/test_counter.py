@@ -1,3 +1,8 @@
+import pytest
+
+pytestmark = pytest.mark.browser
+
+
 def test_a_counter_makes_a_plan_and_takes_a_test(web, browse, size):
     tab = browse(web("--rules", "double-deck", "--seed", 1).link + "#plan", size)
     tab.type("Smallest bet", "25")

@@ -1,5 +1,9 @@
 """The Agents, Key and Game screens say what is so after a change, a fault or damage."""
 
+import pytest
+
+pytestmark = pytest.mark.browser
+
 
 def test_agents_play_the_game_that_is_named(web, browse, tmp_path):
     code = tmp_path / "mine.py"

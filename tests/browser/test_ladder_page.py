@@ -1,3 +1,8 @@
+import pytest
+
+pytestmark = pytest.mark.browser
+
+
 def test_a_step_is_learnt_and_passed_and_a_missed_count_is_shown(web, browse, size):
     tab = browse(web("--seed", 1, "--rules", "vegas").link + "#course", size)
     tab.sees("0 of 11 passed")

@@ -80,8 +80,8 @@ def test_an_agents_chart_is_that_of_chart(visit, bj, name):
     assert shown["about"] in printed.out
     assert_same_chart(shown["chart"], printed)
     listed = bj(f"chart {name} --json").json["differences"]
-    assert [(words.split(", not")[0], cost) for words, cost in shown["mistakes"]] == [
-        (f"{each['cell']}: {each['move']}", f"{each['cost']:z.5%}") for each in listed
+    assert [(words.split(";")[0], cost) for words, cost in shown["mistakes"]] == [
+        (f"{each['cell']}: it chose {each['move']}", f"{each['cost']:z.5%}") for each in listed
     ]
 
 
