@@ -14,6 +14,7 @@ _BESIDE_THE_DOCS = (
     "CITATION.cff",
     "notebooks/tour.ipynb",
     "scripts/lesson.py",
+    "scripts/lesson_defaults.py",
 )
 _PACKAGES = (
     "bj_env",
@@ -25,6 +26,7 @@ _PACKAGES = (
     "bj_env.simulation",
     "bj_env.counting",
     "bj_env.language",
+    "bj_env.offline",
     "bj_env.analysis",
     "bj_env.envs.sb3",
     "bj_env.errors",
