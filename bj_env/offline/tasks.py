@@ -15,7 +15,7 @@ from bj_env.errors import InputError
 from bj_env.observations.markov import MarkovBankrollObserver
 from bj_env.offline.collecting import Dataset, collect
 from bj_env.offline.scoring import Score, score_of
-from bj_env.offline.truth import Truth, truth
+from bj_env.offline.truths import Truth, truth
 from bj_env.players.answers import as_numpy
 from bj_env.players.wrappers import observer_of_env
 from bj_env.rules.actions import MOVES
