@@ -6,12 +6,12 @@ from bj_env.errors import InputError
 from bj_env.game.views import View
 from bj_env.kernel.state import Records
 from bj_env.observations.observers import Observer
+from bj_env.players.answers import fallback_in
 from bj_env.players.player import ResolvedPlayer
 from bj_env.players.policy import Told
 from bj_env.players.policy_agent import opens_an_episode
 from bj_env.players.resolving import Player, resolve_player
 from bj_env.rules.actions import MOVES
-from bj_env.rules.decisions import FALLBACK
 
 
 def actions_of(player: Player, env: Any, views: list[View], raw_obs: Records) -> list[int]:
@@ -41,7 +41,7 @@ def actions_of(player: Player, env: Any, views: list[View], raw_obs: Records) ->
     for action, mask, view in zip(wanted.tolist(), observer.masks(raw_obs), views, strict=True):
         if not mask[action]:
             resolved.check_illegal(int(len(view.legal_actions) > 1 or mask[MOVES:].any()))
-            action = MOVES if mask[MOVES:].any() else int(FALLBACK[view.state_index])
+            action = int(fallback_in(mask[None])[0])
         actions.append(action)
     return actions
 

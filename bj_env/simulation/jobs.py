@@ -60,7 +60,7 @@ _KERNEL_CHUNK = 300_000
 _LOGGING_CHUNK = 50_000
 _PYTHON_CHUNK = 1_000
 _MOST_SHOES = 100_000
-_CARDS_PER_HAND = 2.7
+CARDS_PER_HAND = 2.7
 
 
 class Chunk(NamedTuple):
@@ -133,7 +133,7 @@ class Job:
     @property
     def rounds_per_shoe(self) -> float:
         """Roughly."""
-        return max(sum(self.rules.cut_range) / 2 / (_CARDS_PER_HAND * (self.others + 2)), 1)
+        return max(sum(self.rules.cut_range) / 2 / (CARDS_PER_HAND * (self.others + 2)), 1)
 
     @property
     def chunk_shoes(self) -> int:

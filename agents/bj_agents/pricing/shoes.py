@@ -16,12 +16,12 @@ from bj_env.rules.actions import Action
 from bj_env.rules.cards import full_shoe
 from bj_env.rules.decisions import entry_for
 from bj_env.simulation import simulate
+from bj_env.simulation.jobs import CARDS_PER_HAND
 from bj_env.solver.edges import edge_of
 from bj_env.table import Table, View, view_values
 
 KINDS = ("bets", "indices", "basic")
 
-_CARDS_PER_HAND = 2.7
 _MOST_CARDS_PER_HAND = 6  # on average over a round
 _CORRELATION_OF_HANDS = 0.37  # against one dealer: Griffin's covariance of 0.47 over 1.26
 _ORDERS = 30  # of the unseen cards, by which the rest of a shoe is valued
@@ -152,7 +152,7 @@ class Pricer:
                     break
                 total += call.hands * call.chips * self._edge(later, by_basic=by_basic)
                 total -= self._win_per_round
-                left -= _CARDS_PER_HAND * (self._plan.others + max(call.hands, 1) + 1)
+                left -= CARDS_PER_HAND * (self._plan.others + max(call.hands, 1) + 1)
         return total / _ORDERS
 
     def _reaches_the_cut(self, last: RecordedRound) -> bool:
