@@ -26,6 +26,11 @@ _WORDS = {**BY_WORD, "stick": STAND, "stay": STAND, "false": 0, "true": 1}
 _HIGH_ACE = 11
 _FIRST_TOTAL = 12
 _MOST_TOTALS = 32
+_STARTS_LATE = (
+    "This table starts at a total of 12, so it does not say how you play below that. Fill in the "
+    "totals from 4 to 11, or give a function with its env. This one hits there, as the textbook "
+    "does: `lambda obs: 1 if obs[0] < 12 else player[obs]`."
+)
 
 
 def is_table(player: object) -> bool:
@@ -68,7 +73,8 @@ class TableAdapter(Adapter):
         else:
             self._read_dict(table)
         if observer.settings.observation == "tuple" and not interface.is_wrapped:
-            self._entries = _as_in_the_textbook(self._entries)
+            self._entries = _with_aces_as_1(self._entries)
+            self._check_first_total()
         if self._entries and not (interface.is_wrapped or observer.bet_sizes or observer.is_markov):
             self._check_keys(observer)
 
@@ -79,6 +85,12 @@ class TableAdapter(Adapter):
         entries = self._array[observations]
         are_values = entries.dtype.kind == "f" and entries.ndim > 1
         return entries if are_values else list(map(self._answer, entries.tolist()))
+
+    def _check_first_total(self) -> None:
+        """Some loops hit below 12 without a look at the table, and others take its default."""
+        starts_late = min(self._entries, default=(0,))[0] == _FIRST_TOTAL
+        if starts_late and self._answer(self._default) != HIT:
+            raise InputError(_STARTS_LATE)
 
     def _check_keys(self, observer: Observer) -> None:
         """A default would hide keys that mean something else."""
@@ -169,15 +181,11 @@ def _no_observations(keys: list[Key]) -> InputError:
     )
 
 
-def _as_in_the_textbook(entries: dict[Key, Any]) -> dict[Key, Any]:
-    """With the dealer's ace as 1. A table that starts at 12 hits below that."""
+def _with_aces_as_1(entries: dict[Key, Any]) -> dict[Key, Any]:
     ups = {up for _, up, _ in entries}
     if {ACE, _HIGH_ACE} <= ups or (0 in ups and TEN not in ups):
         raise _no_observations([key for key in entries if key[1] in (0, _HIGH_ACE)])
-    entries = {(t, ACE if up == _HIGH_ACE else up, ace): v for (t, up, ace), v in entries.items()}
-    if min(entries, default=(0,))[0] == _FIRST_TOTAL:
-        entries |= {(t, up, 0): HIT for t in range(_FIRST_TOTAL) for up in range(ACE, TEN + 1)}
-    return entries
+    return {(t, ACE if up == _HIGH_ACE else up, ace): v for (t, up, ace), v in entries.items()}
 
 
 def _leaves(table: Mapping[Any, Any], above: Key = ()) -> Iterator[tuple[Key, Any]]:

@@ -177,15 +177,30 @@ def test_a_damaged_form_is_refused(damage, grade):
         grade(DAMAGE[damage](random_q(1)), gym.make(CLASSIC))
 
 
+FROM_12 = {state: [0.5, float(state[0] < 17)] for state in STATES if state[0] >= 12}
+
+
+@pytest.mark.parametrize(
+    "player",
+    [FROM_12, defaultdict(lambda: np.zeros(2), FROM_12), array_of(FROM_12)],
+    ids=["dict", "defaultdict", "array"],
+)
+def test_a_table_that_starts_at_12_is_refused_with_a_line_that_works(player):
+    with pytest.raises(InputError, match="starts at a total of 12") as refusal:
+        evaluate(player, fallback=True)
+    remedy = eval(str(refusal.value).split("`")[1], {"player": player})
+    assert evaluate(remedy, gym.make(CLASSIC)).ev == pytest.approx(HIT_BELOW_17)
+
+
+def test_a_default_of_hitting_leaves_no_doubt_below_12():
+    stands = {state: 0 for state in STATES if state[0] >= 17}
+    table = defaultdict(lambda: 1, stands | {(12, 2, 0): 1})
+    assert evaluate(table).ev == pytest.approx(HIT_BELOW_17)
+
+
 @pytest.mark.slow
 def test_what_a_table_lacks_is_named_or_filled_on_request():
     q = dict(evaluate(lambda obs: 0, gym.make(CLASSIC)).optimal_q)
-    from_12 = {state: values for state, values in q.items() if state[0] >= 12}
-    assert (
-        evaluate(from_12).regret
-        == evaluate(array_of(from_12)).regret
-        == pytest.approx(0, abs=1e-12)
-    )
     del q[16, 10, 0], q[20, 5, 0]
     with pytest.raises(InputError, match=r"hard 16 v T; hard 20 v 5\. .*fallback=True"):
         evaluate(q)
