@@ -23,13 +23,15 @@ _MARK = r"(?:(?:final )?answer ?:|<answer>|<action>|\\boxed ?\{|^[# ]{0,9}(?:fin
 _MARKUP = r"""(?:[\s"'$#>.!(){}\[\]-]|\\text|\\[()\[\]]|</answer>|</action>){0,40}+"""
 _WORD_ENDS = r"(?!\w|[.,]\d)"  # "bet 1" is not in "bet 12" or "bet 1.5"
 _NO_SECOND_NUMBER = r"(?!(?<=\d)[^\n\d]{1,4}\d)"  # as in "bet 4 or 8"
+_NO_QUESTION = r"(?![^\n.?]{0,200}+\.{0,3}\?)"  # its sentence does not end in a question mark
 
 
 def read(reply: str, choices: Iterable[str]) -> str | None:
     """The choice that a model's reply gives.
 
     A reply counts if it is only a choice. It also counts if a mark, such as "Answer:", is followed
-    by a choice, and either that is its whole last line, or no other is named after any mark.
+    by a choice, and either that is its whole last line, or no other is named after any mark. A
+    choice that is put as a question does not count.
 
     Args:
         reply: What the model wrote.
@@ -95,7 +97,8 @@ def _choice_in(text: str, choices: Collection[str]) -> str:
     if last := re.search(last_line, text, re.MULTILINE):
         return last[1]
     first_mark = re.search(_MARK, text, re.MULTILINE)
-    marked = re.search(rf"{_MARK}{_MARKUP}{choice}(?!-\w){_NO_SECOND_NUMBER}", text, re.MULTILINE)
+    stated = rf"{choice}(?!-\w){_NO_SECOND_NUMBER}{_NO_QUESTION}"
+    marked = re.search(f"{_MARK}{_MARKUP}{stated}", text, re.MULTILINE)
     if not first_mark or not marked:
         return ""
     # A later answer on a line of its own may be one that was not offered.

@@ -11,6 +11,7 @@ import pytest
 from bj_agents import load_agent
 from bj_env.errors import InputError
 from bj_env.language import Conversation, count_shoes, score_bets
+from bj_env.language.count_logs import Sitting
 from bj_env.rules.cards import full_shoe
 from bj_env.solver.edges import edge_of
 
@@ -120,6 +121,21 @@ def test_a_network_forgets_the_shoe_before():
     assert [shoe.bets_of(network) for shoe in shoes] == afresh
 
 
+def test_shoes_that_were_broken_off_count_in_the_bounds():
+    """It plays as the key does, and fails before the first round that has an edge."""
+    shoes = [shoe for shoe in count_shoes(8) if any(each.edge > 0 for each in shoe.rounds)]
+    keys = [[12 if each.edge > 0 else 1 for each in shoe.rounds] for shoe in shoes[:2]]
+    whole, broken = ({"seed": shoe.seed} for shoe in shoes[:2])
+    made = keys[1][: keys[1].index(12)]
+    samples = [(whole, {"bets": keys[0]}), (broken, {"bets": made, "failed": True})]
+    figures = Sitting.of(samples).figures()
+    edges = np.array([each.edge for shoe in shoes[:2] for each in shoe.rounds])
+    at_stake = np.abs(edges[len(keys[0]) + len(made) :]).sum() / edges.clip(min=0).sum()
+    assert [figures[name] for name in ("score", "errors", "most_score", "least_score")] == (
+        pytest.approx([1, 1, 1, 1 - at_stake])
+    )
+
+
 @pytest.fixture
 def sit(tmp_path, bj):
     """Inspect's metrics and `bj exam` must agree."""
@@ -171,5 +187,5 @@ def test_a_shoe_that_the_provider_broke_off_is_left_out(sit, bj, tmp_path):
     assert (graded["errors"], graded["shoes"], graded["unusable"]) == (1, 2, 0)
     (log,) = tmp_path.glob("*.eval")
     shown = bj("exam", str(log))[1]
-    assert all(words in shown for words in ("2 shoes", "(hi-lo)", "(recurrent)"))
+    assert all(words in shown for words in ("2 shoes", "(hi-lo)", "(recurrent)", "anywhere from"))
     assert bj("exam --track basic", str(log))[0] == 2

@@ -36,6 +36,8 @@ def samples(name):
         ("Answer: hit\n\nI hope this answer: helps", "hit"),
         ("### Answer\n\n- **Split** the eights", "split"),
         ("Answer\N{FULLWIDTH COLON}hit", "hit"),
+        ("Answer: hit. Why? The dealer is strong.", "hit"),
+        ("Answer: hit? No.\nAnswer: stand", "stand"),
     ],
 )
 def test_a_clear_reply_is_read(reply, move):
@@ -48,6 +50,12 @@ def test_a_clear_reply_is_read(reply, move):
         "",
         "I will stand.",
         "Hit?",
+        "Answer: hit? No.",
+        "Answer: **hit**?",
+        "Answer: hit...?",
+        "Answer: hit on 19, against a six? Never.",
+        r"\boxed{hit}?",
+        '{"action": "hit?"}',
         "Anything except hit",
         "<think>Answer: hit",
         "<think>Answer: hit</think>",

@@ -11,7 +11,7 @@ from bj_env.language.count_logs import Sitting
 from bj_env.language.counting import VERSION, game
 from bj_env.language.counting_score import CountScore, score_bets
 from bj_env.simulation.intervals import FEWEST_SAMPLES
-from bj_env.text.output import counted, interval, printable
+from bj_env.text.output import counted, interval, number, printable
 
 _BASELINES = ("hi-lo", "recurrent")
 
@@ -47,6 +47,12 @@ def show(name: str, sitting: Sitting) -> None:
         f"{own.unusable:.1%}, scored as the worst; {counted(sitting.errors, 'shoe')} left out for "
         "the provider's errors."
     )
+    if sitting.errors:
+        least, most = (number(bound, 2, sign="") for bound in sitting.score_bounds)
+        say_wrapped(
+            f"Its missing bets could put its score anywhere from {least} to {most}. Ask for those "
+            "shoes again."
+        )
 
 
 def _baselines(sitting: Sitting) -> dict[str, CountScore]:
