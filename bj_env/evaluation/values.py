@@ -291,7 +291,9 @@ class HasValues:
         """The value of each action, if play goes on optimally."""
         return self._value_source().optimal_q()
 
-    def value_error(self, learnt: Any, *, against: str = "optimal") -> Deviation:
+    def value_error(
+        self, learnt: Any, *, against: str = "optimal", where: Callable[[Any], bool] | None = None
+    ) -> Deviation:
         """Hold learnt state values or action values to the exact ones.
 
         Each observation, or each legal action of it, counts as often as the graded policy visits
@@ -302,12 +304,13 @@ class HasValues:
                 for each action, or a dict's keys are (observation, action).
             against: "optimal" for the values of optimal play, which control learns; or "policy"
                 for the graded policy's own `v` or `q`, which prediction learns.
+            where: Takes an observation, and says whether it counts. By default all do.
 
         Returns:
             Their `rmse` and their `bias`.
 
         Raises:
-            InputError: It is no table, or it lacks a finite value that counts.
+            InputError: It is no table, or it lacks a finite value that counts, or none counts.
         """
         is_own = parse_choice(against, "against", ("optimal", "policy")) == "policy"
         if not is_table(learnt):
@@ -315,6 +318,9 @@ class HasValues:
         if not isinstance(learnt, Mapping):
             learnt = as_array(learnt)
         visited = [key for key, visits in self.visits.items() if visits > 0]
+        visited = [key for key in visited if where is None or where(key)]
+        if not visited:
+            raise InputError("`where` leaves out every observation that the policy comes to.")
         is_v = _is_of_state_values(learnt, np.size(visited[0]))
         if is_v:
             exact = np.array(
@@ -331,7 +337,8 @@ class HasValues:
             wanted = "a finite value" if is_v else f"{exact.shape[1]} finite action values"
             raise InputError(
                 f"The table lacks {wanted} for the observations {listed(lacking)}. Index V by "
-                "this env's observation, and Q by that and then by the action."
+                "this env's observation, and Q by that and then by the action. Or say which "
+                "count: for the textbook's 200 states, add `where=lambda obs: obs[0] >= 12`."
             )
         errors = values[is_legal] - exact[is_legal]
         weights = np.repeat([self.visits[key] for key in visited], is_legal.sum(axis=1))

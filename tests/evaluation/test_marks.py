@@ -117,6 +117,23 @@ def test_a_perfect_prediction_has_no_error():
         graded.value_error(best_v, against="mine")
 
 
+def test_the_textbooks_200_states_are_marked_as_the_refusal_says():
+    graded = evaluate(stick_on(20), gym.make(CLASSIC))
+    learnt = {obs: value + 0.25 for obs, value in graded.v.items() if obs[0] >= 12}
+    with pytest.raises(InputError, match=r"where=lambda obs: obs\[0\] >= 12"):
+        graded.value_error(learnt, against="policy")
+    error = graded.value_error(learnt, against="policy", where=lambda obs: obs[0] >= 12)
+    assert (len(learnt), error) == (200, pytest.approx((0.25, 0.25)))
+    with pytest.raises(InputError, match="every observation"):
+        graded.value_error(learnt, where=lambda obs: False)
+
+
+def test_other_rules_for_a_markov_id_must_keep_the_infinite_deck():
+    with pytest.raises(InputError, match='decks="inf"'):
+        gym.make(ROUND_MARKOV, rules={"max_hands": 1})
+    assert gym.make(ROUND_MARKOV, rules={"max_hands": 1, "decks": "inf"}).rules.max_hands == 1
+
+
 def test_the_arrays_are_p_and_are_the_callers_own():
     env = gym.make(CLASSIC_MARKOV).unwrapped
     model = env.model()
