@@ -172,3 +172,17 @@ def test_the_forms_that_a_refusal_shows_are_read(tmp_path):
     assert {header, row} <= set(CHART.as_csv().splitlines())
     path.write_text("\n".join([q_header, *(f"{t},{up},1,0.5,0.25" for t, up, _ in Q), q_row]))
     assert read_table(path)[16, 10, 0] == [-0.58, -0.57]
+
+
+@pytest.mark.parametrize("result", ["outcome", "Hand Result", "reward"])
+@pytest.mark.parametrize("moves", [["hit"], ["hit", "stand"]], ids=["few hands", "two moves"])
+def test_a_log_of_hands_is_named_as_one(tmp_path, result, moves):
+    path = tmp_path / "log.csv"
+    path.write_text(f"player,dealer,move,{result}\n" + "\n".join(f"16,10,{m},-1" for m in moves))
+    with pytest.raises(FileError, match=f"'{result}', as a log of hands does.*bj analyze"):
+        load_agent(path)
+
+
+def test_our_own_log_is_named_as_one():
+    with pytest.raises(FileError, match="as a log of hands does"):
+        read_chart(DATA / "formats" / "hand_data.csv")

@@ -32,6 +32,7 @@ from bj_env.text.output import quoted
 from bj_env.text.sheets import is_figure
 
 MOVE_NAMES = {"action", "move", "decision", "play", "choice"}
+_RESULT_WORDS = {"outcome", "result", "net", "profit", "reward"}
 _VALUE_WORDS = {"q", "ev", "value", "val", "qvalue", "expected", "return", "reward", "score"}
 
 
@@ -162,6 +163,12 @@ def _is_move_name(name: str) -> bool:
 def has_list_header(sheet: Sheet) -> bool:
     names = [clean(cell.text) for cell in next(iter(sheet), [])]
     return any(map(is_dealer_name, names)) and any(map(_is_move_name, names))
+
+
+def result_heading(sheet: Sheet) -> Cell | None:
+    """Of a list's column of results, which a log of hands has."""
+    header = sheet[0] if has_list_header(sheet) else []
+    return next((cell for cell in header if _RESULT_WORDS & {*_words(spaced(cell.text))}), None)
 
 
 def listed_entries(lines: Sheet, heading: str | None) -> Iterator[Entry]:

@@ -33,6 +33,7 @@ from bj_env.strategy.chart_files.lists import (
     best_code,
     has_list_header,
     listed_entries,
+    result_heading,
     without_values,
 )
 from bj_env.strategy.chart_files.notes import report_unread
@@ -82,6 +83,7 @@ def read_chart(path: StrPath | Sequence[StrPath], rules: Rules | None = None) ->
     paths = named_paths(path)
     name = ", ".join(map(str, paths))
     passed_over = list[Cell]()
+    pages = list[Page]()
     try:
         if not (pages := read_pages(paths, passed_over)):
             raise FileError(f"{name} holds no moves." if passed_over else f"{name} is empty.")
@@ -108,6 +110,11 @@ def read_chart(path: StrPath | Sequence[StrPath], rules: Rules | None = None) ->
             pages, read, passed_over, name, has_r=any(code[0] == "R" for code in chart.codes)
         )
     except FileError as error:
+        if heading := next(filter(None, (result_heading(table_in(p.sheet)) for p in pages)), None):
+            raise FileError(
+                f"{name} has a column {quoted(heading.text)}, as a log of hands does, and a log is "
+                f"for bj analyze. If it is a chart: {error}"
+            ) from None
         is_named = any(str(error).startswith((f"{path}", f"Cannot read {path}")) for path in paths)
         raise FileError(str(error) if is_named else f"{name}: {error}") from None
     return chart
