@@ -14,10 +14,11 @@ from bj_env.text.output import interval
 class Score:
     """An estimator's errors on a task, over its six targets.
 
-    Margins are of 95% intervals, from the spread between repeats. They miss rare huge errors.
+    Margins are of 95% intervals, from the spread between repeats. Those of `rmse` and `bias` are
+    None on `medium` and `long`, where an error can come from episodes too rare to be drawn.
 
     Attributes:
-        rmse: The root mean squared error.
+        rmse: The root mean squared error, on the datasets that were drawn.
         rmse_margin: Its margin.
         bias: The mean of estimate less value.
         bias_margin: Its margin.
@@ -30,9 +31,9 @@ class Score:
     """
 
     rmse: float
-    rmse_margin: float
+    rmse_margin: float | None
     bias: float
-    bias_margin: float
+    bias_margin: float | None
     rank_correlation: float
     rank_correlation_margin: float
     exact_is_rmse: float
@@ -48,18 +49,21 @@ class Score:
         )
 
 
-def score_of(estimates: Floats, values: Floats, exact_is_rmse: float) -> Score:
+def score_of(
+    estimates: Floats, values: Floats, exact_is_rmse: float, *, has_rare_weights: bool
+) -> Score:
     errors = estimates - values
     # A repeat's targets share their data, so the repeat is the independent sample.
     squares = (errors**2).mean(axis=1)
     biases = errors.mean(axis=1)
     correlations = np.array([_rank_correlation(row, values) for row in estimates])
     rmse = math.sqrt(squares.mean())
+    rmse_margin = _margin(squares) / (2 * rmse) if rmse else 0.0  # by the delta method
     return Score(
         rmse=rmse,
-        rmse_margin=_margin(squares) / (2 * rmse) if rmse else 0.0,  # by the delta method
+        rmse_margin=None if has_rare_weights else rmse_margin,
         bias=float(biases.mean()),
-        bias_margin=_margin(biases),
+        bias_margin=None if has_rare_weights else _margin(biases),
         rank_correlation=float(correlations.mean()),
         rank_correlation_margin=_margin(correlations),
         exact_is_rmse=exact_is_rmse,

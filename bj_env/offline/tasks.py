@@ -44,12 +44,13 @@ class _Settings(NamedTuple):
     reward: str
     episodes: int = 1_000
     hides_chips: bool = False
+    has_rare_weights: bool = False  # most of importance sampling's variance is never drawn
 
 
 _TASKS = {
     "short": _Settings(10, 20, 5, "goal"),
-    "medium": _Settings(20, 40, 15, "log"),
-    "long": _Settings(40, 80, 50, "log"),
+    "medium": _Settings(20, 40, 15, "log", has_rare_weights=True),
+    "long": _Settings(40, 80, 50, "log", has_rare_weights=True),
     "hidden": _Settings(10, 20, 5, "goal", episodes=20_000, hides_chips=True),
 }
 
@@ -189,7 +190,12 @@ class Task:
         ]
         values = np.array([each.value for each in self.truths.values()])
         variance = np.mean([each.variance["is"] for each in self.truths.values()])
-        return score_of(np.array(estimates), values, math.sqrt(variance / self.episodes))
+        return score_of(
+            np.array(estimates),
+            values,
+            math.sqrt(variance / self.episodes),
+            has_rare_weights=_TASKS[self.name].has_rare_weights,
+        )
 
     def _table_of(self, policy: Target) -> Floats:
         return policy(self._shown, self._masks)

@@ -108,3 +108,9 @@ def test_other_refusals(short):
         short.score(answering([0]), repeats=1)
     with pytest.raises(InputError, match="function"):
         short.score(0.5)
+
+
+def test_errors_get_no_interval_where_the_largest_are_too_rare_to_be_drawn():
+    score = offline.task("medium").score(lambda data, target: data.reward.mean(), repeats=2)
+    assert (score.rmse_margin, score.bias_margin) == (None, None)
+    assert str(score).count("± ?") == 2
