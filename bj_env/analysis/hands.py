@@ -74,7 +74,9 @@ def _draw_map(
         middle + beyond, cmap="RdBu", vmin=scale[0], vmax=scale[1], aspect="auto", alpha=0.7
     )
     axes.set_xticks(range(len(PRINTED_UPS)), map(value_name, PRINTED_UPS))
-    labels = [ROW_NAMES[row].replace("soft_21", "blackjack").replace("_", " ") for row in rows]
+    # A bare total is not called hard, since a log may not say which hands are soft.
+    names = (ROW_NAMES[row].removeprefix("hard_").replace("soft_21", "blackjack") for row in rows)
+    labels = [name.replace("_", " ") for name in names]
     axes.set_yticks(range(len(rows)), labels, fontsize=8)
     axes.set(title=title, xlabel="Dealer's card")
     for y, x in zip(*np.nonzero(np.isfinite(grid)), strict=True):

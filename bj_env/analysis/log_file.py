@@ -135,7 +135,7 @@ def _about_bare_totals(hands: pd.Series, cells: pd.DataFrame, header: _Header) -
     if any(content_of(text) == Content.SOME_DIGITS and "s" in text.lower() for text in texts):
         return []  # the hands themselves say soft
     return [
-        f"Every total counts as hard, and these columns are not used: {listed(unused, 12)}. "
+        f"Hard and soft totals are pooled, and these columns are not used: {listed(unused, 12)}. "
         "If one says that a hand is soft, name it soft."
     ]
 

@@ -127,21 +127,26 @@ def test_surrenders_in_sentences_are_named():
 
 
 @pytest.mark.parametrize(
-    "note",
-    ["Always split aces", "Stand on 16 vs 10 with three cards", "Double:\n11 vs A", "12 v 3: S"],
+    "note", ["Stand on 16 vs 10 with three cards", "Double:\n11 vs A", "12 v 3: S"]
 )
+def test_a_note_that_gives_a_cells_move_is_refused(read, note):
+    with pytest.raises(FileError, match=f"{note[-7:]}.*delete the note"):
+        read([HEADER, *ROWS, [note]])
+
+
+@pytest.mark.parametrize("note", ["Always split aces", "No surrender against an ace"])
 def test_other_text_about_moves_gets_a_warning(read, note):
     with pytest.warns(UserWarning, match=note[-7:]):
         assert read([HEADER, *ROWS, [note]]) == CHART
 
 
-def test_notes_beside_the_table_get_a_warning(read):
+def test_notes_beside_the_table_are_refused_too(read):
     book = workbook()
     book["Hard hands"]["B2"].comment = openpyxl.comments.Comment("Double 11 vs A", "me")
     beside = [HEADER, [*ROWS[0], "Double 11 vs A"], *ROWS[1:]]
     for content in (book, beside, json.dumps({**nested(), "notes": ["Double 11 vs A"]})):
-        with pytest.warns(UserWarning, match="Double 11 vs A"):
-            assert read(content) == CHART
+        with pytest.raises(FileError, match="Double 11 vs A"):
+            read(content)
 
 
 @pytest.mark.filterwarnings("ignore:.*passed over")

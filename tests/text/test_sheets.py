@@ -297,5 +297,5 @@ def test_a_gymnasium_loops_log_is_known_by_any_of_its_signs(tmp_path, left_out):
 
 
 def test_a_column_that_may_mark_soft_hands_is_named():
-    with pytest.warns(UserWarning, match="counts as hard.*not used: 'player_has_ace'"):
+    with pytest.warns(UserWarning, match="are pooled.*not used: 'player_has_ace'"):
         read_logs(SAMPLES / "has_ace.csv")

@@ -23,6 +23,7 @@ _OCCASION = re.compile(
     r"|sevens|eights|nines|eleven|twelve|[a-z]+teen|aa|tt|soft|hard|pairs?|everything)\b"
 )
 _SURRENDERED = re.compile(r"\b(1[2-7]|8s|8[,-]?8|eights|(four|fif|six|seven)teen)")
+_NAMES_A_CELL = re.compile(r"[0-9]s?\W+(vs?|versus|against)\b")
 # House rules and keys to the codes use the same words, and ask for no move.
 _NO_ADVICE = re.compile(
     r"dealer (must )?(hit|stand|draw|stay)s? (on |to )?(all |a )?(soft )?1[67]s?|\b[hs]17\b"
@@ -35,13 +36,18 @@ _NO_ADVICE = re.compile(
 def report_unread(
     pages: list[Page], read: Collection[Cell], passed_over: list[Cell], name: str, *, has_r: bool
 ) -> None:
-    """Refuses if a chart would lose all its surrenders, and otherwise warns."""
+    """Refuses if a chart would lose a cell's move or all its surrenders, and otherwise warns."""
     spots = set(map(_spot, read))
     notes = [note for page in pages for note in _notes(page, spots)]
     if lost := [cell for cell, is_surrender in notes if is_surrender and not has_r]:
         raise FileError(
             f"surrenders cannot be read from a list or a sentence: {_named(lost)}. "
             "Write R in their cells of the grid."
+        )
+    if lost := [cell for cell, _ in notes if _NAMES_A_CELL.search(tidy(cell.text))]:
+        raise FileError(
+            f"a cell's move cannot be read from a note: {_named(lost)}. Write the move in the "
+            "grid, and delete the note."
         )
     if passed_over:
         message = f"{printable(name)}: passed over, as holding no moves: {_named(passed_over)}."
