@@ -154,12 +154,14 @@ def _other_player(
         raise InputError("A person cannot be simulated. Try: bj benchmark human basic")
     if request.indices is not None or not request.splits_tens:
         raise InputError("Only a counting system has indices. Add --agent hi-lo, or another.")
+    (player,), _ = load_in_one_game([name], rules, **dataclasses.asdict(request.habits), **loading)
     others = request.others or 0
-    habits = dataclasses.asdict(request.habits)
+    if player.strategy is not None and player.strategy.sits_out:
+        others = max(others, 1)  # nobody deals to a lone player who does not bet
     if request.habits.leave_below is not None:
         minutes = LEAVE_MINUTES if request.leave_minutes is None else request.leave_minutes
-        habits["leave_rounds"] = rounds_missed(minutes, request.rounds_per_hour, others)
-    (player,), _ = load_in_one_game([name], rules, **habits, **loading)
+        walking = Habits(leave_rounds=rounds_missed(minutes, request.rounds_per_hour, others))
+        player = walking.for_player(player, is_a_system=False)
     return Seat(
         player=player,
         plan=None,

@@ -78,6 +78,10 @@ class Strategy(NamedTuple):
         return np.arange(self.lowest_count, self.highest_count + 1)
 
     @property
+    def sits_out(self) -> bool:
+        return not self.bets.all()
+
+    @property
     def spreads_bets(self) -> bool:
         return bool((self.bets != 1).any())
 

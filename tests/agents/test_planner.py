@@ -55,6 +55,12 @@ def test_a_plan_that_sits_out_has_company(told, others):
     assert forecast.win_per_hour == pytest.approx(25 * played.ev * forecast.rounds_per_hour)
 
 
+def test_so_has_a_counter_that_has_no_plan(bj):
+    command = "simulate --agent counter --sit-out-below 1 --leave-below=-3 --rounds 5e3 --seed 1"
+    alone, beside_one = (bj(f"{command} --others {others} --json").json for others in (0, 1))
+    assert (alone["others"], alone["ev"]) == (1, beside_one["ev"])
+
+
 def test_a_stored_plan_that_sat_out_alone_gets_its_companion(tmp_path):
     text = (DATA / "formats" / "plan_v1.toml").read_text()
     (tmp_path / "alone.toml").write_text(text.replace("others = 1", "others = 0"))
