@@ -28,7 +28,7 @@ from bj_env.drivers.accumulators import (
     write_down,
 )
 from bj_env.drivers.counts import COUNTER, bet_index
-from bj_env.drivers.env_steps import Flags, Numbers
+from bj_env.drivers.env_steps import Flags, Numbers, look_ahead
 from bj_env.drivers.luck import PILE
 from bj_env.drivers.strategies import choose_move, fallback_move, listed_move, placeable_bet
 from bj_env.jit.compiling import (
@@ -259,7 +259,7 @@ def add_steps(
     envs: Records,
     illegal: Flags,
     rounds_left: Numbers,
-    logged_count: Strategy,
+    counter: Records,
     counts: Numbers,
     shoes: Totals,
     by_count: Totals,
@@ -271,6 +271,7 @@ def add_steps(
     This is for a policy that answers in batches. `counts` holds those of the open bets.
     """
     for i in range(len(shoes)):
+        look_ahead(envs, i)
         table = envs[i].table
         episode = envs[i].episode
         if not rounds_left[i]:
@@ -283,4 +284,4 @@ def add_steps(
             if len(baselines):
                 add_luck(table, baselines, episode.pile, shoes[i], free_by_count[i, counts[i]])
             rounds_left[i] = 0 if episode.over else rounds_left[i] - 1
-        counts[i] = bet_index(logged_count, table)
+        counts[i] = bet_index(counter[0], table)

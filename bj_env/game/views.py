@@ -187,14 +187,14 @@ class View:
     rules: Rules
     seats: tuple[SeatView, ...] = _later(lambda view: _seats(view))
     dealer: HandView = _later(lambda view: _dealer(view))
-    hole_card_hidden: bool
+    hole_card_hidden: bool = _later(lambda view: view._summary.hole_card_hidden == 1)
     legal_actions: frozenset[Action]
-    seat: int
-    hand_number: int
-    chips: float
+    seat: int = _later(lambda view: view._summary.seat)
+    hand_number: int = _later(lambda view: view._summary.hand_number)
+    chips: float = _later(lambda view: in_chips(view._summary.chips))
     unseen: tuple[int, ...] = _later(_counts_in("unseen"))
-    cards_left: float
-    shuffle_due: bool
+    cards_left: float = _later(lambda view: _cards_left(view))
+    shuffle_due: bool = _later(lambda view: view._summary.shuffle_due == 1)
     state_index: int
     bet_sizes: tuple[int, ...] = ()
     seen_red: tuple[int, ...] | None = _later(_counts_in("seen_red"), None)
@@ -310,7 +310,7 @@ def decision_in(view: View) -> int:
 @lru_cache(maxsize=30_000)
 def _open_hand(digits: int, total: int, is_soft: int, stake: int, is_split: int) -> HandView:
     codes = digits.to_bytes(8).lstrip(b"\0")  # each digit is a byte
-    cards = tuple(BY_CODE[code] for code in codes)
+    cards = tuple([BY_CODE[code] for code in codes])
     return HandView(cards, total, bool(is_soft), stake / CHIP, bool(is_split))
 
 
@@ -363,30 +363,21 @@ def view_of(
     """The view of `player`: by default the one whose turn it is, or else the first.
 
     `is_lone` must say whether the record is a `LONE_TABLE`. Most players look at one hand and one
-    card, so the costly fields wait until they are read.
+    card, so the other fields wait until they are read.
     """
     buffer = _BUFFER.snapshot
     take_snapshot = snapshot_of_lone_table() if is_lone else snapshot_of_table()
     take_snapshot(tables, WHOEVER_IS_NEXT if player is None else player, buffer)
     snapshot = buffer.tobytes()
     summary = Summary._make(_unpack_summary(snapshot))
-    cards_left = 52 * rules.decks - summary.cards_dealt
     known = {
         "rules": rules,
-        "hole_card_hidden": summary.hole_card_hidden == 1,
         "legal_actions": _ACTION_SETS[summary.legal],
-        "seat": summary.seat,
-        "hand_number": summary.hand_number,
-        "chips": in_chips(summary.chips),
-        "cards_left": cards_left if cards_left > 0 else 0,
-        "shuffle_due": summary.shuffle_due == 1,
         "state_index": summary.state_index,
         "bet_sizes": bet_sizes,
         "_snapshot": snapshot,
         "_summary": summary,
     }
-    if summary.hole_card_hidden:
-        known["dealer"] = _showing(summary.up_card)
     return _view_holding(known)
 
 
@@ -420,7 +411,14 @@ def _held(snapshot: Record) -> dict[int, list[Card]]:
     return held
 
 
+def _cards_left(view: Any) -> float:
+    left: float = 52 * view.rules.decks - view._summary.cards_dealt
+    return max(left, 0)
+
+
 def _dealer(view: Any) -> HandView:
+    if view._summary.hole_card_hidden:
+        return _showing(view._summary.up_card)
     return _face_up(_held(_snapshot(view)).get(DEALER, []))
 
 

@@ -40,6 +40,11 @@ class ResolvedPlayer:
     remake: Callable[[Rules], "ResolvedPlayer"] | None = None  # for any other game
     illegal_refusal: str = ""  # why it has no grade if it ever answers illegally
 
+    @property
+    def fewest_others(self) -> int:
+        """The company that it needs. Nobody deals to a lone player who does not bet."""
+        return int(self.strategy is not None and self.strategy.sits_out)
+
     def act(self, view: View) -> int:
         """Its move in this `view`, or if none is due, the action that its env would take."""
         if not view.legal_actions:

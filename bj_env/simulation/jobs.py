@@ -82,7 +82,7 @@ class Job:
     graded: bool = False
     logs_hands: bool = False
     keeps_shoes: bool = False  # each one's result, so that runs can be paired
-    batch_size: int = 0  # the shoes that a policy of the Shoe env plays at once
+    batch_size: int = 0  # the shoes that a policy of batches plays at once
     steps_its_env: bool = False  # a policy plays in a copy of it, and the kernel follows
     raw: bool = False  # leave the luck in
     deadline: float = math.inf  # on the monotonic clock, for a player in Python
@@ -147,9 +147,15 @@ class Job:
 
 
 def make_job(
-    player: ResolvedPlayer, seed: int, others: int, *, has_bankroll: bool = False, **flags: bool
+    player: ResolvedPlayer,
+    seed: int,
+    others: int | None,
+    *,
+    has_bankroll: bool = False,
+    **flags: bool,
 ) -> Job:
     """It plays a copy of the player, in the player's game."""
+    others = player.fewest_others if others is None else others
     others = parse_whole(others, "The number of other players", 0, limits.SEATS - 1)
     rules = player.rules
     refuse_frozen_chips(player)
@@ -161,13 +167,14 @@ def make_job(
         player = copy_of(player)
         agent = player.policy
         assert agent is not None
-        if _has_shoes_to_share(agent, rules) and not flags.get("logs_hands"):
+        needs_one_table = any(map(flags.get, ("logs_hands", "graded", "same_rounds")))
+        if _has_shoes_to_share(agent, rules) and not needs_one_table:
             batch_size = agent.batch_size if agent.policy.takes_batches else 0
         steps_its_env = not batch_size and _is_best_stepped(agent, rules)
         flags |= {"same_rounds": False} if steps_its_env else {}
     if strategy is not None and strategy.two_hands_from < NEVER:
         parse_whole(others, "The number of others beside two hands", 0, limits.SEATS - 2)
-    is_alone = strategy is not None and strategy.bets.all() and not others
+    is_alone = strategy is not None and not (strategy.sits_out or others)
     basic = FALLBACK if is_alone and not flags.get("paired") else basic_moves(rules)
     return Job(
         rules=rules,
@@ -183,8 +190,10 @@ def make_job(
 
 def _has_shoes_to_share(agent: PolicyAgent, rules: Rules) -> bool:
     """A hand shuffle's order comes from the shoe before, so its shoes cannot run side by side."""
-    is_plain = agent.observer.name == "shoe" and not (agent.wrapped or agent.observer.is_text)
-    return is_plain and rules.has_cut_card and rules.shuffle == "random"
+    observer = agent.observer
+    is_plain = not (agent.wrapped or observer.is_text or observer.is_markov)
+    has_episodes = rules.has_cut_card if observer.name == "shoe" else observer.name != "bankroll"
+    return is_plain and has_episodes and rules.shuffle == "random"
 
 
 def _is_best_stepped(agent: PolicyAgent, rules: Rules) -> bool:

@@ -1,18 +1,23 @@
-"""Plays many shoes side by side, for a policy of the Shoe env that answers in batches."""
+"""Plays many shoes side by side, for a policy that answers in batches."""
 
 import numpy as np
 
 from bj_env import limits
 from bj_env.drivers import episodes
 from bj_env.drivers.accumulators import FREE_AT_COUNT, ROUNDS, Accumulators
-from bj_env.drivers.env_steps import STAY_OVER, Numbers, step_many
+from bj_env.drivers.counts import counter_of
+from bj_env.drivers.env_steps import STAY_OVER, Flags, Numbers, step_many
 from bj_env.drivers.runs import add_steps
-from bj_env.kernel.state import seed_table, set_tables
+from bj_env.kernel.state import Records, seed_table, set_tables
 from bj_env.players.policy_agent import PolicyAgent
 from bj_env.rules import Rules
+from bj_env.rules.actions import MOVES
+from bj_env.rules.decisions import NO_HAND
 from bj_env.simulation.tally import hi_lo_count
 from bj_env.solver.solution import basic_moves
 from bj_env.strategy.potentials import NO_POTENTIALS
+
+_MINIMUM_BET = MOVES  # as an action
 
 
 def play_in_batches(
@@ -45,6 +50,8 @@ def _play(
     observer = agent.observer
     envs = np.zeros(size, episodes.ENV)
     envs["episode"] = observer.new_episode()
+    if not observer.bet_sizes:
+        envs["episode"]["bets"] = rules.min_bet
     set_tables(envs["table"], rules)
     seed_table(envs["table"], slice(None), seed)
     envs["table"]["shoe"]["number"] += first_shoe + np.arange(size)
@@ -58,14 +65,32 @@ def _play(
     totals = accumulators.shoes, accumulators.by_count, accumulators.baselines, free_by_count
     actions = np.full(size, episodes.RESET)
     moves = basic_moves(rules)[None]
+    counter = counter_of(hi_lo_count(rules))
     step = step_many(takes_bets=True, is_luck_free=False)
+    next_actions = _bets_and_moves if observer.bet_sizes else _moves_round_by_round
     agent.policy.reset()
     while True:
         step(envs, moves, None, NO_POTENTIALS, actions, STAY_OVER, *outputs)
-        add_steps(envs, illegal, rounds_left, hi_lo_count(rules), counts, *totals)
+        add_steps(envs, illegal, rounds_left, counter, counts, *totals)
         if not rounds_left.any():
             break
-        actions = np.where(rounds_left, agent.ask(raw_obs), episodes.WAIT)
+        illegal[:] = False  # a table that waits keeps its flag
+        actions = next_actions(agent, raw_obs, rounds_left > 0)
     agent.policy.reset()
     for name in FREE_AT_COUNT.names or ():
         accumulators.free_by_count[name] += free_by_count[name].sum(axis=0)
+
+
+def _bets_and_moves(agent: PolicyAgent, raw_obs: Records, is_playing: Flags) -> Numbers:
+    return np.where(is_playing, agent.ask(raw_obs), episodes.WAIT)
+
+
+def _moves_round_by_round(agent: PolicyAgent, raw_obs: Records, is_playing: Flags) -> Numbers:
+    """For a policy whose episode is one round. All tables deal their next together."""
+    has_hand = is_playing & (raw_obs["state_index"] != NO_HAND)
+    if not has_hand.any():
+        agent.policy.reset()
+        return np.where(is_playing, _MINIMUM_BET, episodes.WAIT)
+    # A table that waits has no hand to show, so its row repeats one that has.
+    rows = np.where(has_hand, np.arange(len(raw_obs)), has_hand.argmax())
+    return np.where(has_hand, agent.ask(raw_obs.take(rows)), episodes.WAIT)
