@@ -155,9 +155,7 @@ def _other_player(
     if request.indices is not None or not request.splits_tens:
         raise InputError("Only a counting system has indices. Add --agent hi-lo, or another.")
     (player,), _ = load_in_one_game([name], rules, **dataclasses.asdict(request.habits), **loading)
-    others = request.others or 0
-    if player.strategy is not None and player.strategy.sits_out:
-        others = max(others, 1)  # nobody deals to a lone player who does not bet
+    others = max(request.others or 0, player.fewest_others)
     if request.habits.leave_below is not None:
         minutes = LEAVE_MINUTES if request.leave_minutes is None else request.leave_minutes
         walking = Habits(leave_rounds=rounds_missed(minutes, request.rounds_per_hour, others))

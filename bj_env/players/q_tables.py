@@ -1,5 +1,6 @@
 """Q tables and tables of actions as policies. Where a reading would be a guess, it refuses."""
 
+import itertools
 import math
 import re
 from collections.abc import Iterator, Mapping
@@ -27,9 +28,9 @@ _HIGH_ACE = 11
 _FIRST_TOTAL = 12
 _MOST_TOTALS = 32
 _STARTS_LATE = (
-    "This table starts at a total of 12, so it does not say how you play below that. Fill in the "
-    "totals from 4 to 11, or give a function with its env. This one hits there, as the textbook "
-    "does: `lambda obs: 1 if obs[0] < 12 else player[obs]`."
+    "This table is filled in from a total of 12. Below that, a loop may hit, or take the table's "
+    "default. Fill in the totals from 4 to 11, or give a function with its env. This one hits "
+    "there: `lambda obs: 1 if obs[0] < 12 else player[obs]`."
 )
 
 
@@ -74,7 +75,7 @@ class TableAdapter(Adapter):
             self._read_dict(table)
         if observer.settings.observation == "tuple" and not interface.is_wrapped:
             self._entries = _with_aces_as_1(self._entries)
-            self._check_first_total()
+            self._hit_below_12(isinstance(table, Mapping) and _default_of(table) is None)
         if self._entries and not (interface.is_wrapped or observer.bet_sizes or observer.is_markov):
             self._check_keys(observer)
 
@@ -86,11 +87,14 @@ class TableAdapter(Adapter):
         are_values = entries.dtype.kind == "f" and entries.ndim > 1
         return entries if are_values else list(map(self._answer, entries.tolist()))
 
-    def _check_first_total(self) -> None:
-        """Some loops hit below 12 without a look at the table, and others take its default."""
-        starts_late = min(self._entries, default=(0,))[0] == _FIRST_TOTAL
-        if starts_late and self._answer(self._default) != HIT:
+    def _hit_below_12(self, has_no_default: bool) -> None:
+        """The textbook's table starts at 12. Its loop hits below that, without a look at it."""
+        if min(self._entries, default=(0,))[0] != _FIRST_TOTAL:
+            return
+        if not (has_no_default or self._answer(self._default) == HIT):
             raise InputError(_STARTS_LATE)
+        lower = itertools.product(range(_FIRST_TOTAL), range(ACE, TEN + 1), [0])
+        self._entries |= dict.fromkeys(lower, HIT)
 
     def _check_keys(self, observer: Observer) -> None:
         """A default would hide keys that mean something else."""

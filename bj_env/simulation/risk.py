@@ -139,7 +139,7 @@ def simulate_trips(
     rounds: int,
     trips: int,
     seed: int | None = None,
-    others: int = 0,
+    others: int | None = None,
     workers: int | None = None,
     progress: Progress | None = None,
     observation: str | None = None,
@@ -157,7 +157,8 @@ def simulate_trips(
         rounds: In a trip.
         trips: How many to play.
         seed: Fixes the cards.
-        others: Basic players in the seats before this one.
+        others: Basic players in the seats before this one. By default there are none, but a
+            counter who sits out has one.
         workers: The cores to use. By default, all.
         progress: Is called with the share that is done.
         observation: As for `as_agent`.

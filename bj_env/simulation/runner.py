@@ -36,7 +36,7 @@ def simulate(
     rounds: int | None = None,
     shoes: int | None = None,
     seed: int | None = None,
-    others: int = 0,
+    others: int | None = None,
     by_count: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -60,7 +60,8 @@ def simulate(
         rounds: How many to play.
         shoes: How many to play, in place of `rounds`.
         seed: Fixes the cards, on any number of workers.
-        others: Basic players in the seats before this one.
+        others: Basic players in the seats before this one. By default there are none, but a
+            counter who sits out has one.
         by_count: Give a player who keeps no count Hi-Lo's, for `Result.by_count`.
         workers: The cores to use. By default, all.
         scheduler: The address of a Dask cluster to run on.

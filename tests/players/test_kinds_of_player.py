@@ -180,13 +180,17 @@ def test_a_damaged_form_is_refused(damage, grade):
 FROM_12 = {state: [0.5, float(state[0] < 17)] for state in STATES if state[0] >= 12}
 
 
+def test_the_textbooks_200_states_hit_below_12():
+    assert evaluate(FROM_12).ev == pytest.approx(HIT_BELOW_17)
+
+
 @pytest.mark.parametrize(
     "player",
-    [FROM_12, defaultdict(lambda: np.zeros(2), FROM_12), array_of(FROM_12)],
-    ids=["dict", "defaultdict", "array"],
+    [defaultdict(lambda: np.zeros(2), FROM_12), array_of(FROM_12)],
+    ids=["defaultdict", "array"],
 )
-def test_a_table_that_starts_at_12_is_refused_with_a_line_that_works(player):
-    with pytest.raises(InputError, match="starts at a total of 12") as refusal:
+def test_one_that_would_stand_below_12_by_default_is_refused_with_a_line_that_works(player):
+    with pytest.raises(InputError, match="from a total of 12") as refusal:
         evaluate(player, fallback=True)
     remedy = eval(str(refusal.value).split("`")[1], {"player": player})
     assert evaluate(remedy, gym.make(CLASSIC)).ev == pytest.approx(HIT_BELOW_17)

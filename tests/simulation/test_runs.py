@@ -59,6 +59,13 @@ def test_a_player_is_the_same_in_the_kernel_and_in_python(name, settings, others
     assert (fast.played < fast.rounds) == bool(settings)
 
 
+def test_a_counter_who_sits_out_has_company_by_default():
+    agent = load_agent("hi-lo", sit_out_below=1)
+    by_default = simulate(agent, rounds=5_000, seed=1)
+    beside_one = simulate(agent, rounds=5_000, seed=1, others=1)
+    assert (by_default.ev, by_default.played) == (beside_one.ev, beside_one.played)
+
+
 def test_the_figures_are_those_of_the_rounds_played_at_a_table():
     rules = Rules.preset("vegas", min_bet=5)
     agent = load_agent("hi-lo", rules)
