@@ -81,6 +81,17 @@ def python_player(rounds: int) -> float:
     return _rate(lambda: bj_env.simulate(_HitsTo17(), rounds=rounds, workers=1).rounds)
 
 
+def _batch_hits_to_17(observations: Any, masks: Any) -> Any:
+    """It makes the first bet on offer, and declines insurance."""
+    is_low = observations[:, :13].any(axis=1)  # the totals from 4 to 16
+    return np.where(masks[:, bj_env.Action.HIT], is_low, masks.argmax(axis=1))
+
+
+def batched_function(env_id: str, rounds: int) -> float:
+    envs = gym.make_vec(env_id, 8)
+    return _rate(lambda: bj_env.simulate(_batch_hits_to_17, envs, rounds=rounds, workers=1).rounds)
+
+
 def shoe_key(steps: int) -> float:
     """Steps, each with the action that the key likes best."""
     env = gym.make("Blackjack/Shoe-v0", answer_key=True)
@@ -125,6 +136,8 @@ RATES: dict[str, Callable[[], float]] = {
     "classic vector": lambda: vector_env(1024, 4_000, "Blackjack/Classic-v0"),
     "classic single": lambda: single_env("Blackjack/Classic-v0", 150_000),
     "python player": lambda: python_player(100_000),
+    "batches, Round": lambda: batched_function("Blackjack/Round-v0", 30_000),
+    "batches, Shoe": lambda: batched_function("Blackjack/Shoe-v0", 500_000),
     "perfect": lambda: simulator("perfect", 4_000),
     "shoe key": lambda: shoe_key(4_000),
     "many tables": lambda: vector_env(100_000, 20),
@@ -148,6 +161,8 @@ def warm_up() -> None:
         simulator(name, 100)
     luck_free(100_000)
     python_player(100)
+    for env_id in ("Blackjack/Round-v0", "Blackjack/Shoe-v0"):
+        batched_function(env_id, 100)
     shoe_key(10)
 
 
@@ -155,6 +170,13 @@ def first_starts() -> float:
     """From an empty cache to Classic's first step, in wall time."""
     with tempfile.TemporaryDirectory() as empty:
         seconds, _ = _run(["-c", _FIRST_STEP], NUMBA_CACHE_DIR=empty)
+    return 1 / seconds
+
+
+def first_benchmarks() -> float:
+    """From an empty cache to the end of `bj benchmark`, in wall time."""
+    with tempfile.TemporaryDirectory() as empty:
+        seconds, _ = _run(["-m", "bj_agents.cli", "benchmark"], NUMBA_CACHE_DIR=empty)
     return 1 / seconds
 
 

@@ -23,6 +23,8 @@ COMPARISONS = [
     ("classic single", "gymnasium", "Classic, single / Blackjack-v1"),
     ("classic vector", "gymnasium", "Classic, 1,024 tables / Blackjack-v1"),
     ("python player", "gymnasium", "A player in Python / Blackjack-v1"),
+    ("batches, Round", "gymnasium", "A function of batches, in Round / Blackjack-v1"),
+    ("batches, Shoe", "gymnasium", "A function of batches, in Shoe / Blackjack-v1"),
     ("basic", "baseline", "Simulator, basic, raw, one core / baseline"),
     ("luck-free", "baseline", "Luck-free, speed to a precision / baseline"),
     ("hi-lo", "basic", "Simulator, hi-lo / basic"),
@@ -31,6 +33,7 @@ COMPARISONS = [
     ("many tables", "vector", "Vector env, 100,000 tables / 1,024"),
     ("baseline", "solves", "Solving six-deck, in baseline rounds"),
     ("baseline", "first starts", "A first start, in baseline rounds"),
+    ("baseline", "first benchmarks", "A first bj benchmark, in baseline rounds"),
 ]
 
 
@@ -55,6 +58,7 @@ def main() -> None:
         )
     if arguments.cold:
         workloads["first starts"] = work.first_starts
+        workloads["first benchmarks"] = work.first_benchmarks
     if arguments.baseline:
         workloads["baseline"] = lambda: _reported([arguments.baseline])
 

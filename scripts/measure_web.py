@@ -14,7 +14,9 @@ import sys
 import tempfile
 import time
 import urllib.request
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urljoin
 
@@ -79,40 +81,54 @@ def seated(link: str, players: int) -> list[tuple[Browser, bool]]:
     return browsers
 
 
+@contextmanager
+def serving(*options: str, **variables: str) -> Iterator[str]:
+    """Runs `bj web` with a data folder of its own, and gives its link."""
+    command = [sys.executable, "-m", "bj_agents.cli", "web", "--no-open", "--port", "0", *options]
+    with tempfile.TemporaryDirectory() as folder:
+        variables = {**os.environ, **variables, "XDG_DATA_HOME": folder}
+        with subprocess.Popen(command, env=variables, stdout=subprocess.PIPE, text=True) as server:
+            try:
+                assert server.stdout is not None
+                yield server.stdout.readline().strip()
+            finally:
+                server.terminate()
+
+
+def seconds_to_a_first_hand() -> float:
+    """With nothing compiled."""
+    start = time.perf_counter()
+    with tempfile.TemporaryDirectory() as empty, serving(NUMBA_CACHE_DIR=empty) as link:
+        browser = Browser(link, "/api/table")
+        while "preparing" in (state := browser.ask()):
+            time.sleep(0.1)
+        state = browser.ask(do="sit", at=state["at"])
+        state = browser.ask(do="bet", at=state["at"], value=1)
+        assert "error" not in state, state
+        return time.perf_counter() - start
+
+
+def milliseconds_per_answer(players: int, seconds: float, is_busy: bool) -> list[float]:
+    with serving("--rules", "vegas") as link:
+        browsers = seated(link, players)
+        if is_busy:
+            Browser(link, "/api/leaderboard").ask()
+        with ThreadPoolExecutor(players) as pool:
+            games = [pool.submit(play, *each, seconds, seed) for seed, each in enumerate(browsers)]
+        return [each for game in games for each in game.result()]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--players", type=int, default=30)
     parser.add_argument("--seconds", type=float, default=20)
     parser.add_argument("--busy", action="store_true", help="start a leaderboard meanwhile")
+    parser.add_argument("--cold", action="store_true", help="time a first start instead")
     given = parser.parse_args()
-    command = [
-        sys.executable,
-        "-m",
-        "bj_agents.cli",
-        "web",
-        "--no-open",
-        "--port",
-        "0",
-        "--rules",
-        "vegas",
-    ]
-    with tempfile.TemporaryDirectory() as folder:
-        variables = {**os.environ, "XDG_DATA_HOME": folder}
-        with subprocess.Popen(command, env=variables, stdout=subprocess.PIPE, text=True) as server:
-            try:
-                assert server.stdout is not None
-                link = server.stdout.readline().strip()
-                browsers = seated(link, given.players)
-                if given.busy:
-                    Browser(link, "/api/leaderboard").ask()
-                with ThreadPoolExecutor(given.players) as pool:
-                    games = [
-                        pool.submit(play, *each, given.seconds, seed)
-                        for seed, each in enumerate(browsers)
-                    ]
-                times = np.concatenate([each.result() for each in games])
-            finally:
-                server.terminate()
+    if given.cold:
+        print(f"From a first start to a dealt hand: {seconds_to_a_first_hand():.1f} s")
+        return
+    times = milliseconds_per_answer(given.players, given.seconds, given.busy)
     median, high, most = np.percentile(times, [50, 99, 100])
     print(
         f"{len(times):,} answers: median {median:.1f} ms, 99% within {high:.1f} ms, "

@@ -26,11 +26,10 @@ from bj_env.observations.observers import Observer
 from bj_env.players.models import warn_of_other_rules
 from bj_env.players.player import ResolvedPlayer, of_strategy
 from bj_env.players.policy_players import agent_of, of_policy_agent
-from bj_env.players.tabulating import table_of_moves
 from bj_env.rules import Rules
 from bj_env.rules.actions import MOVES
 from bj_env.rules.cards import full_shoe
-from bj_env.rules.decisions import DECISIONS, STATES
+from bj_env.rules.decisions import DECISIONS, STATES, made_legal
 from bj_env.strategy.arrays import BY_WEIGHTS, COUNTS, VALUE_SLOTS, Strategy, best_by_slot
 from bj_env.text.files import StrPath, read_bytes, write_atomically
 from bj_env.text.settings import check_version
@@ -132,7 +131,10 @@ def trained_player(trained: TrainedFile, rules: Rules) -> ResolvedPlayer:
         agent.ask(observer.at_the_start())  # fails if the network does not fit the env
         agent.policy.reset()
         return of_policy_agent(agent, rules)
-    return of_strategy(Strategy(table_of_moves(agent, np.arange(DECISIONS))), rules)
+    # Our networks go by the hand alone, so unlike a user's policy they need no trial in an env.
+    entries = np.arange(DECISIONS if observer.shows_cards else STATES)
+    moves = agent.ask(observer.at_the_start(entries))
+    return of_strategy(Strategy(made_legal(moves)), rules)
 
 
 def _policy_of(trained: TrainedFile, observer: Observer) -> Callable[..., Any]:

@@ -10,9 +10,10 @@ from bj_env.jit.compiling import entry_point, env_step, specialised
 from bj_env.kernel import legality
 from bj_env.kernel.round import advance
 from bj_env.kernel.shoe import shuffle_is_due
-from bj_env.kernel.state import RULES, Records
+from bj_env.kernel.state import RULES, TABLE, Records
 from bj_env.rules.actions import DOUBLE, HIT, SPLIT
 from bj_env.strategy.arrays import Strategy
+from bj_env.strategy.baselines import NO_BASELINES
 
 ByValue = tuple[float, ...]
 
@@ -78,8 +79,11 @@ placeable_bet = specialised(_placeable_bet, np.zeros(1, RULES), 0.0, 0)
 
 
 @entry_point
-def round_luck(tables: Records, seat: int, baselines: Records, pile: Records) -> float:
+def _round_luck(tables: Records, seat: int, baselines: Records, pile: Records) -> float:
     return luck.round_luck(tables[0], seat, baselines, pile[0])[0]
+
+
+round_luck = specialised(_round_luck, np.zeros(1, TABLE), 0, NO_BASELINES, np.zeros(1, luck.PILE))
 
 
 @entry_point

@@ -7,7 +7,7 @@ import numpy as np
 from bj_env.drivers import stepwise
 from bj_env.drivers.luck import PILE
 from bj_env.game.table import Table, records_of
-from bj_env.kernel.state import CHIP, rules_record
+from bj_env.kernel.state import CHIP, Records, rules_record
 from bj_env.rules import Rules
 from bj_env.solver.baselines import baselines_for
 
@@ -26,7 +26,7 @@ def luck_of(table: Table, seat: int) -> float | None:
     is_stacked = tables["shoe"]["stacked_until"][0] > tables["shoe"]["round_start"][0]
     if is_stacked or why_luck_is_unknown(table.rules):
         return None
-    return stepwise.round_luck(tables, seat, baselines_for(table.rules), np.zeros(1, PILE)) / CHIP
+    return _luck_in_chips(tables, seat, table.rules)
 
 
 def luck_as_if_drawn(table: Table, rules: Rules, unseen: Sequence[int]) -> float:
@@ -36,4 +36,8 @@ def luck_as_if_drawn(table: Table, rules: Rules, unseen: Sequence[int]) -> float
     shoe = tables["shoe"]
     shoe["at_deal"] = unseen
     shoe["stacked_until"] = 0
-    return stepwise.round_luck(tables, 0, baselines_for(rules), np.zeros(1, PILE)) / CHIP
+    return _luck_in_chips(tables, 0, rules)
+
+
+def _luck_in_chips(tables: Records, seat: int, rules: Rules) -> float:
+    return stepwise.round_luck()(tables, seat, baselines_for(rules), np.zeros(1, PILE)) / CHIP

@@ -25,6 +25,8 @@ _PARTS = {  # by a part of a module's name
     "monte_carlo": "the learners",
 }
 _COMPILED: list[str] = []
+# Each is called whenever code is about to be compiled into the cache.
+BEFORE_COMPILING: list[Callable[[], None]] = []
 
 
 def compilations() -> int:
@@ -115,7 +117,9 @@ def _cache_class() -> Any:
             module = self._py_func.__module__
             _COMPILED.append(module)
             can_save = not isinstance(self._impl.locator, ReadOnly)
-            _announce_compiling(_part_named(module), can_save)
+            announce_compiling(_part_named(module), can_save=can_save)
+            for notify in BEFORE_COMPILING if can_save else ():
+                notify()
             return None
 
         def save_overload(self, signature: object, overload: object) -> None:
@@ -150,7 +154,7 @@ def _part_named(module: str) -> str:
 
 
 @cache
-def _announce_compiling(part: str, can_save: bool) -> None:
+def announce_compiling(part: str, *, can_save: bool) -> None:
     promise = "; the code is kept for next time" if can_save else ""
     print(f"bj-env: compiling {part}{promise}...", file=sys.stderr)
 

@@ -12,6 +12,7 @@ from numba.extending import intrinsic
 
 from bj_env.jit.cache import cached_on_disk
 from bj_env.jit.linking import helper_options
+from bj_env.jit.pipeline import LeanCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -33,8 +34,12 @@ def _if_known(**options: bool) -> dict[str, bool]:
 
 
 # Compiled code here never allocates, so it needs no reference counting (`_nrt`).
-_OPTIONS = {"error_model": "numpy", **_if_known(no_cfunc_wrapper=True, _nrt=False)}
-_HELPER_OPTIONS: dict[str, Any] = {**_OPTIONS, **_if_known(no_cpython_wrapper=True)}
+_OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",
+    "pipeline_class": LeanCompiler,
+    **_if_known(no_cfunc_wrapper=True, _nrt=False),
+}
+_HELPER_OPTIONS = {**_OPTIONS, **_if_known(no_cpython_wrapper=True)}
 if "no_cpython_wrapper" in _HELPER_OPTIONS:
     _HELPER_OPTIONS |= helper_options()
 

@@ -9,6 +9,8 @@ import copy
 from collections.abc import Iterator
 from typing import Any
 
+from bj_env.jit.pipeline import LeanCompiler
+
 _PARTS_OF_A_LIBRARY = (
     "_final_module",
     "_linking_libraries",
@@ -21,7 +23,6 @@ def helper_options() -> dict[str, Any]:
     """For `numba.njit`."""
     try:
         from numba.core.codegen import JITCodeLibrary
-        from numba.core.compiler import Compiler
     except ImportError:
         return {}
 
@@ -56,7 +57,7 @@ def helper_options() -> dict[str, Any]:
                     if isinstance(library, OnlyForLinking):
                         yield from library._callees(seen)
 
-    class HelperCompiler(Compiler):  # type: ignore[misc]
+    class HelperCompiler(LeanCompiler):
         def __init__(self, *arguments: Any, **keywords: Any) -> None:
             super().__init__(*arguments, **keywords)
             codegen = copy.copy(self.state.targetctx.codegen())

@@ -94,3 +94,31 @@ def test_envs_of_different_kinds_keep_their_code_side_by_side():
     )
     run(sys.executable, "-c", program)
     assert "compiling" not in run(sys.executable, "-c", program).stderr
+
+
+TWO_PARTS = """
+import sys, loky
+from bj_env.drivers import stepwise
+from bj_env.jit.beside import compiled_beside
+from bj_env.jit.cache import compilations
+import far
+loky.cpu_count = lambda: int(sys.argv[1])
+with compiled_beside(far.rehearse, "the far part"):
+    stepwise.placeable_bet()
+far.rehearse()
+print(compilations())
+"""
+FAR = """
+from bj_env.drivers.env_steps import actions_among
+def rehearse(): actions_among()
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("cores", "compiled_here"), [(1, 2), (2, 1)])
+def test_a_spare_core_compiles_the_other_part(tmp_path, cores, compiled_here):
+    (tmp_path / "far.py").write_text(FAR)
+    path = os.pathsep.join([str(tmp_path), *sys.path])
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache"), "PYTHONPATH": path}
+    done = run(sys.executable, "-c", TWO_PARTS, str(cores), env=environment)
+    assert done.stdout == f"{compiled_here}\n", done.stderr

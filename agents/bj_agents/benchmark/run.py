@@ -19,7 +19,6 @@ from bj_env.simulation.python_players import CountsCards
 from bj_env.simulation.runner import Progress, run
 from bj_env.text.parsing import parse_number, parse_seed, parse_whole
 
-_GRADED_ROUNDS = 5_000  # for a player in the kernel that is no fixed table
 # Without a number of rounds, a player stops at either margin: in bets, or as a share of its EV.
 _PRECISION = 0.0002
 _SHARE_OF_EV = 0.05
@@ -103,9 +102,9 @@ def benchmark(
 
             report(0)
             same_rounds = not player.counts_cards
-            job = make_job(player, seed, 0, paired=True, raw=raw, same_rounds=same_rounds)
+            job = make_job(player, seed, None, paired=True, raw=raw, same_rounds=same_rounds)
             if job.runs_in_kernel or job.batch_size:
-                result = _run_at_speed(player, job, rounds, workers, report)
+                result = _run_at_speed(job, rounds, workers, report)
             else:
                 assert isinstance(job.player, ResolvedPlayer)
                 result = _run_in_python(job.player, seed, slow_rounds, slow_seconds, raw, report)
@@ -125,34 +124,19 @@ def benchmark(
 
 
 def exact_regret(player: ResolvedPlayer) -> float | None:
-    is_fixed = player.strategy is not None and player.strategy.is_fixed_table
-    return max(evaluate_hands(player).regret, 0) if is_fixed else None
+    """Of a table of moves, any of which may be left to chance."""
+    goes_by_the_hand = player.strategy is not None and not player.strategy.reads_the_shoe
+    return max(evaluate_hands(player).regret, 0) if goes_by_the_hand else None
 
 
-def _run_at_speed(
-    player: ResolvedPlayer, job: Job, rounds: int | None, workers: int | None, report: Progress
-) -> Result:
-    result = run(
+def _run_at_speed(job: Job, rounds: int | None, workers: int | None, report: Progress) -> Result:
+    return run(
         job,
         rounds or _MOST_ROUNDS,
         workers=workers if job.runs_in_kernel else 1,
         progress=report,
         precision=None if rounds else _PRECISION,
         share_of_ev=_SHARE_OF_EV,
-    )
-    if player.counts_cards or result.interrupted or exact_regret(player) is not None:
-        return result
-    graded = run(
-        make_job(player, job.seed, 0, graded=True, raw=True),
-        min(rounds or _GRADED_ROUNDS, _GRADED_ROUNDS),
-        workers=1,
-    )
-    return dataclasses.replace(
-        result,
-        regret=graded.regret,
-        regret_se=graded.regret_se,
-        margins=result.margins | {"regret": graded.margins.get("regret")},
-        interrupted=graded.interrupted,
     )
 
 

@@ -112,6 +112,7 @@ def benchmark(
     from bj_agents.loading import kind_of
     from bj_agents.trainer.graded_chart import graded_chart
     from bj_agents.trainer.recording import read_recording
+    from bj_env.rehearsing import simulator_compiled_meanwhile
     from bj_env.render import plots
 
     check_distinct(csv, plot, inputs=filter(None, (*names, rules_name)))
@@ -142,9 +143,11 @@ def benchmark(
         named = chosen_rules(rules_name, changes, default=next(iter(people.values()))[0].rules)
         people = {name: _under(named, name, played) for name, played in people.items()}
     labels = [label for label in specs if kinds[label] not in ("recording", "human")]
-    loaded, rules = load_players(
-        [specs[label] for label in labels], named, seed=chosen_seed, **loading
-    )
+    is_simulated = not (people or "human" in kinds.values())
+    with simulator_compiled_meanwhile(is_wanted=is_simulated and workers != 1):
+        loaded, rules = load_players(
+            [specs[label] for label in labels], named, seed=chosen_seed, **loading
+        )
     agents = dict(zip(labels, loaded, strict=True))
     for label in (label for label in specs if kinds[label] == "human"):
         with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):

@@ -172,6 +172,7 @@ def simulate(
     from bj_agents.scripted import Habits
     from bj_agents.seats import Request, Seat, seat_of
     from bj_agents.studies import Run
+    from bj_env.rehearsing import simulator_compiled_meanwhile
     from bj_env.simulation.runner import parse_precision
 
     run = Run(
@@ -243,7 +244,8 @@ def simulate(
         title = "" if varied.keys() & {"agent", "system", "plan"} else name
         interrupted = run_sweep(title, varied, seated, request, run, outputs)
     else:
-        seat = seat_of(plan or name, named, request, **loading)
+        with simulator_compiled_meanwhile(is_wanted=workers != 1 and not raw):
+            seat = seat_of(plan or name, named, request, **loading)
         interrupted = run_one(name, seat, request, run, outputs, trips, trip_rounds)
     if interrupted:
         about_logs = " The logged rows are whole." if log else ""

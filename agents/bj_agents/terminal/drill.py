@@ -10,10 +10,10 @@ from rich.text import Text
 from bj_agents.terminal.asking import ask_for_move
 from bj_agents.terminal.screen import ASCII, UNICODE, WIDTH, Screen, draw_cards
 from bj_agents.terminal.terminal import Terminal, ask_until_taken
-from bj_agents.trainer.coach import rehearse
 from bj_agents.trainer.count_drills import CARDS_AT_A_TIME, CountDrill, Counted
 from bj_agents.trainer.drills import HandDrill
 from bj_agents.trainer.ladder import Attempt
+from bj_env.rehearsing import rehearse
 from bj_env.rules.cards import Card
 from bj_env.text.output import signed
 

@@ -5,8 +5,8 @@ from rich.text import Text
 from bj_agents.terminal.asking import ask_for_taught_move
 from bj_agents.terminal.screen import Screen
 from bj_agents.terminal.terminal import Terminal
-from bj_agents.trainer.coach import rehearse
 from bj_agents.trainer.first_hands import RULES, FirstHands
+from bj_env.rehearsing import rehearse
 
 
 def play_first_hands() -> FirstHands:

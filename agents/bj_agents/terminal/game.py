@@ -8,13 +8,13 @@ from rich.text import Text
 from bj_agents.terminal.asking import ask_for_bet, ask_for_move
 from bj_agents.terminal.screen import WIDTH, Screen, draw_cards
 from bj_agents.terminal.terminal import LINES, Terminal, ask_until_taken
-from bj_agents.trainer.coach import rehearse
 from bj_agents.trainer.count_drills import number_in
 from bj_agents.trainer.game import Game, Setup, Step
 from bj_agents.trainer.review import JudgedBet, Mistake, mistake_lines
 from bj_env.game.luck import STACKED, why_luck_is_unknown
 from bj_env.game.table import inventory
 from bj_env.game.views import format_chips
+from bj_env.rehearsing import rehearse
 from bj_env.rules.cards import NEW_DECK
 from bj_env.table import MoveMade, Table
 

@@ -2,8 +2,8 @@
 
 from bj_agents.terminal.screen import Screen
 from bj_agents.terminal.terminal import Terminal
-from bj_agents.trainer.coach import rehearse
 from bj_agents.trainer.watching import Watching
+from bj_env.rehearsing import rehearse
 
 
 def watch(watching: Watching) -> None:

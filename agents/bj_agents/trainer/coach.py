@@ -1,6 +1,5 @@
 """Advice on a move or a bet, and what a mistake costs."""
 
-import math
 from dataclasses import dataclass
 
 from bj_agents.plans import Plan
@@ -10,7 +9,6 @@ from bj_agents.trainer.recording import AdvisedBet
 from bj_env.counting import Index
 from bj_env.counting.system import indices_for
 from bj_env.game.agent import ask_move
-from bj_env.game.luck import luck_of
 from bj_env.game.strategy_agent import counts
 from bj_env.game.views import decision_in, format_chips
 from bj_env.players.player import ResolvedPlayer
@@ -21,7 +19,7 @@ from bj_env.rules.decisions import Moves, entry_for, hand_state_at
 from bj_env.solver import solve
 from bj_env.solver.solution import basic_moves
 from bj_env.strategy.chart import Chart
-from bj_env.table import Table, View, play_round, view_values
+from bj_env.table import View, view_values
 from bj_env.text.output import signed
 
 BASIC = "Basic strategy"
@@ -235,13 +233,3 @@ def coach_of_plan(plan: Plan, mode: str) -> Coach:
 
 def coach_of_system(plan: Plan, mode: str, *, judges_bets: bool = False) -> Coach:
     return Coach(plan.player, plan.system.name[-24:], mode, plan, judges_bets)
-
-
-def rehearse(rules: Rules) -> None:
-    """Deal throwaway hands, so that any compiling is done before anyone waits at a table."""
-    table = Table(rules, chips=math.inf, cards="T 6 6 T")
-    table.bet(rules.min_bet)
-    view_values(table.view())
-    table = Table(rules, chips=math.inf)
-    play_round(table, basic_player(rules))
-    luck_of(table, 0)

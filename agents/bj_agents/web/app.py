@@ -21,7 +21,7 @@ from starlette.responses import (
 )
 from starlette.routing import Route
 
-from bj_agents.trainer.coach import basic_coach, rehearse
+from bj_agents.trainer.coach import basic_coach
 from bj_agents.trainer.game import Game, Setup
 from bj_agents.web.challenge import Challenges
 from bj_agents.web.guard import HEADERS, SHEET_HEADERS, Door, is_from_another_site
@@ -31,6 +31,7 @@ from bj_agents.web.states import Json
 from bj_agents.web.terms import GLOSSARY_SCRIPT
 from bj_env import limits
 from bj_env.errors import BlackjackError, InputError
+from bj_env.rehearsing import rehearse
 from bj_env.rules import Rules
 
 _STATIC = Path(__file__).parent / "static"

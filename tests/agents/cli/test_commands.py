@@ -8,8 +8,10 @@ import pytest
 from helpers import DATA, ROOT
 from PIL import Image
 
+from bj_agents import load_agent
 from bj_agents.cli import main
 from bj_agents.cli.app import app
+from bj_env import evaluate
 
 OWN_AGENTS = """
 import time
@@ -68,7 +70,8 @@ def test_the_leaderboard(bj):
     assert agents["basic"]["regret"] == pytest.approx(0.003370557315 - 0.003340035500, abs=1e-9)
     assert (agents["basic"]["vs_basic"], agents["basic"]["vs_basic_se"]) == (0, 0)
     assert (agents["hi-lo"]["regret"], agents["counter"]["regret"]) == (None, None)
-    assert agents["random"]["regret_se"] > 0 == agents["dealer"]["regret_se"]
+    assert agents["random"]["regret_se"] == 0 == agents["dealer"]["regret_se"]
+    assert agents["random"]["regret"] == evaluate(load_agent("random")).regret
     for name in ("dealer", "dqn"):  # paired cards measure the exact gap, and more sharply
         gap = agents["basic"]["regret"] - agents[name]["regret"]
         assert abs(agents[name]["vs_basic"] - gap) < 3.5 * agents[name]["vs_basic_se"]
