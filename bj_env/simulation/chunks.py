@@ -31,6 +31,7 @@ class Plan:
     workers: int
     scheduler: str | None
     next_shoe: int = 0
+    expected_rounds: float = math.inf  # until a precision is reached
 
     def __bool__(self) -> bool:
         return self.rounds > 0 and self.next_shoe < self.shoes
@@ -41,6 +42,11 @@ class Plan:
     def chunks(self, job: Job) -> float:
         """Roughly."""
         return min(self.rounds / job.rounds_per_shoe, self.shoes - self.next_shoe) / job.chunk_shoes
+
+    def whole_chunks(self, job: Job) -> int:
+        """Those that are worth starting now. The last must wait to know how long it is."""
+        expected = self.expected_rounds / job.rounds_per_shoe / job.chunk_shoes
+        return max(int(min(self.chunks(job), expected + 1)), 1)
 
     def done(self, shoes: range, chunk: Chunk) -> Chunk:
         self.rounds = self.rounds - chunk.tally.rounds
@@ -119,14 +125,14 @@ def _play_if_unchanged(
 def _shared_out(
     job: Job, plan: Plan, pool: Pool, play: Callable[[int, int, int], Chunk | None]
 ) -> Iterator[Chunk]:
-    """How many shoes make up the rounds is not known ahead, so the last chunk may be replayed."""
+    """How many shoes make up the rounds is not known ahead, so a chunk may have to be replayed."""
     pending: deque[tuple[range, Future[Chunk | None]]] = deque()
 
     def submit(shoes: range) -> Future[Chunk | None]:
         return pool.executor.submit(play, shoes.start, len(shoes), plan.rounds)
 
     while plan:
-        while len(pending) < min(pool.in_flight, math.ceil(plan.chunks(job))):
+        while len(pending) < min(pool.in_flight, plan.whole_chunks(job)):
             shoes = plan.shoes_from(pending[-1][0].stop if pending else plan.next_shoe, job)
             pending.append((shoes, submit(shoes)))
         shoes, future = pending.popleft()

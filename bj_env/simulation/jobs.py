@@ -1,9 +1,9 @@
 """A run is cut into chunks of shoes. A shoe's cards depend only on the seed and its number."""
 
-import dataclasses
 import math
 import warnings
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -21,10 +21,12 @@ from bj_env.drivers.accumulators import (
     STAND_IN,
     STUDIED,
     Accumulators,
+    Totals,
 )
 from bj_env.drivers.runs import play_flat, play_shoes
 from bj_env.errors import OtherRulesWarning
 from bj_env.game.luck import why_luck_is_unknown
+from bj_env.jit.arrays import read_only
 from bj_env.kernel.state import CHIP, DEEP_STACK, LONE_TABLE, TABLE, Records, new_tables, seed_table
 from bj_env.players.player import ResolvedPlayer
 from bj_env.players.policy_agent import PolicyAgent
@@ -241,18 +243,28 @@ def play_chunk(
         played = play(job, tables, most_rounds, accumulators, first_shoe)
 
     if job.paired:
-        basic = np.zeros((np.count_nonzero(shoes[:, ROUNDS]), LUCK_COLUMNS))
         rounds = int(shoes[:, ROUNDS].sum()) if job.same_rounds else limits.ROUNDS
-        basic_job = dataclasses.replace(
-            job, player=Strategy(job.basic).checked(), same_rounds=False
-        )
-        _play_from(basic_job, first_shoe, rounds, Tally().accumulators(basic, baselines))
+        played_shoes = range(first_shoe, first_shoe + int(np.count_nonzero(shoes[:, ROUNDS])))
+        basic = _basics_shoes(job.rules, job.seed, job.others, job.raw, played_shoes, rounds)
         paired = [BASIC_ROUNDS, BASIC_NET, BASIC_FREE_NET]
         shoes[: len(basic), paired] = basic[:, [ROUNDS, NET, FREE_NET]]
     tally.add_shoes(shoes)
     if job.keeps_shoes:
         tally.by_shoe = (shoes[: tally.shoes, [ROUNDS, FREE_NET]],)
     return Chunk(tally, hands[: played.logged], played, tables)
+
+
+@lru_cache(maxsize=4)  # in a benchmark, every player is paired with the same ones
+def _basics_shoes(
+    rules: Rules, seed: int, others: int, raw: bool, numbers: range, most_rounds: int
+) -> Totals:
+    moves = basic_moves(rules)
+    player = Strategy(moves).checked()
+    job = Job(rules=rules, player=player, seed=seed, others=others, basic=moves, raw=raw)
+    baselines = baselines_for(rules) if job.luck_free else NO_BASELINES
+    shoes = np.zeros((len(numbers), LUCK_COLUMNS))
+    _play_from(job, numbers.start, most_rounds, Tally().accumulators(shoes, baselines))
+    return read_only(shoes)
 
 
 def _play_from(job: Job, first_shoe: int, most_rounds: int, accumulators: Accumulators) -> Played:

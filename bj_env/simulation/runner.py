@@ -144,7 +144,10 @@ def run(
     log = log if log is None or isinstance(log, LogWriter) else LogWriter(log)
     largest_bet = job.largest_bet
     counted = not isinstance(job.player, Strategy) or job.player.keeps_count
-    chunks = chunks_of(job, Plan(most_rounds, most_shoes, workers, scheduler))
+    plan = Plan(most_rounds, most_shoes, workers, scheduler)
+    if precision is not None:
+        plan.expected_rounds = 0  # the first chunk will tell
+    chunks = chunks_of(job, plan)
     try:
         with contextlib.nullcontext() if log is None else log.held(), contextlib.closing(chunks):
             if log is not None:
@@ -159,6 +162,7 @@ def run(
                     so_far = _result_of(job, total, largest_bet)
                     wanted = max(precision, share_of_ev * abs(so_far.ev or 0))
                     done = max(done, _share_of_precision(so_far, wanted))
+                    plan.expected_rounds = total.rounds * (1 - done) / done if done else 0
                 if progress is not None:
                     progress(min(done, 1))
                 interrupted = chunk.played.was_stopped

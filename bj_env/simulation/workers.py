@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -130,16 +131,23 @@ def with_its_code(agent: object) -> bytes:
 
 def users_modules() -> Iterator[ModuleType]:
     """Those that are loaded, and are neither installed nor ours."""
-    installed = {Path(folder).resolve() for folder in sysconfig.get_paths().values()}
     already = cloudpickle.list_registry_pickle_by_value()
     for name, module in list(sys.modules.items()):
         file = getattr(module, "__dict__", {}).get("__file__")
-        if not isinstance(file, str) or not file.endswith(".py") or "-packages" in file:
+        if not (isinstance(file, str) and _is_a_users_file(file)):
             continue
         is_its_own = module.__name__ == name and name not in already
-        if (
-            is_its_own
-            and name.partition(".")[0] not in _OURS
-            and installed.isdisjoint(Path(file).resolve().parents)
-        ):
+        if is_its_own and name.partition(".")[0] not in _OURS:
             yield module
+
+
+@cache  # every run of a player in Python asks about every module
+def _is_a_users_file(file: str) -> bool:
+    if not file.endswith(".py") or "-packages" in file:
+        return False
+    return _installed_folders().isdisjoint(Path(file).resolve().parents)
+
+
+@cache
+def _installed_folders() -> frozenset[Path]:
+    return frozenset(Path(folder).resolve() for folder in sysconfig.get_paths().values())
