@@ -1,3 +1,4 @@
+import gc
 import io
 import itertools
 import json
@@ -23,6 +24,11 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """The libraries that are loaded by now stay, so the garbage collector need not search them."""
+    gc.freeze()
 
 
 _NUMBERS = itertools.count()

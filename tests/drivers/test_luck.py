@@ -123,10 +123,9 @@ def test_a_precision_is_reached_alike_by_any_number_of_workers(bj):
 @pytest.mark.slow
 def test_the_luck_of_the_counts_drift_has_a_mean_of_nothing():
     """The edges by count leave it in, and so add up to the run's EV but for that term."""
-    runs = [
-        simulate(load_agent("hi-lo"), rounds=200_000, seed=seed, workers=1) for seed in range(50)
-    ]
-    bets = load_agent("hi-lo").strategy.bets
+    agent = load_agent("hi-lo")
+    runs = [simulate(agent, rounds=200_000, seed=seed, workers=1) for seed in range(50)]
+    bets = agent.strategy.bets
     drifts = [
         sum(row.frequency * bets[row.count + 50] * row.edge for row in run.by_count)
         - run.luck_free.ev

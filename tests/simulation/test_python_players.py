@@ -1,5 +1,6 @@
 """A run keeps a player's memory, claims no more than it saw, and survives its workers."""
 
+import itertools
 import json
 import multiprocessing
 import os
@@ -97,11 +98,11 @@ class Plunges:
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("player", [load_agent("hi-lo", "six-deck", ramp="0:1,10:200"), Plunges()])
-def test_no_verdict_ignores_a_bet_that_has_not_come_up(player):
-    truth = simulate(load_agent("hi-lo", ramp="0:1,10:200"), rounds=3_000_000, seed=1)
+def test_no_verdict_ignores_a_bet_that_has_not_come_up():
+    in_the_kernel = load_agent("hi-lo", ramp="0:1,10:200")
+    truth = simulate(in_the_kernel, rounds=3_000_000, seed=1)
     assert truth.verdict == "wins"
-    for seed in range(30):
+    for player, seed in itertools.product([in_the_kernel, Plunges()], range(30)):
         result = simulate(player, rounds=3_000, seed=seed, workers=1)
         assert result.verdict != "loses"
         assert abs(result.ev - truth.ev) < (result.margins["ev"] or np.inf)

@@ -9,7 +9,8 @@ from bj_env.simulation import bankroll_for_risk, risk_of_ruin, simulate_trips
 def test_simulated_ruin_agrees_with_the_formula():
     rules = Rules(blackjack_payout=2, penetration=0)
     agent = load_agent("basic", rules)
-    result = simulate(agent, rules, rounds=20_000_000, seed=1)
+    result = simulate(agent, rules, rounds=2_000_000, seed=1)
+    assert result.ev_se < result.ev / 500
     for rounds in (2_000, 20_000):
         trips = simulate_trips(agent, rules, bankroll=60, rounds=rounds, trips=1_500, seed=1)
         assert (

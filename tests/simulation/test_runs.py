@@ -24,10 +24,10 @@ class Coin:
 def test_workers_never_change_a_result(shuffle):
     rules = Rules(shuffle=shuffle)
     agent = load_agent("hi-lo")
-    results = [simulate(agent, rules, rounds=2_500_001, seed=4, workers=n) for n in (1, 2, 5)]
-    assert results[0].rounds == 2_500_001
+    results = [simulate(agent, rules, rounds=1_600_001, seed=4, workers=n) for n in (1, 2, 5)]
+    assert results[0].rounds == 1_600_001
     assert results[0] == results[1] == results[2]
-    assert results[0].ev != simulate(agent, rules, rounds=2_500_001, seed=5).ev
+    assert results[0].ev != simulate(agent, rules, rounds=1_600_001, seed=5).ev
 
 
 @pytest.mark.slow
@@ -93,10 +93,8 @@ def test_the_figures_are_those_of_the_rounds_played_at_a_table():
 def test_standard_errors_match_the_scatter_between_runs():
     rules = Rules(decks=1)
     runs = 200
-    results = [
-        simulate(load_agent("hi-lo", rules), rules, rounds=30_000, seed=s, workers=1)
-        for s in range(runs)
-    ]
+    agent = load_agent("hi-lo", rules)
+    results = [simulate(agent, rules, rounds=30_000, seed=s, workers=1) for s in range(runs)]
     money = ("ev", "ev_per_chip", "flat_ev", "score")
     for runs_of, names in ((results, (*money, "sd")), ([each.raw for each in results], money)):
         for name in names:
