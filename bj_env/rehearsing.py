@@ -10,8 +10,10 @@ from bj_env.game.luck import luck_of
 from bj_env.game.strategy_agent import StrategyAgent
 from bj_env.game.table import Table
 from bj_env.jit.beside import compiled_beside
+from bj_env.kernel.snapshot import snapshot_of_table
 from bj_env.rules import Rules
 from bj_env.rules.decisions import FALLBACK
+from bj_env.solver.baselines import baselines_for
 from bj_env.solver.solution import basic_moves
 from bj_env.strategy.arrays import Strategy
 
@@ -19,7 +21,9 @@ from bj_env.strategy.arrays import Strategy
 def rehearse(rules: Rules) -> None:
     """Compile and solve all that a table needs, so that nobody waits at it."""
     with compiled_beside(_play_a_round, "the table"):
+        snapshot_of_table()  # the other process needs it last, and then finds it compiled
         basic_moves(rules)
+        baselines_for(rules)
         stepwise.round_luck()
     table = Table(rules, chips=math.inf, cards="T 6 6 T")
     table.bet(rules.min_bet)
