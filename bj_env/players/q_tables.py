@@ -78,14 +78,25 @@ class TableAdapter(Adapter):
             self._hit_below_12(isinstance(table, Mapping) and _default_of(table) is None)
         if self._entries and not (interface.is_wrapped or observer.bet_sizes or observer.is_markov):
             self._check_keys(observer)
+        self._places = {key: place for place, key in enumerate(self._entries)}
+        self._answers = self._all_answers()
 
     def ask(self, observations: Any, masks: Masks) -> Any:
         if self._array is None:
-            keys = map(_key, one_by_one(observations))
-            return [self._answer(self._entries.get(key, self._default)) for key in keys]
+            places = [self._places.get(key, -1) for key in _keys_in(observations)]
+            answers = self._answers.take(places, axis=0)
+            return answers.tolist() if answers.dtype == object else answers
         entries = self._array[observations]
         are_values = entries.dtype.kind == "f" and entries.ndim > 1
         return entries if are_values else list(map(self._answer, entries.tolist()))
+
+    def _all_answers(self) -> NDArray[Any]:
+        """Each entry's, and last the default's. Rows of values are read fastest as one array."""
+        answers = list(map(self._answer, [*self._entries.values(), self._default]))
+        row = [float] * self._interface.action_count
+        if all(isinstance(each, list) and list(map(type, each)) == row for each in answers):
+            return np.array(answers)
+        return np.fromiter(answers, object)
 
     def _hit_below_12(self, has_no_default: bool) -> None:
         """The textbook's table starts at 12. Its loop hits below that, without a look at it."""
@@ -99,7 +110,7 @@ class TableAdapter(Adapter):
     def _check_keys(self, observer: Observer) -> None:
         """A default would hide keys that mean something else."""
         decisions = with_short_stacks(solve(observer.rules).every_decision)
-        known = set(map(_key, one_by_one(observer.observe(observer.at_the_start(decisions)))))
+        known = set(_keys_in(observer.observe(observer.at_the_start(decisions))))
         are_totals = observer.is_discrete and all(key < (_MOST_TOTALS,) for key in self._entries)
         if are_totals or known.isdisjoint(self._entries):
             raise _no_observations(list(self._entries))
@@ -209,6 +220,14 @@ def _default_of(table: Mapping[Any, Any]) -> Any:
     if isinstance(default, Mapping):
         return {key[0]: value for key, value in _leaves(default)} | {None: _default_of(default)}
     return _plain(default)
+
+
+def _keys_in(observations: Any) -> Iterator[Key]:
+    """Those of a batch. Plain numbers need no reading, since 1.0 finds the key 1."""
+    parts = observations if isinstance(observations, tuple) else (observations,)
+    if all(isinstance(p, np.ndarray) and p.dtype.kind in "biuf" and p.ndim <= 2 for p in parts):
+        return map(tuple, np.column_stack(parts).tolist())
+    return map(_key, one_by_one(observations))
 
 
 def _key(key: Any) -> Key:
