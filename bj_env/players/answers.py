@@ -138,12 +138,13 @@ class Reader:
         is_a_table = isinstance(rows, np.ndarray) and rows.shape == (count, self._action_count)
         if is_a_table and as_numpy(rows).dtype.kind in self._kinds:
             return np.full(count, _GIVES_NUMBERS), np.asarray(rows, np.float64)
-        read = list(map(self._one_in_shape, rows))
+        read = list(map(self.one_in_shape, rows))
         actions = [each if isinstance(each, int) else _GIVES_NUMBERS for each in read]
         numbers = [each for each in read if not isinstance(each, int)]
         return np.array(actions), np.array(numbers, np.float64)
 
-    def _one_in_shape(self, answer: Any) -> int | NDArray[Any]:
+    def one_in_shape(self, answer: Any) -> int | NDArray[Any]:
+        """An action, or a number for each."""
         if self.is_an_action(answer):
             return int(answer)
         # (action, log-probability) would pass for the values of two actions.

@@ -1,6 +1,7 @@
 """The one type of policy. An adapter asks the user's object, and a reader reads its answers."""
 
-from collections.abc import Callable, Mapping, Sequence
+import copy
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -114,6 +115,18 @@ class Policy:
         """In states that it may never come to, so nothing in doubt is refused."""
         return self._read(self._answers(observations, masks), masks)
 
+    def choices_in_turn(
+        self, observations: Any, masks: Masks, are_first: Iterable[bool]
+    ) -> Choices:
+        """For a policy of single observations. It is reset before each episode's first."""
+        answers = []
+        steps = zip(one_by_one(observations), masks, are_first, strict=True)
+        for observation, mask, is_first in steps:
+            if is_first:
+                self.reset()
+            answers.append(self._kept(self._asked(observation, mask)))
+        return self._read(answers, masks)
+
     def act(self, observations: Any, masks: Masks) -> NDArray[Any]:
         """In play: an action for each row, legal or not."""
         answers = self._answers(observations, masks)
@@ -169,8 +182,17 @@ class Policy:
         try:
             return self._reader.read(answers, masks)
         except WrongShape as wrong:
-            call = self._adapter.call
-            raise remedies.wrong_answer(call, wrong.answer, self._action_count) from None
+            raise self._refusal(wrong) from None
+
+    def _kept(self, answer: Any) -> Any:
+        """A copy, since a policy may write its next answer over this one."""
+        try:
+            return copy.copy(self._reader.one_in_shape(answer))
+        except WrongShape as wrong:
+            raise self._refusal(wrong) from None
+
+    def _refusal(self, wrong: WrongShape) -> BlackjackError:
+        return remedies.wrong_answer(self._adapter.call, wrong.answer, self._action_count)
 
     @staticmethod
     def _guarded(function: Callable[..., Any], call: remedies.Call, *given: Any) -> Any:

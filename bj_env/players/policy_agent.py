@@ -1,6 +1,6 @@
 """A policy in its env: asked about states, stepped through episodes, or seated at a table."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import gymnasium as gym
@@ -98,8 +98,14 @@ class PolicyAgent:
         choices: Choices = self.guarded(self.policy.choices, *self._seen_in(raw_obs))
         return choices
 
+    def choices_in_turn(self, raw_obs: Records, are_first: Iterable[bool]) -> Choices:
+        """The same for the steps of whole episodes, which follow one another."""
+        seen = self._seen_in(raw_obs)
+        choices: Choices = self.guarded(self.policy.choices_in_turn, *seen, are_first)
+        return choices
+
     def choices_at(self, tables: Tables) -> Choices:
-        """The same in a copy of its env, in the actions of the outermost wrapper."""
+        """As `choices_now`, in a copy of its env, in the actions of the outermost wrapper."""
         choices: Choices = self.guarded(self.policy.choices, tables.observations(), tables.masks())
         return choices
 

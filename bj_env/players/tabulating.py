@@ -1,11 +1,11 @@
 """Freezes a policy as a table, which the solver grades and the kernel plays, and checks it."""
 
-import itertools
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
+from numpy.typing import NDArray
 
 from bj_env.drivers.episodes import RAW_OBSERVATION
 from bj_env.kernel.state import Records
@@ -16,7 +16,7 @@ from bj_env.players.policy_agent import PolicyAgent
 from bj_env.players.seeding import seeded_globals
 from bj_env.players.wrappers import env_id_of, game_of, settings_to_play
 from bj_env.rules import Rules
-from bj_env.rules.actions import MOVES
+from bj_env.rules.actions import MOVES, STAND
 from bj_env.rules.decisions import (
     FALLBACK,
     HAND_SIZES,
@@ -37,18 +37,18 @@ from bj_env.solver.solution import solve
 from bj_env.strategy.arrays import FALL_BACK
 
 CHECKED_STEPS = 5_000  # of the plain loop. A wrapper that repeats 1% of actions shows some 15 times
-_TABLES = 256  # of that loop, for a policy of batches
+_TABLES = 256  # at which its episodes are played side by side
 
 Table = Callable[[Records], Choices]
 
 
-class _Step(NamedTuple):
-    """Of the plain loop."""
+class _Steps(NamedTuple):
+    """Of the plain loop. Each part has a row for each step."""
 
-    raw_obs: bytes
+    raw_obs: bytes  # since NumPy is slow to copy and to join records
     chances: Floats  # of the policy's options
-    option: int  # that was drawn
-    action: int  # that reached the innermost env
+    options: Numbers  # that were drawn
+    actions: Numbers  # that reached the innermost env
 
 
 def frozen(agent: PolicyAgent, states: Records, key_of: Callable[[Records], Numbers]) -> Choices:
@@ -70,18 +70,36 @@ def choices_in(agent: PolicyAgent, states: Records) -> Choices:
 
 def hold_to(agent: PolicyAgent, table: Table) -> None:
     """Play the policy itself in the plain loop, and refuse it if it ever leaves the table."""
-    steps = _wrapped_steps(agent) if agent.wrapped else _bare_steps(agent)
+    if agent.wrapped:
+        steps = _wrapped_steps(agent)
+    elif agent.policy.takes_batches or agent.observer.bet_sizes:
+        steps = _bare_steps(agent)
+    else:
+        steps = _retraced_steps(agent, table)
     with seeded_globals("the loop"):
-        met = list(itertools.islice(steps, CHECKED_STEPS))
+        raw_obs, chances, options, actions = _enough_of(steps)
     agent.policy.reset()
-    states, chances, options, actions = zip(*met, strict=True)
-    raw_obs = np.frombuffer(b"".join(states), RAW_OBSERVATION).copy()
-    has_choice = agent.observer.masks(raw_obs).sum(axis=1) > 1
+    has_choice = _has_choice(agent, raw_obs)
     listed = table(raw_obs[has_choice])
-    listed_actions = listed.actions(np.array(options)[has_choice])
-    is_alike = np.array_equal(listed_actions, np.array(actions)[has_choice])
-    if not (is_alike and np.allclose(np.array(chances)[has_choice], listed.chances, atol=1e-5)):
+    is_alike = np.array_equal(listed.actions(options[has_choice]), actions[has_choice])
+    if not (is_alike and np.allclose(chances[has_choice], listed.chances, atol=1e-5)):
         raise _strays(agent)
+
+
+def _enough_of(steps: Iterator[_Steps]) -> tuple[Records, Floats, Numbers, Numbers]:
+    """The parts of the first `CHECKED_STEPS` or more."""
+    met = []
+    count = 0
+    while count < CHECKED_STEPS:
+        met.append(next(steps))
+        count += len(met[-1].actions)
+    states, *parts = zip(*met, strict=True)
+    chances, options, actions = map(np.concatenate, parts)
+    return np.frombuffer(b"".join(states), RAW_OBSERVATION).copy(), chances, options, actions
+
+
+def _has_choice(agent: PolicyAgent, raw_obs: Records) -> NDArray[np.bool_]:
+    return np.asarray(agent.observer.masks(raw_obs).sum(axis=1) > 1)
 
 
 def _compare(one: Choices, other: Choices) -> None:
@@ -98,23 +116,57 @@ def _strays(agent: PolicyAgent | None) -> OnlySampled:
     )
 
 
-def _bare_steps(agent: PolicyAgent) -> Iterator[_Step]:
+def _bare_steps(agent: PolicyAgent) -> Iterator[_Steps]:
     size = min(agent.policy.largest_batch, _TABLES) if agent.policy.takes_batches else 1
     envs = _envs_like(agent, size)
     envs.reset(seed=0)
     while True:
         agent.policy.reset()
-        playing = list(range(size))
-        while playing:
+        playing = np.arange(size)
+        while len(playing):
             choices = agent.choices_now(envs.raw_obs)
             options = choices.drawn()
             actions = choices.actions(options)
-            for row in playing:
-                state = envs.raw_obs[row].tobytes()
-                yield _Step(state, choices.chances[row], options[row], actions[row])
+            states = envs.raw_obs.take(playing).tobytes()
+            yield _Steps(states, choices.chances[playing], options[playing], actions[playing])
             has_ended = envs.step(actions)[2]
-            playing = [row for row in playing if not has_ended[row]]
+            playing = playing[~has_ended[playing]]
         envs.reset()
+
+
+def _retraced_steps(agent: PolicyAgent, table: Table) -> Iterator[_Steps]:
+    """For a policy of single hands, to which stepping one env would be slow.
+
+    The table plays many rounds at once, and the policy is led through one after another. Until it
+    leaves the table, it meets just what it would have met by itself.
+    """
+    envs = _envs_like(agent, _TABLES)
+    envs.reset(seed=0)
+    while True:
+        raw_obs, opens_a_round = _rounds_played_by(table, agent, envs)
+        choices = agent.choices_in_turn(raw_obs, opens_a_round)
+        options = choices.drawn()
+        yield _Steps(raw_obs.tobytes(), choices.chances, options, choices.actions(options))
+        envs.reset()
+
+
+def _rounds_played_by(
+    table: Table, agent: PolicyAgent, envs: Any
+) -> tuple[Records, NDArray[np.bool_]]:
+    """The states of a round at each env, round after round; and whether each is a round's first."""
+    states = []
+    were_playing = []
+    is_playing = np.ones(envs.num_envs, bool)
+    while is_playing.any():
+        states.append(envs.raw_obs.copy())
+        were_playing.append(is_playing)
+        is_asked = is_playing & _has_choice(agent, envs.raw_obs)
+        listed = table(envs.raw_obs[is_asked])
+        actions = np.full(envs.num_envs, STAND)  # or the env's fallback, where there is no choice
+        actions[is_asked] = listed.actions(listed.drawn())
+        is_playing = is_playing & ~envs.step(actions)[2]
+    rounds, steps = np.transpose(were_playing).nonzero()
+    return np.stack(states)[steps, rounds], steps == 0
 
 
 def _envs_like(agent: PolicyAgent, size: int) -> Any:
@@ -127,7 +179,7 @@ def _envs_like(agent: PolicyAgent, size: int) -> Any:
     return gym.make_vec(env_id, size, autoreset_mode="next_step", **settings)
 
 
-def _wrapped_steps(agent: PolicyAgent) -> Iterator[_Step]:
+def _wrapped_steps(agent: PolicyAgent) -> Iterator[_Steps]:
     assert agent.wrapped is not None
     tables = agent.wrapped.tables(takes_batches=agent.policy.takes_batches)
     tracks = tables.tape.tracks
@@ -139,13 +191,13 @@ def _wrapped_steps(agent: PolicyAgent) -> Iterator[_Step]:
         seed = None
         while not tables.are_done():
             episodes = {row: each.episode for row, each in enumerate(tracks) if each.episode}
-            states = {row: tracks[row].raw_obs.tobytes() for row in episodes}
+            rows = np.fromiter(episodes, int)
+            states = b"".join(tracks[row].raw_obs.tobytes() for row in episodes)
             choices = agent.choices_at(tables)
             options = choices.drawn()
             agent.guarded(tables.step, choices.actions(options).tolist())
-            for row, episode in episodes.items():
-                action = episode.steps[-1].action
-                yield _Step(states[row], choices.chances[row], options[row], action)
+            actions = np.array([episode.steps[-1].action for episode in episodes.values()], int)
+            yield _Steps(states, choices.chances[rows], options[rows], actions)
 
 
 def table_of_probabilities(agent: PolicyAgent, decisions: Numbers) -> tuple[PolicyTable, Numbers]:

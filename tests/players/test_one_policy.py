@@ -174,6 +174,40 @@ def test_a_wrapper_that_repeats_one_action_in_a_hundred_has_no_exact_value(seed)
         evaluate(lambda obs: obs[0] < 15 + seed, env)
 
 
+def test_the_check_leads_a_policy_through_whole_rounds_of_its_own_play():
+    rounds = []
+
+    class Player:
+        def reset(self):
+            rounds.append([])
+
+        def __call__(self, obs):
+            rounds[-1].append(obs)
+            return obs[0] < 17
+
+    evaluate(Player(), gym.make(CLASSIC))
+    _, _, *played = filter(None, rounds)  # first it is asked about every state, twice
+    assert sum(map(len, played)) >= CHECKED_STEPS
+    assert max(map(len, played)) >= 5
+    for hands in played:
+        totals, ups, aces = np.transpose(hands)
+        assert len(set(ups)) == 1
+        assert (totals[:-1] < 17).all()
+        assert (np.diff(totals - 10 * aces) > 0).all()
+        assert totals[-1] >= 17 or (totals[-1] >= 12 and not aces[-1])  # it stood, or went bust
+
+
+def test_a_policy_that_reuses_one_array_is_not_graded_by_its_last_answer():
+    values = np.zeros(2)
+
+    def player(obs):
+        values[:] = 0.5, obs[0] != 16
+        return values
+
+    with pytest.raises(InputError, match="no exact value"):
+        evaluate(player, gym.make(CLASSIC))
+
+
 def test_a_bettor_that_goes_by_its_last_stack_has_no_exact_value():
     class Chases:
         last = None
