@@ -19,7 +19,7 @@ from bj_env.rules.decisions import (
     probabilities_at,
     state_index_of,
 )
-from bj_env.solver.hands import PLAYS, Hands, may_double, may_surrender, start_of
+from bj_env.solver.hands import PLAYS, Hands, Start, may_double, may_surrender, start_of
 from bj_env.solver.multisets import CARDS_IN, WITH_CARD, Floats, Ints
 from bj_env.solver.splits import SECOND_CARDS, Split, SplitPlan
 
@@ -46,27 +46,57 @@ def _decisions(
     return decision_numbers(state_index_of(rows, up, in_split, action_sets), cards)
 
 
-def _later_decisions(hands: Hands, up: int, in_split: bool) -> Ints:
-    return _decisions(hands.rows, up, in_split, DOUBLING * hands.may_double_later, hands.cards)
+def _later_decisions(start: Start, up: int, in_split: bool) -> Ints:
+    action_sets = DOUBLING * start.hands["may_double_later"]
+    return _decisions(start.rows, up, in_split, action_sets, start.cards)
 
 
 class SplitDeals:
     """A split, with the decisions in which its hands ask a policy for a move."""
 
-    def __init__(self, split: Split, up: int) -> None:
-        self.split = split
-        rows = split.hands.rows
-        action_sets = np.where(split.may_hit, DOUBLING * split.may_double, NO_HIT)
-        self.later = _later_decisions(split.hands, up, True)
-        self.first = _decisions(rows[SECOND_CARDS], up, True, action_sets)
-        self.resplit = int(_decisions(PAIR_ROW + split.pair, up, True, action_sets[split.pair - 1]))
+    def __init__(self, rules: Rules, up: int, pair: int, unseen: Floats) -> None:
+        self.split = Split(rules, up, pair, unseen)
+        self._start = start_of(rules, up, (pair,), is_split=True)
+        self._up = up
+        self._last_valued = b"", 0.0
+
+    @cached_property
+    def first(self) -> Ints:
+        """[second card]"""
+        return _decisions(self._start.rows[SECOND_CARDS], self._up, True, self._action_sets)
+
+    @cached_property
+    def later(self) -> Ints:
+        """[hand]"""
+        return _later_decisions(self._start, self._up, True)
+
+    @cached_property
+    def resplit(self) -> int:
+        pair = self.split.pair
+        return int(_decisions(PAIR_ROW + pair, self._up, True, self._action_sets[pair - 1]))
+
+    @property
+    def _action_sets(self) -> Ints:
+        return np.where(self.split.may_hit, DOUBLING * self.split.may_double, NO_HIT)
+
+    @cached_property
+    def _asked(self) -> tuple[Ints, Ints]:
+        """Each decision once; and the places there of `resplit`, `first` and `later`, in turn."""
+        every = np.concatenate([[self.resplit], self.first, self.later])
+        return np.unique(every, return_inverse=True)
 
     def value(self, policy: PolicyTable, *, always_resplit: bool = False) -> float:
-        resplit = None if always_resplit else probabilities_at(policy, self.resplit)
-        plan = SplitPlan(
-            probabilities_at(policy, self.first), probabilities_at(policy, self.later), resplit
-        )
-        return self.split.value(plan, self.split.most_hands)
+        decisions, places = self._asked
+        answers = probabilities_at(policy, decisions)
+        # One policy after another often differs only in what this split never asks.
+        key = answers.tobytes() + bytes([always_resplit])
+        last_key, value = self._last_valued
+        if key != last_key:
+            moves = answers.take(places, 0)
+            plan = SplitPlan(moves[1:11], moves[11:], None if always_resplit else moves[0])
+            value = self.split.value(plan, self.split.most_hands)
+            self._last_valued = key, value
+        return value
 
 
 class Deals:
@@ -77,7 +107,8 @@ class Deals:
         self._up = up
         depletion = not rules.is_infinite
         self._unseen = unseen = shoe - depletion * (np.arange(10) == up - 1)
-        self.hands = Hands(start_of(rules, up, ()), unseen)
+        start = start_of(rules, up, ())
+        self.hands = Hands(start, unseen)
 
         orders = np.where(LOW == HIGH, unseen[HIGH] - depletion, 2 * unseen[HIGH])
         probabilities = unseen[LOW] * orders / (unseen.sum() * (unseen.sum() - depletion))
@@ -85,10 +116,10 @@ class Deals:
         self.has_choice = self.hands.may_hit[STARTS]
         self.start_probabilities: Floats = probabilities * self.has_choice
 
-        rows = self.hands.rows
+        rows = start.rows
         action_sets = DOUBLING * may_double(rules, self.hands.total[STARTS])
         action_sets += SURRENDERING * may_surrender(rules, up)
-        self.later = _later_decisions(self.hands, up, False)
+        self.later = _later_decisions(start, up, False)
         self.first_as_totals = _decisions(rows[STARTS], up, False, action_sets)
         may_split = (LOW == HIGH) & (rules.max_hands > 1)
         self.first = _decisions(
@@ -106,20 +137,18 @@ class Deals:
         for pair, start in enumerate(PAIR_STARTS, 1):
             if rules.max_hands > 1 and self.probabilities[start] > 0:
                 unseen = self._unseen - CARDS_IN[STARTS[start]] * (not rules.is_infinite)
-                splits[int(start)] = SplitDeals(Split(rules, up, pair, unseen), up)
+                splits[int(start)] = SplitDeals(rules, up, pair, unseen)
         return splits
 
     def split_of(self, pair: int) -> Split:
         return self.splits[int(PAIR_STARTS[pair - 1])].split
 
-    def values(self, policy: PolicyTable | None, *, every_split: bool = True) -> Floats:
+    def values(self, policy: PolicyTable | None) -> Floats:
         """[hand, move], with later play by a policy whose moves are legal, or else the best."""
         values = self.unsplit_values(policy)
         for start, deals in self.splits.items():
-            if policy is None:
-                values[STARTS[start], SPLIT] = deals.split.optimal_value()
-            elif every_split or probabilities_at(policy, self.first[start])[SPLIT]:
-                values[STARTS[start], SPLIT] = deals.value(policy)
+            value = deals.split.optimal_value() if policy is None else deals.value(policy)
+            values[STARTS[start], SPLIT] = value
         return values
 
     def unsplit_values(self, policy: PolicyTable | None) -> Floats:
@@ -136,10 +165,12 @@ class Deals:
         return np.where(MASKS[self.first, :PLAYS], values, -np.inf)
 
     def value(self, policy: PolicyTable) -> float:
-        values = self.values(policy, every_split=False)[STARTS]
-        value = self.start_probabilities @ (
-            values * probabilities_at(policy, self.first)[:, :PLAYS]
-        ).sum(axis=1)
+        first = probabilities_at(policy, self.first)[:, :PLAYS]
+        values = self.unsplit_values(policy)[STARTS]
+        for start, deals in self.splits.items():
+            if first[start, SPLIT]:
+                values[start, SPLIT] = deals.value(policy)
+        value = self.start_probabilities @ (values * first).sum(axis=1)
         if self.offers_insurance:
             value += (
                 self.probabilities

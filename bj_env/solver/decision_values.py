@@ -198,7 +198,7 @@ def _resplit_value(split: Split, plan: SplitPlan, *, is_best: bool) -> float:
     for held in range(2, split.most_hands):
         terms = split.second_cards(held + 1, float(plan.resplit[SPLIT]))
         choices = sum(
-            pairs * hands.played[SECOND_CARDS[split.pair - 1]] for hands, _, pairs in terms
+            pairs * hands.played_at(SECOND_CARDS[split.pair - 1]) for hands, _, pairs in terms
         )
         if choices - so_far > _ROUNDING:
             again = split.again(held - 1)

@@ -210,6 +210,7 @@ _DOUBLING_TOTALS = {"any": range(22), "9-11": range(9, 12), "10-11": range(10, 1
 _TAKEN = {"all": (1, 2, 2), "original": (1, 1, 1), "original-and-busted": (1, 1, 2)}
 _BEST_PLAY = np.zeros((0, PLAYS))
 _EVERY_HAND = np.arange(len(SIZE))
+_EVERY_CARD = np.ones(10)
 
 
 def may_play(rules: Rules, total: Ints) -> Flags:
@@ -243,6 +244,11 @@ class Start:
         self.cards, self.hands = _hands_from(rules, hard_total, has_ace, card_count, is_split)
         self.numbers = _EVERY_HAND[: len(self.total)]
         self.terms = _terms(rules, up, is_split)
+
+    @property
+    def rows(self) -> Ints:
+        """Each hand's chart row, as a total."""
+        return np.maximum(self.total + np.where(self.soft, SOFT_ROW, HARD_ROW), 0)
 
 
 @lru_cache(maxsize=1024)
@@ -340,26 +346,22 @@ class Hands:
         return float(rules.blackjack_payout * (1 - pushes) - loses)
 
     @property
-    def rows(self) -> Ints:
-        """Each hand's chart row, as a total."""
-        return np.maximum(self.total + np.where(self.soft, SOFT_ROW, HARD_ROW), 0)
-
-    @property
     def has_later_choice(self) -> Flags:
         return np.asarray(self.may_hit & (self.cards > 2))
 
-    def values(self, later: Floats | None = None) -> Floats:
+    def values(self, later: Floats | None = None, numbers: Ints | None = None) -> Floats:
         """[hand, move], but for splitting.
 
-        After a hit, play is by the probabilities `later[hand, move]`, or else the best.
+        After a hit, play is by the probabilities `later[hand, move]`, or else the best. Given
+        `numbers` from `hands_reached`, only the moves that lead to those have their true values.
         """
-        return self._worked_out(later)[:, :PLAYS]
+        return self._worked_out(later, numbers)[:, :PLAYS]
 
-    def _worked_out(self, later: Floats | None) -> Floats:
+    def _worked_out(self, later: Floats | None, numbers: Ints | None = None) -> Floats:
         start = self._start
         values = np.zeros((len(self.total), PLAYED_ON + 1))
         plan = _BEST_PLAY if later is None else np.ascontiguousarray(later, np.float64)
-        shoe = self._numbers, self._unseen, self._dealer
+        shoe = self._numbers if numbers is None else numbers, self._unseen, self._dealer
         work_backwards()(start.terms, start.hands, *shoe, plan, values)
         return values
 
@@ -375,6 +377,16 @@ class Hands:
         """
         depletion = 0.0 if self._rules.is_infinite else 1.0
         work_forwards(self._unseen, depletion, hits * self.may_hit, probabilities)
+
+
+def hands_reached(starts: Ints, later: Floats) -> Ints:
+    """These hands, those with one card more, and all that play by `later` then leads to."""
+    draws = later[:, HIT] + later[:, DOUBLE]
+    draws[starts] = 1
+    reached = np.zeros(len(later))
+    reached[starts] = 1
+    work_forwards(_EVERY_CARD, 0.0, draws, reached)
+    return reached.nonzero()[0]
 
 
 def values_in_play(

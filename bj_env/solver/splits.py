@@ -9,8 +9,8 @@ F(a, b + 1) = F(a, b) - F(a + 1, b), and only shoes that lack some more pair car
 """
 
 import operator
-from collections.abc import Callable, Iterator
-from functools import cache, lru_cache
+from collections.abc import Iterator
+from functools import lru_cache
 from math import comb
 from typing import NamedTuple
 
@@ -23,12 +23,13 @@ from bj_env.solver.hands import (
     Flags,
     Hands,
     follow_best_play,
+    hands_reached,
     may_double,
     may_play,
     start_of,
     takes_one_bet_in_all,
 )
-from bj_env.solver.multisets import WITH_CARD, Floats, totals
+from bj_env.solver.multisets import WITH_CARD, Floats, Ints, totals
 
 SECOND_CARDS = WITH_CARD[0]  # the hands of two cards, by the second's value
 
@@ -46,6 +47,20 @@ class ResplitValues(NamedTuple):
 
     never: float
     always: float
+
+
+class _Term(NamedTuple):
+    """A split hand's values by its second card, in a shoe that lacks some more pair cards."""
+
+    by_move: Floats
+    as_planned: list[float]
+    dealer_blackjack: float
+
+    @classmethod
+    def of(cls, hands: Hands, plan: SplitPlan, numbers: Ints) -> "_Term":
+        by_move = hands.values(plan.later, numbers)[SECOND_CARDS, : DOUBLE + 1]
+        as_planned = np.vecdot(by_move, plan.first[:, : DOUBLE + 1]).tolist()
+        return cls(by_move, as_planned, hands.dealer_blackjack.item(0))
 
 
 @lru_cache(maxsize=256)
@@ -68,7 +83,8 @@ class Split:
         self._up = up
         self._unseen = unseen
         self._start = start_of(rules, up, (pair,), is_split=True)
-        self._solved: dict[int, Hands] = {}
+        self._solved: dict[float, Hands] = {}  # by the pair cards left
+        self._optimal: dict[int, ResplitValues] = {}
 
     @property
     def hands(self) -> Hands:
@@ -83,27 +99,29 @@ class Split:
 
     def optimal_values(self, most_hands: int | None = None) -> ResplitValues:
         """With each hand played as the same cards are best played unsplit."""
+        most_hands = most_hands or self.most_hands
+        if most_hands not in self._optimal:
+            self._optimal[most_hands] = self._optimal_values(most_hands)
+        return self._optimal[most_hands]
+
+    def _optimal_values(self, most_hands: int) -> ResplitValues:
         start = self._start
         count = len(start.total)
         unsplit = Hands(start, self._without(-1)).values()
         moves = np.zeros((count, DOUBLE + 1))
         held = np.zeros(count, bool)
         follow_best_play(unsplit, start.hands, self.may_hit, self.may_double, moves, held)
-        numbers = np.flatnonzero(held)  # against a low card, few of all the hands
-        plan = SplitPlan(moves[SECOND_CARDS], moves)
-
-        @cache
-        def hands_without(pair_cards: int) -> Hands:
-            return Hands(start, self._without(pair_cards), numbers)
-
-        return ResplitValues(
-            never=self._value(plan, 2, hands_without),
-            always=self._value(plan, most_hands or self.most_hands, hands_without),
-        )
+        numbers = held.nonzero()[0]  # against a low card, few of all the hands
+        plan = SplitPlan(moves.take(SECOND_CARDS, 0), moves)
+        shoes = [Hands(start, self._without(gone), numbers) for gone in self._gone(most_hands)]
+        terms = [_Term.of(hands, plan, numbers) for hands in shoes]
+        return ResplitValues(self._sum(terms, plan, 2), self._sum(terms, plan, most_hands))
 
     def again(self, times: int) -> "Split":
         """The same in a shoe without the pair cards of so many more splits."""
-        return Split(self._rules, self._up, self.pair, self._without(times))
+        split = Split(self._rules, self._up, self.pair, self._without(times))
+        split._solved = self._solved
+        return split
 
     def second_cards(
         self, most_hands: int, resplits: float
@@ -128,30 +146,39 @@ class Split:
 
     def value(self, plan: SplitPlan, most_hands: int) -> float:
         """The sum over all hands, resplitting up to `most_hands`."""
-        return self._value(plan, most_hands, self._hands_without)
+        numbers = hands_reached(SECOND_CARDS, plan.later)
+        shoes = map(self._hands_without, self._gone(most_hands))
+        return self._sum([_Term.of(hands, plan, numbers) for hands in shoes], plan, most_hands)
 
-    def _value(self, plan: SplitPlan, most_hands: int, without: Callable[[int], Hands]) -> float:
+    def _gone(self, most_hands: int) -> range:
+        """How many pair cards each term's shoe lacks. They end where it has none left."""
+        if self._rules.is_infinite:
+            return range(1)
+        left = self._unseen.item(self.pair - 1)
+        terms = 2 * most_hands - 3
+        return range(int(left) + 1 if left in range(terms) else terms)
+
+    def _sum(self, terms: list[_Term], plan: SplitPlan, most_hands: int) -> float:
         value = 0.0
+        if takes_one_bet_in_all(self._rules):
+            value -= terms[0].dealer_blackjack
         probability = 1.0
         pair = self.pair - 1
         resplits = 1.0 if plan.resplit is None else float(plan.resplit[SPLIT])
-        first = plan.first[:, : DOUBLE + 1]
+        depletion = not self._rules.is_infinite
         unseen = self._unseen.tolist()
         for gone, (unpaired, at_the_limit, kept) in enumerate(_weights(most_hands, resplits)):
-            hands = without(gone)
+            term = terms[gone * depletion]
             size = sum(unseen)
-            if not gone and takes_one_bet_in_all(self._rules):
-                value -= hands.dealer_blackjack[0]
-            values = hands.values(plan.later).take(SECOND_CARDS, 0)[:, : DOUBLE + 1]
-            each = list(map(operator.mul, unseen, np.vecdot(values, first).tolist()))
+            each = list(map(operator.mul, unseen, term.as_planned))
             total = unpaired * (sum(each) - each[pair]) + at_the_limit * each[pair]
             if plan.resplit is not None:
-                total += kept * unseen[pair] * values[pair] @ plan.resplit[: DOUBLE + 1]
+                total += kept * unseen[pair] * term.by_move[pair] @ plan.resplit[: DOUBLE + 1]
             value += probability * total / size
             probability *= unseen[pair] / size
             if not probability:
                 break
-            unseen[pair] -= not self._rules.is_infinite
+            unseen[pair] -= depletion
         return value
 
     def _without(self, pair_cards: int) -> Floats:
@@ -160,10 +187,10 @@ class Split:
         return unseen
 
     def _hands_without(self, pair_cards: int) -> Hands:
-        key = 0 if self._rules.is_infinite else pair_cards
-        if key not in self._solved:
-            self._solved[key] = Hands(self._start, self._without(key))
-        return self._solved[key]
+        left = self._unseen.item(self.pair - 1) - pair_cards * (not self._rules.is_infinite)
+        if left not in self._solved:
+            self._solved[left] = Hands(self._start, self._without(pair_cards))
+        return self._solved[left]
 
 
 @lru_cache(maxsize=256)
