@@ -97,7 +97,7 @@ def _sum_over_deals(unseen: Floats, values: Floats) -> float:
     return total
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def _lines(rules: Rules, by_basic: bool) -> tuple[Floats, Ints]:
     """A line for each legal first move, as [batch, term, line], and the number of its deal.
 

@@ -109,7 +109,7 @@ def _z_counts_by_count(system: CountingSystem, rules: Rules) -> Floats:
     return np.maximum.accumulate(np.interp(places, places[comes_up], z_counts))
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=128)
 def deviations(system: CountingSystem, rules: Rules) -> tuple[Deviation, ...]:
     """The most valuable first."""
     scaled = _scaled_tags(system)

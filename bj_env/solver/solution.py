@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -132,7 +133,11 @@ class Solution:
     def __init__(self, rules: Rules, shoe: Floats) -> None:
         self._rules = rules
         self._up_probabilities = shoe / shoe.sum()
-        self._deals = [Deals(rules, up, shoe) for up in VALUES]
+        self._shoe = shoe.copy()
+
+    @property
+    def _deals(self) -> list[Deals]:
+        return _deals_of(self)
 
     def __setattr__(self, name: str, value: object) -> None:
         if not name.startswith("_"):
@@ -202,11 +207,9 @@ class Solution:
             policy: As for `ev_of`, or None for optimal play.
 
         Returns:
-            The action values, the value and the visits of each decision.
+            The action values, the value and the visits of each decision, read-only.
         """
-        return decision_values(
-            self._deals, self._up_probabilities, policy, hand_sizes_for(self._rules)
-        )
+        return _values_of(self, None if policy is None else _PolicyKey.of(policy))
 
     def differences(self, moves: Moves) -> Differences:
         """Compare a way to play with basic strategy.
@@ -269,6 +272,37 @@ class Solution:
         return Chart.of_hand_sizes(hand_sizes[1:])
 
 
+@lru_cache(maxsize=8)
+def _deals_of(solution: Solution) -> list[Deals]:
+    """These grow to some 30 MB, so fewer are kept than solutions, whose answers are small."""
+    return [Deals(solution._rules, up, solution._shoe) for up in VALUES]
+
+
+class _PolicyKey(NamedTuple):
+    """A policy's table, in a form that can be hashed."""
+
+    data: bytes
+    dtype: str
+    shape: tuple[int, ...]
+
+    @classmethod
+    def of(cls, policy: PolicyTable) -> "_PolicyKey":
+        return cls(policy.tobytes(), policy.dtype.str, policy.shape)
+
+    def table(self) -> PolicyTable:
+        return np.frombuffer(self.data, self.dtype).reshape(self.shape)
+
+
+@lru_cache(maxsize=32)
+def _values_of(solution: Solution, key: _PolicyKey | None) -> DecisionValues:
+    policy = None if key is None else key.table()
+    hand_sizes = hand_sizes_for(solution._rules)
+    values = decision_values(solution._deals, solution._up_probabilities, policy, hand_sizes)
+    for array in values:
+        read_only(array)
+    return values
+
+
 def _nearest_code(moves: Moves, state_indices: Ints) -> str:
     code_of = {wishes: code for code, wishes in CODES.items()}
     first = int(moves[_plainest(state_indices)])
@@ -301,7 +335,7 @@ def solve(rules: RulesLike = "six-deck") -> Solution:
     return _solved(without_ev_neutral_rules(load_rules(rules)))
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=128)
 def _solved(rules: Rules) -> Solution:
     return Solution(rules, np.array(full_shoe(rules.decks), np.float64))
 
