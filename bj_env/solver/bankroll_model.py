@@ -17,8 +17,8 @@ from bj_env.rules import Rules
 from bj_env.rules.actions import MOVES
 from bj_env.solver.mdp import Mdp
 from bj_env.solver.multisets import Floats, Ints
-from bj_env.solver.outcomes import MOST_STAKES, outcomes_of
-from bj_env.solver.solution import basic_moves
+from bj_env.solver.outcomes import MOST_STAKES, outcomes_by_spare
+from bj_env.solver.solution import basic_moves, without_ev_neutral_rules
 
 _HUNDREDTHS = 100
 
@@ -41,6 +41,13 @@ def bankroll_model(game: BankrollGame) -> "BankrollModel":
     return BankrollModel(game)
 
 
+@lru_cache(maxsize=64)
+def _basic_outcomes(rules: Rules) -> list[dict[float, float]]:
+    """By the number of doubles and splits that the player can afford."""
+    stakes = min(2 * rules.max_hands, MOST_STAKES)
+    return outcomes_by_spare(rules, basic_moves(rules), range(stakes))
+
+
 class BankrollModel:
     """The stacks that can come up are evenly spaced. A stack's *place* counts from the poorest.
 
@@ -50,9 +57,7 @@ class BankrollModel:
     def __init__(self, game: BankrollGame) -> None:
         self.game = game
         self.bets = np.array(game.bets)
-        moves = basic_moves(game.rules)
-        stakes = min(2 * game.rules.max_hands, MOST_STAKES)
-        by_spare = [outcomes_of(game.rules, moves, spare) for spare in range(stakes)]
+        by_spare = _basic_outcomes(without_ev_neutral_rules(game.rules))
         nets = sorted(set().union(*by_spare))
         won = np.outer(self.bets, nets).round().astype(np.int64)  # [bet, net]
         self._step = math.gcd(*won.ravel().tolist())

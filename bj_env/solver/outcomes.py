@@ -5,7 +5,7 @@ each of his endings, the hands of a split are convolved, and the endings are mix
 """
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from itertools import product
 
@@ -37,15 +37,29 @@ MarkovPolicy = Callable[[int, Context], Floats]
 
 _ENDS_AS = np.eye(HAND_ENDINGS)
 _SEAT_NETS = np.arange(-MOST_STAKES, MOST_STAKES + 1)
+# By a hand's net: for each of the seat's nets, the place of what the other hands must come to.
+_SHIFTED = {net: np.roll(np.arange(len(_SEAT_NETS)), net) for net in range(-2, 3)}
 
 
 def outcomes_of(
     rules: Rules, policy: PolicyTable | MarkovPolicy, spare_stakes: int = MOST_STAKES - 1
 ) -> dict[float, float]:
     """{net in bets: probability}, for a player who can afford so many doubles and splits."""
+    return outcomes_by_spare(rules, policy, [spare_stakes])[0]
+
+
+def outcomes_by_spare(
+    rules: Rules, policy: PolicyTable | MarkovPolicy, spare_stakes: Iterable[int]
+) -> list[dict[float, float]]:
+    """`outcomes_of` for each of these. They share most of their work."""
+    rounds = [(_Round(AgainstUpCard(rules, up), policy), share) for up, share in DRAWS]
+    return [_mixed(rounds, spare) for spare in spare_stakes]
+
+
+def _mixed(rounds: list[tuple["_Round", float]], spare: int) -> dict[float, float]:
     probabilities: dict[float, float] = defaultdict(float)
-    for up, share in DRAWS:
-        for nets, weights in _Round(AgainstUpCard(rules, up), policy).results(spare_stakes):
+    for against_up_card, share in rounds:
+        for nets, weights in against_up_card.results(spare):
             for net in np.unique(nets[weights > 0]).tolist():
                 probabilities[round(net, 2) + 0.0] += share * float(weights[nets == net].sum())
     return dict(sorted(probabilities.items()))
@@ -58,6 +72,7 @@ class _Round:
         self._game = game
         self._policy = policy
         self._after_hit = cache(self._drawing)
+        self._after_draw = cache(self._one_more_card)
         self._seat = cache(self._split_hands)
 
     def results(self, spare: int) -> list[tuple[Floats, Floats]]:
@@ -118,15 +133,22 @@ class _Round:
 
     def _ends(self, moves: Floats, hand: Hand, context: Context, can_pay: bool) -> Floats:
         """By all of these moves but a split."""
-        ends = np.zeros((2, HAND_ENDINGS))
-        ends[0, hand.total] = moves[STAND]
+        ends = self._after_draw(moves[HIT], moves[DOUBLE], hand, context, can_pay).copy()
+        ends[0, hand.total] += moves[STAND]
         ends[0, SURRENDERED] = moves[SURRENDER]
-        if moves[HIT] or moves[DOUBLE]:
+        return ends
+
+    def _one_more_card(
+        self, hits: float, doubles: float, hand: Hand, context: Context, can_pay: bool
+    ) -> Floats:
+        """By hitting and by doubling, with these probabilities."""
+        ends = np.zeros((2, HAND_ENDINGS))
+        if hits:
             for card, probability in DRAWS:
-                drawn = hand.plus(card)
-                ends[1] += moves[DOUBLE] * probability * _ENDS_AS[self._game.ending_of(drawn)]
-                if moves[HIT]:
-                    ends += moves[HIT] * probability * self._after_hit(drawn, context, can_pay)
+                ends += hits * probability * self._after_hit(hand.plus(card), context, can_pay)
+        if doubles:
+            for card, probability in DRAWS:
+                ends[1, self._game.ending_of(hand.plus(card))] += doubles * probability
         return ends
 
     def _drawing(self, hand: Hand, context: Context, can_pay: bool) -> Floats:
@@ -153,7 +175,7 @@ class _Round:
                 probabilities += probability * moves[SPLIT] * resplit
         for doubled in np.flatnonzero(ends.any(axis=1)).tolist():
             rest = self._seat(pair, waiting - 1, held, spare - doubled)
-            for net in range(-2, 3):
+            for net, places in _SHIFTED.items():
                 its_probability = ends[doubled] @ (self._game.nets[doubled] == net)
-                probabilities += its_probability[:, None] * np.roll(rest, net, axis=1)
+                probabilities += its_probability[:, None] * rest.take(places, axis=1)
         return probabilities
