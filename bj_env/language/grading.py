@@ -1,7 +1,8 @@
 """What an answer costs, and what a whole exam's answers come to."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -30,6 +31,8 @@ FEWEST_QUESTIONS = 200  # for an interval
 
 _LARGEST_WEIGHT = 200  # twice the most decisions that a round can hold
 _LARGEST_VALUE = 2 * limits.HANDS_PER_SEAT  # in bets: every hand of a split, doubled
+
+_Reader = Callable[[str, tuple[str, ...]], str | None]
 
 
 class Mistake(NamedTuple):
@@ -198,7 +201,8 @@ def grade(asked: Sequence[Question], answers: Sequence[Answer] | Mapping[str, An
         0.0
     """
     replies = replies_in_order(asked, answers)
-    marked = list(map(_Marked.of, asked, replies))
+    read_once = cache(read)  # many replies are the same words, to the same choices
+    marked = [_Marked.of(*pair, read_once) for pair in zip(asked, replies, strict=True)]
     answered = [each for each in marked if each.replies]
     if not answered:
         raise InputError("Every reply is an error of the provider's, so there is nothing to grade.")
@@ -241,7 +245,7 @@ class _Marked(NamedTuple):
     errors: int
 
     @classmethod
-    def of(cls, question: Question, replies: list[Reply]) -> "_Marked":
+    def of(cls, question: Question, replies: list[Reply], reader: _Reader) -> "_Marked":
         values = values_of(question)
         best = max(values, key=values.__getitem__)
         worst_cost = values[best] - min(values.values())
@@ -249,7 +253,7 @@ class _Marked(NamedTuple):
         marked = []
         for text, ending, _ in replies:
             if ending != ERROR:
-                move = read(text, values) if ending == FINISHED else None
+                move = reader(text, tuple(values)) if ending == FINISHED else None
                 cost = values[best] - values[move] if move else worst_cost
                 marked.append(Mistake(*about, text, move, best, cost, ending == CUT_OFF))
         errors = len(replies) - len(marked)
@@ -263,7 +267,7 @@ class _Marked(NamedTuple):
     @property
     def mean_cost(self) -> float:
         """Weighted."""
-        return self.weight * fmean(reply.cost for reply in self.replies)
+        return self.weight * fmean([reply.cost for reply in self.replies])
 
 
 def _usable_regret(answered: list[_Marked]) -> float | None:
