@@ -12,8 +12,17 @@ from bj_env.language import TRACKS, Reply, grade, questions, reward
 
 
 @cache
-def exam(track, count=1000, split="exam"):
-    return questions(track, count, seed=1, split=split)
+def longest_exam(track):
+    return questions(track, 1500 if track == "basic" else 1000, seed=1)
+
+
+def exam(track, count=1000):
+    return longest_exam(track)[:count]
+
+
+@cache
+def for_training(track):
+    return questions(track, 200, seed=1, split="train")
 
 
 def best(question):
@@ -55,7 +64,7 @@ def test_a_counting_question_holds_all_that_its_values_depend_on():
 @pytest.mark.parametrize("track", TRACKS)
 def test_a_seed_fixes_the_questions_and_training_has_others(track):
     asked = exam(track)
-    training = exam(track, 200, "train")
+    training = for_training(track)
     assert json.loads(json.dumps(asked[:20])) == questions(track, 20, seed=1)
     assert asked[0]["prompt"] != questions(track, 1, seed=2)[0]["prompt"] != training[0]["prompt"]
     games = [{each["prompt"].split("\n")[0] for each in part} for part in (asked, training)]
@@ -236,7 +245,7 @@ def test_a_model_whose_missing_answers_could_change_its_place_has_none(bj, tmp_p
 
 def test_training_questions_come_as_in_play():
     """Unweighted, the chart is wrong as often as in the weighted exam: within 4 standard errors."""
-    trained, asked = exam("counting", 200, "train"), exam("counting", 200)
+    trained, asked = for_training("counting"), exam("counting", 200)
     in_play = np.average(
         [q["chart"] != best(q) for q in asked], weights=[q["weight"] for q in asked]
     )

@@ -31,9 +31,13 @@ def test_recurrent_learns_to_play_its_hands(bj):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("task", "least"), [("count-easy", 0.85), ("count-hard", 0.3)])
-def test_least_squares_counts_on_real_rewards(tmp_path, task, least):
-    steps = 1e6 if task == "count-easy" else 3e6
+@pytest.mark.parametrize(
+    ("task", "steps", "shoes", "least"),
+    [("count-easy", 1e6, 2500, 0.85), ("count-hard", 3e6, 1000, 0.3)],
+)
+def test_least_squares_counts_on_real_rewards(tmp_path, monkeypatch, task, steps, shoes, least):
+    # On count-hard the key solves every hand. So few shoes still give a standard error near 0.04.
+    monkeypatch.setattr("bj_agents.training.report._MOST_TEST_SHOES", shoes)
     outcome = train("least-squares", tmp_path / "it", env=task, seed=1, settings={"steps": steps})
     assert outcome.trained.settings["reward"] == "per-hand"
     assert outcome.result.normalised > least
