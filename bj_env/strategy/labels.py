@@ -2,6 +2,8 @@
 
 A label is a list of spans. A span is one item, a range of them, or an item with all above or below
 it. An item is a dealer's card or a hand, and a kind of hand may be named anywhere in the label.
+
+A chart holds the same few texts many times, and each layout is tried on it, so readings are cached.
 """
 
 import re
@@ -42,6 +44,7 @@ _OR_LESS = re.compile(
 _JOINT = re.compile(r" ?(?:(-|~|〜|to|through|thru|\.\.+)|,? ?(?:or|and)|[/,;&| ]) ?")
 
 
+@lru_cache(maxsize=4096)
 def clean(label: str) -> str:
     text = tidy(label.replace("_", " ")).removesuffix(":").strip("'\"*[]() ")
     return re.sub(r"^([0-9]+)[.,]0+$", r"\1", text)
@@ -79,6 +82,7 @@ def hand_rows(label: str, kind: str | None = None) -> list[int] | None:
     ]
 
 
+@lru_cache(maxsize=4096)
 def heading_kind(label: str) -> str | None:
     """The kind of hand that a heading such as "Soft totals" or "## Pairs (DAS)" announces."""
     title, _, aside = clean(label.lstrip("#")).partition("(")
@@ -111,6 +115,7 @@ def without_cards(label: str) -> tuple[str, int]:
     return (found[1], int(found[2])) if found else (label, 2)
 
 
+@lru_cache(maxsize=4096)
 def take_kind(text: str, kind: str | None) -> tuple[str | None, str]:
     """Split "soft 18", "s18", "pairA" and "18 (soft)" into the kind and the rest."""
     if word := re.search(r"hard|soft|pairs?(?: ?of)?", text):
@@ -170,17 +175,20 @@ def _dealers_card(text: str) -> Item | None:
     return (DEALER, value) if (value := _card(text)) else None
 
 
-def _hands(label: str, kind: str | None) -> list[Item] | None:
+@lru_cache(maxsize=4096)
+def _hands(label: str, kind: str | None) -> tuple[Item, ...] | None:
     if len(text := clean(label)) > _LONGEST_LABEL:
         return None
     if hand := _with_its_total(text, kind):
-        return [hand]
+        return (hand,)
     kind, text = take_kind(text, kind)
     hands = _items(text, partial(_one_hand, kind=kind), kind)
+    if hands is None:
+        return None
     # "5,6" could be two totals, or the two cards of a hard 11.
     may_be_cards = re.fullmatch(r"([2-9]|1[01]) ?([/,;&| ]|and) ?([2-9]|1[01])", text)
-    is_hard = hands is not None and hands[0][0] == HARD
-    return None if is_hard and (may_be_cards or hands != sorted(hands or ())) else hands
+    is_hard = hands[0][0] == HARD
+    return None if is_hard and (may_be_cards or hands != sorted(hands)) else tuple(hands)
 
 
 def _with_its_total(text: str, kind: str | None) -> Item | None:

@@ -11,6 +11,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -93,6 +94,7 @@ class Content(IntEnum):
     FIGURE = 3
 
 
+@lru_cache(maxsize=4096)
 def content_of(text: str) -> Content:
     """What kind of thing a cell holds."""
     if not text.strip():

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from itertools import permutations
 from typing import NamedTuple
 
@@ -156,6 +157,7 @@ _MEANINGS = {word: code for code, words in _SPELLINGS.items() for word in words.
 _FILLERS = {"or", "else", "otherwise", "if", "allowed", "possible", "down"}
 
 
+@lru_cache(maxsize=4096)
 def read_code(cell: str) -> str | None:
     """Our code for a cell such as "h", "Double" or "R/H". A bare D or R has no fallback yet."""
     words = [word for word in re.split(r"[ /,-]+", clean(cell).rstrip(".")) if word not in _FILLERS]

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from bj_env.errors import FileError
@@ -36,6 +37,7 @@ _RESULT_WORDS = {"outcome", "result", "net", "profit", "reward"}
 _VALUE_WORDS = {"q", "ev", "value", "val", "qvalue", "expected", "return", "reward", "score"}
 
 
+@lru_cache(maxsize=4096)
 def valued_move(name: str) -> str | None:
     """The move whose value stands under a name such as "hit", "q_stand" or "EV(double)"."""
     words = [word for word in _words(spaced(name)) if word not in (*_VALUE_WORDS, "action", "of")]
