@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from bj_env import limits
 from bj_env.errors import InputError
+from bj_env.jit.arrays import read_only
 from bj_env.rules import Rules
 from bj_env.rules.actions import DOUBLE, SPLIT, SURRENDER, Action, as_action
 from bj_env.rules.cards import ACE, ONE_DECK, TEN, full_shoe, value_name
@@ -355,22 +356,14 @@ class CountingSystem:
         Returns:
             The move for each [count, decision].
         """
-        by_size = basic.reshape(-1, STATES)
+        by_size = basic.astype(np.uint8).reshape(-1, STATES)
         indexed = max(len(by_size) - 2, 1)
-        by_index = (self._with_indices(moves, counts) for moves in by_size[:indexed])
+        by_index = (
+            _with_indices(self.indices, moves.tobytes(), tuple(counts.tolist()))
+            for moves in by_size[:indexed]
+        )
         plain = (np.tile(moves, (len(counts), 1)) for moves in by_size[indexed:])
         return np.hstack([*by_index, *plain])
-
-    def _with_indices(self, basic: Moves, counts: Counts) -> Moves:
-        applying: dict[int, list[Index]] = {}
-        for index in sorted(self.indices, key=lambda index: index.hand.startswith("pair")):
-            for state_index in _states_of(index):
-                applying.setdefault(state_index, []).append(index)
-        moves = np.tile(basic, (len(counts), 1))
-        for state_index, indices in applying.items():
-            by_stage = {index.stage: index for index in indices}
-            moves[:, state_index] = _decide(state_index, by_stage, basic, counts)
-        return moves
 
 
 def check_fit_for_advice(count: Strategy) -> None:
@@ -436,6 +429,21 @@ def _states_of(index: Index) -> list[int]:
         row = ROW_NAMES.index(index.hand)
         applies &= (row == ROW) | (ROW_UNPAIRED[ROW] == row)
     return [int(number) for number in np.arange(STATES)[applies]]
+
+
+@lru_cache(maxsize=16)
+def _with_indices(indices: tuple[Index, ...], basic_bytes: bytes, counts: tuple[int, ...]) -> Moves:
+    """The move for each [count, state]. The planner tries many ramps with the same indices."""
+    basic = np.frombuffer(basic_bytes, np.uint8)
+    applying: dict[int, dict[int, Index]] = {}  # by state, and then by stage
+    for index in sorted(indices, key=lambda index: index.hand.startswith("pair")):
+        for state_index in _states_of(index):
+            applying.setdefault(state_index, {})[index.stage] = index
+    moves = np.tile(basic, (len(counts), 1))
+    every_count = np.array(counts)
+    for state_index, by_stage in applying.items():
+        moves[:, state_index] = _decide(state_index, by_stage, basic, every_count)
+    return read_only(moves)
 
 
 def _decide(state_index: int, by_stage: dict[int, Index], basic: Moves, counts: Counts) -> Moves:

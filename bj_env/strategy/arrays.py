@@ -20,7 +20,6 @@ from bj_env.rules.decisions import (
     STATES,
     UP,
     Moves,
-    are_legal,
     hand_state_at,
 )
 from bj_env.text.parsing import parse_number, parse_switch, parse_whole
@@ -180,10 +179,13 @@ def _copy_of(
 
 
 def _check_legal(moves: Moves, is_used: NDArray[np.bool_], name: str) -> None:
-    illegal = np.argwhere(is_used & ~are_legal(moves)).tolist()
+    """`is_used` marks the entries of the last axis that hold actions."""
+    state_indices = np.flatnonzero(is_used) % STATES
+    used = moves[..., is_used]
+    illegal = np.argwhere(MASKS[state_indices, used] == 0).tolist()
     if illegal:
         place = tuple(illegal[0])
         raise InputError(
-            f"A strategy's {name} ask to {Action(moves[place]).word} where that is illegal "
-            f"({hand_state_at(place[-1] % STATES)}). Choose a legal move there."
+            f"A strategy's {name} ask to {Action(used[place]).word} where that is illegal "
+            f"({hand_state_at(int(state_indices[place[-1]]))}). Choose a legal move there."
         )
