@@ -80,6 +80,7 @@ NEW_DECK = tuple(
     for rank in (range(1, 14) if suit < 2 else range(13, 0, -1))
 )
 BY_CODE = {card.code: card for card in NEW_DECK}
+_CARD_OF = {(card.rank, card.suit): card for card in NEW_DECK}
 
 Cards = str | Iterable[Card | str | int]
 
@@ -113,25 +114,26 @@ def parse_values(cards: Cards) -> list[int]:
 def take_from_shoe(cards: Cards, decks: float) -> list[Card]:
     """Real cards for `cards`, which one full shoe must hold. Missing suits are filled in."""
     wanted = _parse(cards)
-    taken = Counter(Card(rank, suit) for rank, suit in wanted if suit is not None)
-    for card, count in taken.items():
+    taken = Counter((rank, suit) for rank, suit in wanted if suit is not None)
+    for face, count in taken.items():
         if count > decks:
-            raise CardError(f"{card.ascii} is given {count} times, but the shoe holds {decks}.")
+            name = _CARD_OF[face].ascii
+            raise CardError(f"{name} is given {count} times, but the shoe holds {decks}.")
     chosen = []
     for position, (rank, suit) in enumerate(wanted):
         if suit is not None:
-            chosen.append(Card(rank, suit))
+            chosen.append(_CARD_OF[rank, suit])
             continue
         # T also stands for any ten-valued card, so face cards fill in when the tens run out.
         ranks = range(TEN, 14) if rank == TEN else [rank]
-        candidates = (Card(r, (position + s) % 4) for r in ranks for s in range(4))
-        spare = next((card for card in candidates if taken[card] < decks), None)
+        candidates = ((r, (position + s) % 4) for r in ranks for s in range(4))
+        spare = next((face for face in candidates if taken[face] < decks), None)
         if spare is None:
             raise CardError(
                 f"Too many cards of rank {RANKS[rank - 1]} for a shoe of {counted(decks, 'deck')}."
             )
         taken[spare] += 1
-        chosen.append(spare)
+        chosen.append(_CARD_OF[spare])
     return chosen
 
 

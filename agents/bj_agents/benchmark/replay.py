@@ -5,7 +5,8 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -43,11 +44,24 @@ class _Deal:
     dealer_seed: int  # for one who draws by chance
 
 
+class _Replay(NamedTuple):
+    """A deal that came out as recorded, and what its person saw and chose at each decision."""
+
+    deal: _Deal
+    played: PlayedRound
+    made: list[tuple[View, Choice]]
+
+
+@lru_cache(maxsize=16)
+def _with_an_endless_shoe(rules: Rules) -> Rules:
+    return rules.replace(decks=math.inf, shuffle="random")
+
+
 class _ReplayTable(Table):
     """Deals a recorded round's cards, and shows each decision as it looked in the recorded shoe."""
 
     def __init__(self, deal: _Deal) -> None:
-        endless = deal.recorded.rules.replace(decks=math.inf, shuffle="random")
+        endless = _with_an_endless_shoe(deal.recorded.rules)
         super().__init__(endless, seed=deal.dealer_seed, chips=deal.seat.chips, cards=deal.cards)
         self._recorded = deal.recorded
         self.bet(deal.seat.bet)
@@ -115,7 +129,10 @@ def rank_recordings(
     }
     rng = np.random.default_rng(seed)
     basic = _Graded(basic_player(rules))
-    played = {name: list(_replays(name, rounds, rng)) for name, rounds in recordings.items()}
+    played = {
+        name: [(each.deal, each.played) for each in _replays(name, rounds, rng)]
+        for name, rounds in recordings.items()
+    }
     for name, replays in played.items():
         if not replays:
             raise FileError(f"Every round of {name} was sat out, so it has no play to rank.")
@@ -194,15 +211,13 @@ def decisions_in(
     name: str, rounds: Sequence[RecordedRound]
 ) -> Iterator[tuple[RecordedRound, RecordedSeat, list[tuple[View, Choice]]]]:
     """For each seat of each round: what its person saw at each decision, and chose."""
-    for deal, _ in _replays(name, rounds, np.random.default_rng(0)):
-        person = _Recorded(deal.seat)
-        list(move_steps(_ReplayTable(deal), [person]))
-        yield deal.recorded, deal.seat, person.made
+    for deal, _, made in _replays(name, rounds, np.random.default_rng(0)):
+        yield deal.recorded, deal.seat, made
 
 
 def _replays(
     name: str, rounds: Sequence[RecordedRound], rng: np.random.Generator
-) -> Iterator[tuple[_Deal, PlayedRound]]:
+) -> Iterator[_Replay]:
     """What a record lacks (an unseen hole card, a dealer's luck) is drawn until it fits."""
     for number, recorded in enumerate(rounds):
         rest_of_shoe = itertools.takewhile(
@@ -215,8 +230,8 @@ def _replays(
         for seat in recorded.seats:
             for _ in range(1 if is_certain else _MOST_TRIES):
                 deal = _dealt_again(recorded, seat, following, rng)
-                if (outcome := _as_played(deal)) is not None:
-                    yield deal, outcome
+                if (replay := _as_played(deal)) is not None:
+                    yield replay
                     break
             else:
                 raise FileError(
@@ -243,7 +258,7 @@ def _dealt_again(
     return _Deal(recorded, seat, known + drawn, int(rng.integers(2**32)))
 
 
-def _as_played(deal: _Deal) -> PlayedRound | None:
+def _as_played(deal: _Deal) -> _Replay | None:
     """The person's round, or None if it does not come out as recorded."""
     person = _Recorded(deal.seat)
     try:
@@ -261,7 +276,7 @@ def _as_played(deal: _Deal) -> PlayedRound | None:
     if person.choices or seat.net != deal.seat.net or not dealer_fits:
         return None
     luck = deal.seat.luck if deal.recorded.has_luck else _luck(deal, table)
-    return PlayedRound(deal.seat.bet, deal.seat.net, person.cost, luck)
+    return _Replay(deal, PlayedRound(deal.seat.bet, deal.seat.net, person.cost, luck), person.made)
 
 
 def _play(deal: _Deal, graded: _Graded) -> PlayedRound:

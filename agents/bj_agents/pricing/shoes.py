@@ -85,10 +85,11 @@ class Pricer:
             own = _bets_of(recorded, player)
             his = [each.chips for each in own]
             plans = [] if has_stayed_on else _within_means(call, own)
-            edge = self._edge(state)
-            shoe.costs["bets"] += (sum(plans) - sum(his)) * edge
+            if underbet := sum(plans) - sum(his):
+                edge = self._edge(state)
+                shoe.costs["bets"] += underbet * edge
+                shoe.doubt += underbet * (edge - self._edge(state, by_basic=True))
             shoe.costs["bets"] += has_stayed_on * self._win_per_round
-            shoe.doubt += (sum(plans) - sum(his)) * (edge - self._edge(state, by_basic=True))
             shoe.rounds += time
             shoe.plan_rounds += 0 if has_stayed_on else time
             shoe.swing += _swing_of(his)
@@ -101,9 +102,9 @@ class Pricer:
             if has_stayed_on:
                 shoe.costs["bets"] += self._walk * self._win_per_round
             elif not self._call_at(left).leaves:
-                most, least = (
-                    self._worth_of_staying(left, by_basic=each) for each in (False, True)
-                )
+                calls = list(self._calls_after(left))
+                most = self._worth_of_staying(calls, by_basic=False)
+                least = self._worth_of_staying(calls, by_basic=True)
                 shoe.costs["bets"] += self._walk * self._win_per_round + (most + least) / 2
                 shoe.doubt += most - least
         return shoe
@@ -134,25 +135,32 @@ class Pricer:
     def _edge(self, state: Shoe, *, by_basic: bool = False) -> float:
         return edge_of(self._plan.rules, np.array(state.unseen, np.float64), by_basic=by_basic)
 
-    def _worth_of_staying(self, state: Shoe, *, by_basic: bool) -> float:
-        """What the plan makes of the rest of this shoe, above its average for the same time."""
+    def _calls_after(self, state: Shoe) -> Iterator[tuple[Shoe, Call]]:
+        """The plan's, through the rest of this shoe, in each of `_ORDERS` orders of its cards."""
         rules = self._plan.rules
         behind_the_cut = sum(full_shoe(rules.decks)) - sum(rules.cut_range) / 2
         cards = np.repeat(np.arange(10), state.unseen)
         rng = np.random.default_rng(0)
-        total = 0.0
         for _ in range(_ORDERS):
             order = rng.permutation(cards)
             left = float(len(order))
             while left > behind_the_cut:
                 later = Shoe(tuple(np.bincount(order[: round(left)], minlength=10).tolist()))
                 call = self._call_at(later)
+                yield later, call
                 if call.leaves:
-                    total -= self._walk * self._win_per_round
                     break
-                total += call.hands * call.chips * self._edge(later, by_basic=by_basic)
-                total -= self._win_per_round
                 left -= CARDS_PER_HAND * (self._plan.others + max(call.hands, 1) + 1)
+
+    def _worth_of_staying(self, calls: Sequence[tuple[Shoe, Call]], *, by_basic: bool) -> float:
+        """What the plan makes of the rest of a shoe, above its average for the same time."""
+        total = 0.0
+        for state, call in calls:
+            if call.leaves:
+                total -= self._walk * self._win_per_round
+            else:
+                total += call.hands * call.chips * self._edge(state, by_basic=by_basic)
+                total -= self._win_per_round
         return total / _ORDERS
 
     def _reaches_the_cut(self, last: RecordedRound) -> bool:
