@@ -4,8 +4,6 @@ import dataclasses
 import random
 from dataclasses import dataclass
 
-import numpy as np
-
 from bj_agents.trainer.cells import CHARTED_HANDS, Cell, view_in
 from bj_env.evaluation.exact import evaluate_hands
 from bj_env.game.views import decision_in
@@ -16,13 +14,17 @@ from bj_env.rules.cards import VALUES
 from bj_env.rules.decisions import (
     FEWEST_CARDS,
     IN_SPLIT,
+    ROW,
     ROW_NAMES,
     STATES,
+    UP,
     Moves,
+    cards_in,
+    entries_for,
     entry_for,
     with_hand_sizes,
 )
-from bj_env.solver import Difference, solve
+from bj_env.solver import Difference, Solution, solve
 from bj_env.strategy.chart import Chart
 
 ON_INSURANCE = (Action.INSURE, Action.DECLINE)  # which no cell shows
@@ -99,19 +101,26 @@ def first_moves_chart(player: ResolvedPlayer) -> GradedChart:
 def _graded(moves: Moves, rules: Rules) -> GradedChart:
     solution = solve(rules)
     chart = solution.chart_of(moves)
-    sizes = max(len(moves), len(solution.basic_moves)) // STATES
-    basic = with_hand_sizes(solution.basic_moves, sizes)
-    but_for_splits = np.where(np.tile(IN_SPLIT, sizes), basic, with_hand_sizes(moves, sizes))
-    unsplit = {each.cell for each in solution.differences(but_for_splits)}
+    unsplit = _cells_that_differ_unsplit(moves, solution)
 
     def placed(each: Difference) -> Difference:
         cell = ROW_NAMES.index(each.hand), each.up, each.cards or FEWEST_CARDS
         if each.move in ON_INSURANCE:
             return each
-        if each.cell not in unsplit:
+        if cell not in unsplit:
             return LaterDifference(**dataclasses.asdict(each), when="after a split")
         if chart.code_at(*cell) == solution.chart.code_at(*cell):
             return LaterDifference(**dataclasses.asdict(each), when="later in the hand")
         return each
 
     return GradedChart(chart, list(map(placed, solution.differences(moves))))
+
+
+def _cells_that_differ_unsplit(moves: Moves, solution: Solution) -> set[tuple[int, int, int]]:
+    """The row, the up card and the number of cards of each."""
+    sizes = max(len(moves), len(solution.basic_moves)) // STATES
+    differs = with_hand_sizes(moves, sizes) != with_hand_sizes(solution.basic_moves, sizes)
+    asked = entries_for(solution.every_decision, len(differs))
+    entries = asked[differs[asked] & (IN_SPLIT[asked % STATES] == 0)]
+    states = entries % STATES
+    return set(zip(ROW[states], UP[states], cards_in(entries), strict=True))
