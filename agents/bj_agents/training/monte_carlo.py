@@ -40,7 +40,7 @@ class MonteCarlo:
         self.steps = 0
 
     def learn(self, stage: int, until: int) -> None:
-        strategy = linear_strategy(self.tensors())
+        strategy = linear_strategy(self.betting_flat())
         exploring = self._settings.get("exploring", 1.0)
         sums, by_count = gather_experience(
             self._rules, strategy, self._seed, range(self.steps, until), exploring, self.features
@@ -51,6 +51,10 @@ class MonteCarlo:
         self.steps = until
 
     def tensors(self) -> Tensors:
+        return self.betting_flat()
+
+    def betting_flat(self) -> Tensors:
+        """How it plays while it learns."""
         visits, returns = self._sums[:ROUND_SLOT, 0].T
         values = np.where(visits > 0, returns / np.maximum(visits, 1e-9), _UNTRIED)
         values[DECLINE] = 0
@@ -85,18 +89,21 @@ class Counter(MonteCarlo):
         super().__init__(rules, settings, seed)
 
     def tensors(self) -> Tensors:
-        weights = self._fitted_weights()
-        # The round's weights, less the edge of a fresh shoe, are the tags of a balanced count.
-        edge = weights[ROUND_SLOT] - np.average(weights[ROUND_SLOT], weights=ONE_DECK)
-        bets = np.ones(len(COUNTS), np.int64)
+        tensors = self.betting_flat()
         rows = count_rows(self._tally)
         if any(row.played for row in rows):
             ramp = best_ramp(rows, self._settings["spread"]).ramp
-            bets = bets_by_count(ramp, COUNTS).astype(np.int64)
+            tensors["bets"] = bets_by_count(ramp, COUNTS).astype(np.int64)
+        return tensors
+
+    def betting_flat(self) -> Tensors:
+        weights = self._fitted_weights()
+        # The round's weights, less the edge of a fresh shoe, are the tags of a balanced count.
+        edge = weights[ROUND_SLOT] - np.average(weights[ROUND_SLOT], weights=ONE_DECK)
         return {
             "weights": weights[:ROUND_SLOT].reshape(-1, 10, MOVES, 10).astype(np.float32),
             "tags": -edge / (52 * _EDGE_PER_COUNT),
-            "bets": bets,
+            "bets": np.ones(len(COUNTS), np.int64),
         }
 
     def _fitted_weights(self) -> NDArray[np.float64]:

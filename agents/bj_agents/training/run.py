@@ -184,7 +184,9 @@ def _measure(learner: Learner, plan: TrainedFile) -> tuple[str, float]:
     """A learner that only bets has no regret to follow."""
     if hasattr(learner, "mean_reward") and plan.observation["auto_play"]:
         return "mean_reward", learner.mean_reward
-    return "regret", fresh_shoe_play(dataclasses.replace(plan, tensors=learner.tensors())).regret
+    # A ramp is slow to fit, and has no part in the regret.
+    tensors = learner.betting_flat() if isinstance(learner, Counter) else learner.tensors()
+    return "regret", fresh_shoe_play(dataclasses.replace(plan, tensors=tensors)).regret
 
 
 def _learner_for(plan: TrainedFile) -> Learner:
