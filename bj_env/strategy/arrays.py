@@ -90,7 +90,7 @@ class Strategy(NamedTuple):
 
     @property
     def reads_the_shoe(self) -> bool:
-        plays_by_it = bool(np.isin(self.moves, (BY_COUNT, BY_WEIGHTS)).any())
+        plays_by_it = BY_COUNT in self.moves or BY_WEIGHTS in self.moves
         return self.spreads_bets or plays_by_it or self.changes_seats
 
     @property
