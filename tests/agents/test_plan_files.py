@@ -10,6 +10,12 @@ FAILING = DATA / "failing"
 PLAN = (FAILING / "ramp_list.toml").read_text().replace("[15,45,100]", '"0:$15,1:$45,2:$100"')
 
 
+@pytest.fixture(autouse=True)
+def _short_forecasts(monkeypatch):
+    """A plan without a forecast is simulated, but nothing here reads the figures."""
+    monkeypatch.setattr("bj_agents.plans._FORECAST_ROUNDS", 20_000)
+
+
 def plan_with(tmp_path, old="", new=""):
     assert old in PLAN
     (tmp_path / "plan.toml").write_text(PLAN.replace(old, new))

@@ -77,8 +77,9 @@ def test_a_stored_forecast_holds_until_the_plan_changes(tmp_path):
     path.write_text(f"# My own note\n{path.read_text()}")
     assert load_plan(path).forecast == plan.forecast
     path.write_text(path.read_text().replace("others = 0", "others = 2"))
-    assert load_plan(path).forecast.rounds_per_hour == 105
-    assert dataclasses.replace(plan, others=2).forecast == load_plan(path).forecast
+    edited = load_plan(path)
+    assert edited.forecast.rounds_per_hour == 105
+    assert dataclasses.replace(plan, others=2).forecast == edited.forecast
 
 
 def test_saved_plans_are_compared(bj):

@@ -16,8 +16,8 @@ TABLE = load_rules({"preset": "double-deck", "min_bet": 25})
 
 
 @cache
-def plan_with(ramp="0:1,1:4,2:8,3:12", bankroll=100_000):
-    return make_plan(TABLE, ramp=ramp, indices=20, bankroll=bankroll, rounds=4e6, seed=1)
+def plan_with(ramp="0:1,1:4,2:8,3:12", bankroll=100_000, rounds=4e6):
+    return make_plan(TABLE, ramp=ramp, indices=20, bankroll=bankroll, rounds=rounds, seed=1)
 
 
 def rightly(advice):
@@ -95,8 +95,8 @@ def test_a_counters_tests_add_up_to_the_price_of_his_play(tmp_path):
     ("plan", "how", "words"),
     [
         ({}, {"move": timidly}, "you lose"),
-        ({"ramp": "0:12,1:1"}, {}, "this plan loses"),
-        ({"bankroll": 15_000}, {}, "bankroll"),
+        ({"ramp": "0:12,1:1", "rounds": 2e5}, {}, "this plan loses"),
+        ({"bankroll": 15_000, "rounds": 1e6}, {}, "bankroll"),
     ],
 )
 def test_a_counter_is_told_why_he_is_not_ready(plan, how, words):

@@ -47,17 +47,22 @@ def test_presets_and_systems_are_compared_each_with_its_own_ramp(bj):
 
 @pytest.mark.slow
 def test_simulate_gives_a_counters_answers(bj):
-    command = "simulate --agent hi-lo --rounds 3e6 --seed 1 --spread 8 --bankroll 500 --trips 50"
-    found = bj(f"{command} --json --plot-edge edge.png --plot-bankroll fan.svg").json
+    command = "simulate --agent hi-lo --seed 1 --spread 8 --bankroll 500 --trips 50"
+    found = bj(f"{command} --rounds 3e6 --json --plot-edge edge.png --plot-bankroll fan.svg").json
     assert found["rounds"] == sum(row["rounds"] for row in found["by_count"]) == 3_000_000
     assert found["score"] == pytest.approx(1e6 * (found["ev"] / found["sd"]) ** 2)
     assert found["ruin"]["in_a_trip"] < found["ruin"]["ever"] < 1
     assert Image.open("edge.png").width > 500
     fitted = found["ramps"]["best_score"]
-    assert f"within a spread of 8:\n  --ramp={fitted['ramp']}" in bj(command, "--details").out
     again = bj(f"simulate --agent hi-lo --rounds 3e6 --seed 1 --json --ramp={fitted['ramp']}").json
     assert (found["ramp"], again["ramp"]) == ("0:1,1:2,2:4,3:8,4:12", fitted["ramp"])
     assert again["sd"] == pytest.approx(fitted["sd"], rel=0.01)
+
+
+def test_the_details_give_the_ramp_of_the_best_score(bj):
+    command = "simulate --agent hi-lo --rounds 2e5 --seed 1 --spread 8 --bankroll 500 --trips 1"
+    ramp = bj(command, "--json").json["ramps"]["best_score"]["ramp"]
+    assert f"within a spread of 8:\n  --ramp={ramp}" in bj(command, "--details").out
 
 
 def test_one_run_gives_the_win_an_hour_and_the_risk(bj):

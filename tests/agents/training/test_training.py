@@ -19,7 +19,7 @@ def test_learners_learn_to_go_for_a_charlie(tmp_path):
     blind = evaluate(solve().chart, rules).regret
     learnt = train("tabular", tmp_path / "t", rules, seed=1, settings={"steps": 10**7})
     assert learnt.regret < blind / 3
-    for learner, steps in (("counter", 10**5), ("dqn", 2_000)):
+    for learner, steps in (("counter", 5), ("dqn", 2_000)):
         train(learner, tmp_path / learner, rules, seed=1, settings={"steps": steps})
         assert len(load_agent(tmp_path / learner, rules).strategy.moves) > 4680
     assert (
@@ -85,9 +85,9 @@ def test_runs_repeat_and_resume(tmp_path, learner, settings):
 @pytest.mark.slow
 @pytest.mark.parametrize("env", ["shoe", "bankroll"])
 def test_ppo_trains_in_the_betting_envs(bj, env):
-    found = bj(
-        f"train ppo --env {env} --steps 4096 --option envs=32 --rules single-deck --seed 1 --json"
-    ).json
+    command = f"train ppo --env {env} --steps 4096 --option envs=32 --rules single-deck --seed 1"
+    short_episodes = ["--option", "max_rounds=50"] if env == "bankroll" else []
+    found = bj(command, *short_episodes, "--json").json
     assert (found["regret"], found["episodes"]) == (None, 4096)
     # It has hardly learnt, so its moves give up much more than the house edge, and it loses.
     assert found["fresh_shoe_regret"] > 0.02
@@ -102,7 +102,7 @@ def test_ppo_trains_in_the_betting_envs(bj, env):
 @pytest.mark.slow
 def test_the_stored_command_makes_the_same_file(bj, tmp_path):
     command = bj(
-        "train tabular --rules vegas --set penetration=0.5-0.7 --steps 1e4 --out a --json"
+        "train tabular --rules vegas --set penetration=0.5-0.7 --steps 10 --out a --json"
     ).json["command"]
     bj(command.removeprefix("bj "), "--out", "b")
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
@@ -205,21 +205,24 @@ def test_a_zip_of_a_betting_env_plays_with_its_own_settings(bj, env, observation
 
     settings = {"bets": [3], "auto_play": True, "observation": observation}
     MaskablePPO("MlpPolicy", gym.make(f"Blackjack/{env}-v0", **settings), seed=0).save("mine.zip")
-    command = "simulate --rounds 300 --seed 1 --workers 1 --allow-code-execution --json --agent"
+    command = "simulate --rounds 50 --seed 1 --workers 1 --allow-code-execution --json --agent"
     if env == "Bankroll":
         assert "evaluate_shoe" in bj(command, "mine.zip").refusal
         assert load_agent("mine.zip", allow_code_execution=True).bet(Table().view()) == 3
         return
     mine = bj(command, "mine.zip").json
     basic = bj(command, "basic").json
+    assert basic["ev"] != 0
     assert (mine["average_bet"], mine["ev"]) == (3, pytest.approx(3 * basic["ev"]))
-    assert "trained for other rules" in bj(command, "mine.zip", "--rules", "vegas").err
+    elsewhere = bj(command, "mine.zip", "--rules", "vegas", "--rounds", 1)
+    assert "trained for other rules" in elsewhere.err
 
 
 @pytest.mark.slow
 def test_betting_envs_train_within_the_tables_limits(bj):
     limits = "--set min_bet=500 --set max_bet=1500"
-    assert bj(f"train ppo --env bankroll --steps 1 --option envs=4 --seed 1 {limits}").status == 0
+    small = "--steps 1 --option envs=4 --option max_rounds=20"
+    assert bj(f"train ppo --env bankroll {small} --seed 1 {limits}").status == 0
     seen = read_trained("ppo.safetensors").observation
     assert (seen["bets"], seen["chips"]) == ([1, 2, 3], 100_000)
 

@@ -32,11 +32,11 @@ def made(owner, **changes):
 
 def test_the_pages_plan_is_the_commands(served, bj, tmp_path):
     owner = served.owner()
-    made(owner, bankroll="$60,000", rounds=1_000_000)
+    made(owner, bankroll="$60,000")
     do(owner, "save", name="same")
     path = tmp_path / "same.toml"
-    flags = ["--spread", 12, "--bankroll", "$60,000", "--rounds", 1_000_000, "--save-plan", path]
-    bj("simulate", "--agent", "hi-lo", "--set", "min_bet=25", *GAME, *flags)
+    flags = ["--spread", 12, "--bankroll", "$60,000", "--rounds", FORM["rounds"], "--trips", 1]
+    bj("simulate", "--agent", "hi-lo", "--set", "min_bet=25", *GAME, *flags, "--save-plan", path)
     pages, commands = load_plan(served.folder / "plans" / "same.toml"), load_plan(path)
     assert (pages, pages.forecast) == (commands, commands.forecast)
 
