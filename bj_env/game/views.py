@@ -287,7 +287,7 @@ def changed(view: View, **fields: Any) -> View:
     """As `dataclasses.replace`, but what is read later, `unseen` too, is left unread."""
     known = vars(view) | fields
     if "unseen" in fields:
-        snapshot = np.frombuffer(known["_snapshot"], SNAPSHOT).copy()
+        snapshot = np.frombuffer(bytearray(known["_snapshot"]), SNAPSHOT)
         snapshot["unseen"] = known.pop("unseen")
         known["_snapshot"] = snapshot.tobytes()
     return _view_holding(known)

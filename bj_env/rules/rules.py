@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, Self
 
 from bj_env import limits
@@ -344,6 +345,7 @@ class Rules:
         return f"Rules({', '.join(f'{key}={getattr(self, key)!r}' for key in changed)})"
 
 
+@lru_cache(maxsize=256)
 def nearest_preset(rules: Rules) -> str:
     return min(PRESETS, key=lambda name: len(rules.differences(Rules.preset(name))))
 

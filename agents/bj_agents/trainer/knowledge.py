@@ -3,7 +3,7 @@
 import datetime
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from bj_agents.trainer.lessons import RIGHT_ANSWERS_OWED
 from bj_agents.trainer.progress import Answer
 from bj_agents.trainer.spots import Spot, spots_of
 from bj_env.rules import Rules
-from bj_env.rules.actions import MOVES, Action
+from bj_env.rules.actions import Action
 from bj_env.rules.decisions import ONE_HOT_MOVES, PolicyTable, hand_state_at
 from bj_env.solver import solve
 
@@ -40,7 +40,6 @@ class Knowledge:
     """What some answers show of one game. What they leave unknown is taken to be played right."""
 
     def __init__(self, answers: Iterable[Answer], rules: Rules) -> None:
-        self._rules = rules
         self._solution = solve(rules)
         self._spots = spots_of(rules)
         self._tries: dict[Spot, list[_Try]] = {}
@@ -157,7 +156,13 @@ class Knowledge:
 
     @cached_property
     def _by_entry(self) -> tuple[PolicyTable, PolicyTable]:
-        return _visits_and_slips(self._rules, self._policy_in(self._every_spot).tobytes())
+        """The visits in a round, and what the likeliest slip would lose: to the next best move."""
+        values = self._solution.values_of(self._policy_in(self._every_spot))
+        visits, slips = np.zeros((2, len(self._solution.basic_moves)))
+        ranked = np.sort(values.q)
+        visits[values.entries] = values.visits
+        slips[values.entries] = ranked[:, -1] - ranked[:, -2]
+        return visits, slips
 
     @cached_property
     def _visits(self) -> dict[Spot, float]:
@@ -184,19 +189,6 @@ class Knowledge:
             right_on = right_on | {day} if made == spot.move else set()
         wait = _DAYS_UNTIL_DUE[min(len(right_on), len(_DAYS_UNTIL_DUE)) - 1]
         return max(right_on) <= (datetime.date.today() - datetime.timedelta(wait)).isoformat()
-
-
-@lru_cache(maxsize=16)  # right answers leave the policy as it was
-def _visits_and_slips(rules: Rules, policy_bytes: bytes) -> tuple[PolicyTable, PolicyTable]:
-    """The visits in a round, and what the likeliest slip would lose: to the next best move."""
-    policy = np.frombuffer(policy_bytes, ONE_HOT_MOVES.dtype).reshape(-1, MOVES)
-    values = solve(rules).values_of(policy.copy())
-    visits, slips = np.zeros((2, len(policy)))
-    ranked = np.sort(values.q)
-    visits[values.entries] = values.visits
-    slips[values.entries] = ranked[:, -1] - ranked[:, -2]
-    visits.flags.writeable = slips.flags.writeable = False
-    return visits, slips
 
 
 def _asked(spots: list[Spot]) -> list[Spot]:
