@@ -55,7 +55,7 @@ def first_cards(hands: pd.DataFrame | None) -> Section:
             )
             _draw_map(axes, title, grid, noise, rows, scale)
         description = "Heat maps by the first two cards and the dealer's card"
-        section.pictures = [Picture(description, plots.as_bytes(figure))]
+        section.pictures = [Picture(description, figure)]
     return section
 
 

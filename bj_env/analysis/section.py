@@ -2,7 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
+
+from matplotlib.figure import Figure
+
+from bj_env.render import plots
 
 
 class Grid(NamedTuple):
@@ -11,9 +16,15 @@ class Grid(NamedTuple):
     rows: Sequence[Sequence[str]]
 
 
-class Picture(NamedTuple):
+@dataclass(frozen=True)
+class Picture:
     description: str
-    png: bytes
+    figure: Figure = field(compare=False, repr=False)
+
+    @cached_property
+    def png(self) -> bytes:
+        """Made when it is asked for, since it takes longer than the rest of a report."""
+        return plots.as_bytes(self.figure)
 
 
 @dataclass

@@ -73,9 +73,7 @@ def distributions(shoes: pd.DataFrame) -> Section:
             axes.locator_params(axis="x", integer=True, nbins=5)
         for axes in all_axes[len(columns) :]:
             axes.remove()
-        section.pictures = [
-            Picture("Histograms of each statistic over shoes", plots.as_bytes(figure))
-        ]
+        section.pictures = [Picture("Histograms of each statistic over shoes", figure)]
     return section
 
 
@@ -263,7 +261,7 @@ def compare_shuffles(shoes: pd.DataFrame) -> Section:
             margins = summary["sem"] * (summary["count"] - 1).map(student)
             plots.draw_intervals(axes, shuffles, 100 * summary["mean"], 100 * margins)
             axes.set_xlabel(f"{name}, % (95% interval)")
-        section.pictures = [Picture("Each shuffle's mean and interval", plots.as_bytes(figure))]
+        section.pictures = [Picture("Each shuffle's mean and interval", figure)]
     return section
 
 

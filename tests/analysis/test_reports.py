@@ -1,3 +1,5 @@
+from functools import cache
+
 import pandas as pd
 import pytest
 
@@ -18,6 +20,11 @@ def logs(tmp_path_factory):
 @pytest.fixture
 def shoes(logs):
     return pd.read_csv(logs / "shoe_data.csv")
+
+
+@cache
+def shoes_in(clean_log):
+    return read_logs(clean_log).shoes
 
 
 def report_on(frame, tmp_path):
@@ -118,7 +125,7 @@ def test_logs_as_spreadsheets_save_them(logs, tmp_path, way, kind, encoding):
     text = SAVED_AGAIN[way](pd.read_csv(clean, dtype=str, keep_default_na=False))
     (tmp_path / "log.csv").write_bytes(text.encode(encoding))
     pd.testing.assert_frame_equal(
-        read_logs(tmp_path / "log.csv").shoes, read_logs(clean).shoes, check_like=True
+        read_logs(tmp_path / "log.csv").shoes, shoes_in(clean), check_like=True
     )
 
 
@@ -127,9 +134,8 @@ def test_logs_as_spreadsheets_save_them(logs, tmp_path, way, kind, encoding):
 def test_a_sorted_log_is_not_cut_into_invented_shoes(logs, tmp_path, order):
     hands = pd.read_csv(logs / "hand_data.csv").sort_values(order, kind="stable")
     hands.to_csv(tmp_path / "numbered.csv", index=False)
-    whole = read_logs(logs / "hand_data.csv")
     numbered = read_logs(tmp_path / "numbered.csv")
-    pd.testing.assert_frame_equal(numbered.shoes, whole.shoes)
+    pd.testing.assert_frame_equal(numbered.shoes, shoes_in(logs / "hand_data.csv"))
     figures = report_on(hands.drop(columns="shoe"), tmp_path).figures
     assert (figures["shoes"], figures["hands"]) == (None, len(hands))
     assert figures["win_pct"] == pytest.approx((hands["outcome"] == "win").mean())
