@@ -125,18 +125,18 @@ def start_for(options: Mapping[str, Any], rules: Rules, observer: Observer) -> S
 
 def states_by_table(given: Any, observer: Observer, count: int) -> list[Any] | None:
     """Each table's own state, or None if one is given for them all."""
-    if isinstance(given, BankrollState):
+    if given is None or isinstance(given, BankrollState):
         return None
-    space = observer.observation_space()
-    if isinstance(given, tuple) and space.shape is None and all(map(_is_a_column, given)):
+    shape = observer.observation_shape
+    if isinstance(given, tuple) and shape is None and all(map(_is_a_column, given)):
         given = list(zip(*given, strict=False))  # as Classic's vector env gives them
-    dimensions = 1 if space.shape is None else len(space.shape)  # a tuple's shape is None
+    dimensions = 1 if shape is None else len(shape)  # a tuple's shape is None
     if (
         isinstance(given, list)
         and len(given) == count
         and np.ndim(given) == 1
-        and space.shape != (count,)
-        and space.shape is not None
+        and shape != (count,)
+        and shape is not None
     ):
         return given  # of discrete observations, whatever this env's own are
     try:

@@ -139,6 +139,11 @@ class Observer(CopiedWithoutCaches):
         low, high = np.array(self._bounds() + [(0.0, 1.0)] * more, np.float32).T
         return spaces.Box(low, high, dtype=np.float32)
 
+    @cached_property
+    def observation_shape(self) -> tuple[int, ...] | None:
+        """That of the space, which is slow to make."""
+        return self.observation_space().shape
+
     def observe(self, raw_obs: Records) -> Any:
         """A batch: an array with a row for each table, or in Classic, a tuple of arrays."""
         plain = self._numbers(raw_obs) if self.is_discrete else self._features(raw_obs)

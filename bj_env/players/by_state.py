@@ -14,7 +14,7 @@ from bj_env.errors import InputError
 from bj_env.kernel.state import CHIP, Records
 from bj_env.observations.choosing import observer_for
 from bj_env.observations.markov import BankrollState
-from bj_env.observations.observers import Observer, one_by_one
+from bj_env.observations.observers import Masks, Observer, one_by_one
 from bj_env.players.answers import Choices, Doubt
 from bj_env.players.policy import Interface
 from bj_env.players.stepping import Tables
@@ -23,6 +23,7 @@ from bj_env.rules.decisions import FALLBACK, MASKS
 from bj_env.solver.starts import can_hold
 
 _STEPS_CHECKED = 1_500
+_MASKS_BUT_STAND = np.delete(MASKS, STAND, axis=1)
 
 
 class OnlySampled(InputError):
@@ -156,7 +157,7 @@ class ByState:
 
     def _random_step(self) -> list[_Met]:
         tables = self._tables
-        actions = [self._random_action(mask) for mask in tables.masks()]
+        actions = self._random_actions(tables.masks())
         before = [
             (track.episode, len(track.episode.steps), track.raw_obs.copy(), row, action)
             for track, row, action in zip(tables.tape.tracks, tables.rows(), actions, strict=True)
@@ -176,15 +177,17 @@ class ByState:
             raise _takes_steps()
         return met
 
-    def _random_action(self, mask: Any) -> Any:
-        """A legal one, where the mask is of these actions, so that play goes deep."""
-        space: Any = self._interface.actions
-        return space.sample(mask) if len(mask) == self._interface.action_count else space.sample()
+    def _random_actions(self, masks: Masks) -> list[Any]:
+        """Legal ones, where the masks are of these actions, so that play goes deep."""
+        space = self._interface.actions
+        if masks.shape[1] != self._interface.action_count:
+            return [space.sample() for _ in masks]
+        return list((masks + space.np_random.random(masks.shape)).argmax(axis=1))
 
     def _has_a_choice(self, raw_obs: Records) -> bool:
         if self._observer.name == "bankroll":
             return True
-        return bool(np.delete(MASKS[raw_obs["state_index"][0]], STAND).any())
+        return bool(_MASKS_BUT_STAND[raw_obs["state_index"][0]].any())
 
 
 def _takes_steps() -> OnlySampled:
