@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
@@ -18,7 +17,7 @@ from bj_env.players.answers import Floats, fallback_in
 from bj_env.players.player import ResolvedPlayer
 from bj_env.players.policy import LOCKSTEP, told_of
 from bj_env.players.resolving import Player, resolve_player
-from bj_env.players.seeding import seeded_globals
+from bj_env.players.seeding import seeded_envs, seeded_globals
 from bj_env.players.tabulating import CHECKED_STEPS
 from bj_env.players.wrappers import changing_layers, env_id_of, is_env, observer_of_env
 from bj_env.rules.decisions import Numbers
@@ -223,8 +222,8 @@ class _Behaviour:
         settings["answer_key"] = False
         if observer.name != "classic":
             settings["rules"] = observer.rules
-        envs: Any = gym.make_vec(env_id_of(observer), count, autoreset_mode="same_step", **settings)
-        return envs, envs.reset(seed=seed)[0], observer.masks(envs.raw_obs)
+        envs = seeded_envs(env_id_of(observer), count, seed, autoreset_mode="same_step", **settings)
+        return envs, envs._observations(), observer.masks(envs.raw_obs)
 
     def _forget(self) -> None:
         if self._player.policy is not None:

@@ -64,12 +64,13 @@ class _Bettor:
 
     def __call__(self, obs: ArrayLike, mask: ArrayLike) -> Floats:
         observations, is_legal = self._checked(obs, mask)
-        uniform: Floats = is_legal / is_legal.sum(axis=-1, keepdims=True)
+        counts = is_legal.sum(axis=-1)
+        uniform: Floats = is_legal / counts[..., None]
         if self.favourites is None:
             return uniform
         wanted = np.where(self.is_behind[observations], *map(_BETS.index, self.favourites))
-        largest = is_legal.sum(axis=-1) - 1
-        favourite: Floats = np.eye(MOVES + len(_BETS))[MOVES + np.minimum(wanted, largest)]
+        action = MOVES + np.minimum(wanted, counts - 1)
+        favourite: Floats = np.eye(MOVES + len(_BETS)).take(action, axis=0)
         return (uniform + favourite) / 2
 
     def _checked(self, obs: ArrayLike, mask: ArrayLike) -> tuple[Ints, NDArray[np.bool_]]:

@@ -1,12 +1,16 @@
-"""Makes users' random draws repeatable."""
+"""Makes users' random draws repeatable, and the cards that they are dealt."""
 
+import copy
 import os
 import random
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
 
+import gymnasium as gym
 import numpy as np
 
 _TURNS: dict[int, threading.RLock] = {}  # by process, since a user's fork may copy a held lock
@@ -41,3 +45,16 @@ def _seeded_torch(key: str) -> Iterator[None]:
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(random.Random(f"torch {key}").getrandbits(63))
         yield
+
+
+def seeded_envs(env_id: str, count: int, seed: int, **settings: Any) -> Any:
+    """A new vector env, just reset with this seed."""
+    return copy.copy(_first_of_its_kind(env_id, count, seed, **settings))
+
+
+@lru_cache(maxsize=8)
+def _first_of_its_kind(env_id: str, count: int, seed: int, **settings: Any) -> Any:
+    """Checks play the same cards again and again, and seeding takes longer than their steps."""
+    envs = gym.make_vec(env_id, count, **settings)
+    envs.reset(seed=seed)
+    return envs

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,7 +12,7 @@ from bj_env.observations.observers import Observer
 from bj_env.players.answers import Choices, Doubt, Floats
 from bj_env.players.by_state import OnlySampled
 from bj_env.players.policy_agent import PolicyAgent
-from bj_env.players.seeding import seeded_globals
+from bj_env.players.seeding import seeded_envs, seeded_globals
 from bj_env.players.wrappers import env_id_of, game_of, settings_to_play
 from bj_env.rules import Rules
 from bj_env.rules.actions import MOVES, STAND
@@ -119,7 +118,6 @@ def _strays(agent: PolicyAgent | None) -> OnlySampled:
 def _bare_steps(agent: PolicyAgent) -> Iterator[_Steps]:
     size = min(agent.policy.largest_batch, _TABLES) if agent.policy.takes_batches else 1
     envs = _envs_like(agent, size)
-    envs.reset(seed=0)
     while True:
         agent.policy.reset()
         playing = np.arange(size)
@@ -141,7 +139,6 @@ def _retraced_steps(agent: PolicyAgent, table: Table) -> Iterator[_Steps]:
     leaves the table, it meets just what it would have met by itself.
     """
     envs = _envs_like(agent, _TABLES)
-    envs.reset(seed=0)
     while True:
         raw_obs, opens_a_round = _rounds_played_by(table, agent, envs)
         choices = agent.choices_in_turn(raw_obs, opens_a_round)
@@ -170,13 +167,13 @@ def _rounds_played_by(
 
 
 def _envs_like(agent: PolicyAgent, size: int) -> Any:
-    """Its own env; or Round, where a player of other observations was seated in this game."""
+    """Just reset: its own env; or Round, where a player of other observations was seated here."""
     observer = agent.observer
     if agent.can_be_stepped_in(game_of(observer)):
         env_id, settings = env_id_of(observer), settings_to_play(observer)
     else:
         env_id, settings = "Blackjack/Round-v0", {"rules": observer.rules, "reward": "chips"}
-    return gym.make_vec(env_id, size, autoreset_mode="next_step", **settings)
+    return seeded_envs(env_id, size, 0, autoreset_mode="next_step", **settings)
 
 
 def _wrapped_steps(agent: PolicyAgent) -> Iterator[_Steps]:
