@@ -54,8 +54,9 @@ class ByObservation(Mapping[Any, Any]):
         self._key_of = key_of  # for other ways to write an observation
 
     def __getitem__(self, observation: Any) -> Any:
+        is_as_listed = type(observation) is int and observation in self._places
         try:
-            key = self._key_of(observation) if self._key_of else observation
+            key = self._key_of(observation) if self._key_of and not is_as_listed else observation
             figure = self._figures[self._places[key]]
         except (KeyError, TypeError, ValueError):
             raise KeyError(observation) from None
