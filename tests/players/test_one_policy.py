@@ -16,6 +16,7 @@ from bj_agents.benchmark import benchmark
 from bj_env import BlackjackError, InputError, as_agent, evaluate, evaluate_shoe, simulate
 from bj_env.evaluation import evaluate_seeds
 from bj_env.players.tabulating import CHECKED_STEPS
+from bj_env.rules import load_rules
 from bj_env.rules.decisions import MASKS, STATES
 from bj_env.simulation import simulate_trips
 
@@ -27,7 +28,8 @@ LIKES_TO_HIT = np.array([0, 0.4, 0, 0, 0, 0, 0])
 
 
 def round_env():
-    return gym.make(ROUND, rules="vegas", observation="discrete")
+    """It has every move. Resplits would only make its grades slow."""
+    return gym.make(ROUND, rules=load_rules("vegas").replace(max_hands=2), observation="discrete")
 
 
 def values_with(trait, seed):
