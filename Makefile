@@ -4,7 +4,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: benchmark play web docs lint bytecode quick test test-libraries test-web
+.PHONY: benchmark play web docs lint quick test test-libraries test-web
 
 benchmark: $(VENV)/.installed
 	$(BIN)/bj benchmark $(ARGS)
@@ -25,14 +25,13 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The tests start many Pythons, which may have been told to keep no bytecode of their own.
-bytecode: $(VENV)/.installed-dev
-	$(BIN)/python -m compileall -q bj_env agents
+# The tests start many Pythons, which would each compile our source again.
+quick test test-libraries test-web: export PYTHONDONTWRITEBYTECODE =
 
-quick: lint bytecode
+quick: lint
 	$(BIN)/pytest -n 2 --dist worksteal -m "not slow and not libraries and not browser" $(ARGS)
 
-test: lint bytecode
+test: lint
 	$(BIN)/pytest -n 2 --dist worksteal -m "not libraries and not browser" $(ARGS)
 
 test-libraries: $(VENV)/.installed-dev-libraries

@@ -11,7 +11,6 @@ from bj_agents import scripted
 from bj_agents.importing import import_own, imports_from
 from bj_agents.plans import load_plan, looks_like_a_plan
 from bj_agents.scripted import Martingale, Perfect
-from bj_agents.terminal.human import Human
 from bj_agents.trained import load_trained, looks_trained
 from bj_agents.trainer.recording import looks_recorded
 from bj_env import as_agent, limits
@@ -217,6 +216,8 @@ def _named(name: str, rules: Rules, seed: int | None) -> ResolvedPlayer:
     if name == "random":
         return scripted.random_player(rules, seed)
     if name == "human":
+        from bj_agents.terminal.human import Human  # the terminal is slow to import
+
         return of_agent(Human(), rules)
     if name == "martingale":
         return of_agent(Martingale(rules), rules)

@@ -24,7 +24,7 @@ from bj_env.envs.tasks import Games, Task
 from bj_env.errors import InputError, InvalidActionError
 from bj_env.game.determinising import determinise
 from bj_env.game.views import View
-from bj_env.kernel.state import Records, seed_table
+from bj_env.kernel.state import Records, seed_tables
 from bj_env.observations.observers import one_by_one
 from bj_env.players.one_action import actions_of
 from bj_env.players.resolving import Player
@@ -250,9 +250,8 @@ class TableVectorEnv(BaseEnv, VectorEnv[Array, Array, Array]):
 
     def _seed_or_carry_on(self, seeds: Sequence[int | None], indices: list[int]) -> None:
         if seeds:
-            for index in indices:
-                if seeds[index] is not None or not self._is_seeded:
-                    seed_table(self._envs["table"], index, parse_seed(seeds[index]))
+            due = (i for i in indices if seeds[i] is not None or not self._is_seeded)
+            seed_tables(self._envs["table"], {index: parse_seed(seeds[index]) for index in due})
         self._is_seeded = True
 
     def _play_checked(

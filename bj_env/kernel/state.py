@@ -1,7 +1,7 @@
 """The record that holds all of a table: its rules, shoe, seats and round."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, TypeAlias
 
@@ -18,6 +18,7 @@ from bj_env.text.parsing import parse_money
 
 Record: TypeAlias = Any  # one element of a structured array, as compiled code sees it
 Records: TypeAlias = NDArray[Any]
+Index: TypeAlias = int | slice | list[int]
 
 CHIP = 100  # the ledger is kept in hundredths of a chip
 BOTTOMLESS = 2**62  # a stack that no run can exhaust
@@ -180,10 +181,24 @@ def set_tables(tables: Records, rules: Rules, players: Sequence[int] = (0,)) -> 
     tables["chips"] = BOTTOMLESS
 
 
-def seed_table(tables: Records, index: int | slice, seed: int, first_shoe: int = 0) -> None:
+def seed_table(tables: Records, index: Index, seed: int, first_shoe: int = 0) -> None:
     """Fix the order of all the table's shoes. The next round opens shoe number `first_shoe`."""
+    _give_keys(tables, index, _key_of(seed), first_shoe)
+
+
+def seed_tables(tables: Records, seeds: Mapping[int, int]) -> None:
+    """As `seed_table`, for each index and its seed."""
+    if seeds:
+        _give_keys(tables, list(seeds), np.array([_key_of(seed) for seed in seeds.values()]), 0)
+
+
+def _key_of(seed: int) -> NDArray[Any]:
+    return np.random.SeedSequence(seed).generate_state(8, np.uint64)
+
+
+def _give_keys(tables: Records, index: Index, keys: NDArray[Any], first_shoe: int) -> None:
     shoes = tables["shoe"]
-    shoes["key"][index] = np.random.SeedSequence(seed).generate_state(8, np.uint64)
+    shoes["key"][index] = keys
     shoes["number"][index] = first_shoe - 1
     shoes["stack_size"][index] = shoes["stack_dealt"][index] = 0
     call_for_shuffle(tables, index)
@@ -218,7 +233,7 @@ def leave_cards(tables: Records, index: int, unseen: Sequence[int]) -> None:
     tables["shoe"]["is_given"][index] = True
 
 
-def call_for_shuffle(tables: Records, index: int | slice) -> None:
+def call_for_shuffle(tables: Records, index: Index) -> None:
     shoes = tables["shoe"]
     shoes["cut"][index] = 0
     shoes["rounds"][index] = 1

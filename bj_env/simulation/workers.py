@@ -132,20 +132,31 @@ def with_its_code(agent: object) -> bytes:
 def users_modules() -> Iterator[ModuleType]:
     """Those that are loaded, and are neither installed nor ours."""
     already = cloudpickle.list_registry_pickle_by_value()
-    for name, module in list(sys.modules.items()):
-        file = getattr(module, "__dict__", {}).get("__file__")
-        if not (isinstance(file, str) and _is_a_users_file(file)):
+    loaded = dict(sys.modules)
+    # Thousands belong to a few installed packages, and need no look of their own.
+    libraries = {name for name in loaded if "." not in name and _is_installed(loaded[name])}
+    for name, module in loaded.items():
+        package = name.partition(".")[0]
+        if package in libraries or package in _OURS or name in already:
             continue
-        is_its_own = module.__name__ == name and name not in already
-        if is_its_own and name.partition(".")[0] not in _OURS:
+        is_its_own_source = _file_of(module).endswith(".py") and module.__name__ == name
+        if is_its_own_source and not _is_installed(module):
             yield module
 
 
-@cache  # every run of a player in Python asks about every module
-def _is_a_users_file(file: str) -> bool:
-    if not file.endswith(".py") or "-packages" in file:
-        return False
-    return _installed_folders().isdisjoint(Path(file).resolve().parents)
+def _file_of(module: ModuleType) -> str:
+    file = getattr(module, "__dict__", {}).get("__file__")
+    return file if isinstance(file, str) else ""
+
+
+def _is_installed(module: ModuleType) -> bool:
+    return _is_an_installed_file(_file_of(module))
+
+
+@cache
+def _is_an_installed_file(file: str) -> bool:
+    folders = Path(file).resolve().parents if file else ()
+    return "-packages" in file or not _installed_folders().isdisjoint(folders)
 
 
 @cache

@@ -162,7 +162,7 @@ def as_played(
                 if play.at_or_above == play.stage
                 else ("at_or_above", play.index)
             )
-            made: Any = {side: Action(strategy.moves_at(count)[state_index])}
+            made: Any = {side: Action(strategy.move_at(count, state_index))}
             play = dataclasses.replace(play, **made) if made[side] != SPLIT else play
         named.append(Deviation(play, worth))
     return tuple(named)

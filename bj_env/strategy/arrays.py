@@ -107,6 +107,12 @@ class Strategy(NamedTuple):
         by_count = self.moves_by_count[self.place_of(count)]
         return np.where(self.moves == BY_COUNT, by_count, self.moves)
 
+    def move_at(self, count: int, entry: int) -> int:
+        move = self.moves.item(entry)
+        if move == BY_COUNT:
+            move = self.moves_by_count.item(self.place_of(count), entry)
+        return int(move)
+
     def place_of(self, count: int) -> int:
         """In `counts`, or that of its nearer end."""
         return min(max(count, self.lowest_count), self.highest_count) - self.lowest_count

@@ -147,10 +147,11 @@ def q_learning(steps, **settings):
     envs = gym.make_vec(ROUND, 1024, observation="discrete", exploring_starts=0.5, **settings)
     q, visits = np.zeros((2, 4680, 7))
     for obs, chosen, after, rewards, ended, info in random_steps(envs, steps // 1024):
-        best = np.where(info["action_mask"], q[after], -np.inf).max(axis=1)
+        best = np.where(info["action_mask"], q.take(after, axis=0), -np.inf).max(axis=1)
         errors = rewards + np.where(ended, 0, best) - q[obs, chosen]
-        np.add.at(visits, (obs, chosen), 1)
-        np.add.at(q, (obs, chosen), errors / visits[obs, chosen] ** 0.85)
+        cells = obs * 7 + chosen  # NumPy adds at flat indices several times faster
+        np.add.at(visits.ravel(), cells, 1.0)
+        np.add.at(q.ravel(), cells, errors / visits.take(cells) ** 0.85)
     return q, visits
 
 

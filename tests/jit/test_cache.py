@@ -8,9 +8,7 @@ from helpers import ROOT, run
 
 @pytest.mark.slow
 def test_the_cache_notices_a_changed_callee_and_survives_damage(tmp_path):
-    shutil.copytree(
-        ROOT / "bj_env", tmp_path / "bj_env", ignore=shutil.ignore_patterns("__pycache__")
-    )
+    shutil.copytree(ROOT / "bj_env", tmp_path / "bj_env", ignore=shutil.ignore_patterns("*.nb?"))
     program = (
         "from bj_env import Rules; from bj_env.kernel import state;"
         "from bj_env.drivers import stepwise;"
@@ -68,7 +66,7 @@ print(stepwise.placeable_bet()(state.rules_record(Rules()), 4.0, 1200))
 @pytest.mark.parametrize("is_told", [False, True], ids=["beside the package", "NUMBA_CACHE_DIR"])
 def test_a_read_only_cache_is_loaded_and_the_lack_of_one_is_said_once(tmp_path, is_told):
     package = tmp_path / "bj_env"
-    shutil.copytree(ROOT / "bj_env", package, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(ROOT / "bj_env", package, ignore=shutil.ignore_patterns("*.nb?"))
     home = str(tmp_path / "home")
     cache = tmp_path / "cache" if is_told else package
     environment = os.environ | {"HOME": home, "XDG_CACHE_HOME": home}

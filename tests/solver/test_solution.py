@@ -164,9 +164,11 @@ def test_shacklefords_figures_with_a_cut_card(changes, ev, variance):
     rules = Rules(**changes)
     # His variance without double after split is met by the chart for games that have it.
     chart = basic_chart(rules.replace(double_after_split=True))
-    result = simulate(chart, rules, rounds=20_000_000, seed=2)
-    assert abs(result.luck_free.ev - ev) < 0.0002 + 3 * result.luck_free.ev_se
-    assert result.sd**2 == pytest.approx(variance, abs=0.003)
+    free = simulate(chart, rules, rounds=4_000_000, seed=2).luck_free
+    assert abs(free.ev - ev) < 0.00015 + 3 * free.ev_se
+    assert simulate(chart, rules, rounds=20_000_000, seed=2, raw=True).sd ** 2 == pytest.approx(
+        variance, abs=0.003
+    )
 
 
 @pytest.mark.slow

@@ -7,9 +7,10 @@ import signal
 import sys
 import threading
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import Annotated, NoReturn
+from functools import cache
+from typing import Annotated, Any, NoReturn
 
 import typer
 
@@ -136,9 +137,15 @@ def _kill_as_ctrl_c() -> Iterator[None]:
         yield
 
 
+@cache
+def _commands() -> Callable[..., Any]:
+    """Calling `app` would build them all anew, each time that `main` is called."""
+    return typer.main.get_command(app)
+
+
 def _run(arguments: list[str]) -> int:
     try:
-        status = app(arguments, prog_name="bj", standalone_mode=False)
+        status = _commands()(arguments, prog_name="bj", standalone_mode=False)
         sys.stdout.flush()
     except (KeyboardInterrupt, typer.Abort):
         return INTERRUPTED

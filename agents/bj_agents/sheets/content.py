@@ -185,9 +185,8 @@ def condition_of(play: Index, plan: Plan) -> str:
     action_set = DOUBLING * int(may_double(plan.rules, ROW_TOTAL[row]))
     action_set += SURRENDERING * may_surrender(plan.rules, play.up)
     as_dealt = state_index_of(row, play.up, 0, action_set)
-    moves = {
-        count: plan.strategy.moves_at(count)[as_dealt] for count in plan.strategy.counts.tolist()
-    }
+    strategy = plan.strategy
+    moves = {count: strategy.move_at(count, as_dealt) for count in strategy.counts.tolist()}
     if SPLIT in moves.values():
         return "unless you split"
     if play.stage != DOUBLE or SURRENDER not in moves.values():

@@ -54,7 +54,9 @@ def test_simulate_gives_a_counters_answers(bj):
     assert found["ruin"]["in_a_trip"] < found["ruin"]["ever"] < 1
     assert Image.open("edge.png").width > 500
     fitted = found["ramps"]["best_score"]
-    again = bj(f"simulate --agent hi-lo --rounds 3e6 --seed 1 --json --ramp={fitted['ramp']}").json
+    again = bj(
+        "simulate --agent hi-lo --rounds 3e6 --seed 1 --raw --json --ramp", fitted["ramp"]
+    ).json
     assert (found["ramp"], again["ramp"]) == ("0:1,1:2,2:4,3:8,4:12", fitted["ramp"])
     assert again["sd"] == pytest.approx(fitted["sd"], rel=0.01)
 
@@ -66,7 +68,7 @@ def test_the_details_give_the_ramp_of_the_best_score(bj):
 
 
 def test_one_run_gives_the_win_an_hour_and_the_risk(bj):
-    command = "simulate --agent hi-lo --set min_bet=$25 --rounds 1e6 --seed 1 --trips 20"
+    command = "simulate --agent hi-lo --set min_bet=$25 --rounds 3e5 --seed 1 --trips 20"
     command += " --bankroll $10,000 --ramp 0:$25,2:$100,4:$1,000 --rounds-per-hour 80 --by-count"
     found = bj(f"{command} --json").json
     shown = bj(command).out

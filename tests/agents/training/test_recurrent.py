@@ -19,7 +19,8 @@ def test_a_network_learns_what_each_card_is_worth(tmp_path):
 
 
 @pytest.mark.slow
-def test_recurrent_learns_to_play_its_hands(bj):
+def test_recurrent_learns_to_play_its_hands(bj, monkeypatch):
+    monkeypatch.setattr("bj_agents.training.report._MOST_TEST_SHOES", 100)  # they are only compared
     figures = bj("train recurrent --env Blackjack/CountHard-v0 --steps 4e5 --seed 1 --json").json
     # Seeds give 0.028 to 0.039, and another processor acts as another seed. The dealer's way costs
     # 0.053, and random moves 0.43.
