@@ -10,7 +10,6 @@ from bj_env.evaluation.normalised import normalised
 from bj_env.observations.notes import made_with
 from bj_env.observations.observers import BankrollObserver, ShoeObserver
 from bj_env.observations.settings import settings_of
-from bj_env.players.player import ResolvedPlayer
 from bj_env.players.policy import Told
 from bj_env.players.resolving import Game, Player, resolve_player
 from bj_env.players.wrappers import is_env
@@ -81,8 +80,6 @@ def evaluate_shoe(
     if not (player.rules.has_cut_card or player.has_own_game):
         raise RulesError("These rules shuffle before every round, so there is no shoe to play.")
     is_a_task = bool(observer and observer.lists_cards) and player.rules.shuffle == "random"
-    if player.policy is not None and not isinstance(policy, ResolvedPlayer):
-        player.policy.batch_size = min(player.policy.batch_size, shoes)
     job = make_job(player, seed, others=0, keeps_shoes=is_a_task)
     result = run(job, rounds=None, shoes=shoes, workers=1, progress=progress)
     if not (is_a_task and isinstance(observer, ShoeObserver)) or result.interrupted:

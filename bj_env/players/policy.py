@@ -171,7 +171,7 @@ class Policy:
     def _answers(self, observations: Any, masks: Masks) -> Any:
         if self.takes_batches:
             return self._asked(observations, masks)
-        return list(map(self._asked, one_by_one(observations), masks))
+        return list(map(self._kept, map(self._asked, one_by_one(observations), masks)))
 
     def _asked(self, observations: Any, masks: Masks) -> Any:
         return self._guarded(self._adapter.ask, self._adapter.call, observations, masks)
@@ -186,6 +186,8 @@ class Policy:
 
     def _kept(self, answer: Any) -> Any:
         """A copy, since a policy may write its next answer over this one."""
+        if not self._action_count:
+            return copy.copy(answer)
         try:
             return copy.copy(self._reader.one_in_shape(answer))
         except WrongShape as wrong:

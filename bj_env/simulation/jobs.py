@@ -1,5 +1,6 @@
 """A run is cut into chunks of shoes. A shoe's cards depend only on the seed and its number."""
 
+import dataclasses
 import math
 import warnings
 from dataclasses import dataclass
@@ -190,6 +191,12 @@ def make_job(
     )
 
 
+def with_no_spare_tables(job: Job, most_rounds: int, most_shoes: int) -> Job:
+    """A policy is asked about every row of its batch, so a short run has a small one."""
+    needed = min(math.ceil(most_rounds / job.rounds_per_shoe), most_shoes)
+    return dataclasses.replace(job, batch_size=min(job.batch_size, needed))
+
+
 def _has_shoes_to_share(agent: PolicyAgent, rules: Rules) -> bool:
     """A hand shuffle's order comes from the shoe before, so its shoes cannot run side by side."""
     observer = agent.observer
@@ -289,9 +296,8 @@ def play(
     with seeded_globals(f"{job.seed} {first_shoe}"):
         if job.batch_size:
             assert player.policy is not None
-            play_in_batches(
-                player.policy, job.rules, job.seed, first_shoe, most_rounds, accumulators
-            )
+            shoes = range(first_shoe, first_shoe + job.batch_size)
+            play_in_batches(player.policy, job.rules, job.seed, shoes, most_rounds, accumulators)
             player.check_illegal(accumulators.shoes[:, ILLEGAL].sum())
             return Played()
         if job.steps_its_env:

@@ -24,29 +24,29 @@ def play_in_batches(
     agent: PolicyAgent,
     rules: Rules,
     seed: int,
-    first_shoe: int,
+    shoes: range,
     most_rounds: int,
     accumulators: Accumulators,
 ) -> None:
     allowed = np.full(len(accumulators.shoes), limits.ROUNDS)
-    _play(agent, rules, seed, first_shoe, allowed, accumulators)
+    _play(agent, rules, seed, shoes, allowed, accumulators)
     played = accumulators.shoes[:, ROUNDS].astype(np.int64)
     if played.sum() > most_rounds:  # only now is it known where the run ends
         accumulators.shoes[:] = accumulators.by_count[:] = accumulators.free_by_count[:] = 0
         allowed = (most_rounds - played.cumsum() + played).clip(0, played)
-        _play(agent, rules, seed, first_shoe, allowed, accumulators)
+        _play(agent, rules, seed, shoes, allowed, accumulators)
 
 
 def _play(
     agent: PolicyAgent,
     rules: Rules,
     seed: int,
-    first_shoe: int,
+    shoes: range,
     allowed: Numbers,
     accumulators: Accumulators,
 ) -> None:
     """The policy always gets a whole batch, in which each row keeps to its own shoe."""
-    size = agent.batch_size
+    size = len(shoes)
     observer = agent.observer
     envs = np.zeros(size, episodes.ENV)
     envs["episode"] = observer.new_episode()
@@ -54,7 +54,7 @@ def _play(
         envs["episode"]["bets"] = rules.min_bet
     set_tables(envs["table"], rules)
     seed_table(envs["table"], slice(None), seed)
-    envs["table"]["shoe"]["number"] += first_shoe + np.arange(size)
+    envs["table"]["shoe"]["number"] += shoes
 
     rounds_left = np.pad(allowed, (0, size - len(allowed)))
     counts = np.zeros(size, np.int64)

@@ -17,7 +17,7 @@ from bj_env.rules.rules import Rules
 from bj_env.simulation.chunks import Plan, chunks_of
 from bj_env.simulation.figures import result_of
 from bj_env.simulation.fingerprint import fingerprint_of
-from bj_env.simulation.jobs import Job, make_job
+from bj_env.simulation.jobs import Job, make_job, with_no_spare_tables
 from bj_env.simulation.logs import LogWriter
 from bj_env.simulation.result import Result
 from bj_env.simulation.tally import Tally, hi_lo_count
@@ -138,6 +138,7 @@ def run(
         limits.ROUNDS if rounds is None else parse_whole(rounds, "rounds", 1, limits.ROUNDS)
     )
     most_shoes = limits.ROUNDS if shoes is None else parse_whole(shoes, "shoes", 1, limits.ROUNDS)
+    job = with_no_spare_tables(job, most_rounds, most_shoes)
     total = Tally(job.counts)
     interrupted = False
     workers = worker_count(workers)

@@ -126,3 +126,16 @@ def test_a_rare_draw_behind_stated_chances_is_refused():
         offline.collect(
             strays, gym.make("Blackjack/Classic-v0"), episodes=20_000, probabilities=True
         )
+
+
+def test_a_policy_may_write_each_answer_over_the_last():
+    values = np.zeros(2)
+
+    def reuses(obs):
+        values[:] = obs[0] >= 17, obs[0] < 17
+        return values
+
+    env = gym.make("Blackjack/Classic-v0")
+    data = offline.collect(reuses, env, episodes=200, seed=1)
+    assert (data.action == (data.obs[:, 0] < 17)).all()
+    assert bj_env.evaluate(reuses, env).ev == bj_env.evaluate(lambda obs: obs[0] < 17, env).ev

@@ -55,3 +55,14 @@ def test_each_row_remembers_its_own_round():
     remembering = simulate(HitsOnce(), envs, rounds=2_000, seed=1)
     seeing = simulate(HitsTwoCards(), envs, rounds=2_000, seed=1)
     assert remembering.raw.ev == pytest.approx(seeing.raw.ev)
+
+
+def test_a_short_run_asks_about_few_rows():
+    sizes = set()
+
+    def noted(obs):
+        sizes.add(len(obs[0]))
+        return hits_to_17(obs)
+
+    assert simulate(noted, "six-deck", observation="classic", batch=True, rounds=100).rounds == 100
+    assert sizes == {3}  # a shoe has some 43 rounds

@@ -236,7 +236,7 @@ def _say_hours(offer: Offer, hours: Sequence[float]) -> None:
     ]
     if rows:
         say("")
-        say_table(["  After hours", "Behind", "95% of results, if never short"], rows)
+        say_table(["  After hours", "Behind", "95% of results, if you never run out"], rows)
 
 
 def _say_figures(earnings: Earnings, seat: Seat) -> None:
