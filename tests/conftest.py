@@ -29,6 +29,7 @@ settings.load_profile("seeded")
 def pytest_collection_finish():
     """The libraries that are loaded by now stay, so the garbage collector need not search them."""
     gc.freeze()
+    gc.set_threshold(20_000)
 
 
 _NUMBERS = itertools.count()

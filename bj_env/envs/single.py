@@ -108,12 +108,14 @@ class TableEnv(BaseEnv, gym.Env[Any, Any]):
             seed = self._own_seed()
         self._seed_or_carry_on(seed)
         command = task.prepare(openings[0], self._envs) if openings else RESET
-        state_index, total, _, _, _, _ = task.step(self._envs, command)
+        state_index, total, _, _, _, _ = task.compiled_step(
+            self._envs, task.basic, task.baselines, task.potentials, command
+        )
         self._state_index = state_index
         self._in_episode = True
-        self._score = Score()
         observation, info = self._observe(state_index, total, False, 0.0)
-        if self._task.has_extras or self.render_mode:
+        if task.has_extras or self.render_mode:
+            self._score = Score()
             observation = self._with_extras(observation, info, None)
         return observation, info
 

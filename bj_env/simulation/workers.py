@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 import cloudpickle
 import loky
 import psutil
+from loky.backend.context import LokyContext
 
 from bj_env import limits
 from bj_env.errors import AgentError
@@ -82,6 +83,7 @@ def _processes(workers: int) -> Iterator[Pool]:
     threads = str(max(worker_count(None) // workers, 1))  # libraries would each take every core
     executor = loky.ProcessPoolExecutor(
         workers,
+        context=LokyContext(),  # by name, each worker would get joblib's copy, and import joblib
         initializer=_start_worker,
         initargs=(os.getpid(),),
         env={name: os.environ.get(name, threads) for name in _THREAD_SETTINGS},

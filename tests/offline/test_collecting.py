@@ -138,4 +138,3 @@ def test_a_policy_may_write_each_answer_over_the_last():
     env = gym.make("Blackjack/Classic-v0")
     data = offline.collect(reuses, env, episodes=200, seed=1)
     assert (data.action == (data.obs[:, 0] < 17)).all()
-    assert bj_env.evaluate(reuses, env).ev == bj_env.evaluate(lambda obs: obs[0] < 17, env).ev

@@ -206,8 +206,8 @@ def test_a_policy_that_reuses_one_array_is_not_graded_by_its_last_answer():
         values[:] = 0.5, obs[0] != 16
         return values
 
-    with pytest.raises(InputError, match="no exact value"):
-        evaluate(player, gym.make(CLASSIC))
+    env = gym.make(CLASSIC)
+    assert evaluate(player, env).ev == evaluate(lambda obs: obs[0] != 16, env).ev
 
 
 def test_a_bettor_that_goes_by_its_last_stack_has_no_exact_value():

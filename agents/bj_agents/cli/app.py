@@ -1,5 +1,6 @@
 """Puts the commands together, and turns every user's mistake into one plain message."""
 
+import gc
 import glob
 import io
 import platform
@@ -38,6 +39,7 @@ from bj_env.errors import BlackjackError
 
 _USER_MISTAKE = 2
 _CLOSED_PIPE = 141
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000  # Python's own 700 has it search each import many times
 _LIST_OPTIONS = ("--with", "--players")
 
 app = typer.Typer(
@@ -102,6 +104,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
+    if arguments is None:  # the process is ours
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     given = _own_arguments() if arguments is None else arguments
     with warnings.catch_warnings(), _kill_as_ctrl_c():
         warnings.showwarning = lambda message, *_, **__: remark(f"warning: {message}")
