@@ -25,11 +25,13 @@ from bj_env.observations.layout import STACK_LEVELS
 from bj_env.observations.observers import Observer
 from bj_env.players.models import warn_of_other_rules
 from bj_env.players.player import ResolvedPlayer, of_strategy
+from bj_env.players.policy_agent import PolicyAgent
 from bj_env.players.policy_players import agent_of, of_policy_agent
 from bj_env.rules import Rules
 from bj_env.rules.actions import MOVES
 from bj_env.rules.cards import full_shoe
-from bj_env.rules.decisions import DECISIONS, STATES, made_legal
+from bj_env.rules.decisions import DECISIONS, STATES, Moves, made_legal
+from bj_env.solver.solution import basic_moves
 from bj_env.strategy.arrays import BY_WEIGHTS, COUNTS, VALUE_SLOTS, Strategy, best_by_slot
 from bj_env.text.files import StrPath, read_bytes, write_atomically
 from bj_env.text.settings import check_version
@@ -132,9 +134,16 @@ def trained_player(trained: TrainedFile, rules: Rules) -> ResolvedPlayer:
         agent.policy.reset()
         return of_policy_agent(agent, rules)
     # Our networks go by the hand alone, so unlike a user's policy they need no trial in an env.
+    return of_strategy(Strategy(first_round_moves(agent)), rules)
+
+
+def first_round_moves(agent: PolicyAgent) -> Moves:
+    """A learner's move in each decision, when the shoe is full."""
+    observer = agent.observer
+    if observer.settings.auto_play:
+        return basic_moves(observer.rules)
     entries = np.arange(DECISIONS if observer.shows_cards else STATES)
-    moves = agent.ask(observer.at_the_start(entries))
-    return of_strategy(Strategy(made_legal(moves)), rules)
+    return made_legal(agent.ask(observer.at_the_start(entries)))
 
 
 def _policy_of(trained: TrainedFile, observer: Observer) -> Callable[..., Any]:

@@ -41,17 +41,15 @@ _SEAT_NETS = np.arange(-MOST_STAKES, MOST_STAKES + 1)
 _SHIFTED = {net: np.roll(np.arange(len(_SEAT_NETS)), net) for net in range(-2, 3)}
 
 
-def outcomes_of(
-    rules: Rules, policy: PolicyTable | MarkovPolicy, spare_stakes: int = MOST_STAKES - 1
-) -> dict[float, float]:
-    """{net in bets: probability}, for a player who can afford so many doubles and splits."""
-    return outcomes_by_spare(rules, policy, [spare_stakes])[0]
+def outcomes_of(rules: Rules, policy: PolicyTable | MarkovPolicy) -> dict[float, float]:
+    """{net in bets: probability}, for a player who can afford every double and split."""
+    return outcomes_by_spare(rules, policy, [MOST_STAKES - 1])[0]
 
 
 def outcomes_by_spare(
     rules: Rules, policy: PolicyTable | MarkovPolicy, spare_stakes: Iterable[int]
 ) -> list[dict[float, float]]:
-    """`outcomes_of` for each of these. They share most of their work."""
+    """The same for each number of doubles and splits that he can afford. They share their work."""
     rounds = [(_Round(AgainstUpCard(rules, up), policy), share) for up, share in DRAWS]
     return [_mixed(rounds, spare) for spare in spare_stakes]
 

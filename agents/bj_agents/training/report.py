@@ -8,7 +8,7 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from bj_agents.trained import TrainedFile, trained_player
+from bj_agents.trained import TrainedFile, first_round_moves, trained_player
 from bj_agents.trained_policies import GruPolicy
 from bj_env.counting import load_system
 from bj_env.errors import InputError
@@ -20,17 +20,14 @@ from bj_env.evaluation.protocol import EVALUATION_SEED
 from bj_env.observations.layout import IS_NEW_SHOE, SHOWN
 from bj_env.observations.observers import BankrollObserver
 from bj_env.players.player import of_strategy
-from bj_env.players.policy_agent import PolicyAgent
 from bj_env.render import plots
 from bj_env.render.chart import chart_picture
 from bj_env.rules.actions import MOVES
 from bj_env.rules.cards import ONE_DECK, VALUES, full_shoe, value_name
-from bj_env.rules.decisions import DECISIONS, STATES, Moves, made_legal
 from bj_env.simulation import simulate
 from bj_env.simulation.jobs import make_job
 from bj_env.simulation.result import Result
 from bj_env.solver import effects_of_removal, solve
-from bj_env.solver.solution import basic_moves
 from bj_env.strategy.arrays import Strategy, best_by_slot
 from bj_env.text.files import write_atomically
 
@@ -48,21 +45,12 @@ def fresh_shoe_play(trained: TrainedFile) -> Evaluation:
     player = trained_player(trained, rules)
     if player.strategy is None:
         assert player.policy is not None
-        moves = _first_moves(player.policy)
+        moves = first_round_moves(player.policy)
     elif player.counts_cards:
         moves = best_by_slot(player.strategy.weights @ ONE_DECK)
     else:
         moves = player.strategy.moves
     return evaluate_hands(of_strategy(Strategy(moves), rules))
-
-
-def _first_moves(agent: PolicyAgent) -> Moves:
-    """Of a learner that bets, in a shoe's first round."""
-    observer = agent.observer
-    if observer.settings.auto_play:
-        return basic_moves(observer.rules)
-    entries = np.arange(DECISIONS if observer.shows_cards else STATES)
-    return made_legal(agent.ask(observer.at_the_start(entries)))
 
 
 def measured(trained: TrainedFile) -> Result | None:
